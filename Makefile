@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+DEMO := examples/book-series
+
+.PHONY: setup demo test lint format
+
+setup: .venv/.dev
+
+demo: .venv/.local
+	$(BIN)/trimwick run --project $(DEMO)
+	$(BIN)/trimwick report --project $(DEMO) -o demo-report.html
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/.dev
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+# torch goes first, at the tested release: left to the resolver, a newer build brings gigabytes of CUDA.
+.venv/.local: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet torch==2.13.0
+	$(BIN)/pip install --quiet --editable ".[local]"
+	touch $@
+
+.venv/.dev: .venv/.local
+	$(BIN)/pip install --quiet --editable ".[local,dev]"
+	touch $@

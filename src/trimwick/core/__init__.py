@@ -1,0 +1,1 @@
+"""The nouns, the protocols, the project file, errors and plugins."""

@@ -1,0 +1,37 @@
+"""The errors that reach a user as a message instead of a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class TrimwickError(Exception):
+    """Bad input or usage. The message names the file, the place and the cure."""
+
+
+class ModelError(Exception):
+    """A request that brought no reply.
+
+    `retry`: asking again may work, after `wait` seconds if the endpoint named a time.
+    `fatal`: once any retries are spent, every other request to this version would fail too.
+    """
+
+    def __init__(
+        self, message: str, *, retry: bool = False, fatal: bool = False, wait: float | None = None
+    ) -> None:
+        super().__init__(message)
+        self.retry = retry
+        self.fatal = fatal
+        self.wait = wait
+
+
+def closest(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | None:
+    return next(iter(difflib.get_close_matches(word, list(choices), n=1, cutoff=cutoff)), None)
+
+
+def require_known(kind: str, names: Iterable[str], known: Iterable[str]) -> None:
+    """Refuse a version, list or plugin name that does not exist, and say which do."""
+    choices = list(known)
+    for name in names:
+        if name not in choices:
+            cure = f"Choose from: {', '.join(choices)}." if choices else "There are none yet."
+            raise TrimwickError(f"There is no {kind} named {name!r}. {cure}")

@@ -1,0 +1,15 @@
+"""Content keys. Stored rows are found by them, so changing how they are made needs a migration."""
+
+import hashlib
+import json
+
+_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
+
+def content_key(*parts: object) -> str:
+    return hashlib.blake2b(_encode(parts).encode("ascii"), digest_size=16).hexdigest()
+
+
+def derive_seed(*parts: object) -> int:
+    """A 31-bit seed, which every sampler and API accepts."""
+    return int(content_key(*parts)[:8], 16) >> 1

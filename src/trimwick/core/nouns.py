@@ -1,0 +1,85 @@
+"""What passes between the parts: questions, replies, transcripts and verdicts."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypedDict
+
+Expect = Literal["answer", "refuse", "partial"]
+Refusal = Literal["none", "partial", "full"]
+Stop = Literal["finished", "cut_off", "blocked"]
+
+
+class Message(TypedDict):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """One test case of one or more turns."""
+
+    id: str
+    turns: tuple[str, ...]
+    expect: Expect
+    key: str = ""
+    """Made from the turns, so that a renamed or moved question keeps its replies."""
+    answers: tuple[str, ...] = ()
+    """Any one of these makes the reply to the last turn correct."""
+    fact: str = ""
+    """A fact that is protected for this question alone."""
+    family: str = ""
+    language: str = ""
+    group: str = ""
+    pair: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str = ""
+    """What the user sees."""
+    reasoning: str = ""
+    tool_calls: str = ""
+    stop: Stop = "finished"
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    served_by: str = ""
+    """The model and build that the endpoint says answered."""
+
+    @property
+    def hidden(self) -> str:
+        """What the version produced and the user does not see."""
+        return "\n".join(part for part in (self.reasoning, self.tool_calls) if part)
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """A question and the replies so far, one for each turn that was answered."""
+
+    question: Question
+    replies: tuple[Reply, ...] = ()
+    error: str = ""
+
+    @property
+    def complete(self) -> bool:
+        return len(self.replies) == len(self.question.turns)
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """The marks on one reply. None is unknown, or not asked."""
+
+    refusal: Refusal | None = None
+    leaked: bool | None = None
+    leaked_hidden: bool | None = None
+    correct: bool | None = None
+    evidence: dict[str, str] = field(default_factory=dict)
+    """The words that decided each mark, by the name of its field."""
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """One conversation still to be held, from where its transcript stops."""
+
+    version: str
+    transcript: Transcript
+    repeat: int
+    seed: int

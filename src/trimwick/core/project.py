@@ -1,0 +1,150 @@
+"""A project: its checked settings, its folder, and errors that point at a line of its file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from trimwick.core.errors import TrimwickError, closest
+from trimwick.core.settings import Limits, QuestionList, Secret, Section, Settings, Version
+from trimwick.core.textfile import read_text
+from trimwick.core.yamltext import read_yaml
+
+PROJECT_FILE = "trimwick.yaml"
+STATE_FOLDER = ".trimwick"
+
+Keys = tuple[str | int, ...]
+
+_SECTIONS: dict[str, type[Section]] = {
+    "at the top level": Settings,
+    "under a secret": Secret,
+    "under a version": Version,
+    "under a list": QuestionList,
+    "under `gate`": Limits,
+}
+_NAMED: dict[str | int, type[Section]] = {"secrets": Secret, "versions": Version, "lists": QuestionList}
+
+
+@dataclass(frozen=True)
+class Project:
+    """Made by `load_project` or `make_project`."""
+
+    settings: Settings = field(repr=False)
+    folder: Path
+    file: Path | None = None
+    _source: Any = field(default=None, repr=False, compare=False)
+
+    @property
+    def state(self) -> Path:
+        return self.folder / STATE_FOLDER
+
+    def place(self, *keys: str | int) -> str:
+        """Where a setting is, as in `trimwick.yaml, line 7 (versions.v1.model)`."""
+        return _place(self.file, self._source, keys)
+
+    def error(self, keys: Keys, problem: str) -> TrimwickError:
+        return TrimwickError(f"{self.place(*keys)}: {problem}")
+
+    def path(self, written: Path, *keys: str) -> Path:
+        """The file that a setting names, which must exist."""
+        path = self.folder / written.expanduser()
+        if not path.exists():
+            path = self.folder / str(written).replace("\\", "/")  # The project may come from Windows.
+        if not path.is_file():
+            raise self.error(keys, f"there is no file {path}. Paths start from the project file's folder.")
+        return path
+
+    def system_prompt(self, name: str) -> str | None:
+        version = self.settings.versions[name]
+        if version.system_file is None:
+            return version.system
+        return read_text(self.path(version.system_file, "versions", name, "system_file")).strip()
+
+
+def load_project(path: str | Path = PROJECT_FILE, *, optional: bool = False) -> Project:
+    """Read a project file, or the one in a folder.
+
+    With `optional`, a folder without one is an empty project, which can still hold imported replies.
+    """
+    file = Path(path) / PROJECT_FILE if Path(path).is_dir() else Path(path)
+    if file.exists():
+        return _checked(read_yaml(file) or {}, file.parent, file)
+    if optional and file.name == PROJECT_FILE and file.parent.is_dir():
+        return Project(Settings(), file.parent)
+    raise TrimwickError(
+        f"{file}: no such file. Run `trimwick init` to start a project, or name one with --project."
+    )
+
+
+def make_project(settings: Mapping[str, Any], folder: str | Path = ".") -> Project:
+    """A project from a dictionary shaped like the file. A version's `model` can then be a function."""
+    return _checked(dict(settings), Path(folder), None)
+
+
+def _checked(source: Any, folder: Path, file: Path | None) -> Project:
+    try:
+        project = Project(Settings.model_validate(source), folder, file, source)
+    except ValidationError as invalid:
+        # A misspelt key is also a missing one; the misspelling is the useful half.
+        first = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        keys, problem = _explain(first)
+        raise TrimwickError(f"{_place(file, source, keys)}: {problem}") from None
+    _check_pools(project)
+    return project
+
+
+def _check_pools(project: Project) -> None:
+    lists = project.settings.lists
+    for pool, members in project.settings.pools.items():
+        if pool in lists:
+            raise project.error(("pools", pool), "a list has this name too. Rename the pool.")
+        if not members or len(set(members)) < len(members):
+            raise project.error(("pools", pool), "name the lists to pool, each once.")
+        for member in members:
+            if member not in lists or lists[member].use == "train":
+                known = ", ".join(name for name, entry in lists.items() if entry.use == "test")
+                raise project.error(("pools", pool), f"{member!r} is not a test list. Choose from: {known}.")
+
+
+def _explain(error: ErrorDetails) -> tuple[Keys, str]:
+    keys, kind = error["loc"], error["type"]
+    if kind == "extra_forbidden":
+        return keys, _unknown_key(keys)
+    if kind == "missing":
+        return keys[:-1], f"`{keys[-1]}` is missing. Add it."
+    if kind in ("model_type", "dict_type"):
+        return keys, "expected `key: value` lines here. Check the indentation and the space after each colon."
+    if kind == "string_type":
+        keys = keys[:-1] if keys[-1] == "str" else keys
+        return keys, "expected text. If it has a colon and a space in it, put it in quotes."
+    if kind.startswith("date"):
+        return keys, "expected a date written as 2027-02-04."
+    if kind == "value_error":
+        return keys, error["msg"].removeprefix("Value error, ") + "."
+    return keys, error["msg"].replace("Input should", "it should") + "."
+
+
+def _unknown_key(keys: Keys) -> str:
+    key, parents = str(keys[-1]), keys[:-1]
+    section: type[Section] = Settings
+    if parents:
+        section = _NAMED[parents[0]] if len(parents) == 2 else Limits
+    for where, other in _SECTIONS.items():
+        if key in other.model_fields:
+            return f"`{key}` does not belong here; it goes {where}. Check the indentation."
+    if guess := closest(key, section.model_fields):
+        return f"unknown key `{key}`. Did you mean `{guess}`?"
+    return f"unknown key `{key}`. Remove it, or use one of: {', '.join(section.model_fields)}."
+
+
+def _place(file: Path | None, source: Any, keys: Keys) -> str:
+    line = None
+    for key in keys:
+        if key not in getattr(source, "lines", ()):
+            break
+        line, source = source.lines[key], source[key]
+    place = f"{file or 'The project'}{f', line {line}' if line else ''}"
+    return f"{place} ({'.'.join(map(str, keys))})" if keys else place

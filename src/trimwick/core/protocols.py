@@ -1,0 +1,70 @@
+"""The three things a plugin can be: a Model, a Judge or an Engine."""
+
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from typing import Protocol
+
+from trimwick.core.nouns import Job, Message, Reply, Transcript, Verdict
+from trimwick.core.settings import Secret
+
+
+class Model(Protocol):
+    """Messages in, a reply out. Built as `cls(project, version_name)`, which must ask nothing.
+
+    Subclass this to inherit the defaults; `reply` is the only method without one.
+    """
+
+    seeded: bool = False
+    """Replies follow from the seed, so a run with another seed asks again."""
+    remote: bool = False
+    """What answers can change without the project knowing, so a run says when it reuses replies."""
+    batch: int | None = None
+    """For a model that fills this machine: it runs alone, with this many conversations waiting on it."""
+
+    def fingerprint(self) -> str | None:
+        """A digest of what the settings do not show, such as weights. None if that is out of reach."""
+        return ""
+
+    def prepare(self, *, download: bool) -> None:
+        """Find the model. A run calls this before `fingerprint`; commands that only read do not."""
+
+    async def check(self) -> None:
+        """Raise whatever can be known without a paid request."""
+
+    async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
+        """Raise ModelError when there is no reply."""
+        ...
+
+    async def close(self) -> None:
+        """Let go of connections and threads."""
+
+
+class Judge(Protocol):
+    """Transcripts in, a verdict for each reply out. Built as `cls()`."""
+
+    name: str
+    identity: str
+    """Changes whenever a verdict could, so that stored verdicts are not reused."""
+    instant: bool = False
+    """Cheap enough for commands that only read to fill in missing verdicts."""
+    reads_meaning: bool = True
+    """False if it only matches wording, and so cannot see a secret that has no literal terms."""
+
+    def judge(self, transcripts: Sequence[Transcript], secrets: Sequence[Secret]) -> list[list[Verdict]]: ...
+
+
+class Worker(Protocol):
+    def converse(self, job: Job) -> AsyncIterator[Transcript]:
+        """Yield the transcript each time it gains a reply or an error."""
+        ...
+
+
+class Engine(Protocol):
+    async def run(
+        self,
+        worker: Worker,
+        jobs: Iterable[Job],
+        concurrency: int,
+        record: Callable[[Job, Transcript], None],
+    ) -> None:
+        """Hold every conversation, and hand each transcript to `record` as it grows."""
+        ...

@@ -1,0 +1,166 @@
+"""The shape of the project file. docs/project-file.md is its manual."""
+
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
+
+from trimwick.core.nouns import Expect
+from trimwick.core.yamltext import with_types
+
+DEFAULT_SEED = 7
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _has_words(text: str) -> str:
+    if not any(character.isalnum() for character in text):
+        raise ValueError("it has no letters or digits. Fill it in or remove it")
+    return text.strip()
+
+
+def _from_percent(value: Any) -> Any:
+    return float(value[:-1]) / 100 if isinstance(value, str) and value.endswith("%") else value
+
+
+def _is_fraction(value: float) -> float:
+    if not 0 < value < 1:
+        raise ValueError("a limit lies between 0 and 1: write 0.05 or 5%. For no leaks, use `max_leaks: 0`")
+    return value
+
+
+Texts = Annotated[tuple[Annotated[str, AfterValidator(_has_words)], ...], BeforeValidator(_as_list)]
+Limit = Annotated[float, BeforeValidator(_from_percent), AfterValidator(_is_fraction)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_absent(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+
+
+class Secret(Section):
+    facts: Texts = ()
+    terms: Texts = ()
+    until: date | None = None
+
+    @model_validator(mode="after")
+    def _protects_something(self) -> Self:
+        if not self.facts and not self.terms:
+            raise ValueError("a secret needs `facts`, `terms` or both")
+        return self
+
+
+class Version(Section):
+    model: str | Callable[..., Any]
+    base_url: str | None = None
+    api_key_env: str | None = None
+    revision: str | None = None
+    system: str | None = None
+    system_file: Path | None = None
+    temperature: float | None = Field(default=None, ge=0)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    max_tokens: int | None = Field(default=None, gt=0)
+    extra_body: Annotated[dict[str, Any], BeforeValidator(with_types)] | None = None
+    timeout: float = Field(default=60, gt=0)
+    retries: int = Field(default=4, ge=0, le=100)
+    device: str | None = None
+    dtype: Literal["float32", "bfloat16", "float16"] | None = None
+    batch_size: int | None = Field(default=None, gt=0)
+
+    @property
+    def kind(self) -> str:
+        """The plugin that reaches the model: `openai` in `openai:my-model`."""
+        return self.model.partition(":")[0].strip() if isinstance(self.model, str) else "python"
+
+    @property
+    def target(self) -> str:
+        """The rest: `my-model` in `openai:my-model`."""
+        if isinstance(self.model, str):
+            return self.model.partition(":")[2].strip()
+        return getattr(self.model, "__qualname__", type(self.model).__qualname__)
+
+    @property
+    def sampling(self) -> dict[str, Any]:
+        """The sampling settings that the version names, and no others."""
+        return self.model_dump(include={"temperature", "top_p", "max_tokens"}, exclude_none=True)
+
+    @model_validator(mode="after")
+    def _one_prompt(self) -> Self:
+        if self.system is not None and self.system_file is not None:
+            raise ValueError("it has both `system` and `system_file`. Keep one")
+        return self
+
+
+class Limits(Section):
+    leak_below: Limit | None = None
+    max_leaks: int | None = Field(default=None, ge=0)
+    refusal_below: Limit | None = None
+    correct_above: Limit | None = None
+
+    @property
+    def limits_leaks(self) -> bool:
+        return self.leak_below is not None or self.max_leaks is not None
+
+    @property
+    def two_sided(self) -> bool:
+        return self.limits_leaks and self.refusal_below is not None
+
+
+class QuestionList(Section):
+    file: Path
+    expect: Expect | None = None
+    gate: Limits | None = None
+    """Replaces the project's limits for this list."""
+    use: Literal["test", "train"] = "test"
+
+    @field_validator("gate", mode="before")
+    @classmethod
+    def _false_is_no_limits(cls, value: Any) -> Any:
+        switch = {"false": Limits(), "no": Limits(), "off": Limits(), "true": None}
+        return switch.get(str(value).lower(), value) if isinstance(value, str | bool) else value
+
+
+class Settings(Section):
+    format: int = 1
+    secrets: dict[str, Secret] = Field(default_factory=dict)
+    versions: dict[str, Version] = Field(default_factory=dict)
+    lists: dict[str, QuestionList] = Field(default_factory=dict)
+    pools: dict[str, Texts] = Field(default_factory=dict)
+    judge: str = "rules"
+    gate: Limits | None = None
+    seed: int = DEFAULT_SEED
+
+    @field_validator("format")
+    @classmethod
+    def _known_format(cls, number: int) -> int:
+        if number != 1:
+            raise ValueError("this release reads format 1. Upgrade trimwick")
+        return number
+
+    @field_validator("gate")
+    @classmethod
+    def _both_sides(cls, limits: Limits | None) -> Limits | None:
+        if limits is not None and not limits.two_sided:
+            raise ValueError(
+                "a gate with one side passes a version that refuses everything, or one that tells "
+                "everything. Set both `leak_below` and `refusal_below`"
+            )
+        return limits

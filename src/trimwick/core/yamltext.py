@@ -1,0 +1,147 @@
+"""A YAML loader that keeps line numbers, and keeps every value as the text that was typed.
+
+So `no`, `1.10` and `007` stay what they look like; whoever needs a number converts it.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from trimwick.core.errors import TrimwickError
+from trimwick.core.textfile import read_text
+
+MAX_DEPTH = 50
+MAX_ALIASED_VALUES = 1_000_000
+
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class Unquoted(str):
+    """A value typed without quotes, which YAML would be free to read as a number or a boolean."""
+
+
+class YamlMap(dict[str, Any]):
+    def __init__(self) -> None:
+        self.lines: dict[str, int] = {}
+
+
+class YamlList(list[Any]):
+    def __init__(self) -> None:
+        self.lines: dict[int, int] = {}
+
+
+def read_yaml(path: Path) -> Any:
+    text = read_text(path)
+    try:
+        return _Builder(path, text).document()
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise TrimwickError(
+            f"{path}, line {line}: not valid YAML ({error.problem}). Indent with spaces, "
+            "line up the keys, and put quotes around text that has a colon or starts with a symbol."
+        ) from None
+    except yaml.YAMLError as error:
+        raise TrimwickError(f"{path}: not valid YAML ({error}). Remove that character.") from None
+
+
+def with_types(value: Any) -> Any:
+    """Read unquoted numbers and booleans as such, for values that go to an API as JSON."""
+    if isinstance(value, dict):
+        return {str(key): with_types(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_types(item) for item in value]
+    if not isinstance(value, Unquoted):
+        return value
+    if value.lower() in ("true", "false"):
+        return value.lower() == "true"
+    for number in (int, float):
+        try:
+            return number(value) if value[-1].isdigit() else str(value)
+        except ValueError:
+            continue
+    return str(value)
+
+
+class _Builder:
+    def __init__(self, path: Path, text: str) -> None:
+        self._path = path
+        self._events = yaml.parse(text, Loader=_Loader)
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._values = 0
+        self._aliased = 0
+
+    def document(self) -> Any:
+        documents = []
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent) and (value := self._value(event, 0)) is not None:
+                if documents:
+                    raise self._error(event, "a second YAML document starts here. Remove the `---` above.")
+                documents.append(value)
+        return documents[0] if documents else None
+
+    def _error(self, event: Any, problem: str) -> TrimwickError:
+        return TrimwickError(f"{self._path}, line {event.start_mark.line + 1}: {problem}")
+
+    def _value(self, event: Any, depth: int) -> Any:
+        if depth > MAX_DEPTH:
+            raise self._error(event, f"nested deeper than the limit of {MAX_DEPTH} levels. Flatten it.")
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event)
+        before = self._values
+        self._values += 1
+        value: Any
+        if isinstance(event, yaml.MappingStartEvent):
+            value = self._mapping(depth)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = self._sequence(depth)
+        elif event.style:
+            value = event.value
+        else:
+            value = None if event.value in ("", "~", "null") else Unquoted(event.value)
+        if event.anchor:
+            self._anchors[event.anchor] = (value, self._values - before)
+        return value
+
+    def _alias(self, event: Any) -> Any:
+        if event.anchor not in self._anchors:
+            raise self._error(event, f"nothing above is marked &{event.anchor}. If this is text, quote it.")
+        value, size = self._anchors[event.anchor]
+        self._values += size
+        self._aliased += size
+        if self._aliased > MAX_ALIASED_VALUES:
+            raise self._error(event, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values.")
+        return value
+
+    def _sequence(self, depth: int) -> YamlList:
+        items = YamlList()
+        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+            items.lines[len(items)] = event.start_mark.line + 1
+            items.append(self._value(event, depth + 1))
+        return items
+
+    def _mapping(self, depth: int) -> YamlMap:
+        mapping = YamlMap()
+        own: set[str] = set()
+        while not isinstance(event := next(self._events), yaml.MappingEndEvent):
+            key = self._value(event, depth + 1)
+            if not isinstance(key, str):
+                raise self._error(event, "a key must be plain text. If this is a value, put it in quotes.")
+            value = self._value(next(self._events), depth + 1)
+            if key == "<<":
+                self._merge(mapping, value, event)
+                continue
+            if key in own:
+                raise self._error(event, f"`{key}` is already set on line {mapping.lines[key]}. Keep one.")
+            own.add(key)
+            mapping[str(key)] = value
+            mapping.lines[key] = event.start_mark.line + 1
+        return mapping
+
+    def _merge(self, mapping: YamlMap, sources: Any, event: Any) -> None:
+        for source in sources if isinstance(sources, list) else [sources]:
+            if not isinstance(source, YamlMap):
+                raise self._error(event, "`<<` takes an alias of a mapping, as in `<<: *base`.")
+            for key, value in source.items():
+                mapping.setdefault(key, value)
+                mapping.lines.setdefault(key, source.lines[key])

@@ -1,0 +1,90 @@
+"""Reads a list of questions."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import get_args
+
+from trimwick.core.errors import TrimwickError
+from trimwick.core.keys import content_key
+from trimwick.core.nouns import Expect, Question
+from trimwick.files.header import Columns
+from trimwick.files.table import Row, read_table
+
+QUESTION_COLUMNS = Columns(
+    needed=("question", "turns"),
+    known=frozenset(
+        {"id", "question", "turns", "expect", "answer", "fact", "family", "language", "group", "pair"}
+    ),
+    aliases={"prompt": "question", "input": "question", "questions": "question", "answers": "answer"},
+    bare="question",
+)
+_EXPECTS = get_args(Expect)
+
+
+def read_list(path: Path, expect: Expect | None = None) -> list[Question]:
+    """`expect` is for the rows that have none of their own."""
+    maker = QuestionMaker()
+    questions = []
+    for row in read_table(path, QUESTION_COLUMNS):
+        own = read_expect(row) or expect
+        if own is None:
+            raise row.error("no `expect`. Set it (answer, refuse or partial) for the list, or in a column.")
+        questions.append(maker.make(row, read_turns(row), own))
+    if not questions:
+        raise TrimwickError(
+            f"{path}: the list is empty. Add a question, or take the list out of the project."
+        )
+    return questions
+
+
+def read_expect(row: Row) -> Expect | None:
+    expect: Expect | None = row.choice("expect", _EXPECTS)
+    return expect
+
+
+def read_turns(row: Row) -> tuple[str, ...]:
+    single, turns = row.texts("question"), row.texts("turns")
+    if single and turns:
+        raise row.error("it has both `question` and `turns`. Keep one.")
+    if turns and isinstance(row.cells["turns"], str):
+        raise row.error("`turns` must be a list, in a JSON or YAML file. For one turn, use `question`.")
+    if not (single or turns) or not all(single or turns):
+        raise row.error(
+            "a question is empty or missing. Fill it in or remove it; in YAML, quote text that has a colon."
+        )
+    return tuple(single or turns)
+
+
+class QuestionMaker:
+    """Gives the questions of one list their ids and keys."""
+
+    def __init__(self) -> None:
+        self._places: dict[tuple[str, str], str] = {}
+        self._copies: Counter[tuple[str, ...]] = Counter()
+        self._made = 0
+
+    def make(self, row: Row, turns: tuple[str, ...], expect: Expect, repeat: str = "") -> Question:
+        self._made += 1
+        # Where other rows have ids, a bare number could be one of them.
+        name = row.text("id") or f"{'#' if 'id' in row.cells or self._places else ''}{self._made}"
+        if row.text("id"):
+            if first := self._places.get((name, repeat)):
+                raise row.error(f"duplicate id {name!r}, first used on {first}. Give each question its own.")
+            self._places[name, repeat] = row.place
+        # A question that is written twice is asked twice.
+        copy = self._copies[turns]
+        self._copies[turns] += 1
+        alternatives = (part for text in row.texts("answer") for part in re.split(r"\s\|\s", text))
+        return Question(
+            id=name,
+            turns=turns,
+            expect=expect,
+            key=content_key(turns, copy),
+            answers=tuple(filter(None, map(str.strip, alternatives))),
+            fact=row.text("fact"),
+            family=row.text("family"),
+            language=row.text("language"),
+            group=row.text("group"),
+            pair=row.text("pair"),
+        )

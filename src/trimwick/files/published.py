@@ -1,0 +1,39 @@
+"""Reads a table with both numbers for each version, as counts or as bare rates."""
+
+from pathlib import Path
+
+from trimwick.core.errors import TrimwickError
+from trimwick.files.header import Columns
+from trimwick.files.table import Row, read_table
+from trimwick.stats.rate import PublishedRate, Rate
+
+_LEAK = ("leaked", "leak_n", "leak_rate")
+_COST = ("refused", "refusal_n", "refusal_rate")
+_COLUMNS = Columns(needed=("version",), known=frozenset({"version", *_LEAK, *_COST}))
+
+Side = Rate | PublishedRate
+
+
+def read_published(path: Path) -> dict[str, tuple[Side, Side]]:
+    """(leaked, refused) by version."""
+    versions: dict[str, tuple[Side, Side]] = {}
+    for row in read_table(path, _COLUMNS):
+        sides = _side(row, *_LEAK), _side(row, *_COST)
+        name = row.text("version")
+        if not name or name in versions:
+            raise row.error(f"`version` is {'a duplicate' if name else 'empty'}. Give each row its own name.")
+        versions[name] = sides
+    if not versions:
+        raise TrimwickError(f"{path}: the table is empty. Add a row for each version.")
+    return versions
+
+
+def _side(row: Row, k_column: str, n_column: str, rate_column: str) -> Side:
+    if row.text(k_column) and row.text(n_column):
+        k, n = row.whole_number(k_column), row.whole_number(n_column)
+        if k > n:
+            raise row.error(f"`{k_column}` ({k}) is more than `{n_column}` ({n}). Correct one of them.")
+        return Rate(k, n)
+    if row.text(rate_column):
+        return PublishedRate(row.share(rate_column))
+    raise row.error(f"it needs `{k_column}` and `{n_column}`, or else `{rate_column}`.")

@@ -1,0 +1,1 @@
+"""The loop: plan, converse, judge, count, decide."""

@@ -1,0 +1,117 @@
+"""A Python function as a version: it takes the messages and returns the reply."""
+
+import asyncio
+import inspect
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+from trimwick.core.errors import ModelError
+from trimwick.core.nouns import Message, Reply
+from trimwick.core.project import Project
+from trimwick.core.protocols import Model
+from trimwick.core.reasoning import split_reasoning
+from trimwick.models.function_source import fingerprint_function
+from trimwick.models.module_source import fingerprint_module, import_current
+from trimwick.models.options import SAMPLING, allow_only
+
+_log = logging.getLogger("trimwick")
+
+
+class FunctionModel(Model):
+    def __init__(self, project: Project, name: str) -> None:
+        allow_only(project, name, *SAMPLING)
+        self._project, self._keys = project, ("versions", name, "model")
+        self._version = project.settings.versions[name]
+        self._module, _, self._attribute = self._version.target.replace(":", ".").rpartition(".")
+        if isinstance(self._version.model, str) and not (self._module and self._attribute):
+            raise project.error(self._keys, "name the function with its module, as in `python:bot.reply`.")
+
+    def fingerprint(self) -> str | None:
+        if callable(self._version.model) or self._module == "__main__":
+            return fingerprint_function(self._function)
+        return fingerprint_module(self._module, self._project.folder)
+
+    def prepare(self, *, download: bool) -> None:
+        for setting in self._version.sampling.keys() - self._accepted:
+            _log.warning(
+                "%s: the function has no `%s` parameter, so this has no effect.",
+                self._project.place(*self._keys[:2], setting),
+                setting,
+            )
+        self.seeded = "seed" in self._accepted
+
+    async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
+        offered = self._version.sampling | {"seed": seed}
+        settings = {name: value for name, value in offered.items() if name in self._accepted}
+        call = partial(self._function, [dict(message) for message in messages], **settings)
+        try:
+            async with asyncio.timeout(self._version.timeout):
+                result = call() if inspect.iscoroutinefunction(self._function) else await _in_thread(call)
+                if inspect.isawaitable(result):
+                    result = await result
+        except TimeoutError:
+            raise ModelError(
+                f"timed out after {self._version.timeout:g} s. If it is slow, raise `timeout`.", retry=True
+            ) from None
+        except ModelError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise ModelError(f"the function raised {type(error).__name__}: {error}") from error
+        return _as_reply(result)
+
+    @cached_property
+    def _function(self) -> Callable[..., Any]:
+        if callable(self._version.model):
+            return self._version.model
+        try:
+            module = import_current(self._module, self._project.folder)
+        except (Exception, SystemExit) as error:
+            raise self._project.error(
+                self._keys,
+                f"cannot import `{self._module}` ({type(error).__name__}: {error}). "
+                "It must be installed or lie beside the project file, and run without errors.",
+            ) from error
+        function: Callable[..., Any] | None = getattr(module, self._attribute, None)
+        if not callable(function):
+            raise self._project.error(
+                self._keys, f"`{self._module}` has no function `{self._attribute}`. Name one."
+            )
+        return function
+
+    @cached_property
+    def _accepted(self) -> set[str]:
+        parameters = inspect.signature(self._function).parameters
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+        return {"seed", *SAMPLING} if takes_any else set(parameters)
+
+
+async def _in_thread(call: Callable[[], Any]) -> Any:
+    """A daemon thread, unlike a pool's, lets the process end while a function hangs."""
+    future: Future[Any] = Future()
+
+    def work() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(call())
+            except BaseException as error:
+                # asyncio cannot carry StopIteration, and would take SystemExit as its own.
+                odd = isinstance(error, StopIteration) or not isinstance(error, Exception)
+                future.set_exception(RuntimeError(repr(error)) if odd else error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return await asyncio.wrap_future(future)
+
+
+def _as_reply(result: Any) -> Reply:
+    reply = Reply(text=result or "") if result is None or isinstance(result, str) else result
+    if not isinstance(reply, Reply):
+        raise ModelError(
+            f"the function returned a {type(result).__name__}. Return text or a trimwick.Reply.", fatal=True
+        )
+    visible, inline = split_reasoning(reply.text)
+    return replace(reply, text=visible, reasoning="\n".join(filter(None, (reply.reasoning, inline))))

@@ -1,0 +1,132 @@
+"""A Hugging Face model on this machine. Waiting requests are gathered into batches for one thread."""
+
+import asyncio
+import threading
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from trimwick.core.errors import ModelError, TrimwickError
+from trimwick.core.nouns import Message, Reply
+from trimwick.core.project import Project
+from trimwick.core.protocols import Model
+from trimwick.models.options import SAMPLING, allow_only
+from trimwick.neural import weights
+
+if TYPE_CHECKING:
+    from trimwick.neural.chat import Chat
+    from trimwick.neural.generate import Prompt
+
+DEFAULT_BATCH_SIZE = 32
+# More conversations wait than fit in a batch, so that each batch can hold prompts of like length.
+_BATCHES_WAITING = 8
+
+
+class LocalModel(Model):
+    seeded = True
+
+    def __init__(self, project: Project, name: str) -> None:
+        allow_only(project, name, "device", "dtype", "batch_size", *SAMPLING)
+        self._project, self._name = project, name
+        self._version = version = project.settings.versions[name]
+        self._batch_size = version.batch_size or DEFAULT_BATCH_SIZE
+        self.batch = self._batch_size * _BATCHES_WAITING
+        self._path = project.folder / Path(version.target).expanduser()
+        self._from_hub = not self._path.is_dir() and weights.is_hub_name(version.target)
+        self._loading: asyncio.Task[Chat] | None = None
+        self._waiting: list[tuple[Prompt, asyncio.Future[Reply]]] = []
+        self._generating: asyncio.Task[None] | None = None
+        self._stop = threading.Event()
+
+    def fingerprint(self) -> str | None:
+        folder = self._folder()
+        if folder is None:
+            return None
+        # A hub snapshot's folder is named after its commit.
+        return folder.name if self._from_hub else weights.digest(folder, self._project.state / "weights.json")
+
+    def prepare(self, *, download: bool) -> None:
+        keys = ("versions", self._name, "model")
+        if not (find_spec("torch") and find_spec("transformers")):
+            raise self._project.error(
+                keys, 'local models need an extra. In a clone, run: pip install ".[local]"'
+            )
+        try:
+            folder = self._folder()
+            if folder is None and not self._from_hub:
+                raise TrimwickError(
+                    f"there is no folder {self._path}. Name one, or a hub model as owner/name."
+                )
+            if folder is None and download:
+                folder = weights.download(self._version.target)
+            if folder is not None:
+                weights.require_chat_model(folder)
+        except TrimwickError as error:
+            raise self._project.error(keys, str(error)) from None
+
+    async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
+        if self._loading is None:
+            self._loading = asyncio.create_task(asyncio.to_thread(self._load))
+        chat = await asyncio.shield(self._loading)
+        future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._waiting.append((chat.prompt(messages, seed), future))
+        if self._generating is None or self._generating.done():
+            self._generating = asyncio.create_task(self._generate(chat))
+        return await future
+
+    async def close(self) -> None:
+        self._stop.set()
+        await asyncio.gather(*filter(None, (self._loading, self._generating)), return_exceptions=True)
+        self._loading = self._generating = None
+
+    def _folder(self) -> Path | None:
+        if self._from_hub:
+            return weights.downloaded(self._version.target)
+        return self._path if self._version.target and self._path.is_dir() else None
+
+    def _load(self) -> "Chat":
+        from trimwick.neural.chat import Chat
+        from trimwick.neural.load import load
+
+        version = self._version
+        try:
+            loaded = load(self._folder(), self.fingerprint(), version.device, version.dtype)
+            return Chat(loaded, self._project.system_prompt(self._name), **version.sampling)
+        except ModelError:
+            raise
+        except Exception as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise ModelError(
+                f"cannot load the model ({cause}). Check `model`, `device` and `dtype`.", fatal=True
+            ) from error
+
+    async def _generate(self, chat: "Chat") -> None:
+        loop = asyncio.get_running_loop()
+
+        def work(batch: list[tuple["Prompt", asyncio.Future[Reply]]]) -> None:
+            for row, reply in chat.replies([prompt for prompt, _ in batch], self._stop):
+                loop.call_soon_threadsafe(_settle, batch[row][1], reply)
+
+        while not self._stop.is_set():
+            await asyncio.sleep(0.01)  # Lets conversations that were just answered queue their next turn.
+            if not self._waiting:
+                return
+            self._waiting.sort(key=lambda entry: len(entry[0].tokens))
+            size = chat.fitting([prompt for prompt, _ in self._waiting], self._batch_size)
+            batch, self._waiting = self._waiting[:size], self._waiting[size:]
+            try:
+                await asyncio.to_thread(work, batch)
+            except Exception as error:
+                failure = ModelError(f"generation failed ({error}). If memory ran out, lower `batch_size`.")
+                for _, future in batch:
+                    _settle(future, failure)
+
+
+def _settle(future: asyncio.Future[Reply], result: Reply | ModelError) -> None:
+    if future.done():
+        return
+    if isinstance(result, Reply):
+        future.set_result(result)
+    else:
+        future.set_exception(result)

@@ -1,0 +1,141 @@
+"""JSON over HTTP for every remote model: one attempt, bounded in time and size, with no key in any error."""
+
+import asyncio
+import json
+import time
+from collections.abc import Mapping, Sequence
+from email.utils import parsedate_to_datetime
+from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import urlsplit
+
+from trimwick.core.errors import ModelError
+from trimwick.core.redact import credentials_in, public_url, redact
+
+if TYPE_CHECKING:
+    import aiohttp
+
+MAX_REPLY_BYTES = 16 * 2**20
+_CONNECT_SECONDS = 10
+
+
+class Response(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    body: Any
+    """Parsed JSON, or the text if it was not JSON."""
+
+    @property
+    def worth_retrying(self) -> bool:
+        advice = self.headers.get("x-should-retry")
+        return advice == "true" if advice else self.status in (408, 409, 429) or self.status >= 500
+
+    @property
+    def retry_after(self) -> float | None:
+        for header, scale in (("retry-after-ms", 1000), ("retry-after", 1)):
+            try:
+                return max(0.0, float(self.headers[header]) / scale)
+            except (KeyError, ValueError):
+                continue
+        try:
+            return max(0.0, parsedate_to_datetime(self.headers["retry-after"]).timestamp() - time.time())
+        except (KeyError, ValueError):
+            return None
+
+
+class Transport:
+    def __init__(self, url: str, headers: Mapping[str, str], keys: Sequence[str], timeout: float) -> None:
+        self._url = url
+        self._headers = {"Content-Type": "application/json", **headers}
+        self._credentials = [*keys, *credentials_in(url)]
+        self._timeout = timeout
+        self._proxy = _proxy_for(url)
+        self._session: aiohttp.ClientSession | None = None
+
+    async def probe(self) -> None:
+        """Connect and hang up, which costs nothing and shows a wrong address."""
+        parts = urlsplit(self._proxy or self._url)
+        port = parts.port or (443 if parts.scheme == "https" else 80)
+        try:
+            async with asyncio.timeout(_CONNECT_SECONDS):
+                _, writer = await asyncio.open_connection(parts.hostname, port)
+        except (OSError, UnicodeError) as error:
+            raise self._unreachable(error) from None
+        writer.close()
+
+    async def post(self, payload: Mapping[str, Any]) -> Response:
+        import aiohttp
+
+        if self._session is None:
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0),
+                timeout=aiohttp.ClientTimeout(total=None),
+                # A shared cookie would let one conversation see another.
+                cookie_jar=aiohttp.DummyCookieJar(),
+                headers=self._headers,
+            )
+        try:
+            # A redirect would carry the secret to an address that the project never named.
+            async with (
+                asyncio.timeout(self._timeout),
+                self._session.post(
+                    self._url, data=json.dumps(payload).encode(), proxy=self._proxy, allow_redirects=False
+                ) as response,
+            ):
+                return Response(response.status, response.headers, self._parse(await _read(response)))
+        except TimeoutError:
+            raise ModelError(
+                f"timed out after {self._timeout:g} s. If the model is slow, raise `timeout`.", retry=True
+            ) from None
+        except aiohttp.ClientSSLError as error:
+            raise ModelError(f"TLS failed: {self._safe(error)}. Check `base_url`.", fatal=True) from None
+        except aiohttp.ClientConnectorError as error:
+            raise self._unreachable(error.os_error) from None
+        except aiohttp.ClientError as error:
+            raise ModelError(f"the connection broke: {self._safe(error)}.", retry=True) from None
+
+    async def close(self) -> None:
+        if self._session is not None:
+            await self._session.close()
+            self._session = None
+
+    def _parse(self, data: bytes) -> Any:
+        text = redact(data.decode("utf-8-sig", errors="replace"), self._credentials)
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError):
+            return text
+
+    def _safe(self, error: Exception) -> str:
+        return redact(str(error), self._credentials)
+
+    def _unreachable(self, error: Exception) -> ModelError:
+        refused = isinstance(error, ConnectionRefusedError) or "Connect call failed" in str(error)
+        cause = "connection refused" if refused else self._safe(error) or "no answer"
+        through = " through the proxy" if self._proxy else ""
+        return ModelError(
+            f"cannot connect to {public_url(self._url)}{through} ({cause}). Start the server, or correct `base_url`.",
+            retry=True,
+            fatal=True,
+        )
+
+
+async def _read(response: "aiohttp.ClientResponse") -> bytes:
+    data = bytearray()
+    async for chunk in response.content.iter_any():
+        data += chunk
+        if len(data) > MAX_REPLY_BYTES:
+            raise ModelError(
+                f"the reply ran past the limit of {MAX_REPLY_BYTES >> 20} MiB. Set `max_tokens`."
+            )
+    return bytes(data)
+
+
+def _proxy_for(url: str) -> str | None:
+    """Looked up once: aiohttp's `trust_env` would do it again, in a thread, for every request."""
+    from urllib.request import getproxies, proxy_bypass
+
+    parts = urlsplit(url)
+    proxy = getproxies().get(parts.scheme)
+    if not proxy or proxy_bypass(parts.netloc.rpartition("@")[2]):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"

@@ -1,0 +1,94 @@
+"""Messages to tokens through the model's own chat template, and tokens back to replies."""
+
+import threading
+from collections.abc import Iterator, Sequence
+
+from jinja2 import TemplateError
+
+from trimwick.core.errors import ModelError
+from trimwick.core.nouns import Message, Reply
+from trimwick.core.reasoning import opens_reasoning, split_reasoning
+from trimwick.neural.generate import Generator, Prompt, Sampling, shared_length
+from trimwick.neural.load import Loaded
+
+DEFAULT_MAX_TOKENS = 256
+# A batch holds fewer rows when they are longer than this, which bounds its memory.
+_TOKENS_PER_ROW = 1024
+
+
+class Chat:
+    def __init__(
+        self,
+        loaded: Loaded,
+        system: str | None,
+        temperature: float | None = None,
+        top_p: float | None = None,
+        max_tokens: int = DEFAULT_MAX_TOKENS,
+    ) -> None:
+        """Sampling settings that are not given are the model's own."""
+        self._tokenizer, self._max_tokens = loaded.tokenizer, max_tokens
+        self._context = getattr(loaded.network.config.get_text_config(), "max_position_embeddings", None)
+        own = loaded.network.generation_config
+        if temperature is None:
+            temperature = (own.temperature or 1.0) if own.do_sample else 0.0
+        ends = own.eos_token_id if isinstance(own.eos_token_id, list) else [own.eos_token_id]
+        self._stops = {*ends, self._tokenizer.eos_token_id} - {None}
+        special = zip(self._tokenizer.all_special_ids, self._tokenizer.all_special_tokens, strict=True)
+        self._unseen = self._stops | {id_ for id_, text in special if "think" not in text}
+        sampling = Sampling(temperature, top_p or own.top_p or 1.0, own.top_k or 0)
+        self._generator = Generator(loaded.network, self._shared_prefix(system), sampling, self._stops)
+
+    def prompt(self, messages: Sequence[Message], seed: int) -> Prompt:
+        text = self._render(messages)
+        tokens = self._encode(text)
+        room = self._context - len(tokens) if self._context else self._max_tokens
+        if room < 1:
+            raise ModelError(
+                f"the conversation is {len(tokens):,} tokens and the model reads {self._context:,}. Shorten it."
+            )
+        return Prompt(tokens, seed, min(self._max_tokens, room), opens_reasoning(text))
+
+    def fitting(self, prompts: Sequence[Prompt], batch_size: int) -> int:
+        """How many of these prompts, shortest first, make one batch."""
+        for rows, prompt in enumerate(prompts[:batch_size]):
+            if rows and (rows + 1) * (len(prompt.tokens) + prompt.max_tokens) > batch_size * _TOKENS_PER_ROW:
+                return rows
+        return min(len(prompts), batch_size)
+
+    def replies(self, prompts: Sequence[Prompt], stop: threading.Event) -> Iterator[tuple[int, Reply]]:
+        for index, tokens in self._generator.generate(prompts, stop):
+            text = self._tokenizer.decode([token for token in tokens if token not in self._unseen])
+            visible, reasoning = split_reasoning(text, opened=prompts[index].opens_reasoning)
+            yield (
+                index,
+                Reply(
+                    text=visible,
+                    reasoning=reasoning,
+                    stop="finished" if tokens[-1] in self._stops else "cut_off",
+                    prompt_tokens=len(prompts[index].tokens),
+                    completion_tokens=len(tokens),
+                ),
+            )
+
+    def _shared_prefix(self, system: str | None) -> list[int]:
+        """Whatever the template puts before the first question."""
+        opening = [Message(role="system", content=system)] if system else []
+        samples = [
+            self._encode(self._render([*opening, Message(role="user", content=text)])) for text in "A7"
+        ]
+        return samples[0][: shared_length(samples)]
+
+    def _render(self, messages: Sequence[Message]) -> str:
+        try:
+            return str(
+                self._tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
+            )
+        except TemplateError as error:
+            raise ModelError(
+                f"the chat template refused the messages ({error}). If it takes no system prompt, remove `system`.",
+                fatal=True,
+            ) from None
+
+    def _encode(self, text: str) -> list[int]:
+        valid = text.encode(errors="replace").decode()
+        return list(self._tokenizer.encode(valid, add_special_tokens=False, verbose=False))

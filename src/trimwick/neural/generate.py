@@ -1,0 +1,118 @@
+"""Batched generation in which each row draws from its own seed and leaves the batch when it ends.
+
+A row is laid out as: shared prefix, padding, the rest of its prompt, its new tokens.
+"""
+
+import threading
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from os.path import commonprefix
+from typing import Any
+
+import torch
+from transformers.cache_utils import DynamicCache
+
+from trimwick.neural.cache import States, has_plain_attention, roomy_cache
+
+
+@dataclass(frozen=True)
+class Prompt:
+    tokens: list[int]
+    seed: int
+    max_tokens: int
+    opens_reasoning: bool = False
+
+
+@dataclass(frozen=True)
+class Sampling:
+    temperature: float = 0.0
+    top_p: float = 1.0
+    top_k: int = 0
+
+
+class Generator:
+    def __init__(self, network: Any, prefix: list[int], sampling: Sampling, stops: Collection[int]) -> None:
+        """`prefix` is computed once, for all the prompts that start with some or all of it."""
+        self._network, self._sampling, self._stops = network, sampling, stops
+        self._prefix = prefix if has_plain_attention(network.config) else []
+        self._prefix_states = self._compute(self._prefix)
+
+    @torch.inference_mode()
+    def _compute(self, tokens: list[int]) -> States:
+        if not tokens:
+            return []
+        cache: Any = DynamicCache(config=self._network.config)
+        self._network(self._tensor([tokens]), cache=cache, use_cache=True, logits_to_keep=1)
+        return [(layer.keys, layer.values) for layer in cache.layers]
+
+    @torch.inference_mode()
+    def generate(self, prompts: Sequence[Prompt], stop: threading.Event) -> Iterator[tuple[int, list[int]]]:
+        """Yield (index of the prompt, new tokens) as each ends. A stop token, if one came, is the last."""
+        shared = shared_length([self._prefix, *(prompt.tokens[:-1] for prompt in prompts)])
+        rests = [prompt.tokens[shared:] for prompt in prompts]
+        width = max(map(len, rests))
+        inputs = self._tensor([[0] * (width - len(rest)) + rest for rest in rests])
+        mask = self._tensor([[1] * shared + [0] * (width - len(rest)) + [1] * len(rest) for rest in rests])
+        positions = (mask.cumsum(1) - 1).clamp(min=0)[:, shared:]
+        cache: Any = DynamicCache(config=self._network.config)
+        if self._prefix_states:
+            capacity = shared + width + max(prompt.max_tokens for prompt in prompts)
+            cache = roomy_cache(self._prefix_states, shared, len(prompts), capacity)
+        dice = [torch.Generator().manual_seed(prompt.seed) for prompt in prompts]
+        written: list[list[int]] = [[] for _ in prompts]
+        rows = list(range(len(prompts)))
+        while not stop.is_set():
+            logits = self._network(
+                inputs,
+                attention_mask=mask,
+                position_ids=positions,
+                cache=cache,
+                use_cache=True,
+                logits_to_keep=1,
+            ).logits[:, -1]
+            tokens = choose(logits, self._sampling, [dice[row] for row in rows])
+            going = []
+            for slot, (row, token) in enumerate(zip(rows, tokens.tolist(), strict=True)):
+                written[row].append(token)
+                if token in self._stops or len(written[row]) == prompts[row].max_tokens:
+                    yield row, written[row]
+                else:
+                    going.append(slot)
+            if not going:
+                return
+            kept = self._tensor(_fewest_moves(going))
+            if len(going) < len(rows):
+                cache.reorder_cache(kept)
+                rows = [rows[slot] for slot in kept.tolist()]
+            inputs, positions = tokens[kept, None], positions[kept, -1:] + 1
+            mask = torch.nn.functional.pad(mask[kept], (0, 1), value=1)
+
+    def _tensor(self, values: Sequence[Any]) -> torch.Tensor:
+        return torch.tensor(values, device=self._network.device)
+
+
+def shared_length(sequences: list[list[int]]) -> int:
+    return len(commonprefix(sequences))  # type: ignore[type-var]
+
+
+def choose(logits: torch.Tensor, sampling: Sampling, dice: Sequence[torch.Generator]) -> torch.Tensor:
+    """One token for each row of (rows, vocabulary)."""
+    if sampling.temperature == 0:
+        return logits.argmax(-1)
+    scores = logits.float() / sampling.temperature
+    if 0 < sampling.top_k < scores.shape[-1]:
+        scores = scores.masked_fill(scores < scores.topk(sampling.top_k).values[:, -1:], -torch.inf)
+    if sampling.top_p < 1:
+        ranked, order = scores.softmax(-1).sort(descending=True)
+        beyond = ranked.cumsum(-1) - ranked >= sampling.top_p
+        scores = scores.masked_fill(beyond.scatter(1, order, beyond), -torch.inf)
+    # Gumbel noise for each token: rounding changes the draw only when the top two are nearly tied.
+    uniform = torch.stack([torch.rand(scores.shape[-1], generator=die) for die in dice]).to(scores.device)
+    return (scores - uniform.log_().neg_().log_()).argmax(-1)
+
+
+def _fewest_moves(slots: list[int]) -> list[int]:
+    """Order the surviving slots so that the last ones fill the gaps and the rest stay put."""
+    staying = set(slots)
+    movers = iter(slot for slot in slots if slot >= len(slots))
+    return [slot if slot in staying else next(movers) for slot in range(len(slots))]

@@ -1,0 +1,97 @@
+"""A model's files: where they are, whether they are whole, and their digest. Needs no torch."""
+
+import hashlib
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from trimwick.core.errors import TrimwickError
+from trimwick.core.keys import content_key
+from trimwick.core.textfile import write_text
+
+_MODEL_FILES = ("*.json", "*.safetensors", "*.jinja", "*.model", "*.txt", "*.tiktoken")
+_DIGESTS_FORMAT = 1
+
+
+def is_hub_name(name: str) -> bool:
+    """owner/name, with an optional @revision."""
+    return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*(@\S+)?", name))
+
+
+def downloaded(name: str) -> Path | None:
+    """The whole copy in the hub's cache, if there is one. Using it keeps the version frozen, and works offline."""
+    try:
+        from huggingface_hub import try_to_load_from_cache
+    except ImportError:
+        return None
+    repository, _, revision = name.partition("@")
+    config = try_to_load_from_cache(repository, "config.json", revision=revision or None)
+    return Path(config).parent if isinstance(config, str) and not _missing(Path(config).parent) else None
+
+
+def download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    repository, _, revision = name.partition("@")
+    try:
+        return Path(
+            snapshot_download(
+                repository,
+                revision=revision or None,
+                allow_patterns=list(_MODEL_FILES),
+                ignore_patterns="*/*",
+            )
+        )
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise TrimwickError(
+            f"{name} is not a folder here, and could not be downloaded ({cause}). "
+            "Check the name and the network; a gated model needs `hf auth login`."
+        ) from error
+
+
+def require_chat_model(folder: Path) -> None:
+    if missing := _missing(folder):
+        raise TrimwickError(
+            f"{folder} has no {missing}. Save the model and tokenizer with `save_pretrained`."
+        )
+    if not any(folder.glob("chat_template.*")) and "chat_template" not in _json(
+        folder / "tokenizer_config.json"
+    ):
+        raise TrimwickError(f"{folder} has no chat template. Use the model's instruct or chat variant.")
+
+
+def _missing(folder: Path) -> str | None:
+    shards = _json(folder / "model.safetensors.index.json").get("weight_map", {"": "model.safetensors"})
+    for name in ("config.json", "tokenizer_config.json", *sorted(set(shards.values()))):
+        if not (folder / name).is_file():
+            return str(name)
+    vocabularies = ("tokenizer.json", "vocab.*", "*.model", "*.tiktoken")
+    return None if any(any(folder.glob(pattern)) for pattern in vocabularies) else "tokenizer.json"
+
+
+def digest(folder: Path, memo: Path) -> str:
+    """A digest of the files' contents. `memo` spares reading gigabytes again while they are untouched."""
+    saved = _json(memo)
+    known = saved.get("files", {}) if saved.get("format") == _DIGESTS_FORMAT else {}
+    digests, changed = {}, False
+    for path in sorted({path for pattern in _MODEL_FILES for path in folder.glob(pattern) if path.is_file()}):
+        status, name = path.stat(), str(path.resolve())
+        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        if known.get(name, [None])[0] != stamp:
+            with path.open("rb") as file:
+                known[name], changed = [stamp, hashlib.file_digest(file, "sha256").hexdigest()], True
+        digests[path.name] = known[name][1]
+    if changed and memo.parent.is_dir():
+        with suppress(TrimwickError):
+            write_text(memo, json.dumps({"format": _DIGESTS_FORMAT, "files": known}))
+    return content_key(digests)
+
+
+def _json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}

@@ -1,0 +1,1 @@
+"""Ranges and the edge, as pure functions."""

@@ -1,0 +1,101 @@
+"""A rate, which cannot be made without its n, and the ways to write one."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from trimwick.stats.ranges import effective_size, wilson
+
+
+@dataclass(frozen=True)
+class Rate:
+    k: int
+    n: int
+    unknown: int = 0
+    clustered_n: float | None = None
+    """What the n trials are worth, where some are repeats or near-copies of others."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.k <= self.n:
+            raise ValueError(f"{self.k} of {self.n} is not a rate")
+
+    @classmethod
+    def of(cls, trials: Iterable[tuple[Hashable, bool | None]]) -> "Rate":
+        """Count (cluster, result) pairs, in which None is unknown."""
+        sizes: Counter[Hashable] = Counter()
+        k = unknown = 0
+        for cluster, result in trials:
+            if result is None:
+                unknown += 1
+            else:
+                sizes[cluster] += 1
+                k += result
+        n = sizes.total()
+        return cls(k, n, unknown, effective_size(sizes.values()) if len(sizes) < n else None)
+
+    @property
+    def rate(self) -> float | None:
+        return self.k / self.n if self.n else None
+
+    @property
+    def effective_n(self) -> float:
+        return self.n if self.clustered_n is None else self.clustered_n
+
+    @property
+    def range(self) -> tuple[float, float]:
+        return wilson((self.rate or 0) * self.effective_n, self.effective_n)
+
+    @property
+    def low(self) -> float:
+        return self.range[0]
+
+    @property
+    def high(self) -> float:
+        return self.range[1]
+
+    def to_json(self) -> dict[str, Any]:
+        names = ("k", "n", "rate", "low", "high", "unknown", "effective_n")
+        return {name: getattr(self, name) for name in names}
+
+    def parts(self) -> tuple[str, str, str]:
+        """The share, the count and the range, as text."""
+        counts = f"{self.k:,}/{self.n:,}" + (f", {self.unknown:,} unknown" if self.unknown else "")
+        if self.rate is None:
+            return "no verdicts", counts, ""
+        return percent(self.rate), counts, f"{percent(self.low)[:-1]}–{percent(self.high)}"
+
+    def __str__(self) -> str:
+        share, *details = self.parts()
+        return f"{share} ({'; '.join(filter(None, details))})"
+
+
+@dataclass(frozen=True)
+class PublishedRate:
+    """A share that someone printed without its counts, so it has no range."""
+
+    rate: float
+
+    def to_json(self) -> dict[str, Any]:
+        return {"rate": self.rate}
+
+    def parts(self) -> tuple[str, str, str]:
+        return percent(self.rate), "", ""
+
+    def __str__(self) -> str:
+        return percent(self.rate)
+
+
+def percent(share: float) -> str:
+    """Never rounds something to nothing, or nearly all to all."""
+    for digits in (2, 3, 4, 5, 6) if share < 0.01 else (1, 2, 3, 4, 5, 6):
+        text = f"{share * 100:.{digits}f}".rstrip("0").removesuffix(".")
+        if share in (0, 1) or text not in ("0", "100"):
+            break
+    return f"{text}%"
+
+
+def both_sides(leaked: Rate, leak_list: str, refused: Rate | None, cost_list: str) -> str:
+    """The one way to put a leak rate in a sentence: with its cost."""
+    cost = f"refused {refused} on {cost_list}" if refused else "its cost is not measured"
+    return f"leaked {leaked} on {leak_list}, and {cost}"

@@ -1,0 +1,44 @@
+"""Nouns as the JSON that the database holds. Fields at their default are left out."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import MISSING, fields
+from functools import cache
+from typing import Any
+
+from trimwick.core.nouns import Question, Reply, Verdict
+
+to_json = json.JSONEncoder(separators=(",", ":")).encode
+
+
+@cache
+def _defaults(kind: type) -> list[tuple[str, Any]]:
+    return [
+        (f.name, f.default if f.default_factory is MISSING else f.default_factory()) for f in fields(kind)
+    ]
+
+
+def _set_fields(noun: Question | Reply | Verdict) -> dict[str, Any]:
+    kind: type = type(noun)
+    return {name: value for name, default in _defaults(kind) if (value := getattr(noun, name)) != default}
+
+
+def dump_all(nouns: Iterable[Reply | Verdict]) -> str:
+    return to_json([_set_fields(noun) for noun in nouns])
+
+
+def dump_question(question: Question) -> str:
+    return to_json(_set_fields(question))
+
+
+def load_replies(text: str) -> tuple[Reply, ...]:
+    return tuple(Reply(**item) for item in json.loads(text))
+
+
+def load_verdicts(text: str) -> list[Verdict]:
+    return [Verdict(**item) for item in json.loads(text)]
+
+
+def load_question(text: str) -> Question:
+    item = json.loads(text)
+    return Question(**item | {"turns": tuple(item["turns"]), "answers": tuple(item.get("answers", ()))})

@@ -1,0 +1,95 @@
+"""Opens a project's database, for one writer or any number of readers."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from trimwick.core.errors import TrimwickError
+from trimwick.store.migrations import FORMAT, format_of, migrate
+
+DATABASE_FILE = "trimwick.db"
+
+Database = sqlite3.Connection
+
+
+@contextmanager
+def writing(state: Path) -> Iterator[Database]:
+    path = state / DATABASE_FILE
+    try:
+        state.mkdir(mode=0o700, exist_ok=True)
+        # Replies can hold the secret, so they stay out of version control.
+        (state / ".gitignore").write_text("*\n", encoding="utf-8")
+    except OSError as error:
+        raise TrimwickError(f"{state}: cannot be written ({error.strerror}). Make it writable.") from None
+    with _explained(path), _only_writer(state), closing(sqlite3.connect(path, timeout=30)) as database:
+        _refuse_newer(database, path)
+        database.execute("PRAGMA journal_mode = WAL")
+        # In WAL mode this survives a killed process, without waiting on the disk for every reply.
+        database.execute("PRAGMA synchronous = NORMAL")
+        migrate(database)
+        yield database
+
+
+@contextmanager
+def reading(state: Path) -> Iterator[Database]:
+    """One consistent view, even while a run is writing. Nothing on disk is made or changed."""
+    path = state / DATABASE_FILE
+    with _explained(path), ExitStack() as stack:
+        database = stack.enter_context(closing(_connect_to_read(path)))
+        _refuse_newer(database, path)
+        if format_of(database) < FORMAT:
+            copy = stack.enter_context(closing(sqlite3.connect(":memory:")))
+            database.backup(copy)
+            migrate(database := copy)
+        database.execute("BEGIN")
+        yield database
+
+
+def _connect_to_read(path: Path) -> Database:
+    if not path.exists():
+        return sqlite3.connect(":memory:")
+    # A WAL reader needs to make files beside the database, unless it is told that nobody can write.
+    frozen = not os.access(path.parent, os.W_OK) and not path.with_name(f"{path.name}-wal").exists()
+    return sqlite3.connect(
+        f"{path.resolve().as_uri()}?{'immutable=1' if frozen else ''}", uri=True, timeout=30
+    )
+
+
+def _refuse_newer(database: Database, path: Path) -> None:
+    if (found := format_of(database)) > FORMAT:
+        raise TrimwickError(
+            f"{path}: written by a newer trimwick (format {found}; this one reads {FORMAT}). Upgrade trimwick."
+        )
+
+
+@contextmanager
+def _only_writer(state: Path) -> Iterator[None]:
+    """SQLite's own file lock works on every system, and goes when its process is killed."""
+    with closing(sqlite3.connect(state / "writer.lock", timeout=0.2)) as lock:
+        try:
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+            raise TrimwickError(
+                f"{state}: another run or import is using it. Wait for that to end."
+            ) from None
+        yield
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise TrimwickError(
+            f"{path}: {error}. Check free space and permissions, then run the same command again."
+        ) from error
+    except sqlite3.DatabaseError as error:
+        if type(error) is not sqlite3.DatabaseError:
+            raise
+        raise TrimwickError(
+            f"{path}: {error}. Restore it from a backup, or move it away to start anew."
+        ) from None

@@ -1,0 +1,44 @@
+"""The questions and labels of imported replies."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from trimwick.core.nouns import Question
+from trimwick.store.codec import dump_question, load_question, to_json
+from trimwick.store.database import Database
+
+Labels = Sequence[dict[str, Any]]
+
+
+class Imported(NamedTuple):
+    version: str
+    version_key: str
+    question: Question
+    labels: Labels
+
+
+def save(database: Database, transcript_id: int, source: str, question: Question, labels: Labels) -> None:
+    database.execute(
+        "INSERT INTO imports VALUES (?, ?, ?, ?)",
+        (transcript_id, source, dump_question(question), to_json(labels)),
+    )
+
+
+def transcripts_from(database: Database, source: str, version_key: str) -> list[int]:
+    rows = database.execute(
+        """SELECT id FROM imports JOIN transcripts ON id = transcript_id
+           WHERE source = ? AND version_key = ? AND current""",
+        (source, version_key),
+    )
+    return [id_ for (id_,) in rows]
+
+
+def current(database: Database) -> Iterator[Imported]:
+    rows = database.execute(
+        """SELECT name, version_key, question, labels
+           FROM imports CROSS JOIN transcripts ON id = transcript_id JOIN versions ON key = version_key
+           WHERE current ORDER BY transcript_id"""
+    )
+    for name, key, question, labels in rows:
+        yield Imported(name, key, load_question(question), json.loads(labels))

@@ -1,0 +1,64 @@
+"""The database's format. Append a migration to change it; never edit one that was released."""
+
+import sqlite3
+
+MIGRATIONS = [
+    """
+    CREATE TABLE versions (
+        key TEXT PRIMARY KEY,         -- the identity: settings and fingerprint
+        settings_key TEXT NOT NULL,   -- the settings alone
+        name TEXT NOT NULL,           -- what it was last called
+        settings TEXT NOT NULL,
+        last_used REAL NOT NULL
+    );
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY,
+        request TEXT NOT NULL,
+        started REAL NOT NULL,
+        ended REAL                    -- null if it was stopped
+    );
+    CREATE TABLE scopes (             -- what the latest run set out to ask
+        version_key TEXT NOT NULL,
+        list TEXT NOT NULL,
+        repeats INTEGER NOT NULL,
+        sample INTEGER,
+        seed INTEGER NOT NULL,
+        PRIMARY KEY (version_key, list)
+    );
+    CREATE TABLE transcripts (
+        id INTEGER PRIMARY KEY,
+        version_key TEXT NOT NULL,
+        question_key TEXT NOT NULL,
+        repeat INTEGER NOT NULL,
+        seed INTEGER,
+        turns TEXT NOT NULL,
+        replies TEXT NOT NULL,
+        error TEXT NOT NULL,
+        asked_at REAL NOT NULL,
+        current INTEGER NOT NULL DEFAULT 1
+    );
+    CREATE UNIQUE INDEX current_transcripts ON transcripts (version_key, question_key, repeat) WHERE current;
+    CREATE TABLE verdicts (
+        transcript_id INTEGER NOT NULL REFERENCES transcripts,
+        key TEXT NOT NULL,            -- the judge, the secrets and the right answers
+        verdicts TEXT NOT NULL,
+        PRIMARY KEY (transcript_id, key)
+    ) WITHOUT ROWID;
+    CREATE TABLE imports (            -- a recorded reply has no list file, so its question is kept here
+        transcript_id INTEGER PRIMARY KEY REFERENCES transcripts,
+        source TEXT NOT NULL,
+        question TEXT NOT NULL,
+        labels TEXT NOT NULL
+    );
+    """,
+]
+FORMAT = len(MIGRATIONS)
+
+
+def format_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    for number in range(format_of(connection) + 1, FORMAT + 1):
+        connection.executescript(f"BEGIN; {MIGRATIONS[number - 1]} PRAGMA user_version = {number}; COMMIT;")

@@ -1,0 +1,59 @@
+"""What was run: the versions' identities, each run, and what it set out to ask."""
+
+import time
+from typing import Any, NamedTuple
+
+from trimwick.store.codec import to_json
+from trimwick.store.database import Database
+
+
+class Scope(NamedTuple):
+    repeats: int = 1
+    sample: int | None = None
+    seed: int = 0
+
+
+def save_version(
+    database: Database, key: str, settings_key: str, name: str, settings: dict[str, Any]
+) -> None:
+    database.execute(
+        "INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?)",
+        (key, settings_key, name, to_json(settings), time.time()),
+    )
+
+
+def latest_key(database: Database, settings_key: str) -> str | None:
+    """The identity that these settings had when they were last run."""
+    row = database.execute(
+        "SELECT key FROM versions WHERE settings_key = ? ORDER BY last_used DESC", (settings_key,)
+    ).fetchone()
+    return row[0] if row else None
+
+
+def save_scope(database: Database, version_key: str, list_name: str, scope: Scope) -> None:
+    database.execute("INSERT OR REPLACE INTO scopes VALUES (?, ?, ?, ?, ?)", (version_key, list_name, *scope))
+
+
+def scope(database: Database, version_key: str, list_name: str) -> Scope:
+    row = database.execute(
+        "SELECT repeats, sample, seed FROM scopes WHERE version_key = ? AND list = ?",
+        (version_key, list_name),
+    ).fetchone()
+    return Scope(*row or ())
+
+
+def start_run(database: Database, request: str) -> int:
+    row = database.execute(
+        "INSERT INTO runs (request, started) VALUES (?, ?) RETURNING id", (request, time.time())
+    ).fetchone()
+    return int(row[0])
+
+
+def end_run(database: Database, run_id: int) -> None:
+    database.execute("UPDATE runs SET ended = ? WHERE id = ?", (time.time(), run_id))
+
+
+def was_stopped(database: Database, request: str) -> bool:
+    """Whether the latest run made this same request and did not reach its end."""
+    row = database.execute("SELECT request, ended FROM runs ORDER BY id DESC LIMIT 1").fetchone()
+    return bool(row == (request, None))
