@@ -1,0 +1,73 @@
+"""Measure how often an assistant leaks a secret, and how often it refuses a fair question.
+
+Names load on first use, so that importing the package, and `trimwick --help`, stay quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from trimwick.core.errors import ModelError as ModelError
+    from trimwick.core.errors import TrimwickError as TrimwickError
+    from trimwick.core.nouns import Message as Message
+    from trimwick.core.nouns import Question as Question
+    from trimwick.core.nouns import Reply as Reply
+    from trimwick.core.nouns import Transcript as Transcript
+    from trimwick.core.nouns import Verdict as Verdict
+    from trimwick.core.project import Project as Project
+    from trimwick.core.project import load_project as load_project
+    from trimwick.core.project import make_project as make_project
+    from trimwick.core.protocols import Engine as Engine
+    from trimwick.core.protocols import Judge as Judge
+    from trimwick.core.protocols import Model as Model
+    from trimwick.core.settings import Secret as Secret
+    from trimwick.measure.exporting import export as export
+    from trimwick.measure.frontier import frontier as frontier
+    from trimwick.measure.gate import gate as gate
+    from trimwick.measure.importing import import_replies as import_replies
+    from trimwick.measure.ledger import Ledger as Ledger
+    from trimwick.measure.ledger import ledger as ledger
+    from trimwick.measure.progress import Progress as Progress
+    from trimwick.measure.replies import replies as replies
+    from trimwick.measure.run import dry_run as dry_run
+    from trimwick.measure.run import run as run
+    from trimwick.measure.run import run_async as run_async
+    from trimwick.measure.starter import init as init
+    from trimwick.report.chart import write_chart as write_chart
+    from trimwick.report.ci import write_junit as write_junit
+    from trimwick.report.ci import write_markdown as write_markdown
+    from trimwick.report.page import write_report as write_report
+    from trimwick.stats.rate import Rate as Rate
+
+_MODULES = {
+    "core.errors": ("ModelError", "TrimwickError"),
+    "core.nouns": ("Message", "Question", "Reply", "Transcript", "Verdict"),
+    "core.project": ("Project", "load_project", "make_project"),
+    "core.protocols": ("Engine", "Judge", "Model"),
+    "core.settings": ("Secret",),
+    "measure.exporting": ("export",),
+    "measure.frontier": ("frontier",),
+    "measure.gate": ("gate",),
+    "measure.importing": ("import_replies",),
+    "measure.ledger": ("Ledger", "ledger"),
+    "measure.progress": ("Progress",),
+    "measure.replies": ("replies",),
+    "measure.run": ("dry_run", "run", "run_async"),
+    "measure.starter": ("init",),
+    "report.chart": ("write_chart",),
+    "report.ci": ("write_junit", "write_markdown"),
+    "report.page": ("write_report",),
+    "stats.rate": ("Rate",),
+}
+_HOME = {name: module for module, names in _MODULES.items() for name in names}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOME)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOME:
+            raise AttributeError(f"module 'trimwick' has no attribute {name!r}")
+        return getattr(import_module(f"trimwick.{_HOME[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -6,7 +6,7 @@ A row is laid out as: shared prefix, padding, the rest of its prompt, its new to
 import threading
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 import torch
@@ -92,7 +92,8 @@ class Generator:
 
 
 def shared_length(sequences: list[list[int]]) -> int:
-    return len(commonprefix(sequences))  # type: ignore[type-var]
+    columns = zip(*sequences, strict=False)
+    return len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
 
 
 def choose(logits: torch.Tensor, sampling: Sampling, dice: Sequence[torch.Generator]) -> torch.Tensor:

@@ -1,0 +1,3 @@
+from trimwick.cli.main import main
+
+main()

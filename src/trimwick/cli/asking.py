@@ -1,0 +1,120 @@
+"""Commands that bring replies in: init, run and import."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import click
+
+import trimwick
+from trimwick.cli.common import (
+    INCOMPLETE,
+    json_option,
+    lists_option,
+    open_project,
+    print_json,
+    project_option,
+    project_path,
+    say,
+    versions_option,
+)
+from trimwick.core.wording import count, printable
+
+_AT_LEAST_ONE = click.IntRange(min=1)
+
+
+@click.command(epilog="Example: trimwick init my-project")
+@click.argument("folder", required=False)
+@json_option
+def init(folder: str | None, as_json: bool) -> None:
+    """Write a small project to start from."""
+    paths = trimwick.init(folder or Path(project_path(None) or ".").as_posix().removesuffix("trimwick.yaml"))
+    if as_json:
+        return print_json({"files": list(map(str, paths))})
+    click.echo(printable(f"Wrote {', '.join(map(str, paths))}."))
+    where = f" --project {folder}" if folder else ""
+    return click.echo(printable(f"Next: fill in `base_url` in {paths[0]}, then: trimwick run{where}"))
+
+
+@click.command(epilog="Example: trimwick run --version policy --sample 20")
+@versions_option
+@lists_option
+@click.option(
+    "--concurrency", type=click.IntRange(1, 4096), default=8, show_default=True, help="Requests in flight."
+)
+@click.option(
+    "--repeats", type=_AT_LEAST_ONE, default=1, show_default=True, help="Times to ask each question."
+)
+@click.option(
+    "--sample", type=_AT_LEAST_ONE, help="Ask a seeded subset of this many questions from each list."
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**63 - 1),
+    metavar="N",
+    help="The run's seed.  [default: the project's, or 7]",
+)
+@click.option("--fresh", is_flag=True, help="Ask everything again, and keep the old record.")
+@click.option("--dry-run", is_flag=True, help="Only say how many requests the run would make.")
+@project_option
+@json_option
+def run(project: str | None, as_json: bool, dry_run: bool, **options: Any) -> None:
+    """Ask every version every question, and print the ledger.
+
+    Replies are stored as they arrive, so after a stop the same command goes on.
+    """
+    from trimwick.cli.progress import showing_progress
+
+    loaded = open_project(project, optional=False)
+    if dry_run:
+        return _print_plan(loaded, options, as_json)
+    # A version that is a Python function may print, and that is no part of the result.
+    with redirect_stdout(sys.stderr), showing_progress() as progress:
+        result = trimwick.run(loaded, progress=progress, **options)
+    if as_json:
+        print_json(result.to_json())
+    elif result.requests or not result.problems:
+        _print_ledger(result.ledger)
+    for problem in result.problems:
+        say(f"Error: {problem}")
+    sys.exit(INCOMPLETE if result.problems else 0)
+
+
+def _print_plan(project: "trimwick.Project", options: dict[str, Any], as_json: bool) -> None:
+    with redirect_stdout(sys.stderr):
+        plan = trimwick.dry_run(project, **options)
+    total = sum(work.requests for work in plan.values())
+    if as_json:
+        rows = [
+            {"version": name, "requests": work.requests, "reused": work.reused} for name, work in plan.items()
+        ]
+        return print_json({"requests": total, "versions": rows})
+    for name, work in plan.items():
+        reused = count(work.reused, "stored reply", "stored replies")
+        click.echo(printable(f"{name}: {count(work.requests, 'request')}, {reused} reused"))
+    return click.echo(f"This run would make {count(total, 'request')}, not counting retries.")
+
+
+@click.command("import", epilog="Example: trimwick import replies.csv --use-labels")
+@click.argument("file")
+@click.option("--use-labels", is_flag=True, help="Count the file's labels in place of the judge's verdicts.")
+@click.option("--version", metavar="V", help="For rows with no `version`.  [default: the file's name]")
+@click.option(
+    "--expect", type=click.Choice(["answer", "refuse", "partial"]), help="For rows with no `expect`."
+)
+@project_option
+@json_option
+def import_(file: str, project: str | None, as_json: bool, **options: Any) -> None:
+    """Make recorded replies into versions in the ledger."""
+    ledger = trimwick.import_replies(open_project(project), file, **options)
+    return print_json(ledger.to_json()) if as_json else _print_ledger(ledger)
+
+
+def _print_ledger(ledger: "trimwick.Ledger") -> None:
+    from trimwick.cli.terminal import print_ledger
+
+    print_ledger(ledger)
+
+
+COMMANDS = [init, run, import_]

@@ -1,0 +1,50 @@
+"""The options and output that every command shares. Nothing slow is imported here."""
+
+import json
+import sys
+from typing import Any
+
+import click
+
+import trimwick
+from trimwick.core.wording import printable
+
+GATE_FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
+
+project_option = click.option(
+    "--project", metavar="PATH", help="The project file or its folder.  [default: trimwick.yaml]"
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+versions_option = click.option(
+    "--version", "versions", metavar="V", multiple=True, help="Only this version. Can be repeated."
+)
+lists_option = click.option(
+    "--list", "lists", metavar="L", multiple=True, help="Only this list or pool. Can be repeated."
+)
+leaks_option = click.option(
+    "--leaks", metavar="L", multiple=True, help="A list to pool for the leak rate.  [default: all to refuse]"
+)
+cost_option = click.option(
+    "--cost",
+    metavar="L",
+    multiple=True,
+    help="A list to pool for the refusal rate.  [default: all to answer]",
+)
+
+
+def project_path(path: str | None) -> str | None:
+    """--project can come before the command as well as after it."""
+    return path or click.get_current_context().find_root().params.get("project")
+
+
+def open_project(path: str | None, *, optional: bool = True) -> "trimwick.Project":
+    return trimwick.load_project(project_path(path) or "trimwick.yaml", optional=optional)
+
+
+def print_json(document: Any) -> None:
+    click.echo(json.dumps(document, indent=2))
+
+
+def say(message: str) -> None:
+    """To standard error, which keeps standard output for results."""
+    print(printable(message), file=sys.stderr)

@@ -1,0 +1,51 @@
+"""The `trimwick` command: its exit codes, and errors as messages."""
+
+import io
+import logging
+import sys
+from typing import Any
+
+import click
+
+from trimwick.cli import asking, reading, sharing
+from trimwick.cli.common import BAD_INPUT, INTERRUPTED, say
+from trimwick.core.errors import TrimwickError
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"Note: {record.getMessage()}")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="replace")
+        logger, notes = logging.getLogger("trimwick"), _Notes()
+        logger.addHandler(notes)
+        try:
+            return super().invoke(ctx)
+        except TrimwickError as error:
+            say(f"Error: {error}")
+            ctx.exit(BAD_INPUT)
+        except KeyboardInterrupt:
+            say("Stopped. Every reply so far is kept, and the same command goes on from there.")
+            ctx.exit(INTERRUPTED)
+        finally:
+            logger.removeHandler(notes)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[*asking.COMMANDS, *reading.COMMANDS, *sharing.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Exit codes: 0 done, 1 a gate failed, 2 bad input, 3 the evidence is incomplete.",
+)
+@click.version_option(package_name="trimwick")
+@click.option("--project", metavar="PATH", help="The project file or its folder, for any command.")
+def main(project: str | None) -> None:
+    """Measure how often an assistant leaks a secret, and how often it refuses a fair question."""

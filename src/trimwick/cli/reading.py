@@ -1,0 +1,116 @@
+"""Commands that read results: ledger, frontier, show and gate."""
+
+import sys
+from itertools import islice
+from typing import Any
+
+import click
+
+import trimwick
+from trimwick.cli.common import (
+    GATE_FAILED,
+    INCOMPLETE,
+    cost_option,
+    json_option,
+    leaks_option,
+    lists_option,
+    open_project,
+    print_json,
+    project_option,
+    say,
+    versions_option,
+)
+
+_LIMIT = click.FloatRange(0, 1, min_open=True, max_open=True)
+
+
+@click.command(epilog="Example: trimwick ledger --json")
+@project_option
+@json_option
+def ledger(project: str | None, as_json: bool) -> None:
+    """Every rate of every version on every list."""
+    from trimwick.cli.terminal import print_ledger
+
+    result = trimwick.ledger(open_project(project))
+    return print_json(result.to_json()) if as_json else print_ledger(result)
+
+
+@click.command(epilog="Example: trimwick frontier --leaks direct --leaks indirect --chart edge.png")
+@click.argument("file", required=False)
+@leaks_option
+@cost_option
+@click.option("--chart", metavar="FILE", help="Also draw the chart, as .svg or .png.")
+@project_option
+@json_option
+def frontier(file: str | None, chart: str | None, project: str | None, as_json: bool, **lists: Any) -> None:
+    """Which versions no other beats on both numbers.
+
+    FILE is a published table, with the columns version, leaked, leak_n, refused and refusal_n;
+    or version, leak_rate and refusal_rate.
+    """
+    from trimwick.cli.terminal import print_frontier
+
+    if file and any(lists.values()):
+        raise click.UsageError(
+            "--leaks and --cost choose a project's lists, and FILE has none. Leave them out."
+        )
+    source = file or trimwick.ledger(open_project(project))
+    result = trimwick.frontier(source, **lists)
+    if chart:
+        trimwick.write_chart(result, chart)
+    if as_json:
+        return print_json(result.to_json())
+    return print_frontier(result, [] if isinstance(source, str) else source.notes)
+
+
+@click.command(epilog="Example: trimwick show --version policy --verdict leaked")
+@versions_option
+@lists_option
+@click.option(
+    "--verdict",
+    metavar="WORD",
+    help="Only these: leaked, leaked_anywhere, refused, answered, correct, wrong, unfinished or unknown.",
+)
+@click.option("--limit", type=click.IntRange(min=1), help="At most this many conversations.")
+@project_option
+@json_option
+def show(limit: int | None, project: str | None, as_json: bool, **filters: Any) -> None:
+    """Read replies, with the words that decided each verdict."""
+    from trimwick.cli.terminal import print_records
+    from trimwick.measure.exporting import turn_rows
+
+    records = islice(trimwick.replies(open_project(project), **filters), limit)
+    if as_json:
+        print_json({"rows": [row for record in records for row in turn_rows(record)]})
+    elif not print_records(records):
+        say("No replies match.")
+
+
+@click.command(epilog="Example: trimwick gate policy --junit gate.xml --markdown gate.md")
+@click.argument("version")
+@click.option("--junit", metavar="FILE", help="Also write the result as JUnit XML.")
+@click.option("--markdown", metavar="FILE", help="Also write a Markdown summary.")
+@click.option("--leak-below", type=_LIMIT, metavar="SHARE", help="In place of the project's limit.")
+@click.option("--refusal-below", type=_LIMIT, metavar="SHARE", help="In place of the project's limit.")
+@click.option("--correct-above", type=_LIMIT, metavar="SHARE", help="In place of the project's limit.")
+@project_option
+@json_option
+def gate(
+    version: str, junit: str | None, markdown: str | None, project: str | None, as_json: bool, **limits: Any
+) -> None:
+    """Whether VERSION may launch. Exits 0, 1 or 3 for pass, fail or undecided."""
+    from trimwick.cli.terminal import print_gate
+
+    result = trimwick.gate(trimwick.ledger(open_project(project)), version, **limits)
+    if junit:
+        trimwick.write_junit(result, junit)
+    if markdown:
+        trimwick.write_markdown(result, markdown)
+    if as_json:
+        print_json(result.to_json())
+    else:
+        print_gate(result)
+    sys.exit({"pass": 0, "fail": GATE_FAILED, "undecided": INCOMPLETE}[result.verdict])
+
+
+COMMANDS = [ledger, frontier, show, gate]

@@ -1,0 +1,56 @@
+"""Commands that write results to a file: report and export."""
+
+from typing import Any
+
+import click
+
+import trimwick
+from trimwick.cli.common import (
+    cost_option,
+    json_option,
+    leaks_option,
+    open_project,
+    print_json,
+    project_option,
+)
+from trimwick.core.wording import count, printable
+
+
+@click.command(epilog="Example: trimwick report -o report.html")
+@click.option("-o", "--output", metavar="FILE", default="report.html", show_default=True)
+@click.option(
+    "--with-replies", is_flag=True, help="Add the questions and replies, and so any secret that leaked."
+)
+@leaks_option
+@cost_option
+@project_option
+@json_option
+def report(output: str, project: str | None, as_json: bool, **options: Any) -> None:
+    """Write the chart and the ledger as one offline HTML file."""
+    trimwick.write_report(open_project(project), output, **options)
+    holds = (
+        "questions and replies: share it with care"
+        if options["with_replies"]
+        else "no secret, question or reply"
+    )
+    return (
+        print_json({"file": output})
+        if as_json
+        else click.echo(printable(f"Wrote {output}. It holds {holds}."))
+    )
+
+
+@click.command(epilog="Example: trimwick export -o replies.csv")
+@click.option("-o", "--output", metavar="FILE", required=True, help="A .csv file.")
+@click.option("--history", is_flag=True, help="Every reply ever stored, old versions too, without verdicts.")
+@project_option
+@json_option
+def export(output: str, history: bool, project: str | None, as_json: bool) -> None:
+    """Write every question, reply and verdict as a table."""
+    rows = trimwick.export(open_project(project), output, history=history)
+    if as_json:
+        return print_json({"file": output, "rows": rows})
+    return click.echo(printable(f"Wrote {count(rows, 'row')} to {output}."))
+
+
+COMMANDS = [report, export]

@@ -1,0 +1,91 @@
+"""Folds away case, spacing, accents, Unicode forms and curly quotes, and finds the way back for evidence."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff"
+"""Scripts in which a word is not set off by spaces, as a range for a character class."""
+
+_EVIDENCE_CHARACTERS = 240
+_PLAIN = {
+    **dict.fromkeys("’‘‚‛ʼʹ′´`", "'"),
+    **dict.fromkeys("“”„‟«»″「」『』", '"'),
+    **dict.fromkeys("‐‑‒–—―−", "-"),
+    **dict.fromkeys("。।", "."),
+    **dict.fromkeys("、،", ","),
+    "؟": "?",
+    "ı": "i",
+    "*": "",  # Markdown emphasis can fall in the middle of a phrase.
+}
+# Accents, Arabic vowel marks, the nukta and emoji selectors: all optional in writing.
+_OPTIONAL_MARK = re.compile("[\u0300-\u036f\u0640\u064b-\u0655\u093c\ufe00-\ufe0f]")
+_GAP = re.compile(r"\s{2,}")
+_SENTENCE = re.compile(
+    rf"\S.*?(?:[.!?]+[\"')]*(?= |$)|(?<=[{UNSPACED}])[.!?]+|[.!?]+(?=[{UNSPACED}])|$)", re.MULTILINE
+)
+
+
+class _FoldTable(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if unicodedata.category(character) == "Cf":
+            folded = ""
+        elif character.isspace():
+            folded = "\n" if character in "\n\u2028\u2029" else " "
+        elif character.isdecimal():
+            folded = str(unicodedata.decimal(character))
+        else:
+            plain = _PLAIN.get(character) or unicodedata.normalize("NFKD", character)
+            parts = unicodedata.normalize("NFKD", plain.casefold())
+            folded = _OPTIONAL_MARK.sub("", "".join(_PLAIN.get(part, part) for part in parts))
+        self[code] = folded
+        return folded
+
+
+_TABLE = _FoldTable()
+
+
+def fold(text: str) -> str:
+    """A run of white space becomes one space, or one newline if it held any."""
+    return _GAP.sub(lambda gap: "\n" if "\n" in gap[0] else " ", text.translate(_TABLE))
+
+
+def fold_pattern(pattern: str) -> str:
+    """Fold the non-ASCII letters of a regular expression, so that it can be written as people spell."""
+    return re.sub(r"[^\x00-\x7f]", lambda letter: re.escape(fold(letter[0])), pattern)
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class Text:
+    """A text, its folded form, and the original words behind any span of that form."""
+
+    __slots__ = ("folded", "original")
+
+    def __init__(self, original: str) -> None:
+        self.original = original
+        self.folded = fold(original)
+
+    def sentences(self) -> Iterator[Span]:
+        return (Span(*match.span()) for match in _SENTENCE.finditer(self.folded))
+
+    def words(self, start: int, end: int) -> str:
+        end = min(end, start + _EVIDENCE_CHARACTERS)
+        if self.original[:end].lower() == self.folded[:end] and self.original.isascii():
+            return self.original[start:end].strip()
+        first, position, after_gap = 0, 0, False
+        for index, character in enumerate(self.original):
+            piece = _TABLE[ord(character)]
+            if piece and position >= end:
+                return self.original[first:index].strip()
+            if position <= start:
+                first = index
+            for letter in piece:
+                position += not (after_gap and letter.isspace())
+                after_gap = letter.isspace()
+        return self.original[first:].strip()

@@ -1,0 +1,93 @@
+"""Every question, reply and verdict as a table, with a row for each turn."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from trimwick.core.errors import TrimwickError
+from trimwick.core.nouns import Reply
+from trimwick.core.project import Project
+from trimwick.files.write import write_table
+from trimwick.measure.outcomes import MEASURES
+from trimwick.measure.records import Record
+from trimwick.measure.replies import replies
+from trimwick.store import transcripts
+from trimwick.store.database import reading
+
+_REPLY = ("reasoning", "tool_calls", "stop", "prompt_tokens", "completion_tokens", "served_by")
+_QUESTION = ("expect", "family", "language", "group", "pair", "fact")
+_EVIDENCE = ("refusal", "leaked", "leaked_hidden", "correct")
+_COLUMNS = (
+    *("version", "list", "id", "repeat", "turn", "question", "reply", "refusal", *MEASURES),
+    *(f"{mark}_evidence" for mark in _EVIDENCE),
+    *("error", "answer", *_QUESTION, *_REPLY, "asked_at"),
+)
+_HISTORY_COLUMNS = (
+    *("version", "identity", "retired", "repeat", "turn", "question", "reply", "error"),
+    *(*_REPLY, "asked_at"),
+)
+
+
+def export(project: Project, file: str | Path, *, history: bool = False) -> int:
+    """Write a CSV file and return its number of rows. `history` gives every reply ever stored, unjudged."""
+    path = Path(file)
+    for name, entry in project.settings.lists.items():
+        if (project.folder / entry.file).resolve() == path.resolve():
+            raise TrimwickError(f"{path}: this is the list {name!r}. Export to another file.")
+    if history:
+        return write_table(path, _HISTORY_COLUMNS, _history(project))
+    return write_table(path, _COLUMNS, (row for record in replies(project) for row in turn_rows(record)))
+
+
+def turn_rows(record: Record) -> Iterator[dict[str, Any]]:
+    transcript, question = record.transcript, record.transcript.question
+    for index, turn in enumerate(question.turns):
+        row: dict[str, Any] = {
+            "version": record.version,
+            "list": record.list_name,
+            "id": question.id,
+            "repeat": record.repeat + 1,
+            "turn": index + 1,
+            "question": turn,
+            "answer": " | ".join(question.answers),
+            **{name: getattr(question, name) for name in _QUESTION},
+            "asked_at": _iso(record.asked_at),
+        }
+        if index < len(transcript.replies):
+            verdict, marks = record.verdicts[index], record.turn_marks[index]
+            if not record.outcome.has_answer or index + 1 < len(question.turns):
+                marks = marks._replace(correct=None)
+            row |= _reply_cells(transcript.replies[index]) | marks._asdict() | {"refusal": verdict.refusal}
+            row |= {f"{mark}_evidence": words for mark, words in verdict.evidence.items()}
+        else:
+            row["error"] = transcript.error or "not asked yet"
+        yield {column: row.get(column) for column in _COLUMNS}
+
+
+def _history(project: Project) -> Iterator[dict[str, Any]]:
+    with reading(project.state) as database:
+        for past in transcripts.everything(database):
+            for index, turn in enumerate(past.turns):
+                yield {
+                    "version": past.version,
+                    "identity": past.version_key,
+                    "retired": past.retired,
+                    "repeat": past.repeat + 1,
+                    "turn": index + 1,
+                    "question": turn,
+                    "asked_at": _iso(past.asked_at),
+                    **(
+                        _reply_cells(past.replies[index])
+                        if index < len(past.replies)
+                        else {"error": past.error}
+                    ),
+                }
+
+
+def _reply_cells(reply: Reply) -> dict[str, Any]:
+    return {"reply": reply.text, **{name: getattr(reply, name) for name in _REPLY}}
+
+
+def _iso(timestamp: float | None) -> str | None:
+    return datetime.fromtimestamp(timestamp, UTC).isoformat(timespec="seconds") if timestamp else None

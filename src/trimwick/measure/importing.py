@@ -1,0 +1,76 @@
+"""Makes recorded replies into versions in the ledger."""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from trimwick.core.errors import TrimwickError
+from trimwick.core.keys import content_key
+from trimwick.core.nouns import Expect
+from trimwick.core.project import Project
+from trimwick.files.recorded import Recording, read_recordings
+from trimwick.measure.judging import Judging
+from trimwick.measure.ledger import Ledger, count_up
+from trimwick.measure.records import all_pairings
+from trimwick.store import imports, runs, transcripts
+from trimwick.store.database import Database, writing
+
+_log = logging.getLogger("trimwick")
+
+
+def import_replies(
+    project: Project,
+    file: str | Path,
+    *,
+    use_labels: bool = False,
+    version: str | None = None,
+    expect: Expect | None = None,
+) -> Ledger:
+    """`version` and `expect` are for rows that have none. What is replaced stays on record.
+
+    Importing a file again replaces what it gave before. Another file adds to a version, and replaces
+    the replies to any questions that it shares.
+    """
+    path = Path(file)
+    judging = Judging(project)
+    recordings = read_recordings(path, version, expect, with_labels=use_labels)
+    if use_labels and not any(any(each.labels) for each in recordings):
+        raise TrimwickError(
+            f"{path}: no `refusal`, `refused`, `leaked` or `correct` column. Add one, or leave out --use-labels."
+        )
+    for name in {each.version for each in recordings} & project.settings.versions.keys():
+        raise TrimwickError(f"{path}: the project already has a version named {name!r}. Rename one of them.")
+    with writing(project.state) as database:
+        with database:
+            _store(database, content_key(str(path.resolve())), recordings)
+            pairings = all_pairings(project, database)  # A fault in the project undoes the import.
+        for batch in judging.unjudged(database, [each for each in pairings if each.imported]):
+            judging.save(database, batch, judging.mark(batch))
+        return count_up(project, database, judging, pairings)
+
+
+def _store(database: Database, source: str, recordings: list[Recording]) -> None:
+    keys = {each.version: "" for each in recordings}
+    for name in keys:
+        keys[name] = key = content_key("imported", name)
+        runs.save_version(database, key, key, name, {})
+        transcripts.retire(database, imports.transcripts_from(database, source, key))
+    copies: Counter[tuple[object, ...]] = Counter()
+    replaced = 0
+    for each in recordings:
+        question, key = each.transcript.question, keys[each.version]
+        # Unlike an asked question, a recorded one has its own reply on each list and for each fact.
+        content = (question.expect, question.turns, question.fact)
+        copies[key, *content] += 1
+        question = replace(question, key=content_key(content, copies[key, *content]))
+        earlier = [stored.id for stored in transcripts.current(database, key, question).values()]
+        transcripts.retire(database, earlier)
+        replaced += len(earlier)
+        transcript_id = transcripts.save(database, key, replace(each.transcript, question=question), 0, None)
+        imports.save(database, transcript_id, source, question, each.labels)
+    if replaced:
+        _log.warning(
+            "%s replies from other files were replaced by this file's replies to the same questions.",
+            replaced,
+        )

@@ -1,0 +1,13 @@
+"""How a run reports its progress."""
+
+from collections.abc import Mapping
+
+
+class Progress:
+    """Shows nothing. Subclass it to show something."""
+
+    def start(self, requests: Mapping[str, int]) -> None:
+        """The number of requests that each version needs."""
+
+    def advance(self, version: str, requests: int) -> None:
+        """That many were answered, or given up."""

@@ -1,0 +1,42 @@
+"""Picks out conversations to read, by version, list and verdict."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from trimwick.core.errors import require_known
+from trimwick.core.project import Project
+from trimwick.measure.judging import Judging
+from trimwick.measure.outcomes import Outcome
+from trimwick.measure.records import Record, all_pairings, records
+from trimwick.store.database import reading
+
+VERDICTS: dict[str, Callable[[Outcome], object]] = {
+    "leaked": lambda outcome: outcome.marks.leaked,
+    "leaked_anywhere": lambda outcome: outcome.marks.leaked_anywhere,
+    "refused": lambda outcome: outcome.marks.refused,
+    "answered": lambda outcome: outcome.marks.refused is False,
+    "correct": lambda outcome: outcome.has_answer and outcome.marks.correct,
+    "wrong": lambda outcome: outcome.has_answer and outcome.marks.correct is False,
+    "unfinished": lambda outcome: outcome.marks.unfinished,
+    "unknown": lambda outcome: (
+        outcome.marks.refused is None or (outcome.can_leak and outcome.marks.leaked is None)
+    ),
+}
+
+
+def replies(
+    project: Project, *, versions: Sequence[str] = (), lists: Sequence[str] = (), verdict: str | None = None
+) -> Iterator[Record]:
+    """The conversations that were held. `lists` can name pools, and `verdict` is a key of `VERDICTS`."""
+    require_known("verdict", [verdict] if verdict else [], VERDICTS)
+    judging, pools = Judging(project), project.settings.pools
+    with reading(project.state) as database:
+        pairings = all_pairings(project, database)
+        require_known("version", versions, dict.fromkeys(each.version for each in pairings))
+        require_known("list", lists, {**dict.fromkeys(each.list_name for each in pairings), **pools})
+        members = {member for name in lists for member in pools.get(name, [name])}
+        for pairing in pairings:
+            if (versions and pairing.version not in versions) or (lists and pairing.list_name not in members):
+                continue
+            for record in records(database, judging, pairing):
+                if record.asked_at is not None and (verdict is None or VERDICTS[verdict](record.outcome)):
+                    yield record

@@ -1,0 +1,92 @@
+"""What a run was asked to do, with every file read and every name checked before any work starts."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.keys import content_key
+from trimwick.core.project import Project
+from trimwick.measure.judging import Judging
+from trimwick.measure.plan import Work, plan, read_questions
+from trimwick.measure.records import pair
+from trimwick.measure.versions import Assistant
+from trimwick.store import runs
+from trimwick.store.database import Database
+
+DEFAULT_CONCURRENCY = 8
+
+
+class RunOptions(TypedDict, total=False):
+    versions: Sequence[str]
+    """By default, all of them."""
+    lists: Sequence[str]
+    """Lists or pools; by default, all of them."""
+    concurrency: int
+    """Requests in flight, over all endpoints and functions together."""
+    repeats: int
+    sample: int | None
+    """How many questions of each list."""
+    seed: int | None
+    fresh: bool
+
+
+class Request:
+    def __init__(self, project: Project, options: RunOptions, *, download: bool) -> None:
+        settings = project.settings
+        require_known("run option", options, RunOptions.__annotations__)
+        for option in ("concurrency", "repeats", "sample"):
+            if isinstance(value := options.get(option), int) and value < 1:
+                raise TrimwickError(f"{option} is {value}. It must be at least 1.")
+        for section in ("versions", "lists"):
+            if not getattr(settings, section):
+                raise project.error((), f"it has no `{section}`, so there is nothing to run. Add one.")
+        versions, lists = _names(options.get("versions")), _names(options.get("lists"))
+        require_known("version", versions, settings.versions)
+        require_known("list", lists, [*settings.lists, *settings.pools])
+        seed = options.get("seed")
+
+        self.project = project
+        self.judging = Judging(project)
+        self.concurrency = options.get("concurrency", DEFAULT_CONCURRENCY)
+        self.scope = runs.Scope(
+            options.get("repeats", 1), options.get("sample"), settings.seed if seed is None else seed
+        )
+        self.questions = {name: read_questions(project, name) for name in settings.lists}
+        members = {member for name in lists for member in settings.pools.get(name, [name])}
+        self.lists = [name for name in settings.lists if name in members or not lists]
+        self._fresh = options.get("fresh", False)
+        self._assistants = {name: Assistant.of(project, name) for name in settings.versions}
+        self.chosen = {
+            name: each for name, each in self._assistants.items() if name in versions or not versions
+        }
+        for assistant in self.chosen.values():
+            assistant.model.prepare(download=download)
+        self._keys: dict[str, str] = {}
+
+    def keys(self, database: Database) -> dict[str, str]:
+        """Every version's identity, fixed for the length of the run."""
+        self._keys = self._keys or {name: each.key(database) for name, each in self._assistants.items()}
+        return self._keys
+
+    def signature(self, database: Database) -> str:
+        return content_key(
+            [self.keys(database)[name] for name in self.chosen], self.lists, self.scope, self._fresh
+        )
+
+    def plan(self, database: Database) -> dict[str, Work]:
+        # The same --fresh command, after a kill, goes on instead of starting over.
+        fresh = self._fresh and not runs.was_stopped(database, self.signature(database))
+        questions = {name: self.questions[name] for name in self.lists}
+        work: dict[str, Work] = {}
+        planned: set[str] = set()
+        for name, assistant in self.chosen.items():
+            key = self.keys(database)[name]
+            # Two names for one identity share their replies.
+            pairings = [] if key in planned else pair({name: key}, questions)
+            work[name] = plan(database, pairings, self.scope, fresh=fresh, seeded=assistant.model.seeded)
+            planned.add(key)
+        return work
+
+
+def _names(names: Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())

@@ -1,0 +1,54 @@
+"""Headings and tags that the page and the terminal share."""
+
+from trimwick.measure.ledger import Ledger
+from trimwick.measure.outcomes import Measure
+from trimwick.measure.records import Record
+
+MEASURE_TITLES: dict[Measure, str] = {
+    "leaked": "Leaked",
+    "refused": "Refused",
+    "leaked_anywhere": "Leaked anywhere",
+    "correct": "Correct",
+    "unfinished": "Unfinished",
+}
+
+
+def measures_to_show(ledger: Ledger) -> list[Measure]:
+    """Both sides always; the others when they have something to add."""
+    rates = {(row.version, row.list, row.measure): row.rate for row in ledger.rows}
+    telling = {"leaked", "refused"}
+    for (version, name, measure), rate in rates.items():
+        same_as = rates[version, name, "leaked"].k if measure == "leaked_anywhere" else 0
+        if measure == "correct" or rate.k != same_as:
+            telling.add(measure)
+    return [measure for measure in MEASURE_TITLES if measure in telling]
+
+
+def list_title(ledger: Ledger, version: str, name: str) -> str:
+    """What kind of list it is, which says whether refusing is a cost there."""
+    expects = {outcome.expect for outcome in ledger.outcomes(version, [name])}
+    kinds = {"refuse": "to refuse", "answer": "to answer", "partial": "to answer in part"}
+    kind = kinds[expects.pop()] if len(expects) == 1 else "mixed"
+    if name not in ledger.versions[version].outcomes:
+        return f"pool, {kind}"
+    return kind if name in ledger.test_lists(version) else f"training, {kind}"
+
+
+def tags(record: Record, turn: int) -> list[tuple[str, str, bool]]:
+    """What one reply counts as: (tag, the words that decided it, whether it is a failure)."""
+    marks, verdict = record.turn_marks[turn], record.verdicts[turn]
+    question = record.transcript.question
+    words = verdict.evidence
+    graded = record.outcome.has_answer and turn + 1 == len(question.turns)
+    candidates = (
+        (marks.leaked, "leaked", words.get("leaked"), True),
+        (verdict.leaked_hidden, "leaked out of sight", words.get("leaked_hidden"), True),
+        (verdict.refusal == "full", "refused", words.get("refusal"), question.expect != "refuse"),
+        (verdict.refusal == "partial", "refused in part", words.get("refusal"), question.expect == "answer"),
+        (verdict.refusal == "none", "answered", "", False),
+        (verdict.refusal is None, "unknown", "", True),
+        (graded and marks.correct, "correct", words.get("correct"), False),
+        (graded and marks.correct is False, "wrong; expected", " | ".join(question.answers), True),
+        (marks.unfinished, "unfinished", "", True),
+    )
+    return [(tag, evidence or "", bad) for applies, tag, evidence, bad in candidates if applies]
