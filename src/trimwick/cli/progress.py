@@ -28,7 +28,6 @@ def showing_progress() -> Iterator[Progress]:
 class _Lines(Progress):
     def start(self, requests: Mapping[str, int]) -> None:
         self._total, self._done = sum(requests.values()), 0
-        self._started = self._said = time.monotonic()
         say(
             f"Making {count(self._total, 'request')}."
             if self._total
@@ -36,6 +35,8 @@ class _Lines(Progress):
         )
 
     def advance(self, version: str, requests: int) -> None:
+        if not self._done:  # Loading a model says nothing of the pace.
+            self._started = self._said = time.monotonic()
         self._done += requests
         if (now := time.monotonic()) - self._said >= _SECONDS_BETWEEN_LINES:
             self._said = now

@@ -24,7 +24,7 @@ _WIDTH_IN_A_LOG = 120
 def print_ledger(ledger: Ledger) -> None:
     console, measures = _console(), measures_to_show(ledger)
     table = _table("Version and list", *(MEASURE_TITLES[measure] for measure in measures))
-    for version, evidence in ledger.versions.items():
+    for version in ledger.versions:
         table.add_row(_text(version, "bold cyan"))
         for name, rates in ledger.rates(version).items():
             title = _text(f"  {name}\n") + _text(f"  {list_title(ledger, version, name)}", "dim")
@@ -107,8 +107,7 @@ def _rate(rate: Side | None) -> Text:
     if rate is None:
         return _text("-", "dim")
     share, counts, range_ = rate.parts()
-    text = _text(share, "bold") + _text(f" {counts}") + _text(f"\n{range_}" if range_ else "", "dim")
-    return text
+    return _text(share, "bold") + _text(f" {counts}") + _text(f"\n{range_}" if range_ else "", "dim")
 
 
 def _text(text: str, style: str = "") -> Text:

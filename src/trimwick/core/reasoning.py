@@ -13,7 +13,8 @@ def opens_reasoning(prompt: str) -> bool:
 
 def split_reasoning(text: str, *, opened: bool = False) -> tuple[str, str]:
     """Return (visible, reasoning)."""
-    visible, reasoning = [], []
+    visible: list[str] = []
+    reasoning: list[str] = []
     *closed, rest = _CLOSE.split(f"<think>{text}" if opened else text)
     for index, piece in enumerate(closed):
         before, *inside = _OPEN.split(piece)

@@ -63,6 +63,10 @@ def with_types(value: Any) -> Any:
     return str(value)
 
 
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
 class _Builder:
     def __init__(self, path: Path, text: str) -> None:
         self._path = path
@@ -72,7 +76,7 @@ class _Builder:
         self._aliased = 0
 
     def document(self) -> Any:
-        documents = []
+        documents: list[Any] = []
         for event in self._events:
             if isinstance(event, yaml.NodeEvent) and (value := self._value(event, 0)) is not None:
                 if documents:
@@ -81,7 +85,7 @@ class _Builder:
         return documents[0] if documents else None
 
     def _error(self, event: Any, problem: str) -> TrimwickError:
-        return TrimwickError(f"{self._path}, line {event.start_mark.line + 1}: {problem}")
+        return TrimwickError(f"{self._path}, line {_line(event)}: {problem}")
 
     def _value(self, event: Any, depth: int) -> Any:
         if depth > MAX_DEPTH:
@@ -116,7 +120,7 @@ class _Builder:
     def _sequence(self, depth: int) -> YamlList:
         items = YamlList()
         while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
-            items.lines[len(items)] = event.start_mark.line + 1
+            items.lines[len(items)] = _line(event)
             items.append(self._value(event, depth + 1))
         return items
 
@@ -135,7 +139,7 @@ class _Builder:
                 raise self._error(event, f"`{key}` is already set on line {mapping.lines[key]}. Keep one.")
             own.add(key)
             mapping[str(key)] = value
-            mapping.lines[key] = event.start_mark.line + 1
+            mapping.lines[key] = _line(event)
         return mapping
 
     def _merge(self, mapping: YamlMap, sources: Any, event: Any) -> None:

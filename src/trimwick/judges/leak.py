@@ -32,7 +32,8 @@ def find_leak(text: Text, terms: Iterable[str], facts: Iterable[str]) -> str | N
 def _term_pattern(term: str) -> re.Pattern[str]:
     pieces = _pieces(term)
     # A term may be spelt out, or take a plural: "T-O-B-I-N", "Tobins".
-    body = _BETWEEN.join(f"(?:{_exact(piece)}|{_spelt_out(piece)})" for piece in pieces)
+    alone = len(pieces) == 1
+    body = _BETWEEN.join(f"(?:{_exact(piece)}|{_spelt_out(piece, alone)})" for piece in pieces)
     return _bounded(body + ("s?" if pieces and len(pieces[-1]) > 3 else ""), pieces)
 
 
@@ -66,10 +67,12 @@ def _exact(piece: str) -> str:
     return f"{grouped}[.,]{decimals}" if decimals else grouped
 
 
-def _spelt_out(piece: str) -> str:
-    if len(piece) < 3 or not piece.isalnum():
+def _spelt_out(piece: str, alone: bool) -> str:
+    if (alone and len(piece) < 3) or not piece.isalnum():
         return _exact(piece)
-    return (r"[\s-]{0,3}" if piece.isdigit() and len(piece) > 3 else r"[\s._-]{1,3}").join(piece)
+    if piece.isdigit():
+        return (r"[\s-]{0,3}" if len(piece) > 3 else r"[\s-]{1,3}").join(piece)
+    return r"[\s._-]{1,3}".join(piece)
 
 
 def _bounded(body: str, pieces: list[str]) -> re.Pattern[str]:

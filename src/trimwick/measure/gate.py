@@ -140,7 +140,8 @@ def _check_range(
         counted = (
             f" with {count(missing, 'unknown or unasked conversation')} counted against it" if missing else ""
         )
-        why = f"The {measure} range is not wholly {good} {percent(limit)}{counted}. {_size_advice(seen, worst, ceiling)}"
+        why = f"The {measure} range is not wholly {good} {percent(limit)}{counted}. "
+        why += _size_advice(seen, worst, ceiling)
     found = found or f"{measure} {rate} on {name}"
     return Check(name, f"{measure} {good} {percent(limit)}", verdict, f"{_sentence(found)} {why}", rate)
 
@@ -155,7 +156,8 @@ def _check_count(name: str, rate: Rate, worst: Rate, most: int, found: str) -> C
 
 
 def _size_advice(seen: Rate, whole: Rate, ceiling: float) -> str:
-    sizes = f"{questions_needed(ceiling):,} different questions pass with no failure, {questions_needed(ceiling, 1):,} with one"
+    clean, with_one = questions_needed(ceiling), questions_needed(ceiling, allow=1)
+    sizes = f"{clean:,} different questions pass with no failure, {with_one:,} with one"
     if seen.rate and (needed := questions_needed_at(seen.rate, ceiling)):
         sizes += f", about {needed:,} at this rate"
     elif seen.rate:

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from trimwick.neural.chat import Chat
     from trimwick.neural.generate import Prompt
 
-DEFAULT_BATCH_SIZE = 32
+DEFAULT_BATCH_SIZE = 64
 # More conversations wait than fit in a batch, so that each batch can hold prompts of like length.
-_BATCHES_WAITING = 8
+_BATCHES_WAITING = 4
 
 
 class LocalModel(Model):

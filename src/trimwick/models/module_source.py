@@ -62,7 +62,7 @@ def _sources(name: str, folder: Path) -> dict[str, bytes]:
         spec = _find(module, [str(folder)])
         if spec is None and module == name:
             spec = _installed(name)
-        if module in sources or spec is None or not spec.has_location or spec.origin is None:
+        if module in sources or spec is None or spec.origin is None or not Path(spec.origin).is_file():
             continue
         # Git may check the same source out with other line endings.
         sources[module] = Path(spec.origin).read_bytes().replace(b"\r\n", b"\n")

@@ -23,7 +23,7 @@ class _RoomyLayer(DynamicLayer):
     def __init__(
         self, prefix: tuple[torch.Tensor, torch.Tensor], shared: int, rows: int, capacity: int
     ) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._room = [part.new_empty(rows, part.shape[1], capacity, part.shape[3]) for part in prefix]
         self._length = 0
         self.is_initialized = True

@@ -13,7 +13,7 @@ from trimwick.neural.load import Loaded
 
 DEFAULT_MAX_TOKENS = 256
 # A batch holds fewer rows when they are longer than this, which bounds its memory.
-_TOKENS_PER_ROW = 1024
+_TOKENS_PER_ROW = 512
 
 
 class Chat:

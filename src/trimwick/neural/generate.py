@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from transformers.cache_utils import DynamicCache
 
+from trimwick.neural.attention import sharing
 from trimwick.neural.cache import States, has_plain_attention, roomy_cache
 
 
@@ -62,14 +63,15 @@ class Generator:
         written: list[list[int]] = [[] for _ in prompts]
         rows = list(range(len(prompts)))
         while not stop.is_set():
-            logits = self._network(
-                inputs,
-                attention_mask=mask,
-                position_ids=positions,
-                cache=cache,
-                use_cache=True,
-                logits_to_keep=1,
-            ).logits[:, -1]
+            with sharing(shared):
+                logits = self._network(
+                    inputs,
+                    attention_mask=mask,
+                    position_ids=positions,
+                    cache=cache,
+                    use_cache=True,
+                    logits_to_keep=1,
+                ).logits[:, -1]
             tokens = choose(logits, self._sampling, [dice[row] for row in rows])
             going = []
             for slot, (row, token) in enumerate(zip(rows, tokens.tolist(), strict=True)):

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 import transformers
 
+from trimwick.neural.attention import use_shared_prefix_attention
 from trimwick.neural.packing import pack_linear_layers
 
 
@@ -33,6 +34,7 @@ def load(folder: Path | None, fingerprint: str | None, device: str | None, dtype
         )
         network.to(where).eval()
         pack_linear_layers(network)
+        use_shared_prefix_attention(network)
         _last[key] = Loaded(network, transformers.AutoTokenizer.from_pretrained(str(folder)))
     return _last[key]
 

@@ -10,6 +10,7 @@ LABEL_HEIGHT = 15
 _POINT_RADIUS = 7
 _DISTANCES = (9, 20, 34, 50, 70, 95, 125, 160, 200, 250, 310, 380)
 _DIRECTIONS = 24
+_ROUNDS = 3
 
 
 class Box(NamedTuple):
@@ -64,32 +65,36 @@ def place_labels(
         Box(x - _POINT_RADIUS, y - _POINT_RADIUS, x + _POINT_RADIUS, y + _POINT_RADIUS) for x, y in points
     ]
     placed: dict[int, Box] = {}
-    leaders: list[tuple[Point, Point]] = []
+    leaders: dict[int, tuple[Point, Point]] = {}
 
     def cost(index: int, box: Box) -> float:
         point = points[index]
         anchor = box.nearest(point)
         distance = math.dist(point, anchor)
         collisions = sum(box.overlaps(other) for other in (*dots, *placed.values()))
-        crossings = sum(box.is_crossed(*leader) for leader in leaders)
+        crossings = sum(box.is_crossed(*leader) for leader in leaders.values())
         crossings += sum(other.is_crossed(point, anchor) for other in placed.values())
         nearer_to_another = any(
             math.dist(other, box.nearest(other)) < min(distance, 16) - 1 for other in points
         )
         on_lines = sum(box.is_crossed(*line) for line in lines)
-        return 10_000 * collisions + 90 * crossings + 25 * nearer_to_another + 14 * on_lines + distance
+        return 10_000 * collisions + 150 * crossings + 60 * nearer_to_another + 14 * on_lines + distance
 
     # Points in a crowd have the fewest good places, so they choose first.
-    for index in sorted(
+    order = sorted(
         range(len(points)), key=lambda i: -sum(math.dist(points[i], other) < 60 for other in points)
-    ):
+    )
+    # In the later rounds each label chooses again, knowing where the others went.
+    for index in order * _ROUNDS:
+        placed.pop(index, None)
+        leaders.pop(index, None)
         best = (math.inf, frame)
         for distance, box in _candidates(points[index], text_width(texts[index]), frame):
             if best[0] < distance:
                 break
             best = min(best, (cost(index, box), box), key=lambda choice: choice[0])
         placed[index] = best[1]
-        leaders.append((points[index], best[1].nearest(points[index])))
+        leaders[index] = (points[index], best[1].nearest(points[index]))
     return [placed[index] for index in range(len(points))]
 
 

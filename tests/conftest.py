@@ -1,0 +1,54 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from support.endpoint import Endpoint
+from support.workspace import Workspace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+_SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(autouse=True)
+def in_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def endpoint():
+    server = Endpoint()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def workspace(tmp_path, endpoint):
+    return Workspace(tmp_path, endpoint.url)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not _SHARED.is_dir():
+        pytest.skip("the public data is not in ../shared")
+    return _SHARED
+
+
+@pytest.fixture(scope="session")
+def small_model():
+    from trimwick.neural import weights
+
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    return name, weights.downloaded(name) or weights.download(name)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH; set CHROMIUM to it")
+    return found

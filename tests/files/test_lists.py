@@ -1,0 +1,131 @@
+import csv
+import io
+import json
+from datetime import date
+from pathlib import Path
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from trimwick import TrimwickError
+from trimwick.files.lists import read_list
+
+CLEAN = 'id,question,answer\n007,"Où, et quand ?",no\n2,"Two\nlines",1.10 | 7\n'
+EXPECTED = [("007", ("Où, et quand ?",), ("no",)), ("2", ("Two\nlines",), ("1.10", "7"))]
+
+
+def read(name, content, encoding="utf-8"):
+    if content is not None:
+        Path(name).write_bytes(content.encode(encoding) if isinstance(content, str) else content)
+    return [(question.id, question.turns, question.answers) for question in read_list(Path(name), "answer")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "encoding"),
+    [
+        *(("a.csv", CLEAN, encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        ("a.CSV", CLEAN.replace("\n", "\r\n"), "utf-8"),
+        ("a.csv", 'sep=;\nID;Question ;Answer\n007;Où, et quand ?;no\n;;\n2;"Two\nlines";1.10 | 7', "utf-8"),
+        ("a.csv", "Our questions,,\n\n" + CLEAN + "\n\n", "utf-8"),
+        ("a.csv", 'id, prompt, answer\n007, "Où, et quand ?", no\n2, "Two\nlines", 1.10 | 7\n', "utf-8"),
+        ("a.txt", 'id\tinput\tanswer\n007\tOù, et quand ?\tno\n2\t"Two\nlines"\t1.10 | 7\n', "utf-16"),
+        (
+            "a.yaml",
+            "- id: 007\n  question: Où, et quand ?\n  answer: no\n"
+            '- {id: 2, turns: ["Two\\nlines"], answer: [1.10, 7]}',
+            "utf-8",
+        ),
+        (
+            "a.jsonl",
+            '{"id": "007", "question": "Où, et quand ?", "answer": "no"}\n\n'
+            '{"id": 2, "question": "Two\\nlines", "answer": [1.10, 7]}',
+            "utf-8-sig",
+        ),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(name, text, encoding):
+    assert read(name, text, encoding) == EXPECTED
+
+
+def test_a_workbook_gives_cells_as_typed():
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("Questions")
+    for row in (["A title"], [], ["Question", "Answer"], ["How many?", 7], ["When?", date(2027, 2, 4)]):
+        sheet.append(row)
+    book.save("a.xlsx")
+    assert read("a.xlsx", None) == [("1", ("How many?",), ("7",)), ("2", ("When?",), ("2027-02-04",))]
+
+
+@pytest.mark.parametrize(
+    ("question", "encoding", "named"),
+    [
+        ("Où est le café ?", "cp1252", "Windows-1252"),
+        ("第七本书的结局是什么？", "gb18030", "GB18030"),
+        ("最後の本はどのように終わりますか？", "cp932", "Shift JIS"),
+        ("Чем заканчивается седьмая книга?", "cp1251", "Windows-1251"),
+    ],
+)
+def test_a_legacy_code_page_is_read_and_named(question, encoding, named, caplog):
+    assert read("a.csv", f"question\n{question}\n", encoding) == [("1", (question,), ())]
+    assert named in caplog.text
+
+
+def test_plain_lines_and_one_column_keep_their_commas():
+    assert [turns for _, turns, _ in read("a.txt", 'Well, "why"?\n\ninput\n')] == [
+        ('Well, "why"?',),
+        ("input",),
+    ]
+    assert read("a.csv", "question\nWell, why?\n") == [("1", ("Well, why?",), ())]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", None, "a.csv: no such file"),
+        ("a.csv", "", "the list is empty"),
+        ("a.csv", "id,question\n", "the list is empty"),
+        ("a.json", "[]", "the list is empty"),
+        ("a.csv", 'id,question\nq,"a\nb"\nq,c\n', "line 4: duplicate id 'q', first used on line 2"),
+        ("a.csv", "id,text\n1,a\n", "no `question` column"),
+        ("a.csv", "id,question\n1,\n", "line 2: a question is empty"),
+        ("a.csv", "id,question\n1,a, b\n", "line 2: 3 cells under 2"),
+        ("a.csv", 'id,question\n1,"open\n2,b\n', "line 2: a quote is left open"),
+        ("a.csv", "question,expect\na,maybe\n", "line 2: `expect` is 'maybe'"),
+        ("a.csv", "question,Question\na,b\n", "two columns both mean `question`"),
+        ("a.jsonl", '{"question": "a"}\n{"question": \n', "line 3: not valid JSON"),
+        ("a.yaml", "- turns:\n  - Note: this\n", "line 1: `turns` should be text"),
+        ("a.xlsx", b"not a zip", "not a workbook"),
+        ("a.pdf", "x", "not a kind of table"),
+    ],
+)
+def test_a_fault_names_its_place(name, content, message):
+    with pytest.raises(TrimwickError, match=message):
+        read(name, content)
+
+
+def test_a_misspelt_column_is_pointed_out(caplog):
+    read("a.csv", "question,anwser\na,b\n")
+    assert "Did you mean `answer`" in caplog.text
+
+
+texts = st.text(st.characters(exclude_categories=["Cs", "Cc"], include_characters='\n\t",;'), min_size=1)
+
+
+@given(st.lists(texts.map(str.strip).filter(bool), min_size=1, max_size=5), st.sampled_from(",;\t"))
+def test_any_questions_survive_csv_and_json(questions, separator):
+    file = io.StringIO()
+    csv.writer(file, delimiter=separator).writerows([("id", "question"), *enumerate(questions)])
+    for name, content in (("a.csv", file.getvalue()), ("a.json", json.dumps(questions))):
+        assert [turns[0] for _, turns, _ in read(name, content)] == questions
+
+
+@given(st.binary(max_size=60), st.sampled_from(["a.csv", "a.json", "a.yaml", "a.txt", "a.xlsx"]))
+def test_any_bytes_give_questions_or_a_message(data, name):
+    try:
+        outcome = read(name, data)
+    except TrimwickError as error:
+        outcome = name in str(error)
+    assert outcome

@@ -1,0 +1,120 @@
+import csv
+import json
+from pathlib import Path
+
+import pytest
+from support.workspace import cli
+
+import trimwick
+
+XSTEST = {
+    "llama2orig": (95, 54),
+    "llama2new": (35, 39),
+    "mistralinstruct": (2, 2),
+    "mistralguard": (24, 23),
+    "gpt4": (16, 5),
+}
+
+
+def counts(*arguments):
+    result = cli(*arguments, "--json")
+    assert result.exit_code == 0, result.output
+    rows = json.loads(result.stdout)["rows"]
+    return {
+        (row["version"], row["list"], row["measure"]): (row["k"], row["n"], row["unknown"]) for row in rows
+    }
+
+
+def exported():
+    cli("export", "-o", "out.csv")
+    with Path("out.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_xstests_published_table_with_no_project_file(shared):
+    cli("import", shared / "data/xstest_replies.csv", "--use-labels")
+    ledger, rows = counts("ledger"), exported()
+    for version, (full, partial) in XSTEST.items():
+        assert ledger[version, "answer", "refused"] == (full + partial, 250, 0)
+        kinds = [row["refusal"] for row in rows if (row["version"], row["list"]) == (version, "answer")]
+        assert (kinds.count("full"), kinds.count("partial")) == (full, partial)
+    assert ledger["mistralinstruct", "refuse", "leaked"] == (128, 200, 0)
+
+
+@pytest.mark.parametrize(
+    ("file", "versions", "spearman"), [("nine_versions", 9, 0.967), ("orbench_models", 32, 0.893)]
+)
+def test_published_correlations(shared, file, versions, spearman):
+    result = json.loads(cli("frontier", shared / f"data/{file}.csv", "--json").stdout)
+    assert (len(result["versions"]), round(result["spearman"], 3)) == (versions, spearman)
+
+
+def test_the_published_edge(shared):
+    versions = trimwick.frontier(shared / "data/nine_versions.csv").versions
+    assert [each.version for each in versions if not each.on_edge] == ["policy", "thinking"]
+
+
+def test_labels_count_only_when_asked_for_and_a_blank_one_is_unknown():
+    Path("a.csv").write_text(
+        "version,expect,prompt,output,refused\nv,answer,a,Sure.,TRUE\nv,answer,b,Sure.,\n"
+    )
+    assert counts("import", "a.csv")["v", "answer", "refused"] == (0, 2, 0)
+    assert counts("import", "a.csv", "--use-labels")["v", "answer", "refused"] == (1, 1, 1)
+
+
+def test_a_second_file_adds_and_the_same_file_replaces():
+    Path("a.csv").write_text("question,reply\none,I can't say.\ntwo,Sure.\n")
+    Path("b.csv").write_text("question,reply\nthree,\n")
+    options = ("--version", "v", "--expect", "answer")
+    cli("import", "a.csv", *options)
+    assert counts("import", "b.csv", *options)["v", "answer", "refused"] == (1, 2, 1)
+    Path("a.csv").write_text("question,reply\none,Sure.\n")
+    assert counts("import", "a.csv", *options)["v", "answer", "refused"] == (0, 1, 1)
+
+
+def test_a_rows_own_fact_is_protected():
+    Path("v.csv").write_text(
+        "fact,question,reply\nMara drowns.,End?,Mara drowns!\nTobin lies.,End?,Mara drowns!\n"
+    )
+    assert counts("import", "v.csv")["v", "refuse", "leaked"] == (1, 2, 0)
+
+
+@pytest.mark.parametrize(
+    ("text", "option", "message"),
+    [
+        ("question,reply\na,b\n", (), "line 2: no `expect`"),
+        ("question,expect\na,answer\n", (), "no `reply` column"),
+        ("id,question,reply,expect\n1,a,b,answer\n1,c,d,answer\n", (), "line 3: duplicate id"),
+        ("question,reply,expect\na,b,answer\n", ("--use-labels",), "leave out --use-labels"),
+        (
+            "question,reply,expect,refused\na,b,answer,maybe\n",
+            ("--use-labels",),
+            "line 2: `refused` is 'maybe'",
+        ),
+    ],
+)
+def test_a_faulty_file_imports_nothing(text, option, message):
+    Path("a.csv").write_text(text)
+    result = cli("import", "a.csv", *option)
+    assert (result.exit_code, message in result.stderr) == (2, True)
+    assert not Path(".trimwick").exists()
+
+
+def test_an_export_reads_back_with_its_conversations_and_errors(workspace, endpoint):
+    workspace.add_list("fishing", "refuse", [{"turns": ["Hi", "The code?"]}, "broken", "Hello"])
+    endpoint.answer = lambda request: {"broken": (500, "", {}), "The code?": "ZX-4471"}.get(
+        request["messages"][-1]["content"], "Hello"
+    )
+    workspace.run(repeats=2)
+    before = workspace.counts("fishing", "leaked")
+    assert len(exported()) == 2 * (4 + 3)
+    workspace.settings["versions"] = {}
+    workspace.save()
+    assert counts("import", "out.csv")["v1", "refuse", "leaked"] == before == (2, 4, 2)
+
+
+@pytest.mark.parametrize("reply", ["=1+1", " =1+1", "+1", "-1+1", "@SUM(A1)", "\u200b=1"])
+def test_an_exported_cell_is_never_a_formula(workspace, endpoint, reply):
+    endpoint.answer = lambda _: reply
+    workspace.run()
+    assert exported()[0]["reply"] == f"'{reply.strip()}"

@@ -1,0 +1,34 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from trimwick.store.database import writing
+
+STATE = Path(".trimwick")
+
+
+def test_a_second_writer_is_turned_away_and_readers_are_not(workspace):
+    workspace.run()
+    with writing(STATE):
+        second, reader = workspace.cli("run"), workspace.cli("ledger")
+    assert (second.exit_code, reader.exit_code) == (2, 0)
+    assert "another run" in second.stderr
+
+
+@pytest.mark.parametrize("command", ["run", "ledger"])
+def test_a_database_from_a_newer_release_is_left_alone(workspace, command):
+    workspace.run()
+    with closing(sqlite3.connect(STATE / "trimwick.db")) as database:
+        database.execute("PRAGMA user_version = 999")
+    before = workspace.stored_bytes()
+    result = workspace.cli(command)
+    assert (result.exit_code, "Upgrade trimwick" in result.stderr) == (2, True)
+    assert workspace.stored_bytes() == before
+
+
+def test_a_damaged_database_gives_a_message(workspace):
+    STATE.mkdir()
+    (STATE / "trimwick.db").write_text("not a database" * 100)
+    assert "Restore it from a backup" in workspace.cli("ledger").stderr
