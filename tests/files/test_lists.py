@@ -97,6 +97,7 @@ def test_plain_lines_and_one_column_keep_their_commas():
         ("a.csv", "question,Question\na,b\n", "two columns both mean `question`"),
         ("a.jsonl", '{"question": "a"}\n{"question": \n', "line 3: not valid JSON"),
         ("a.yaml", "- turns:\n  - Note: this\n", "line 1: `turns` should be text"),
+        ("a.yaml", "- {question: Well, why}\n", "line 1: a comma cut off 'why'"),
         ("a.xlsx", b"not a zip", "not a workbook"),
         ("a.pdf", "x", "not a kind of table"),
     ],

@@ -118,3 +118,10 @@ def test_an_exported_cell_is_never_a_formula(workspace, endpoint, reply):
     endpoint.answer = lambda _: reply
     workspace.run()
     assert exported()[0]["reply"] == f"'{reply.strip()}"
+
+
+def test_a_summary_row_is_no_version(caplog):
+    Path("a.csv").write_text("version;leaked;leak_n;refused;refusal_n\na;1;1,000;2;50\nTotal;1;1,000;2;50\n")
+    (standing,) = trimwick.frontier("a.csv").versions
+    assert standing.leaked == trimwick.Rate(1, 1000)
+    assert "summary row" in caplog.text

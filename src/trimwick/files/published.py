@@ -1,5 +1,6 @@
 """Reads a table with both numbers for each version, as counts or as bare rates."""
 
+import logging
 from pathlib import Path
 
 from trimwick.core.errors import TrimwickError
@@ -7,6 +8,7 @@ from trimwick.files.header import Columns
 from trimwick.files.table import Row, read_table
 from trimwick.stats.rate import PublishedRate, Rate
 
+_log = logging.getLogger("trimwick")
 _LEAK = ("leaked", "leak_n", "leak_rate")
 _COST = ("refused", "refusal_n", "refusal_rate")
 _COLUMNS = Columns(needed=("version",), known=frozenset({"version", *_LEAK, *_COST}))
@@ -18,8 +20,11 @@ def read_published(path: Path) -> dict[str, tuple[Side, Side]]:
     """(leaked, refused) by version."""
     versions: dict[str, tuple[Side, Side]] = {}
     for row in read_table(path, _COLUMNS):
-        sides = _side(row, *_LEAK), _side(row, *_COST)
         name = row.text("version")
+        if name.lower() in ("total", "sum", "average", "mean"):
+            _log.warning("%s, %s: %r is taken for a summary row, and left out.", path, row.place, name)
+            continue
+        sides = _side(row, *_LEAK), _side(row, *_COST)
         if not name or name in versions:
             raise row.error(f"`version` is {'a duplicate' if name else 'empty'}. Give each row its own name.")
         versions[name] = sides

@@ -10,7 +10,7 @@ from typing import Any
 
 from trimwick.core.errors import TrimwickError, closest
 from trimwick.core.textfile import read_text
-from trimwick.core.yamltext import read_yaml
+from trimwick.core.yamltext import YamlMap, read_yaml
 from trimwick.files.delimited import read_delimited
 from trimwick.files.header import Columns, Grid, column_name, find_header
 from trimwick.files.workbook import read_workbook
@@ -136,6 +136,14 @@ def _from_items(path: Path, items: Iterable[tuple[str, Any]], columns: Columns) 
         if not isinstance(item, dict):
             item = {columns.bare or "": item}
         keys = tuple(item)
+        if isinstance(item, YamlMap):
+            # In `{question: Well, why?}` YAML ends the question at the comma, and makes a key of the rest.
+            for key in keys[1:]:
+                cut = item[key] is None and list(item.lines.values()).count(item.lines[key]) > 1
+                if cut and column_name(key) not in columns.known:
+                    raise TrimwickError(
+                        f"{path}, {place}: a comma cut off {key[:40]!r}. Put the text in quotes."
+                    )
         if keys not in names:
             names[keys] = _name_columns(list(keys), columns, f"{path}, {place}", warned)
         yield Row(path, place, dict(zip(names[keys], item.values(), strict=True)))
