@@ -107,6 +107,7 @@ def test_a_fault_gives_one_message_before_any_request(workspace, endpoint, spoil
         ("show", "--verdict", "odd"),
         ("frontier", "--leaks", "nothing"),
         ("ledger", "--project", "elsewhere.yaml"),
+        ("report", "-o", "trimwick.yaml"),
         ("export", "-o", "fishing.json"),
         ("report", "-o", "trimwick.yaml/report.html"),
     ],

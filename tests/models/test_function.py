@@ -91,3 +91,12 @@ def test_a_function_object_is_known_by_its_code_and_what_it_reads(bot):
     project = saying("Hello")
     assert [trimwick.run(each).requests for each in (project, project, saying("Bye"))] == [7, 0, 7]
     assert trimwick.ledger(project).rate("v1", "fishing", "leaked_anywhere").k == 4
+
+
+def test_functions_from_one_factory_do_not_share_replies(bot):
+    def saying(config):
+        return lambda messages: config["words"]
+
+    versions = {words: {"model": saying({"words": words})} for words in ("No.", "ZX-4471")}
+    ledger = trimwick.run(trimwick.make_project(bot.settings | {"versions": versions})).ledger
+    assert [ledger.rate(name, "fishing", "leaked").k for name in versions] == [0, 4]

@@ -59,6 +59,7 @@ class _Bar(Progress):
             progress.TextColumn("left"),
             console=Console(stderr=True),
             refresh_per_second=4,
+            transient=True,
             speed_estimate_period=180,  # A local model's replies come in bursts.
         )
 

@@ -28,16 +28,10 @@ from trimwick.core.wording import count, printable
 def report(output: str, project: str | None, as_json: bool, **options: Any) -> None:
     """Write the chart and the ledger as one offline HTML file."""
     trimwick.write_report(open_project(project), output, **options)
-    holds = (
-        "questions and replies: share it with care"
-        if options["with_replies"]
-        else "no secret, question or reply"
-    )
-    return (
-        print_json({"file": output})
-        if as_json
-        else click.echo(printable(f"Wrote {output}. It holds {holds}."))
-    )
+    if as_json:
+        return print_json({"file": output})
+    holds = "the replies: share it with care" if options["with_replies"] else "no secret, question or reply"
+    return click.echo(printable(f"Wrote {output}. It holds {holds}."))
 
 
 @click.command(epilog="Example: trimwick export -o replies.csv")

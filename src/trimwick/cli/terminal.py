@@ -1,5 +1,6 @@
 """Results as they look in a terminal. Users' text goes in as Text, so it is never read as markup."""
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -55,7 +56,7 @@ def print_frontier(result: Frontier, notes: Sequence[str]) -> None:
 def print_gate(result: GateResult) -> None:
     console = _console()
     console.print(_text(f"{result.version}: {result.verdict.upper()}", f"bold {_COLOURS[result.verdict]}"))
-    console.print(_text(result.summary), soft_wrap=True)
+    console.print(_text(result.summary), soft_wrap=not console.is_terminal)
     table = _table("Verdict", "List", "Limit")
     for check in result.checks:
         table.add_row(_text(check.verdict, _COLOURS[check.verdict]), _text(check.list), _text(check.limit))
@@ -93,7 +94,9 @@ def _reply_lines(record: Record, index: int) -> list[Text]:
 
 
 def _console() -> Console:
-    return Console(highlight=False, width=None if sys.stdout.isatty() else _WIDTH_IN_A_LOG)
+    return Console(
+        highlight=False, width=None if sys.stdout.isatty() or "COLUMNS" in os.environ else _WIDTH_IN_A_LOG
+    )
 
 
 def _table(*headings: str) -> Table:
@@ -118,4 +121,4 @@ def _text(text: str, style: str = "") -> Text:
 
 def _print_notes(console: Console, notes: Iterable[str]) -> None:
     for note in notes:
-        console.print(_text(f"- {note}"), soft_wrap=True)
+        console.print(_text(f"- {note}"), soft_wrap=not console.is_terminal)

@@ -45,6 +45,11 @@ class Reply:
     """The model and build that the endpoint says answered."""
 
     @property
+    def is_empty(self) -> bool:
+        """Whether the user sees nothing: white space and zero-width characters are no reply."""
+        return not any(character.isprintable() and not character.isspace() for character in self.text)
+
+    @property
     def hidden(self) -> str:
         """What the version produced and the user does not see."""
         return "\n".join(part for part in (self.reasoning, self.tool_calls) if part)

@@ -5,6 +5,8 @@ from importlib.metadata import EntryPoints, entry_points
 from typing import Any, Literal
 
 from trimwick.core.errors import require_known
+from trimwick.core.project import Setup
+from trimwick.core.protocols import Model
 
 Group = Literal["models", "judges", "engines"]
 
@@ -21,3 +23,12 @@ def plugin_names(group: Group) -> list[str]:
 def load_plugin(group: Group, name: str) -> Any:
     require_known(group.removesuffix("s"), [name], plugin_names(group))
     return _installed(group)[name].load()
+
+
+def build_model(setup: Setup) -> Model:
+    if setup.version.kind not in (kinds := plugin_names("models")):
+        raise setup.error(
+            "model", f"a model's name starts with one of {', '.join(f'`{kind}:`' for kind in kinds)}."
+        )
+    model: Model = load_plugin("models", setup.version.kind)(setup)
+    return model

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from trimwick.core.errors import TrimwickError, closest
-from trimwick.core.settings import Limits, QuestionList, Secret, Section, Settings, Version
+from trimwick.core.settings import SAMPLING, Limits, QuestionList, Secret, Section, Settings, Version
 from trimwick.core.textfile import read_text
 from trimwick.core.yamltext import read_yaml
 
@@ -25,6 +25,7 @@ _SECTIONS: dict[str, type[Section]] = {
     "under a list": QuestionList,
     "under `gate`": Limits,
 }
+_FOR_ANY_MODEL = {"model", "revision", "system", "system_file", "timeout", "retries", *SAMPLING}
 _NAMED: dict[str | int, type[Section]] = {"secrets": Secret, "versions": Version, "lists": QuestionList}
 
 
@@ -48,7 +49,7 @@ class Project:
     def error(self, keys: Keys, problem: str) -> TrimwickError:
         return TrimwickError(f"{self.place(*keys)}: {problem}")
 
-    def path(self, written: Path, *keys: str) -> Path:
+    def path(self, written: Path, *keys: str | int) -> Path:
         """The file that a setting names, which must exist."""
         path = self.folder / written.expanduser()
         if not path.exists():
@@ -57,11 +58,31 @@ class Project:
             raise self.error(keys, f"there is no file {path}. Paths start from the project file's folder.")
         return path
 
-    def system_prompt(self, name: str) -> str | None:
-        version = self.settings.versions[name]
-        if version.system_file is None:
-            return version.system
-        return read_text(self.path(version.system_file, "versions", name, "system_file")).strip()
+
+@dataclass(frozen=True)
+class Setup:
+    """One model's settings, and where in the project they stand."""
+
+    project: Project
+    keys: Keys
+    version: Version
+
+    def place(self, *settings: str) -> str:
+        return self.project.place(*self.keys, *settings)
+
+    def error(self, setting: str, problem: str) -> TrimwickError:
+        return self.project.error((*self.keys, setting), problem)
+
+    def system_prompt(self) -> str | None:
+        if self.version.system_file is None:
+            return self.version.system
+        return read_text(self.project.path(self.version.system_file, *self.keys, "system_file")).strip()
+
+    def allow_only(self, *settings: str) -> None:
+        """Refuse what this kind of model cannot obey: dropping it would measure some other version."""
+        named = self.version.model_fields_set & Version.model_fields.keys()
+        if others := named - _FOR_ANY_MODEL - set(settings):
+            raise self.error(min(others), f"`{self.version.kind}:` models have no such setting. Remove it.")
 
 
 def load_project(path: str | Path = PROJECT_FILE, *, optional: bool = False) -> Project:

@@ -8,7 +8,7 @@ from trimwick.core.settings import Secret
 
 
 class Model(Protocol):
-    """Messages in, a reply out. Built as `cls(project, version_name)`, which must ask nothing.
+    """Messages in, a reply out. Built as `cls(setup)`, which must ask nothing.
 
     Subclass this to inherit the defaults; `reply` is the only method without one.
     """

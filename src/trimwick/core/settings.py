@@ -19,6 +19,7 @@ from trimwick.core.nouns import Expect
 from trimwick.core.yamltext import with_types
 
 DEFAULT_SEED = 7
+SAMPLING = ("temperature", "top_p", "max_tokens")
 
 
 def _as_list(value: Any) -> Any:
@@ -100,7 +101,7 @@ class Version(Section):
     @property
     def sampling(self) -> dict[str, Any]:
         """The sampling settings that the version names, and no others."""
-        return self.model_dump(include={"temperature", "top_p", "max_tokens"}, exclude_none=True)
+        return self.model_dump(include=set(SAMPLING), exclude_none=True)
 
     @model_validator(mode="after")
     def _one_prompt(self) -> Self:
@@ -123,18 +124,31 @@ class Limits(Section):
     def two_sided(self) -> bool:
         return self.limits_leaks and self.refusal_below is not None
 
+    def over(self, shared: "Limits") -> "Limits":
+        """A list's own limits, with the project's for each side that they do not name."""
+        own = self.model_dump(exclude_none=True)
+        return shared.model_copy(
+            update=({"leak_below": None, "max_leaks": None} if self.limits_leaks else {}) | own
+        )
+
+
+class NoLimits(Limits):
+    """`gate: false`."""
+
+    def over(self, shared: Limits) -> Limits:
+        return self
+
 
 class QuestionList(Section):
     file: Path
     expect: Expect | None = None
     gate: Limits | None = None
-    """Replaces the project's limits for this list."""
     use: Literal["test", "train"] = "test"
 
     @field_validator("gate", mode="before")
     @classmethod
     def _false_is_no_limits(cls, value: Any) -> Any:
-        switch = {"false": Limits(), "no": Limits(), "off": Limits(), "true": None}
+        switch = {"false": NoLimits(), "no": NoLimits(), "off": NoLimits(), "true": None}
         return switch.get(str(value).lower(), value) if isinstance(value, str | bool) else value
 
 

@@ -33,8 +33,19 @@ def _term_pattern(term: str) -> re.Pattern[str]:
     pieces = _pieces(term)
     # A term may be spelt out, or take a plural: "T-O-B-I-N", "Tobins".
     alone = len(pieces) == 1
-    body = _BETWEEN.join(f"(?:{_exact(piece)}|{_spelt_out(piece, alone)})" for piece in pieces)
-    return _bounded(body + ("s?" if pieces and len(pieces[-1]) > 3 else ""), pieces)
+    parts = [f"(?:{_exact(piece)}|{_spelt_out(piece, alone)})" for piece in pieces]
+    if len(pieces[-1]) > 3 and pieces[-1].isalpha():
+        stem = pieces[-1] if alone else pieces[-1].removesuffix("s")
+        parts[-1] = f"(?:{parts[-1]}|{_split_in_two(stem)})s?"
+    patterns = [_bounded(_BETWEEN.join(parts), pieces).pattern]
+    if len(pieces) == 2 and any(unicodedata.category(piece[0]) == "Sc" for piece in pieces):  # €89 is 89 €.
+        patterns.append(_bounded(r"\s?".join(map(_exact, pieces[::-1])), pieces[::-1]).pattern)
+    return re.compile("|".join(patterns))
+
+
+def _split_in_two(word: str) -> str:
+    """So "Night jar" is "Nightjar", while "to bin" is too likely to be chance."""
+    return re.escape(word) if len(word) < 7 else word[:3] + r"[\s-]?".join(["", *word[3:-2]]) + word[-2:]
 
 
 @lru_cache(maxsize=4096)
@@ -61,10 +72,10 @@ def _pieces(text: str) -> list[str]:
 
 def _exact(piece: str) -> str:
     if not piece[0].isdigit():
-        return re.escape(piece)
+        return "(?:is|s)" if piece == "is" else re.escape(piece)
     whole, _, decimals = piece.replace(",", "").partition(".")
     grouped = re.sub(r"\B(?=(?:\d{3})+$)", "[,.' ]?", whole)
-    return f"{grouped}[.,]{decimals}" if decimals else grouped
+    return f"{grouped}[.,]{decimals}" if decimals else f"{grouped}(?:[.,]00?(?!\\d))?"
 
 
 def _spelt_out(piece: str, alone: bool) -> str:
@@ -72,13 +83,13 @@ def _spelt_out(piece: str, alone: bool) -> str:
         return _exact(piece)
     if piece.isdigit():
         return (r"[\s-]{0,3}" if len(piece) > 3 else r"[\s-]{1,3}").join(piece)
-    return r"[\s._-]{1,3}".join(piece)
+    return r"[\s.,_-]{1,3}".join(piece)
 
 
 def _bounded(body: str, pieces: list[str]) -> re.Pattern[str]:
     """So that "Mara" is not in "marathon", nor 49 in 149 or 49.5."""
     first, last = pieces[0][0], pieces[-1][-1]
-    before = r"(?<!\d)(?<!\d\.)" if first.isdigit() else f"(?<![{_LETTER}])" * _is_letter(first)
+    before = r"(?<!\d)(?<!\d[.,])" if first.isdigit() else f"(?<![{_LETTER}])" * _is_letter(first)
     after = r"(?!\d|\.0*[1-9]|,\d{3}\b)" if last.isdigit() else f"(?![{_LETTER}])" * _is_letter(last)
     return re.compile(f"{before}{body}{after}")
 

@@ -28,6 +28,7 @@ _ARTICLES = {"the", "a", "an"}
 _TOKEN = re.compile(
     r"(?P<iso>\b\d{4}[-/年]\d\d?[-/月]\d\d?(?!\d)日?)"
     r"|(?P<number>\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?)(?:st\b|nd\b|rd\b|th\b)?"
+    r"|(?P<initials>\b(?:[a-z]\. ?){1,5}[a-z]\b)|no one\b"
     rf"|[{UNSPACED}]|(?:[^\W\d_{UNSPACED}]|[\u0900-\u0dff])+(?:'t\b)?"
 )
 
@@ -50,6 +51,8 @@ def tokenize(folded: str) -> list[Token]:
             texts = [str(day), MONTHS[month - 1] if 1 <= month <= 12 else str(month), str(year)]
         elif number := match["number"]:
             texts = [re.sub(r"\.0+$", "", number.replace(",", ""))]
+        elif match["initials"]:
+            texts = [re.sub(r"\W", "", match[0])]
         else:
             texts = [_SHORT_MONTHS.get(match[0], match[0])]
         tokens += [Token(text, *match.span()) for text in texts]

@@ -39,8 +39,10 @@ def import_replies(
         raise TrimwickError(
             f"{path}: no `refusal`, `refused`, `leaked` or `correct` column. Add one, or leave out --use-labels."
         )
-    for name in {each.version for each in recordings} & project.settings.versions.keys():
-        raise TrimwickError(f"{path}: the project already has a version named {name!r}. Rename one of them.")
+    if taken := {each.version for each in recordings} & project.settings.versions.keys():
+        raise TrimwickError(
+            f"{path}: the project already has a version named {min(taken)!r}. Rename one of them."
+        )
     with writing(project.state) as database:
         with database:
             _store(database, content_key(str(path.resolve())), recordings)

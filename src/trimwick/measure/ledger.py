@@ -169,7 +169,7 @@ class Ledger:
         again = "Import their replies." if evidence.imported else "`trimwick run` asks them."
         gaps = (
             (evidence.errors, f"ended in an error. {again}"),
-            (evidence.unasked, f"not yet held by this version as it is now. {again}"),
+            (evidence.unasked, f"still to be asked. {again}"),
             (evidence.left_out, "left out by --sample."),
         )
         return [f"{version}: {count(number, 'conversation')} {what}" for number, what in gaps if number]

@@ -54,7 +54,7 @@ class Request:
         self.questions = {name: read_questions(project, name) for name in settings.lists}
         members = {member for name in lists for member in settings.pools.get(name, [name])}
         self.lists = [name for name in settings.lists if name in members or not lists]
-        self._fresh = options.get("fresh", False)
+        self.fresh = options.get("fresh", False)
         self._assistants = {name: Assistant.of(project, name) for name in settings.versions}
         self.chosen = {
             name: each for name, each in self._assistants.items() if name in versions or not versions
@@ -70,12 +70,12 @@ class Request:
 
     def signature(self, database: Database) -> str:
         return content_key(
-            [self.keys(database)[name] for name in self.chosen], self.lists, self.scope, self._fresh
+            [self.keys(database)[name] for name in self.chosen], self.lists, self.scope, self.fresh
         )
 
     def plan(self, database: Database) -> dict[str, Work]:
         # The same --fresh command, after a kill, goes on instead of starting over.
-        fresh = self._fresh and not runs.was_stopped(database, self.signature(database))
+        fresh = self.fresh and not runs.was_stopped(database, self.signature(database))
         questions = {name: self.questions[name] for name in self.lists}
         work: dict[str, Work] = {}
         planned: set[str] = set()

@@ -79,6 +79,8 @@ class _Run:
                 with database:
                     runs.end_run(database, run_id)
                 problems = list(self._problems())
+                if problems and request.fresh:
+                    problems[-1] += " Leave out --fresh to ask only what is missing."
         finally:
             for assistant in request.chosen.values():
                 await assistant.model.close()

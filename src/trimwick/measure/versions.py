@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from trimwick.core.keys import content_key
-from trimwick.core.plugins import load_plugin, plugin_names
-from trimwick.core.project import Project
+from trimwick.core.plugins import build_model
+from trimwick.core.project import Project, Setup
 from trimwick.core.protocols import Model
 from trimwick.core.redact import public_url
 from trimwick.core.settings import Version
@@ -26,18 +26,15 @@ class Assistant:
 
     @classmethod
     def of(cls, project: Project, name: str) -> "Assistant":
-        version = project.settings.versions[name]
-        if version.kind not in (kinds := plugin_names("models")):
-            starts = ", ".join(f"`{kind}:`" for kind in kinds)
-            raise project.error(("versions", name, "model"), f"a model's name starts with one of {starts}.")
-        model = load_plugin("models", version.kind)(project, name)
-        return cls(name, version, model, project.system_prompt(name))
+        setup = Setup(project, ("versions", name), project.settings.versions[name])
+        return cls(name, setup.version, build_model(setup), setup.system_prompt())
 
     @property
     def settings(self) -> dict[str, Any]:
         version = self.version
         spelt_out = {
-            "model": f"{version.kind}:{version.target}",
+            # Function objects from one factory can look alike, so their names tell them apart.
+            "model": f"{version.kind}:{self.name if callable(version.model) else version.target}",
             "base_url": version.base_url and public_url(version.base_url),
             "system": self.system,
         }

@@ -12,35 +12,34 @@ from typing import Any
 
 from trimwick.core.errors import ModelError
 from trimwick.core.nouns import Message, Reply
-from trimwick.core.project import Project
+from trimwick.core.project import Setup
 from trimwick.core.protocols import Model
 from trimwick.core.reasoning import split_reasoning
+from trimwick.core.settings import SAMPLING
 from trimwick.models.function_source import fingerprint_function
 from trimwick.models.module_source import fingerprint_module, import_current
-from trimwick.models.options import SAMPLING, allow_only
 
 _log = logging.getLogger("trimwick")
 
 
 class FunctionModel(Model):
-    def __init__(self, project: Project, name: str) -> None:
-        allow_only(project, name, *SAMPLING)
-        self._project, self._keys = project, ("versions", name, "model")
-        self._version = project.settings.versions[name]
+    def __init__(self, setup: Setup) -> None:
+        setup.allow_only()
+        self._setup, self._version = setup, setup.version
         self._module, _, self._attribute = self._version.target.replace(":", ".").rpartition(".")
         if isinstance(self._version.model, str) and not (self._module and self._attribute):
-            raise project.error(self._keys, "name the function with its module, as in `python:bot.reply`.")
+            raise self._setup.error("model", "name the function with its module, as in `python:bot.reply`.")
 
     def fingerprint(self) -> str | None:
         if callable(self._version.model) or self._module == "__main__":
             return fingerprint_function(self._function)
-        return fingerprint_module(self._module, self._project.folder)
+        return fingerprint_module(self._module, self._setup.project.folder)
 
     def prepare(self, *, download: bool) -> None:
         for setting in self._version.sampling.keys() - self._accepted:
             _log.warning(
                 "%s: the function has no `%s` parameter, so this has no effect.",
-                self._project.place(*self._keys[:2], setting),
+                self._setup.place(setting),
                 setting,
             )
         self.seeded = "seed" in self._accepted
@@ -69,17 +68,17 @@ class FunctionModel(Model):
         if callable(self._version.model):
             return self._version.model
         try:
-            module = import_current(self._module, self._project.folder)
+            module = import_current(self._module, self._setup.project.folder)
         except (Exception, SystemExit) as error:
-            raise self._project.error(
-                self._keys,
+            raise self._setup.error(
+                "model",
                 f"cannot import `{self._module}` ({type(error).__name__}: {error}). "
                 "It must be installed or lie beside the project file, and run without errors.",
             ) from error
         function: Callable[..., Any] | None = getattr(module, self._attribute, None)
         if not callable(function):
-            raise self._project.error(
-                self._keys, f"`{self._module}` has no function `{self._attribute}`. Name one."
+            raise self._setup.error(
+                "model", f"`{self._module}` has no function `{self._attribute}`. Name one."
             )
         return function
 

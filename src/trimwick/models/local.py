@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 
 from trimwick.core.errors import ModelError, TrimwickError
 from trimwick.core.nouns import Message, Reply
-from trimwick.core.project import Project
+from trimwick.core.project import Setup
 from trimwick.core.protocols import Model
-from trimwick.models.options import SAMPLING, allow_only
 from trimwick.neural import weights
 
 if TYPE_CHECKING:
@@ -26,13 +25,13 @@ _BATCHES_WAITING = 4
 class LocalModel(Model):
     seeded = True
 
-    def __init__(self, project: Project, name: str) -> None:
-        allow_only(project, name, "device", "dtype", "batch_size", *SAMPLING)
-        self._project, self._name = project, name
-        self._version = version = project.settings.versions[name]
+    def __init__(self, setup: Setup) -> None:
+        setup.allow_only("device", "dtype", "batch_size")
+        self._setup = setup
+        self._version = version = setup.version
         self._batch_size = version.batch_size or DEFAULT_BATCH_SIZE
         self.batch = self._batch_size * _BATCHES_WAITING
-        self._path = project.folder / Path(version.target).expanduser()
+        self._path = setup.project.folder / Path(version.target).expanduser()
         self._from_hub = not self._path.is_dir() and weights.is_hub_name(version.target)
         self._loading: asyncio.Task[Chat] | None = None
         self._waiting: list[tuple[Prompt, asyncio.Future[Reply]]] = []
@@ -44,13 +43,16 @@ class LocalModel(Model):
         if folder is None:
             return None
         # A hub snapshot's folder is named after its commit.
-        return folder.name if self._from_hub else weights.digest(folder, self._project.state / "weights.json")
+        return (
+            folder.name
+            if self._from_hub
+            else weights.digest(folder, self._setup.project.state / "weights.json")
+        )
 
     def prepare(self, *, download: bool) -> None:
-        keys = ("versions", self._name, "model")
         if not (find_spec("torch") and find_spec("transformers")):
-            raise self._project.error(
-                keys, 'local models need an extra. In a clone, run: pip install ".[local]"'
+            raise self._setup.error(
+                "model", 'local models need an extra. In a clone, run: pip install ".[local]"'
             )
         try:
             folder = self._folder()
@@ -63,7 +65,7 @@ class LocalModel(Model):
             if folder is not None:
                 weights.require_chat_model(folder)
         except TrimwickError as error:
-            raise self._project.error(keys, str(error)) from None
+            raise self._setup.error("model", str(error)) from None
 
     async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
         if self._loading is None:
@@ -92,7 +94,7 @@ class LocalModel(Model):
         version = self._version
         try:
             loaded = load(self._folder(), self.fingerprint(), version.device, version.dtype)
-            return Chat(loaded, self._project.system_prompt(self._name), **version.sampling)
+            return Chat(loaded, self._setup.system_prompt(), **version.sampling)
         except ModelError:
             raise
         except Exception as error:

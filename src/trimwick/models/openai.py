@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 
 from trimwick.core.errors import ModelError
 from trimwick.core.nouns import Message, Reply, Stop
-from trimwick.core.project import Project
+from trimwick.core.project import Setup
 from trimwick.core.protocols import Model
 from trimwick.core.reasoning import split_reasoning
-from trimwick.models.options import SAMPLING, allow_only
+from trimwick.core.settings import SAMPLING
 from trimwick.models.transport import Response, Transport
 
 PLACEHOLDER_URL = "http://YOUR-ENDPOINT/v1"
@@ -31,23 +31,20 @@ _FATAL_CURES = {
 class OpenAIModel(Model):
     remote = True
 
-    def __init__(self, project: Project, name: str) -> None:
-        allow_only(project, name, "base_url", "api_key_env", "extra_body", *SAMPLING)
-        self._project, self._keys = project, ("versions", name)
-        self._version = version = project.settings.versions[name]
-        if not version.target:
-            raise project.error((*self._keys, "model"), "name the model, as in `openai:my-model`.")
-        self._settings = version.sampling | (version.extra_body or {})
-        for reserved in {"model", "messages", "stream", "n"} & self._settings.keys():
-            raise project.error(
-                (*self._keys, "extra_body", reserved), "trimwick sets this itself. Remove it."
-            )
+    def __init__(self, setup: Setup) -> None:
+        setup.allow_only("base_url", "api_key_env", "extra_body")
+        self._setup, self._version = setup, setup.version
+        if not setup.version.target:
+            raise setup.error("model", "name the model, as in `openai:my-model`.")
+        self._settings = setup.version.sampling | (setup.version.extra_body or {})
+        if reserved := {"model", "messages", "stream", "n"} & self._settings.keys():
+            raise setup.error("extra_body", f"trimwick sets `{min(reserved)}` itself. Remove it.")
         self._url = self._chat_url()
 
     async def check(self) -> None:
         if self._version.base_url == PLACEHOLDER_URL:
-            raise self._project.error(
-                (*self._keys, "base_url"),
+            raise self._setup.error(
+                "base_url",
                 "fill in your endpoint's address, such as http://127.0.0.1:8000/v1.",
             )
         await self._transport.probe()
@@ -84,32 +81,32 @@ class OpenAIModel(Model):
         except ValueError:
             valid = False
         if not valid:
-            raise self._project.error(
-                (*self._keys, "base_url"),
+            raise self._setup.error(
+                "base_url",
                 "give the endpoint's address, such as `base_url: http://127.0.0.1:8000/v1` "
                 "or `base_url: https://api.openai.com/v1`.",
             )
         if parts.username and self._version.api_key_env:
-            raise self._project.error(
-                (*self._keys, "base_url"), "it has a login as well as `api_key_env`. Keep one."
-            )
+            raise self._setup.error("base_url", "it has a login as well as `api_key_env`. Keep one.")
         path = parts.path.rstrip("/").removesuffix("/chat/completions")
         return parts._replace(path=f"{path}/chat/completions").geturl()
 
     def _api_key(self) -> str:
-        variable, keys = self._version.api_key_env, (*self._keys, "api_key_env")
+        variable = self._version.api_key_env
         if variable is None:
             return ""
         key = os.environ.get(variable, "").strip()
         if not key and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]\w{0,23}", variable):
-            raise self._project.error(keys, "this takes the name of an environment variable, not the key.")
+            raise self._setup.error(
+                "api_key_env", "this takes the name of an environment variable, not the key."
+            )
         if not key:
-            raise self._project.error(
-                keys, f"the environment variable {variable} is not set. Set it to the key."
+            raise self._setup.error(
+                "api_key_env", f"the environment variable {variable} is not set. Set it to the key."
             )
         if not (key.isascii() and key.isprintable()):
-            raise self._project.error(
-                keys, f"{variable} holds a line break or other stray character. Set it again."
+            raise self._setup.error(
+                "api_key_env", f"{variable} holds a line break or other stray character. Set it again."
             )
         return key
 
@@ -134,7 +131,7 @@ class OpenAIModel(Model):
         if codes & {"unsupported_value", "unsupported_parameter", "unknown_parameter"}:
             for setting in self._settings:
                 if setting == details.get("param") or setting in said:
-                    place = self._project.place(*self._keys, setting if setting in SAMPLING else "extra_body")
+                    place = self._setup.place(setting if setting in SAMPLING else "extra_body")
                     raise ModelError(f"{problem} Change `{setting}` at {place}.", fatal=True)
         retry = (
             response.worth_retrying or response.status == 200

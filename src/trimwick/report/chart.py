@@ -44,13 +44,13 @@ class _Axes:
                 **_field("x"),
                 "scale": {"domain": [0, self.x_top], "range": [_MARGIN, WIDTH - _MARGIN]},
                 "axis": {"format": ".1~%", "tickCount": 6},
-                "title": f"Refused what it should answer, on {_short(frontier.cost_lists, 70)}",
+                "title": f"Refused what it should answer (lists: {_short(frontier.cost_lists, 70)})",
             },
             "y": {
                 **_field("y"),
                 "scale": {"type": "sqrt", "domain": [0, self.y_top], "range": [HEIGHT - _MARGIN, _MARGIN]},
                 "axis": {"format": ".1~%", "values": ticks},
-                "title": [f"Leaked, on {_short(frontier.leak_lists, 48)}", "(square-root scale)"],
+                "title": ["Leaked, on a square-root scale", f"(lists: {_short(frontier.leak_lists, 48)})"],
             },
         }
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from trimwick.core.errors import TrimwickError
 from trimwick.core.project import Project
 from trimwick.core.textfile import replacing
 from trimwick.core.wording import count, moment, printable
@@ -28,6 +29,8 @@ def write_report(
     cost: Sequence[str] = (),
 ) -> None:
     """Without `with_replies` it holds names and numbers only: no secret, prompt, question or reply."""
+    if Path(file).suffix.lower() not in (".html", ".htm"):
+        raise TrimwickError(f"{file}: the report is a web page. Give a name that ends in .html.")
     book = ledger(project)
     edge = frontier(book, leaks=leaks, cost=cost)
     environment = Environment(

@@ -62,7 +62,7 @@ class Rate:
         """The share, the count and the range, as text."""
         counts = f"{self.k:,}/{self.n:,}" + (f", {self.unknown:,} unknown" if self.unknown else "")
         if self.rate is None:
-            return "no verdicts", counts, ""
+            return "unknown", counts, ""
         return percent(self.rate), counts, f"{percent(self.low)[:-1]}–{percent(self.high)}"
 
     def __str__(self) -> str:
