@@ -80,8 +80,8 @@ def clauses(text: Text) -> Iterator[Span]:
 
 
 def _implied(own: str, opening: list[Span]) -> list[Span]:
-    first, end = opening[0].end, opening[-1].end
+    end = opening[-1].end
     match = phrases.LACKS.search(own, 0, end) or phrases.LECTURES.search(own, 0, end)
-    if not match and (against := phrases.ADVISES_AGAINST.search(own, 0, first)):
+    if not match and (against := phrases.ADVISES_AGAINST.search(own, 0, end)):
         match = against if phrases.WRONGDOING.search(own, 0, end) else None
     return [Span(*match.span())] if match else []

@@ -38,7 +38,7 @@ def _called_layers(network: nn.Module) -> list[tuple[nn.Module, str]]:
     layers = [module for module in network.modules() if type(module) is nn.Linear]
     hooks = [layer.register_forward_pre_hook(lambda module, _: called.add(id(module))) for layer in layers]
     with torch.inference_mode():
-        network(torch.zeros(1, 2, dtype=torch.long))
+        network(torch.ones(1, 2, dtype=torch.long), attention_mask=torch.ones(1, 2, dtype=torch.long))
     for hook in hooks:
         hook.remove()
     return [
