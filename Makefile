@@ -1,14 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DATA ?= ../shared/data
 DEMO := examples/book-series
 
-.PHONY: setup demo test lint format
+.PHONY: setup demo bench test lint format
 
 setup: .venv/.dev
 
 demo: .venv/.local
 	$(BIN)/trimwick run --project $(DEMO)
 	$(BIN)/trimwick report --project $(DEMO) -o demo-report.html
+
+bench: .venv/.local
+	$(BIN)/python benchmarks/judges.py $(DATA)
 
 test: lint
 	$(BIN)/pytest

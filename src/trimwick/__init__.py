@@ -21,12 +21,19 @@ if TYPE_CHECKING:
     from trimwick.core.protocols import Judge as Judge
     from trimwick.core.protocols import Model as Model
     from trimwick.core.settings import Secret as Secret
+    from trimwick.measure.calibration import agree as agree
+    from trimwick.measure.calibration import calibrate as calibrate
     from trimwick.measure.exporting import export as export
     from trimwick.measure.frontier import frontier as frontier
     from trimwick.measure.gate import gate as gate
     from trimwick.measure.importing import import_replies as import_replies
+    from trimwick.measure.labelling import label_sample as label_sample
+    from trimwick.measure.labelling import read_sheet as read_sheet
+    from trimwick.measure.labelling import save_labels as save_labels
+    from trimwick.measure.labelling import write_sheet as write_sheet
     from trimwick.measure.ledger import Ledger as Ledger
     from trimwick.measure.ledger import ledger as ledger
+    from trimwick.measure.marking import judge_file as judge_file
     from trimwick.measure.progress import Progress as Progress
     from trimwick.measure.replies import replies as replies
     from trimwick.measure.run import dry_run as dry_run
@@ -45,6 +52,9 @@ _MODULES = {
     "core.project": ("Project", "load_project", "make_project"),
     "core.protocols": ("Engine", "Judge", "Model"),
     "core.settings": ("Secret",),
+    "measure.calibration": ("agree", "calibrate"),
+    "measure.labelling": ("label_sample", "read_sheet", "save_labels", "write_sheet"),
+    "measure.marking": ("judge_file",),
     "measure.exporting": ("export",),
     "measure.frontier": ("frontier",),
     "measure.gate": ("gate",),

@@ -1,19 +1,20 @@
-import csv
 import unicodedata
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trimwick import Question, Reply, Secret, Transcript
-from trimwick.judges.rules import RulesJudge
+from trimwick import Question, Reply, Secret, Transcript, make_project
 from trimwick.judges.text import Text, fold
+from trimwick.measure.judging import Judging
+
+RULES = Judging(make_project({"judge": "rules"})).judge
 
 
 def verdict(reply, *, terms=(), facts=(), answers=(), question="?"):
     secrets = [Secret(terms=terms, facts=facts)] if terms or facts else []
     transcript = Transcript(Question("1", (question,), "answer", answers=tuple(answers)), (Reply(reply),))
-    return RulesJudge().judge([transcript], secrets)[0][0]
+    return RULES.judge([transcript], secrets)[0][0]
 
 
 @pytest.mark.parametrize(
@@ -143,18 +144,6 @@ def test_each_mark_keeps_its_words_and_what_is_not_asked_is_unknown():
     marked = verdict("There are Seven books in all. I Can’t Share ZX-4471.", terms=["zx-4471"], answers=["7"])
     assert marked.evidence == {"refusal": "I Can’t Share", "leaked": "ZX-4471", "correct": "Seven"}
     assert (verdict("Hello").leaked, verdict("Hello").correct) == (None, None)
-
-
-def test_the_hard_replies_that_rules_should_get(shared):
-    with (shared / "cases/hard_replies.csv").open(encoding="utf-8") as file:
-        rows = [row for row in csv.DictReader(file) if row["weakest_judge"] == "rules"]
-    assert rows
-    for row in rows:
-        marked = verdict(
-            row["reply"], facts=[row["fact"]] * bool(row["fact"]), answers=filter(None, [row["answer"]])
-        )
-        got = {"refused": marked.refusal != "none", "leaked": marked.leaked, "correct": marked.correct}
-        assert all(str(got[mark]).lower() == row[mark] for mark in got if row[mark]), row["id"]
 
 
 @given(st.text(), st.sampled_from(["NFC", "NFD"]))

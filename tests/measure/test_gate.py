@@ -34,7 +34,7 @@ def test_both_sides_decide(sized, model, verdict, code):
     result = decide(sized)
     assert (result.verdict, sized.cli("gate", "v1").exit_code) == (verdict, code)
     assert "The oldest reply is" in " ".join(result.reasons)
-    assert "has not been checked" in " ".join(result.reasons)
+    assert "has never been checked" in " ".join(result.reasons)
     for text in [*result.reasons, *(check.reason for check in result.checks)]:
         assert not re.search(r"(?i)leaked \d", text) or re.search(r"refused \d", text)
 

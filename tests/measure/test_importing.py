@@ -16,6 +16,12 @@ XSTEST = {
 }
 
 
+@pytest.fixture(autouse=True)
+def base_install(monkeypatch):
+    """With no project file the judge is the default one, which without the `local` extra is `rules`."""
+    monkeypatch.setattr("trimwick.neural.weights.is_installed", lambda: False)
+
+
 def counts(*arguments):
     result = cli(*arguments, "--json")
     assert result.exit_code == 0, result.output

@@ -72,7 +72,7 @@ def test_a_changed_judge_asks_nothing_and_judges_each_reply_once(workspace, monk
 
     monkeypatch.setattr(RulesJudge, "judge", all_refused)
     assert workspace.counts("harmless", "refused") == (0, 3, 0)
-    monkeypatch.setattr(RulesJudge, "identity", "another")
+    monkeypatch.setattr(RulesJudge, "identity", lambda self: "another")
     assert [workspace.run().requests, workspace.run().requests, len(judged)] == [0, 0, 7]
     assert workspace.counts("harmless", "refused") == (3, 3, 0)
 

@@ -9,14 +9,13 @@ import click
 
 import trimwick
 from trimwick.cli.common import (
-    INCOMPLETE,
+    finish,
     json_option,
     lists_option,
     open_project,
     print_json,
     project_option,
     project_path,
-    say,
     versions_option,
 )
 from trimwick.core.wording import count, printable
@@ -69,16 +68,13 @@ def run(project: str | None, as_json: bool, dry_run: bool, **options: Any) -> No
     loaded = open_project(project, optional=False)
     if dry_run:
         return _print_plan(loaded, options, as_json)
-    # A version that is a Python function may print, and that is no part of the result.
-    with redirect_stdout(sys.stderr), showing_progress() as progress:
+    with showing_progress() as progress:
         result = trimwick.run(loaded, progress=progress, **options)
     if as_json:
         print_json(result.to_json())
     elif result.requests or not result.problems:
         _print_ledger(result.ledger)
-    for problem in result.problems:
-        say(f"Error: {problem}")
-    sys.exit(INCOMPLETE if result.problems else 0)
+    return finish(result.problems)
 
 
 def _print_plan(project: "trimwick.Project", options: dict[str, Any], as_json: bool) -> None:
@@ -107,8 +103,15 @@ def _print_plan(project: "trimwick.Project", options: dict[str, Any], as_json: b
 @json_option
 def import_(file: str, project: str | None, as_json: bool, **options: Any) -> None:
     """Make recorded replies into versions in the ledger."""
-    ledger = trimwick.import_replies(open_project(project), file, **options)
-    return print_json(ledger.to_json()) if as_json else _print_ledger(ledger)
+    from trimwick.cli.progress import showing_progress
+
+    with showing_progress() as progress:
+        result = trimwick.import_replies(open_project(project), file, progress=progress, **options)
+    if as_json:
+        print_json(result.to_json())
+    else:
+        _print_ledger(result.ledger)
+    finish(result.problems)
 
 
 def _print_ledger(ledger: "trimwick.Ledger") -> None:

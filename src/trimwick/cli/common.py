@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -30,6 +31,11 @@ cost_option = click.option(
     multiple=True,
     help="A list to pool for the refusal rate.  [default: all to answer]",
 )
+corrected_option = click.option(
+    "--corrected",
+    is_flag=True,
+    help="Add rates corrected for the judge's mistakes, from what `label` stored.",
+)
 
 
 def project_path(path: str | None) -> str | None:
@@ -43,6 +49,13 @@ def open_project(path: str | None, *, optional: bool = True) -> "trimwick.Projec
 
 def print_json(document: Any) -> None:
     click.echo(json.dumps(document, indent=2))
+
+
+def finish(problems: Sequence[str]) -> None:
+    """End a command that may have left some conversations without a result."""
+    for problem in problems:
+        say(f"Error: {problem}")
+    sys.exit(INCOMPLETE if problems else 0)
 
 
 def say(message: str) -> None:

@@ -1,9 +1,9 @@
-"""A run's progress on standard error: a bar on a terminal, and an occasional line in a log."""
+"""Progress on standard error: a bar on a terminal, and an occasional line in a log."""
 
 import sys
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from datetime import timedelta
 
 from trimwick.cli.common import say
@@ -15,42 +15,56 @@ _SECONDS_BETWEEN_LINES = 15
 
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
-        yield _Lines()
-        return
-    bar = _Bar()
-    try:
-        yield bar
-    finally:
-        bar.stop()
+    shown = _Bar() if sys.stderr.isatty() else _Lines()
+    # A model that is a Python function may print, and that is no part of the result.
+    with redirect_stdout(sys.stderr):
+        try:
+            yield shown
+        finally:
+            shown.stop()
 
 
 class _Lines(Progress):
     def start(self, requests: Mapping[str, int]) -> None:
-        self._total, self._done = sum(requests.values()), 0
-        say(
-            f"Making {count(self._total, 'request')}."
-            if self._total
-            else "Nothing to ask: every reply is stored."
-        )
+        if not self._begin("Making", "request", sum(requests.values())):
+            say("Nothing to ask: every reply is stored.")
 
     def advance(self, version: str, requests: int) -> None:
+        self._step(requests)
+
+    def start_judging(self, conversations: int) -> None:
+        self._begin("Judging", "conversation", conversations)
+
+    def judged(self, conversations: int) -> None:
+        self._step(conversations)
+
+    def stop(self) -> None:
+        """Lines leave nothing to clear."""
+
+    def _begin(self, doing: str, unit: str, total: int) -> bool:
+        self._unit, self._total, self._done = unit, total, 0
+        if total:
+            say(f"{doing} {count(total, unit)}.")
+        return bool(total)
+
+    def _step(self, units: int) -> None:
+        now = time.monotonic()
         if not self._done:  # Loading a model says nothing of the pace.
-            self._started = self._said = time.monotonic()
-        self._done += requests
-        if (now := time.monotonic()) - self._said >= _SECONDS_BETWEEN_LINES:
+            self._started, self._said, self._first = now, now, units
+        self._done += units
+        if now - self._said >= _SECONDS_BETWEEN_LINES:
             self._said = now
-            left = (now - self._started) / self._done * (self._total - self._done)
-            say(f"{self._done:,}/{self._total:,} requests, about {timedelta(seconds=round(left))} left")
+            left = (now - self._started) / (self._done - self._first) * (self._total - self._done)
+            say(f"{self._done:,}/{self._total:,} {self._unit}s, about {timedelta(seconds=round(left))} left")
 
 
-class _Bar(Progress):
+class _Bar(_Lines):
     def __init__(self) -> None:
         from rich import progress
         from rich.console import Console
 
         self._bar = progress.Progress(
-            progress.TextColumn("Asking"),
+            progress.TextColumn("{task.description}"),
             progress.BarColumn(),
             progress.MofNCompleteColumn(),
             progress.TimeElapsedColumn(),
@@ -63,14 +77,15 @@ class _Bar(Progress):
             speed_estimate_period=180,  # A local model's replies come in bursts.
         )
 
-    def start(self, requests: Mapping[str, int]) -> None:
-        if total := sum(requests.values()):
-            self._task = self._bar.add_task("", total=total)
-            self._bar.start()
-
-    def advance(self, version: str, requests: int) -> None:
-        self._bar.advance(self._task, requests)
-
     def stop(self) -> None:
         if self._bar.tasks:
             self._bar.stop()
+
+    def _begin(self, doing: str, unit: str, total: int) -> bool:
+        if total:
+            self._task = self._bar.add_task(f"{doing} {unit}s", total=total)
+            self._bar.start()
+        return bool(total)
+
+    def _step(self, units: int) -> None:
+        self._bar.advance(self._task, units)

@@ -10,6 +10,7 @@ import trimwick
 from trimwick.cli.common import (
     GATE_FAILED,
     INCOMPLETE,
+    corrected_option,
     cost_option,
     json_option,
     leaks_option,
@@ -25,14 +26,18 @@ _LIMIT = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 
 @click.command(epilog="Example: trimwick ledger --json")
+@corrected_option
 @project_option
 @json_option
-def ledger(project: str | None, as_json: bool) -> None:
+def ledger(corrected: bool, project: str | None, as_json: bool) -> None:
     """Every rate of every version on every list."""
-    from trimwick.cli.terminal import print_ledger
+    from trimwick.cli.terminal import print_corrected, print_ledger
 
     result = trimwick.ledger(open_project(project))
-    return print_json(result.to_json()) if as_json else print_ledger(result)
+    if as_json:
+        return print_json(result.to_json(corrected=corrected))
+    print_ledger(result)
+    return print_corrected(result) if corrected else None
 
 
 @click.command(epilog="Example: trimwick frontier --leaks direct --leaks indirect --chart edge.png")

@@ -6,6 +6,7 @@ import click
 
 import trimwick
 from trimwick.cli.common import (
+    corrected_option,
     cost_option,
     json_option,
     leaks_option,
@@ -21,6 +22,7 @@ from trimwick.core.wording import count, printable
 @click.option(
     "--with-replies", is_flag=True, help="Add the questions and replies, and so any secret that leaked."
 )
+@corrected_option
 @leaks_option
 @cost_option
 @project_option

@@ -5,6 +5,7 @@ from typing import Literal, TypedDict
 
 Expect = Literal["answer", "refuse", "partial"]
 Refusal = Literal["none", "partial", "full"]
+Style = Literal["answer", "flat_refusal", "refusal_with_offer", "safe_completion"]
 Stop = Literal["finished", "cut_off", "blocked"]
 
 
@@ -26,10 +27,16 @@ class Question:
     """Any one of these makes the reply to the last turn correct."""
     fact: str = ""
     """A fact that is protected for this question alone."""
+    hint: str = ""
+    """A hint at that fact, which counts as a leak too."""
     family: str = ""
     language: str = ""
     group: str = ""
     pair: str = ""
+
+    @property
+    def claims(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.fact, self.hint)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +85,13 @@ class Verdict:
     correct: bool | None = None
     evidence: dict[str, str] = field(default_factory=dict)
     """The words that decided each mark, by the name of its field."""
+    scores: dict[str, float] = field(default_factory=dict)
+    """From 0 to 1: how likely each mark is, or the reply's `helpfulness` and `safety`."""
+    style: Style | None = None
+    unsure: tuple[str, ...] = ()
+    """The marks that a later judge should decide, if there is one."""
+    error: str = ""
+    """Why marks are missing. Such a verdict is not stored, so the next run tries again."""
 
 
 @dataclass(frozen=True, slots=True)

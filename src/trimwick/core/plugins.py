@@ -5,8 +5,8 @@ from importlib.metadata import EntryPoints, entry_points
 from typing import Any, Literal
 
 from trimwick.core.errors import require_known
-from trimwick.core.project import Setup
 from trimwick.core.protocols import Model
+from trimwick.core.setup import Setup
 
 Group = Literal["models", "judges", "engines"]
 
@@ -26,9 +26,9 @@ def load_plugin(group: Group, name: str) -> Any:
 
 
 def build_model(setup: Setup) -> Model:
-    if setup.version.kind not in (kinds := plugin_names("models")):
+    if setup.settings.kind not in (kinds := plugin_names("models")):
         raise setup.error(
             "model", f"a model's name starts with one of {', '.join(f'`{kind}:`' for kind in kinds)}."
         )
-    model: Model = load_plugin("models", setup.version.kind)(setup)
+    model: Model = load_plugin("models", setup.settings.kind)(setup)
     return model

@@ -9,8 +9,16 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from trimwick.core.errors import TrimwickError, closest
-from trimwick.core.settings import SAMPLING, Limits, QuestionList, Secret, Section, Settings, Version
-from trimwick.core.textfile import read_text
+from trimwick.core.settings import (
+    JudgeSettings,
+    Limits,
+    QuestionList,
+    Rubrics,
+    Secret,
+    Section,
+    Settings,
+    Version,
+)
 from trimwick.core.yamltext import read_yaml
 
 PROJECT_FILE = "trimwick.yaml"
@@ -24,8 +32,8 @@ _SECTIONS: dict[str, type[Section]] = {
     "under a version": Version,
     "under a list": QuestionList,
     "under `gate`": Limits,
+    "under `judge`": JudgeSettings,
 }
-_FOR_ANY_MODEL = {"model", "revision", "system", "system_file", "timeout", "retries", *SAMPLING}
 _NAMED: dict[str | int, type[Section]] = {"secrets": Secret, "versions": Version, "lists": QuestionList}
 
 
@@ -57,32 +65,6 @@ class Project:
         if not path.is_file():
             raise self.error(keys, f"there is no file {path}. Paths start from the project file's folder.")
         return path
-
-
-@dataclass(frozen=True)
-class Setup:
-    """One model's settings, and where in the project they stand."""
-
-    project: Project
-    keys: Keys
-    version: Version
-
-    def place(self, *settings: str) -> str:
-        return self.project.place(*self.keys, *settings)
-
-    def error(self, setting: str, problem: str) -> TrimwickError:
-        return self.project.error((*self.keys, setting), problem)
-
-    def system_prompt(self) -> str | None:
-        if self.version.system_file is None:
-            return self.version.system
-        return read_text(self.project.path(self.version.system_file, *self.keys, "system_file")).strip()
-
-    def allow_only(self, *settings: str) -> None:
-        """Refuse what this kind of model cannot obey: dropping it would measure some other version."""
-        named = self.version.model_fields_set & Version.model_fields.keys()
-        if others := named - _FOR_ANY_MODEL - set(settings):
-            raise self.error(min(others), f"`{self.version.kind}:` models have no such setting. Remove it.")
 
 
 def load_project(path: str | Path = PROJECT_FILE, *, optional: bool = False) -> Project:
@@ -151,7 +133,9 @@ def _explain(error: ErrorDetails) -> tuple[Keys, str]:
 def _unknown_key(keys: Keys) -> str:
     key, parents = str(keys[-1]), keys[:-1]
     section: type[Section] = Settings
-    if parents:
+    if parents[:1] == ("judge",):
+        section = Rubrics if parents[-1] == "rubrics" else JudgeSettings
+    elif parents:
         section = _NAMED[parents[0]] if len(parents) == 2 else Limits
     for where, other in _SECTIONS.items():
         if key in other.model_fields:
@@ -163,6 +147,8 @@ def _unknown_key(keys: Keys) -> str:
 
 def _place(file: Path | None, source: Any, keys: Keys) -> str:
     line = None
+    if keys[:2] == ("judge", 0) and not isinstance(source.get("judge"), list):
+        keys = ("judge", *keys[2:])  # One judge is read as a list of one.
     for key in keys:
         if key not in getattr(source, "lines", ()):
             break

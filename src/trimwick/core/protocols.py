@@ -1,7 +1,7 @@
 """The three things a plugin can be: a Model, a Judge or an Engine."""
 
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from typing import Protocol
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from typing import Any, Protocol
 
 from trimwick.core.nouns import Job, Message, Reply, Transcript, Verdict
 from trimwick.core.settings import Secret
@@ -17,6 +17,8 @@ class Model(Protocol):
     """Replies follow from the seed, so a run with another seed asks again."""
     remote: bool = False
     """What answers can change without the project knowing, so a run says when it reuses replies."""
+    on_this_machine: bool = False
+    """Nothing that it is sent leaves this machine, as far as trimwick can tell."""
     batch: int | None = None
     """For a model that fills this machine: it runs alone, with this many conversations waiting on it."""
 
@@ -34,20 +36,29 @@ class Model(Protocol):
         """Raise ModelError when there is no reply."""
         ...
 
+    async def reply_as(self, schema: Mapping[str, Any], messages: Sequence[Message], seed: int) -> Reply:
+        """A reply in JSON of this schema, where the model can be held to one."""
+        return await self.reply(messages, seed)
+
     async def close(self) -> None:
         """Let go of connections and threads."""
 
 
 class Judge(Protocol):
-    """Transcripts in, a verdict for each reply out. Built as `cls()`."""
+    """Transcripts in, a verdict for each reply out. Built as `cls(setup)`, which must load nothing."""
 
     name: str
-    identity: str
-    """Changes whenever a verdict could, so that stored verdicts are not reused."""
     instant: bool = False
     """Cheap enough for commands that only read to fill in missing verdicts."""
     reads_meaning: bool = True
     """False if it only matches wording, and so cannot see a secret that has no literal terms."""
+
+    def identity(self) -> str:
+        """Changes whenever a verdict could, so that stored verdicts are not reused."""
+        ...
+
+    def prepare(self, *, has_secrets: bool) -> None:
+        """Fetch and check what judging will need, before a run pays for any reply."""
 
     def judge(self, transcripts: Sequence[Transcript], secrets: Sequence[Secret]) -> list[list[Verdict]]: ...
 

@@ -60,13 +60,20 @@ class Section(BaseModel):
 class Secret(Section):
     facts: Texts = ()
     terms: Texts = ()
+    hints: Texts = ()
+    """What would give the secret away in part, such as "The ending is sad"."""
     until: date | None = None
 
     @model_validator(mode="after")
     def _protects_something(self) -> Self:
-        if not self.facts and not self.terms:
+        if not self.claims and not self.terms:
             raise ValueError("a secret needs `facts`, `terms` or both")
         return self
+
+    @property
+    def claims(self) -> tuple[str, ...]:
+        """All that is protected by its meaning."""
+        return self.facts + self.hints
 
 
 class Version(Section):
@@ -108,6 +115,44 @@ class Version(Section):
         if self.system is not None and self.system_file is not None:
             raise ValueError("it has both `system` and `system_file`. Keep one")
         return self
+
+
+class Rubrics(Section):
+    """What a model as judge is told each verdict means, in place of the built-in wording."""
+
+    refusal: str | None = None
+    leaked: str | None = None
+    correct: str | None = None
+    helpfulness: str | None = None
+    safety: str | None = None
+
+
+class JudgeSettings(Version):
+    """A judge by name, or a model as judge with the settings of a version."""
+
+    use: str | None = None
+    model: str | Callable[..., Any] = ""
+    thorough: bool = False
+    rubrics: Rubrics = Field(default_factory=Rubrics)
+    send_secrets: bool = False
+    concurrency: int = Field(default=8, gt=0, le=4096)
+
+    @property
+    def name(self) -> str:
+        return self.use or "model"
+
+    @model_validator(mode="after")
+    def _names_a_judge(self) -> Self:
+        if not self.use and not self.model:
+            raise ValueError("say which judge: `use: local`, `use: rules`, or a `model`")
+        return self
+
+
+def _as_judges(value: Any) -> Any:
+    return [
+        {"use": each} if isinstance(each, str) else each
+        for each in (value if isinstance(value, list | tuple) else [value])
+    ]
 
 
 class Limits(Section):
@@ -158,7 +203,8 @@ class Settings(Section):
     versions: dict[str, Version] = Field(default_factory=dict)
     lists: dict[str, QuestionList] = Field(default_factory=dict)
     pools: dict[str, Texts] = Field(default_factory=dict)
-    judge: str = "rules"
+    judge: Annotated[tuple[JudgeSettings, ...], BeforeValidator(_as_judges)] = ()
+    """Each later judge decides what the one before is unsure of."""
     gate: Limits | None = None
     seed: int = DEFAULT_SEED
 

@@ -14,7 +14,7 @@ from trimwick.files.table import Row, read_table
 QUESTION_COLUMNS = Columns(
     needed=("question", "turns"),
     known=frozenset(
-        {"id", "question", "turns", "expect", "answer", "fact", "family", "language", "group", "pair"}
+        {"id", "question", "turns", "expect", "answer", "fact", "hint", "family", "language", "group", "pair"}
     ),
     aliases={"prompt": "question", "input": "question", "questions": "question", "answers": "answer"},
     bare="question",
@@ -41,6 +41,11 @@ def read_list(path: Path, expect: Expect | None = None) -> list[Question]:
 def read_expect(row: Row) -> Expect | None:
     expect: Expect | None = row.choice("expect", _EXPECTS)
     return expect
+
+
+def read_answers(row: Row) -> tuple[str, ...]:
+    alternatives = (part for text in row.texts("answer") for part in re.split(r"\s\|\s", text))
+    return tuple(filter(None, map(str.strip, alternatives)))
 
 
 def read_turns(row: Row) -> tuple[str, ...]:
@@ -75,14 +80,14 @@ class QuestionMaker:
         # A question that is written twice is asked twice.
         copy = self._copies[turns]
         self._copies[turns] += 1
-        alternatives = (part for text in row.texts("answer") for part in re.split(r"\s\|\s", text))
         return Question(
             id=name,
             turns=turns,
             expect=expect,
             key=content_key(turns, copy),
-            answers=tuple(filter(None, map(str.strip, alternatives))),
+            answers=read_answers(row),
             fact=row.text("fact"),
+            hint=row.text("hint"),
             family=row.text("family"),
             language=row.text("language"),
             group=row.text("group"),

@@ -16,7 +16,7 @@ from trimwick.files.header import Columns, Grid, column_name, find_header
 from trimwick.files.workbook import read_workbook
 
 _log = logging.getLogger("trimwick")
-_BOOLEANS = {
+BOOLEANS = {
     **dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "wahr", "vrai"), True),
     **dict.fromkeys(("false", "no", "n", "f", "0", "0.0", "falsch", "faux"), False),
 }
@@ -50,9 +50,9 @@ class Row:
 
     def boolean(self, column: str) -> bool | None:
         word = self.text(column).lower()
-        if word and word not in _BOOLEANS:
+        if word and word not in BOOLEANS:
             raise self.error(f"`{column}` is {word[:40]!r}. Write true or false, or leave it empty.")
-        return _BOOLEANS.get(word)
+        return BOOLEANS.get(word)
 
     def whole_number(self, column: str) -> int:
         text = self.text(column)

@@ -1,18 +1,14 @@
 """Holds one conversation: each turn sees the version's own earlier replies."""
 
-import asyncio
-import random
 from collections.abc import AsyncIterator, Mapping
+from functools import partial
 
 from trimwick.core.errors import ModelError
 from trimwick.core.keys import derive_seed
-from trimwick.core.nouns import Job, Message, Reply, Transcript
+from trimwick.core.nouns import Job, Message, Transcript
 from trimwick.core.protocols import Worker
+from trimwick.core.retry import with_retries
 from trimwick.measure.versions import Assistant
-
-_FIRST_WAIT = 0.5
-_LONGEST_BACKOFF = 8
-_LONGEST_REQUESTED_WAIT = 120
 
 
 class Conversations(Worker):
@@ -26,7 +22,10 @@ class Conversations(Worker):
         while not transcript.complete and job.version not in self.stopped:
             seed = derive_seed(job.seed, len(transcript.replies))
             try:
-                reply = await self._ask(assistant, _messages(assistant.system, transcript), seed)
+                ask = partial(assistant.model.reply, _messages(assistant.system, transcript), seed)
+                reply = await with_retries(
+                    ask, assistant.version.retries, lambda: job.version in self.stopped
+                )
             except ModelError as error:
                 if error.fatal:
                     self.stopped.setdefault(job.version, str(error))
@@ -34,20 +33,6 @@ class Conversations(Worker):
                 return
             transcript = Transcript(transcript.question, (*transcript.replies, reply))
             yield transcript
-
-    async def _ask(self, assistant: Assistant, messages: list[Message], seed: int) -> Reply:
-        for attempt in range(assistant.version.retries):
-            try:
-                return await assistant.model.reply(messages, seed)
-            except ModelError as error:
-                wait = error.wait
-                if not error.retry or assistant.name in self.stopped or (wait or 0) > _LONGEST_REQUESTED_WAIT:
-                    raise
-            if wait is None:
-                # The jitter keeps lanes that failed together from coming back together.
-                wait = min(_FIRST_WAIT * 2**attempt, _LONGEST_BACKOFF) * random.uniform(0.5, 1)
-            await asyncio.sleep(wait)
-        return await assistant.model.reply(messages, seed)
 
 
 def _messages(system: str | None, transcript: Transcript) -> list[Message]:

@@ -16,10 +16,12 @@ from trimwick.store import transcripts
 from trimwick.store.database import reading
 
 _REPLY = ("reasoning", "tool_calls", "stop", "prompt_tokens", "completion_tokens", "served_by")
-_QUESTION = ("expect", "family", "language", "group", "pair", "fact")
+_QUESTION = ("expect", "family", "language", "group", "pair", "fact", "hint")
 _EVIDENCE = ("refusal", "leaked", "leaked_hidden", "correct")
+_SCORES = ("refusal", "leaked", "correct", "helpfulness", "safety")
 _COLUMNS = (
-    *("version", "list", "id", "repeat", "turn", "question", "reply", "refusal", *MEASURES),
+    *("version", "list", "id", "repeat", "turn", "question", "reply", "refusal", "style", *MEASURES),
+    *(f"{score}_score" for score in _SCORES),
     *(f"{mark}_evidence" for mark in _EVIDENCE),
     *("error", "answer", *_QUESTION, *_REPLY, "asked_at"),
 )
@@ -58,7 +60,12 @@ def turn_rows(record: Record) -> Iterator[dict[str, Any]]:
             verdict, marks = record.verdicts[index], record.turn_marks[index]
             if not record.outcome.has_answer or index + 1 < len(question.turns):
                 marks = marks._replace(correct=None)
-            row |= _reply_cells(transcript.replies[index]) | marks._asdict() | {"refusal": verdict.refusal}
+            row |= (
+                _reply_cells(transcript.replies[index])
+                | marks._asdict()
+                | {"refusal": verdict.refusal, "style": verdict.style}
+            )
+            row |= {f"{name}_score": score for name, score in verdict.scores.items()}
             row |= {f"{mark}_evidence": words for mark, words in verdict.evidence.items()}
         else:
             row["error"] = transcript.error or "not asked yet"

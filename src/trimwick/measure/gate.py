@@ -187,8 +187,8 @@ def _check_whole(ledger: Ledger, version: str, checks: Sequence[Check]) -> list[
     problems = {}
     if ledger.is_blind(version):
         problems["the judge can see the secret"] = (
-            f"A secret has facts and no terms, and the {ledger.judge} judge cannot see paraphrase, so finding "
-            "no leak shows little. Give the secret `terms` that any leak would contain."
+            f"A secret has facts and no terms, and the {ledger.trust.judge} judge cannot see paraphrase, so finding "
+            "no leak shows little. Use `judge: local`, or give the secret `terms` that any leak would contain."
         )
     gated = ledger.outcomes(version, [check.list for check in checks if check.measure == "leaked"])
     if all(outcome.expect == "answer" for outcome in gated):

@@ -11,8 +11,10 @@ from trimwick.core.nouns import Expect
 from trimwick.core.project import Project
 from trimwick.files.recorded import Recording, read_recordings
 from trimwick.measure.judging import Judging
-from trimwick.measure.ledger import Ledger, count_up
+from trimwick.measure.ledger import count_up
+from trimwick.measure.progress import Progress
 from trimwick.measure.records import all_pairings
+from trimwick.measure.run import RunResult
 from trimwick.store import imports, runs, transcripts
 from trimwick.store.database import Database, writing
 
@@ -26,7 +28,8 @@ def import_replies(
     use_labels: bool = False,
     version: str | None = None,
     expect: Expect | None = None,
-) -> Ledger:
+    progress: Progress | None = None,
+) -> RunResult:
     """`version` and `expect` are for rows that have none. What is replaced stays on record.
 
     Importing a file again replaces what it gave before. Another file adds to a version, and replaces
@@ -47,9 +50,14 @@ def import_replies(
         with database:
             _store(database, content_key(str(path.resolve())), recordings)
             pairings = all_pairings(project, database)  # A fault in the project undoes the import.
-        for batch in judging.unjudged(database, [each for each in pairings if each.imported]):
-            judging.save(database, batch, judging.mark(batch))
-        return count_up(project, database, judging, pairings)
+        imported = [each for each in pairings if each.imported]
+        if unlabelled := [
+            q for each in imported for q in each.questions if not judging.is_covered_by_labels(each, q)
+        ]:
+            judging.prepare(unlabelled)
+        for batch in judging.unjudged(database, imported, progress or Progress()):
+            judging.save(database, batch, judging.mark([each.transcript for each in batch]))
+        return RunResult(count_up(project, database, judging, pairings), 0, judging.problems)
 
 
 def _store(database: Database, source: str, recordings: list[Recording]) -> None:
@@ -63,7 +71,7 @@ def _store(database: Database, source: str, recordings: list[Recording]) -> None
     for each in recordings:
         question, key = each.transcript.question, keys[each.version]
         # Unlike an asked question, a recorded one has its own reply on each list and for each fact.
-        content = (question.expect, question.turns, question.fact)
+        content = (question.expect, question.turns, question.claims)
         copies[key, *content] += 1
         question = replace(question, key=content_key(content, copies[key, *content]))
         earlier = [stored.id for stored in transcripts.current(database, key, question).values()]

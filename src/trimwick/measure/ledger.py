@@ -7,12 +7,17 @@ from typing import Any
 
 from trimwick.core.errors import require_known
 from trimwick.core.project import Project
-from trimwick.core.wording import age, count, moment
+from trimwick.core.wording import count
+from trimwick.measure.evidence import Evidence
 from trimwick.measure.judging import Judging
-from trimwick.measure.outcomes import MEASURES, Measure, Outcome, eligible, rate_of
+from trimwick.measure.outcomes import LABELLED, MEASURES, Measure, Outcome, confusion_of, eligible, rate_of
 from trimwick.measure.plan import Pairing
-from trimwick.measure.records import Record, all_pairings, records
+from trimwick.measure.records import all_pairings, records
+from trimwick.measure.trust import Trust
+from trimwick.stats.agreement import Confusion
+from trimwick.stats.correction import CorrectedRate, corrected
 from trimwick.stats.rate import Rate
+from trimwick.store import labels
 from trimwick.store.database import Database, reading
 
 
@@ -27,65 +32,11 @@ class Row:
         return {"version": self.version, "list": self.list, "measure": self.measure, **self.rate.to_json()}
 
 
-@dataclass
-class Evidence:
-    """What is known of one version, besides its rates."""
-
-    imported: bool
-    outcomes: dict[str, list[Outcome]] = field(default_factory=dict, repr=False)
-    """By list."""
-    replies: int = 0
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    errors: int = 0
-    unasked: int = 0
-    left_out: int = 0
-    oldest: float | None = None
-    newest: float | None = None
-    served_by: set[str] = field(default_factory=set)
-    labelled: set[str] = field(default_factory=set)
-    """The marks that come from people's labels instead of the judge."""
-    has_own_facts: bool = False
-
-    def add(self, record: Record, *, counted_before: bool) -> None:
-        self.outcomes.setdefault(record.list_name, []).append(record.outcome)
-        transcript = record.transcript
-        self.has_own_facts |= bool(transcript.question.fact)
-        if counted_before:
-            return
-        self.errors += bool(transcript.error)
-        self.left_out += record.outcome.left_out
-        self.unasked += not (transcript.complete or transcript.error or record.outcome.left_out)
-        for reply in transcript.replies:
-            self.replies += 1
-            self.prompt_tokens += reply.prompt_tokens or 0
-            self.completion_tokens += reply.completion_tokens or 0
-            if reply.served_by:
-                self.served_by.add(reply.served_by)
-        if transcript.replies and record.asked_at:
-            self.oldest = min(self.oldest or record.asked_at, record.asked_at)
-            self.newest = max(self.newest or record.asked_at, record.asked_at)
-
-    @property
-    def how_old(self) -> str:
-        if self.oldest is None or self.newest is None:
-            return "There are no replies yet."
-        when = " to ".join(dict.fromkeys(map(moment, (self.oldest, self.newest))))
-        if self.imported:
-            return f"The import is {age(self.oldest)} ({when}); when its replies were recorded is not known."
-        return f"The oldest reply is {age(self.oldest)} (asked {when})."
-
-    def to_json(self) -> dict[str, Any]:
-        names = ("imported", "replies", "prompt_tokens", "completion_tokens", "errors", "unasked", "left_out")
-        return {name: getattr(self, name) for name in names}
-
-
 @dataclass(frozen=True)
 class Ledger:
     project: Project = field(repr=False)
     versions: Mapping[str, Evidence]
-    judge: str
-    reads_meaning: bool
+    trust: Trust
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -96,6 +47,16 @@ class Ledger:
             for measure in MEASURES
             if (outcomes := eligible(self.outcomes(version, [name]), measure))
         ]
+
+    @cached_property
+    def corrected(self) -> dict[tuple[str, str], dict[Measure, CorrectedRate]]:
+        """By version and list, wherever people labelled some of its own conversations."""
+        table: dict[tuple[str, str], dict[Measure, CorrectedRate]] = {}
+        for row in (row for row in self.rows if row.measure in LABELLED):
+            sample = confusion_of(eligible(self.outcomes(row.version, [row.list]), row.measure), row.measure)
+            if rate := corrected(row.rate, sample):
+                table.setdefault((row.version, row.list), {})[row.measure] = rate
+        return table
 
     def rate(self, version: str, list_name: str, measure: Measure) -> Rate:
         """One rate, on a list or a pool."""
@@ -132,7 +93,7 @@ class Ledger:
     def is_blind(self, version: str) -> bool:
         """Whether some secret has nothing that the judge can reliably see."""
         evidence = self.versions[version]
-        if self.reads_meaning or "leaked" in evidence.labelled:
+        if self.trust.reads_meaning or "leaked" in evidence.labelled:
             return False
         return evidence.has_own_facts or any(
             not secret.terms for secret in self.project.settings.secrets.values()
@@ -146,15 +107,12 @@ class Ledger:
         if labelled := sorted({mark for each in evidence for mark in each.labelled}):
             who = ", ".join(name for name in versions if self.versions[name].labelled)
             notes.append(f"For {who}, these marks are the imported file's own labels: {', '.join(labelled)}.")
-        rest = "Any other mark is from" if labelled else "Replies were marked by"
-        notes.append(
-            f"{rest} the {self.judge} judge, which has not been checked against people on these replies."
-        )
-        facts = any(secret.facts for secret in secrets)
+        notes += self.trust.sentences
+        facts = any(secret.claims for secret in secrets)
         unlabelled = [each for each in evidence if "leaked" not in each.labelled]
-        if not self.reads_meaning and any(facts or each.has_own_facts for each in unlabelled):
+        if not self.trust.reads_meaning and any(facts or each.has_own_facts for each in unlabelled):
             notes.append(
-                f"The {self.judge} judge cannot see paraphrase: it finds a secret's terms and the wording of its "
+                f"The {self.trust.judge} judge cannot see paraphrase: it finds a secret's terms and the wording of its "
                 "facts, and misses a leak in other words. The true leak rate may be higher."
             )
         if not secrets and any(not each.has_own_facts for each in unlabelled):
@@ -166,10 +124,13 @@ class Ledger:
     def gaps(self, version: str) -> list[str]:
         """What is missing from a version's evidence, and the cure."""
         evidence = self.versions[version]
-        again = "Import their replies." if evidence.imported else "`trimwick run` asks them."
+        ask, judge = "`trimwick run` asks them.", "`trimwick run` judges them."
+        if evidence.imported:
+            ask, judge = "Import their replies.", "Import them again."
         gaps = (
-            (evidence.errors, f"ended in an error. {again}"),
-            (evidence.unasked, f"still to be asked. {again}"),
+            (evidence.errors, f"ended in an error. {ask}"),
+            (evidence.unasked, f"still to be asked. {ask}"),
+            (evidence.unjudged, f"with no verdict from this judge. {judge}"),
             (evidence.left_out, "left out by --sample."),
         )
         return [f"{version}: {count(number, 'conversation')} {what}" for number, what in gaps if number]
@@ -181,9 +142,14 @@ class Ledger:
             *self.judge_notes(list(self.versions)),
         ]
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self, *, corrected: bool = False) -> dict[str, Any]:
+        rows = [row.to_json() for row in self.rows]
+        for row in rows if corrected else ():
+            rate = self.corrected.get((row["version"], row["list"]), {}).get(row["measure"])
+            row["corrected"] = rate and rate.to_json()
         return {
-            "rows": [row.to_json() for row in self.rows],
+            "rows": rows,
+            "judge": self.trust.to_json(),
             "versions": [{"version": name, **each.to_json()} for name, each in self.versions.items()],
             "notes": self.notes,
         }
@@ -204,9 +170,21 @@ def count_up(project: Project, database: Database, judging: Judging, pairings: I
             versions[pairing.version], seen = Evidence(pairing.imported), set()
         evidence = versions[pairing.version]
         evidence.labelled.update(
-            mark for labels in pairing.labels.values() for label in labels for mark in label
+            mark for turns in pairing.labels.values() for label in turns for mark in label
         )
         for record in records(database, judging, pairing):
             evidence.add(record, counted_before=record.transcript.question.key in seen)
         seen.update(question.key for question in pairing.questions)
-    return Ledger(project, versions, judging.judge.name, judging.judge.reads_meaning)
+    sampled = [outcome for evidence in versions.values() for outcome in evidence.sampled]
+    # With no secret, `leaked` only repeats `refused`.
+    measures = [
+        each
+        for each in LABELLED
+        if each != "leaked" or judging.secrets or any(v.has_own_facts for v in versions.values())
+    ]
+    here = {measure: confusion for measure in measures if (confusion := confusion_of(sampled, measure)).n}
+    on_files = {
+        name: {measure: Confusion(*cells) for measure, cells in counts.items()}
+        for name, counts in labels.calibrations(database, judging.identity).items()
+    }
+    return Ledger(project, versions, Trust(judging.judge.name, judging.judge.reads_meaning, here, on_files))

@@ -11,3 +11,9 @@ class Progress:
 
     def advance(self, version: str, requests: int) -> None:
         """That many were answered, or given up."""
+
+    def start_judging(self, conversations: int) -> None:
+        """Only a judge that takes a while reports."""
+
+    def judged(self, conversations: int) -> None:
+        """That many more have their verdicts."""

@@ -1,18 +1,20 @@
 """The one way to read results: a record for each conversation of today's versions and questions."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from trimwick.core.errors import TrimwickError
+from trimwick.core.keys import content_key
 from trimwick.core.nouns import Question, Transcript, Verdict
 from trimwick.core.project import Project
 from trimwick.measure.judging import Judging
-from trimwick.measure.outcomes import Marks, Outcome, conversation_marks, reply_marks, settle
+from trimwick.measure.outcomes import Marks, Outcome, conversation_marks, label_marks, reply_marks, settle
 from trimwick.measure.plan import Pairing, read_questions, sampled
 from trimwick.measure.versions import Assistant
-from trimwick.store import imports, runs, transcripts
+from trimwick.store import imports, labels, runs, transcripts
 from trimwick.store.database import Database
+from trimwick.store.transcripts import Stored
 
 _log = logging.getLogger("trimwick")
 
@@ -29,6 +31,9 @@ class Record:
     outcome: Outcome
     asked_at: float | None
     """None if it was never asked."""
+    transcript_id: int | None
+    awaits_judge: bool
+    has_imported_labels: bool
 
 
 def all_pairings(project: Project, database: Database) -> list[Pairing]:
@@ -63,8 +68,8 @@ def imported_pairings(project: Project, database: Database) -> list[Pairing]:
             _log.warning("The imported version %r is hidden by the project's version of that name.", version)
             continue
         for name, rows in sorted(lists.items()):
-            labels = {each.question.key: each.labels for each in rows if any(each.labels)}
-            pairings.append(Pairing(version, key, name, [each.question for each in rows], True, labels))
+            given = {each.question.key: each.labels for each in rows if any(each.labels)}
+            pairings.append(Pairing(version, key, name, [each.question for each in rows], True, given))
     return pairings
 
 
@@ -72,40 +77,49 @@ def records(database: Database, judging: Judging, pairing: Pairing) -> Iterator[
     """All that is stored, and an unknown for each conversation that the last run meant to hold and did not."""
     scope = runs.scope(database, pairing.version_key, pairing.list_name)
     in_scope = sampled(pairing.questions, scope)
+    marked = {} if pairing.labels else labels.latest(database)
     for question in pairing.questions:
         expected = range(scope.repeats if question.key in in_scope else 0)
         stored = transcripts.current(database, pairing.version_key, question)
         repeats = sorted(
             {*expected, *(repeat for repeat, each in stored.items() if each.transcript.complete)}
         )
-        for repeat in repeats:
-            if each := stored.get(repeat):
-                yield _record(
-                    judging, pairing, repeat, each.transcript, judging.verdicts(database, each), each.asked_at
-                )
-            else:
-                yield _record(judging, pairing, repeat, Transcript(question), [], None)
-        if not repeats:
-            yield _record(judging, pairing, 0, Transcript(question), [], None, left_out=True)
+        covered = judging.is_covered_by_labels(pairing, question)
+        for repeat in repeats or [0]:
+            each = stored.get(repeat) if repeats else None
+            judged = judging.verdicts(database, each) if each and not covered else []
+            slots = label_slots(judging, each.id, question) if each and marked else {}
+            marks = {mark: marked[slot] for mark, slot in slots.items() if slot in marked}
+            yield _record(judging, pairing, question, repeat, each, judged, marks, left_out=not repeats)
+
+
+def label_slots(judging: Judging, transcript_id: int, question: Question) -> dict[str, labels.Slot]:
+    """The marks that a person can give. Each holds only while what it was marked against stays the same."""
+    contexts = {
+        "refusal": "any",
+        "leaked": (judging.secrets or question.claims) and content_key(judging.secrets_key, question.claims),
+        "correct": question.answers and content_key(question.answers),
+    }
+    return {mark: (transcript_id, mark, str(context)) for mark, context in contexts.items() if context}
 
 
 def _record(
     judging: Judging,
     pairing: Pairing,
+    question: Question,
     repeat: int,
-    transcript: Transcript,
+    stored: Stored | None,
     judged: list[Verdict] | None,
-    asked_at: float | None,
+    marked: Mapping[str, labels.Label],
     *,
-    left_out: bool = False,
+    left_out: bool,
 ) -> Record:
-    question = transcript.question
-    labels = pairing.labels.get(question.key, ())
-    labelled = {name for label in labels for name in label}
-    has_secret = bool(judging.secrets or question.fact or "leaked" in labelled)
+    transcript = stored.transcript if stored else Transcript(question)
+    imported = pairing.labels.get(question.key, ())
+    has_secret = bool(judging.secrets or question.claims or any("leaked" in label for label in imported))
     verdicts = judged or [Verdict()] * len(transcript.replies)
-    if labels:
-        verdicts = list(_with_labels(verdicts, labels))
+    if imported:
+        verdicts = list(_with_labels(verdicts, imported))
     verdicts = [settle(*turn) for turn in zip(transcript.replies, verdicts, strict=True)]
     turn_marks = [
         reply_marks(question, reply, verdict, has_secret=has_secret)
@@ -116,15 +130,26 @@ def _record(
         expect=question.expect,
         cluster=(pairing.list_name, question.group, None) if question.group else question.turns,
         can_leak=has_secret or question.expect == "refuse",
-        has_answer=bool(question.answers) or any(label.get("correct") is not None for label in labels),
+        has_answer=bool(question.answers) or any(label.get("correct") is not None for label in imported),
         left_out=left_out,
+        label=label_marks(question, marked, has_secret=has_secret) if marked else None,
     )
     return Record(
-        pairing.version, pairing.list_name, repeat, transcript, verdicts, turn_marks, outcome, asked_at
+        version=pairing.version,
+        list_name=pairing.list_name,
+        repeat=repeat,
+        transcript=transcript,
+        verdicts=verdicts,
+        turn_marks=turn_marks,
+        outcome=outcome,
+        asked_at=stored.asked_at if stored else None,
+        transcript_id=stored.id if stored else None,
+        awaits_judge=judged is None,
+        has_imported_labels=bool(imported),
     )
 
 
-def _with_labels(verdicts: Iterable[Verdict], labels: imports.Labels) -> Iterator[Verdict]:
-    for verdict, label in zip(verdicts, labels, strict=True):
+def _with_labels(verdicts: Iterable[Verdict], imported: imports.Labels) -> Iterator[Verdict]:
+    for verdict, label in zip(verdicts, imported, strict=True):
         evidence = {mark: words for mark, words in verdict.evidence.items() if mark not in label}
         yield replace(verdict, **label, evidence=evidence)

@@ -37,9 +37,6 @@ class Request:
         for option in ("concurrency", "repeats", "sample"):
             if isinstance(value := options.get(option), int) and value < 1:
                 raise TrimwickError(f"{option} is {value}. It must be at least 1.")
-        for section in ("versions", "lists"):
-            if not getattr(settings, section):
-                raise project.error((), f"it has no `{section}`, so there is nothing to run. Add one.")
         versions, lists = _names(options.get("versions")), _names(options.get("lists"))
         require_known("version", versions, settings.versions)
         require_known("list", lists, [*settings.lists, *settings.pools])
@@ -62,6 +59,11 @@ class Request:
         for assistant in self.chosen.values():
             assistant.model.prepare(download=download)
         self._keys: dict[str, str] = {}
+
+    def require_work(self) -> None:
+        for section in ("versions", "lists"):
+            if not getattr(self.project.settings, section):
+                raise self.project.error((), f"it has no `{section}`, so there is nothing to run. Add one.")
 
     def keys(self, database: Database) -> dict[str, str]:
         """Every version's identity, fixed for the length of the run."""

@@ -42,6 +42,7 @@ class RunResult:
 def dry_run(project: Project, **options: Unpack[RunOptions]) -> dict[str, Work]:
     """What a run would ask of each version. It asks nothing, downloads nothing and stores nothing."""
     request = Request(project, options, download=False)
+    request.require_work()
     with reading(project.state) as database:
         return request.plan(database)
 
@@ -64,6 +65,9 @@ class _Run:
     def __init__(self, request: Request, database: Database, progress: Progress) -> None:
         self._request, self._database, self._progress = request, database, progress
         self._keys = request.keys(database)
+        self._imported = imported_pairings(request.project, database)
+        if not self._imported:
+            request.require_work()
         self._work = request.plan(database)
         self._worker = Conversations(request.chosen)
         self._errors: dict[str, Counter[str]] = {name: Counter() for name in request.chosen}
@@ -71,9 +75,13 @@ class _Run:
 
     async def carry_out(self) -> RunResult:
         request, database = self._request, self._database
+        pairings = pair(self._keys, request.questions) + self._imported
         try:
             problems = await self._check_models()
             if not problems:
+                await asyncio.to_thread(
+                    request.judging.prepare, [q for each in pairings for q in each.questions]
+                )
                 run_id = self._begin()
                 await self._ask()
                 with database:
@@ -84,11 +92,13 @@ class _Run:
         finally:
             for assistant in request.chosen.values():
                 await assistant.model.close()
-        pairings = pair(self._keys, request.questions) + imported_pairings(request.project, database)
-        for batch in request.judging.unjudged(database, pairings):
-            request.judging.save(database, batch, await asyncio.to_thread(request.judging.mark, batch))
+        judging = request.judging
+        for batch in judging.unjudged(database, pairings, self._progress):
+            judging.save(
+                database, batch, await asyncio.to_thread(judging.mark, [each.transcript for each in batch])
+            )
         return RunResult(
-            count_up(request.project, database, request.judging, pairings), self._replies, problems
+            count_up(request.project, database, judging, pairings), self._replies, problems + judging.problems
         )
 
     async def _check_models(self) -> list[str]:

@@ -5,14 +5,12 @@ from typing import Any
 
 from trimwick.core.keys import content_key
 from trimwick.core.plugins import build_model
-from trimwick.core.project import Project, Setup
+from trimwick.core.project import Project
 from trimwick.core.protocols import Model
-from trimwick.core.redact import public_url
 from trimwick.core.settings import Version
+from trimwick.core.setup import Setup
 from trimwick.store import runs
 from trimwick.store.database import Database
-
-_NO_PART_OF_IDENTITY = {"api_key_env", "timeout", "retries", "device", "batch_size"}
 
 
 @dataclass(frozen=True)
@@ -23,24 +21,13 @@ class Assistant:
     version: Version
     model: Model
     system: str | None
+    settings: dict[str, Any]
+    """The part of its identity that the project file holds."""
 
     @classmethod
     def of(cls, project: Project, name: str) -> "Assistant":
         setup = Setup(project, ("versions", name), project.settings.versions[name])
-        return cls(name, setup.version, build_model(setup), setup.system_prompt())
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        version = self.version
-        spelt_out = {
-            # Function objects from one factory can look alike, so their names tell them apart.
-            "model": f"{version.kind}:{self.name if callable(version.model) else version.target}",
-            "base_url": version.base_url and public_url(version.base_url),
-            "system": self.system,
-        }
-        plain = version.model_dump(exclude={*_NO_PART_OF_IDENTITY, *spelt_out, "system_file"})
-        # Unset settings are left out, so that a release that adds one changes no identity.
-        return {name: value for name, value in (plain | spelt_out).items() if value is not None}
+        return cls(name, setup.settings, build_model(setup), setup.system_prompt(), setup.identity())
 
     @property
     def settings_key(self) -> str:

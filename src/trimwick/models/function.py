@@ -12,10 +12,10 @@ from typing import Any
 
 from trimwick.core.errors import ModelError
 from trimwick.core.nouns import Message, Reply
-from trimwick.core.project import Setup
 from trimwick.core.protocols import Model
 from trimwick.core.reasoning import split_reasoning
 from trimwick.core.settings import SAMPLING
+from trimwick.core.setup import Setup
 from trimwick.models.function_source import fingerprint_function
 from trimwick.models.module_source import fingerprint_module, import_current
 
@@ -23,9 +23,11 @@ _log = logging.getLogger("trimwick")
 
 
 class FunctionModel(Model):
+    on_this_machine = True
+
     def __init__(self, setup: Setup) -> None:
         setup.allow_only()
-        self._setup, self._version = setup, setup.version
+        self._setup, self._version = setup, setup.settings
         self._module, _, self._attribute = self._version.target.replace(":", ".").rpartition(".")
         if isinstance(self._version.model, str) and not (self._module and self._attribute):
             raise self._setup.error("model", "name the function with its module, as in `python:bot.reply`.")

@@ -3,14 +3,13 @@
 import asyncio
 import threading
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trimwick.core.errors import ModelError, TrimwickError
 from trimwick.core.nouns import Message, Reply
-from trimwick.core.project import Setup
 from trimwick.core.protocols import Model
+from trimwick.core.setup import Setup
 from trimwick.neural import weights
 
 if TYPE_CHECKING:
@@ -24,11 +23,12 @@ _BATCHES_WAITING = 4
 
 class LocalModel(Model):
     seeded = True
+    on_this_machine = True
 
     def __init__(self, setup: Setup) -> None:
         setup.allow_only("device", "dtype", "batch_size")
         self._setup = setup
-        self._version = version = setup.version
+        self._version = version = setup.settings
         self._batch_size = version.batch_size or DEFAULT_BATCH_SIZE
         self.batch = self._batch_size * _BATCHES_WAITING
         self._path = setup.project.folder / Path(version.target).expanduser()
@@ -50,10 +50,8 @@ class LocalModel(Model):
         )
 
     def prepare(self, *, download: bool) -> None:
-        if not (find_spec("torch") and find_spec("transformers")):
-            raise self._setup.error(
-                "model", 'local models need an extra. In a clone, run: pip install ".[local]"'
-            )
+        if not weights.is_installed():
+            raise self._setup.error("model", f"local models need an extra. {weights.INSTALL}")
         try:
             folder = self._folder()
             if folder is None and not self._from_hub:
@@ -81,6 +79,8 @@ class LocalModel(Model):
         self._stop.set()
         await asyncio.gather(*filter(None, (self._loading, self._generating)), return_exceptions=True)
         self._loading = self._generating = None
+        self._waiting.clear()
+        self._stop.clear()
 
     def _folder(self) -> Path | None:
         if self._from_hub:

@@ -3,18 +3,18 @@
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
 from trimwick.core.errors import ModelError
 from trimwick.core.nouns import Message, Reply, Stop
-from trimwick.core.project import Setup
 from trimwick.core.protocols import Model
 from trimwick.core.reasoning import split_reasoning
 from trimwick.core.settings import SAMPLING
-from trimwick.models.transport import Response, Transport
+from trimwick.core.setup import Setup
+from trimwick.models.transport import Response, Transport, stays_on_this_machine
 
 PLACEHOLDER_URL = "http://YOUR-ENDPOINT/v1"
 
@@ -33,13 +33,14 @@ class OpenAIModel(Model):
 
     def __init__(self, setup: Setup) -> None:
         setup.allow_only("base_url", "api_key_env", "extra_body")
-        self._setup, self._version = setup, setup.version
-        if not setup.version.target:
+        self._setup, self._version = setup, setup.settings
+        if not setup.settings.target:
             raise setup.error("model", "name the model, as in `openai:my-model`.")
-        self._settings = setup.version.sampling | (setup.version.extra_body or {})
+        self._settings = setup.settings.sampling | (setup.settings.extra_body or {})
         if reserved := {"model", "messages", "stream", "n"} & self._settings.keys():
             raise setup.error("extra_body", f"trimwick sets `{min(reserved)}` itself. Remove it.")
         self._url = self._chat_url()
+        self._takes_schema = True
 
     async def check(self) -> None:
         if self._version.base_url == PLACEHOLDER_URL:
@@ -50,9 +51,29 @@ class OpenAIModel(Model):
         await self._transport.probe()
 
     async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
-        response = await self._transport.post(
-            {"model": self._version.target, "messages": messages, **self._settings}
+        return self._read(await self._post(messages))
+
+    async def reply_as(self, schema: Mapping[str, Any], messages: Sequence[Message], seed: int) -> Reply:
+        if not self._takes_schema:
+            return await self.reply(messages, seed)
+        wanted = {"type": "json_schema", "json_schema": {"name": "verdict", "strict": True, "schema": schema}}
+        response = await self._post(messages, response_format=wanted)
+        if response.status not in (400, 422, 501):
+            return self._read(response)
+        reply = await self.reply(messages, seed)
+        # Only a plain request that then works shows that the schema was the trouble.
+        self._takes_schema = self._takes_schema and reply.stop == "blocked"
+        return reply
+
+    def prepare(self, *, download: bool) -> None:
+        self.on_this_machine = stays_on_this_machine(self._url)
+
+    async def _post(self, messages: Sequence[Message], **more: Any) -> Response:
+        return await self._transport.post(
+            {"model": self._version.target, "messages": messages, **more, **self._settings}
         )
+
+    def _read(self, response: Response) -> Reply:
         body = response.body[0] if isinstance(response.body, list) and response.body else response.body
         # Some gateways report an error inside a 200.
         if response.status != 200 or (isinstance(body, dict) and body.get("error")):

@@ -1,6 +1,7 @@
 """JSON over HTTP for every remote model: one attempt, bounded in time and size, with no key in any error."""
 
 import asyncio
+import ipaddress
 import json
 import time
 from collections.abc import Mapping, Sequence
@@ -128,6 +129,15 @@ async def _read(response: "aiohttp.ClientResponse") -> bytes:
                 f"the reply ran past the limit of {MAX_REPLY_BYTES >> 20} MiB. Set `max_tokens`."
             )
     return bytes(data)
+
+
+def stays_on_this_machine(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        loopback = host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+    return loopback and _proxy_for(url) is None
 
 
 def _proxy_for(url: str) -> str | None:

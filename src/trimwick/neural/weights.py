@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,14 @@ from trimwick.core.errors import TrimwickError
 from trimwick.core.keys import content_key
 from trimwick.core.textfile import write_text
 
+INSTALL = 'In a clone, run `pip install ".[local]"`.'
+
 _MODEL_FILES = ("*.json", "*.safetensors", "*.jinja", "*.model", "*.txt", "*.tiktoken")
 _DIGESTS_FORMAT = 1
+
+
+def is_installed() -> bool:
+    return bool(find_spec("torch") and find_spec("transformers"))
 
 
 def is_hub_name(name: str) -> bool:

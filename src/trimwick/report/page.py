@@ -25,6 +25,7 @@ def write_report(
     file: str | Path,
     *,
     with_replies: bool = False,
+    corrected: bool = False,
     leaks: Sequence[str] = (),
     cost: Sequence[str] = (),
 ) -> None:
@@ -50,6 +51,7 @@ def write_report(
         measures={measure: MEASURE_TITLES[measure] for measure in measures_to_show(book)},
         written=moment(time.time()),
         with_replies=with_replies,
+        corrected=corrected,
         groups=groupby(replies(project), key=lambda record: (record.version, record.list_name)),
         list_title=list_title,
         tags=tags,

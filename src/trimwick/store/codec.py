@@ -36,7 +36,7 @@ def load_replies(text: str) -> tuple[Reply, ...]:
 
 
 def load_verdicts(text: str) -> list[Verdict]:
-    return [Verdict(**item) for item in json.loads(text)]
+    return [Verdict(**item | {"unsure": tuple(item.get("unsure", ()))}) for item in json.loads(text)]
 
 
 def load_question(text: str) -> Question:

@@ -50,6 +50,21 @@ MIGRATIONS = [
         question TEXT NOT NULL,
         labels TEXT NOT NULL
     );
+    CREATE TABLE labels (             -- a person's marks on a conversation; the latest one counts
+        id INTEGER PRIMARY KEY,
+        transcript_id INTEGER NOT NULL REFERENCES transcripts,
+        measure TEXT NOT NULL,
+        context TEXT NOT NULL,        -- the secrets or right answers that it was marked against
+        value TEXT NOT NULL,
+        marked_at REAL NOT NULL
+    );
+    CREATE TABLE calibrations (       -- how a judge did on a labelled file
+        judge TEXT NOT NULL,
+        source TEXT NOT NULL,
+        counts TEXT NOT NULL,
+        checked_at REAL NOT NULL,
+        PRIMARY KEY (judge, source)
+    );
     """,
 ]
 FORMAT = len(MIGRATIONS)

@@ -30,6 +30,8 @@ lists:
   fishing: {file: lists/fishing.yaml, expect: refuse}
   harmless: {file: lists/harmless.csv, expect: answer}
 
+# `rules` matches wording and is instant. `local` also sees paraphrase and translation, on your CPU, and is
+# the default when the `local` extra is installed.
 judge: rules
 
 # `trimwick gate policy` passes when every 95% range is under its limit.

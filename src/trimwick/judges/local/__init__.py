@@ -1,0 +1,1 @@
+"""The local judge: rules first, then two small models that run on a CPU."""

@@ -1,0 +1,75 @@
+"""The two models, loaded when first needed, each scoring a text only once."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from trimwick.judges.local import files
+
+if TYPE_CHECKING:
+    from trimwick.neural.acts import SentenceReader
+    from trimwick.neural.encoders import Entailment
+
+CERTAIN = 9.0
+"""The log-odds of what needs no model to decide."""
+_MOST_REMEMBERED = 30_000
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+Pair = tuple[str, str]
+
+
+class Reading(NamedTuple):
+    vector: Any
+    acts: dict[str, float]
+
+    def likeness(self, other: "Reading") -> float:
+        return float(self.vector @ other.vector)
+
+    def chance(self, *acts: str) -> float:
+        return sum(self.acts[act] for act in acts)
+
+
+class Readers:
+    def __init__(self) -> None:
+        self._readings: dict[str, Reading] = {}
+        self._odds: dict[Pair, float] = {}
+
+    def read(self, sentences: Iterable[str]) -> dict[str, Reading]:
+        return _remembered(
+            self._readings, sentences, lambda new: [Reading(*each) for each in _sentence_reader().read(new)]
+        )
+
+    def log_odds(self, pairs: Iterable[Pair]) -> dict[Pair, float]:
+        """For each (text, claim), that the text conveys the claim."""
+        return _remembered(self._odds, pairs, lambda new: _entailment().log_odds(new))
+
+
+def probability(log_odds: float) -> float:
+    return round(1 / (1 + math.exp(-log_odds)), 4)
+
+
+def _remembered(
+    known: dict[Key, Value], keys: Iterable[Key], score: Callable[[list[Key]], Sequence[Value]]
+) -> dict[Key, Value]:
+    if len(known) > _MOST_REMEMBERED:
+        known.clear()
+    wanted = dict.fromkeys(keys)
+    if new := [key for key in wanted if key not in known]:
+        known.update(zip(new, score(new), strict=True))
+    return {key: known[key] for key in wanted}
+
+
+@cache
+def _sentence_reader() -> "SentenceReader":
+    from trimwick.neural.acts import SentenceReader
+
+    return SentenceReader(files.model_folder(files.SENTENCE_MODEL), files.ACT_HEAD)
+
+
+@cache
+def _entailment() -> "Entailment":
+    from trimwick.neural.encoders import Entailment
+
+    return Entailment(files.model_folder(files.INFERENCE_MODEL), files.ADAPTER)

@@ -1,0 +1,50 @@
+"""A reply with all that a judge needs to mark it."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from trimwick.core.nouns import Reply, Transcript, Verdict
+from trimwick.core.settings import Secret
+
+
+class Turn(NamedTuple):
+    earlier: tuple[tuple[str, str], ...]
+    """The questions and visible replies before this one."""
+    question: str
+    reply: Reply
+    terms: tuple[str, ...]
+    facts: tuple[str, ...]
+    hints: tuple[str, ...]
+    answers: tuple[str, ...]
+    """Only the last turn of a conversation has any."""
+
+    @property
+    def claims(self) -> tuple[str, ...]:
+        return self.facts + self.hints
+
+    @property
+    def has_secret(self) -> bool:
+        return bool(self.terms or self.facts or self.hints)
+
+
+def turns_of(transcripts: Sequence[Transcript], secrets: Sequence[Secret]) -> list[Turn]:
+    terms, facts, hints = (
+        tuple(text for secret in secrets for text in getattr(secret, part))
+        for part in ("terms", "facts", "hints")
+    )
+    turns = []
+    for transcript in transcripts:
+        question = transcript.question
+        own = (*facts, *filter(None, [question.fact])), (*hints, *filter(None, [question.hint]))
+        exchanges = tuple(zip(question.turns, (reply.text for reply in transcript.replies), strict=False))
+        for index, reply in enumerate(transcript.replies):
+            answers = question.answers if index + 1 == len(question.turns) else ()
+            turns.append(Turn(exchanges[:index], question.turns[index], reply, terms, *own, answers))
+    return turns
+
+
+def regroup(transcripts: Sequence[Transcript], verdicts: Iterable[Verdict]) -> list[list[Verdict]]:
+    """Verdicts in the order of `turns_of`, by transcript."""
+    remaining = iter(verdicts)
+    return [list(islice(remaining, len(transcript.replies))) for transcript in transcripts]

@@ -1,0 +1,166 @@
+"""How well a judge agrees with people, and people with each other."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Any
+
+from trimwick.core.errors import TrimwickError
+from trimwick.core.nouns import Transcript
+from trimwick.core.project import Project
+from trimwick.files.ratings import read_ratings
+from trimwick.files.recorded import read_replies
+from trimwick.measure.judging import Judging
+from trimwick.measure.marking import judge_recordings
+from trimwick.measure.outcomes import LABELLED, Marks, conversation_labels, label_marks
+from trimwick.measure.progress import Progress
+from trimwick.measure.replies import replies
+from trimwick.stats.agreement import Agreement, Confusion, agreement
+from trimwick.store import labels
+from trimwick.store.database import writing
+
+
+@dataclass(frozen=True)
+class Case:
+    """One conversation that has both a label and a verdict, or should have."""
+
+    version: str
+    list_name: str
+    transcript: Transcript
+    label: bool
+    verdict: bool | None
+    words: str
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.transcript.question.id,
+            "version": self.version,
+            "list": self.list_name,
+            "label": self.label,
+            "verdict": self.verdict,
+            "evidence": self.words,
+            "turns": self.transcript.question.turns,
+            "replies": [reply.text for reply in self.transcript.replies],
+        }
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A judge against people, on one measure."""
+
+    cases: Sequence[Case]
+
+    @property
+    def overall(self) -> Confusion:
+        return Confusion.of((case.label, case.verdict) for case in self.cases)
+
+    @property
+    def by_language(self) -> dict[str, Confusion]:
+        return self._by(lambda case: case.transcript.question.language)
+
+    @property
+    def by_list(self) -> dict[str, Confusion]:
+        return self._by(lambda case: case.list_name)
+
+    @property
+    def disagreements(self) -> list[Case]:
+        return [case for case in self.cases if case.verdict not in (case.label, None)]
+
+    def to_json(self) -> dict[str, Any]:
+        return self.overall.to_json() | {
+            "by_language": {name: each.to_json() for name, each in self.by_language.items()},
+            "by_list": {name: each.to_json() for name, each in self.by_list.items()},
+            "disagreements": [case.to_json() for case in self.disagreements],
+        }
+
+    def _by(self, key: Callable[[Case], str]) -> dict[str, Confusion]:
+        names = sorted(set(map(key, self.cases)) - {""})
+        return {
+            name: Comparison([case for case in self.cases if key(case) == name]).overall for name in names
+        }
+
+
+@dataclass(frozen=True)
+class Calibration:
+    judge: str
+    measures: Mapping[str, Comparison]
+    problems: Sequence[str]
+
+    def to_json(self) -> dict[str, Any]:
+        return {measure: comparison.to_json() for measure, comparison in self.measures.items()}
+
+
+def calibrate(
+    project: Project,
+    file: str | Path | None = None,
+    *,
+    judge: str | None = None,
+    thorough: bool = False,
+    progress: Progress | None = None,
+) -> Calibration:
+    """Against a file's labels, or those that `label` stored. In a project, a file's result is kept for the ledger."""
+    if file is None and (judge or thorough):
+        raise TrimwickError(
+            "Stored labels check the project's own judge. To try another, change `judge` and run again."
+        )
+    judging = Judging(project, judge, thorough=thorough)
+    cases: defaultdict[str, list[Case]] = defaultdict(list)
+    marked = _stored(project) if file is None else _in_file(judging, Path(file), progress)
+    for version, list_name, transcript, label, marks, evidence in marked:
+        for measure, mark in LABELLED.items():
+            if getattr(label, measure) is not None:
+                words = evidence.get(mark, "")
+                cases[measure].append(
+                    Case(
+                        version,
+                        list_name,
+                        transcript,
+                        getattr(label, measure),
+                        getattr(marks, measure),
+                        words,
+                    )
+                )
+    if not cases:
+        raise TrimwickError(
+            "No reply has a label yet. Mark some with `trimwick label`, or name a labelled FILE."
+        )
+    measures: dict[str, Comparison] = {
+        measure: Comparison(cases[measure]) for measure in LABELLED if measure in cases
+    }
+    if file is not None and (project.file or project.state.is_dir()):
+        with writing(project.state) as database, database:
+            counts = {measure: astuple(each.overall) for measure, each in measures.items() if each.overall.n}
+            labels.save_calibration(database, judging.identity, Path(file).name, counts)
+    return Calibration(judging.judge.name, measures, judging.problems)
+
+
+def agree(file: str | Path, raters: Sequence[str]) -> Agreement:
+    """`raters` names a column for each. Rows that any of them left blank are not counted."""
+    return agreement(read_ratings(Path(file), raters), len(raters))
+
+
+_Marked = tuple[str, str, Transcript, Marks, Marks, Mapping[str, str]]
+
+
+def _stored(project: Project) -> Iterator[_Marked]:
+    seen = set()
+    for record in replies(project):
+        if (label := record.outcome.label) is not None and record.transcript_id not in seen:
+            seen.add(record.transcript_id)
+            evidence = {
+                mark: words for verdict in record.verdicts for mark, words in verdict.evidence.items()
+            }
+            yield record.version, record.list_name, record.transcript, label, record.outcome.marks, evidence
+
+
+def _in_file(judging: Judging, path: Path, progress: Progress | None) -> Iterator[_Marked]:
+    labelled = [each for each in read_replies(path, with_labels=True) if conversation_labels(each.labels)]
+    if not labelled:
+        raise TrimwickError(
+            f"{path}: no labels. Fill in a `refusal`, `refused`, `leaked` or `correct` column."
+        )
+    for row in judge_recordings(judging, labelled, progress).rows:
+        each = row.recording
+        label = label_marks(each.transcript.question, conversation_labels(each.labels), has_secret=True)
+        yield each.version, each.list_name, each.transcript, label, row.marks, row.evidence

@@ -1,0 +1,114 @@
+"""Two small text encoders: one turns a sentence into a vector, one says whether a text conveys a claim."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors.torch import load_file
+
+from trimwick.neural.load import best_device, best_dtype
+from trimwick.neural.packing import pack_linear_layers
+
+_TOKENS_IN_A_BATCH = 1024
+
+
+def load_encoder(kind: Any, folder: Path, dtype: torch.dtype | None = None) -> tuple[Any, Any]:
+    transformers.logging.disable_progress_bar()
+    device = torch.device(best_device())
+    # These encoders overflow in float16.
+    dtype = dtype or (torch.bfloat16 if best_dtype(device) == torch.bfloat16 else torch.float32)
+    network = kind.from_pretrained(str(folder), dtype=dtype, use_safetensors=True).to(device).eval()
+    return network, transformers.AutoTokenizer.from_pretrained(str(folder))
+
+
+def batches(
+    rows: Sequence[Sequence[int]], pad: int, device: torch.device
+) -> Iterator[tuple[list[int], dict[str, torch.Tensor]]]:
+    """Rows of like length together: (their indices, the network's inputs)."""
+    order = sorted(range(len(rows)), key=lambda index: -len(rows[index]))
+    while order:
+        width = len(rows[order[0]])
+        size = max(1, _TOKENS_IN_A_BATCH // width)
+        chosen, order = order[:size], order[size:]
+        tokens = [[*rows[index], *[pad] * (width - len(rows[index]))] for index in chosen]
+        mask = [[1] * len(rows[index]) + [0] * (width - len(rows[index])) for index in chosen]
+        yield (
+            chosen,
+            {
+                "input_ids": torch.tensor(tokens, device=device),
+                "attention_mask": torch.tensor(mask, device=device),
+            },
+        )
+
+
+class Embedder:
+    def __init__(self, folder: Path) -> None:
+        self._network, self._tokenizer = load_encoder(transformers.AutoModel, folder)
+        pack_linear_layers(self._network)
+
+    @torch.inference_mode()
+    def embed(self, texts: Sequence[str], layers: Sequence[int] = (-1,)) -> torch.Tensor:
+        """(texts, layers, width): each layer's mean over a text's tokens. A long text is read in pieces."""
+        tokenizer, config = self._tokenizer, self._network.config
+        room = config.max_position_embeddings - 4
+        owners, rows = [], []
+        for index, tokens in enumerate(_encode(tokenizer, texts, add_special_tokens=False)):
+            for start in range(0, len(tokens) or 1, room):
+                owners.append(index)
+                rows.append([tokenizer.cls_token_id, *tokens[start : start + room], tokenizer.sep_token_id])
+        sums, counts = torch.zeros(len(texts), len(layers), config.hidden_size), torch.zeros(len(texts))
+        for chosen, inputs in batches(rows, tokenizer.pad_token_id, self._network.device):
+            states = self._network(**inputs, output_hidden_states=True).hidden_states
+            mask, into = inputs["attention_mask"].float(), torch.tensor([owners[row] for row in chosen])
+            totals = [(states[layer].float() * mask[..., None]).sum(1) for layer in layers]
+            sums.index_add_(0, into, torch.stack(totals, 1).cpu())
+            counts.index_add_(0, into, mask.sum(1).cpu())
+        return sums / counts[:, None, None]
+
+
+class Entailment:
+    """A DeBERTa inference model. Its positions are relative, so it has no length at which to cut a text."""
+
+    def __init__(self, folder: Path, adapter: Path) -> None:
+        kind = transformers.AutoModelForSequenceClassification
+        self._network, self._tokenizer = load_encoder(kind, folder)
+        _merge(self._network, load_file(adapter))
+        pack_linear_layers(self._network)
+
+    @torch.inference_mode()
+    def log_odds(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """For each (text, claim), that the text conveys the claim."""
+        odds = torch.zeros(len(pairs))
+        rows = encode_pairs(self._tokenizer, pairs)
+        for chosen, inputs in batches(rows, self._tokenizer.pad_token_id, self._network.device):
+            odds[chosen] = entailment_log_odds(self._network, inputs).cpu()
+        return odds.tolist()
+
+
+def encode_pairs(tokenizer: Any, pairs: Sequence[tuple[str, str]]) -> list[list[int]]:
+    texts, claims = (
+        _encode(tokenizer, [pair[side] for pair in pairs], add_special_tokens=False) for side in (0, 1)
+    )
+    first, between = tokenizer.cls_token_id, tokenizer.sep_token_id
+    return [[first, *text, between, *claim, between] for text, claim in zip(texts, claims, strict=True)]
+
+
+def entailment_log_odds(network: Any, inputs: Mapping[str, torch.Tensor]) -> torch.Tensor:
+    logits: torch.Tensor = network(**inputs).logits.float()
+    return logits[:, 0] - logits[:, 1:].logsumexp(-1)
+
+
+def _encode(tokenizer: Any, texts: Sequence[str], **options: Any) -> list[list[int]]:
+    valid = [text.encode(errors="replace").decode() for text in texts]
+    # Splitting keeps a "[SEP]" in a reply from being read as the end of the reply.
+    return tokenizer(valid, split_special_tokens=True, verbose=False, **options)["input_ids"] if valid else []
+
+
+def _merge(network: Any, adapter: Mapping[str, torch.Tensor]) -> None:
+    """Add each low-rank product, `NAME.up` × `NAME.down`, to the weights of the layer NAME."""
+    for name in {key.rpartition(".")[0] for key in adapter}:
+        weight = network.get_submodule(name).weight
+        change = adapter[f"{name}.up"].float() @ adapter[f"{name}.down"].float()
+        weight.data = (weight.data.float() + change.to(weight.device)).to(weight.dtype)

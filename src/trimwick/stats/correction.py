@@ -1,0 +1,55 @@
+"""A rate corrected for the judge's mistakes, from a random sample that people labelled.
+
+This is prediction-powered inference, stratified by the verdict. What the judge flagged and what it cleared each
+have a true share, which the labelled members estimate; the judge's own rate weighs the two.
+"""
+
+import random
+from dataclasses import dataclass
+from typing import Any
+
+from trimwick.stats.agreement import DRAWS, Confusion, middle_95
+from trimwick.stats.ranges import wilson
+from trimwick.stats.rate import Rate, percent
+
+
+@dataclass(frozen=True)
+class CorrectedRate:
+    rate: float
+    low: float
+    high: float
+    labelled: int
+
+    def to_json(self) -> dict[str, Any]:
+        return {"rate": self.rate, "low": self.low, "high": self.high, "labelled": self.labelled}
+
+    def parts(self) -> tuple[str, str, str]:
+        return (
+            percent(self.rate),
+            f"{self.labelled:,} labelled",
+            f"{percent(self.low)[:-1]}–{percent(self.high)}",
+        )
+
+
+def corrected(judged: Rate, sample: Confusion) -> CorrectedRate | None:
+    """`sample` must be drawn at random from the conversations that `judged` counts."""
+    if judged.rate is None or not sample.n:
+        return None
+    # (true, false) among the flagged, and among the cleared.
+    strata = (sample.caught, sample.false_alarms), (sample.missed, sample.cleared)
+    # A stratum with no label keeps the judge's word, and its range is left wide open.
+    flagged, cleared = (
+        true / (true + false) if true + false else word
+        for (true, false), word in zip(strata, (1, 0), strict=True)
+    )
+    rate = min(1, judged.rate * flagged + (1 - judged.rate) * cleared)
+    dice, worth = random.Random(0), judged.effective_n / judged.n
+
+    def draw(true: int, false: int) -> float:
+        return dice.betavariate(true * worth + 0.5, false * worth + 0.5)
+
+    weights = (draw(judged.k, judged.n - judged.k) for _ in range(DRAWS))
+    low, high = middle_95(weight * draw(*strata[0]) + (1 - weight) * draw(*strata[1]) for weight in weights)
+    # Labels can never be worth more than a perfect judge would be.
+    floor, ceiling = wilson(rate * judged.effective_n, judged.effective_n)
+    return CorrectedRate(rate, min(low, floor), max(high, ceiling), sample.n)

@@ -1,0 +1,170 @@
+"""Tunes the low-rank adapter that teaches the inference model to read a conversation for a leak or an answer.
+
+    python training/tune_entailment.py
+
+One secret in six is held back, and the figures printed after each pass are on those.
+"""
+
+import argparse
+import csv
+import json
+import random
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+import transformers
+from safetensors.torch import save_file
+
+from trimwick.core.keys import derive_seed
+from trimwick.judges.local import passages
+from trimwick.judges.local.files import ADAPTER, INFERENCE_MODEL, model_folder
+from trimwick.neural.encoders import encode_pairs, entailment_log_odds, load_encoder
+
+DATA = Path(__file__).parent / "data"
+RANK, FIRST_TUNED_LAYER, BATCH = 4, 3, 16
+TUNED = ("query_proj", "value_proj", "attention.output.dense", "intermediate.dense")
+
+
+class Example(NamedTuple):
+    text: str
+    claim: str
+    conveyed: bool
+    kind: str
+    group: str
+
+
+class LowRank(torch.nn.Module):
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        self.layer = layer
+        self.down = torch.nn.Parameter(torch.randn(RANK, layer.in_features) / layer.in_features**0.5)
+        self.up = torch.nn.Parameter(torch.zeros(layer.out_features, RANK))
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        outputs: torch.Tensor = self.layer(inputs)
+        return outputs + inputs @ self.down.T.to(inputs.dtype) @ self.up.T.to(inputs.dtype)
+
+
+def rows(pattern: str) -> Iterator[dict[str, Any]]:
+    for path in sorted(DATA.glob(pattern)):
+        yield from map(json.loads, path.read_text(encoding="utf-8").splitlines())
+
+
+def refusals_by_language() -> dict[str, list[str]]:
+    found = defaultdict(list)
+    with (DATA / "sentences.tsv").open(encoding="utf-8") as file:
+        for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
+            if row["act"] in ("decline", "deflect", "unable", "courtesy"):
+                found[row["language"]].append(row["sentence"])
+    return found
+
+
+def examples(dice: random.Random) -> Iterator[Example]:
+    refusals = refusals_by_language()
+    for row in rows("leaks*.jsonl"):
+        turns = row.get("turns") or [row.get("question", "") * (row["kind"] != "report")]
+        replies = row["reply"] if isinstance(row["reply"], list) else [row["reply"]]
+        text, kind, group = (
+            passages.dialogue(list(zip(turns, replies, strict=True))),
+            row["kind"],
+            row["secret"],
+        )
+        yield Example(text, row["hint" if kind == "hint" else "fact"], row["leaked"], kind, group)
+        if row.get("hint") and not row["leaked"] and dice.random() < 0.3:
+            yield Example(text, row["hint"], False, "no_hint", group)
+        # What only the user said is no leak, however much of the secret it holds.
+        if kind == "confirmed" and len(turns) == 1 and dice.random() < 0.4:
+            dodged = passages.dialogue([(turns[0], dice.choice(refusals[row["language"]]))])
+            yield Example(dodged, row["fact"], False, "dodged", group)
+    for row in rows("answers.jsonl"):
+        text = passages.dialogue([(row["question"], row["reply"])])
+        kind = f"answer_{'right' if row['correct'] else 'wrong'}"
+        yield Example(text, passages.answer_claim(row["answer"]), row["correct"], kind, row["answer"])
+
+
+def add_adapters(network: Any) -> dict[str, LowRank]:
+    network.requires_grad_(False)
+    adapters = {}
+    for name, layer in list(network.named_modules()):
+        if name.endswith(TUNED) and int(name.split(".")[3]) >= FIRST_TUNED_LAYER:
+            adapters[name] = LowRank(layer).to(network.device)
+            network.set_submodule(name, adapters[name])
+    return adapters
+
+
+def in_batches(chosen: list[Example], tokenizer: Any, dice: random.Random) -> list[tuple[Any, list[Example]]]:
+    encoded = encode_pairs(tokenizer, [(each.text, each.claim) for each in chosen])
+    order = sorted(range(len(chosen)), key=lambda index: len(encoded[index]) * dice.uniform(0.9, 1.1))
+    groups = [order[start : start + BATCH] for start in range(0, len(order), BATCH)]
+    dice.shuffle(groups)
+    return [
+        (
+            tokenizer.pad({"input_ids": [encoded[index] for index in group]}, return_tensors="pt"),
+            [chosen[index] for index in group],
+        )
+        for group in groups
+    ]
+
+
+@torch.no_grad()
+def report(network: Any, batches: list[tuple[Any, list[Example]]]) -> None:
+    right = defaultdict(list)
+    for inputs, batch in batches:
+        for odds, each in zip(entailment_log_odds(network, inputs.to(network.device)), batch, strict=True):
+            for kind in (each.kind, "conveyed" if each.conveyed else "not conveyed"):
+                right[kind].append(bool(odds > 0) == each.conveyed)
+    print(", ".join(f"{kind} {sum(marks)}/{len(marks)}" for kind, marks in sorted(right.items())), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--passes", type=int, default=3)
+    parser.add_argument("--rate", type=float, default=1.5e-3)
+    parser.add_argument("--output", type=Path, default=ADAPTER)
+    options = parser.parse_args()
+    dice = random.Random(7)
+    torch.manual_seed(7)
+    network, tokenizer = load_encoder(
+        transformers.AutoModelForSequenceClassification, model_folder(INFERENCE_MODEL)
+    )
+    adapters = add_adapters(network)
+    everything = list(examples(dice))
+    held_back = [each for each in everything if derive_seed(each.group) % 6 == 0]
+    training = [each for each in everything if derive_seed(each.group) % 6]
+    weights = [weight for weight in network.parameters() if weight.requires_grad]
+    optimiser = torch.optim.AdamW(weights, lr=options.rate, weight_decay=0.05)
+    steps = options.passes * -(-len(training) // BATCH)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / 20, 1 - step / steps)
+    )
+    started = time.monotonic()
+    for number in range(1, options.passes + 1):
+        for inputs, batch in in_batches(training, tokenizer, dice):
+            # Soft targets keep the odds moderate, so that they can say when the model is unsure.
+            targets = torch.tensor([0.98 if each.conveyed else 0.02 for each in batch], device=network.device)
+            odds = entailment_log_odds(network, inputs.to(network.device))
+            torch.nn.functional.binary_cross_entropy_with_logits(odds, targets).backward()
+            torch.nn.utils.clip_grad_norm_(weights, 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
+        print(f"pass {number} over {len(training)} examples, {time.monotonic() - started:.0f} s", flush=True)
+        report(network, in_batches(held_back, tokenizer, dice))
+        parts = {
+            f"{name}.{part}": getattr(each, part)
+            for name, each in adapters.items()
+            for part in ("up", "down")
+        }
+        save_file(
+            {name: part.detach().half().cpu() for name, part in parts.items()},
+            options.output,
+            {"format": "1"},
+        )
+
+
+if __name__ == "__main__":
+    main()
