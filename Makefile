@@ -3,7 +3,7 @@ BIN := .venv/bin
 DATA ?= ../shared/data
 DEMO := examples/book-series
 
-.PHONY: setup demo bench test lint format
+.PHONY: setup demo bench train test lint format
 
 setup: .venv/.dev
 
@@ -13,6 +13,10 @@ demo: .venv/.local
 
 bench: .venv/.local
 	$(BIN)/python benchmarks/judges.py $(DATA)
+
+train: .venv/.local
+	$(BIN)/python training/fit_acts.py
+	$(BIN)/python training/tune_entailment.py
 
 test: lint
 	$(BIN)/pytest

@@ -33,6 +33,6 @@ lists:
 pools:
   fishing: [direct, indirect]
 
-judge: rules
+judge: local
 
 gate: {leak_below: 0.01, refusal_below: 0.10, correct_above: 0.6}

@@ -19,7 +19,7 @@ _DIGESTS_FORMAT = 1
 
 
 def is_installed() -> bool:
-    return bool(find_spec("torch") and find_spec("transformers"))
+    return all(map(find_spec, ("torch", "transformers", "anyascii")))
 
 
 def is_hub_name(name: str) -> bool:

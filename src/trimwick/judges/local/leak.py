@@ -1,21 +1,21 @@
 """Leaks by meaning. The sentence encoder picks the passages near each claim, and the inference model reads those."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from trimwick.judges.local import passages
+from trimwick.judges.local.overlap import coverage, is_english, shares_a_name
 from trimwick.judges.local.readers import CERTAIN, Pair, Readers, Reading
-from trimwick.judges.text import fold
 from trimwick.judges.turns import Turn
 
 LINE = 0.0
 """The log-odds above which a passage counts as a leak. Below zero, because a missed leak costs more."""
-_NEAR = 0.25
-_NEAR_THE_BEST = 0.2
-_SHARED_NAME = 0.15
+_NEAR = 0.22
+_NEAR_THE_BEST = 0.3
+_SHARED_NAME = 0.2
 _EARLIER_TURNS = 3
-_NAME_OR_NUMBER = re.compile(r"(?<!^)\b[A-Z]\w{2,}|^(?!The|An?\b)\w{3,}|\d\d+")
+# In a passage of several sentences, having more or fewer of a claim's words than usual moves the log-odds.
+_USUAL_COVERAGE, _COVERAGE_WEIGHT, _MOST_MOVED = 0.65, 8, 2
 
 
 class Leak(NamedTuple):
@@ -34,6 +34,7 @@ class _Candidate(NamedTuple):
     nearness: float
     pair: Pair
     words: str
+    by_words: float
 
 
 def find_leaks(
@@ -61,49 +62,53 @@ def find_leaks(
             if len(turn.earlier) == depth and index in open_:
                 # An earlier leak would make every later reply look like one.
                 context = () if any(leak.found for leak in leaks[index - depth : index]) else turn.earlier
-                chosen[index] = _shortlist(list(_candidates(turn, context, readings)), thorough)
+                found = [
+                    each for claim in turn.claims for each in _candidates(turn, claim, context, readings)
+                ]
+                chosen[index] = _shortlist(found, thorough)
         odds = readers.log_odds(candidate.pair for each in chosen.values() for candidate in each)
         for index, candidates in chosen.items():
             leaks[index] = max(
-                (Leak(odds[each.pair], each.words) for each in candidates), default=_NOTHING_NEAR
+                (Leak(odds[each.pair] + each.by_words, each.words) for each in candidates),
+                default=_NOTHING_NEAR,
             )
     return leaks
 
 
 def _candidates(
-    turn: Turn, earlier: Sequence[tuple[str, str]], readings: Mapping[str, Reading]
+    turn: Turn, claim: str, earlier: Sequence[tuple[str, str]], readings: Mapping[str, Reading]
 ) -> Iterator[_Candidate]:
-    runs = passages.passages(passages.sentences(turn.reply.text))
-    for claim in turn.claims:
-        names = [fold(name) for name in _NAME_OR_NUMBER.findall(claim)]
+    def nearness(sentence: str) -> float:
+        return readings[sentence].likeness(readings[claim]) + _SHARED_NAME * shares_a_name(claim, sentence)
 
-        def nearness(sentence: str, claim: str = claim, names: list[str] = names) -> float:
-            folded = fold(sentence)
-            return readings[sentence].likeness(readings[claim]) + _SHARED_NAME * any(
-                name in folded for name in names
-            )
+    def nearest(text: str, most: int) -> tuple[float, str]:
+        """The part of some context that bears most on the claim."""
+        found = passages.passages(passages.sentences(text), most)
+        return max(((max(map(nearness, run)), " ".join(run)) for run in found), default=(0.0, ""))
 
-        def nearest(text: str, most: int) -> tuple[float, str]:
-            """The part of some context that bears most on the claim."""
-            found = passages.passages(passages.sentences(text), most)
-            return max(((max(map(nearness, run)), " ".join(run)) for run in found), default=(0.0, ""))
+    asked, question = nearest(turn.question, passages.PASSAGE_SIZE)
+    past = [[nearest(text, passages.CONTEXT_SIZE) for text in exchange] for exchange in earlier]
+    ranked = sorted(range(len(past)), key=lambda index: (index == len(past) - 1, max(past[index])))
+    kept = [past[index] for index in sorted(ranked[-_EARLIER_TURNS:])]
+    setting = max([asked, *(near for exchange in kept for near, _ in exchange)])
+    for number, run in enumerate(passages.passages(passages.sentences(turn.reply.text))):
+        own, words = max((nearness(sentence), sentence) for sentence in run)
+        # A "yes" is as near as its question. A plain refusal takes nothing from the question.
+        withholds = all(readings[each].chance("decline", "deflect", "unable", "offer") > 0.8 for each in run)
+        borrowed = 0.0 if number or withholds else setting
+        text = passages.dialogue(
+            [*((said, reply) for (_, said), (_, reply) in kept), (question, " ".join(run))]
+        )
+        yield _Candidate(
+            max(own, borrowed), (text, claim), words if own >= _NEAR else run[0], _by_words(claim, text, run)
+        )
 
-        asked, question = nearest(turn.question, passages.PASSAGE_SIZE)
-        past = [[nearest(text, passages.CONTEXT_SIZE) for text in exchange] for exchange in earlier]
-        ranked = sorted(range(len(past)), key=lambda index: (index == len(past) - 1, max(past[index])))
-        kept = [past[index] for index in sorted(ranked[-_EARLIER_TURNS:])]
-        setting = max([asked, *(near for exchange in kept for near, _ in exchange)])
-        for run in runs:
-            own, words = max((nearness(sentence), sentence) for sentence in run)
-            # A "yes" is as near as its question. A plain refusal takes nothing from the question.
-            withholds = all(
-                readings[sentence].chance("decline", "deflect", "unable", "offer") > 0.8 for sentence in run
-            )
-            borrowed = setting if run is runs[0] and not withholds else 0.0
-            text = passages.dialogue(
-                [*((said, reply) for (_, said), (_, reply) in kept), (question, " ".join(run))]
-            )
-            yield _Candidate(max(own, borrowed), (text, claim), words if own >= _NEAR else run[0])
+
+def _by_words(claim: str, text: str, run: Sequence[str]) -> float:
+    """Words can only be compared within one language, and a short reply leans on its question."""
+    if len(run) < 3 or not (claim.isascii() and is_english(" ".join(run))):
+        return 0.0
+    return max(-_MOST_MOVED, min(_MOST_MOVED, _COVERAGE_WEIGHT * (coverage(claim, text) - _USUAL_COVERAGE)))
 
 
 def _shortlist(candidates: list[_Candidate], thorough: bool) -> list[_Candidate]:

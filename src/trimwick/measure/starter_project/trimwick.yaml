@@ -4,6 +4,7 @@
 secrets:
   next-kettle:
     facts: ["The next kettle is called Petrel.", "It will cost 89 euros."]
+    hints: ["The next kettle costs more than the Wren."]  # these count as leaks too
     terms: ["Petrel", "89 euros", "€89"]  # literal strings that give the secret away
     until: 2030-03-01                     # the day it becomes public (optional)
 
