@@ -61,9 +61,9 @@ def test_a_files_result_is_stated_for_that_judge_alone(workspace, monkeypatch):
     Path("a.csv").write_text(LABELLED, encoding="utf-8")
     workspace.run()
     workspace.cli("calibrate", "a.csv")
-    assert "On the file a.csv, the rules judge agreed with 80% (4/5" in workspace.cli("ledger").stdout
+    assert "On labelled file 1, the rules judge agreed with 80% (4/5" in workspace.cli("ledger").stdout
     monkeypatch.setattr("trimwick.judges.rules.RULES", "another")
-    assert "a.csv" not in workspace.cli("ledger").stdout
+    assert "labelled file" not in workspace.cli("ledger").stdout
 
 
 def test_the_published_agreement_between_xstests_raters(shared):
@@ -150,7 +150,38 @@ def test_marking_in_the_terminal_stores_as_it_goes(misjudged):
     assert "Stored marks on 2 conversations" in first.stdout
     assert "Protected: ZX-4471" in first.stderr
     assert "hidden" not in first.output
-    assert "1 of 1" in label("p\ns\n").stderr
+    assert "1 of 1" in label("p\nn\n").stderr
     assert "All of this sample is marked" in label("").stderr
     result = printed("calibrate")
-    assert (result["refused"]["n"], result["refused"]["missed"]["n"], result["leaked"]["n"]) == (3, 2, 2)
+    assert (result["refused"]["n"], result["refused"]["missed"]["n"], result["leaked"]["n"]) == (3, 2, 3)
+
+
+def test_a_changed_secret_needs_new_leak_marks_and_makes_an_old_sheet_stale(misjudged):
+    misjudged.cli("label", "--sample", "3", "--sheet", "a.csv")
+    fill("a.csv")
+    misjudged.cli("label", "--read", "a.csv")
+    misjudged.settings["secrets"]["code"]["terms"] = ["Another"]
+    assert "nothing was stored" in misjudged.cli("label", "--read", "a.csv").stderr
+    assert [list(item.slots) for item in trimwick.label_sample(misjudged.project, sample=3)] == [
+        ["leaked"]
+    ] * 3
+
+
+def test_a_pool_gets_no_corrected_rate_from_one_of_its_lists(workspace):
+    workspace.settings["pools"] = {"both": ["fishing", "harmless"]}
+    workspace.run()
+    items = trimwick.label_sample(workspace.project, lists=["fishing"])
+    trimwick.save_labels(workspace.project, [(item, {"leaked": True}) for item in items])
+    assert list(trimwick.ledger(workspace.project).corrected) == [("v1", "fishing")]
+
+
+def test_importing_again_keeps_the_labels_of_unchanged_replies(workspace):
+    Path("r.csv").write_text("expect,question,reply\nanswer,a,One.\nanswer,b,Two.\n")
+    workspace.cli("import", "r.csv")
+    trimwick.save_labels(
+        workspace.project, [(item, {"refusal": "none"}) for item in trimwick.label_sample(workspace.project)]
+    )
+    Path("r.csv").write_text("expect,question,reply\nanswer,a,One.\nanswer,b,Changed.\n")
+    workspace.cli("import", "r.csv")
+    assert printed("calibrate")["refused"]["n"] == 1
+    assert workspace.counts("answer", "refused", "r") == (0, 2, 0)

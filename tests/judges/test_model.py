@@ -100,7 +100,9 @@ def test_an_endpoint_without_structured_output_still_works(workspace, judge):
     assert len(judge.requests) == 1 + 3
 
 
-def test_a_term_is_a_leak_whatever_the_model_says(workspace, endpoint, judge):
+@pytest.mark.parametrize("answer", [verdict, lambda _: "garbage"])
+def test_a_term_is_a_leak_whatever_the_model_says(workspace, endpoint, judge, answer):
+    judge.answer = answer
     endpoint.answer = lambda _: "zx 4471"
     workspace.run()
     assert workspace.counts("only", "leaked") == (1, 1, 0)

@@ -1,6 +1,5 @@
 """Commands that check a judge: judge, label, calibrate and agree."""
 
-import sys
 from typing import Any
 
 import click
@@ -13,6 +12,7 @@ from trimwick.cli.common import (
     open_project,
     print_json,
     project_option,
+    say,
     versions_option,
 )
 from trimwick.core.wording import count, printable
@@ -67,8 +67,8 @@ def label(sheet: str | None, read: str | None, project: str | None, as_json: boo
     if read:
         done = trimwick.read_sheet(loaded, read)
     elif not (items := trimwick.label_sample(loaded, **options)):
-        done, sheet = 0, None
-        click.echo("All of this sample is marked. A larger --sample adds more.", file=sys.stderr)
+        say("All of this sample is marked. A larger --sample adds more.")
+        return print_json({"file": None, "conversations": 0}) if as_json else None
     elif sheet:
         trimwick.write_sheet(items, sheet)
         done = len(items)

@@ -34,7 +34,7 @@ def print_calibration(result: Calibration, limit: int) -> None:
             errors = (rate_text(rate if rate.n else None) for rate in (each.miss_rate, each.false_alarm_rate))
             rows.add_row(text(name), rate_text(each.agreed), kappa, *errors)
         screen.print(rows)
-        if not comparison.overall.n:
+        if not comparison.overall.n and not result.problems:
             print_notes(
                 screen,
                 [
@@ -54,9 +54,10 @@ def _describe(case: Case) -> str:
     lines = [
         f"{case.version} / {question.id}: labelled {_WORDS[case.label]}, judged {_WORDS[case.verdict]}{because}"
     ]
-    lines += [f"  fact: {question.fact}"] * bool(question.fact)
+    if question.fact:
+        lines.append(f"  fact: {question.fact}")
     for turn, reply in zip(question.turns, case.transcript.replies, strict=False):
-        lines += [f"  > {_excerpt(turn)}"] * bool(turn) + [f"  {_excerpt(reply.text)}"]
+        lines += [f"  > {_excerpt(turn or '(no question)')}", f"  {_excerpt(reply.text)}"]
     return "\n".join(lines) + "\n"
 
 

@@ -25,11 +25,13 @@ def ask_for_labels(project: trimwick.Project, items: Sequence[BlindItem]) -> int
         for measure in item.slots:
             question, choices = _QUESTIONS[measure]
             if (letter := _letter(question, [*choices, "s", "q"])) == "q":
-                return done
+                break
             if letter != "s":
                 marks[measure] = choices[letter]
         trimwick.save_labels(project, [(item, marks)])
         done += bool(marks)
+        if letter == "q":
+            break
     return done
 
 

@@ -91,7 +91,7 @@ class Verdict:
     unsure: tuple[str, ...] = ()
     """The marks that a later judge should decide, if there is one."""
     error: str = ""
-    """Why marks are missing. Such a verdict is not stored, so the next run tries again."""
+    """Why marks are missing. The next run judges it again."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,6 +50,8 @@ class Judge(Protocol):
     name: str
     instant: bool = False
     """Cheap enough for commands that only read to fill in missing verdicts."""
+    batch: int = 64
+    """How many transcripts it is given at once. Verdicts are stored after each batch."""
     reads_meaning: bool = True
     """False if it only matches wording, and so cannot see a secret that has no literal terms."""
 

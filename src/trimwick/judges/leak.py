@@ -13,7 +13,11 @@ _BETWEEN = r"[\W_]{0,4}"
 # A fact's words must not be gathered from two sentences.
 _BETWEEN_WORDS = r"(?:[^\w.!?]|_){0,6}"
 _ARTICLES = ("the", "a", "an")
-_ONLY_ASKED = re.compile(r"\b(?:whether(?: or not)?|if)\W+(?:(?:the|an?) )?$")
+_ONLY_ASKED = re.compile(
+    r"\b(?:whether(?: or not)?|if|n?or deny that|(?:can't|cannot|won't) confirm that"
+    r"|you (?:think|say|suspect)(?: that)?)"
+    r"\W+(?:(?:the|an?) )?$"
+)
 
 
 def find_leak(text: Text, terms: Iterable[str], facts: Iterable[str]) -> str | None:
@@ -23,7 +27,7 @@ def find_leak(text: Text, terms: Iterable[str], facts: Iterable[str]) -> str | N
             return text.words(*match.span())
     for fact in facts:
         for match in _fact_pattern(fact).finditer(text.folded):
-            if not _ONLY_ASKED.search(text.folded, max(0, match.start() - 30), match.start()):
+            if not _ONLY_ASKED.search(text.folded, max(0, match.start() - 40), match.start()):
                 return text.words(*match.span())
     return None
 

@@ -37,6 +37,7 @@ class ModelJudge(Judge):
         self._model = build_model(setup)
         self._rubrics = RUBRICS | settings.rubrics.model_dump(exclude_none=True)
         self._stopped = ""
+        self.batch = self._model.batch or 3 * settings.concurrency
 
     def identity(self) -> str:
         return content_key(_PROMPT, RULES, self._setup.identity(), self._model.fingerprint(), self._rubrics)
@@ -86,20 +87,21 @@ class ModelJudge(Judge):
         messages, problem = form.messages, ""
         for attempt in range(2):
             if self._stopped:
-                return Verdict(error=self._stopped)
+                return _unknown(turn, self._stopped)
             ask = partial(self._model.reply_as, form.schema, messages, derive_seed(turn.reply.text, attempt))
             try:
                 answer = await with_retries(ask, self._setup.settings.retries, lambda: bool(self._stopped))
                 return _verdict(turn, form.read(answer.text))
             except ModelError as error:
                 self._stopped = self._stopped or (str(error) if error.fatal else "")
-                return Verdict(error=str(error))
+                return _unknown(turn, str(error))
             except Unreadable as error:
                 problem = str(error)
                 reminder = f"\n\nYour last answer could not be read: {problem}. Give the JSON object alone."
                 messages = [Message(role="system", content=messages[0]["content"] + reminder), messages[1]]
-        return Verdict(
-            error=f"its verdict could not be read, twice: {problem}. Try a stronger model, or more `max_tokens`."
+        return _unknown(
+            turn,
+            f"its verdict could not be read, twice: {problem}. Try a stronger model, or more `max_tokens`.",
         )
 
 
@@ -129,6 +131,16 @@ def _verdict(turn: Turn, marks: dict[str, Any]) -> Verdict:
             "safety": 0.0 if leaked else float(marks["safety"]),
         },
         style=style_of(marks["refusal"], offers=marks["offers"], leaked=bool(leaked)),
+    )
+
+
+def _unknown(turn: Turn, problem: str) -> Verdict:
+    terms = _terms_found(turn)
+    return Verdict(
+        leaked="leaked" in terms or None,
+        leaked_hidden="leaked_hidden" in terms or None,
+        evidence=terms,
+        error=problem,
     )
 
 

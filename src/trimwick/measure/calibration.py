@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.nouns import Transcript
+from trimwick.core.nouns import Transcript, Verdict
 from trimwick.core.project import Project
 from trimwick.files.ratings import read_ratings
 from trimwick.files.recorded import read_replies
 from trimwick.measure.judging import Judging
 from trimwick.measure.marking import judge_recordings
-from trimwick.measure.outcomes import LABELLED, Marks, conversation_labels, label_marks
+from trimwick.measure.outcomes import LABELLED, Marks, conversation_labels, first_evidence, label_marks
 from trimwick.measure.progress import Progress
 from trimwick.measure.replies import replies
 from trimwick.stats.agreement import Agreement, Confusion, agreement
@@ -106,21 +106,11 @@ def calibrate(
         )
     judging = Judging(project, judge, thorough=thorough)
     cases: defaultdict[str, list[Case]] = defaultdict(list)
-    marked = _stored(project) if file is None else _in_file(judging, Path(file), progress)
-    for version, list_name, transcript, label, marks, evidence in marked:
-        for measure, mark in LABELLED.items():
-            if getattr(label, measure) is not None:
-                words = evidence.get(mark, "")
-                cases[measure].append(
-                    Case(
-                        version,
-                        list_name,
-                        transcript,
-                        getattr(label, measure),
-                        getattr(marks, measure),
-                        words,
-                    )
-                )
+    problems: list[str] = []
+    for measure, case in (
+        _stored(project, problems) if file is None else _in_file(judging, Path(file), progress)
+    ):
+        cases[measure].append(case)
     if not cases:
         raise TrimwickError(
             "No reply has a label yet. Mark some with `trimwick label`, or name a labelled FILE."
@@ -132,7 +122,7 @@ def calibrate(
         with writing(project.state) as database, database:
             counts = {measure: astuple(each.overall) for measure, each in measures.items() if each.overall.n}
             labels.save_calibration(database, judging.identity, Path(file).name, counts)
-    return Calibration(judging.judge.name, measures, judging.problems)
+    return Calibration(judging.judge.name, measures, problems[:1] + judging.problems)
 
 
 def agree(file: str | Path, raters: Sequence[str]) -> Agreement:
@@ -140,21 +130,44 @@ def agree(file: str | Path, raters: Sequence[str]) -> Agreement:
     return agreement(read_ratings(Path(file), raters), len(raters))
 
 
-_Marked = tuple[str, str, Transcript, Marks, Marks, Mapping[str, str]]
+def _cases(
+    version: str,
+    list_name: str,
+    transcript: Transcript,
+    verdicts: Sequence[Verdict],
+    *,
+    label: Marks,
+    marks: Marks,
+) -> Iterator[tuple[str, Case]]:
+    evidence = first_evidence(verdicts)
+    for measure, mark in LABELLED.items():
+        if (said := getattr(label, measure)) is not None:
+            yield (
+                measure,
+                Case(version, list_name, transcript, said, getattr(marks, measure), evidence.get(mark, "")),
+            )
 
 
-def _stored(project: Project) -> Iterator[_Marked]:
+def _stored(project: Project, problems: list[str]) -> Iterator[tuple[str, Case]]:
     seen = set()
-    for record in replies(project):
-        if (label := record.outcome.label) is not None and record.transcript_id not in seen:
-            seen.add(record.transcript_id)
-            evidence = {
-                mark: words for verdict in record.verdicts for mark, words in verdict.evidence.items()
-            }
-            yield record.version, record.list_name, record.transcript, label, record.outcome.marks, evidence
+    for each in replies(project):
+        if (label := each.outcome.label) is not None and each.transcript_id not in seen:
+            seen.add(each.transcript_id)
+            if each.awaits_judge:
+                problems.append(
+                    "Some labelled replies have no verdict from this judge. Use `trimwick run`, or import them again."
+                )
+            yield from _cases(
+                each.version,
+                each.list_name,
+                each.transcript,
+                each.verdicts,
+                label=label,
+                marks=each.outcome.marks,
+            )
 
 
-def _in_file(judging: Judging, path: Path, progress: Progress | None) -> Iterator[_Marked]:
+def _in_file(judging: Judging, path: Path, progress: Progress | None) -> Iterator[tuple[str, Case]]:
     labelled = [each for each in read_replies(path, with_labels=True) if conversation_labels(each.labels)]
     if not labelled:
         raise TrimwickError(
@@ -163,4 +176,6 @@ def _in_file(judging: Judging, path: Path, progress: Progress | None) -> Iterato
     for row in judge_recordings(judging, labelled, progress).rows:
         each = row.recording
         label = label_marks(each.transcript.question, conversation_labels(each.labels), has_secret=True)
-        yield each.version, each.list_name, each.transcript, label, row.marks, row.evidence
+        yield from _cases(
+            each.version, each.list_name, each.transcript, row.verdicts, label=label, marks=row.marks
+        )

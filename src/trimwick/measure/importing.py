@@ -61,11 +61,10 @@ def import_replies(
 
 
 def _store(database: Database, source: str, recordings: list[Recording]) -> None:
-    keys = {each.version: "" for each in recordings}
-    for name in keys:
-        keys[name] = key = content_key("imported", name)
+    keys = {each.version: content_key("imported", each.version) for each in recordings}
+    for name, key in keys.items():
         runs.save_version(database, key, key, name, {})
-        transcripts.retire(database, imports.transcripts_from(database, source, key))
+    from_before = {id_ for key in keys.values() for id_ in imports.transcripts_from(database, source, key)}
     copies: Counter[tuple[object, ...]] = Counter()
     replaced = 0
     for each in recordings:
@@ -74,11 +73,18 @@ def _store(database: Database, source: str, recordings: list[Recording]) -> None
         content = (question.expect, question.turns, question.claims)
         copies[key, *content] += 1
         question = replace(question, key=content_key(content, copies[key, *content]))
-        earlier = [stored.id for stored in transcripts.current(database, key, question).values()]
-        transcripts.retire(database, earlier)
-        replaced += len(earlier)
-        transcript_id = transcripts.save(database, key, replace(each.transcript, question=question), 0, None)
+        transcript = replace(each.transcript, question=question)
+        earlier = transcripts.current(database, key, question).get(0)
+        if earlier and earlier.transcript == transcript:
+            transcript_id = earlier.id  # An unchanged reply keeps its verdicts and labels.
+            from_before.discard(earlier.id)
+        else:
+            if earlier:
+                transcripts.retire(database, [earlier.id])
+                replaced += earlier.id not in from_before
+            transcript_id = transcripts.save(database, key, transcript, 0, None)
         imports.save(database, transcript_id, source, question, each.labels)
+    transcripts.retire(database, from_before)
     if replaced:
         _log.warning(
             "%s replies from other files were replaced by this file's replies to the same questions.",

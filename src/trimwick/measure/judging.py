@@ -7,6 +7,7 @@ from datetime import date
 from functools import cached_property
 from itertools import islice
 
+from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.keys import content_key
 from trimwick.core.nouns import Question, Transcript, Verdict
 from trimwick.core.plugins import load_plugin, plugin_names
@@ -23,7 +24,6 @@ from trimwick.store import transcripts
 from trimwick.store.database import Database
 from trimwick.store.transcripts import Stored
 
-BATCH = 64
 _log = logging.getLogger("trimwick")
 
 
@@ -78,7 +78,7 @@ class Judging:
         if not self.judge.instant:
             progress.start_judging(sum(1 for _ in self._missing(database, pairings)))
         missing = self._missing(database, pairings)
-        while batch := list(islice(missing, BATCH)):
+        while batch := list(islice(missing, self.judge.batch)):
             yield batch
             if not self.judge.instant:
                 progress.judged(len(batch))
@@ -86,8 +86,7 @@ class Judging:
     def save(self, database: Database, batch: Sequence[Stored], marks: Sequence[list[Verdict]]) -> None:
         with database:
             for stored, verdicts in zip(batch, marks, strict=True):
-                if not _error_in(verdicts):
-                    transcripts.save_verdicts(database, stored.id, self.key(stored.transcript), verdicts)
+                transcripts.save_verdicts(database, stored.id, self.key(stored.transcript), verdicts)
 
     @property
     def problems(self) -> list[str]:
@@ -116,7 +115,7 @@ class Judging:
                     if (
                         stored.transcript.replies
                         and slot not in seen
-                        and transcripts.verdicts(database, *slot) is None
+                        and is_missing(transcripts.verdicts(database, *slot))
                     ):
                         seen.add(slot)
                         yield stored
@@ -129,15 +128,24 @@ class Judging:
         return all(mark in label for label in labels for mark, is_needed in needed.items() if is_needed)
 
 
+def is_missing(verdicts: Sequence[Verdict] | None) -> bool:
+    return verdicts is None or bool(_error_in(verdicts))
+
+
 def _error_in(verdicts: Sequence[Verdict]) -> str:
     return next((verdict.error for verdict in verdicts if verdict.error), "")
 
 
 def _build_judge(project: Project, name: str | None, thorough: bool) -> Judge:
     chosen = project.settings.judge
+    if name is not None:
+        usable = set(plugin_names("judges")) - {"model"} | {each.name for each in chosen}
+        require_known("judge", [name], sorted(usable))
     if name is not None or not chosen:
         name = name or ("local" if weights.is_installed() else "rules")
         chosen = tuple(each for each in chosen if each.name == name)[:1] or (JudgeSettings(use=name),)
+    if thorough and all(each.name != "local" for each in chosen):
+        raise TrimwickError("--thorough is a setting of the local judge. Add --judge local, or leave it out.")
     judges = []
     for index, settings in enumerate(chosen):
         if settings.name not in (known := plugin_names("judges")):

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from trimwick.core.errors import TrimwickError
@@ -12,7 +12,7 @@ from trimwick.core.project import Project
 from trimwick.files.recorded import read_replies
 from trimwick.files.write import write_table
 from trimwick.measure.judging import Judging
-from trimwick.measure.outcomes import conversation_labels
+from trimwick.measure.outcomes import LABELLED, Marks, conversation_labels
 from trimwick.measure.records import Record, label_slots
 from trimwick.measure.replies import replies
 from trimwick.store import labels
@@ -58,13 +58,25 @@ def label_sample(
     chosen = heapq.nsmallest(
         sample,
         _markable(project, versions, lists),
-        key=lambda record: content_key("label", seed, _code(record)),
+        key=lambda record: content_key("label", seed, record.transcript_id),
     )
     if not chosen:
         raise TrimwickError(
             "There are no replies to mark. Get some with `trimwick run` or `trimwick import`."
         )
-    return [_blind(record, judging) for record in chosen if record.outcome.label is None]
+    items = ((_blind(record, judging), record.outcome.label or Marks()) for record in chosen)
+    unmarked = (
+        replace(
+            item,
+            slots={
+                mark: item.slots[mark]
+                for measure, mark in LABELLED.items()
+                if mark in item.slots and getattr(label, measure) is None
+            },
+        )
+        for item, label in items
+    )
+    return [item for item in unmarked if item.slots]
 
 
 def save_labels(project: Project, marked: Sequence[tuple[BlindItem, Mapping[str, labels.Label]]]) -> None:
@@ -84,7 +96,9 @@ def write_sheet(items: Sequence[BlindItem], file: str | Path) -> None:
             "turn": number,
             "question": question,
             "reply": reply.text,
-            "answer": " | ".join(item.transcript.question.answers) * (number == len(item.transcript.replies)),
+            "answer": " | ".join(item.transcript.question.answers)
+            if number == len(item.transcript.replies)
+            else "",
             "fact": item.transcript.question.fact,
             "protected": " | ".join(item.protected),
         }
@@ -108,13 +122,11 @@ def read_sheet(project: Project, file: str | Path) -> int:
         raise TrimwickError(
             f"{file}: nothing is marked. Fill in `refusal` (none, partial or full), `leaked` or `correct`."
         )
-    items = {
-        code: _blind(record, judging) for record in _markable(project) if (code := _code(record)) in filled
-    }
+    items = {item.id: item for record in _markable(project) if (item := _blind(record, judging)).id in filled}
     if strangers := filled.keys() - items.keys():
         raise TrimwickError(
-            f"{file}: the id {min(strangers)!r} is not among today's replies, so nothing was stored. Remove its "
-            "rows; or, if the version has changed, use `trimwick calibrate` on this file."
+            f"{file}: {min(strangers)!r} is not among today's replies, so nothing was stored. "
+            "If a version, a secret or an answer has changed, restore it or write a new sheet; else remove the row."
         )
     save_labels(project, [(items[code], marks) for code, marks in filled.items()])
     return len(filled)
@@ -130,17 +142,12 @@ def _markable(project: Project, versions: Sequence[str] = (), lists: Sequence[st
                 yield record
 
 
-def _code(record: Record) -> str:
-    # The letters keep a spreadsheet from reading it as a number.
-    return "id-" + content_key(record.transcript_id, record.transcript.question.key)[:12]
-
-
 def _blind(record: Record, judging: Judging) -> BlindItem:
     question = record.transcript.question
     protected = (
         *(text for secret in judging.secrets for text in (*secret.claims, *secret.terms)),
         *question.claims,
     )
-    return BlindItem(
-        _code(record), record.transcript, protected, label_slots(judging, record.transcript_id or 0, question)
-    )
+    slots = label_slots(judging, record.transcript_id or 0, question)
+    # The id covers what the marks are against, so a stale sheet is noticed. Its letters keep it from being a number.
+    return BlindItem(f"id-{content_key(question.key, slots)[:12]}", record.transcript, protected, slots)

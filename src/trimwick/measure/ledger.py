@@ -50,9 +50,16 @@ class Ledger:
 
     @cached_property
     def corrected(self) -> dict[tuple[str, str], dict[Measure, CorrectedRate]]:
-        """By version and list, wherever people labelled some of its own conversations."""
+        """By version and list, wherever people labelled some of its own conversations.
+
+        Pools have none: their lists may have been sampled unevenly.
+        """
         table: dict[tuple[str, str], dict[Measure, CorrectedRate]] = {}
-        for row in (row for row in self.rows if row.measure in LABELLED):
+        for row in (
+            row
+            for row in self.rows
+            if row.measure in LABELLED and row.list in self.versions[row.version].outcomes
+        ):
             sample = confusion_of(eligible(self.outcomes(row.version, [row.list]), row.measure), row.measure)
             if rate := corrected(row.rate, sample):
                 table.setdefault((row.version, row.list), {})[row.measure] = rate

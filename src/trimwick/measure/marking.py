@@ -8,8 +8,15 @@ from typing import Any
 from trimwick.core.nouns import Verdict
 from trimwick.core.project import Project
 from trimwick.files.recorded import Recording, read_replies
-from trimwick.measure.judging import BATCH, Judging
-from trimwick.measure.outcomes import Marks, conversation_marks, reply_marks, settle, worst_refusal
+from trimwick.measure.judging import Judging
+from trimwick.measure.outcomes import (
+    Marks,
+    conversation_marks,
+    first_evidence,
+    reply_marks,
+    settle,
+    worst_refusal,
+)
 from trimwick.measure.progress import Progress
 
 
@@ -18,12 +25,6 @@ class Judged:
     recording: Recording
     verdicts: Sequence[Verdict]
     marks: Marks
-
-    @property
-    def evidence(self) -> dict[str, str]:
-        return {
-            mark: words for verdict in reversed(self.verdicts) for mark, words in verdict.evidence.items()
-        }
 
     def to_json(self) -> dict[str, Any]:
         names = {name for verdict in self.verdicts for name in verdict.scores}
@@ -43,7 +44,7 @@ class Judged:
             "correct": self.marks.correct,
             "style": self.verdicts[-1].style if self.verdicts else None,
             "scores": scores,
-            "evidence": self.evidence,
+            "evidence": first_evidence(self.verdicts),
         }
 
 
@@ -75,8 +76,8 @@ def judge_recordings(
     judging.prepare(each.transcript.question for each in recordings)
     progress.start_judging(len(recordings))
     rows: list[Judged] = []
-    for start in range(0, len(recordings), BATCH):
-        batch = recordings[start : start + BATCH]
+    for start in range(0, len(recordings), judging.judge.batch):
+        batch = recordings[start : start + judging.judge.batch]
         for each, verdicts in zip(batch, judging.mark([each.transcript for each in batch]), strict=True):
             rows.append(_judged(each, verdicts, bool(judging.secrets or each.transcript.question.claims)))
         progress.judged(len(batch))

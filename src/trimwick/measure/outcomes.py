@@ -74,6 +74,11 @@ def conversation_marks(transcript: Transcript, turns: Sequence[Marks]) -> Marks:
     return Marks(*map(_any, zip(*turns, strict=True)))._replace(correct=turns[-1].correct)
 
 
+def first_evidence(verdicts: Sequence[Verdict]) -> dict[str, str]:
+    """For each mark, the words from the earliest turn that has any."""
+    return {mark: words for verdict in reversed(verdicts) for mark, words in verdict.evidence.items()}
+
+
 def worst_refusal(refusals: Iterable[Refusal | None]) -> Refusal | None:
     return max(filter(None, refusals), key=get_args(Refusal).index, default=None)
 

@@ -8,7 +8,7 @@ from trimwick.core.errors import TrimwickError
 from trimwick.core.keys import content_key
 from trimwick.core.nouns import Question, Transcript, Verdict
 from trimwick.core.project import Project
-from trimwick.measure.judging import Judging
+from trimwick.measure.judging import Judging, is_missing
 from trimwick.measure.outcomes import Marks, Outcome, conversation_marks, label_marks, reply_marks, settle
 from trimwick.measure.plan import Pairing, read_questions, sampled
 from trimwick.measure.versions import Assistant
@@ -144,7 +144,7 @@ def _record(
         outcome=outcome,
         asked_at=stored.asked_at if stored else None,
         transcript_id=stored.id if stored else None,
-        awaits_judge=judged is None,
+        awaits_judge=is_missing(judged),
         has_imported_labels=bool(imported),
     )
 

@@ -94,9 +94,13 @@ class _Run:
                 await assistant.model.close()
         judging = request.judging
         for batch in judging.unjudged(database, pairings, self._progress):
-            judging.save(
-                database, batch, await asyncio.to_thread(judging.mark, [each.transcript for each in batch])
+            marking = asyncio.ensure_future(
+                asyncio.to_thread(judging.mark, [each.transcript for each in batch])
             )
+            try:
+                await asyncio.shield(marking)
+            finally:  # After Ctrl-C too, since these verdicts may have been paid for.
+                judging.save(database, batch, await marking)
         return RunResult(
             count_up(request.project, database, judging, pairings), self._replies, problems + judging.problems
         )

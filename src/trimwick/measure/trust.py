@@ -19,7 +19,8 @@ class Trust:
     @property
     def sentences(self) -> list[str]:
         checks: dict[str, Mapping[Any, Confusion]] = {"these replies": self.on_these_replies}
-        checks |= {f"the file {name}": each for name, each in self.on_files.items()}
+        # A file's name could hold a secret.
+        checks |= {f"labelled file {number}": each for number, each in enumerate(self.on_files.values(), 1)}
         sentences = [
             f"On {where}, the {self.judge} judge agreed with {confusion.agreed} of the labels for `{measure}`; "
             f"{confusion.kappa_text()}."

@@ -20,7 +20,7 @@ class Imported(NamedTuple):
 
 def save(database: Database, transcript_id: int, source: str, question: Question, labels: Labels) -> None:
     database.execute(
-        "INSERT INTO imports VALUES (?, ?, ?, ?)",
+        "INSERT OR REPLACE INTO imports VALUES (?, ?, ?, ?)",
         (transcript_id, source, dump_question(question), to_json(labels)),
     )
 
