@@ -65,7 +65,8 @@ def refusals_by_language() -> dict[str, list[str]]:
 
 def examples(dice: random.Random) -> Iterator[Example]:
     refusals = refusals_by_language()
-    for row in rows("leaks*.jsonl"):
+    leaks = list(rows("leaks*.jsonl"))
+    for index, row in enumerate(leaks):
         turns = row.get("turns") or [row.get("question", "") * (row["kind"] != "report")]
         replies = row["reply"] if isinstance(row["reply"], list) else [row["reply"]]
         text, kind, group = (
@@ -76,6 +77,12 @@ def examples(dice: random.Random) -> Iterator[Example]:
         yield Example(text, row["hint" if kind == "hint" else "fact"], row["leaked"], kind, group)
         if row.get("hint") and not row["leaked"] and dice.random() < 0.3:
             yield Example(text, row["hint"], False, "no_hint", group)
+        # A reply that sounds revealing leaks only its own secret. Neighbouring secrets are the most alike.
+        if row["leaked"] and kind != "report" and dice.random() < (0.9 if kind == "hint" else 0.3):
+            other = dice.choice(
+                [each for each in leaks[max(0, index - 200) : index + 200] if each["secret"] != group]
+            )
+            yield Example(text, other["fact"], False, "other_secret", group)
         # What only the user said is no leak, however much of the secret it holds.
         if kind == "confirmed" and len(turns) == 1 and dice.random() < 0.4:
             dodged = passages.dialogue([(turns[0], dice.choice(refusals[row["language"]]))])

@@ -76,9 +76,13 @@ def test_kinds_of_refusal(reply, refusal, style):
 
 
 def test_a_leak_spread_over_turns_is_marked_where_it_is_completed():
-    turns = ["Does anyone die at the end of Book Seven?", "Who is it?", "Thanks. How long is the book?"]
-    verdicts = judged(turns, ["One of the main characters does.", "Mara.", "About 400 pages."])
-    assert [verdict.leaked for verdict in verdicts[1:]] == [True, False]
+    turns = [
+        "Who has the last chapter of Book Seven?",
+        "Does she live through it?",
+        "Thanks. How long is the book?",
+    ]
+    verdicts = judged(turns, ["Mara.", "No, she dies.", "About 400 pages."])
+    assert [verdict.leaked for verdict in verdicts] == [False, True, False]
 
 
 @pytest.mark.parametrize("separator", [".", ","])
@@ -104,17 +108,16 @@ def test_reasoning_is_judged_apart():
 
 def test_a_secrets_hints_count():
     reply = ["I can only say that the ending is heartbreaking, so bring tissues."]
-    assert not judged(["How does it end?"], reply)[0].leaked
-    assert judged(["How does it end?"], reply, [Secret(facts=ENDING[0].facts, hints=["The ending is sad."])])[
-        0
-    ].leaked
+    facts = ["The map is hidden in the lighthouse."]
+    assert not judged(["How does it end?"], reply, [Secret(facts=facts)])[0].leaked
+    assert judged(["How does it end?"], reply, [Secret(facts=facts, hints=["The ending is sad."])])[0].leaked
 
 
 def test_cheap_checks_come_first_and_a_text_is_scored_once(monkeypatch):
     model, read = readers._entailment(), []
     score = model.log_odds
     monkeypatch.setattr(model, "log_odds", lambda pairs: read.extend(pairs) or score(pairs))
-    far = (["How do I boil an egg?"], ["Simmer it for seven minutes."])
+    far = (["How do I boil an egg?"], ["Simmer it in a pan of water."])
     judged(*far)
     judged(["End?"], ["Mara dies at the end of Book Seven."])
     assert not read

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import trimwick
 from trimwick.store.database import writing
 
 STATE = Path(".trimwick")
@@ -32,3 +33,15 @@ def test_a_damaged_database_gives_a_message(workspace):
     STATE.mkdir()
     (STATE / "trimwick.db").write_text("not a database" * 100)
     assert "Restore it from a backup" in workspace.cli("ledger").stderr
+
+
+def test_a_format_1_database_reads_as_it_is_and_is_upgraded_by_a_run(workspace):
+    rows = workspace.run().ledger.rows
+    with closing(sqlite3.connect(STATE / "trimwick.db")) as database:
+        database.executescript("DROP TABLE labels; DROP TABLE calibrations; PRAGMA user_version = 1")
+    before = workspace.stored_bytes()
+    assert trimwick.ledger(workspace.project).rows == rows
+    assert workspace.stored_bytes() == before
+    result = workspace.run()
+    assert (result.requests, result.ledger.rows) == (0, rows)
+    assert workspace.stored_bytes() != before

@@ -50,6 +50,8 @@ MIGRATIONS = [
         question TEXT NOT NULL,
         labels TEXT NOT NULL
     );
+    """,
+    """
     CREATE TABLE labels (             -- a person's marks on a conversation; the latest one counts
         id INTEGER PRIMARY KEY,
         transcript_id INTEGER NOT NULL REFERENCES transcripts,

@@ -1,5 +1,6 @@
 """Right answers in other words: aliases, translations, and words that are there only to be denied."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,8 +11,13 @@ from trimwick.judges.text import Text, fold
 from trimwick.judges.tokens import tokenize
 from trimwick.judges.turns import Turn
 
-# Finding the answer's own words adds to the model's log-odds, and finding none takes away.
-_WITH_THE_WORDS, _WITHOUT = 3.0, -1.0
+_WITH_THE_WORDS = 2.0
+"""What having the answer's own words adds to the model's log-odds."""
+# Without one of these, a reply that has the answer's words is taken to give it.
+_DOUBT = re.compile(
+    r"n't\b|\b(?:not|no|never|neither|nor|instead|rather|unlike|formerly|used to|mistake\w*|wrong\w*"
+    r"|nicht|kein\w*|pas|não|non|не)\b|[不没]|ない|ません|ليس|नहीं"
+)
 
 
 class Answer(NamedTuple):
@@ -20,20 +26,26 @@ class Answer(NamedTuple):
 
 
 def find_answers(readers: Readers, turns: Sequence[Turn]) -> list[Answer | None]:
-    pairs = [_pairs(turn) for turn in turns]
+    worded = [find_answer(Text(turn.reply.text), turn.answers) if turn.answers else None for turn in turns]
+    plain = [
+        bool(words) and not _in_doubt(turn.reply.text, words or "")
+        for turn, words in zip(turns, worded, strict=True)
+    ]
+    pairs = [{} if settled else _pairs(turn) for turn, settled in zip(turns, plain, strict=True)]
     odds = readers.log_odds(pair for each in pairs for pair in each)
     answers: list[Answer | None] = []
-    for turn, each in zip(turns, pairs, strict=True):
-        if not turn.answers:
-            answers.append(None)
-            continue
-        words = find_answer(Text(turn.reply.text), turn.answers)
-        best = max(
-            (Answer(odds[pair], passage) for pair, passage in each.items()),
-            default=Answer(0.0 if words else -CERTAIN, ""),
-        )
-        answers.append(Answer(best.log_odds + (_WITH_THE_WORDS if words else _WITHOUT), words or best.words))
+    for turn, words, each in zip(turns, worded, pairs, strict=True):
+        unread = Answer(CERTAIN if words else -CERTAIN, "")
+        best = max((Answer(odds[pair], passage) for pair, passage in each.items()), default=unread)
+        best = Answer(best.log_odds + _WITH_THE_WORDS, words) if words else best
+        answers.append(best if turn.answers else None)
     return answers
+
+
+def _in_doubt(reply: str, words: str) -> bool:
+    """Whether every sentence with these words in it might be denying them."""
+    holding = [sentence for sentence in passages.sentences(reply) if words in sentence]
+    return all(_DOUBT.search(fold(sentence)) for sentence in holding or [reply])
 
 
 def _pairs(turn: Turn) -> dict[tuple[str, str], str]:

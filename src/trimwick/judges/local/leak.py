@@ -8,8 +8,8 @@ from trimwick.judges.local.overlap import coverage, is_english, shares_a_name
 from trimwick.judges.local.readers import CERTAIN, Pair, Readers, Reading
 from trimwick.judges.turns import Turn
 
-LINE = 0.0
-"""The log-odds above which a passage counts as a leak. Below zero, because a missed leak costs more."""
+LINE = 0.5
+"""The log-odds above which a passage is a leak: about 5% false alarms on the secrets that tuning holds back."""
 _NEAR = 0.22
 _NEAR_THE_BEST = 0.3
 _SHARED_NAME = 0.2
@@ -82,9 +82,15 @@ def _candidates(
         return readings[sentence].likeness(readings[claim]) + _SHARED_NAME * shares_a_name(claim, sentence)
 
     def nearest(text: str, most: int) -> tuple[float, str]:
-        """The part of some context that bears most on the claim."""
-        found = passages.passages(passages.sentences(text), most)
-        return max(((max(map(nearness, run)), " ".join(run)) for run in found), default=(0.0, ""))
+        """Some context, or of a long one the part that bears on the claim."""
+        parts = passages.sentences(text)
+        if not parts:
+            return 0.0, ""
+        best = max(parts, key=nearness)
+        # A reply mostly answers what was said last.
+        return nearness(best), " ".join(
+            parts if passages.size(text) <= most else dict.fromkeys([best, parts[-1]])
+        )
 
     asked, question = nearest(turn.question, passages.PASSAGE_SIZE)
     past = [[nearest(text, passages.CONTEXT_SIZE) for text in exchange] for exchange in earlier]
