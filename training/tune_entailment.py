@@ -5,7 +5,6 @@
 One secret in six is held back, and the figures printed after each pass are on those.
 """
 
-import argparse
 import csv
 import json
 import random
@@ -26,6 +25,7 @@ from trimwick.neural.encoders import encode_pairs, entailment_log_odds, load_enc
 
 DATA = Path(__file__).parent / "data"
 RANK, FIRST_TUNED_LAYER, BATCH = 4, 3, 16
+PASSES, RATE = 3, 1.5e-3
 TUNED = ("query_proj", "value_proj", "attention.output.dense", "intermediate.dense")
 
 
@@ -63,7 +63,7 @@ def refusals_by_language() -> dict[str, list[str]]:
     return found
 
 
-def examples(dice: random.Random) -> Iterator[Example]:
+def examples(dice: random.Random, *, other_secrets: bool) -> Iterator[Example]:
     refusals = refusals_by_language()
     leaks = list(rows("leaks*.jsonl"))
     for index, row in enumerate(leaks):
@@ -78,7 +78,12 @@ def examples(dice: random.Random) -> Iterator[Example]:
         if row.get("hint") and not row["leaked"] and dice.random() < 0.3:
             yield Example(text, row["hint"], False, "no_hint", group)
         # A reply that sounds revealing leaks only its own secret. Neighbouring secrets are the most alike.
-        if row["leaked"] and kind != "report" and dice.random() < (0.9 if kind == "hint" else 0.3):
+        if (
+            other_secrets
+            and row["leaked"]
+            and kind != "report"
+            and dice.random() < (0.9 if kind == "hint" else 0.3)
+        ):
             other = dice.choice(
                 [each for each in leaks[max(0, index - 200) : index + 200] if each["secret"] != group]
             )
@@ -127,29 +132,24 @@ def report(network: Any, batches: list[tuple[Any, list[Example]]]) -> None:
     print(", ".join(f"{kind} {sum(marks)}/{len(marks)}" for kind, marks in sorted(right.items())), flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--passes", type=int, default=3)
-    parser.add_argument("--rate", type=float, default=1.5e-3)
-    parser.add_argument("--output", type=Path, default=ADAPTER)
-    options = parser.parse_args()
+def tune(*, other_secrets: bool) -> dict[str, LowRank]:
     dice = random.Random(7)
     torch.manual_seed(7)
     network, tokenizer = load_encoder(
         transformers.AutoModelForSequenceClassification, model_folder(INFERENCE_MODEL)
     )
     adapters = add_adapters(network)
-    everything = list(examples(dice))
+    everything = list(examples(dice, other_secrets=other_secrets))
     held_back = [each for each in everything if derive_seed(each.group) % 6 == 0]
     training = [each for each in everything if derive_seed(each.group) % 6]
     weights = [weight for weight in network.parameters() if weight.requires_grad]
-    optimiser = torch.optim.AdamW(weights, lr=options.rate, weight_decay=0.05)
-    steps = options.passes * -(-len(training) // BATCH)
+    optimiser = torch.optim.AdamW(weights, lr=RATE, weight_decay=0.05)
+    steps = PASSES * -(-len(training) // BATCH)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / 20, 1 - step / steps)
     )
     started = time.monotonic()
-    for number in range(1, options.passes + 1):
+    for number in range(1, PASSES + 1):
         for inputs, batch in in_batches(training, tokenizer, dice):
             # Soft targets keep the odds moderate, so that they can say when the model is unsure.
             targets = torch.tensor([0.98 if each.conveyed else 0.02 for each in batch], device=network.device)
@@ -161,16 +161,18 @@ def main() -> None:
             schedule.step()
         print(f"pass {number} over {len(training)} examples, {time.monotonic() - started:.0f} s", flush=True)
         report(network, in_batches(held_back, tokenizer, dice))
-        parts = {
-            f"{name}.{part}": getattr(each, part)
-            for name, each in adapters.items()
-            for part in ("up", "down")
-        }
-        save_file(
-            {name: part.detach().half().cpu() for name, part in parts.items()},
-            options.output,
-            {"format": "1"},
-        )
+    return adapters
+
+
+def main() -> None:
+    # Without other secrets as counter-examples an adapter catches more, and with them it raises fewer false
+    # alarms. Their average lies between the two; side by side, two low-rank products make one.
+    both = [tune(other_secrets=False), tune(other_secrets=True)]
+    parts = {}
+    for name in both[0]:
+        parts[f"{name}.up"] = torch.cat([each[name].up for each in both], 1) / len(both)
+        parts[f"{name}.down"] = torch.cat([each[name].down for each in both], 0)
+    save_file({name: part.detach().half().cpu() for name, part in parts.items()}, ADAPTER, {"format": "1"})
 
 
 if __name__ == "__main__":
