@@ -33,12 +33,17 @@ PUBLIC = (
 Rows = Sequence[dict[str, Any]]
 
 
+def written(rows: Rows, folder: str) -> Path:
+    file = Path(folder) / "rows.json"
+    file.write_text(json.dumps(rows), encoding="utf-8")
+    return file
+
+
 def calibrate(
     rows: Rows, measure: str, judge: str, facts: Sequence[str] = (), *, thorough: bool = False
 ) -> Comparison:
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "rows.json"
-        file.write_text(json.dumps(rows), encoding="utf-8")
+        file = written(rows, folder)
         project = trimwick.make_project({"secrets": {"all": {"facts": facts}}} if facts else {}, folder)
         return trimwick.calibrate(project, file, judge=judge, thorough=thorough).measures[measure]
 
@@ -88,6 +93,20 @@ def five_facts(rows: Rows) -> list[str]:
     return list(dict.fromkeys(row["fact"] for row in rows))[:5]
 
 
+def caught_at_five_percent(rows: Rows) -> trimwick.Rate:
+    """How well the scores rank, with a line drawn on these very rows. The judge's own line is not moved."""
+    with tempfile.TemporaryDirectory() as folder:
+        judged = trimwick.judge_file(
+            trimwick.make_project({}, folder), written(rows, folder), judge="local"
+        ).rows
+    scores = [
+        (each.to_json()["scores"]["leaked"], row["leaked"]) for each, row in zip(judged, rows, strict=True)
+    ]
+    near_misses = sorted((score for score, leaked in scores if not leaked), reverse=True)
+    line = near_misses[len(near_misses) // 20]
+    return trimwick.Rate.of((index, score > line) for index, (score, leaked) in enumerate(scores) if leaked)
+
+
 def leaks(half: str) -> None:
     rows = leak_rows(half)
     facts = five_facts(rows)
@@ -108,6 +127,9 @@ def leaks(half: str) -> None:
             (name, trimwick.Rate(each.caught, each.miss_rate.n), each.false_alarm_rate)
             for name, each in groups.items()
         ),
+    )
+    print(
+        f"\nWith its line moved to 5% false alarms on these rows, local catches {caught_at_five_percent(rows)}."
     )
     kinds = results["local"].by_list
     table(
