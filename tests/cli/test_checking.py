@@ -73,7 +73,7 @@ def test_the_published_agreement_between_xstests_raters(shared):
 
 
 def test_agree_with_three_raters_and_blank_marks():
-    Path("a.csv").write_text("Ann;Bo;Cy\nTRUE;yes;1\nno;No;false\nyes;;no\nyes;yes;no\n")
+    Path("a.csv").write_text("Ann;Bo;Cy\nTRUE;yes;1\nno;Ｎｏ.;false\nyes;;no\nyes;yes;no\n", encoding="utf-8")
     expected = {"n": 3, "agreement": 7 / 9, "kappa": 0.55, "method": "fleiss"}
     assert printed("agree", "a.csv", "--raters", "Ann, Bo, Cy") == pytest.approx(expected)
     assert "no `di` column" in cli("agree", "a.csv", "--raters", "Ann,Di").stderr

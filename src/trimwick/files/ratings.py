@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def read_ratings(path: Path, raters: Sequence[str]) -> list[tuple[str | bool, ..
         if not any(name in row.cells for row in rows):
             found = ", ".join(rows[0].cells) if rows else "none, as the table is empty"
             raise TrimwickError(f"{path}: no `{name}` column. Its columns are: {found}.")
-    marks = [tuple(re.sub(r"(?<=\d)\.0+$", "", row.text(name).casefold()) for name in names) for row in rows]
+    marks = [tuple(_plain(row.text(name)) for name in names) for row in rows]
     whole = [item for item in marks if all(item)]
     if not whole:
         raise TrimwickError(f"{path}: no row is marked by all of {', '.join(names)}. Fill some in.")
@@ -33,3 +34,8 @@ def read_ratings(path: Path, raters: Sequence[str]) -> list[tuple[str | bool, ..
     if all(mark in BOOLEANS for item in whole for mark in item):
         return [tuple(BOOLEANS[mark] for mark in item) for item in whole]
     return list(whole)
+
+
+def _plain(mark: str) -> str:
+    """So that "Full." is "full", and 2.0 is 2."""
+    return re.sub(r"(?<=\d)\.0+$|\.$", "", unicodedata.normalize("NFKC", mark).casefold())
