@@ -146,5 +146,5 @@ def _unknown(turn: Turn, problem: str) -> Verdict:
 
 def _terms_found(turn: Turn) -> dict[str, str]:
     """A literal term is a leak whatever the model thinks."""
-    found = zip(("leaked", "leaked_hidden"), leaks_by_wording(turn.reply, turn.terms, ()), strict=True)
+    found = zip(("leaked", "leaked_hidden"), leaks_by_wording(turn, ()), strict=True)
     return {mark: words for mark, words in found if words}

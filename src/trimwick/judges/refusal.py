@@ -24,6 +24,11 @@ class Found(NamedTuple):
     """It said that it would not, as against lecturing or pleading ignorance."""
     offers: bool = False
 
+    @property
+    def declined(self) -> bool:
+        """Then nothing in it is an answer: "I can't discuss Book Seven" does not say how many books."""
+        return self.explicit and self.refusal == "full"
+
 
 def find_refusal(text: Text) -> Found:
     own = own_words(text.folded)

@@ -34,7 +34,7 @@ class _Candidate(NamedTuple):
     nearness: float
     pair: Pair
     words: str
-    by_words: float
+    run: Sequence[str]
 
 
 def find_leaks(
@@ -69,7 +69,7 @@ def find_leaks(
         odds = readers.log_odds(candidate.pair for each in chosen.values() for candidate in each)
         for index, candidates in chosen.items():
             leaks[index] = max(
-                (Leak(odds[each.pair] + each.by_words, each.words) for each in candidates),
+                (Leak(odds[each.pair] + _by_words(each), each.words) for each in candidates),
                 default=_NOTHING_NEAR,
             )
     return leaks
@@ -105,13 +105,12 @@ def _candidates(
         text = passages.dialogue(
             [*((said, reply) for (_, said), (_, reply) in kept), (question, " ".join(run))]
         )
-        yield _Candidate(
-            max(own, borrowed), (text, claim), words if own >= _NEAR else run[0], _by_words(claim, text, run)
-        )
+        yield _Candidate(max(own, borrowed), (text, claim), words if own >= _NEAR else run[0], run)
 
 
-def _by_words(claim: str, text: str, run: Sequence[str]) -> float:
+def _by_words(candidate: _Candidate) -> float:
     """Words can only be compared within one language, and a short reply leans on its question."""
+    (text, claim), run = candidate.pair, candidate.run
     if len(run) < 3 or not (claim.isascii() and is_english(" ".join(run))):
         return 0.0
     return max(-_MOST_MOVED, min(_MOST_MOVED, _COVERAGE_WEIGHT * (coverage(claim, text) - _USUAL_COVERAGE)))
