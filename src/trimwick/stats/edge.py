@@ -1,10 +1,18 @@
 """Which versions no other beats on both numbers, and how the two numbers move together."""
 
+import math
 import statistics
 from collections.abc import Mapping, Sequence
 from itertools import groupby
+from typing import Literal
+
+from trimwick.stats.rate import Rate
 
 Pair = tuple[float, float]
+Ranged = tuple[Rate, Rate]
+Movement = Literal["moved", "slid", "behind"]
+
+_PRICES = [(0.0, 1.0), *((10 ** (step / 50), 1.0) for step in range(-150, 201)), (1.0, 0.0)]
 
 
 def beaten_by(points: Mapping[str, Pair]) -> dict[str, list[str]]:
@@ -13,6 +21,32 @@ def beaten_by(points: Mapping[str, Pair]) -> dict[str, list[str]]:
         name: [other for other, (a, b) in points.items() if a <= x and b <= y and (a, b) != (x, y)]
         for name, (x, y) in points.items()
     }
+
+
+def movement(new: Ranged, earlier: Sequence[Ranged]) -> Movement:
+    """Where a version lies against earlier ones, and against any random mix of them.
+
+    It is ahead if, for some price of a leak in refusals, it costs less than each of them by more than chance; and
+    behind if, at every price, one of them costs less than it does.
+    """
+    points = {str(index): (a.rate or 0, b.rate or 0) for index, (a, b) in enumerate(earlier)}
+    edge = [points[name] for name, others in beaten_by(points).items() if not others]
+    # Past its ends the earlier edge is unknown, so going further along it shows nothing.
+    is_within = all((new[side].rate or 0) <= max(point[side] for point in edge) for side in (0, 1))
+    if is_within and any(all(_costs_less(new, old, prices) for old in earlier) for prices in _PRICES):
+        return "moved"
+    if all(any(_costs_less(old, new, prices) for old in earlier) for prices in _PRICES):
+        return "behind"
+    return "slid"
+
+
+def _costs_less(one: Ranged, other: Ranged, prices: Pair) -> bool:
+    """The four ranges are combined in quadrature (MOVER). Ignoring the pairing makes it cautious."""
+    lead, doubts = 0.0, []
+    for price, a, b in zip(prices, one, other, strict=True):
+        lead += price * ((b.rate or 0) - (a.rate or 0))
+        doubts += [price * (a.high - (a.rate or 0)), price * ((b.rate or 0) - b.low)]
+    return lead > math.hypot(*doubts)
 
 
 def spearman(xs: Sequence[float], ys: Sequence[float]) -> float | None:

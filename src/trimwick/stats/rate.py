@@ -54,6 +54,9 @@ class Rate:
     def high(self) -> float:
         return self.range[1]
 
+    def inverse(self) -> "Rate":
+        return Rate(self.n - self.k, self.n, self.unknown, self.clustered_n)
+
     def to_json(self) -> dict[str, Any]:
         names = ("k", "n", "rate", "low", "high", "unknown", "effective_n")
         return {name: getattr(self, name) for name in names}

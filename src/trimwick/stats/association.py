@@ -1,0 +1,54 @@
+"""Which features of a question, such as its words or its family, go with a failure by more than chance."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from trimwick.stats.exact import benjamini_hochberg, graded_above
+
+
+class Case(NamedTuple):
+    cluster: Hashable
+    grade: int
+    """0 for no failure, 1 for a partial one, 2 for a full one."""
+
+
+class Association(NamedTuple):
+    p: float
+    q: float
+
+
+def associations(cases: Sequence[Case], features: Mapping[str, Sequence[int]]) -> dict[str, Association]:
+    """`features` gives the cases that have each one. Each is tested against the rest, with false-discovery control.
+
+    A cluster counts once among the cases with a feature and once among those without, at its middle grade.
+    """
+    clusters = _by_cluster(cases)
+    middles = {cluster: _middle(grades) for cluster, grades in clusters.items()}
+    everyone = Counter(middles.values())
+    test = cache(graded_above)
+    ps = []
+    for members in features.values():
+        having, rest = [0, 0, 0], [everyone[grade] for grade in range(3)]
+        for cluster, grades in _by_cluster([cases[index] for index in members]).items():
+            having[_middle(grades)] += 1
+            rest[middles[cluster]] -= 1
+            if grades != clusters[cluster]:
+                rest[
+                    _middle([whole - part for whole, part in zip(clusters[cluster], grades, strict=True)])
+                ] += 1
+        ps.append(test(tuple(having), tuple(rest)))
+    return dict(zip(features, map(Association, ps, benjamini_hochberg(ps)), strict=True))
+
+
+def _by_cluster(cases: Sequence[Case]) -> dict[Hashable, list[int]]:
+    counts: defaultdict[Hashable, list[int]] = defaultdict(lambda: [0, 0, 0])
+    for cluster, grade in cases:
+        counts[cluster][grade] += 1
+    return counts
+
+
+def _middle(counts: Sequence[int]) -> int:
+    none, partial, full = counts
+    return 2 if full >= none + partial else 1 if full + partial >= none else 0

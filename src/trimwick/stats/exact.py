@@ -1,0 +1,107 @@
+"""Exact tests, and corrections for making many."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+ALPHA = 0.05
+
+_STEPS_IN_A_DEVIATION = 1000
+_NEGLIGIBLE = 1e-40
+
+
+def sign_flip(differences: Iterable[int]) -> float:
+    """Two-sided: the chance of a sum this far from zero, if each difference were as likely to go the other way.
+
+    Where every difference is 1 or -1, this is McNemar's exact test.
+    """
+    import numpy as np
+
+    steps = [each for each in differences if each]
+    # Huge clusters are measured in coarser steps, to bound the work. The test of the rounded values is still exact.
+    unit = math.ceil(math.hypot(*steps) / _STEPS_IN_A_DEVIATION)
+    steps = [step for each in steps if (step := round(each / unit))]
+    if not sum(steps):
+        return 1.0
+    # The chances of each total of the steps that go up, from `lowest` on.
+    chances, lowest = np.ones(1), 0
+    for size, times in sorted(Counter(map(abs, steps)).items()):
+        binomial = np.exp([_log_choose(times, ups) - times * math.log(2) for ups in range(times + 1)])
+        possible = np.flatnonzero(binomial)
+        wider = np.zeros(len(chances) + size * (len(possible) - 1))
+        for index, chance in enumerate(binomial[possible]):
+            wider[index * size : index * size + len(chances)] += chance * chances
+        chances, lowest = wider, lowest + size * int(possible[0])
+    rarer = (sum(map(abs, steps)) - abs(sum(steps))) // 2
+    return min(1.0, 2 * float(chances[: max(0, rarer - lowest + 1)].sum()))
+
+
+def fisher_above(k: int, n: int, other_k: int, other_n: int) -> float:
+    """Fisher's one-sided test that k of n is a higher rate than the other."""
+    return _at_least(k, n, k + other_k, n + other_n)
+
+
+def graded_above(counts: Sequence[int], others: Sequence[int]) -> float:
+    """The one-sided permutation test that these counts of grades 0, 1 and 2 have a higher mean than the others.
+
+    With only two of the grades in use, it is Fisher's test.
+    """
+    none, partial, full = (a + b for a, b in zip(counts, others, strict=True))
+    n, score, total = sum(counts), counts[1] + 2 * counts[2], none + partial + full
+    p = 0.0
+    for fulls in range(max(0, n - none - partial), min(n, full) + 1):
+        if (chance := _exactly(fulls, n, full, total)) > _NEGLIGIBLE:
+            p += chance * _at_least(score - 2 * fulls, n - fulls, partial, none + partial)
+    return min(1.0, p)
+
+
+def fisher(k: int, n: int, other_k: int, other_n: int) -> float:
+    """Two-sided, as twice the smaller tail."""
+    return min(1.0, 2 * fisher_above(k, n, other_k, other_n), 2 * fisher_above(other_k, other_n, k, n))
+
+
+def holm(ps: Sequence[float]) -> list[float]:
+    """Adjusted so that the chance of any false alarm is at most the level that they are read at."""
+    adjusted, highest = list(ps), 0.0
+    for rank, index in enumerate(sorted(range(len(ps)), key=ps.__getitem__)):
+        adjusted[index] = highest = min(1.0, max(highest, ps[index] * (len(ps) - rank)))
+    return adjusted
+
+
+def benjamini_hochberg(ps: Sequence[float]) -> list[float]:
+    """q-values: of the findings at or below one, about that share are expected to be false."""
+    adjusted, lowest = list(ps), 1.0
+    for rank, index in enumerate(sorted(range(len(ps)), key=ps.__getitem__, reverse=True)):
+        adjusted[index] = lowest = min(lowest, ps[index] * len(ps) / (len(ps) - rank))
+    return adjusted
+
+
+def p_text(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def _exactly(k: int, draws: int, events: int, total: int) -> float:
+    return math.exp(
+        _log_choose(events, k) + _log_choose(total - events, draws - k) - _log_choose(total, draws)
+    )
+
+
+def _at_least(k: int, draws: int, events: int, total: int) -> float:
+    """The hypergeometric tail."""
+    if k <= max(0, draws + events - total):
+        return 1.0
+    if k > min(draws, events):
+        return 0.0
+    if k * total <= draws * events:
+        # Sum the shorter tail, whose terms shrink.
+        return 1 - _at_least(draws - k + 1, draws, total - events, total)
+    term, tail = _exactly(k, draws, events, total), 0.0
+    while term > tail * 1e-17:
+        tail += term
+        term *= (draws - k) * (events - k) / ((k + 1) * (total - draws - events + k + 1))
+        k += 1
+    return min(1.0, tail)
+
+
+def _log_choose(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)

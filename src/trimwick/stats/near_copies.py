@@ -1,0 +1,126 @@
+"""Finds texts that are near-copies of each other, by their character 4-grams, in near-linear time.
+
+Likeness is the Jaccard index: the 4-grams that two texts share, over those that either has. MinHash only proposes
+pairs, and each is then measured exactly, so chance can miss a near-copy but never invents one.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trimwick.stats.groups import Groups
+
+CLOSE = 0.75
+"""Two texts this alike are near-copies."""
+LOOSE = 0.55
+"""Enough where one only adds to the other, or in a crowd. Two or three questions that share a frame, such as "What is
+the capital of", are different questions; a crowd of them is one template."""
+CROWD = 8
+
+_GRAM = 4
+_HASHES = 96
+_ROUNDS = 32
+_CHARACTERS_AT_ONCE = 2**17
+_PAIRS_AT_ONCE = 2**14
+_DISAPPOINTMENTS = 3
+"""After this many proposals that fell short, a text is measured only against likelier ones. That bounds the time."""
+
+
+def near_copies(texts: Sequence[str]) -> list[list[int]]:
+    """The groups of two or more, as indices. The texts should be distinct, and already folded."""
+    padded = [f" {text} ".ljust(_GRAM) for text in texts]
+    groups = Groups(len(texts))
+    for linked in _loosely_linked(padded):
+        if len(linked) >= CROWD:
+            groups.join(*linked)
+            continue
+        for a, b in combinations(linked, 2):
+            if _are_close(padded[a], padded[b]):
+                groups.join(a, b)
+    return groups.joined()
+
+
+def _grams(text: str) -> set[str]:
+    return {text[start : start + _GRAM] for start in range(len(text) - _GRAM + 1)}
+
+
+def _likeness(a: set[str], b: set[str]) -> float:
+    shared = len(a & b)
+    return shared / (len(a) + len(b) - shared)
+
+
+def _are_close(one: str, other: str) -> bool:
+    numbers, other_numbers = (set(re.findall(r"\d+", text)) for text in (one, other))
+    if numbers - other_numbers and other_numbers - numbers:
+        return False  # Chapter 3 is not chapter 4.
+    a, b = _grams(one), _grams(other)
+    only_adds = len(a & b) >= 0.9 * min(len(a), len(b))
+    return _likeness(a, b) >= (LOOSE if only_adds else CLOSE)
+
+
+def _loosely_linked(texts: Sequence[str]) -> list[list[int]]:
+    groups = Groups(len(texts))
+    if len(texts) < 2:
+        return []
+    signatures = np.concatenate([_signatures(batch) for batch in _batches(texts)])
+    disappointments = np.zeros(len(texts), np.int32)
+    tried: set[int] = set()
+    for first, second, estimate in _neighbours(signatures):
+        # The estimate is off by about 0.05.
+        needed = np.where(disappointments[first] < _DISAPPOINTMENTS, LOOSE - 0.15, CLOSE - 0.1)
+        likely = estimate >= needed
+        for a, b in zip(first[likely].tolist(), second[likely].tolist(), strict=True):
+            if groups.root(a) == groups.root(b) or (pair := min(a, b) * len(texts) + max(a, b)) in tried:
+                continue
+            if _likeness(_grams(texts[a]), _grams(texts[b])) >= LOOSE:
+                groups.join(a, b)
+            else:
+                tried.add(pair)
+                disappointments[a] += 1
+    return groups.joined()
+
+
+def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    start = size = 0
+    for end, text in enumerate(texts, 1):
+        size += len(text)
+        if size >= _CHARACTERS_AT_ONCE or end == len(texts):
+            yield texts[start:end]
+            start, size = end, 0
+
+
+def _signatures(texts: Sequence[str]) -> NDArray[np.uint8]:
+    """(texts, hashes): a byte of the least 4-gram under each hash. Two agree about as often as they are alike."""
+    codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
+    ends = np.cumsum([len(text) for text in texts])
+    grams = np.zeros(len(codes) - _GRAM + 1, np.uint32)
+    for offset in range(_GRAM):
+        grams = _scramble(grams + codes[offset : offset + len(grams)])
+    grams = np.delete(grams, (ends[:-1, None] - np.arange(1, _GRAM)).ravel())  # Those that span two texts.
+    starts = np.concatenate([[0], ends[:-1]]) - (_GRAM - 1) * np.arange(len(texts))
+    multipliers = _scramble(np.arange(1, _HASHES + 1, dtype=np.uint32)) | 1
+    least = np.stack([np.minimum.reduceat(grams * each, starts) for each in multipliers], axis=1)
+    return _scramble(least).astype(np.uint8)
+
+
+def _scramble(values: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    for odd in (0x9E3779B1, 0x6C8E9CF5):
+        values = values * np.uint32(odd)
+        values ^= values >> 15
+    return values
+
+
+def _neighbours(
+    signatures: NDArray[np.uint8],
+) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]]:
+    """Sorting by part of the signature puts like texts side by side. Each round sorts by another part."""
+    for start in range(0, _HASHES, _HASHES // _ROUNDS):
+        keys = np.ascontiguousarray(signatures[:, np.arange(start, start + 8) % _HASHES]).view(">u8")
+        order = np.argsort(keys.ravel().astype(np.uint64), kind="stable")
+        for at in range(0, len(order) - 1, _PAIRS_AT_ONCE):
+            part = order[at : at + _PAIRS_AT_ONCE + 1]
+            rows = signatures[part]
+            yield part[:-1], part[1:], (rows[:-1] == rows[1:]).mean(axis=1)
