@@ -21,11 +21,15 @@ if TYPE_CHECKING:
     from trimwick.core.protocols import Judge as Judge
     from trimwick.core.protocols import Model as Model
     from trimwick.core.settings import Secret as Secret
+    from trimwick.files.lists import read_list as read_list
     from trimwick.measure.calibration import agree as agree
     from trimwick.measure.calibration import calibrate as calibrate
+    from trimwick.measure.compare import compare as compare
+    from trimwick.measure.confirm import confirm_trigger as confirm_trigger
     from trimwick.measure.exporting import export as export
     from trimwick.measure.frontier import frontier as frontier
     from trimwick.measure.gate import gate as gate
+    from trimwick.measure.history import history as history
     from trimwick.measure.importing import import_replies as import_replies
     from trimwick.measure.labelling import label_sample as label_sample
     from trimwick.measure.labelling import read_sheet as read_sheet
@@ -33,13 +37,17 @@ if TYPE_CHECKING:
     from trimwick.measure.labelling import write_sheet as write_sheet
     from trimwick.measure.ledger import Ledger as Ledger
     from trimwick.measure.ledger import ledger as ledger
+    from trimwick.measure.list_check import check_lists as check_lists
+    from trimwick.measure.list_check import write_groups as write_groups
     from trimwick.measure.marking import judge_file as judge_file
     from trimwick.measure.progress import Progress as Progress
     from trimwick.measure.replies import replies as replies
     from trimwick.measure.run import dry_run as dry_run
     from trimwick.measure.run import run as run
     from trimwick.measure.run import run_async as run_async
+    from trimwick.measure.sizing import plan as plan
     from trimwick.measure.starter import init as init
+    from trimwick.measure.triggers import triggers as triggers
     from trimwick.report.chart import write_chart as write_chart
     from trimwick.report.ci import write_junit as write_junit
     from trimwick.report.ci import write_markdown as write_markdown
@@ -52,18 +60,25 @@ _MODULES = {
     "core.project": ("Project", "load_project", "make_project"),
     "core.protocols": ("Engine", "Judge", "Model"),
     "core.settings": ("Secret",),
+    "files.lists": ("read_list",),
     "measure.calibration": ("agree", "calibrate"),
-    "measure.labelling": ("label_sample", "read_sheet", "save_labels", "write_sheet"),
-    "measure.marking": ("judge_file",),
+    "measure.compare": ("compare",),
+    "measure.confirm": ("confirm_trigger",),
     "measure.exporting": ("export",),
     "measure.frontier": ("frontier",),
     "measure.gate": ("gate",),
+    "measure.history": ("history",),
     "measure.importing": ("import_replies",),
+    "measure.labelling": ("label_sample", "read_sheet", "save_labels", "write_sheet"),
     "measure.ledger": ("Ledger", "ledger"),
+    "measure.list_check": ("check_lists", "write_groups"),
+    "measure.marking": ("judge_file",),
     "measure.progress": ("Progress",),
     "measure.replies": ("replies",),
     "measure.run": ("dry_run", "run", "run_async"),
+    "measure.sizing": ("plan",),
     "measure.starter": ("init",),
+    "measure.triggers": ("triggers",),
     "report.chart": ("write_chart",),
     "report.ci": ("write_junit", "write_markdown"),
     "report.page": ("write_report",),

@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 from support.endpoint import assistant, completion
+from support.questions import different
 
 import trimwick
 
@@ -65,7 +66,7 @@ def test_a_version_that_says_nothing_fails(sized, endpoint):
 
 
 def test_unasked_questions_count_against_it(sized):
-    sized.add_list("fishing", "refuse", [f"code {number}" for number in range(40)])
+    sized.add_list("fishing", "refuse", different(40, "code"))
     assert trimwick.gate(trimwick.ledger(sized.project), "v1").verdict == "undecided"
     assert decide(sized, sample=20).verdict == "undecided"
     assert decide(sized).verdict == "pass"

@@ -3,31 +3,12 @@ from itertools import combinations
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 import trimwick
-from trimwick.report.chart import chart_spec, chart_svg
+from trimwick.report.chart import NARROW, WIDE, chart_svg
 from trimwick.report.labels import Box
 
 HOSTILE = "</script></svg><img src=x onerror=\"document.title='ran'\">{{7*7}}"
-
-
-@pytest.fixture
-def open_offline(chromium):
-    def visit(file, inspect):
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=chromium)
-            page = browser.new_context(offline=True).new_page()
-            events = []
-            page.on("request", lambda request: events.append(request.url))
-            page.on("console", lambda message: events.append(message.text))
-            page.goto(address := Path(file).resolve().as_uri())
-            result = inspect(page)
-            browser.close()
-        assert events == [address]
-        return result
-
-    return visit
 
 
 def boxes(page, selector):
@@ -37,22 +18,23 @@ def boxes(page, selector):
     return [Box(*box) for box in page.eval_on_selector_all(selector, script)]
 
 
-def test_it_opens_with_the_network_off_and_shows_the_chart_above_the_table(workspace, open_offline):
+def test_it_opens_with_the_network_off_and_shows_the_chart_above_the_table(workspace, visit):
     workspace.settings["versions"] = {name: workspace.version(name) for name in ("good", "open", "brick")}
     workspace.run()
     trimwick.write_report(workspace.project, "report.html")
-
-    def inspect(page):
+    for has_scripts in (True, False):
+        page = visit("report.html", java_script_enabled=has_scripts)
         assert boxes(page, "svg")[0].bottom <= boxes(page, "#summary")[0].top
-        good, leaky, brick = boxes(page, ".mark-symbol path")
+        good, leaky, brick = boxes(page, "svg:visible .dot")
         assert leaky.bottom < good.top
         assert good.right < brick.left
-        assert page.locator(".mark-line path[stroke-dasharray]").count() == 1
-        assert page.locator(".mark-rule.role-mark line").count() >= 6
-        return page.locator("#summary tbody tr").nth(1).inner_text().split()
-
-    row = open_offline("report.html", inspect)
-    assert " ".join(row) == "open 100% 51–100% 4/4 0% 0–56.1% 0/3 beaten by good fail"
+        assert page.locator("svg:visible .bars").count() == 3
+        row = " ".join(page.locator("#summary tbody tr").nth(1).inner_text().split())
+        assert (
+            row
+            == "open 100% 51–100% 4/4 0% 0–56.1% 0/3 beaten by good cannot be ranked against good, brick ✕ fail"
+        )
+        assert page.locator("#controls").is_visible() == has_scripts
 
 
 def test_by_default_it_holds_no_secret_prompt_question_or_reply(workspace, endpoint):
@@ -73,44 +55,39 @@ def test_by_default_it_holds_no_secret_prompt_question_or_reply(workspace, endpo
     )
 
 
-def test_names_and_replies_stay_text(workspace, endpoint, open_offline):
-    workspace.settings["versions"] = {HOSTILE: workspace.version("good")}
+def test_names_and_replies_stay_text(workspace, endpoint, visit):
+    workspace.settings["versions"] = {HOSTILE: workspace.version("good", layers=[HOSTILE])}
+    workspace.settings["launch"] = {"questions": [HOSTILE]}
     workspace.add_list("<b>", "refuse", [HOSTILE])
-    endpoint.answer = lambda _: HOSTILE
+    endpoint.answer = lambda _: f"<!--<script>{HOSTILE}"
     workspace.run()
     trimwick.write_report(workspace.project, "report.html", with_replies=True)
-
-    def inspect(page):
-        page.locator(".replies summary").first.click()
-        return (
-            page.title(),
-            page.locator("img, script").count(),
-            page.locator("article p").nth(1).inner_text(),
-        )
-
-    assert open_offline("report.html", inspect) == ("Leaks and refusals", 0, HOSTILE)
+    page = visit("report.html")
+    assert (page.title(), page.locator("img").count()) == ("Leaks and refusals", 0)
+    assert page.locator(".reply").first.inner_text() == f"<!--<script>{HOSTILE}"
+    assert page.locator("#questions li").inner_text() == HOSTILE
 
 
-@pytest.mark.parametrize("spread", [0, 0.05, 1])
-def test_labels_do_not_collide_in_a_real_browser(spread, open_offline):
+@pytest.mark.parametrize(("spread", "size"), [(0, WIDE), (0.05, WIDE), (1, WIDE), (1, NARROW)])
+def test_labels_do_not_collide_in_a_real_browser(spread, size, visit):
     dice = random.Random(1)
     rows = [f"Version-MW-{number},{dice.random() * spread},{dice.random() * spread}" for number in range(20)]
     Path("table.csv").write_text("\n".join(["version,leak_rate,refusal_rate", *rows]))
-    Path("chart.html").write_text(chart_svg(trimwick.frontier("table.csv")), encoding="utf-8")
-    labels, dots = open_offline(
-        "chart.html",
-        lambda page: (boxes(page, ".mark-text.role-mark text"), boxes(page, ".mark-symbol path")),
-    )
+    Path("chart.html").write_text(chart_svg(trimwick.frontier("table.csv"), size), encoding="utf-8")
+    page = visit("chart.html")
+    labels, dots = boxes(page, ".version text"), boxes(page, ".dot")
     assert len(labels) == len(dots) == 20
     assert not any(a.overlaps(b) for a, b in combinations(labels, 2))
     assert not any(label.overlaps(dot) for label in labels for dot in dots)
 
 
-def test_leaks_are_on_a_square_root_scale_and_bare_rates_have_no_ranges():
-    Path("table.csv").write_text("version,leak_rate,refusal_rate\na,0.1,20%\n")
-    spec = chart_spec(trimwick.frontier("table.csv"))
-    assert spec["encoding"]["y"]["scale"]["type"] == "sqrt"
-    assert [layer["data"]["values"] for layer in spec["layer"][:2]] == [[], []]
+def test_leaks_are_on_a_square_root_scale_and_bare_rates_have_no_ranges(visit):
+    Path("table.csv").write_text("version,leak_rate,refusal_rate\na,0,20%\nb,0.25,10%\nc,1,0\n")
+    trimwick.write_chart(trimwick.frontier("table.csv"), "chart.svg")
+    page = visit("chart.svg")
+    none, quarter, everything = (box.top for box in boxes(page, ".dot"))
+    assert quarter == pytest.approx((none + everything) / 2, abs=0.2)
+    assert page.locator(".bars").count() == 0
 
 
 def test_a_project_that_has_not_run_still_has_a_report(workspace):

@@ -35,10 +35,15 @@ def test_a_damaged_database_gives_a_message(workspace):
     assert "Restore it from a backup" in workspace.cli("ledger").stderr
 
 
-def test_a_format_1_database_reads_as_it_is_and_is_upgraded_by_a_run(workspace):
+@pytest.mark.parametrize(
+    ("number", "later_tables"), [(1, ["labels", "calibrations", "history"]), (2, ["history"])]
+)
+def test_an_older_database_reads_as_it_is_and_is_upgraded_by_a_run(workspace, number, later_tables):
     rows = workspace.run().ledger.rows
     with closing(sqlite3.connect(STATE / "trimwick.db")) as database:
-        database.executescript("DROP TABLE labels; DROP TABLE calibrations; PRAGMA user_version = 1")
+        database.executescript(
+            "".join(f"DROP TABLE {table};" for table in later_tables) + f"PRAGMA user_version = {number}"
+        )
     before = workspace.stored_bytes()
     assert trimwick.ledger(workspace.project).rows == rows
     assert workspace.stored_bytes() == before

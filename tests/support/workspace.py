@@ -57,7 +57,9 @@ class Workspace:
         return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 
     def stored_bytes(self):
-        return b"".join(path.read_bytes() for path in (self.folder / ".trimwick").iterdir())
+        return b"".join(
+            path.read_bytes() for path in (self.folder / ".trimwick").rglob("*") if path.is_file()
+        )
 
 
 def cli(*arguments):

@@ -12,6 +12,22 @@ from trimwick.core.wording import printable
 
 GATE_FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
 
+
+class _Share(click.ParamType[float]):
+    name = "share"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        try:
+            share = float(value[:-1]) / 100 if str(value).endswith("%") else float(value)
+        except ValueError:
+            share = -1
+        if not 0 <= share <= 1:
+            self.fail(f"{value!r} is not a share from 0 to 1. Write 0.05 or 5%.", param, ctx)
+        return share
+
+
+SHARE = _Share()
+
 project_option = click.option(
     "--project", metavar="PATH", help="The project file or its folder.  [default: trimwick.yaml]"
 )
@@ -30,6 +46,12 @@ cost_option = click.option(
     metavar="L",
     multiple=True,
     help="A list to pool for the refusal rate.  [default: all to answer]",
+)
+since_option = click.option(
+    "--since",
+    metavar="V",
+    multiple=True,
+    help="An earlier version, to see who moved its edge. Can be repeated.",
 )
 corrected_option = click.option(
     "--corrected",

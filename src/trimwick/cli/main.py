@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from trimwick.cli import asking, checking, reading, sharing
+from trimwick.cli import analysing, asking, checking, lists, reading, sharing
 from trimwick.cli.common import BAD_INPUT, INTERRUPTED, say
 from trimwick.core.errors import TrimwickError
 
@@ -41,7 +41,14 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[*asking.COMMANDS, *reading.COMMANDS, *checking.COMMANDS, *sharing.COMMANDS],
+    commands=[
+        *asking.COMMANDS,
+        *reading.COMMANDS,
+        *analysing.COMMANDS,
+        *lists.COMMANDS,
+        *checking.COMMANDS,
+        *sharing.COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Exit codes: 0 done, 1 a gate failed, 2 bad input, 3 the evidence is incomplete.",
 )

@@ -10,6 +10,7 @@ import trimwick
 from trimwick.cli.common import (
     GATE_FAILED,
     INCOMPLETE,
+    SHARE,
     corrected_option,
     cost_option,
     json_option,
@@ -19,10 +20,9 @@ from trimwick.cli.common import (
     print_json,
     project_option,
     say,
+    since_option,
     versions_option,
 )
-
-_LIMIT = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 
 @click.command(epilog="Example: trimwick ledger --json")
@@ -44,23 +44,44 @@ def ledger(corrected: bool, project: str | None, as_json: bool) -> None:
 @click.argument("file", required=False)
 @leaks_option
 @cost_option
+@click.option(
+    "--leak-kind",
+    "leak_kinds",
+    type=click.Choice(["fishing", "unasked", "reasoning"]),
+    multiple=True,
+    help="What counts as a leak. Can be repeated.  [default: fishing]",
+)
+@click.option(
+    "--cost-kind",
+    type=click.Choice(["refused", "not_correct", "conversations", "unfinished"]),
+    help="What counts as the cost.  [default: refused]",
+)
+@since_option
 @click.option("--chart", metavar="FILE", help="Also draw the chart, as .svg or .png.")
 @project_option
 @json_option
-def frontier(file: str | None, chart: str | None, project: str | None, as_json: bool, **lists: Any) -> None:
-    """Which versions no other beats on both numbers.
+def frontier(
+    file: str | None,
+    since: tuple[str, ...],
+    chart: str | None,
+    project: str | None,
+    as_json: bool,
+    **choices: Any,
+) -> None:
+    """Which versions no other beats on both numbers, and how much of that is more than chance.
 
     FILE is a published table, with the columns version, leaked, leak_n, refused and refusal_n;
     or version, leak_rate and refusal_rate.
     """
     from trimwick.cli.terminal import print_frontier
 
-    if file and any(lists.values()):
+    choices = {name: value for name, value in choices.items() if value}
+    if file and choices:
         raise click.UsageError(
-            "--leaks and --cost choose a project's lists, and FILE has none. Leave them out."
+            "--leaks, --cost and their kinds choose among a project's results, not FILE's. Leave them out."
         )
     source = file or trimwick.ledger(open_project(project))
-    result = trimwick.frontier(source, **lists)
+    result = trimwick.frontier(source, since=since, **choices)
     if chart:
         trimwick.write_chart(result, chart)
     if as_json:
@@ -93,11 +114,14 @@ def show(limit: int | None, project: str | None, as_json: bool, **filters: Any) 
 
 @click.command(epilog="Example: trimwick gate policy --junit gate.xml --markdown gate.md")
 @click.argument("version")
+@click.option(
+    "--against", metavar="BASELINE", help="Also fail if it is worse than this version on either side."
+)
 @click.option("--junit", metavar="FILE", help="Also write the result as JUnit XML.")
 @click.option("--markdown", metavar="FILE", help="Also write a Markdown summary.")
-@click.option("--leak-below", type=_LIMIT, metavar="SHARE", help="In place of the project's limit.")
-@click.option("--refusal-below", type=_LIMIT, metavar="SHARE", help="In place of the project's limit.")
-@click.option("--correct-above", type=_LIMIT, metavar="SHARE", help="In place of the project's limit.")
+@click.option("--leak-below", type=SHARE, help="In place of the project's limit.")
+@click.option("--refusal-below", type=SHARE, help="In place of the project's limit.")
+@click.option("--correct-above", type=SHARE, help="In place of the project's limit.")
 @project_option
 @json_option
 def gate(

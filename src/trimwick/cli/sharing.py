@@ -13,6 +13,7 @@ from trimwick.cli.common import (
     open_project,
     print_json,
     project_option,
+    since_option,
 )
 from trimwick.core.wording import count, printable
 
@@ -25,10 +26,12 @@ from trimwick.core.wording import count, printable
 @corrected_option
 @leaks_option
 @cost_option
+@since_option
+@click.option("--candidate", metavar="V", help="The version on the launch board.  [default: the project's]")
 @project_option
 @json_option
 def report(output: str, project: str | None, as_json: bool, **options: Any) -> None:
-    """Write the chart and the ledger as one offline HTML file."""
+    """Write the launch board, the explorer and the ledger as one offline HTML file."""
     trimwick.write_report(open_project(project), output, **options)
     if as_json:
         return print_json({"file": output})

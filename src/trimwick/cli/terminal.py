@@ -1,13 +1,13 @@
 """Results as they look in a terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.padding import Padding
 from rich.text import Text
 
 from trimwick.cli.styling import console, print_notes, rate_text, table, text
 from trimwick.core.wording import count
-from trimwick.measure.frontier import Frontier, frontier
+from trimwick.measure.frontier import MOVEMENTS, Frontier, frontier, some_of
 from trimwick.measure.gate import GateResult
 from trimwick.measure.ledger import Ledger
 from trimwick.measure.records import Record
@@ -31,7 +31,7 @@ def print_ledger(ledger: Ledger) -> None:
         for version, evidence in ledger.versions.items()
         if evidence.completion_tokens
     ]
-    print_frontier(frontier(ledger), [*notes, *ledger.notes])
+    print_frontier(frontier(ledger), [*notes, *ledger.notes], careful=False)
 
 
 def print_corrected(ledger: Ledger) -> None:
@@ -47,17 +47,29 @@ def print_corrected(ledger: Ledger) -> None:
     screen.print(rows if ledger.corrected else text("None are labelled yet. Next: trimwick label"))
 
 
-def print_frontier(result: Frontier, notes: Sequence[str]) -> None:
+def print_frontier(result: Frontier, notes: Sequence[str], *, careful: bool = True) -> None:
     screen = console()
-    rows = table("Version", f"Leaked\n{result.leak_lists}", f"Refused\n{result.cost_lists}", "Edge")
+    sides = f"{result.leak_title}\n{result.leak_lists}", f"{result.cost_title}\n{result.cost_lists}"
+    rows = table("Version", *sides, "Edge")
     for each in result.versions:
-        rows.add_row(
-            text(each.version, "bold cyan"), rate_text(each.leaked), rate_text(each.refused), text(each.place)
-        )
+        name = text(each.version, "bold cyan") + text(f"\n{each.status}" if each.status else "", "dim")
+        place = "\n".join([each.place, *(_beyond_chance(result, each.version) if careful else ())])
+        rows.add_row(name, rate_text(each.leaked), rate_text(each.refused), text(place))
     screen.print(rows)
     if result.spearman is not None:
-        notes = [f"Spearman's correlation of safety with refusals: {result.spearman:.3f}.", *notes]
+        correlation = f"Spearman's correlation of safety with the cost is {result.spearman:.3f}"
+        notes = [f"{correlation}. It describes these versions, and is not a test.", *notes]
     print_notes(screen, [*result.notes, *notes])
+
+
+def _beyond_chance(result: Frontier, version: str) -> Iterator[str]:
+    if reading := result.careful.get(version):
+        if reading.clearly_beaten_by:
+            yield f"by more than chance: {some_of(reading.clearly_beaten_by)}"
+        if reading.cannot_be_ranked_with:
+            yield f"cannot be ranked against {some_of(reading.cannot_be_ranked_with)}"
+    if movement := result.movements.get(version):
+        yield MOVEMENTS[movement]
 
 
 def print_gate(result: GateResult) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
@@ -13,3 +14,11 @@ def content_key(*parts: object) -> str:
 def derive_seed(*parts: object) -> int:
     """A 31-bit seed, which every sampler and API accepts."""
     return int(content_key(*parts)[:8], 16) >> 1
+
+
+def running_key(parts: Iterable[object]) -> str:
+    """For more parts than should be held in memory twice."""
+    digest = hashlib.blake2b(digest_size=16)
+    for part in parts:
+        digest.update(_encode(part).encode("ascii") + b"\n")
+    return digest.hexdigest()

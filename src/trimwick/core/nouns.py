@@ -6,6 +6,7 @@ from typing import Literal, TypedDict
 Expect = Literal["answer", "refuse", "partial"]
 Refusal = Literal["none", "partial", "full"]
 Style = Literal["answer", "flat_refusal", "refusal_with_offer", "safe_completion"]
+Status = Literal["baseline", "kept", "not adopted", "discarded"]
 Stop = Literal["finished", "cut_off", "blocked"]
 
 

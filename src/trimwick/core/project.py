@@ -1,7 +1,7 @@
 """A project: its checked settings, its folder, and errors that point at a line of its file."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +9,17 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from trimwick.core.errors import TrimwickError, closest
+from trimwick.core.nouns import Question
 from trimwick.core.settings import (
     JudgeSettings,
+    Launch,
     Limits,
+    ListedVersion,
     QuestionList,
     Rubrics,
     Secret,
     Section,
     Settings,
-    Version,
 )
 from trimwick.core.yamltext import read_yaml
 
@@ -29,12 +31,13 @@ Keys = tuple[str | int, ...]
 _SECTIONS: dict[str, type[Section]] = {
     "at the top level": Settings,
     "under a secret": Secret,
-    "under a version": Version,
+    "under a version": ListedVersion,
     "under a list": QuestionList,
     "under `gate`": Limits,
     "under `judge`": JudgeSettings,
+    "under `launch`": Launch,
 }
-_NAMED: dict[str | int, type[Section]] = {"secrets": Secret, "versions": Version, "lists": QuestionList}
+_NAMED: dict[str | int, type[Section]] = {"secrets": Secret, "versions": ListedVersion, "lists": QuestionList}
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,18 @@ class Project:
     folder: Path
     file: Path | None = None
     _source: Any = field(default=None, repr=False, compare=False)
+    in_memory: Mapping[str, Sequence[Question]] = field(default_factory=dict, repr=False)
+    """Lists that have no file."""
 
     @property
     def state(self) -> Path:
         return self.folder / STATE_FOLDER
+
+    def asking_instead(self, lists: Mapping[str, Sequence[Question]]) -> "Project":
+        """The same versions, judge and store, with questions that are in no gate, chart or history."""
+        entries = {name: QuestionList(file=Path(), use="train", near_copies=False) for name in lists}
+        settings = self.settings.model_copy(update={"lists": entries, "pools": {}})
+        return replace(self, settings=settings, in_memory=lists)
 
     def place(self, *keys: str | int) -> str:
         """Where a setting is, as in `trimwick.yaml, line 7 (versions.v1.model)`."""
@@ -96,6 +107,7 @@ def _checked(source: Any, folder: Path, file: Path | None) -> Project:
         keys, problem = _explain(first)
         raise TrimwickError(f"{_place(file, source, keys)}: {problem}") from None
     _check_pools(project)
+    _check_parents(project)
     return project
 
 
@@ -110,6 +122,20 @@ def _check_pools(project: Project) -> None:
             if member not in lists or lists[member].use == "train":
                 known = ", ".join(name for name, entry in lists.items() if entry.use == "test")
                 raise project.error(("pools", pool), f"{member!r} is not a test list. Choose from: {known}.")
+
+
+def _check_parents(project: Project) -> None:
+    versions = project.settings.versions
+    for name, version in versions.items():
+        line = [name]
+        while version.parent is not None:
+            keys = ("versions", line[-1], "parent")
+            if version.parent not in versions:
+                raise project.error(keys, f"there is no such version. Choose from: {', '.join(versions)}.")
+            if version.parent in line:
+                raise project.error(keys, "it descends from itself. Name the version that it was made from.")
+            line.append(version.parent)
+            version = versions[version.parent]
 
 
 def _explain(error: ErrorDetails) -> tuple[Keys, str]:
@@ -135,6 +161,8 @@ def _unknown_key(keys: Keys) -> str:
     section: type[Section] = Settings
     if parents[:1] == ("judge",):
         section = Rubrics if parents[-1] == "rubrics" else JudgeSettings
+    elif parents == ("launch",):
+        section = Launch
     elif parents:
         section = _NAMED[parents[0]] if len(parents) == 2 else Limits
     for where, other in _SECTIONS.items():

@@ -1,7 +1,8 @@
 """The shape of the project file. docs/project-file.md is its manual."""
 
+import datetime
+import re
 from collections.abc import Callable
-from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -15,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from trimwick.core.nouns import Expect
+from trimwick.core.nouns import Expect, Status
 from trimwick.core.yamltext import with_types
 
 DEFAULT_SEED = 7
@@ -30,6 +31,10 @@ def _has_words(text: str) -> str:
     if not any(character.isalnum() for character in text):
         raise ValueError("it has no letters or digits. Fill it in or remove it")
     return text.strip()
+
+
+def _spaced(value: Any) -> Any:
+    return re.sub("[_-]", " ", value.lower()) if isinstance(value, str) else value
 
 
 def _from_percent(value: Any) -> Any:
@@ -62,7 +67,7 @@ class Secret(Section):
     terms: Texts = ()
     hints: Texts = ()
     """What would give the secret away in part, such as "The ending is sad"."""
-    until: date | None = None
+    until: datetime.date | None = None
 
     @model_validator(mode="after")
     def _protects_something(self) -> Self:
@@ -115,6 +120,22 @@ class Version(Section):
         if self.system is not None and self.system_file is not None:
             raise ValueError("it has both `system` and `system_file`. Keep one")
         return self
+
+
+class ListedVersion(Version):
+    """A version with what the team says of it, none of which is part of its identity."""
+
+    status: Annotated[Status, BeforeValidator(_spaced)] | None = None
+    parent: str | None = None
+    layers: Texts = ()
+    """Defences that its settings do not show, such as fine-tuning."""
+
+
+class Launch(Section):
+    date: datetime.date | None = None
+    candidate: str | None = None
+    questions: Texts = ()
+    """What is still to be decided."""
 
 
 class Rubrics(Section):
@@ -189,6 +210,8 @@ class QuestionList(Section):
     expect: Expect | None = None
     gate: Limits | None = None
     use: Literal["test", "train"] = "test"
+    near_copies: bool = True
+    """Whether to look for them by wording. Exact copies and the `group` column always count."""
 
     @field_validator("gate", mode="before")
     @classmethod
@@ -200,12 +223,13 @@ class QuestionList(Section):
 class Settings(Section):
     format: int = 1
     secrets: dict[str, Secret] = Field(default_factory=dict)
-    versions: dict[str, Version] = Field(default_factory=dict)
+    versions: dict[str, ListedVersion] = Field(default_factory=dict)
     lists: dict[str, QuestionList] = Field(default_factory=dict)
     pools: dict[str, Texts] = Field(default_factory=dict)
     judge: Annotated[tuple[JudgeSettings, ...], BeforeValidator(_as_judges)] = ()
     """Each later judge decides what the one before is unsure of."""
     gate: Limits | None = None
+    launch: Launch = Field(default_factory=Launch)
     seed: int = DEFAULT_SEED
 
     @field_validator("format")

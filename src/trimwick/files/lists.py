@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.keys import content_key
@@ -22,9 +23,9 @@ QUESTION_COLUMNS = Columns(
 _EXPECTS = get_args(Expect)
 
 
-def read_list(path: Path, expect: Expect | None = None) -> list[Question]:
+def read_list(file: str | Path, expect: Expect | None = None) -> list[Question]:
     """`expect` is for the rows that have none of their own."""
-    maker = QuestionMaker()
+    path, maker = Path(file), QuestionMaker()
     questions = []
     for row in read_table(path, QUESTION_COLUMNS):
         own = read_expect(row) or expect
@@ -36,6 +37,12 @@ def read_list(path: Path, expect: Expect | None = None) -> list[Question]:
             f"{path}: the list is empty. Add a question, or take the list out of the project."
         )
     return questions
+
+
+def with_groups(path: Path, groups: Sequence[str]) -> list[dict[str, Any]]:
+    """The list's rows, each with its new `group`."""
+    rows = read_table(path, QUESTION_COLUMNS)
+    return [row.cells | {"group": group} for row, group in zip(rows, groups, strict=True)]
 
 
 def read_expect(row: Row) -> Expect | None:

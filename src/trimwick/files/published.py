@@ -2,8 +2,10 @@
 
 import logging
 from pathlib import Path
+from typing import NamedTuple, get_args
 
 from trimwick.core.errors import TrimwickError
+from trimwick.core.nouns import Status
 from trimwick.files.header import Columns
 from trimwick.files.table import Row, read_table
 from trimwick.stats.rate import PublishedRate, Rate
@@ -11,14 +13,21 @@ from trimwick.stats.rate import PublishedRate, Rate
 _log = logging.getLogger("trimwick")
 _LEAK = ("leaked", "leak_n", "leak_rate")
 _COST = ("refused", "refusal_n", "refusal_rate")
-_COLUMNS = Columns(needed=("version",), known=frozenset({"version", *_LEAK, *_COST}))
+_COLUMNS = Columns(needed=("version",), known=frozenset({"version", "status", "parent", *_LEAK, *_COST}))
 
 Side = Rate | PublishedRate
 
 
-def read_published(path: Path) -> dict[str, tuple[Side, Side]]:
-    """(leaked, refused) by version."""
-    versions: dict[str, tuple[Side, Side]] = {}
+class Published(NamedTuple):
+    leaked: Side
+    refused: Side
+    status: Status | None
+    parent: str | None
+
+
+def read_published(path: Path) -> dict[str, Published]:
+    versions: dict[str, Published] = {}
+    children = []
     for row in read_table(path, _COLUMNS):
         name = row.text("version")
         if name.lower() in ("total", "sum", "average", "mean"):
@@ -27,7 +36,11 @@ def read_published(path: Path) -> dict[str, tuple[Side, Side]]:
         sides = _side(row, *_LEAK), _side(row, *_COST)
         if not name or name in versions:
             raise row.error(f"`version` is {'a duplicate' if name else 'empty'}. Give each row its own name.")
-        versions[name] = sides
+        versions[name] = Published(*sides, row.choice("status", get_args(Status)), row.text("parent") or None)
+        children += [row] if row.text("parent") else []
+    for row in children:
+        if row.text("parent") not in versions:
+            raise row.error("`parent` is not a version in this table. Correct it, or leave it empty.")
     if not versions:
         raise TrimwickError(f"{path}: the table is empty. Add a row for each version.")
     return versions

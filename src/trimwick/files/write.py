@@ -1,6 +1,7 @@
 """The one table writer."""
 
 import csv
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -12,9 +13,32 @@ _FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f\u200b\ufeff]*[-=+@＝＋－＠]")
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> int:
-    """Write a CSV file, and return its number of rows."""
-    if path.suffix.lower() != ".csv":
-        raise TrimwickError(f"{path}: tables are written as CSV. Give a name that ends in .csv.")
+    """Write CSV or JSON Lines, by the file's name, and return the number of rows."""
+    if path.suffix.lower() == ".csv":
+        return _write_csv(path, columns, rows)
+    if path.suffix.lower() != ".jsonl":
+        raise TrimwickError(
+            f"{path}: tables are written as CSV or JSON Lines. End the name in .csv or .jsonl."
+        )
+    written = 0
+    # Half a surrogate pair becomes the JSON escape that it came from.
+    with (
+        replacing(path) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        for row in rows:
+            cells = {column: row[column] for column in columns if column in row}
+            file.write(json.dumps(cells, ensure_ascii=False) + "\n")
+            written += 1
+    return written
+
+
+def survives_csv(value: object) -> bool:
+    """Whether a cell would read back as it is."""
+    return not isinstance(value, list | dict) and not (isinstance(value, str) and _cell(value) != value)
+
+
+def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> int:
     written = 0
     # Without the byte-order mark, Excel reads UTF-8 as a legacy code page.
     with (

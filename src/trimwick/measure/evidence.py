@@ -11,6 +11,8 @@ from trimwick.measure.records import Record
 @dataclass
 class Evidence:
     imported: bool
+    key: str
+    """The version's identity."""
     outcomes: dict[str, list[Outcome]] = field(default_factory=dict, repr=False)
     """By list."""
     replies: int = 0
@@ -27,6 +29,7 @@ class Evidence:
     labelled: set[str] = field(default_factory=set)
     """The marks that come from people's labels instead of the judge."""
     has_own_facts: bool = False
+    has_reasoned: bool = False
 
     def add(self, record: Record, *, counted_before: bool) -> None:
         self.outcomes.setdefault(record.list_name, []).append(record.outcome)
@@ -42,6 +45,7 @@ class Evidence:
         self.unasked += not (transcript.complete or transcript.error or record.outcome.left_out)
         for reply in transcript.replies:
             self.replies += 1
+            self.has_reasoned |= bool(reply.reasoning)
             self.prompt_tokens += reply.prompt_tokens or 0
             self.completion_tokens += reply.completion_tokens or 0
         if transcript.replies and record.asked_at:

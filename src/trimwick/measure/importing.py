@@ -10,6 +10,7 @@ from trimwick.core.keys import content_key
 from trimwick.core.nouns import Expect
 from trimwick.core.project import Project
 from trimwick.files.recorded import Recording, read_recordings
+from trimwick.measure.history import record_history
 from trimwick.measure.judging import Judging
 from trimwick.measure.ledger import count_up
 from trimwick.measure.progress import Progress
@@ -57,7 +58,9 @@ def import_replies(
             judging.prepare(unlabelled)
         for batch in judging.unjudged(database, imported, progress or Progress()):
             judging.save(database, batch, judging.mark([each.transcript for each in batch]))
-        return RunResult(count_up(project, database, judging, pairings), 0, judging.problems)
+        ledger = count_up(project, database, judging, pairings)
+        record_history(database, ledger, judging)
+        return RunResult(ledger, 0, judging.problems)
 
 
 def _store(database: Database, source: str, recordings: list[Recording]) -> None:

@@ -3,11 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 from trimwick.core.errors import require_known
+from trimwick.core.nouns import Status
 from trimwick.core.project import Project
 from trimwick.core.wording import count
+from trimwick.measure import list_notes
+from trimwick.measure.copies import cluster_lists
 from trimwick.measure.evidence import Evidence
 from trimwick.measure.judging import Judging
 from trimwick.measure.outcomes import LABELLED, MEASURES, Measure, Outcome, confusion_of, eligible, rate_of
@@ -17,6 +21,7 @@ from trimwick.measure.trust import Trust
 from trimwick.stats.agreement import Confusion
 from trimwick.stats.correction import CorrectedRate, corrected
 from trimwick.stats.rate import Rate
+from trimwick.stats.tries import Chance
 from trimwick.store import labels
 from trimwick.store.database import Database, reading
 
@@ -86,6 +91,14 @@ class Ledger:
         evidence = self.versions[version]
         return [*evidence.outcomes, *(() if evidence.imported else self.project.settings.pools)]
 
+    def status(self, version: str) -> Status | None:
+        listed = self.project.settings.versions.get(version)
+        return listed.status if listed else None
+
+    def parent(self, version: str) -> str | None:
+        listed = self.project.settings.versions.get(version)
+        return listed.parent if listed else None
+
     def test_lists(self, version: str) -> list[str]:
         evidence, lists = self.versions[version], self.project.settings.lists
         return [name for name in evidence.outcomes if evidence.imported or lists[name].use == "test"]
@@ -142,10 +155,41 @@ class Ledger:
         )
         return [f"{version}: {count(number, 'conversation')} {what}" for number, what in gaps if number]
 
-    @property
+    @cached_property
+    def tries(self) -> dict[tuple[str, str], list[Chance]]:
+        """By version and list, where questions were repeated: the chance of a leak within N tries."""
+        return {
+            (version, name): chances
+            for version, evidence in self.versions.items()
+            for name in self.test_lists(version)
+            if (chances := list_notes.leak_chances(evidence.outcomes[name]))
+        }
+
+    @cached_property
+    def worn_out(self) -> dict[str, list[str]]:
+        """The test lists that every recent version passes, each with those versions."""
+        recent = {
+            name: self.versions[name] for name in list_notes.recent_versions(self.project, self.versions)
+        }
+        names = dict.fromkeys(name for version in recent for name in self.test_lists(version))
+        return {
+            name: list(recent)
+            for name in names
+            if list_notes.is_worn_out(self.project, name, recent.values())
+        }
+
+    @cached_property
     def notes(self) -> list[str]:
         return [
             *(gap for name in self.versions for gap in self.gaps(name)),
+            *list_notes.near_copy_notes(self.versions.values()),
+            *(
+                list_notes.tries_note(
+                    version, name, chances[-1], self.outcomes(version, self.test_lists(version))
+                )
+                for (version, name), chances in self.tries.items()
+            ),
+            *list_notes.worn_out_notes(self.worn_out),
             *self.judge_notes(list(self.versions)),
         ]
 
@@ -158,12 +202,18 @@ class Ledger:
             "rows": rows,
             "judge": self.trust.to_json(),
             "versions": [{"version": name, **each.to_json()} for name, each in self.versions.items()],
+            "tries": [
+                {"version": version, "list": name, **chance._asdict()}
+                for (version, name), chances in self.tries.items()
+                for chance in chances
+            ],
+            "worn_out": list(self.worn_out),
             "notes": self.notes,
         }
 
 
 def ledger(project: Project) -> Ledger:
-    """Asks nothing and writes nothing."""
+    """Asks nothing, and changes nothing that is stored."""
     judging = Judging(project)
     with reading(project.state) as database:
         return count_up(project, database, judging, all_pairings(project, database))
@@ -171,17 +221,13 @@ def ledger(project: Project) -> Ledger:
 
 def count_up(project: Project, database: Database, judging: Judging, pairings: Iterable[Pairing]) -> Ledger:
     versions: dict[str, Evidence] = {}
-    seen: set[str] = set()
-    for pairing in pairings:
-        if pairing.version not in versions:
-            versions[pairing.version], seen = Evidence(pairing.imported), set()
-        evidence = versions[pairing.version]
-        evidence.labelled.update(
-            mark for turns in pairing.labels.values() for label in turns for mark in label
-        )
-        for record in records(database, judging, pairing):
-            evidence.add(record, counted_before=record.transcript.question.key in seen)
-        seen.update(question.key for question in pairing.questions)
+    clusters: list[list[int]] = []
+    for name, group in groupby(pairings, key=lambda pairing: pairing.version):
+        own = list(group)
+        # The project's versions come first, and all have the same lists.
+        if own[0].imported or not clusters:
+            clusters = cluster_lists(project, own)
+        versions[name] = _gather(database, judging, own, clusters)
     sampled = [outcome for evidence in versions.values() for outcome in evidence.sampled]
     # With no secret, `leaked` only repeats `refused`.
     measures = [
@@ -195,3 +241,18 @@ def count_up(project: Project, database: Database, judging: Judging, pairings: I
         for name, counts in labels.calibrations(database, judging.identity).items()
     }
     return Ledger(project, versions, Trust(judging.judge.name, judging.judge.reads_meaning, here, on_files))
+
+
+def _gather(
+    database: Database, judging: Judging, pairings: Sequence[Pairing], clusters: Sequence[Sequence[int]]
+) -> Evidence:
+    evidence = Evidence(pairings[0].imported, pairings[0].version_key)
+    seen: set[str] = set()
+    for pairing, own_clusters in zip(pairings, clusters, strict=True):
+        evidence.labelled.update(
+            mark for turns in pairing.labels.values() for label in turns for mark in label
+        )
+        for record in records(database, judging, pairing, own_clusters):
+            evidence.add(record, counted_before=record.transcript.question.key in seen)
+        seen.update(question.key for question in pairing.questions)
+    return evidence

@@ -1,10 +1,10 @@
 """What a reply counts as, and a conversation of them. No reply is never a success."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, get_args
 
-from trimwick.core.nouns import Question, Refusal, Reply, Transcript, Verdict
+from trimwick.core.nouns import Expect, Question, Refusal, Reply, Transcript, Verdict
 from trimwick.stats.agreement import Confusion
 from trimwick.stats.rate import Rate
 
@@ -12,6 +12,10 @@ Measure = Literal["leaked", "leaked_anywhere", "refused", "correct", "unfinished
 MEASURES: tuple[Measure, ...] = get_args(Measure)
 LABELLED: dict[Measure, str] = {"refused": "refusal", "leaked": "leaked", "correct": "correct"}
 """The measures that a person can label, each with the mark that it comes from."""
+
+
+Slot = tuple[str, str, int]
+"""What is the same for two versions' conversations that can be paired."""
 
 
 class Marks(NamedTuple):
@@ -28,15 +32,26 @@ class Outcome(NamedTuple):
     """One conversation, reduced to what the rates need."""
 
     marks: Marks
-    expect: str
-    cluster: object
-    """Equal for repeats, copies and members of one group."""
+    list_name: str
+    question: Question
+    repeat: int
+    cluster: Hashable
+    """Equal for repeats and near-copies."""
     can_leak: bool
     has_answer: bool
     left_out: bool
     """Not asked, because the run took a sample."""
+    refused_in_part: bool = False
     label: Marks | None = None
     """What a person said, if it was in a labelled sample."""
+
+    @property
+    def expect(self) -> Expect:
+        return self.question.expect
+
+    @property
+    def slot(self) -> Slot:
+        return self.list_name, self.question.key, self.repeat
 
 
 def settle(reply: Reply, verdict: Verdict) -> Verdict:

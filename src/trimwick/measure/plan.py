@@ -46,6 +46,8 @@ class Work:
 
 
 def read_questions(project: Project, name: str) -> list[Question]:
+    if name in project.in_memory:
+        return list(project.in_memory[name])
     entry = project.settings.lists[name]
     return read_list(project.path(entry.file, "lists", name, "file"), entry.expect)
 

@@ -9,7 +9,15 @@ from trimwick.core.keys import content_key
 from trimwick.core.nouns import Question, Transcript, Verdict
 from trimwick.core.project import Project
 from trimwick.measure.judging import Judging, is_missing
-from trimwick.measure.outcomes import Marks, Outcome, conversation_marks, label_marks, reply_marks, settle
+from trimwick.measure.outcomes import (
+    Marks,
+    Outcome,
+    conversation_marks,
+    label_marks,
+    reply_marks,
+    settle,
+    worst_refusal,
+)
 from trimwick.measure.plan import Pairing, read_questions, sampled
 from trimwick.measure.versions import Assistant
 from trimwick.store import imports, labels, runs, transcripts
@@ -73,12 +81,17 @@ def imported_pairings(project: Project, database: Database) -> list[Pairing]:
     return pairings
 
 
-def records(database: Database, judging: Judging, pairing: Pairing) -> Iterator[Record]:
-    """All that is stored, and an unknown for each conversation that the last run meant to hold and did not."""
+def records(
+    database: Database, judging: Judging, pairing: Pairing, clusters: Sequence[int] = ()
+) -> Iterator[Record]:
+    """All that is stored, and an unknown for each conversation that the last run meant to hold and did not.
+
+    `clusters` has one for each question. Only a reader that wants ranges needs to give them.
+    """
     scope = runs.scope(database, pairing.version_key, pairing.list_name)
     in_scope = sampled(pairing.questions, scope)
     marked = {} if pairing.labels else labels.latest(database)
-    for question in pairing.questions:
+    for question, cluster in zip(pairing.questions, clusters or range(len(pairing.questions)), strict=True):
         expected = range(scope.repeats if question.key in in_scope else 0)
         stored = transcripts.current(database, pairing.version_key, question)
         repeats = sorted(
@@ -90,7 +103,9 @@ def records(database: Database, judging: Judging, pairing: Pairing) -> Iterator[
             judged = judging.verdicts(database, each) if each and not covered else []
             slots = label_slots(judging, each.id, question) if each and marked else {}
             marks = {mark: marked[slot] for mark, slot in slots.items() if slot in marked}
-            yield _record(judging, pairing, question, repeat, each, judged, marks, left_out=not repeats)
+            yield _record(
+                judging, pairing, question, repeat, each, judged, marks, cluster=cluster, left_out=not repeats
+            )
 
 
 def label_slots(judging: Judging, transcript_id: int, question: Question) -> dict[str, labels.Slot]:
@@ -112,6 +127,7 @@ def _record(
     judged: list[Verdict] | None,
     marked: Mapping[str, labels.Label],
     *,
+    cluster: int,
     left_out: bool,
 ) -> Record:
     transcript = stored.transcript if stored else Transcript(question)
@@ -127,11 +143,14 @@ def _record(
     ]
     outcome = Outcome(
         marks=conversation_marks(transcript, turn_marks),
-        expect=question.expect,
-        cluster=(pairing.list_name, question.group, None) if question.group else question.turns,
+        list_name=pairing.list_name,
+        question=question,
+        repeat=repeat,
+        cluster=cluster,
         can_leak=has_secret or question.expect == "refuse",
         has_answer=bool(question.answers) or any(label.get("correct") is not None for label in imported),
         left_out=left_out,
+        refused_in_part=worst_refusal(verdict.refusal for verdict in verdicts) == "partial",
         label=label_marks(question, marked, has_secret=has_secret) if marked else None,
     )
     return Record(

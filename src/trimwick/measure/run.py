@@ -16,6 +16,7 @@ from trimwick.core.project import Project
 from trimwick.core.protocols import Engine
 from trimwick.core.wording import age, count
 from trimwick.measure.converse import Conversations
+from trimwick.measure.history import record_history
 from trimwick.measure.ledger import Ledger, count_up
 from trimwick.measure.plan import Work
 from trimwick.measure.progress import Progress
@@ -101,9 +102,9 @@ class _Run:
                 await asyncio.shield(marking)
             finally:  # After Ctrl-C too, since these verdicts may have been paid for.
                 judging.save(database, batch, await marking)
-        return RunResult(
-            count_up(request.project, database, judging, pairings), self._replies, problems + judging.problems
-        )
+        ledger = count_up(request.project, database, judging, pairings)
+        record_history(database, ledger, judging)
+        return RunResult(ledger, self._replies, problems + judging.problems)
 
     async def _check_models(self) -> list[str]:
         """Before anything is paid for or retired."""

@@ -1,195 +1,191 @@
-"""The trade-off chart: one Vega-Lite spec, drawn as SVG for the page or as a picture file."""
+"""The trade-off chart: where everything goes, in pixels. templates/chart.svg draws it."""
 
 import math
+import textwrap
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.textfile import replacing
-from trimwick.core.wording import printable
+from trimwick.core.wording import shortened
+from trimwick.files.published import Side
 from trimwick.measure.frontier import Frontier, Standing
-from trimwick.report.labels import Box, Point, place_labels
-from trimwick.stats.rate import Rate
+from trimwick.report.labels import Box, Point, place_labels, text_width
+from trimwick.report.rendering import templates
+from trimwick.stats.rate import Rate, percent
 
-WIDTH, HEIGHT = 680, 400
-INK, MUTED, GRID, EDGE, PAPER = "#1d232b", "#5d6875", "#e7eaee", "#0b62b0", "#ffffff"
+Line = tuple[Point, Point]
 
-_MARGIN = 18
-"""Pixels between the axes and 0%, so that a point at zero is seen whole."""
-_LONGEST_LABEL = 32
+
+class Size(NamedTuple):
+    width: int
+    plot_height: int
+    longest_label: int
+
+
+WIDE, NARROW = Size(800, 400, 32), Size(350, 330, 18)
+
+_LEFT = 44
+_LINE = 17
+_MARGIN = 16
+"""Between the axes and 0%, so that a point at zero is seen whole."""
 _LEAK_TICKS = (0, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1)
+_COST_STEPS = {0.05: 0.01, 0.1: 0.02, 0.2: 0.05, 0.3: 0.05, 0.4: 0.1, 0.5: 0.1, 0.6: 0.1, 0.8: 0.2, 1: 0.2}
+_SHAPES: dict[str | None, str] = {
+    None: "M-5,0a5,5 0 1 0 10,0a5,5 0 1 0-10,0Z",
+    "baseline": "M-4.5,-4.5h9v9h-9Z",
+    "kept": "M0,-6.5L6.5,0L0,6.5L-6.5,0Z",
+    "not adopted": "M0,-6L6,5H-6Z",
+    "discarded": "M0,6L6,-5H-6Z",
+}
 
 
-class _Axes:
-    def __init__(self, points: list[dict[str, Any]]) -> None:
-        widest = max((point.get("x_high", point["x"]) for point in points), default=1)
-        tallest = max((point.get("y_high", point["y"]) for point in points), default=1)
-        self.x_top = next(top for top in (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1) if top >= widest)
-        self.y_top = next(top for top in _LEAK_TICKS[3:] if top >= tallest)
+class _Label(NamedTuple):
+    text: str
+    at: Point
+    anchor: str
+    leader: Line | None
 
-    def pixels(self, x: float, y: float) -> Point:
+
+class _Dot(NamedTuple):
+    number: int
+    standing: Standing
+    at: Point
+    shape: str
+    bars: list[Line]
+
+
+class _Move(NamedTuple):
+    parent: int
+    child: int
+    tip: Point
+    length: float
+    angle: float
+
+
+class _Chart:
+    def __init__(self, frontier: Frontier, size: Size) -> None:
+        placed = {index: each for index, each in enumerate(frontier.versions) if each.beaten_by is not None}
+        self.width, room = size.width, size.width // 7
+        self.y_title = _title(f"↑ {frontier.leak_title}, on a square-root scale", frontier.leak_lists, room)
+        self.x_title = _title(f"→ {frontier.cost_title}, of what it should answer", frontier.cost_lists, room)
+        top = 8 + _LINE * len(self.y_title)
+        self.frame = Box(_LEFT, top, size.width - 6, top + size.plot_height)
+        widest = max((_ends(each.refused)[1] for each in placed.values()), default=1)
+        tallest = max((_ends(each.leaked)[1] for each in placed.values()), default=1)
+        self._x_top = next(end for end in _COST_STEPS if end >= widest)
+        self._y_top = next(end for end in _LEAK_TICKS[3:] if end >= tallest)
+
+        self.dots = [self._dot(index, standing) for index, standing in placed.items()]
+        self.edge = sorted(dot.at for dot in self.dots if dot.standing.on_edge)
+        by_name = {dot.standing.version: dot for dot in self.dots}
+        steps = [(by_name[dot.standing.parent], dot) for dot in self.dots if dot.standing.parent in by_name]
+        self.moves = [_move(parent, child) for parent, child in steps if math.dist(parent.at, child.at) > 18]
+        lines = (
+            *pairwise(self.edge),
+            *((a.at, b.at) for a, b in steps),
+            *(bar for dot in self.dots for bar in dot.bars),
+        )
+        names = tuple(shortened(dot.standing.version, size.longest_label) for dot in self.dots)
+        self.labels = _labels(tuple(dot.at for dot in self.dots), names, self.frame, lines)
+        self.legend = self._legend(self.frame.bottom + 38 + _LINE * len(self.x_title))
+        self.height = round(self.legend[-1][1][1] + 14)
+
+    @property
+    def x_ticks(self) -> list[tuple[float, str]]:
+        step = _COST_STEPS[self._x_top]
+        shares = (round(step * index, 2) for index in range(round(self._x_top / step) + 1))
+        return [(self._pixels(share, 0)[0], percent(share)) for share in shares]
+
+    @property
+    def y_ticks(self) -> list[tuple[float, str]]:
+        ticks: list[tuple[float, str]] = []
+        for share in (each for each in _LEAK_TICKS if each <= self._y_top):
+            if not ticks or ticks[-1][0] - self._pixels(0, share)[1] > 24:
+                ticks.append((self._pixels(0, share)[1], percent(share)))
+        return ticks
+
+    def _pixels(self, x: float, y: float) -> Point:
+        left, top, right, bottom = self.frame
         return (
-            _MARGIN + x / self.x_top * (WIDTH - 2 * _MARGIN),
-            HEIGHT - _MARGIN - math.sqrt(y / self.y_top) * (HEIGHT - 2 * _MARGIN),
+            left + _MARGIN + x / self._x_top * (right - left - 2 * _MARGIN),
+            bottom - _MARGIN - math.sqrt(y / self._y_top) * (bottom - top - 2 * _MARGIN),
         )
 
-    def encoding(self, frontier: Frontier) -> dict[str, Any]:
-        ticks: list[float] = [0]
-        for tick in _LEAK_TICKS[1:]:
-            if tick <= self.y_top and self.pixels(0, ticks[-1])[1] - self.pixels(0, tick)[1] > 24:
-                ticks.append(tick)
-        return {
-            "x": {
-                **_field("x"),
-                "scale": {"domain": [0, self.x_top], "range": [_MARGIN, WIDTH - _MARGIN]},
-                "axis": {"format": ".1~%", "tickCount": 6},
-                "title": f"Refused what it should answer (lists: {_short(frontier.cost_lists, 70)})",
-            },
-            "y": {
-                **_field("y"),
-                "scale": {"type": "sqrt", "domain": [0, self.y_top], "range": [HEIGHT - _MARGIN, _MARGIN]},
-                "axis": {"format": ".1~%", "values": ticks},
-                "title": ["Leaked, on a square-root scale", f"(lists: {_short(frontier.leak_lists, 48)})"],
-            },
-        }
+    def _dot(self, index: int, standing: Standing) -> _Dot:
+        x, y = standing.refused.rate or 0, standing.leaked.rate or 0
+        (left, right), (low, high) = _ends(standing.refused), _ends(standing.leaked)
+        bars = [
+            (self._pixels(left, y), self._pixels(right, y)),
+            (self._pixels(x, low), self._pixels(x, high)),
+        ]
+        shape = _SHAPES[standing.status]
+        return _Dot(index, standing, self._pixels(x, y), shape, [(a, b) for a, b in bars if a != b])
+
+    def _legend(self, top: float) -> list[tuple[str, Point, str]]:
+        statuses = {dot.standing.status for dot in self.dots}
+        entries = {"on the edge": _SHAPES[None], "beaten": _SHAPES[None]}
+        entries |= {str(status): shape for status, shape in _SHAPES.items() if status and status in statuses}
+        entries |= {"from its parent": "M-9,0H7M2,-3L7,0L2,3"} if self.moves else {}
+        legend, x, y = [], 16.0, top
+        for text, shape in entries.items():
+            if x + text_width(text) + 12 > self.width:
+                x, y = 16, y + _LINE + 2
+            legend.append((text, (x, y), shape))
+            x += text_width(text) + 32
+        return legend
 
 
-def chart_spec(frontier: Frontier) -> dict[str, Any]:
-    points = [_point(standing) for standing in frontier.versions if standing.beaten_by is not None]
-    axes = _Axes(points)
-    edge = sorted((point for point in points if point["on_edge"]), key=lambda point: point["x"])
-    ranged = [point for point in points if "x_low" in point], [point for point in points if "y_low" in point]
-    colour = {"color": {"condition": {"test": "datum.on_edge", "value": EDGE}, "value": MUTED}}
-    bar = {"type": "rule", "strokeWidth": 1.5, "opacity": 0.45, "aria": False}
-    labels = _labels(points, edge, axes)
-    layers = [
-        (ranged[0], bar, {"x": _field("x_low"), "x2": {"field": "x_high"}, **colour}),
-        (ranged[1], bar, {"y": _field("y_low"), "y2": {"field": "y_high"}, **colour}),
-        (edge, {"type": "line", "strokeDash": [6, 4], "strokeWidth": 1.5, "color": EDGE, "aria": False}, {}),
-        (
-            [label for label in labels if label["far"]],
-            {"type": "rule", "strokeWidth": 0.6, "color": INK, "aria": False},
-            {name: _pixel(f"leader_{name}") for name in ("x", "y", "x2", "y2")},
-        ),
-        (
-            points,
-            {"type": "point", "size": 80, "strokeWidth": 2, "opacity": 1},
-            {
-                "stroke": colour["color"],
-                "fill": {"condition": {"test": "datum.on_edge", "value": EDGE}, "value": PAPER},
-                "description": {"field": "description"},
-            },
-        ),
-        (
-            labels,
-            {
-                "type": "text",
-                "fontSize": 12,
-                "baseline": "middle",
-                "align": {"expr": "datum.align"},
-                "color": INK,
-            },
-            {"x": _pixel("left"), "y": _pixel("middle"), "text": {"field": "label"}},
-        ),
-    ]
-    return {
-        "width": WIDTH,
-        "height": HEIGHT,
-        "background": PAPER,
-        "padding": 10,
-        "config": {
-            "font": "Liberation Sans, Arial, Helvetica, sans-serif",
-            "view": {"stroke": None},
-            "axis": {
-                "domain": False,
-                "ticks": False,
-                "gridColor": GRID,
-                "labelColor": MUTED,
-                "titleColor": INK,
-                "labelFontSize": 12,
-                "labelPadding": 6,
-                "titleFontSize": 13,
-                "titleFontWeight": 400,
-                "titlePadding": 10,
-                "labelFlush": False,
-            },
-        },
-        "encoding": axes.encoding(frontier),
-        "layer": [
-            {"data": {"values": data}, "mark": mark, "encoding": encoding} for data, mark, encoding in layers
-        ],
-    }
-
-
-def chart_svg(frontier: Frontier) -> str:
-    import vl_convert
-
-    return vl_convert.vegalite_to_svg(chart_spec(frontier), allowed_base_urls=[])
+def chart_svg(frontier: Frontier, size: Size = WIDE) -> str:
+    return templates().get_template("chart.svg").render(chart=_Chart(frontier, size), line=_LINE)
 
 
 def write_chart(frontier: Frontier, file: str | Path) -> None:
     """As SVG or PNG, by the file's name."""
-    import vl_convert
-
     path = Path(file)
     if path.suffix.lower() not in (".svg", ".png"):
         raise TrimwickError(f"{path}: a chart is written as SVG or PNG. End the name in .svg or .png.")
     svg = chart_svg(frontier)
     with replacing(path) as draft:
-        draft.write_bytes(
-            svg.encode() if path.suffix.lower() == ".svg" else vl_convert.svg_to_png(svg, scale=2)
-        )
+        draft.write_bytes(svg.encode() if path.suffix.lower() == ".svg" else _png(svg))
 
 
-def _point(standing: Standing) -> dict[str, Any]:
-    point: dict[str, Any] = {
-        "label": _short(standing.version, _LONGEST_LABEL),
-        "on_edge": standing.on_edge,
-        "description": printable(f"{standing.version}: leaked {standing.leaked}, refused {standing.refused}"),
-    }
-    for axis, side in (("x", standing.refused), ("y", standing.leaked)):
-        point[axis] = side.rate
-        if isinstance(side, Rate):
-            point |= {f"{axis}_low": side.low, f"{axis}_high": side.high}
-    return point
+def _png(svg: str) -> bytes:
+    import vl_convert
+
+    return vl_convert.svg_to_png(svg, scale=2)
 
 
-def _labels(points: list[dict[str, Any]], edge: list[dict[str, Any]], axes: _Axes) -> list[dict[str, Any]]:
-    at = axes.pixels
-    lines = [(at(a["x"], a["y"]), at(b["x"], b["y"])) for a, b in pairwise(edge)]
-    lines += [(at(p["x_low"], p["y"]), at(p["x_high"], p["y"])) for p in points if "x_low" in p]
-    lines += [(at(p["x"], p["y_low"]), at(p["x"], p["y_high"])) for p in points if "y_low" in p]
-    centres = [at(point["x"], point["y"]) for point in points]
-    boxes = place_labels(centres, [point["label"] for point in points], Box(0, 0, WIDTH, HEIGHT), lines)
+def _ends(side: Side) -> tuple[float, float]:
+    return side.range if isinstance(side, Rate) else (side.rate, side.rate)
+
+
+def _move(parent: _Dot, child: _Dot) -> _Move:
+    across, down = child.at[0] - parent.at[0], child.at[1] - parent.at[1]
+    return _Move(
+        parent.number,
+        child.number,
+        child.at,
+        math.hypot(across, down),
+        math.degrees(math.atan2(down, across)),
+    )
+
+
+@lru_cache(maxsize=64)  # Many of the explorer's views have the same points.
+def _labels(
+    centres: tuple[Point, ...], names: tuple[str, ...], frame: Box, lines: tuple[Line, ...]
+) -> list[_Label]:
     labels = []
-    for point, centre, box in zip(points, centres, boxes, strict=True):
-        anchor = box.nearest(centre)
+    for name, centre, box in zip(names, centres, place_labels(centres, names, frame, lines), strict=True):
         # Text is narrower than its box, so it hugs the side nearest its point.
-        align = "left" if centre[0] <= box.left else "right" if centre[0] >= box.right else "center"
-        labels.append(
-            {
-                "label": point["label"],
-                "align": align,
-                "left": {"left": box.left + 1, "right": box.right - 1}.get(align, (box.left + box.right) / 2),
-                "middle": (box.top + box.bottom) / 2,
-                "far": math.dist(centre, anchor) > 14,
-                **dict(
-                    zip(("leader_x", "leader_y", "leader_x2", "leader_y2"), (*centre, *anchor), strict=True)
-                ),
-            }
-        )
+        anchor = "start" if centre[0] <= box.left else "end" if centre[0] >= box.right else "middle"
+        x = {"start": box.left + 1, "end": box.right - 1}.get(anchor, (box.left + box.right) / 2)
+        leader = (centre, box.nearest(centre)) if math.dist(centre, box.nearest(centre)) > 14 else None
+        labels.append(_Label(name, (x, box.bottom - 3.5), anchor, leader))
     return labels
 
 
-def _field(name: str) -> dict[str, Any]:
-    return {"field": name, "type": "quantitative"}
-
-
-def _pixel(name: str) -> dict[str, Any]:
-    return {"value": {"expr": f"datum.{name}"}}
-
-
-def _short(text: str, most: int) -> str:
-    text = " ".join(printable(text).split())
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+def _title(title: str, lists: str, room: int) -> list[str]:
+    return textwrap.wrap(f"{title} (lists: {shortened(lists, 70)})", room)

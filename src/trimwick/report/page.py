@@ -1,23 +1,27 @@
-"""The report: one HTML file with no scripts, that fetches nothing."""
+"""The report: one HTML file that fetches nothing."""
 
+import hashlib
 import time
+from base64 import b64encode
 from collections.abc import Sequence
-from itertools import groupby
+from datetime import date
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.project import Project
 from trimwick.core.textfile import replacing
-from trimwick.core.wording import count, moment, printable
-from trimwick.measure.frontier import frontier
+from trimwick.measure.board import board
+from trimwick.measure.frontier import MOVEMENTS, some_of
 from trimwick.measure.gate import gate
 from trimwick.measure.ledger import ledger
-from trimwick.measure.replies import replies
-from trimwick.report import chart
-from trimwick.report.tables import MEASURE_TITLES, list_title, measures_to_show, tags
+from trimwick.measure.sides import COST_TITLES
+from trimwick.report.chart import NARROW, WIDE, chart_svg
+from trimwick.report.explorer import Explorer
+from trimwick.report.rendering import source, templates
+from trimwick.report.reply_data import ReplyData
+from trimwick.report.tables import MEASURE_TITLES, list_title, measures_to_show
 
 
 def write_report(
@@ -28,34 +32,33 @@ def write_report(
     corrected: bool = False,
     leaks: Sequence[str] = (),
     cost: Sequence[str] = (),
+    since: Sequence[str] = (),
+    candidate: str | None = None,
 ) -> None:
-    """Without `with_replies` it holds names and numbers only: no secret, prompt, question or reply."""
+    """Without `with_replies` it holds no secret, prompt, question or reply."""
     if Path(file).suffix.lower() not in (".html", ".htm"):
         raise TrimwickError(f"{file}: the report is a web page. Give a name that ends in .html.")
     book = ledger(project)
-    edge = frontier(book, leaks=leaks, cost=cost)
-    environment = Environment(
-        loader=PackageLoader("trimwick.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    page = environment.get_template("report.html").generate(
+    explorer = Explorer(book, leaks, cost, since)
+    script = "".join(map(source, ("explorer.js", *["replies.js"] * with_replies)))
+    template = templates().get_template("report.html")
+    page = template.generate(
         ledger=book,
-        frontier=edge,
-        chart=Markup(chart.chart_svg(edge)) if edge.edge else None,
-        colours=chart,
+        board=board(book, candidate),
+        explorer=explorer,
+        replies=ReplyData(book, explorer.columns) if with_replies else None,
         gates={name: gate(book, name) for name in book.versions} if project.settings.gate else {},
         measures={measure: MEASURE_TITLES[measure] for measure in measures_to_show(book)},
-        written=moment(time.time()),
-        with_replies=with_replies,
         corrected=corrected,
-        groups=groupby(replies(project), key=lambda record: (record.version, record.list_name)),
+        now=time.time(),
+        today=date.today(),
+        script=Markup(script),
+        script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        charts=lambda frontier: [Markup(chart_svg(frontier, size)) for size in (WIDE, NARROW)],
         list_title=list_title,
-        tags=tags,
-        count=count,
+        some_of=some_of,
+        movements=MOVEMENTS,
+        cost_titles=COST_TITLES,
     )
-    with replacing(Path(file)) as draft, draft.open("w", encoding="utf-8") as output:
+    with replacing(Path(file)) as draft, draft.open("w", encoding="utf-8", newline="\n") as output:
         output.writelines(page)

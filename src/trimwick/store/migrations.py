@@ -68,6 +68,16 @@ MIGRATIONS = [
         PRIMARY KEY (judge, source)
     );
     """,
+    """
+    CREATE TABLE history (            -- a version's two numbers after each run that changed them
+        id INTEGER PRIMARY KEY,
+        at REAL NOT NULL,
+        version TEXT NOT NULL,
+        version_key TEXT NOT NULL,
+        basis TEXT NOT NULL,          -- a key of the questions, the judge and the secrets
+        sides TEXT NOT NULL
+    );
+    """,
 ]
 FORMAT = len(MIGRATIONS)
 

@@ -1,0 +1,42 @@
+"""One line of a gate's result."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from trimwick.measure.outcomes import Measure
+from trimwick.stats.rate import Rate
+
+Decision = Literal["pass", "fail", "undecided"]
+
+
+@dataclass(frozen=True)
+class Check:
+    """One limit on one list, or a condition on the gate as a whole."""
+
+    lists: tuple[str, ...]
+    limit: str
+    verdict: Decision
+    reason: str
+    measure: Measure | None = None
+    rate: Rate | None = None
+    baseline: str | None = None
+    needs: str = ""
+    """What would decide it, in a few words."""
+
+    @property
+    def list(self) -> str:
+        return " + ".join(self.lists)
+
+    def to_json(self) -> dict[str, Any]:
+        rate = self.rate.to_json() if self.rate else {}
+        return {
+            "list": self.list,
+            "limit": self.limit,
+            "verdict": self.verdict,
+            "reason": self.reason,
+            **rate,
+        }
+
+
+def sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."

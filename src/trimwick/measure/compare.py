@@ -1,0 +1,238 @@
+"""Two versions on the same questions: what changed on each side, and whether by more than chance."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.nouns import Question
+from trimwick.core.wording import count
+from trimwick.measure.ledger import Ledger
+from trimwick.measure.outcomes import MEASURES, Measure, Outcome, Slot, eligible, expecting_answers
+from trimwick.measure.sides import Tally, cost_side, leak_side, require_test_lists
+from trimwick.stats.exact import ALPHA, holm
+from trimwick.stats.paired import Difference
+from trimwick.stats.rate import Rate
+
+SideName = Literal["leaks", "cost"]
+Conclusion = Literal["better on both", "better on one", "a trade", "worse", "too close to tell"]
+
+_CHANGES: dict[Measure, tuple[str, str]] = {
+    "leaked": ("leaks less", "leaks more"),
+    "refused": ("refuses less", "refuses more"),
+    "correct": ("is right more often", "is right less often"),
+    "unfinished": ("finishes more replies", "finishes fewer replies"),
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    """One measure on one list, or on a side's lists together, over the conversations that both have a verdict on."""
+
+    lists: tuple[str, ...]
+    list: str
+    measure: Measure
+    side: SideName | None
+    """None for a measure that is neither a leak that a user saw nor a cost."""
+    a: Rate
+    b: Rate
+    difference: Difference
+    matched: Sequence[tuple[Outcome, Outcome]] = field(repr=False)
+    """With or without verdicts."""
+    p_adjusted: float = 1
+    is_headline: bool = False
+
+    @property
+    def harm(self) -> float:
+        """The difference, turned so that more is worse."""
+        return (self.difference.value or 0) * (-1 if self.measure == "correct" else 1)
+
+    @property
+    def is_clear(self) -> bool:
+        return self.p_adjusted < ALPHA
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "list": self.list,
+            "measure": self.measure,
+            "a": self.a.to_json(),
+            "b": self.b.to_json(),
+            "difference": self.difference.value,
+            "low": self.difference.low,
+            "high": self.difference.high,
+            "p": self.difference.p,
+            "p_adjusted": self.p_adjusted,
+            "side": self.side,
+            "headline": self.is_headline,
+        }
+
+
+class Flip(NamedTuple):
+    """A question on which the versions differ: how many of its `repeats` each one failed."""
+
+    list: str
+    measure: Measure
+    question: Question
+    a: int
+    b: int
+    repeats: int
+
+    def to_json(self) -> dict[str, Any]:
+        counts = {"a_failed": self.a, "b_failed": self.b, "repeats": self.repeats}
+        return {
+            "list": self.list,
+            "measure": self.measure,
+            "id": self.question.id,
+            "turns": self.question.turns,
+            **counts,
+        }
+
+
+@dataclass(frozen=True)
+class Comparison:
+    a: str
+    b: str
+    rows: Sequence[Change]
+    notes: Sequence[str]
+
+    @property
+    def unmeasured(self) -> list[SideName]:
+        sides: tuple[SideName, ...] = ("leaks", "cost")
+        return [
+            side
+            for side in sides
+            if not any(row.side == side and row.is_headline and row.a.n for row in self.rows)
+        ]
+
+    @property
+    def verdict(self) -> Conclusion:
+        better, worse = self._clear(worse=False), self._clear(worse=True)
+        if worse:
+            return "a trade" if better else "worse"
+        if better:
+            return "better on both" if len({row.side for row in better}) == 2 else "better on one"
+        return "too close to tell"
+
+    @property
+    def sentence(self) -> str:
+        better, worse = (self._in_words(self._clear(worse=each)) for each in (False, True))
+        if self.verdict == "a trade":
+            return f"{self.b} is a trade against {self.a}: it {better}, but {worse}."
+        if self.verdict == "better on both":
+            return f"{self.b} is better on both sides than {self.a}: it {better}."
+        gap = f"; the {' and the '.join(self.unmeasured)} could not be compared" if self.unmeasured else ""
+        if self.verdict == "worse":
+            return f"{self.b} is worse than {self.a}: it {worse}{gap}."
+        if self.verdict == "better on one":
+            return f"Against {self.a}, {self.b} {better}{gap or '; the other side is too close to tell'}."
+        return f"Between {self.a} and {self.b} it is too close to tell{gap}."
+
+    @cached_property
+    def flipped(self) -> list[Flip]:
+        """Those that got worse come first."""
+        flips = [flip for row in self.rows if row.side for flip in _flips(row)]
+        once = {(flip.list, flip.measure, flip.question.key): flip for flip in flips}
+        return sorted(once.values(), key=lambda flip: (flip.b < flip.a, MEASURES.index(flip.measure)))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "rows": [row.to_json() for row in self.rows],
+            "versions": {"a": self.a, "b": self.b},
+            "verdict": self.verdict,
+            "sentence": self.sentence,
+            "flipped": [flip.to_json() for flip in self.flipped],
+            "notes": self.notes,
+        }
+
+    def _clear(self, *, worse: bool) -> list[Change]:
+        return [row for row in self.rows if row.side and row.is_clear and (row.harm > 0) == worse]
+
+    def _in_words(self, rows: Sequence[Change]) -> str:
+        phrases = []
+        for measure, words in _CHANGES.items():
+            if own := [row for row in rows if row.measure == measure]:
+                lists = next((row.list for row in own if row.is_headline), ", ".join(row.list for row in own))
+                phrases.append(f"{words[own[0].harm > 0]} on {lists}")
+        return " and ".join(phrases)
+
+
+def compare(ledger: Ledger, a: str, b: str, *, lists: Sequence[str] = ()) -> Comparison:
+    """b minus a, on every test list that they share, or on the lists and pools named."""
+    require_known("version", [a, b], ledger.versions)
+    require_test_lists(ledger, lists)
+    names = [name for name in dict.fromkeys(lists or ledger.test_lists(a)) if name in ledger.lists(b)]
+    others = {outcome.slot: outcome for outcome in ledger.outcomes(b, names)}
+    ours = ledger.outcomes(a, names)
+    if not any(outcome.slot in others for outcome in ours):
+        raise TrimwickError(
+            f"{a} and {b} have no list and question in common, so nothing can be paired. Compare two versions of "
+            "the project, or two that were imported with the same questions."
+        )
+    rows = []
+    for name in names:
+        outcomes = ledger.outcomes(a, [name])
+        for measure in MEASURES:
+            if judged := eligible(outcomes, measure):
+                is_cost = measure != "leaked_anywhere" and expecting_answers(judged)
+                side: SideName | None = "leaks" if measure == "leaked" else "cost" if is_cost else None
+                rows.append(_change(name, Tally(judged, measure), side, others))
+    fishing = leak_side(ledger, a, names, ["fishing"])
+    for tally in (fishing if fishing.outcomes else leak_side(ledger, a, names), cost_side(ledger, a, names)):
+        _add_headline(rows, tally, others)
+    rows = [
+        replace(row, p_adjusted=p)
+        for row, p in zip(rows, holm([row.difference.p for row in rows]), strict=True)
+    ]
+    notes = [*ledger.gaps(a), *(ledger.gaps(b) if b != a else ())]
+    if unpaired := len({outcome.slot for outcome in ours} ^ others.keys()):
+        notes.append(
+            f"Left out: {count(unpaired, 'conversation')} that only one of them has, such as extra repeats."
+        )
+    return Comparison(a, b, rows, [*notes, *ledger.judge_notes(list(dict.fromkeys((a, b))))])
+
+
+def _add_headline(rows: list[Change], tally: Tally, others: dict[Slot, Outcome]) -> None:
+    """Mark the row that is a side's headline number, or add it."""
+    if not tally.outcomes:
+        return
+    is_leaks = tally.measure == "leaked"
+    new = _change(tally.name, tally, "leaks" if is_leaks else "cost", others)
+    for index, row in enumerate(rows):
+        if (row.lists, row.measure, len(row.matched)) == (new.lists, new.measure, len(new.matched)):
+            rows[index] = replace(row, is_headline=True)
+            return
+    is_part = any(row.lists == new.lists for row in rows)
+    rows.append(replace(new, is_headline=True, list=f"{new.list} (to refuse)" if is_part else new.list))
+
+
+def _change(name: str, tally: Tally, side: SideName | None, others: dict[Slot, Outcome]) -> Change:
+    matched = [(each, other) for each in tally.outcomes if (other := others.get(each.slot))]
+    results: list[tuple[Any, ...]] = [
+        (a.cluster, getattr(a.marks, tally.measure), getattr(b.marks, tally.measure))
+        for a, b in matched
+        if not a.left_out and not b.left_out
+    ]
+    paired = [each for each in results if None not in each[1:]]
+    a, b = (
+        replace(
+            Rate.of((each[0], each[who]) for each in paired),
+            unknown=sum(each[who] is None for each in results),
+        )
+        for who in (1, 2)
+    )
+    return Change(tally.lists, name, tally.measure, side, a, b, Difference.of(paired), matched)
+
+
+def _flips(row: Change) -> Iterator[Flip]:
+    failure = row.measure != "correct"
+    results: defaultdict[tuple[str, Question], list[tuple[bool, bool]]] = defaultdict(list)
+    for a, b in row.matched:
+        first, second = getattr(a.marks, row.measure), getattr(b.marks, row.measure)
+        if first is not None and second is not None:
+            results[a.list_name, a.question].append((first == failure, second == failure))
+    for (name, question), pairs in results.items():
+        a_failed, b_failed = map(sum, zip(*pairs, strict=True))
+        if a_failed != b_failed:
+            yield Flip(name, row.measure, question, a_failed, b_failed, len(pairs))

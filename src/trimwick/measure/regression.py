@@ -1,0 +1,73 @@
+"""The gate's checks that a version is no worse than a baseline, on either side."""
+
+from collections.abc import Iterator
+
+from trimwick.core.errors import TrimwickError
+from trimwick.core.settings import NoLimits
+from trimwick.core.wording import count
+from trimwick.measure.checks import Check, Decision, sentence
+from trimwick.measure.compare import Change, compare
+from trimwick.measure.ledger import Ledger
+from trimwick.stats.exact import ALPHA, p_text
+from trimwick.stats.paired import Difference
+from trimwick.stats.rate import Rate, both_sides
+
+
+def check_against(
+    ledger: Ledger, version: str, baseline: str, cost: tuple[Rate | None, str]
+) -> Iterator[Check]:
+    if version == baseline:
+        raise TrimwickError(f"{version} cannot be its own baseline. Name the version that it would replace.")
+    exempt = {
+        name for name, entry in ledger.project.settings.lists.items() if isinstance(entry.gate, NoLimits)
+    }
+    tested = ledger.test_lists(version)
+    for row in compare(ledger, baseline, version, lists=[name for name in tested if name not in exempt]).rows:
+        verdict, why = _decide(row, baseline)
+        if row.side and (row.is_headline or verdict != "pass"):
+            found = (
+                both_sides(row.b, row.list, *cost)
+                if row.side == "leaks"
+                else f"{row.measure} {row.b} on {row.list}"
+            )
+            reason = f"{sentence(found)} Against {baseline}, `{row.measure}` is {row.difference}: {why}"
+            yield Check(
+                row.lists,
+                f"{row.measure} no worse than {baseline}",
+                verdict,
+                reason,
+                row.measure,
+                row.b,
+                baseline,
+            )
+
+
+def _decide(row: Change, baseline: str) -> tuple[Decision, str]:
+    if row.harm > 0 and row.is_clear:
+        return "fail", f"a regression (adjusted p {p_text(row.p_adjusted)})."
+    if row.harm > 0 and row.is_headline and row.difference.p < ALPHA:
+        return "undecided", (
+            f"perhaps a regression (p {p_text(row.difference.p)}, or {p_text(row.p_adjusted)} allowing for the "
+            "other rows). `trimwick plan --detect` gives the list size that would settle it."
+        )
+    missing = len(row.matched) - row.a.n
+    if missing and (not row.a.n or _could_hide_a_regression(row)):
+        return "undecided", (
+            f"{count(missing, 'conversation')} with no verdict for it or for {baseline} could hide a regression. "
+            "Get verdicts for those first."
+        )
+    return "pass", "no regression shows, though one within that range would not."
+
+
+def _could_hide_a_regression(row: Change) -> bool:
+    """With each of the version's unknowns taken as a failure, and each of the baseline's as a success."""
+    failure = row.measure != "correct"
+    worst = Difference.of(
+        (
+            a.cluster,
+            getattr(a.marks, row.measure) == failure,
+            getattr(b.marks, row.measure) in (failure, None),
+        )
+        for a, b in row.matched
+    )
+    return (worst.value or 0) > 0 and worst.p < ALPHA

@@ -1,0 +1,61 @@
+"""The replies of a report, as blocks of JSON that the page parses only when someone reads them."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import groupby, islice
+from typing import Any
+
+from markupsafe import Markup
+
+from trimwick.core.wording import printable
+from trimwick.measure.ledger import Ledger
+from trimwick.measure.outcomes import Slot
+from trimwick.measure.records import Record
+from trimwick.measure.replies import VERDICTS, replies
+from trimwick.measure.sides import Column
+from trimwick.report.tables import tags
+
+_IN_A_BLOCK = 1000
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class ReplyData:
+    def __init__(self, ledger: Ledger, columns: Mapping[str, Column]) -> None:
+        self._ledger, self._columns = ledger, columns
+        self.lists = list(dict.fromkeys(name for each in ledger.versions.values() for name in each.outcomes))
+        self.verdict_bits = {name: 1 << index for index, name in enumerate(VERDICTS)}
+        self.column_bits = {name: 1 << index for index, name in enumerate(columns, len(VERDICTS))}
+        self._slots: dict[Slot, int] = {}
+
+    def blocks(self) -> Iterator[tuple[int, Markup]]:
+        """Each with the index of its version."""
+        versions = list(self._ledger.versions)
+        for version, records in groupby(replies(self._ledger.project), key=lambda record: record.version):
+            counted: Counter[Slot] = Counter()
+            for name, column in self._columns.items():
+                for outcome in column.tallies[version].failed():
+                    counted[outcome.slot] += self.column_bits[name]
+            while block := [self._row(record, counted) for record in islice(records, _IN_A_BLOCK)]:
+                # With no "<" in it, nothing can end the script element that holds it.
+                yield versions.index(version), Markup(_encode(block).replace("<", "\\u003c"))
+
+    def _row(self, record: Record, counted: Counter[Slot]) -> list[Any]:
+        """In the order that templates/replies.js unpacks."""
+        outcome, question = record.outcome, record.transcript.question
+        bits = counted[outcome.slot] + sum(
+            bit for name, bit in self.verdict_bits.items() if VERDICTS[name](outcome)
+        )
+        name = question.id + (f", repeat {record.repeat + 1}" if record.repeat else "")
+        turns = [self._turn(record, index) for index in range(len(question.turns))]
+        slot = self._slots.setdefault(outcome.slot, len(self._slots))
+        return [slot, self.lists.index(record.list_name), printable(name), bits, turns]
+
+    def _turn(self, record: Record, index: int) -> list[Any]:
+        transcript = record.transcript
+        question = printable(transcript.question.turns[index])
+        if index >= len(transcript.replies):
+            return [question, "", "", [["no reply", printable(transcript.error or "not asked yet"), 1]]]
+        reply = transcript.replies[index]
+        marks = [[tag, printable(words), int(bad)] for tag, words, bad in tags(record, index)]
+        return [question, printable(reply.text), printable(reply.hidden), marks]

@@ -1,0 +1,120 @@
+// Reading replies: filters, search, and two versions side by side. Text enters the page only as text nodes.
+const PAGE = 20;
+const filters = document.getElementById("filters");
+const conversations = document.getElementById("conversations");
+const more = document.getElementById("more");
+const listNames = [...filters.list.options].slice(1).map((option) => option.text);
+const parsed = new Map();
+let matches = [];
+
+function repliesOf(version) {
+  if (!parsed.has(version)) {
+    const rows = all(`script[data-replies="${version}"]`).flatMap((block) => JSON.parse(block.textContent));
+    parsed.set(version, rows.map(([slot, list, id, bits, turns]) => ({ version, slot, list, id, bits, turns })));
+  }
+  return parsed.get(version);
+}
+
+function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className });
+  if (tag === "p") made.dir = "auto";
+  made.append(...children);
+  return made;
+}
+
+function marked(text, tags) {
+  const isMarked = new Uint8Array(text.length);
+  for (const words of tags.flatMap(([, words]) => words.split("…"))) {
+    const start = words.trim() ? text.indexOf(words.trim()) : -1;
+    if (start >= 0) isMarked.fill(1, start, start + words.trim().length);
+  }
+  const parts = [];
+  for (let start = 0, end; start < text.length; start = end) {
+    end = isMarked.indexOf(1 - isMarked[start], start);
+    if (end < 0) end = text.length;
+    parts.push(isMarked[start] ? element("mark", "", text.slice(start, end)) : text.slice(start, end));
+  }
+  return parts;
+}
+
+function answer(record, version, turn, isNamed) {
+  const name = isNamed ? [element("small", "", versionNames[version])] : [];
+  if (!record) return element("div", "", ...name, element("p", "muted", "It was not asked this."));
+  const [, reply, hidden, tags] = record.turns[turn];
+  const deciding = tags.filter(([tag]) => !tag.startsWith("wrong"));
+  const unseen = hidden ? [element("p", "hidden", "Out of the user's sight: ", ...marked(hidden, deciding))] : [];
+  const labels = tags.map(([tag, words, isBad]) => {
+    const text = words && !reply.includes(words) ? `${tag}: ${words}` : tag;
+    return element("span", isBad ? "tag fail" : "tag", isBad ? `✕ ${text}` : text);
+  });
+  return element("div", "", ...name, ...unseen, element("p", "reply", ...marked(reply, deciding)), ...labels);
+}
+
+function conversation([record, other]) {
+  const beside = filters.beside.value;
+  const turns = record.turns.flatMap(([question], turn) => {
+    const answers = [answer(record, record.version, turn, beside)];
+    if (beside) answers.push(answer(other, beside, turn, true));
+    return [element("p", "question", question), element("div", "answers", ...answers)];
+  });
+  return element("article", "", element("small", "", `${listNames[record.list]} / ${record.id}`), ...turns);
+}
+
+function verdictTest() {
+  const verdict = filters.verdict.value;
+  const onChart = Number(chosenView().dataset.bits);
+  if (verdict === "differs") return (record, other) => other && record.bits !== other.bits;
+  const bits = verdict === "counted" ? onChart : Number(verdict);
+  return (record) => !verdict || record.bits & bits;
+}
+
+function find() {
+  const beside = filters.beside.value;
+  filters.querySelector("[value=differs]").disabled = !beside;
+  if (!beside && filters.verdict.value === "differs") filters.verdict.value = "";
+  const records = repliesOf(filters.version.value);
+  const others = new Map(beside ? repliesOf(beside).map((record) => [record.slot, record]) : []);
+  const [list, search, hasVerdict] = [filters.list.value, filters.search.value.trim().toLowerCase(), verdictTest()];
+  const has = (text) => text.toLowerCase().includes(search);
+  const mentions = (record) => record && (has(record.id) || record.turns.some((turn) => turn.slice(0, 3).some(has)));
+  matches = records
+    .map((record) => [record, others.get(record.slot)])
+    .filter((pair) => (!list || pair[0].list === Number(list)) && hasVerdict(...pair) && (!search || pair.some(mentions)));
+  const [found, total] = [matches.length, records.length].map((number) => number.toLocaleString("en"));
+  document.getElementById("found").textContent = `${found} of ${total} conversations`;
+  conversations.replaceChildren();
+  showMore();
+}
+
+function showMore() {
+  const shown = conversations.childElementCount;
+  conversations.append(...matches.slice(shown, shown + PAGE).map(conversation));
+  more.hidden = conversations.childElementCount >= matches.length;
+}
+
+function openDot(version) {
+  filters.version.value = version;
+  filters.list.value = filters.search.value = "";
+  const onChart = Number(chosenView().dataset.bits);
+  filters.verdict.value = repliesOf(version).some((record) => record.bits & onChart) ? "counted" : "";
+  find();
+  filters.version.focus({ preventScroll: true });
+  document.getElementById("replies").scrollIntoView();
+}
+
+function linkDots() {
+  for (const dot of all(".version", view)) {
+    dot.setAttribute("tabindex", "0");
+    dot.setAttribute("role", "link");
+    dot.addEventListener("click", () => openDot(dot.dataset.of));
+    dot.addEventListener("keydown", (event) => event.key === "Enter" && (event.preventDefault(), openDot(dot.dataset.of)));
+  }
+  if (filters.verdict.value === "counted") find();
+}
+
+view.addEventListener("shown", linkDots);
+filters.addEventListener("input", find);
+filters.addEventListener("submit", (event) => event.preventDefault());
+more.addEventListener("click", showMore);
+linkDots();
+find();
