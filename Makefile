@@ -11,7 +11,9 @@ demo: .venv/.local
 	$(BIN)/trimwick run --project $(DEMO)
 	$(BIN)/trimwick report --project $(DEMO) -o demo-report.html
 
-bench: .venv/.local
+bench: .venv/.dev
+	$(BIN)/python benchmarks/ranges.py
+	$(BIN)/python benchmarks/analysis.py $(DATA)
 	$(BIN)/python benchmarks/judges.py $(DATA)
 
 train: .venv/.local
