@@ -48,8 +48,17 @@ def corrected(judged: Rate, sample: Confusion) -> CorrectedRate | None:
     def draw(true: int, false: int) -> float:
         return dice.betavariate(true * worth + 0.5, false * worth + 0.5)
 
-    weights = (draw(judged.k, judged.n - judged.k) for _ in range(DRAWS))
-    low, high = middle_95(weight * draw(*strata[0]) + (1 - weight) * draw(*strata[1]) for weight in weights)
+    draws = [(draw(judged.k, judged.n - judged.k), draw(*strata[0]), draw(*strata[1])) for _ in range(DRAWS)]
+
+    def ends(extreme: int) -> tuple[float, float]:
+        """Jeffreys' rule for the boundary: a stratum with no label of one kind may truly have none."""
+        first, second = (not stratum[extreme] for stratum in strata)
+        return middle_95(
+            weight * (extreme if first else a) + (1 - weight) * (extreme if second else b)
+            for weight, a, b in draws
+        )
+
+    low, high = ends(0)[0], ends(1)[1]
     # Labels can never be worth more than a perfect judge would be.
     floor, ceiling = wilson(rate * judged.effective_n, judged.effective_n)
     return CorrectedRate(rate, min(low, floor), max(high, ceiling), sample.n)
