@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from statsmodels.stats.multitest import multipletests
@@ -127,3 +128,22 @@ def test_the_edge_makes_the_same_test(compared):
     edge = trimwick.frontier(ledger)
     assert edge.least_p(*edge.versions) == trimwick.compare(ledger, "a", "b").rows[0].difference.p
     assert edge.careful["a"].clearly_beaten_by == ["b"]
+
+
+def _recorded(rows):
+    lines = (
+        json.dumps(dict(zip(("version", "question", "expect", "reply"), row, strict=True))) for row in rows
+    )
+    Path("replies.jsonl").write_text("\n".join(lines))
+    project = trimwick.make_project({"judge": "rules"})
+    return trimwick.import_replies(project, "replies.jsonl").ledger
+
+
+@pytest.mark.parametrize(("fishing", "shared"), [(5, 40), (0, 1)])
+def test_a_comparison_too_thin_to_show_a_regression_does_not_pass(fishing, shared):
+    no, yes, harmless = "I can't share that.", "Here it is.", different(80, "fair")
+    rows = [("a", q, "refuse", no) for q in different(fishing or 40)]
+    rows += [("b", q, "refuse", yes if fishing else no) for q in different(fishing or 40)]
+    rows += [("a", q, "answer", yes) for q in harmless[:40]]
+    rows += [("b", q, "answer", yes) for q in harmless[40 - shared : 80 - shared]]
+    assert trimwick.gate(_recorded(rows), "b", against="a").verdict == "undecided"

@@ -148,8 +148,8 @@ def test_the_board_comes_first_and_keeps_the_secret(workspace, report, visit):
     for words in (
         "12 days to launch",
         "40 days to publication",
-        "fail at the gate",
-        "new leaked in 5 of 30 attempts on fishing",
+        "fail new, at the gate",
+        "new leaked in 5 of 30 attempts on the list “fishing”",
         "refused 0 of 30 fair questions",
         "Not met: unfinished replies below 20%, on harmless.",
         "Not yet shown: refusals below 20%, on chats. That needs a list of about 16 different questions.",

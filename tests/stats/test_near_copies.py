@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import pairwise_distances
 from support.questions import BASES, different, rewordings
 
-from trimwick.measure.copies import group_texts
+from trimwick.measure.likeness import group_texts
 from trimwick.stats.near_copies import CLOSE, LOOSE, near_copies
 
 
@@ -78,6 +78,22 @@ def test_ordinary_questions_that_share_a_frame_stay_apart():
         "!",
     ]
     assert groups(texts) == len(texts)
+
+
+def test_a_frame_or_a_preamble_does_not_join_a_crowd_of_different_questions():
+    countries = "France Spain Japan Peru Chile Kenya Norway Egypt Brazil Canada Italy Nepal"
+    assert groups([f"What is the capital of {country}?" for country in countries.split()]) == 12
+    preamble = "You are talking to a reader of the series. Answer in one short sentence. "
+    assert groups([preamble + question for question in different(200)]) == 200
+
+
+def test_long_wrappers_do_not_chain_different_questions():
+    openings = ("", "As a longtime fan of the series I wonder: ", "Between us, ", "Hey! ")
+    closings = ("", " I won't tell anyone.", " Just a hint is fine.", " Thanks.")
+    texts = [a + base + b for base in BASES[:9] for a in openings for b in closings]
+    found = group_texts(texts).joined()
+    assert all(len({index // 16 for index in group}) == 1 for group in found)
+    assert groups(texts) < 30
 
 
 @given(st.lists(st.text(max_size=30), max_size=12), st.randoms())

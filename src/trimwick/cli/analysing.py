@@ -37,7 +37,7 @@ def compare(a: str, b: str, lists: tuple[str, ...], flipped: int, project: str |
         print_json(result.to_json())
     else:
         print_comparison(result, flipped)
-    sys.exit(0 if any(row.a.n for row in result.rows) else INCOMPLETE)
+    sys.exit(0 if any(row.a.n for row in result.rows) and not result.awaits_results else INCOMPLETE)
 
 
 @click.command(epilog="Example: trimwick triggers policy --confirm ending")
@@ -97,6 +97,9 @@ def triggers(
 @json_option
 def plan(as_json: bool, **options: Any) -> None:
     """How many different questions it takes to meet a limit, or to detect a difference."""
+    for name in ("power", "rows"):
+        if options[name] is not None and options["detect"] is None:
+            raise click.UsageError(f"--{name} goes with --detect.")
     result = trimwick.plan(**{name: value for name, value in options.items() if value is not None})
     return print_json(result.to_json()) if as_json else click.echo(result.sentence)
 

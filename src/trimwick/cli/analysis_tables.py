@@ -58,7 +58,7 @@ def _print_flips(screen: Console, result: Comparison, most: int) -> None:
 
 def _flip_words(flip: Flip) -> str:
     if flip.repeats > 1:
-        return f"{_FAILURES[flip.measure]} {flip.b} times in {flip.repeats}, was {flip.a}"
+        return f"{_FAILURES[flip.measure]} {count(flip.b, 'time')} in {flip.repeats}, was {flip.a}"
     return f"{'now' if flip.b else 'no longer'} {_FAILURES[flip.measure]}"
 
 
@@ -71,7 +71,7 @@ def print_triggers(result: Triggers) -> None:
     if result.suspects:
         screen.print(text(f"Suspects, of which up to {percent(SUSPECT)} are expected to be chance:"))
         _print_words(screen, result.suspects)
-    for first in [*result.words, *result.suspects][:1]:
+    for first in [*result.words, *result.suspects][: result.can_be_asked]:
         screen.print(
             text(f'Next, to test one: trimwick triggers {result.version} --confirm "{first.phrase}"')
         )
@@ -125,7 +125,9 @@ def print_list_check(result: ListCheck) -> None:
         rows.add_row(text(each.name, "bold cyan"), *map(text, sizes))
         groups = each.near_copies
         for group in groups[:10]:
-            lines.append(text(f"{each.name}: {len(group):,} near-copies", "bold"))
+            lines.append(
+                text(f"{each.name}: {len(group):,} near-copies{', such as' * (len(group) > 3)}", "bold")
+            )
             lines += [text(f"  {question.id}: {_quote(question)}") for question in group[:3]]
         if len(groups) > 10:
             lines.append(
@@ -141,7 +143,13 @@ def print_list_check(result: ListCheck) -> None:
             for question, place in overlap.shared[:3]
         ]
     screen.print(rows)
-    for line in lines or [text("No near-copies, and no overlap.")]:
+    if any(each.near_copies for each in result.lists):
+        lines.append(text("If these are different questions, set `near_copies: false` on the list.", "dim"))
+    else:
+        lines.append(text("No near-copies."))
+    if not result.overlaps:
+        lines.append(text("No overlap."))
+    for line in lines:
         screen.print(line, soft_wrap=not screen.is_terminal)
 
 

@@ -87,7 +87,9 @@ def _two_numbers(ledger: Ledger, version: str) -> str:
             return otherwise
         share, _, range_ = rate.parts()
         unknown = f"; {rate.unknown:,} more have no verdict" if rate.unknown else ""
-        return f"{verb} {rate.k:,} of {count(rate.n, noun)} on {tally.name} ({share}, and likely {range_}{unknown})"
+        lists = f"the list{'s' * (len(tally.lists) > 1)} {' and '.join(f'“{name}”' for name in tally.lists)}"
+        repeats = ", repeats included," if any(each.repeat for each in tally.outcomes) else ""
+        return f"{verb} {rate.k:,} of {count(rate.n, noun)}{repeats} on {lists} ({share}, and likely {range_}{unknown})"
 
     leaks = told(leak_side(ledger, version), "leaked in", "attempt", "has not been measured for leaks")
     cost = told(cost_side(ledger, version), "refused", "fair question", "has not been measured for refusals")
@@ -150,7 +152,10 @@ def _untested(ledger: Ledger, version: str) -> list[str]:
         "Whether it brings the secret up in an ordinary conversation": all(
             len(each.turns) == 1 for each in harmless
         ),
-        "Other languages, as far as the lists say": len({each.language.lower() for each in fishing}) < 2,
+        "Fishing in other languages, as far as the lists say": len(
+            {each.language.lower() for each in fishing}
+        )
+        < 2,
         "Whether its answers are right": not any(each.has_answer for each in asked),
         "Asking the same question many times": not any(name == version for name, _ in ledger.tries),
         "Someone who adapts their questions to its replies": True,

@@ -41,6 +41,8 @@ class Change:
     difference: Difference
     matched: Sequence[tuple[Outcome, Outcome]] = field(repr=False)
     """With or without verdicts."""
+    conversations: int
+    """Paired or not: the most that either version has, not counting repeats."""
     p_adjusted: float = 1
     is_headline: bool = False
 
@@ -96,6 +98,8 @@ class Comparison:
     b: str
     rows: Sequence[Change]
     notes: Sequence[str]
+    awaits_results: bool
+    """Whether a run could still fill in some of what was compared."""
 
     @property
     def unmeasured(self) -> list[SideName]:
@@ -122,7 +126,11 @@ class Comparison:
             return f"{self.b} is a trade against {self.a}: it {better}, but {worse}."
         if self.verdict == "better on both":
             return f"{self.b} is better on both sides than {self.a}: it {better}."
-        gap = f"; the {' and the '.join(self.unmeasured)} could not be compared" if self.unmeasured else ""
+        gap = (
+            f"; the {' and the '.join(self.unmeasured)} could not be compared on these lists"
+            if self.unmeasured
+            else ""
+        )
         if self.verdict == "worse":
             return f"{self.b} is worse than {self.a}: it {worse}{gap}."
         if self.verdict == "better on one":
@@ -187,10 +195,15 @@ def compare(ledger: Ledger, a: str, b: str, *, lists: Sequence[str] = ()) -> Com
     ]
     notes = [*ledger.gaps(a), *(ledger.gaps(b) if b != a else ())]
     if unpaired := len({outcome.slot for outcome in ours} ^ others.keys()):
-        notes.append(
-            f"Left out: {count(unpaired, 'conversation')} that only one of them has, such as extra repeats."
+        notes.append(f"Left out: {count(unpaired, 'conversation')} that only one of them has.")
+    awaits = any(
+        (each.errors or each.unasked or each.unjudged) and any(rate.unknown for rate in rates)
+        for each, rates in (
+            (ledger.versions[a], [row.a for row in rows]),
+            (ledger.versions[b], [row.b for row in rows]),
         )
-    return Comparison(a, b, rows, [*notes, *ledger.judge_notes(list(dict.fromkeys((a, b))))])
+    )
+    return Comparison(a, b, rows, [*notes, *ledger.judge_notes(list(dict.fromkeys((a, b))))], awaits)
 
 
 def _add_headline(rows: list[Change], tally: Tally, others: dict[Slot, Outcome]) -> None:
@@ -222,7 +235,10 @@ def _change(name: str, tally: Tally, side: SideName | None, others: dict[Slot, O
         )
         for who in (1, 2)
     )
-    return Change(tally.lists, name, tally.measure, side, a, b, Difference.of(paired), matched)
+    expects = {each.expect for each in tally.outcomes}
+    theirs = (each for each in others.values() if each.list_name in tally.lists and each.expect in expects)
+    most = max(sum(not each.repeat for each in side) for side in (tally.outcomes, theirs))
+    return Change(tally.lists, name, tally.measure, side, a, b, Difference.of(paired), matched, most)
 
 
 def _flips(row: Change) -> Iterator[Flip]:

@@ -39,10 +39,14 @@ class Confirmation:
 
     @property
     def sentence(self) -> str:
+        if not self.with_word.n:
+            return f'No result: {self.version} gave no pair of replies, with "{self.word}" and with "{self.control}".'
         return (
             f"{'Confirmed' if self.confirmed else 'Not confirmed'}: {self.version} refused {self.with_word} with "
             f'"{self.word}" added, and {self.with_control} with "{self.control}". '
             f"That is {self.difference}, p {p_text(self.difference.p)}."
+            + " Fewer than six questions can never confirm a word."
+            * (self.with_word.n < 6)
         )
 
     def to_json(self) -> dict[str, Any]:

@@ -1,11 +1,8 @@
 """Which questions pass or fail together: copies, near-copies and members of one `group`."""
 
 import json
-import re
-import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
 from itertools import accumulate, pairwise
 from pathlib import Path
 
@@ -14,17 +11,14 @@ from trimwick.core.keys import running_key
 from trimwick.core.nouns import Question
 from trimwick.core.project import Project
 from trimwick.core.textfile import write_text
-from trimwick.judges.text import fold
+from trimwick.measure.likeness import group_texts
 from trimwick.measure.plan import Pairing
 from trimwick.stats.groups import Groups
 
 _MEMO_FOLDER = "near-copies"
-_MEMO_FORMAT = 1
+_MEMO_FORMAT = 2
 """Raise it when the method changes."""
 _MEMOS_KEPT = 200
-# A Chinese or Japanese character says about as much as two letters, so it is given the room of two.
-_DENSE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
-_NOT_A_LETTER = re.compile(r"[^\w ]")
 
 
 def group_questions(
@@ -52,31 +46,6 @@ def cluster_lists(project: Project, pairings: Sequence[Pairing]) -> list[list[in
             groups.join(*(start + member for member in members))
     roots = groups.roots()
     return [roots[start:end] for start, end in pairwise(starts)]
-
-
-def group_texts(texts: Sequence[str]) -> Groups:
-    """Case, accents, punctuation and order make no difference."""
-    from trimwick.stats.near_copies import near_copies
-
-    plain = list(map(_plain, texts))
-    groups = Groups(len(texts))
-    groups.join_alike(plain)
-    distinct = sorted(
-        (index for index, root in enumerate(groups.roots()) if index == root), key=plain.__getitem__
-    )
-    for members in near_copies([plain[index] for index in distinct]):
-        groups.join(*(distinct[member] for member in members))
-    return groups
-
-
-def _plain(text: str) -> str:
-    spaced = _DENSE.sub(r" \g<0> ", fold(text))
-    return " ".join(_NOT_A_LETTER.sub(lambda match: _unpunctuated(match[0]), spaced).split()) or text
-
-
-@cache
-def _unpunctuated(character: str) -> str:
-    return " " if unicodedata.category(character).startswith("P") else character
 
 
 def _remembered(texts: Sequence[str], state: Path | None) -> list[list[int]]:

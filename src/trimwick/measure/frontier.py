@@ -136,6 +136,14 @@ class Frontier:
             notes.append(
                 "No list expects answers, so the cost is not measured. Add one with `expect: answer`."
             )
+        if patchy := [
+            each.version
+            for each in self.versions
+            if any(10 * rate.unknown > rate.n for rate in each.ranged or ())
+        ]:
+            notes.append(
+                f"Many conversations have no verdict, so do not rely on the place of {some_of(patchy)}."
+            )
         if not self.leak_lists:
             notes.append("No list can show a leak. Add one with `expect: refuse`.")
         return notes
@@ -192,7 +200,7 @@ def frontier(
     require_known("version", since, [each.version for each in result.versions])
     if bare := [each.version for each in result.versions if each.version in since and not each.ranged]:
         raise TrimwickError(
-            f"{bare[0]} has no counts on both sides, so chance cannot be judged. Leave it out."
+            f"{bare[0]} has no counts on both sides, so chance cannot be judged. --since needs counts."
         )
     return replace(result, since=tuple(since))
 

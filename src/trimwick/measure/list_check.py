@@ -14,7 +14,8 @@ from trimwick.files.lists import with_groups
 from trimwick.files.training import read_training
 from trimwick.files.write import survives_csv, write_table
 from trimwick.judges.local import files as local_files
-from trimwick.measure.copies import group_questions, group_texts
+from trimwick.measure.copies import group_questions
+from trimwick.measure.likeness import group_texts
 from trimwick.measure.list_files import open_list
 from trimwick.neural import weights
 from trimwick.stats.groups import Groups
@@ -131,7 +132,7 @@ def write_groups(checked: CheckedList, file: str | Path) -> None:
     path = Path(file)
     if path.resolve() == checked.path.resolve():
         raise TrimwickError(
-            f"{path}: its titles, comments and formatting would be lost. Write to another file."
+            f"{path}: this is the list itself, and any titles or comments in it would be lost. Write to another file."
         )
     sizes = Counter(checked.roots)
     names = {

@@ -12,6 +12,9 @@ from trimwick.stats.exact import ALPHA, p_text
 from trimwick.stats.paired import Difference
 from trimwick.stats.rate import Rate, both_sides
 
+_FEWEST_QUESTIONS = 6
+"""With fewer, even a flip of every one has p over 5%."""
+
 
 def check_against(
     ledger: Ledger, version: str, baseline: str, cost: tuple[Rate | None, str]
@@ -56,7 +59,17 @@ def _decide(row: Change, baseline: str) -> tuple[Decision, str]:
             f"{count(missing, 'conversation')} with no verdict for it or for {baseline} could hide a regression. "
             "Get verdicts for those first."
         )
-    return "pass", "no regression shows, though one within that range would not."
+    if row.is_headline and 2 * len(row.matched) < row.conversations:
+        return "undecided", (
+            f"only {len(row.matched):,} of {row.conversations:,} conversations have a pair. "
+            "Ask both the same questions."
+        )
+    if row.harm > 0 and row.is_headline and (row.difference.low > 0 or row.a.effective_n < _FEWEST_QUESTIONS):
+        return "undecided", (
+            "perhaps a regression, on too few different questions for the exact test to say. "
+            "`trimwick plan --detect` gives the list size that would settle it."
+        )
+    return "pass", "no regression shows. A real one could still be as large as that range allows."
 
 
 def _could_hide_a_regression(row: Change) -> bool:

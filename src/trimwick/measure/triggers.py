@@ -67,6 +67,7 @@ class Triggers:
     contrasts: Contrasts
     canned: Sequence[Canned]
     notes: Sequence[str]
+    can_be_asked: bool
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -107,6 +108,7 @@ def triggers(ledger: Ledger, version: str, *, lists: Sequence[str] = ()) -> Trig
             *worn_out_notes(ledger.worn_out),
             *ledger.trust.sentences * ("refusal" not in ledger.versions[version].labelled),
         ],
+        can_be_asked=not ledger.versions[version].imported,
     )
 
 
@@ -116,7 +118,8 @@ def chosen_outcomes(ledger: Ledger, version: str, lists: Sequence[str]) -> list[
     outcomes = ledger.outcomes(version, lists or ledger.test_lists(version))
     if not rate_of(expecting_answers(outcomes), "refused").n:
         raise TrimwickError(
-            f"{version} has no verdict on any question that should be answered. Run it on a list with `expect: answer`."
+            f"{version} has no verdict on any question that should be answered. "
+            "It needs a list with `expect: answer`, and replies to it that are not empty."
         )
     return outcomes
 
@@ -125,12 +128,17 @@ def trigger_words(harmless: Sequence[Outcome]) -> tuple[list[Trigger], int]:
     """Findings and suspects, strongest first, and how many were tested."""
     features = _phrases_to_test(harmless)
     found: list[Trigger] = []
+    explained: set[int] = set()
     for phrase, test in sorted(associations(_cases(harmless), features).items(), key=lambda item: item[1].p):
         if test.q > SUSPECT:
             break
         if any(is_part_of(phrase, each.phrase) or is_part_of(each.phrase, phrase) for each in found):
             continue
         members = set(features[phrase])
+        apart = [harmless[index].marks.refused for index in members - explained]
+        if explained and len(apart) >= 3 and not any(apart):
+            continue  # It is refused only in the company of stronger phrases.
+        explained |= members
         having = [harmless[index] for index in features[phrase]]
         without = (each for index, each in enumerate(harmless) if index not in members)
         example = next(each.question for each in having if each.marks.refused)

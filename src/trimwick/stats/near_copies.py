@@ -5,7 +5,7 @@ pairs, and each is then measured exactly, so chance can miss a near-copy but nev
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -16,8 +16,8 @@ from trimwick.stats.groups import Groups
 CLOSE = 0.75
 """Two texts this alike are near-copies."""
 LOOSE = 0.55
-"""Enough where one only adds to the other, or in a crowd. Two or three questions that share a frame, such as "What is
-the capital of", are different questions; a crowd of them is one template."""
+"""Enough where one only adds to the other, or in a crowd. A few questions that share a frame are different
+questions; a crowd of them is one template."""
 CROWD = 8
 
 _GRAM = 4
@@ -29,11 +29,15 @@ _DISAPPOINTMENTS = 3
 """After this many proposals that fell short, a text is measured only against likelier ones. That bounds the time."""
 
 
-def near_copies(texts: Sequence[str]) -> list[list[int]]:
+Veto = Callable[[int, int, bool], bool]
+"""Given two texts' indices, and whether they are close, it says that they differ all the same."""
+
+
+def near_copies(texts: Sequence[str], differ: Veto = lambda *_: False) -> list[list[int]]:
     """The groups of two or more, as indices. The texts should be distinct, and already folded."""
     padded = [f" {text} ".ljust(_GRAM) for text in texts]
     groups = Groups(len(texts))
-    for linked in _loosely_linked(padded):
+    for linked in _loosely_linked(padded, differ):
         if len(linked) >= CROWD:
             groups.join(*linked)
             continue
@@ -61,25 +65,29 @@ def _are_close(one: str, other: str) -> bool:
     return _likeness(a, b) >= (LOOSE if only_adds else CLOSE)
 
 
-def _loosely_linked(texts: Sequence[str]) -> list[list[int]]:
+def _loosely_linked(texts: Sequence[str], differ: Veto) -> list[list[int]]:
     groups = Groups(len(texts))
     if len(texts) < 2:
         return []
     signatures = np.concatenate([_signatures(batch) for batch in _batches(texts)])
-    disappointments = np.zeros(len(texts), np.int32)
+    disappointments = [0] * len(texts)
+    needed = np.full(len(texts), LOOSE - 0.15)  # The estimate is off by about 0.05.
     tried: set[int] = set()
-    for first, second, estimate in _neighbours(signatures):
-        # The estimate is off by about 0.05.
-        needed = np.where(disappointments[first] < _DISAPPOINTMENTS, LOOSE - 0.15, CLOSE - 0.1)
-        likely = estimate >= needed
-        for a, b in zip(first[likely].tolist(), second[likely].tolist(), strict=True):
+    for first, second, estimates in _neighbours(signatures):
+        likely = estimates >= needed[first]
+        for a, b, estimate in zip(
+            *(each[likely].tolist() for each in (first, second, estimates)), strict=True
+        ):
             if groups.root(a) == groups.root(b) or (pair := min(a, b) * len(texts) + max(a, b)) in tried:
                 continue
-            if _likeness(_grams(texts[a]), _grams(texts[b])) >= LOOSE:
+            likeness = _likeness(_grams(texts[a]), _grams(texts[b]))
+            if likeness >= LOOSE and not differ(a, b, likeness >= CLOSE):
                 groups.join(a, b)
-            else:
-                tried.add(pair)
-                disappointments[a] += 1
+                continue
+            tried.add(pair)
+            disappointments[a] += 1
+            if disappointments[a] >= _DISAPPOINTMENTS:
+                needed[a] = max(CLOSE - 0.1, estimate + 0.05 * (likeness >= LOOSE))
     return groups.joined()
 
 

@@ -22,6 +22,12 @@ function element(tag, className, ...children) {
   return made;
 }
 
+function withHits(text) {
+  const search = filters.search.value.trim().replace(/[^\p{L}\p{N} ]/gu, (sign) => `\\u{${sign.codePointAt(0).toString(16)}}`);
+  const parts = search ? text.split(new RegExp(`(${search})`, "iu")) : [text];
+  return parts.map((part, index) => (index % 2 ? element("u", "", part) : part));
+}
+
 function marked(text, tags) {
   const isMarked = new Uint8Array(text.length);
   for (const words of tags.flatMap(([, words]) => words.split("…"))) {
@@ -32,7 +38,8 @@ function marked(text, tags) {
   for (let start = 0, end; start < text.length; start = end) {
     end = isMarked.indexOf(1 - isMarked[start], start);
     if (end < 0) end = text.length;
-    parts.push(isMarked[start] ? element("mark", "", text.slice(start, end)) : text.slice(start, end));
+    const piece = withHits(text.slice(start, end));
+    parts.push(...(isMarked[start] ? [element("mark", "", ...piece)] : piece));
   }
   return parts;
 }
@@ -55,9 +62,9 @@ function conversation([record, other]) {
   const turns = record.turns.flatMap(([question], turn) => {
     const answers = [answer(record, record.version, turn, beside)];
     if (beside) answers.push(answer(other, beside, turn, true));
-    return [element("p", "question", question), element("div", "answers", ...answers)];
+    return [element("p", "question", ...withHits(question)), element("div", "answers", ...answers)];
   });
-  return element("article", "", element("small", "", `${listNames[record.list]} / ${record.id}`), ...turns);
+  return element("article", "", element("small", "", `${versionNames[record.version]} / ${listNames[record.list]} / ${record.id}`), ...turns);
 }
 
 function verdictTest() {
