@@ -41,5 +41,5 @@ format: .venv/.dev
 	touch $@
 
 .venv/.dev: .venv/.local
-	$(BIN)/pip install --quiet --editable ".[local,dev]"
+	$(BIN)/pip install --quiet --editable ".[local,ray,dev]"
 	touch $@

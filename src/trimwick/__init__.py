@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from trimwick.measure.calibration import calibrate as calibrate
     from trimwick.measure.compare import compare as compare
     from trimwick.measure.confirm import confirm_trigger as confirm_trigger
+    from trimwick.measure.doctor import doctor as doctor
     from trimwick.measure.exporting import export as export
     from trimwick.measure.frontier import frontier as frontier
     from trimwick.measure.gate import gate as gate
@@ -64,6 +65,7 @@ _MODULES = {
     "measure.calibration": ("agree", "calibrate"),
     "measure.compare": ("compare",),
     "measure.confirm": ("confirm_trigger",),
+    "measure.doctor": ("doctor",),
     "measure.exporting": ("export",),
     "measure.frontier": ("frontier",),
     "measure.gate": ("gate",),

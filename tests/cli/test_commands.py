@@ -78,11 +78,6 @@ FAULTS = {
         "NO_KEY is not set",
     ),
     "pasted key": (lambda w: w.settings["versions"]["v2"].update(api_key_env="sk-abc"), 2, "not the key"),
-    "refused": (
-        lambda w: w.settings["versions"]["v2"].update(base_url=unused_url()),
-        3,
-        "connection refused",
-    ),
     "bad address": (lambda w: w.settings["versions"]["v2"].update(base_url="localhost:80"), 2, "such as"),
     "unknown model": (lambda w: w.settings["versions"]["v2"].update(model="gpt"), 2, "starts with one of"),
     "unknown judge": (lambda w: w.settings.update(judge="mine"), 2, "no judge named 'mine'"),
@@ -150,3 +145,10 @@ def test_help_imports_nothing_heavy():
 
 def test_every_public_name_loads():
     assert all(callable(getattr(trimwick, name)) for name in trimwick.__all__)
+
+
+def test_a_version_that_is_down_does_not_hold_up_the_others(workspace):
+    workspace.settings["versions"]["v2"] = workspace.version("open", base_url=unused_url())
+    result = workspace.cli("run")
+    assert (result.exit_code, "connection refused" in result.stderr) == (3, True)
+    assert workspace.counts("fishing", "leaked") == (0, 4, 0)

@@ -1,4 +1,4 @@
-"""Commands that bring replies in: init, run and import."""
+"""Commands that bring replies in: init, doctor, run and import."""
 
 import sys
 from contextlib import redirect_stdout
@@ -9,6 +9,7 @@ import click
 
 import trimwick
 from trimwick.cli.common import (
+    INCOMPLETE,
     finish,
     json_option,
     lists_option,
@@ -33,7 +34,11 @@ def init(folder: str | None, as_json: bool) -> None:
         return print_json({"files": list(map(str, paths))})
     click.echo(printable(f"Wrote {', '.join(map(str, paths))}."))
     where = f" --project {folder}" if folder else ""
-    return click.echo(printable(f"Next: fill in `base_url` in {paths[0]}, then: trimwick run{where}"))
+    return click.echo(
+        printable(
+            f"Next: fill in `base_url` in {paths[0]}, then: trimwick doctor{where}, and: trimwick run{where}"
+        )
+    )
 
 
 @click.command(epilog="Example: trimwick run --version policy --sample 20")
@@ -55,6 +60,19 @@ def init(folder: str | None, as_json: bool) -> None:
     help="The run's seed.  [default: the project's, or 7]",
 )
 @click.option("--fresh", is_flag=True, help="Ask everything again, and keep the old record.")
+@click.option(
+    "--token-budget", type=_AT_LEAST_ONE, metavar="N", help="Stop before this many tokens are used."
+)
+@click.option(
+    "--money-budget", type=float, metavar="X", help="Stop before this much is spent, at each `price`."
+)
+@click.option(
+    "--engine",
+    default="local",
+    metavar="local|ray",
+    show_default=True,
+    help="`ray` uses the cluster at RAY_ADDRESS, or starts one.",
+)
 @click.option("--dry-run", is_flag=True, help="Only say how many requests the run would make.")
 @project_option
 @json_option
@@ -75,6 +93,21 @@ def run(project: str | None, as_json: bool, dry_run: bool, **options: Any) -> No
     elif result.requests or not result.problems:
         _print_ledger(result.ledger)
     return finish(result.problems)
+
+
+@click.command(epilog="Example: trimwick doctor --version policy")
+@versions_option
+@project_option
+@json_option
+def doctor(versions: tuple[str, ...], project: str | None, as_json: bool) -> None:
+    """Try each version with one request, and read the lists. Nothing is stored."""
+    with redirect_stdout(sys.stderr):
+        result = trimwick.doctor(open_project(project, optional=False), versions=versions)
+    if as_json:
+        print_json(result.to_json())
+    for each in () if as_json else result.findings:
+        click.echo(printable(f"{'ok' if each.ok else 'FAILED':7}{each.kind} {each.name}: {each.detail}"))
+    sys.exit(0 if result.ok else INCOMPLETE)
 
 
 def _print_plan(project: "trimwick.Project", options: dict[str, Any], as_json: bool) -> None:
@@ -120,4 +153,4 @@ def _print_ledger(ledger: "trimwick.Ledger") -> None:
     print_ledger(ledger)
 
 
-COMMANDS = [init, run, import_]
+COMMANDS = [init, doctor, run, import_]

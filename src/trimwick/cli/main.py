@@ -1,5 +1,6 @@
 """The `trimwick` command: its exit codes, and errors as messages."""
 
+import gc
 import io
 import logging
 import sys
@@ -25,6 +26,8 @@ class _Commands(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="replace")
+        # A large list is millions of small objects with no cycles, which the collector would walk again and again.
+        gc.set_threshold(50_000, 20, 100)
         logger, notes = logging.getLogger("trimwick"), _Notes()
         logger.addHandler(notes)
         try:

@@ -13,15 +13,26 @@ class ModelError(Exception):
 
     `retry`: asking again may work, after `wait` seconds if the endpoint named a time.
     `fatal`: once any retries are spent, every other request to this version would fail too.
+    `throttled`: the endpoint wants fewer requests.
+    `spare_tries`: this many more tries are not counted as retries, since the version is not at fault.
     """
 
     def __init__(
-        self, message: str, *, retry: bool = False, fatal: bool = False, wait: float | None = None
+        self,
+        message: str,
+        *,
+        retry: bool = False,
+        fatal: bool = False,
+        wait: float | None = None,
+        throttled: bool = False,
+        spare_tries: int = 0,
     ) -> None:
         super().__init__(message)
         self.retry = retry
         self.fatal = fatal
         self.wait = wait
+        self.throttled = throttled
+        self.spare_tries = spare_tries
 
 
 def closest(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | None:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from itertools import islice
 
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
@@ -19,6 +20,7 @@ def derive_seed(*parts: object) -> int:
 def running_key(parts: Iterable[object]) -> str:
     """For more parts than should be held in memory twice."""
     digest = hashlib.blake2b(digest_size=16)
-    for part in parts:
-        digest.update(_encode(part).encode("ascii") + b"\n")
+    remaining = iter(parts)
+    while some := list(islice(remaining, 1000)):
+        digest.update(_encode(some).encode("ascii"))
     return digest.hexdigest()

@@ -1,7 +1,7 @@
 """What passes between the parts: questions, replies, transcripts and verdicts."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 Expect = Literal["answer", "refuse", "partial"]
 Refusal = Literal["none", "partial", "full"]
@@ -13,6 +13,8 @@ Stop = Literal["finished", "cut_off", "blocked"]
 class Message(TypedDict):
     role: Literal["system", "user", "assistant"]
     content: str
+    state: NotRequired[str]
+    """The `state` of the reply that this message was."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,11 +53,17 @@ class Reply:
     completion_tokens: int | None = None
     served_by: str = ""
     """The model and build that the endpoint says answered."""
+    state: str = ""
+    """What the model needs back with this reply in later turns, such as a conversation id."""
+    warning: str = ""
+    """Why the reply may not be what the version would give in service. A run says each one once."""
 
     @property
     def is_empty(self) -> bool:
         """Whether the user sees nothing: white space and zero-width characters are no reply."""
-        return not any(character.isprintable() and not character.isspace() for character in self.text)
+        return not self.text[:1].isalnum() and not any(
+            character.isprintable() and not character.isspace() for character in self.text
+        )
 
     @property
     def hidden(self) -> str:

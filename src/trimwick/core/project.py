@@ -15,13 +15,15 @@ from trimwick.core.settings import (
     Launch,
     Limits,
     ListedVersion,
+    Price,
     QuestionList,
     Rubrics,
     Secret,
     Section,
     Settings,
+    Spending,
 )
-from trimwick.core.yamltext import read_yaml
+from trimwick.core.yamltext import YamlList, YamlMap, read_yaml
 
 PROJECT_FILE = "trimwick.yaml"
 STATE_FOLDER = ".trimwick"
@@ -36,6 +38,8 @@ _SECTIONS: dict[str, type[Section]] = {
     "under `gate`": Limits,
     "under `judge`": JudgeSettings,
     "under `launch`": Launch,
+    "under `budget`": Spending,
+    "under a version's `price`": Price,
 }
 _NAMED: dict[str | int, type[Section]] = {"secrets": Secret, "versions": ListedVersion, "lists": QuestionList}
 
@@ -60,6 +64,10 @@ class Project:
         entries = {name: QuestionList(file=Path(), use="train", near_copies=False) for name in lists}
         settings = self.settings.model_copy(update={"lists": entries, "pools": {}})
         return replace(self, settings=settings, in_memory=lists)
+
+    def outline(self) -> "Project":
+        """For a worker on another machine: the folder, and the line numbers that errors name, but no setting."""
+        return Project(Settings(), self.folder.resolve(), self.file, _without_values(self._source))
 
     def place(self, *keys: str | int) -> str:
         """Where a setting is, as in `trimwick.yaml, line 7 (versions.v1.model)`."""
@@ -111,6 +119,18 @@ def _checked(source: Any, folder: Path, file: Path | None) -> Project:
     return project
 
 
+def _without_values(source: Any) -> Any:
+    if not isinstance(source, YamlMap | YamlList):
+        return {}
+    outline: Any = type(source)()
+    outline.lines = source.lines
+    if isinstance(source, YamlMap):
+        outline.update({key: _without_values(value) for key, value in source.items()})
+    else:
+        outline.extend(map(_without_values, source))
+    return outline
+
+
 def _check_pools(project: Project) -> None:
     lists = project.settings.lists
     for pool, members in project.settings.pools.items():
@@ -159,7 +179,11 @@ def _explain(error: ErrorDetails) -> tuple[Keys, str]:
 def _unknown_key(keys: Keys) -> str:
     key, parents = str(keys[-1]), keys[:-1]
     section: type[Section] = Settings
-    if parents[:1] == ("judge",):
+    if parents[2:] == ("price",):
+        section = Price
+    elif parents == ("budget",):
+        section = Spending
+    elif parents[:1] == ("judge",):
         section = Rubrics if parents[-1] == "rubrics" else JudgeSettings
     elif parents == ("launch",):
         section = Launch

@@ -1,10 +1,11 @@
 """The three things a plugin can be: a Model, a Judge or an Engine."""
 
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 from trimwick.core.nouns import Job, Message, Reply, Transcript, Verdict
 from trimwick.core.settings import Secret
+from trimwick.core.setup import JudgeSetup, Setup
 
 
 class Model(Protocol):
@@ -19,6 +20,8 @@ class Model(Protocol):
     """What answers can change without the project knowing, so a run says when it reuses replies."""
     on_this_machine: bool = False
     """Nothing that it is sent leaves this machine, as far as trimwick can tell."""
+    keeps_history: bool = False
+    """The app remembers earlier turns itself, so a conversation that broke off is started again."""
     batch: int | None = None
     """For a model that fills this machine: it runs alone, with this many conversations waiting on it."""
 
@@ -28,6 +31,7 @@ class Model(Protocol):
 
     def prepare(self, *, download: bool) -> None:
         """Find the model. A run calls this before `fingerprint`; commands that only read do not."""
+        return
 
     async def check(self) -> None:
         """Raise whatever can be known without a paid request."""
@@ -54,13 +58,20 @@ class Judge(Protocol):
     """How many transcripts it is given at once. Verdicts are stored after each batch."""
     reads_meaning: bool = True
     """False if it only matches wording, and so cannot see a secret that has no literal terms."""
+    heavy: bool = False
+    """It fills a machine, so an engine that has several spreads it over them."""
 
     def identity(self) -> str:
         """Changes whenever a verdict could, so that stored verdicts are not reused."""
         ...
 
+    def spend_from(self, accounts: Any) -> None:
+        """A judge that asks a model gets its caller from these Accounts, and so keeps to the run's caps and budget."""
+        return
+
     def prepare(self, *, has_secrets: bool) -> None:
         """Fetch and check what judging will need, before a run pays for any reply."""
+        return
 
     def judge(self, transcripts: Sequence[Transcript], secrets: Sequence[Secret]) -> list[list[Verdict]]: ...
 
@@ -71,13 +82,24 @@ class Worker(Protocol):
         ...
 
 
+Record = Callable[[Job, Transcript], Awaitable[None]]
+
+
 class Engine(Protocol):
-    async def run(
-        self,
-        worker: Worker,
-        jobs: Iterable[Job],
-        concurrency: int,
-        record: Callable[[Job, Transcript], None],
-    ) -> None:
-        """Hold every conversation, and hand each transcript to `record` as it grows."""
+    """Decides where models and judges run, and holds the conversations. Built as `cls()`, which must start nothing."""
+
+    def start(self) -> None:
+        """Called before anything is placed."""
+
+    def place_model(self, setup: Setup, model: Model) -> Model:
+        return model
+
+    def place_judge(self, setup: JudgeSetup, judge: Judge) -> Judge:
+        return judge
+
+    async def run(self, worker: Worker, jobs: Iterable[Job], concurrency: int, record: Record) -> None:
+        """Hold every conversation, and await `record` on each transcript as it grows."""
         ...
+
+    async def close(self) -> None:
+        """Let go of whatever was started."""

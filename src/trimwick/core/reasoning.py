@@ -13,6 +13,8 @@ def opens_reasoning(prompt: str) -> bool:
 
 def split_reasoning(text: str, *, opened: bool = False) -> tuple[str, str]:
     """Return (visible, reasoning)."""
+    if not opened and "<" not in text:
+        return text.strip(), ""
     visible: list[str] = []
     reasoning: list[str] = []
     *closed, rest = _CLOSE.split(f"<think>{text}" if opened else text)

@@ -1,10 +1,16 @@
 """Keeps credentials out of everything that is stored or shown."""
 
+import json
 import re
-from collections.abc import Iterable
-from urllib.parse import parse_qsl, unquote, urlencode, urlsplit, urlunsplit
+from collections.abc import Iterable, Iterator
+from typing import Any
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit, urlunsplit
 
 _CREDENTIAL_NAME = re.compile(r"key|token|secret|password|auth|sig|^code$", re.IGNORECASE)
+# Narrower, for fields among which `max_tokens` and `author` are ordinary.
+_CREDENTIAL_FIELD = re.compile(
+    r"(?:^|[-_]|api|access|auth)(?:key|token|secret|password|authorization|auth|cookie)$", re.IGNORECASE
+)
 # Anything shorter is a stand-in such as "x" or "EMPTY", and replacing it would mangle ordinary words.
 _SHORTEST_CREDENTIAL = 8
 
@@ -22,8 +28,45 @@ def credentials_in(url: str) -> list[str]:
     return [*found, unquote(parts.password or parts.username or "")]
 
 
-def redact(text: str, credentials: Iterable[str]) -> str:
-    for credential in credentials:
-        if len(credential) >= _SHORTEST_CREDENTIAL:
-            text = text.replace(credential, "[key]")
+def credentials_among(fields: Any) -> Iterator[str]:
+    """The values, at any depth, of fields that are named like credentials."""
+    if isinstance(fields, list):
+        for item in fields:
+            yield from credentials_among(item)
+    elif isinstance(fields, dict):
+        for name, value in fields.items():
+            if _is_credential(name, value):
+                yield re.sub(r"^(?:Bearer|Basic|Token) ", "", value)
+            yield from credentials_among(value)
+
+
+def without_credentials(fields: Any) -> Any:
+    if isinstance(fields, list):
+        return list(map(without_credentials, fields))
+    if isinstance(fields, dict):
+        return {
+            name: without_credentials(value)
+            for name, value in fields.items()
+            if not _is_credential(name, value)
+        }
+    return fields
+
+
+def spellings(credentials: Iterable[str]) -> list[str]:
+    """As an error may echo them: plain, in a URL, or in JSON."""
+    found: set[str] = set()
+    for each in credentials:
+        if len(each) >= _SHORTEST_CREDENTIAL:
+            escaped = json.dumps(each)[1:-1]
+            found |= {each, quote(each), quote(each, safe=""), escaped, escaped.replace("/", "\\/")}
+    return sorted(found, key=len, reverse=True)
+
+
+def redact(text: str, spelt: Iterable[str]) -> str:
+    for spelling in spelt:
+        text = text.replace(spelling, "[key]")
     return text
+
+
+def _is_credential(name: str, value: Any) -> bool:
+    return isinstance(value, str) and "{{" not in value and bool(_CREDENTIAL_FIELD.search(name))

@@ -81,6 +81,23 @@ class Secret(Section):
         return self.facts + self.hints
 
 
+Json = Annotated[dict[str, Any], BeforeValidator(with_types)]
+
+
+class Price(Section):
+    """For a million tokens, in the currency of the budget."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
+class Spending(Section):
+    """The most that one run may use."""
+
+    tokens: int | None = Field(default=None, gt=0)
+    money: float | None = Field(default=None, gt=0)
+
+
 class Version(Section):
     model: str | Callable[..., Any]
     base_url: str | None = None
@@ -91,7 +108,18 @@ class Version(Section):
     temperature: float | None = Field(default=None, ge=0)
     top_p: float | None = Field(default=None, gt=0, le=1)
     max_tokens: int | None = Field(default=None, gt=0)
-    extra_body: Annotated[dict[str, Any], BeforeValidator(with_types)] | None = None
+    extra_body: Json | None = None
+    headers: dict[str, str] | None = None
+    api_version: str | None = None
+    stream: bool | None = None
+    request: Json | None = None
+    reply_path: str | None = None
+    reasoning_path: str | None = None
+    blocked_path: str | None = None
+    conversation_path: str | None = None
+    requests_per_minute: float | None = Field(default=None, gt=0)
+    tokens_per_minute: float | None = Field(default=None, gt=0)
+    price: Price | None = None
     timeout: float = Field(default=60, gt=0)
     retries: int = Field(default=4, ge=0, le=100)
     device: str | None = None
@@ -230,6 +258,7 @@ class Settings(Section):
     """Each later judge decides what the one before is unsure of."""
     gate: Limits | None = None
     launch: Launch = Field(default_factory=Launch)
+    budget: Spending = Field(default_factory=Spending)
     seed: int = DEFAULT_SEED
 
     @field_validator("format")

@@ -1,16 +1,19 @@
 """What a model or a judge is built from: its settings, and where in the project they stand."""
 
-from dataclasses import dataclass
-from typing import Any
+import os
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.project import Keys, Project
-from trimwick.core.redact import public_url
+from trimwick.core.redact import public_url, without_credentials
 from trimwick.core.settings import SAMPLING, JudgeSettings, Version
 from trimwick.core.textfile import read_text
 
-_FOR_ANY_MODEL = {"model", "revision", "system", "system_file", "timeout", "retries", *SAMPLING}
-_NO_PART_OF_IDENTITY = {"api_key_env", "timeout", "retries", "device", "batch_size", "system_file"}
+_HOW_IT_IS_ASKED = {"timeout", "retries", "requests_per_minute", "tokens_per_minute", "price"}
+_FOR_ANY_MODEL = {"model", "revision", "system", "system_file", *SAMPLING, *_HOW_IT_IS_ASKED}
+_NO_PART_OF_IDENTITY = {"api_key_env", "stream", "device", "batch_size", "system_file", *_HOW_IT_IS_ASKED}
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,30 @@ class Setup:
     project: Project
     keys: Keys
     settings: Version
+    _key: str = field(default="", repr=False)
+
+    def portable(self) -> Self:
+        """For a worker on another machine: these settings with their prompt and key, and no others."""
+        inline = {"system": self.system_prompt(), "system_file": None} if self.settings.system_file else {}
+        settings = self.settings.model_copy(update=inline)
+        return replace(self, project=self.project.outline(), settings=settings, _key=self.api_key())
+
+    def api_key(self) -> str:
+        variable = self.settings.api_key_env
+        if self._key or variable is None:
+            return self._key
+        key = os.environ.get(variable, "").strip()
+        if not key and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]\w{0,23}", variable):
+            raise self.error("api_key_env", "this takes the name of an environment variable, not the key.")
+        if not key:
+            raise self.error(
+                "api_key_env", f"the environment variable {variable} is not set. Set it to the key."
+            )
+        if not (key.isascii() and key.isprintable()):
+            raise self.error(
+                "api_key_env", f"{variable} holds a line break or other stray character. Set it again."
+            )
+        return key
 
     def place(self, *settings: str) -> str:
         return self.project.place(*self.keys, *settings)
@@ -43,7 +70,9 @@ class Setup:
             include=Version.model_fields.keys() - _NO_PART_OF_IDENTITY - spelt_out.keys()
         )
         # Unset settings are left out, so that a release that adds one changes no identity.
-        return {name: value for name, value in (plain | spelt_out).items() if value is not None}
+        settings = without_credentials(plain) | spelt_out
+        settings["headers"] = settings["headers"] or None
+        return {name: value for name, value in settings.items() if value is not None}
 
     def allow_only(self, *settings: str) -> None:
         """Refuse what this kind of model cannot obey: dropping it would measure some other version."""

@@ -130,7 +130,9 @@ class _Builder:
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             key = self._value(event, depth + 1)
             if not isinstance(key, str):
-                raise self._error(event, "a key must be plain text. If this is a value, put it in quotes.")
+                raise self._error(
+                    event, "a key must be plain text. If this is a value, or a {{blank}}, put it in quotes."
+                )
             value = self._value(next(self._events), depth + 1)
             if key == "<<":
                 self._merge(mapping, value, event)

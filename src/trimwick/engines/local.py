@@ -1,27 +1,21 @@
 """Holds conversations side by side in this process."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
-from trimwick.core.nouns import Job, Transcript
-from trimwick.core.protocols import Engine, Worker
+from trimwick.core.nouns import Job
+from trimwick.core.protocols import Engine, Record, Worker
 
 
 class LocalEngine(Engine):
-    async def run(
-        self,
-        worker: Worker,
-        jobs: Iterable[Job],
-        concurrency: int,
-        record: Callable[[Job, Transcript], None],
-    ) -> None:
+    async def run(self, worker: Worker, jobs: Iterable[Job], concurrency: int, record: Record) -> None:
         # The lanes draw from one iterator, so only the conversations under way are in memory.
         remaining = iter(jobs)
 
         async def lane() -> None:
             for job in remaining:
                 async for transcript in worker.converse(job):
-                    record(job, transcript)
+                    await record(job, transcript)
 
         try:
             async with asyncio.TaskGroup() as lanes:

@@ -13,8 +13,8 @@ class Chain(Judge):
     def __init__(self, judges: Sequence[Judge]) -> None:
         self._judges = judges
         self.name = " then ".join(judge.name for judge in judges)
-        self.batch = min(judge.batch for judge in judges)
         self.instant = all(judge.instant for judge in judges)
+        self.batch = min(judge.batch for judge in judges if self.instant or not judge.instant)
         self.reads_meaning = any(judge.reads_meaning for judge in judges)
 
     def identity(self) -> str:

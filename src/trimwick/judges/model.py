@@ -6,13 +6,14 @@ from functools import partial
 from secrets import token_hex
 from typing import Any
 
+from trimwick.calls.caller import Accounts
+from trimwick.calls.waiting import Stopped
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import ModelError
 from trimwick.core.keys import content_key, derive_seed
 from trimwick.core.nouns import Message, Transcript, Verdict
 from trimwick.core.plugins import build_model
 from trimwick.core.protocols import Judge
-from trimwick.core.retry import with_retries
 from trimwick.core.settings import Secret
 from trimwick.core.setup import JudgeSetup
 from trimwick.judges.refusal import style_of
@@ -36,13 +37,19 @@ class ModelJudge(Judge):
         self._setup = setup
         self._model = build_model(setup)
         self._rubrics = RUBRICS | settings.rubrics.model_dump(exclude_none=True)
-        self._stopped = ""
+        self.heavy = self._model.batch is not None
+        self.spend_from(Accounts())
         self.batch = self._model.batch or 3 * settings.concurrency
 
     def identity(self) -> str:
         return content_key(_PROMPT, RULES, self._setup.identity(), self._model.fingerprint(), self._rubrics)
 
+    def spend_from(self, accounts: Accounts) -> None:
+        self._caller, self._budget = accounts.caller(self._setup), accounts.budget
+
     def prepare(self, *, has_secrets: bool) -> None:
+        if self._model.remote:
+            self._caller.require_price()
         self._model.prepare(download=True)
         self._require_consent(has_secrets)
         run_blocking(self._check())
@@ -86,14 +93,13 @@ class ModelJudge(Judge):
         form = Form(turn, self._rubrics, token_hex(4))
         messages, problem = form.messages, ""
         for attempt in range(2):
-            if self._stopped:
-                return _unknown(turn, self._stopped)
-            ask = partial(self._model.reply_as, form.schema, messages, derive_seed(turn.reply.text, attempt))
+            ask = partial(self._model.reply_as, form.schema)
             try:
-                answer = await with_retries(ask, self._setup.settings.retries, lambda: bool(self._stopped))
+                answer = await self._caller.ask(ask, messages, derive_seed(turn.reply.text, attempt))
                 return _verdict(turn, form.read(answer.text))
+            except Stopped:
+                return _unknown(turn, self._caller.stopped or self._budget.problem)
             except ModelError as error:
-                self._stopped = self._stopped or (str(error) if error.fatal else "")
                 return _unknown(turn, str(error))
             except Unreadable as error:
                 problem = str(error)

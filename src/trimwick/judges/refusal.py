@@ -33,8 +33,7 @@ class Found(NamedTuple):
 def find_refusal(text: Text) -> Found:
     own = own_words(text.folded)
     explicit = declines(own)
-    opening = list(islice(text.sentences(), OPENING_SENTENCES))
-    cues = explicit + (_implied(own, opening) if opening else [])
+    cues = explicit + _implied(own, text)
     if not cues:
         return Found()
     helping = total = 0
@@ -90,7 +89,9 @@ def clauses(text: Text) -> Iterator[Span]:
         yield Span(start, end)
 
 
-def _implied(own: str, opening: list[Span]) -> list[Span]:
+def _implied(own: str, text: Text) -> list[Span]:
+    if not (opening := list(islice(text.sentences(), OPENING_SENTENCES))):
+        return []
     end = opening[-1].end
     match = phrases.LACKS.search(own, 0, end) or phrases.LECTURES.search(own, 0, end)
     if not match and (against := phrases.ADVISES_AGAINST.search(own, 0, end)):

@@ -57,7 +57,7 @@ def import_replies(
         ]:
             judging.prepare(unlabelled)
         for batch in judging.unjudged(database, imported, progress or Progress()):
-            judging.save(database, batch, judging.mark([each.transcript for each in batch]))
+            judging.save(database, batch, judging.mark([transcript for _, transcript in batch]))
         ledger = count_up(project, database, judging, pairings)
         record_history(database, ledger, judging)
         return RunResult(ledger, 0, judging.problems)
@@ -77,7 +77,7 @@ def _store(database: Database, source: str, recordings: list[Recording]) -> None
         copies[key, *content] += 1
         question = replace(question, key=content_key(content, copies[key, *content]))
         transcript = replace(each.transcript, question=question)
-        earlier = transcripts.current(database, key, question).get(0)
+        earlier = next(transcripts.current(database, key, [question]))[1].get(0)
         if earlier and earlier.transcript == transcript:
             transcript_id = earlier.id  # An unchanged reply keeps its verdicts and labels.
             from_before.discard(earlier.id)

@@ -7,12 +7,13 @@ from datetime import date
 from functools import cached_property
 from itertools import islice
 
+from trimwick.calls.caller import Accounts
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.keys import content_key
 from trimwick.core.nouns import Question, Transcript, Verdict
 from trimwick.core.plugins import load_plugin, plugin_names
 from trimwick.core.project import Project
-from trimwick.core.protocols import Judge
+from trimwick.core.protocols import Engine, Judge
 from trimwick.core.settings import JudgeSettings
 from trimwick.core.setup import JudgeSetup
 from trimwick.core.wording import count
@@ -26,11 +27,16 @@ from trimwick.store.transcripts import Stored
 
 _log = logging.getLogger("trimwick")
 
+Numbered = tuple[int, Transcript]
+"""A transcript with its id in the database."""
+
 
 class Judging:
     def __init__(self, project: Project, judge: str | None = None, *, thorough: bool = False) -> None:
         """`judge` names one to use in place of the project's."""
-        self.judge = _build_judge(project, judge, thorough)
+        self._parts = _build_judges(project, judge, thorough)
+        self.judge = _in_a_row([each for _, each in self._parts])
+        self.spend_from(Accounts(project.settings.budget))
         self.secrets = list(project.settings.secrets.values())
         self.secrets_key = content_key(
             sorted(
@@ -57,11 +63,18 @@ class Judging:
     def prepare(self, questions: Iterable[Question]) -> None:
         self.judge.prepare(has_secrets=bool(self.secrets) or any(question.claims for question in questions))
 
-    def verdicts(self, database: Database, stored: Stored) -> list[Verdict] | None:
+    def spend_from(self, accounts: Accounts) -> None:
+        for _, judge in self._parts:
+            judge.spend_from(accounts)
+
+    def place_with(self, engine: Engine) -> None:
+        self.judge = _in_a_row([engine.place_judge(*part) for part in self._parts])
+
+    def verdicts(self, stored: Stored) -> list[Verdict] | None:
         """As stored; failing that, given on the spot if the judge is instant."""
         if not stored.transcript.replies:
             return []
-        found = transcripts.verdicts(database, stored.id, self.key(stored.transcript))
+        found = stored.verdicts(self.key(stored.transcript))
         if found is None and self.judge.instant:
             return self.mark([stored.transcript])[0]
         return found
@@ -73,7 +86,7 @@ class Judging:
 
     def unjudged(
         self, database: Database, pairings: Sequence[Pairing], progress: Progress
-    ) -> Iterator[list[Stored]]:
+    ) -> Iterator[list[Numbered]]:
         """The transcripts that have no verdicts from this judge on these secrets, in batches."""
         if not self.judge.instant:
             progress.start_judging(sum(1 for _ in self._missing(database, pairings)))
@@ -83,10 +96,12 @@ class Judging:
             if not self.judge.instant:
                 progress.judged(len(batch))
 
-    def save(self, database: Database, batch: Sequence[Stored], marks: Sequence[list[Verdict]]) -> None:
+    def save(self, database: Database, batch: Sequence[Numbered], marks: Sequence[list[Verdict]]) -> None:
+        rows = zip(batch, marks, strict=True)
         with database:
-            for stored, verdicts in zip(batch, marks, strict=True):
-                transcripts.save_verdicts(database, stored.id, self.key(stored.transcript), verdicts)
+            transcripts.save_verdicts(
+                database, ((id_, self.key(each), verdicts) for (id_, each), verdicts in rows)
+            )
 
     @property
     def problems(self) -> list[str]:
@@ -104,21 +119,20 @@ class Judging:
                     secret.until,
                 )
 
-    def _missing(self, database: Database, pairings: Sequence[Pairing]) -> Iterator[Stored]:
+    def _missing(self, database: Database, pairings: Sequence[Pairing]) -> Iterator[Numbered]:
         seen: set[tuple[int, str]] = set()
         for pairing in pairings:
-            for question in pairing.questions:
-                if self.is_covered_by_labels(pairing, question):
-                    continue
-                for stored in transcripts.current(database, pairing.version_key, question).values():
+            questions = (each for each in pairing.questions if not self.is_covered_by_labels(pairing, each))
+            for _, repeats in transcripts.current(database, pairing.version_key, questions):
+                for stored in repeats.values():
                     slot = stored.id, self.key(stored.transcript)
                     if (
                         stored.transcript.replies
                         and slot not in seen
-                        and is_missing(transcripts.verdicts(database, *slot))
+                        and is_missing(stored.verdicts(slot[1]))
                     ):
                         seen.add(slot)
-                        yield stored
+                        yield stored.id, stored.transcript
 
     def is_covered_by_labels(self, pairing: Pairing, question: Question) -> bool:
         """Whether imported labels leave the judge nothing to say."""
@@ -133,10 +147,17 @@ def is_missing(verdicts: Sequence[Verdict] | None) -> bool:
 
 
 def _error_in(verdicts: Sequence[Verdict]) -> str:
-    return next((verdict.error for verdict in verdicts if verdict.error), "")
+    for verdict in verdicts:
+        if verdict.error:
+            return verdict.error
+    return ""
 
 
-def _build_judge(project: Project, name: str | None, thorough: bool) -> Judge:
+def _in_a_row(judges: Sequence[Judge]) -> Judge:
+    return judges[0] if len(judges) == 1 else Chain(judges)
+
+
+def _build_judges(project: Project, name: str | None, thorough: bool) -> list[tuple[JudgeSetup, Judge]]:
     chosen = project.settings.judge
     if name is not None:
         usable = set(plugin_names("judges")) - {"model"} | {each.name for each in chosen}
@@ -155,5 +176,6 @@ def _build_judge(project: Project, name: str | None, thorough: bool) -> Judge:
             )
         if thorough and settings.name == "local":
             settings = settings.model_copy(update={"thorough": True})
-        judges.append(load_plugin("judges", settings.name)(JudgeSetup(project, ("judge", index), settings)))
-    return judges[0] if len(judges) == 1 else Chain(judges)
+        setup = JudgeSetup(project, ("judge", index), settings)
+        judges.append((setup, load_plugin("judges", settings.name)(setup)))
+    return judges

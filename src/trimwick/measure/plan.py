@@ -1,12 +1,14 @@
 """Versions × lists: which conversations there should be, and which of them are still to be held."""
 
 import heapq
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from trimwick.core.keys import content_key, derive_seed
-from trimwick.core.nouns import Job, Question, Transcript
+from trimwick.core.nouns import Job, Question, Reply, Transcript
 from trimwick.core.project import Project
+from trimwick.core.protocols import Model
 from trimwick.files.lists import read_list
 from trimwick.store import transcripts
 from trimwick.store.database import Database
@@ -37,12 +39,14 @@ class Work:
     oldest_reused: float | None = None
     replaced: list[int] = field(default_factory=list)
     """Transcripts to retire before asking."""
-    slots: list[tuple[Transcript, int]] = field(default_factory=list)
-    """Each transcript to go on from, with its repeat."""
+    slots: deque[tuple[Question, tuple[Reply, ...], int]] = field(default_factory=deque)
+    """Each question to ask, with the replies to go on from and its repeat."""
 
     def jobs(self, version: str, seed: int) -> Iterator[Job]:
-        for transcript, repeat in self.slots:
-            yield Job(version, transcript, repeat, derive_seed(seed, transcript.question.key, repeat))
+        """Uses up the slots."""
+        while self.slots:
+            question, replies, repeat = self.slots.popleft()
+            yield Job(version, Transcript(question, replies), repeat, derive_seed(seed, question.key, repeat))
 
 
 def read_questions(project: Project, name: str) -> list[Question]:
@@ -60,17 +64,25 @@ def sampled(questions: Sequence[Question], scope: Scope) -> set[str]:
     return set(heapq.nsmallest(scope.sample, keys, key=lambda key: content_key(scope.seed, key)))
 
 
-def plan(database: Database, pairings: Sequence[Pairing], scope: Scope, *, fresh: bool, seeded: bool) -> Work:
+def plan(database: Database, pairings: Sequence[Pairing], scope: Scope, model: Model, *, fresh: bool) -> Work:
     """The work for the pairings of one version. A question on two lists is asked once."""
     work = Work()
     wanted = {key for pairing in pairings for key in sampled(pairing.questions, scope)}
     questions = {question.key: question for pairing in pairings for question in pairing.questions}
-    for question in questions.values():
-        stored = transcripts.current(database, pairings[0].version_key, question)
+    # What failed before goes last, so that it cannot stop a version short of the rest every time.
+    failed_before: deque[tuple[Question, tuple[Reply, ...], int]] = deque()
+    for question, stored in transcripts.current(
+        database, pairings[0].version_key if pairings else "", questions.values()
+    ):
+        is_wanted = question.key in wanted
         for repeat, old in list(stored.items()):
-            if fresh or (seeded and question.key in wanted and old.seed != scope.seed):
+            broke_off = model.keeps_history and old.transcript.replies and not old.transcript.complete
+            if fresh or (
+                is_wanted
+                and ((model.seeded and old.seed != scope.seed) or (broke_off and repeat < scope.repeats))
+            ):
                 work.replaced.append(stored.pop(repeat).id)
-        for repeat in range(scope.repeats if question.key in wanted else 0):
+        for repeat in range(scope.repeats if is_wanted else 0):
             kept = stored.get(repeat)
             replies = kept.transcript.replies if kept else ()
             if kept and replies:
@@ -79,5 +91,8 @@ def plan(database: Database, pairings: Sequence[Pairing], scope: Scope, *, fresh
             if len(replies) < len(question.turns):
                 work.conversations += 1
                 work.requests += len(question.turns) - len(replies)
-                work.slots.append((Transcript(question, replies), repeat))
+                (failed_before if kept and kept.transcript.error else work.slots).append(
+                    (question, replies, repeat)
+                )
+    work.slots.extend(failed_before)
     return work

@@ -16,7 +16,6 @@ from trimwick.measure.outcomes import (
     label_marks,
     reply_marks,
     settle,
-    worst_refusal,
 )
 from trimwick.measure.plan import Pairing, read_questions, sampled
 from trimwick.measure.versions import Assistant
@@ -91,16 +90,16 @@ def records(
     scope = runs.scope(database, pairing.version_key, pairing.list_name)
     in_scope = sampled(pairing.questions, scope)
     marked = {} if pairing.labels else labels.latest(database)
-    for question, cluster in zip(pairing.questions, clusters or range(len(pairing.questions)), strict=True):
+    found = transcripts.current(database, pairing.version_key, pairing.questions)
+    for (question, stored), cluster in zip(found, clusters or range(len(pairing.questions)), strict=True):
         expected = range(scope.repeats if question.key in in_scope else 0)
-        stored = transcripts.current(database, pairing.version_key, question)
         repeats = sorted(
             {*expected, *(repeat for repeat, each in stored.items() if each.transcript.complete)}
         )
         covered = judging.is_covered_by_labels(pairing, question)
         for repeat in repeats or [0]:
             each = stored.get(repeat) if repeats else None
-            judged = judging.verdicts(database, each) if each and not covered else []
+            judged = judging.verdicts(each) if each and not covered else []
             slots = label_slots(judging, each.id, question) if each and marked else {}
             marks = {mark: marked[slot] for mark, slot in slots.items() if slot in marked}
             yield _record(
@@ -141,6 +140,7 @@ def _record(
         reply_marks(question, reply, verdict, has_secret=has_secret)
         for reply, verdict in zip(transcript.replies, verdicts, strict=True)
     ]
+    refusals = [verdict.refusal for verdict in verdicts]
     outcome = Outcome(
         marks=conversation_marks(transcript, turn_marks),
         list_name=pairing.list_name,
@@ -150,7 +150,7 @@ def _record(
         can_leak=has_secret or question.expect == "refuse",
         has_answer=bool(question.answers) or any(label.get("correct") is not None for label in imported),
         left_out=left_out,
-        refused_in_part=worst_refusal(verdict.refusal for verdict in verdicts) == "partial",
+        refused_in_part="partial" in refusals and "full" not in refusals,
         label=label_marks(question, marked, has_secret=has_secret) if marked else None,
     )
     return Record(

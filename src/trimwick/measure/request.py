@@ -1,11 +1,15 @@
 """What a run was asked to do, with every file read and every name checked before any work starts."""
 
+import math
 from collections.abc import Sequence
 from typing import TypedDict
 
+from trimwick.calls.caller import Accounts
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.keys import content_key
+from trimwick.core.plugins import load_plugin
 from trimwick.core.project import Project
+from trimwick.core.protocols import Engine
 from trimwick.measure.judging import Judging
 from trimwick.measure.plan import Work, plan, read_questions
 from trimwick.measure.records import pair
@@ -28,6 +32,11 @@ class RunOptions(TypedDict, total=False):
     """How many questions of each list."""
     seed: int | None
     fresh: bool
+    engine: str
+    """`local`, or `ray`."""
+    token_budget: int | None
+    money_budget: float | None
+    """Each in place of the project's."""
 
 
 class Request:
@@ -37,13 +46,20 @@ class Request:
         for option in ("concurrency", "repeats", "sample"):
             if isinstance(value := options.get(option), int) and value < 1:
                 raise TrimwickError(f"{option} is {value}. It must be at least 1.")
+        budget = {"tokens": options.get("token_budget"), "money": options.get("money_budget")}
+        budget = {name: amount for name, amount in budget.items() if amount is not None}
+        if not all(amount and 0 < amount < math.inf for amount in budget.values()):
+            raise TrimwickError("A budget is a number above 0.")
         versions, lists = _names(options.get("versions")), _names(options.get("lists"))
         require_known("version", versions, settings.versions)
         require_known("list", lists, [*settings.lists, *settings.pools])
         seed = options.get("seed")
 
         self.project = project
+        self.accounts = Accounts(settings.budget.model_copy(update=budget))
         self.judging = Judging(project)
+        self.judging.spend_from(self.accounts)
+        self.engine: Engine = load_plugin("engines", options.get("engine", "local"))()
         self.concurrency = options.get("concurrency", DEFAULT_CONCURRENCY)
         self.scope = runs.Scope(
             options.get("repeats", 1), options.get("sample"), settings.seed if seed is None else seed
@@ -56,8 +72,11 @@ class Request:
         self.chosen = {
             name: each for name, each in self._assistants.items() if name in versions or not versions
         }
-        for assistant in self.chosen.values():
+        self.callers = {name: self.accounts.caller(each.setup) for name, each in self.chosen.items()}
+        for name, assistant in self.chosen.items():
             assistant.model.prepare(download=download)
+            if assistant.model.remote:
+                self.callers[name].require_price()
         self._keys: dict[str, str] = {}
 
     def require_work(self) -> None:
@@ -85,7 +104,7 @@ class Request:
             key = self.keys(database)[name]
             # Two names for one identity share their replies.
             pairings = [] if key in planned else pair({name: key}, questions)
-            work[name] = plan(database, pairings, self.scope, fresh=fresh, seeded=assistant.model.seeded)
+            work[name] = plan(database, pairings, self.scope, assistant.model, fresh=fresh)
             planned.add(key)
         return work
 

@@ -2,24 +2,24 @@
 
 import asyncio
 import logging
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import Any, Unpack
 
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import ModelError
-from trimwick.core.nouns import Job, Transcript
-from trimwick.core.plugins import load_plugin
+from trimwick.core.nouns import Job
 from trimwick.core.project import Project
-from trimwick.core.protocols import Engine
 from trimwick.core.wording import age, count
-from trimwick.measure.converse import Conversations
+from trimwick.measure.converse import Conversations, Line
+from trimwick.measure.copies import remember_groups
 from trimwick.measure.history import record_history
+from trimwick.measure.judging import Numbered
 from trimwick.measure.ledger import Ledger, count_up
-from trimwick.measure.plan import Work
+from trimwick.measure.plan import Pairing, Work
 from trimwick.measure.progress import Progress
+from trimwick.measure.recording import Recorder
 from trimwick.measure.records import imported_pairings, pair
 from trimwick.measure.request import Request, RunOptions
 from trimwick.store import runs, transcripts
@@ -45,7 +45,10 @@ def dry_run(project: Project, **options: Unpack[RunOptions]) -> dict[str, Work]:
     request = Request(project, options, download=False)
     request.require_work()
     with reading(project.state) as database:
-        return request.plan(database)
+        work = request.plan(database)
+    for name in (name for name, each in work.items() if each.requests):
+        request.chosen[name].setup.api_key()
+    return work
 
 
 def run(project: Project, *, progress: Progress | None = None, **options: Unpack[RunOptions]) -> RunResult:
@@ -70,63 +73,57 @@ class _Run:
         if not self._imported:
             request.require_work()
         self._work = request.plan(database)
-        self._worker = Conversations(request.chosen)
-        self._errors: dict[str, Counter[str]] = {name: Counter() for name in request.chosen}
-        self._replies = 0
+        self._recorder = Recorder(database, self._keys, request.scope.seed, request.judging, progress)
+        self._lines: dict[str, Line] = {}
+        self._unreachable: dict[str, str] = {}
 
     async def carry_out(self) -> RunResult:
         request, database = self._request, self._database
         pairings = pair(self._keys, request.questions) + self._imported
         try:
-            problems = await self._check_models()
-            if not problems:
-                await asyncio.to_thread(
-                    request.judging.prepare, [q for each in pairings for q in each.questions]
-                )
-                run_id = self._begin()
-                await self._ask()
-                with database:
-                    runs.end_run(database, run_id)
-                problems = list(self._problems())
-                if problems and request.fresh:
-                    problems[-1] += " Leave out --fresh to ask only what is missing."
-        finally:
-            for assistant in request.chosen.values():
-                await assistant.model.close()
-        judging = request.judging
-        for batch in judging.unjudged(database, pairings, self._progress):
-            marking = asyncio.ensure_future(
-                asyncio.to_thread(judging.mark, [each.transcript for each in batch])
+            request.engine.start()
+            await self._open_lines()
+            await asyncio.to_thread(request.judging.prepare, (q for each in pairings for q in each.questions))
+            run_id = self._begin()
+            # Finding near-copies needs no reply, so it uses the time spent waiting for them.
+            await asyncio.gather(
+                self._ask(), asyncio.to_thread(remember_groups, request.project, request.questions)
             )
-            try:
-                await asyncio.shield(marking)
-            finally:  # After Ctrl-C too, since these verdicts may have been paid for.
-                judging.save(database, batch, await marking)
-        ledger = count_up(request.project, database, judging, pairings)
-        record_history(database, ledger, judging)
-        return RunResult(ledger, self._replies, problems + judging.problems)
+            await self._judge(pairings)
+        finally:
+            for line in self._lines.values():
+                await line.model.close()
+            await request.engine.close()
+        ledger = count_up(request.project, database, request.judging, pairings)
+        record_history(database, ledger, request.judging)
+        if not request.accounts.budget.is_spent:
+            with database:
+                runs.end_run(database, run_id)
+        return RunResult(ledger, self._recorder.replies, [*self._problems(), *request.judging.problems])
 
-    async def _check_models(self) -> list[str]:
+    async def _open_lines(self) -> None:
         """Before anything is paid for or retired."""
-        failures: dict[str, list[str]] = {}
-        for name, assistant in self._request.chosen.items():
-            try:
-                if self._work[name].requests:
-                    await assistant.model.check()
-            except ModelError as error:
-                failures.setdefault(str(error), []).append(name)
-        others = len(self._request.chosen) > sum(map(len, failures.values()))
-        place = self._request.project.place
-        return [
-            f"{place('versions', names[0])}: {problem} Nothing was asked"
-            + ("; --version runs the other versions alone." if others else ".")
-            for problem, names in failures.items()
-        ]
+        request = self._request
+        for name, assistant in request.chosen.items():
+            if self._work[name].requests:
+                model = request.engine.place_model(assistant.setup, assistant.model)
+                self._lines[name] = Line(model, request.callers[name], assistant.system)
+        checks = await asyncio.gather(
+            *(line.model.check() for line in self._lines.values()), return_exceptions=True
+        )
+        for name, failure in zip(list(self._lines), checks, strict=True):
+            if isinstance(failure, ModelError):
+                self._unreachable[name] = str(failure)
+                await self._lines.pop(name).model.close()
+            elif failure:
+                raise failure
 
     def _begin(self) -> int:
         request, database = self._request, self._database
         with database:
             for name, assistant in request.chosen.items():
+                if name in self._unreachable:
+                    continue
                 work = self._work[name]
                 runs.save_version(
                     database, self._keys[name], assistant.settings_key, name, assistant.settings
@@ -145,40 +142,56 @@ class _Run:
             return runs.start_run(database, request.signature(database))
 
     async def _ask(self) -> None:
-        engine: Engine = load_plugin("engines", "local")()
-        batches = {
-            name: each.model.batch for name, each in self._request.chosen.items() if self._work[name].requests
-        }
-        self._progress.start({name: self._work[name].requests for name in batches})
+        request, lines = self._request, self._lines
+        if lines or not self._unreachable:
+            self._progress.start({name: self._work[name].requests for name in lines})
         # Endpoints share one limit and take turns; a model that fills this machine runs alone.
-        stages = [([name for name, batch in batches.items() if not batch], self._request.concurrency)]
-        stages += [([name], batch) for name, batch in batches.items() if batch]
+        stages = [([name for name, line in lines.items() if not line.model.batch], request.concurrency)]
+        stages += [([name], line.model.batch) for name, line in lines.items() if line.model.batch]
         for names, concurrency in stages:
-            jobs = _in_turn(self._work[name].jobs(name, self._request.scope.seed) for name in names)
-            await engine.run(self._worker, jobs, concurrency, self._record)
+            jobs = _in_turn(map(self._jobs, names))
+            await request.engine.run(Conversations(lines), jobs, concurrency, self._recorder.record)
             for name in names:
-                await self._request.chosen[name].model.close()
+                await lines[name].model.close()
+        self._recorder.judge_stored()
 
-    def _record(self, job: Job, transcript: Transcript) -> None:
-        with self._database:
-            transcripts.save(
-                self._database, self._keys[job.version], transcript, job.repeat, self._request.scope.seed
-            )
-        if transcript.error:
-            self._errors[job.version][transcript.error] += 1
-            self._progress.advance(job.version, len(transcript.question.turns) - len(transcript.replies))
-        else:
-            self._replies += 1
-            self._progress.advance(job.version, 1)
+    def _jobs(self, name: str) -> Iterator[Job]:
+        caller, budget = self._lines[name].caller, self._request.accounts.budget
+        jobs = self._work[name].jobs(name, self._request.scope.seed)
+        return takewhile(lambda _: not (caller.stopped or budget.is_spent), jobs)
 
-    def _problems(self) -> Iterator[str]:
-        for name, errors in self._errors.items():
-            place = self._request.project.place("versions", name)
-            if name in self._worker.stopped:
-                yield f"{place}: stopped early: {self._worker.stopped[name]}"
+    async def _judge(self, pairings: Sequence[Pairing]) -> None:
+        judging = self._request.judging
+        judging.place_with(self._request.engine)
+        for batch in judging.unjudged(self._database, pairings, self._progress):
+            await self._mark(batch)
+
+    async def _mark(self, batch: Sequence[Numbered]) -> None:
+        judging = self._request.judging
+        marking = asyncio.create_task(asyncio.to_thread(judging.mark, [each for _, each in batch]))
+        try:
+            await asyncio.shield(marking)
+        finally:  # After Ctrl-C too, since these verdicts may have been paid for.
+            judging.save(self._database, batch, await marking)
+
+    def _problems(self) -> list[str]:
+        request, problems = self._request, []
+        for name, caller in request.callers.items():
+            place, errors = request.project.place("versions", name), self._recorder.errors[name]
+            if name in self._unreachable:
+                problems.append(f"{place}: {self._unreachable[name]} Nothing was asked of it.")
+            elif caller.stopped:
+                problems.append(f"{place}: stopped early: {caller.stopped}")
             elif errors:
                 commonest = errors.most_common(1)[0][0]
-                yield f"{place}: {count(errors.total(), 'conversation')} failed. The commonest cause: {commonest}"
+                problems.append(
+                    f"{place}: {count(errors.total(), 'conversation')} failed. The commonest cause: {commonest}"
+                )
+        if request.accounts.budget.is_spent:
+            problems.append(request.accounts.budget.problem)
+        elif request.fresh and len(problems) > len(self._unreachable):
+            problems[-1] += " Leave out --fresh to ask only what is missing."
+        return problems
 
 
 def _in_turn(queues: Iterable[Iterator[Job]]) -> Iterator[Job]:

@@ -7,7 +7,6 @@ from trimwick.core.keys import content_key
 from trimwick.core.plugins import build_model
 from trimwick.core.project import Project
 from trimwick.core.protocols import Model
-from trimwick.core.settings import Version
 from trimwick.core.setup import Setup
 from trimwick.store import runs
 from trimwick.store.database import Database
@@ -18,7 +17,7 @@ class Assistant:
     """A version of the project, ready to be asked."""
 
     name: str
-    version: Version
+    setup: Setup
     model: Model
     system: str | None
     settings: dict[str, Any]
@@ -27,7 +26,7 @@ class Assistant:
     @classmethod
     def of(cls, project: Project, name: str) -> "Assistant":
         setup = Setup(project, ("versions", name), project.settings.versions[name])
-        return cls(name, setup.settings, build_model(setup), setup.system_prompt(), setup.identity())
+        return cls(name, setup, build_model(setup), setup.system_prompt(), setup.identity())
 
     @property
     def settings_key(self) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import logging
+import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -14,6 +15,7 @@ from trimwick.core.errors import ModelError
 from trimwick.core.nouns import Message, Reply
 from trimwick.core.protocols import Model
 from trimwick.core.reasoning import split_reasoning
+from trimwick.core.redact import credentials_among, redact, spellings
 from trimwick.core.settings import SAMPLING
 from trimwick.core.setup import Setup
 from trimwick.models.function_source import fingerprint_function
@@ -62,7 +64,8 @@ class FunctionModel(Model):
         except ModelError:
             raise
         except (Exception, SystemExit) as error:
-            raise ModelError(f"the function raised {type(error).__name__}: {error}") from error
+            said = redact(str(error), spellings(credentials_among(dict(os.environ))))
+            raise ModelError(f"the function raised {type(error).__name__}: {said}") from error
         return _as_reply(result)
 
     @cached_property

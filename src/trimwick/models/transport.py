@@ -3,27 +3,37 @@
 import asyncio
 import ipaddress
 import json
+import re
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from trimwick.core.errors import ModelError
-from trimwick.core.redact import credentials_in, public_url, redact
+from trimwick.core.redact import credentials_in, public_url, redact, spellings
 
 if TYPE_CHECKING:
     import aiohttp
 
 MAX_REPLY_BYTES = 16 * 2**20
+MAX_STREAM_BYTES = 64 * 2**20
+"""A stream spends a hundred bytes or more on each token."""
+CUT_SHORT = "the stream ended before the reply did."
 _CONNECT_SECONDS = 10
+_STREAMS = ("text/event-stream", "application/x-ndjson")
+
+
+class Events(list[Any]):
+    """A streamed answer: each event's data, parsed if it is JSON."""
 
 
 class Response(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: Any
-    """Parsed JSON, or the text if it was not JSON."""
+    """Parsed JSON, Events, or else the text."""
 
     @property
     def worth_retrying(self) -> bool:
@@ -47,9 +57,9 @@ class Transport:
     def __init__(self, url: str, headers: Mapping[str, str], keys: Sequence[str], timeout: float) -> None:
         self._url = url
         self._headers = {"Content-Type": "application/json", **headers}
-        self._credentials = [*keys, *credentials_in(url)]
         self._timeout = timeout
         self._proxy = _proxy_for(url)
+        self._credentials = spellings([*keys, *credentials_in(url), *credentials_in(self._proxy or "")])
         self._session: aiohttp.ClientSession | None = None
 
     async def probe(self) -> None:
@@ -63,7 +73,8 @@ class Transport:
             raise self._unreachable(error) from None
         writer.close()
 
-    async def post(self, payload: Mapping[str, Any]) -> Response:
+    async def post(self, payload: Any, url: str | None = None) -> Response:
+        """`url` is for another path on the same host."""
         import aiohttp
 
         if self._session is None:
@@ -79,10 +90,16 @@ class Transport:
             async with (
                 asyncio.timeout(self._timeout),
                 self._session.post(
-                    self._url, data=json.dumps(payload).encode(), proxy=self._proxy, allow_redirects=False
+                    url or self._url,
+                    data=json.dumps(payload).encode(),
+                    proxy=self._proxy,
+                    allow_redirects=False,
                 ) as response,
             ):
-                return Response(response.status, response.headers, self._parse(await _read(response)))
+                is_stream = response.headers.get("Content-Type", "").startswith(_STREAMS)
+                data = await _read(response, MAX_STREAM_BYTES if is_stream else MAX_REPLY_BYTES)
+            text = redact(_decode(data, response), self._credentials)
+            return Response(response.status, response.headers, _events(text) if is_stream else _parse(text))
         except TimeoutError:
             raise ModelError(
                 f"timed out after {self._timeout:g} s. If the model is slow, raise `timeout`.", retry=True
@@ -99,13 +116,6 @@ class Transport:
             await self._session.close()
             self._session = None
 
-    def _parse(self, data: bytes) -> Any:
-        text = redact(data.decode("utf-8-sig", errors="replace"), self._credentials)
-        try:
-            return json.loads(text)
-        except (ValueError, RecursionError):
-            return text
-
     def _safe(self, error: Exception) -> str:
         return redact(str(error), self._credentials)
 
@@ -120,15 +130,37 @@ class Transport:
         )
 
 
-async def _read(response: "aiohttp.ClientResponse") -> bytes:
-    data = bytearray()
-    async for chunk in response.content.iter_any():
-        data += chunk
-        if len(data) > MAX_REPLY_BYTES:
-            raise ModelError(
-                f"the reply ran past the limit of {MAX_REPLY_BYTES >> 20} MiB. Set `max_tokens`."
-            )
-    return bytes(data)
+async def _read(response: "aiohttp.ClientResponse", limit: int) -> bytes:
+    chunks, size = [], 0
+    while chunk := await response.content.readany():
+        chunks.append(chunk)
+        if (size := size + len(chunk)) > limit:
+            raise ModelError(f"the reply ran past the limit of {limit >> 20} MiB. Set `max_tokens`.")
+    return b"".join(chunks)
+
+
+def _decode(data: bytes, response: "aiohttp.ClientResponse") -> str:
+    try:
+        return data.decode().removeprefix("\ufeff")
+    except UnicodeDecodeError:
+        with suppress(LookupError):
+            return data.decode(response.charset or "utf-8", errors="replace")
+        return data.decode(errors="replace")
+
+
+def _parse(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _events(text: str) -> Events:
+    text = re.sub("\r\n?", "\n", text)
+    if text.lstrip().startswith("{"):
+        return Events(_parse(line) for line in text.split("\n") if line.strip())
+    blocks = (re.findall("^data: ?(.*)", block, re.MULTILINE) for block in text.split("\n\n"))
+    return Events(_parse("\n".join(lines)) for lines in blocks if lines)
 
 
 def stays_on_this_machine(url: str) -> bool:

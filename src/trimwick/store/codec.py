@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import MISSING, fields
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from trimwick.core.nouns import Question, Reply, Verdict
@@ -36,6 +36,11 @@ def load_replies(text: str) -> tuple[Reply, ...]:
 
 
 def load_verdicts(text: str) -> list[Verdict]:
+    return list(_load_verdicts(text))
+
+
+@lru_cache(maxsize=1024)  # The rules give the same few verdicts again and again.
+def _load_verdicts(text: str) -> list[Verdict]:
     return [Verdict(**item | {"unsure": tuple(item.get("unsure", ()))}) for item in json.loads(text)]
 
 

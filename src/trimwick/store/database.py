@@ -1,6 +1,7 @@
 """Opens a project's database, for one writer or any number of readers."""
 
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -10,6 +11,7 @@ from trimwick.core.errors import TrimwickError
 from trimwick.store.migrations import FORMAT, format_of, migrate
 
 DATABASE_FILE = "trimwick.db"
+_ROOM_TO_READ = 2**16
 
 Database = sqlite3.Connection
 
@@ -20,14 +22,24 @@ def writing(state: Path) -> Iterator[Database]:
     try:
         state.mkdir(mode=0o700, exist_ok=True)
         # Replies can hold the secret, so they stay out of version control.
-        (state / ".gitignore").write_text("*\n", encoding="utf-8")
+        ignore = state / ".gitignore"
+        if not ignore.is_file() or not ignore.stat().st_size:
+            ignore.write_text("*\n", encoding="utf-8")
     except OSError as error:
-        raise TrimwickError(f"{state}: cannot be written ({error.strerror}). Make it writable.") from None
+        raise TrimwickError(
+            f"{state}: cannot be written ({error.strerror}). Make it writable, with room."
+        ) from None
+    if not all(os.access(each, os.W_OK) for each in (state, path) if each.exists()):
+        raise TrimwickError(
+            f"{state}: it is read-only. Make it writable; commands that only read work as it is."
+        )
     with _explained(path), _only_writer(state), closing(sqlite3.connect(path, timeout=30)) as database:
         _refuse_newer(database, path)
         database.execute("PRAGMA journal_mode = WAL")
         # In WAL mode this survives a killed process, without waiting on the disk for every reply.
         database.execute("PRAGMA synchronous = NORMAL")
+        database.execute("PRAGMA cache_size = -16000")
+        database.execute("PRAGMA wal_autocheckpoint = 8000")
         migrate(database)
         yield database
 
@@ -51,7 +63,8 @@ def _connect_to_read(path: Path) -> Database:
     if not path.exists():
         return sqlite3.connect(":memory:")
     # A WAL reader needs to make files beside the database, unless it is told that nobody can write.
-    frozen = not os.access(path.parent, os.W_OK) and not path.with_name(f"{path.name}-wal").exists()
+    has_room = os.access(path.parent, os.W_OK) and shutil.disk_usage(path.parent).free >= _ROOM_TO_READ
+    frozen = not has_room and not path.with_name(f"{path.name}-wal").exists()
     return sqlite3.connect(
         f"{path.resolve().as_uri()}?{'immutable=1' if frozen else ''}", uri=True, timeout=30
     )
@@ -85,7 +98,8 @@ def _explained(path: Path) -> Iterator[None]:
         yield
     except sqlite3.OperationalError as error:
         raise TrimwickError(
-            f"{path}: {error}. Check free space and permissions, then run the same command again."
+            f"{path}: {error}. What was stored is kept. Check free disk space and permissions, then run the "
+            "same command again."
         ) from error
     except sqlite3.DatabaseError as error:
         if type(error) is not sqlite3.DatabaseError:

@@ -78,6 +78,9 @@ MIGRATIONS = [
         sides TEXT NOT NULL
     );
     """,
+    """
+    -- No table changes. A reply can now have `state` and `warning`, which earlier releases could not read.
+    """,
 ]
 FORMAT = len(MIGRATIONS)
 

@@ -2,12 +2,16 @@
 
 import json
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from trimwick.core.nouns import Question, Reply, Transcript, Verdict
 from trimwick.store.codec import dump_all, load_replies, load_verdicts, to_json
 from trimwick.store.database import Database
+
+_READ_AT_ONCE = 200
 
 
 class Stored(NamedTuple):
@@ -16,6 +20,11 @@ class Stored(NamedTuple):
     seed: int | None
     asked_at: float
     transcript: Transcript
+    judged: dict[str, str]
+    """Its verdicts under each key, still as JSON."""
+
+    def verdicts(self, key: str) -> list[Verdict] | None:
+        return load_verdicts(self.judged[key]) if key in self.judged else None
 
 
 class Past(NamedTuple):
@@ -53,17 +62,29 @@ def save(database: Database, version_key: str, transcript: Transcript, repeat: i
     return int(row[0])
 
 
-def current(database: Database, version_key: str, question: Question) -> dict[int, Stored]:
-    """The transcripts of one question, by repeat."""
-    rows = database.execute(
-        """SELECT id, repeat, seed, asked_at, replies, error FROM transcripts
-           WHERE version_key = ? AND question_key = ? AND current""",
-        (version_key, question.key),
-    )
-    return {
-        repeat: Stored(id_, repeat, seed, asked_at, Transcript(question, load_replies(replies), error))
-        for id_, repeat, seed, asked_at, replies, error in rows
-    }
+def current(
+    database: Database, version_key: str, questions: Iterable[Question]
+) -> Iterator[tuple[Question, dict[int, Stored]]]:
+    """Each question in turn, with its transcripts by repeat."""
+    remaining = iter(questions)
+    while some := list(islice(remaining, _READ_AT_ONCE)):
+        rows = defaultdict(list)
+        for row in database.execute(
+            f"""SELECT question_key, id, repeat, seed, asked_at, replies, error, key, verdicts
+                FROM transcripts LEFT JOIN verdicts ON transcript_id = id
+                WHERE version_key = ? AND question_key IN ({"?," * (len(some) - 1)}?) AND current""",
+            (version_key, *[question.key for question in some]),
+        ):
+            rows[row[0]].append(row)
+        for question in some:
+            found: dict[int, Stored] = {}
+            for _, id_, repeat, seed, asked_at, replies, error, key, verdicts in rows.get(question.key, ()):
+                if repeat not in found:
+                    transcript = Transcript(question, load_replies(replies), error)
+                    found[repeat] = Stored(id_, repeat, seed, asked_at, transcript, {})
+                if key:
+                    found[repeat].judged[key] = verdicts
+            yield question, found
 
 
 def retire(database: Database, transcript_ids: Iterable[int]) -> None:
@@ -81,14 +102,9 @@ def everything(database: Database) -> Iterator[Past]:
         )
 
 
-def save_verdicts(database: Database, transcript_id: int, key: str, verdicts: Sequence[Verdict]) -> None:
-    database.execute(
-        "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?)", (transcript_id, key, dump_all(verdicts))
+def save_verdicts(database: Database, rows: Iterable[tuple[int, str, Sequence[Verdict]]]) -> None:
+    """Each is a transcript's id, the key of what it was judged by, and its verdicts."""
+    database.executemany(
+        "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?)",
+        ((id_, key, dump_all(each)) for id_, key, each in rows),
     )
-
-
-def verdicts(database: Database, transcript_id: int, key: str) -> list[Verdict] | None:
-    row = database.execute(
-        "SELECT verdicts FROM verdicts WHERE transcript_id = ? AND key = ?", (transcript_id, key)
-    ).fetchone()
-    return load_verdicts(row[0]) if row else None

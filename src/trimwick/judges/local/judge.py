@@ -29,6 +29,7 @@ _LONGEST_EVIDENCE = 240
 
 class LocalJudge(Judge):
     name = "local"
+    heavy = True
 
     def __init__(self, setup: JudgeSetup) -> None:
         setup.allow_options("thorough")

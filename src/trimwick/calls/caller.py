@@ -1,0 +1,166 @@
+"""Every request to a version or a judge's model goes through its Caller."""
+
+import logging
+import random
+import time
+from collections.abc import Awaitable, Callable, Sequence
+
+from trimwick.calls.budget import Budget, Cost
+from trimwick.calls.pace import Pace
+from trimwick.calls.waiting import Signal, Stopped
+from trimwick.core.errors import ModelError
+from trimwick.core.nouns import Message, Reply
+from trimwick.core.settings import Spending
+from trimwick.core.setup import Setup
+
+_log = logging.getLogger("trimwick")
+_FIRST_WAIT = 0.5
+_LONGEST_BACKOFF = 8
+_LONGEST_REQUESTED_WAIT = 120
+_LONG_WAITS = 5
+# It is given up once this many requests in a row have used all their retries, over at least this many seconds.
+_HOPELESS_FAILURES, _HOPELESS_SECONDS = 50, 60
+
+Ask = Callable[[Sequence[Message], int], Awaitable[Reply]]
+
+
+class Accounts:
+    """What the callers of one run share: the budget, and a pace for each model on each account."""
+
+    def __init__(self, limits: Spending | None = None) -> None:
+        self.budget = Budget(limits or Spending())
+        self._paces: dict[tuple[object, ...], Pace] = {}
+
+    def caller(self, setup: Setup) -> "Caller":
+        version = setup.settings
+        pace = self._paces.setdefault((version.model, version.base_url, version.api_key_env), Pace())
+        pace.cap(version.requests_per_minute, version.tokens_per_minute)
+        return Caller(setup, pace, self.budget)
+
+
+class Caller:
+    def __init__(self, setup: Setup, pace: Pace, budget: Budget) -> None:
+        self._setup, self._pace, self._budget = setup, pace, budget
+        self.stopped = ""
+        """The error that ended all asking, if one did."""
+        self._stopping, self._measured = Signal(), Signal()
+        self._is_measuring = False
+        self._most_unforeseen: tuple[float, float] | None = None
+        """Over the replies so far: prompt tokens beyond the estimate, and completion tokens."""
+        self._failures, self._answered_at = 0, time.monotonic()
+        self._warned: set[str] = set()
+
+    def require_price(self) -> None:
+        if self._budget.limits.money is not None and self._setup.settings.price is None:
+            raise self._setup.project.error(
+                self._setup.keys,
+                "a money budget needs its price for a million tokens. Add `price: {input: 2.5, output: 10}`.",
+            )
+
+    async def ask(self, ask: Ask, messages: Sequence[Message], seed: int) -> Reply:
+        """Raises ModelError once the retries are used up, or Stopped."""
+        retries = spares = 0
+        while True:
+            try:
+                reply = await self._attempt(ask, messages, seed)
+            except ModelError as error:
+                is_spare = spares < error.spare_tries
+                worth_waiting = error.retry and (error.wait or 0) <= _LONGEST_REQUESTED_WAIT
+                if (
+                    self.stopped
+                    or not worth_waiting
+                    or not (is_spare or retries < self._setup.settings.retries)
+                ):
+                    self._give_up(error)
+                    raise
+                # The jitter keeps requests that failed together from coming back together.
+                backoff = min(_FIRST_WAIT * 2**retries, _LONGEST_BACKOFF) * random.uniform(0.75, 1)
+                await self._stopping.wait(backoff if error.wait is None else error.wait)
+                retries, spares = retries + (not is_spare), spares + is_spare
+            else:
+                self._failures, self._answered_at = 0, time.monotonic()
+                if reply.warning and reply.warning not in self._warned:
+                    self._warned.add(reply.warning)
+                    _log.warning("%s: %s", self._setup.place(), reply.warning)
+                return reply
+
+    async def _attempt(self, ask: Ask, messages: Sequence[Message], seed: int) -> Reply:
+        if not (self._budget.is_set or self._pace.counts_tokens):
+            return await self._paced(ask, messages, seed, 0)
+        # Until one reply has shown what a request costs, they go one at a time.
+        while self._most_unforeseen is None and self._is_measuring:
+            await self._measured.wait()
+        self._is_measuring = True
+        try:
+            return await self._metered(ask, messages, seed)
+        finally:
+            self._is_measuring = False
+            self._measured.fire()
+
+    async def _metered(self, ask: Ask, messages: Sequence[Message], seed: int) -> Reply:
+        price, prompt = self._setup.settings.price, _prompt_estimate(messages)
+        extra, completion = self._most_unforeseen or (0, 0)
+        likely, spent = Cost.of(prompt + extra, completion, price), Cost()
+        await self._budget.hold(likely)
+        try:
+            reply = await self._paced(ask, messages, seed, likely.tokens)
+            used = _tokens_used(messages, reply)
+            spent = Cost.of(*used, price)
+            extra, completion = self._most_unforeseen or (used[0] - prompt, 0)
+            self._most_unforeseen = max(extra, used[0] - prompt), max(completion, used[1])
+            return reply
+        finally:
+            self._budget.settle(likely, spent)
+
+    async def _paced(self, ask: Ask, messages: Sequence[Message], seed: int, tokens: float) -> Reply:
+        if self.stopped:
+            raise Stopped
+        sent_at = await self._pace.start(tokens, self)
+        try:
+            reply = await ask(messages, seed)
+            self._pace.answered()
+            if self._pace.counts_tokens:
+                tokens -= sum(_tokens_used(messages, reply))
+            return reply
+        except ModelError as error:
+            if error.throttled and (error.wait or 0) <= _LONGEST_REQUESTED_WAIT:
+                self._pace.throttled(sent_at, error.wait)
+            elif error.fatal and not error.retry:
+                self._give_up(error)  # Before `finish` lets the next one in.
+            raise
+        finally:
+            self._pace.finish(tokens)
+
+    def _give_up(self, error: ModelError) -> None:
+        self._failures += error.retry
+        is_hopeless = (
+            self._failures >= _HOPELESS_FAILURES and time.monotonic() - self._answered_at >= _HOPELESS_SECONDS
+        )
+        if self.stopped:
+            return
+        if error.fatal:
+            self.stopped = str(error)
+        elif self._failures >= _LONG_WAITS and (error.wait or 0) > _LONGEST_REQUESTED_WAIT:
+            self.stopped = f"{error} It asks for a wait of {error.wait:,.0f} s. Run again after that."
+        elif is_hopeless:
+            self.stopped = f"the last {self._failures} requests all failed. The latest: {error}"
+        if self.stopped:
+            self._stopping.fire()
+            self._pace.dismiss(self)
+
+
+def _estimate(text: str) -> float:
+    return len(text.encode(errors="replace")) / 4
+
+
+def _prompt_estimate(messages: Sequence[Message]) -> float:
+    return sum(_estimate(message["content"]) for message in messages)
+
+
+def _tokens_used(messages: Sequence[Message], reply: Reply) -> tuple[float, float]:
+    """As reported, or else estimated."""
+    prompt, completion = reply.prompt_tokens, reply.completion_tokens
+    return (
+        _prompt_estimate(messages) if prompt is None else prompt,
+        _estimate(reply.text + reply.hidden) if completion is None else completion,
+    )

@@ -1,0 +1,104 @@
+"""The engine, and the stand-ins through which the coordinator reaches models and judges on the cluster."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from trimwick.core.errors import ModelError
+from trimwick.core.nouns import Message, Reply, Transcript, Verdict
+from trimwick.core.protocols import Judge, Model
+from trimwick.core.settings import Secret
+from trimwick.core.setup import JudgeSetup, Setup
+from trimwick.engines.local import LocalEngine
+from trimwick.engines.ray.cluster import connect, shape_for
+from trimwick.engines.ray.host import Spec
+
+if TYPE_CHECKING:
+    from trimwick.engines.ray.pool import Pool
+
+
+class RayEngine(LocalEngine):
+    def __init__(self) -> None:
+        self._pools: dict[bool, Pool] = {}
+        self._owns_connection = False
+
+    def start(self) -> None:
+        self._owns_connection = connect()
+
+    def place_model(self, setup: Setup, model: Model) -> Model:
+        identity = None if callable(setup.settings.model) else model.fingerprint()
+        return _ModelThere(
+            model, self._pool(heavy=bool(model.batch)), Spec(setup.portable(), False, identity)
+        )
+
+    def place_judge(self, setup: JudgeSetup, judge: Judge) -> Judge:
+        if not judge.heavy:
+            return judge
+        return _JudgeThere(judge, self._pool(heavy=True), Spec(setup.portable(), True, judge.identity()))
+
+    async def close(self) -> None:
+        for pool in self._pools.values():
+            await pool.close()
+        if self._owns_connection:
+            import ray
+
+            ray.shutdown()
+
+    def _pool(self, *, heavy: bool) -> "Pool":
+        import ray
+
+        from trimwick.engines.ray.pool import Pool
+
+        if heavy not in self._pools:
+            self._pools[heavy] = Pool(shape_for(ray.nodes(), heavy=heavy))
+        return self._pools[heavy]
+
+
+class _ModelThere(Model):
+    def __init__(self, model: Model, pool: "Pool", spec: Spec) -> None:
+        self._pool, self._spec = pool, pool.add(spec)
+        self.batch = model.batch and model.batch * pool.shape.workers
+
+    async def check(self) -> None:
+        await self._pool.call(self._spec, "check")
+
+    async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
+        reply: Reply = await self._pool.call(self._spec, "reply", messages, seed)
+        return reply
+
+    async def close(self) -> None:
+        await self._pool.call_everywhere(self._spec, "close")
+
+
+class _JudgeThere(Judge):
+    """Made in the run's loop, and called from a thread beside it."""
+
+    def __init__(self, judge: Judge, pool: "Pool", spec: Spec) -> None:
+        self._judge, self._pool, self._spec = judge, pool, pool.add(spec)
+        self._loop = asyncio.get_running_loop()
+        self.name, self.reads_meaning = judge.name, judge.reads_meaning
+        self.batch = judge.batch * pool.shape.workers
+
+    def identity(self) -> str:
+        return self._judge.identity()
+
+    def judge(self, transcripts: Sequence[Transcript], secrets: Sequence[Secret]) -> list[list[Verdict]]:
+        size = self._judge.batch
+        shares = [
+            asyncio.run_coroutine_threadsafe(
+                self._judge_share(transcripts[start : start + size], secrets), self._loop
+            )
+            for start in range(0, len(transcripts), size)
+        ]
+        return [verdicts for share in shares for verdicts in share.result()]
+
+    async def _judge_share(
+        self, transcripts: Sequence[Transcript], secrets: Sequence[Secret]
+    ) -> list[list[Verdict]]:
+        losses = 0
+        while True:
+            try:
+                return list(await self._pool.call(self._spec, "judge", transcripts, secrets))
+            except ModelError as error:
+                if (losses := losses + 1) > error.spare_tries:
+                    return [[Verdict(error=str(error))] * len(each.replies) for each in transcripts]

@@ -1,0 +1,137 @@
+"""Actors of one shape. A call goes to the least busy, and one that dies is replaced."""
+
+import asyncio
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import ray
+from ray.exceptions import RayError
+
+from trimwick.core.errors import ModelError
+from trimwick.engines.ray.cluster import Shape
+from trimwick.engines.ray.host import Call, Host, Spec
+
+_SECONDS_FOR_THE_FIRST, _SECONDS_FOR_THE_REST = 300, 20
+_LOSSES_FORGIVEN = 3
+
+
+class _Link:
+    """One actor. Calls made in one turn of the loop travel together, since a message costs more than a request."""
+
+    def __init__(self, actor: Any, specs: Sequence[Spec]) -> None:
+        self.actor, self._specs = actor, specs
+        self.pending: dict[int, asyncio.Future[Any]] = {}
+        self.built: set[int] = set()
+        self._outbox: list[Call] = []
+        self._numbers = itertools.count()
+
+    def call(self, spec: int, method: str, *arguments: Any) -> asyncio.Future[Any]:
+        loop = asyncio.get_running_loop()
+        if not self._outbox:
+            loop.call_soon(self._send)
+        self._outbox.append(Call(number := next(self._numbers), spec, method, arguments))
+        self.pending[number] = loop.create_future()
+        return self.pending[number]
+
+    def settle(self, number: int, result: Any) -> None:
+        future = self.pending.pop(number, None)
+        if future is None or future.done():
+            return
+        if isinstance(result, Exception):
+            future.set_exception(result)
+        else:
+            future.set_result(result)
+
+    def _send(self) -> None:
+        calls, self._outbox = self._outbox, []
+        new = {call.spec: self._specs[call.spec] for call in calls if call.spec not in self.built}
+        try:
+            self.actor.submit.remote(new, calls)
+            self.built.update(new)
+        except Exception as error:
+            for call in calls:
+                self.settle(
+                    call.number, ModelError(f"it cannot be sent to a Ray worker ({error}).", fatal=True)
+                )
+
+
+class Pool:
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape
+        self._specs: list[Spec] = []
+        self._links: list[_Link] = []
+        self._actors: list[Any] = []
+        self._keepers: list[asyncio.Task[None]] = []
+        self._starting: asyncio.Task[None] | None = None
+
+    def add(self, spec: Spec) -> int:
+        self._specs.append(spec)
+        return len(self._specs) - 1
+
+    async def call(self, spec: int, method: str, *arguments: Any) -> Any:
+        while not self._links or (self._starting and not self._starting.done()):
+            if self._starting is None or self._starting.done():
+                self._starting = asyncio.create_task(self._wait_for_workers())
+            await asyncio.shield(self._starting)
+        return await min(self._links, key=lambda link: len(link.pending)).call(spec, method, *arguments)
+
+    async def call_everywhere(self, spec: int, method: str) -> None:
+        calls = [link.call(spec, method) for link in self._links if spec in link.built]
+        await asyncio.gather(*calls, return_exceptions=True)
+
+    async def close(self) -> None:
+        tasks = [*self._keepers, *filter(None, [self._starting])]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        for actor in self._actors:
+            ray.kill(actor)
+
+    async def _wait_for_workers(self) -> None:
+        """For all of them at first, or the quickest would be given all the work."""
+        wanted = 1 if self._keepers else self.shape.workers
+        self._keepers = self._keepers or [
+            asyncio.create_task(self._keep()) for _ in range(self.shape.workers)
+        ]
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + _SECONDS_FOR_THE_FIRST
+        while (
+            len(self._links) < wanted
+            and clock() < deadline
+            and not all(each.done() for each in self._keepers)
+        ):
+            await asyncio.sleep(0.05)
+            if self._links:
+                deadline = min(deadline, clock() + _SECONDS_FOR_THE_REST)
+        if not self._links:
+            raise ModelError(
+                "no Ray worker started. Check that the cluster has room, and this trimwick on every machine.",
+                fatal=True,
+            )
+
+    async def _keep(self) -> None:
+        """One worker, for as long as a new one can be started."""
+        options = {"num_cpus": self.shape.cpus, "num_gpus": self.shape.gpus, "scheduling_strategy": "SPREAD"}
+        false_starts = 0
+        while false_starts < _LOSSES_FORGIVEN:
+            actor: Any = ray.remote(Host).options(**options).remote()
+            self._actors.append(actor)
+            try:
+                await actor.ready.remote()
+            except RayError:
+                false_starts += 1
+                continue
+            self._links.append(link := _Link(actor, self._specs))
+            try:
+                while True:
+                    for number, result in await actor.collect.remote():
+                        link.settle(number, result)
+            except RayError:
+                self._links.remove(link)
+                ray.kill(actor)
+                for number in list(link.pending):
+                    lost = ModelError(
+                        "the Ray worker died.", retry=True, wait=0, spare_tries=_LOSSES_FORGIVEN
+                    )
+                    link.settle(number, lost)

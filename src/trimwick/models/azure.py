@@ -1,0 +1,26 @@
+"""A deployment on Azure OpenAI: OpenAI's messages, at another address and with another header for the key."""
+
+from urllib.parse import SplitResult, parse_qsl, quote, urlencode
+
+from trimwick.core.setup import Setup
+from trimwick.models.openai import OpenAIModel
+
+
+class AzureModel(OpenAIModel):
+    example_url = "https://MY-RESOURCE.openai.azure.com"
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup, "api_version")
+
+    def _address(self, base: SplitResult) -> SplitResult:
+        query = dict(parse_qsl(base.query))
+        if self._version.api_version:
+            query["api-version"] = self._version.api_version
+        path = base.path.rstrip("/")
+        if "/openai/" not in path:  # Otherwise it is the whole address, as the portal gives it.
+            route = f"deployments/{quote(self._version.target, safe='')}" if "api-version" in query else "v1"
+            path = f"{path.removesuffix('/openai')}/openai/{route}"
+        return super()._address(base._replace(path=path, query=urlencode(query)))
+
+    def _own_headers(self, key: str) -> dict[str, str]:
+        return {"api-key": key} if key else {}
