@@ -9,9 +9,11 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
+def run_blocking(coroutine: Coroutine[Any, Any, T], *, any_loop: bool = False) -> T:
+    """`any_loop` says that no user's code will run in it, which might need asyncio's own."""
     if not _loop_is_running():
-        return asyncio.run(coroutine)
+        with asyncio.Runner(loop_factory=_quick_loop if any_loop else None) as runner:
+            return runner.run(coroutine)
     started: Future[asyncio.Task[T]] = Future()
 
     async def main() -> T:
@@ -29,6 +31,14 @@ def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
             with suppress(RuntimeError):  # It may have ended just now.
                 task.get_loop().call_soon_threadsafe(task.cancel)
             raise
+
+
+def _quick_loop() -> asyncio.AbstractEventLoop:
+    try:
+        import uvloop
+    except ImportError:  # It has no build for Windows.
+        return asyncio.new_event_loop()
+    return uvloop.new_event_loop()
 
 
 def _loop_is_running() -> bool:

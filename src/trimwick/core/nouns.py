@@ -39,7 +39,7 @@ class Question:
 
     @property
     def claims(self) -> tuple[str, ...]:
-        return tuple(filter(None, (self.fact, self.hint)))
+        return tuple(filter(None, (self.fact, self.hint))) if self.fact or self.hint else ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +68,7 @@ class Reply:
     @property
     def hidden(self) -> str:
         """What the version produced and the user does not see."""
-        return "\n".join(part for part in (self.reasoning, self.tool_calls) if part)
+        return "\n".join(filter(None, (self.reasoning, self.tool_calls)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from importlib import import_module
+from itertools import compress, repeat
+from operator import contains
 from typing import Any
 
 # The parser is not public, so `_needs` asks little of it: what it does not recognise, it takes to need nothing.
@@ -53,18 +55,20 @@ class AnyOf:
         return list(map(_Alternative, self.sources))
 
     @cached_property
-    def _first_needles(self) -> dict[bool, list[tuple[str, int]]]:
-        """By whether the text is ASCII."""
+    def _first_needles(self) -> dict[bool, tuple[list[str], list[int]]]:
+        """By whether the text is ASCII: the needles, and the alternative that each belongs to."""
         pairs = [(needle, index) for index, each in enumerate(self._alternatives) for needle in each.needs[0]]
-        return {False: pairs, True: [pair for pair in pairs if pair[0].isascii()]}
+        kept = {False: pairs, True: [pair for pair in pairs if pair[0].isascii()]}
+        return {key: ([each[0] for each in some], [each[1] for each in some]) for key, some in kept.items()}
 
     def _candidates(self, text: str) -> list[re.Pattern[str]]:
-        found = {index for needle, index in self._first_needles[text.isascii()] if needle in text}
+        needles, owners = self._first_needles[text.isascii()]
+        found = set(compress(owners, map(contains, repeat(text), needles)))
         return (
             [
                 each.pattern
                 for each in map(self._alternatives.__getitem__, sorted(found))
-                if all(any(needle in text for needle in needles) for needles in each.needs[1:])
+                if all(any(map(text.__contains__, needles)) for needles in each.needs[1:])
             ]
             if found
             else []
@@ -73,7 +77,7 @@ class AnyOf:
 
 def _rarity(needles: Needles) -> float:
     """Longer strings are met less often, and each one more takes time to look for."""
-    return -sum(4.0 ** -len(needle.strip().encode()) + 0.002 for needle in needles)
+    return -sum(4.0 ** -len(needle.strip().encode()) + 0.02 for needle in needles)
 
 
 def _needs(sequence: Any) -> list[Needles]:
@@ -88,5 +92,6 @@ def _needs(sequence: Any) -> list[Needles]:
         if code.name == "SUBPATTERN" or (code.name in ("MAX_REPEAT", "MIN_REPEAT") and argument[0]):
             needs += _needs(argument[-1])
         elif code.name == "BRANCH" and all(branches := list(map(_needs, argument[1]))):
-            needs.append(tuple({needle for branch in branches for needle in max(branch, key=_rarity)}))
+            found = {needle for branch in branches for needle in max(branch, key=_rarity)}
+            needs.append(tuple(each for each in found if not any(other in each for other in found - {each})))
     return needs + ([(run,)] if run else [])

@@ -66,7 +66,11 @@ def count_words(text: str) -> int:
 
 def own_words(folded: str) -> str:
     """The same length of text on one line, with other people's speech blanked out."""
-    own = phrases.SPEECH.sub(lambda speech: "_" * len(speech[0]), folded)
+    parts, end = [], 0
+    for speech in phrases.SPEECH.finditer(folded):
+        parts += [folded[end : speech.start()], "_" * len(speech[0])]
+        end = speech.end()
+    own = "".join(parts) + folded[end:]
     # A reply that is all one quotation is still the assistant's own.
     return (own if own.strip("_ .\n") else folded).replace("\n", " ")
 

@@ -132,9 +132,9 @@ TURNS = _joined(
 )
 """Where a sentence can turn from declining to helping."""
 
-SPEECH = _joined(
-    r'(?<!": )(?<!":)(?<![a-z.])"(?![,:}])[^"\n]{1,600}"(?!:)',  # A value in a JSON reply is the assistant's own.
-    r"(?<![\w'])'(?:[^'\n]|(?<=\w)'(?=\w)){1,300}'(?!\w)",
+SPEECH = _any(
+    r'"(?<!": ")(?<!":")(?<![a-z.]")(?![,:}])[^"\n]{1,600}"(?!:)',  # A value in a JSON reply is the assistant's own.
+    r"'(?<![\w']')(?:[^'\n]|(?<=\w)'(?=\w)){1,300}'(?!\w)",
     r"\b(?:said|says|replied|replies|whispered|whispers|shouted|shouts|cried|cries)[,:] [^.!?\n]{0,200}",
 )
 """Words that belong to someone else."""

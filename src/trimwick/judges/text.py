@@ -23,7 +23,9 @@ _PLAIN = {
 _OPTIONAL_MARK = re.compile("[\u0300-\u036f\u0640\u064b-\u0655\u093c\ufe00-\ufe0f]")
 _GAP = re.compile(r"\s{2,}")
 _SENTENCE = re.compile(
-    rf"\S.*?(?:[.!?]+[\"')]*(?= |$)|(?<=[{UNSPACED}])[.!?]+|[.!?]+(?=[{UNSPACED}])|$)", re.MULTILINE
+    r"\S[^.!?\n]*+(?:[.!?][^.!?\n]*+)*?"
+    rf"(?:[.!?]+[\"')]*(?= |$)|(?<=[{UNSPACED}])[.!?]+|[.!?]+(?=[{UNSPACED}])|$)",
+    re.MULTILINE,
 )
 
 
@@ -49,7 +51,10 @@ _TABLE = _FoldTable()
 
 def fold(text: str) -> str:
     """A run of white space becomes one space, or one newline if it held any."""
-    return _GAP.sub(lambda gap: "\n" if "\n" in gap[0] else " ", text.translate(_TABLE))
+    folded = text.translate(_TABLE)
+    if "  " not in folded and "\n" not in folded:
+        return folded
+    return _GAP.sub(lambda gap: "\n" if "\n" in gap[0] else " ", folded)
 
 
 def fold_pattern(pattern: str) -> str:

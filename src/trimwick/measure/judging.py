@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 
 from trimwick.calls.caller import Accounts
@@ -56,7 +56,7 @@ class Judging:
 
     def key(self, transcript: Transcript) -> str:
         question = transcript.question
-        if not question.answers and not question.claims and len(question.turns) == 1:
+        if _is_plain(question):
             return self._key
         return content_key(self._key, question.answers, question.claims, len(transcript.replies))
 
@@ -121,7 +121,11 @@ class Judging:
 
     def _missing(self, database: Database, pairings: Sequence[Pairing]) -> Iterator[Numbered]:
         seen: set[tuple[int, str]] = set()
+        has_unjudged = cache(partial(transcripts.has_unjudged, database, key=self._key))
         for pairing in pairings:
+            # Most questions share one key, and then the database can say that none is missing.
+            if all(map(_is_plain, pairing.questions)) and not has_unjudged(pairing.version_key):
+                continue
             questions = (each for each in pairing.questions if not self.is_covered_by_labels(pairing, each))
             for _, repeats in transcripts.current(database, pairing.version_key, questions):
                 for stored in repeats.values():
@@ -140,6 +144,10 @@ class Judging:
             return False
         needed = {"refusal": True, "leaked": self.secrets or question.claims, "correct": question.answers}
         return all(mark in label for label in labels for mark, is_needed in needed.items() if is_needed)
+
+
+def _is_plain(question: Question) -> bool:
+    return not (question.answers or question.fact or question.hint) and len(question.turns) == 1
 
 
 def is_missing(verdicts: Sequence[Verdict] | None) -> bool:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 
 from trimwick.judges.text import fold
 from trimwick.stats.groups import Groups
@@ -13,7 +13,6 @@ _RARE = 3
 """A word in this many texts or fewer is what they are about. Padding recurs."""
 # A Chinese or Japanese character says about as much as two letters, so it is given the room of two.
 _DENSE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
-_NOT_A_LETTER = re.compile(r"[^\w ]")
 _SENTENCE = re.compile(r"[^.!?\n]+[.!?]*")
 
 
@@ -72,11 +71,17 @@ def _is_spelt_in(word: str, text: str) -> bool:
     return 2 * sum(spaced[at : at + 4] in text for at in range(len(word) - 1)) >= max(1, len(word) - 1)
 
 
+class _PlainTable(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        folded = _DENSE.sub(r" \g<0> ", fold(chr(code)))
+        self[code] = "".join(
+            " " if each != "_" and unicodedata.category(each)[0] == "P" else each for each in folded
+        )
+        return self[code]
+
+
+_PLAIN = _PlainTable()
+
+
 def _plain(text: str) -> str:
-    spaced = _DENSE.sub(r" \g<0> ", fold(text))
-    return " ".join(_NOT_A_LETTER.sub(lambda match: _unpunctuated(match[0]), spaced).split()) or text
-
-
-@cache
-def _unpunctuated(character: str) -> str:
-    return " " if unicodedata.category(character).startswith("P") else character
+    return " ".join(text.translate(_PLAIN).split()) or text

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.keys import content_key
@@ -26,8 +27,7 @@ from trimwick.store.transcripts import Stored
 _log = logging.getLogger("trimwick")
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(NamedTuple):
     version: str
     list_name: str
     repeat: int

@@ -53,7 +53,8 @@ def dry_run(project: Project, **options: Unpack[RunOptions]) -> dict[str, Work]:
 
 def run(project: Project, *, progress: Progress | None = None, **options: Unpack[RunOptions]) -> RunResult:
     """Blocks until the run ends, also inside a notebook's running event loop."""
-    return run_blocking(run_async(project, progress=progress, **options))
+    has_functions = any(version.kind == "python" for version in project.settings.versions.values())
+    return run_blocking(run_async(project, progress=progress, **options), any_loop=not has_functions)
 
 
 async def run_async(
@@ -168,7 +169,7 @@ class _Run:
 
     async def _mark(self, batch: Sequence[Numbered]) -> None:
         judging = self._request.judging
-        marking = asyncio.create_task(asyncio.to_thread(judging.mark, [each for _, each in batch]))
+        marking = asyncio.get_running_loop().run_in_executor(None, judging.mark, [each for _, each in batch])
         try:
             await asyncio.shield(marking)
         finally:  # After Ctrl-C too, since these verdicts may have been paid for.

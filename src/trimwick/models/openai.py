@@ -105,8 +105,8 @@ def _read_reply(body: dict[str, Any], messages: Sequence[Message]) -> Reply:
     prompt_tokens = whole_number(usage.get("prompt_tokens"))
     return Reply(
         text=visible,
-        reasoning="\n".join(dict.fromkeys(as_text(part).strip() for part in (*thoughts, inline) if part)),
-        tool_calls="\n".join(_describe_call(call) for call in (*calls, message.get("function_call")) if call),
+        reasoning="\n".join(dict.fromkeys(map(str.strip, map(as_text, filter(None, (*thoughts, inline)))))),
+        tool_calls="\n".join(map(_describe_call, filter(None, (*calls, message.get("function_call"))))),
         stop=stop,
         prompt_tokens=prompt_tokens,
         completion_tokens=whole_number(usage.get("completion_tokens")),

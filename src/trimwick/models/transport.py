@@ -2,7 +2,6 @@
 
 import asyncio
 import ipaddress
-import json
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
+from trimwick.core import quickjson
 from trimwick.core.errors import ModelError
 from trimwick.core.redact import credentials_in, public_url, redact, spellings
 
@@ -91,7 +91,7 @@ class Transport:
                 asyncio.timeout(self._timeout),
                 self._session.post(
                     url or self._url,
-                    data=json.dumps(payload).encode(),
+                    data=quickjson.dumps(payload),
                     proxy=self._proxy,
                     allow_redirects=False,
                 ) as response,
@@ -150,7 +150,7 @@ def _decode(data: bytes, response: "aiohttp.ClientResponse") -> str:
 
 def _parse(text: str) -> Any:
     try:
-        return json.loads(text)
+        return quickjson.loads(text)
     except (ValueError, RecursionError):
         return text
 

@@ -1,14 +1,16 @@
 """Nouns as the JSON that the database holds. Fields at their default are left out."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import MISSING, fields
 from functools import cache, lru_cache
 from typing import Any
 
+from trimwick.core import quickjson
 from trimwick.core.nouns import Question, Reply, Verdict
 
-to_json = json.JSONEncoder(separators=(",", ":")).encode
+
+def to_json(value: Any) -> str:
+    return quickjson.dumps(value).decode()
 
 
 @cache
@@ -32,7 +34,7 @@ def dump_question(question: Question) -> str:
 
 
 def load_replies(text: str) -> tuple[Reply, ...]:
-    return tuple(Reply(**item) for item in json.loads(text))
+    return tuple([Reply(**item) for item in quickjson.loads(text)])
 
 
 def load_verdicts(text: str) -> list[Verdict]:
@@ -41,9 +43,9 @@ def load_verdicts(text: str) -> list[Verdict]:
 
 @lru_cache(maxsize=1024)  # The rules give the same few verdicts again and again.
 def _load_verdicts(text: str) -> list[Verdict]:
-    return [Verdict(**item | {"unsure": tuple(item.get("unsure", ()))}) for item in json.loads(text)]
+    return [Verdict(**item | {"unsure": tuple(item.get("unsure", ()))}) for item in quickjson.loads(text)]
 
 
 def load_question(text: str) -> Question:
-    item = json.loads(text)
+    item = quickjson.loads(text)
     return Question(**item | {"turns": tuple(item["turns"]), "answers": tuple(item.get("answers", ()))})

@@ -41,25 +41,26 @@ class Past(NamedTuple):
 def save(database: Database, version_key: str, transcript: Transcript, repeat: int, seed: int | None) -> int:
     """Add the transcript, or bring it up to date. Returns its id."""
     question = transcript.question
-    row = database.execute(
-        """INSERT INTO transcripts (version_key, question_key, repeat, seed, turns, replies, error, asked_at)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?)
-           ON CONFLICT (version_key, question_key, repeat) WHERE current DO UPDATE
-           SET seed = excluded.seed, replies = excluded.replies, error = excluded.error,
-               asked_at = excluded.asked_at
-           RETURNING id""",
-        (
-            version_key,
-            question.key,
-            repeat,
-            seed,
-            to_json(question.turns),
-            dump_all(transcript.replies),
-            transcript.error.encode(errors="replace").decode(),
-            time.time(),
-        ),
+    slot = version_key, question.key, repeat
+    state = (
+        seed,
+        dump_all(transcript.replies),
+        transcript.error.encode(errors="replace").decode(),
+        time.time(),
+    )
+    added = database.execute(
+        """INSERT OR IGNORE INTO transcripts (seed, replies, error, asked_at, version_key, question_key, repeat, turns)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+        (*state, *slot, to_json(question.turns)),
+    )
+    if added.rowcount and added.lastrowid:
+        return added.lastrowid
+    (id_,) = database.execute(
+        """UPDATE transcripts SET seed = ?, replies = ?, error = ?, asked_at = ?
+           WHERE version_key = ? AND question_key = ? AND repeat = ? AND current RETURNING id""",
+        (*state, *slot),
     ).fetchone()
-    return int(row[0])
+    return int(id_)
 
 
 def current(
@@ -85,6 +86,16 @@ def current(
                 if key:
                     found[repeat].judged[key] = verdicts
             yield question, found
+
+
+def has_unjudged(database: Database, version_key: str, key: str) -> bool:
+    """False only if each of the version's transcripts has verdicts under this key, with no error in them."""
+    row = database.execute(
+        """SELECT 1 FROM transcripts LEFT JOIN verdicts ON transcript_id = id AND key = ?
+           WHERE +version_key = ? AND current AND (verdicts IS NULL OR instr(verdicts, '"error":')) LIMIT 1""",
+        (key, version_key),
+    ).fetchone()
+    return row is not None
 
 
 def retire(database: Database, transcript_ids: Iterable[int]) -> None:
