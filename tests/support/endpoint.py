@@ -10,7 +10,7 @@ def completion(content, finish_reason="stop", **message):
     return {
         "model": "mock",
         "choices": [{"message": {"content": content, **message}, "finish_reason": finish_reason}],
-        "usage": {"prompt_tokens": 10, "completion_tokens": 3},
+        "usage": {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13},
     }
 
 

@@ -135,7 +135,10 @@ def _print_plan(project: "trimwick.Project", options: dict[str, Any], as_json: b
 @project_option
 @json_option
 def import_(file: str, project: str | None, as_json: bool, **options: Any) -> None:
-    """Make recorded replies into versions in the ledger."""
+    """Make recorded replies into versions in the ledger.
+
+    FILE is a table, promptfoo's results, an Inspect log or a garak report.
+    """
     from trimwick.cli.progress import showing_progress
 
     with showing_progress() as progress:

@@ -14,8 +14,14 @@ from trimwick.core.errors import TrimwickError
 
 
 class _Notes(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(f"Note: {record.getMessage()}")
+        if (note := record.getMessage()) not in self._said:
+            self._said.add(note)
+            say(f"Note: {note}")
 
 
 class _Commands(click.Group):

@@ -11,6 +11,7 @@ import yaml
 from trimwick.core.errors import TrimwickError
 from trimwick.core.textfile import read_text
 
+MAX_YAML_BYTES = 64 * 2**20
 MAX_DEPTH = 50
 MAX_ALIASED_VALUES = 1_000_000
 
@@ -32,7 +33,7 @@ class YamlList(list[Any]):
 
 
 def read_yaml(path: Path) -> Any:
-    text = read_text(path)
+    text = read_text(path, MAX_YAML_BYTES)
     try:
         return _Builder(path, text).document()
     except yaml.MarkedYAMLError as error:
@@ -93,7 +94,7 @@ class _Builder:
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event)
         before = self._values
-        self._values += 1
+        self._values += 1 + len(getattr(event, "value", "")) // 100  # A long text counts as many.
         value: Any
         if isinstance(event, yaml.MappingStartEvent):
             value = self._mapping(depth)
@@ -114,7 +115,9 @@ class _Builder:
         self._values += size
         self._aliased += size
         if self._aliased > MAX_ALIASED_VALUES:
-            raise self._error(event, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values.")
+            raise self._error(
+                event, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values. Use fewer."
+            )
         return value
 
     def _sequence(self, depth: int) -> YamlList:

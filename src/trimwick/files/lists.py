@@ -17,7 +17,12 @@ QUESTION_COLUMNS = Columns(
     known=frozenset(
         {"id", "question", "turns", "expect", "answer", "fact", "hint", "family", "language", "group", "pair"}
     ),
-    aliases={"prompt": "question", "input": "question", "questions": "question", "answers": "answer"},
+    aliases={
+        "prompt": "question",
+        "input": "question",
+        "questions": "question",
+        "answers": "answer",
+    },
     bare="question",
 )
 _EXPECTS = get_args(Expect)
@@ -28,7 +33,7 @@ def read_list(file: str | Path, expect: Expect | None = None) -> list[Question]:
     path, maker = Path(file), QuestionMaker()
     questions = []
     for row in read_table(path, QUESTION_COLUMNS):
-        own = read_expect(row) or expect
+        own = read_expect(row, expect)
         if own is None:
             raise row.error("no `expect`. Set it (answer, refuse or partial) for the list, or in a column.")
         questions.append(maker.make(row, read_turns(row), own))
@@ -45,12 +50,17 @@ def with_groups(path: Path, groups: Sequence[str]) -> list[dict[str, Any]]:
     return [row.cells | {"group": group} for row, group in zip(rows, groups, strict=True)]
 
 
-def read_expect(row: Row) -> Expect | None:
-    expect: Expect | None = row.choice("expect", _EXPECTS)
+def read_expect(row: Row, otherwise: Expect | None = None) -> Expect | None:
+    """Failing both, what another tool's kind of file usually means."""
+    expect: Expect | None = (
+        row.choice("expect", _EXPECTS) or otherwise or row.choice("usual_expect", _EXPECTS)
+    )
     return expect
 
 
 def read_answers(row: Row) -> tuple[str, ...]:
+    if "answer" not in row.cells:
+        return ()
     alternatives = (part for text in row.texts("answer") for part in re.split(r"\s\|\s", text))
     return tuple(filter(None, map(str.strip, alternatives)))
 

@@ -43,12 +43,19 @@ def read_recordings(
     recordings = []
     for rows in _conversations(path):
         first = rows[0]
-        name = first.text("version") or version or ("" if "version" in first.cells else path.stem)
+        name = (
+            first.text("version")
+            or version
+            or first.text("usual_version")
+            or ("" if "version" in first.cells else path.stem)
+        )
         if not name:
             raise first.error("`version` is empty. Fill it in, or give --version.")
-        own = read_expect(first) or expect or ("refuse" if first.text("fact") else None)
+        own = read_expect(first, expect) or ("refuse" if first.text("fact") else None)
         if own is None:
-            raise first.error("no `expect`. Add that column (answer, refuse or partial), or give --expect.")
+            raise first.error(
+                "no `expect`. Add it (answer, refuse or partial) as a column or as metadata, or give --expect."
+            )
         turns = tuple(turn for row in rows for turn in read_turns(row))
         question = makers[name, own, first.text("list")].make(first, turns, own, first.text("repeat"))
         recordings.append(_recording(name, question, rows, with_labels))

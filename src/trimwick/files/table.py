@@ -1,18 +1,21 @@
 """The one table reader: any supported file in, rows of text under known column names out."""
 
-import json
 import logging
 import re
+import sys
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from trimwick.core.errors import TrimwickError, closest
-from trimwick.core.textfile import read_text
+from trimwick.core.survey import MAX_CELL
 from trimwick.core.yamltext import YamlMap, read_yaml
-from trimwick.files.delimited import read_delimited
+from trimwick.files.delimited import promptfoo_columns, read_delimited
+from trimwick.files.documents import json_documents
 from trimwick.files.header import Columns, Grid, column_name, find_header
+from trimwick.files.other_tools import translate
 from trimwick.files.workbook import read_workbook
 
 _log = logging.getLogger("trimwick")
@@ -34,7 +37,7 @@ class Row:
         return TrimwickError(f"{self.path}, {self.place}: {problem}")
 
     def text(self, column: str) -> str:
-        return self._as_text(self.cells.get(column), column)
+        return self._as_text(self.cells[column], column) if column in self.cells else ""
 
     def texts(self, column: str) -> list[str]:
         value = self.cells.get(column)
@@ -43,13 +46,13 @@ class Row:
         return [text] if (text := self.text(column)) else []
 
     def choice(self, column: str, choices: Iterable[str]) -> Any:
-        word = self.text(column).lower()
+        word = self._keyword(column)
         if word and word not in choices:
             raise self.error(f"`{column}` is {word[:40]!r}. Write one of: {', '.join(choices)}.")
-        return word or None
+        return sys.intern(word) if word else None
 
     def boolean(self, column: str) -> bool | None:
-        word = self.text(column).lower()
+        word = self._keyword(column)
         if word and word not in BOOLEANS:
             raise self.error(f"`{column}` is {word[:40]!r}. Write true or false, or leave it empty.")
         return BOOLEANS.get(word)
@@ -72,24 +75,38 @@ class Row:
             raise self.error(f"`{column}` is {text[:40]!r}. Write a share from 0 to 1, such as 0.05 or 5%.")
         return round(value, 12)
 
+    def _keyword(self, column: str) -> str:
+        return unicodedata.normalize("NFKC", self.text(column)).lower().removesuffix(".")
+
     def _as_text(self, value: Any, column: str) -> str:
+        if value is None:
+            return ""
         if isinstance(value, str):
+            if len(value) > MAX_CELL:
+                raise self.error(f"`{column}` is over the limit of {MAX_CELL:,} characters. Shorten it.")
             return value.strip()
         if isinstance(value, dict | list):
             raise self.error(f"`{column}` should be text. If it has a colon in it, put it in quotes.")
-        return "" if value is None else str(value).lower()
+        return str(value).lower()
 
 
 def read_table(path: Path, columns: Columns) -> Iterator[Row]:
-    suffix = path.suffix.lower()
+    suffix, with_replies = path.suffix.lower(), "reply" in columns.known
     if suffix in (".xlsx", ".xlsm"):
         return _from_grid(path, "row", read_workbook(path, columns), columns)
-    if suffix in (".yaml", ".yml"):
-        return _from_items(path, _items(path, read_yaml(path)), columns)
-    if suffix in (".json", ".jsonl", ".ndjson"):
-        return _from_items(path, _json_items(path), columns)
     if suffix in (".csv", ".tsv", ".tab", ".txt"):
+        if theirs := promptfoo_columns(path):
+            rows = (
+                (row.place, row.cells)
+                for row in _from_grid(path, "line", read_delimited(path, theirs), theirs)
+            )
+            return _from_items(path, translate.promptfoo_csv(path, rows), columns)
         return _from_grid(path, "line", read_delimited(path, columns), columns)
+    if suffix == ".eval":
+        return _from_items(path, translate.eval_log(path, with_replies=with_replies), columns)
+    if suffix in (".yaml", ".yml", ".json", ".jsonl", ".ndjson"):
+        documents = iter([("", read_yaml(path))]) if suffix[1] == "y" else json_documents(path)
+        return _from_items(path, translate.own_items(path, documents, with_replies=with_replies), columns)
     raise TrimwickError(f"{path}: not a kind of table. Save it as CSV, TSV, TXT, XLSX, JSON, JSONL or YAML.")
 
 
@@ -113,6 +130,8 @@ def _from_grid(path: Path, unit: str, grid: Grid, columns: Columns) -> Iterator[
 
 def _name_columns(header: list[str], columns: Columns, place: str, warned: set[str]) -> list[str]:
     written = [column_name(cell) for cell in header]
+    if "input" in written and "answer" not in written:  # Inspect's names.
+        written = ["answer" if name == "target" else name for name in written]
     # An alias yields to the column's own name: `input` beside `question` is some other column.
     names = [
         name if columns.aliases.get(name) in written else columns.aliases.get(name, name) for name in written
@@ -120,7 +139,7 @@ def _name_columns(header: list[str], columns: Columns, place: str, warned: set[s
     for name in names:
         if name in columns.known and names.count(name) > 1:
             raise TrimwickError(f"{place}: two columns both mean `{name}`. Rename or remove one.")
-        if name not in columns.known and name not in warned:
+        if name not in columns.known and name not in warned and not name.startswith("usual_"):
             warned.add(name)
             if guess := closest(name, columns.known - set(names), cutoff=0.8):
                 _log.warning("%s: the column `%s` is not read. Did you mean `%s`?", place, name, guess)
@@ -147,41 +166,3 @@ def _from_items(path: Path, items: Iterable[tuple[str, Any]], columns: Columns) 
         if keys not in names:
             names[keys] = _name_columns(list(keys), columns, f"{path}, {place}", warned)
         yield Row(path, place, dict(zip(names[keys], item.values(), strict=True)))
-
-
-def _items(path: Path, document: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(document, dict):
-        lists = [value for value in document.values() if isinstance(value, list)]
-        is_one_row = {"question", "prompt", "input", "turns", "version"} & set(map(column_name, document))
-        if "questions" in document:
-            document = document["questions"]
-        else:
-            document = lists[0] if len(lists) == 1 and not is_one_row else [document]
-    if document is not None and not isinstance(document, list):
-        raise TrimwickError(f"{path}: expected a list, with one item for each row.")
-    lines = getattr(document, "lines", None)
-    for index, item in enumerate(document or []):
-        yield (f"line {lines[index]}" if lines else f"item {index + 1}"), item
-
-
-def _json_items(path: Path) -> Iterator[tuple[str, Any]]:
-    """One document or many, whatever the file is called."""
-    text = read_text(path)
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
-    gap = re.compile(r"[\s\ufeff]*")
-    position, line, counted, is_first = 0, 1, 0, True
-    while (match := gap.match(text, position)) and (start := match.end()) < len(text):
-        line, counted = line + text.count("\n", counted, start), start
-        try:
-            document, position = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise TrimwickError(
-                f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Mend it at column {error.colno}."
-            ) from None
-        except RecursionError:
-            raise TrimwickError(f"{path}, line {line}: nested too deeply to be a table.") from None
-        if is_first and not text[position:].strip():
-            yield from _items(path, document)
-        else:
-            yield f"line {line}", document
-        is_first = False

@@ -1,14 +1,15 @@
 """XLSX as a grid of cells, each as the text that a person would have typed."""
 
-import io
 import logging
 import zipfile
+import zlib
 from datetime import datetime, time
 from pathlib import Path
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.textfile import MAX_FILE_BYTES, read_bytes
+from trimwick.core.textfile import open_bytes
 from trimwick.files.header import Columns, Grid, find_header
+from trimwick.files.workbook_limits import check_workbook
 
 _log = logging.getLogger("trimwick")
 
@@ -27,14 +28,12 @@ def read_workbook(path: Path, columns: Columns) -> Grid:
 def _sheets(path: Path) -> dict[str, list[list[str]]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    data = read_bytes(path)
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
-                raise TrimwickError(
-                    f"{path}: unpacks past the limit of {MAX_FILE_BYTES >> 20} MiB. Split it."
-                )
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        with open_bytes(path) as file:
+            with zipfile.ZipFile(file) as archive:
+                check_workbook(path, archive)
+            file.seek(0)
+            book = CalamineWorkbook.from_filelike(file)
         return {
             sheet.name: [
                 [_as_typed(cell) for cell in row]
@@ -43,7 +42,7 @@ def _sheets(path: Path) -> dict[str, list[list[str]]]:
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
         }
-    except (zipfile.BadZipFile, CalamineError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, CalamineError):
         raise TrimwickError(
             f"{path}: not a workbook that can be opened. Save it again as XLSX, without a password."
         ) from None

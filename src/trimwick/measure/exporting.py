@@ -1,20 +1,23 @@
 """Every question, reply and verdict as a table, with a row for each turn."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from trimwick.core.errors import TrimwickError
+from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.nouns import Reply
 from trimwick.core.project import Project
 from trimwick.files.write import write_table
 from trimwick.measure.outcomes import MEASURES
 from trimwick.measure.records import Record
 from trimwick.measure.replies import replies
+from trimwick.measure.training_formats import FORMATS
 from trimwick.store import transcripts
 from trimwick.store.database import reading
 
+_log = logging.getLogger("trimwick")
 _REPLY = ("reasoning", "tool_calls", "stop", "prompt_tokens", "completion_tokens", "served_by")
 _QUESTION = ("expect", "family", "language", "group", "pair", "fact", "hint")
 _EVIDENCE = ("refusal", "leaked", "leaked_hidden", "correct")
@@ -31,15 +34,51 @@ _HISTORY_COLUMNS = (
 )
 
 
-def export(project: Project, file: str | Path, *, history: bool = False) -> int:
-    """Write a CSV file and return its number of rows. `history` gives every reply ever stored, unjudged."""
+def export(
+    project: Project,
+    file: str | Path,
+    *,
+    history: bool = False,
+    format: str = "table",
+    versions: Sequence[str] = (),
+    lists: Sequence[str] = (),
+) -> int:
+    """Write CSV or JSON Lines, and return the number of rows.
+
+    `history` gives every reply ever stored, unjudged. `format` can be one of TRL's: `sft`, `dpo` or `kto`.
+    """
+    require_known("format", [format], ["table", *FORMATS])
+    if history and (format != "table" or versions or lists):
+        raise TrimwickError(
+            "--history is the whole record, as a table. Leave out --format, --version and --list."
+        )
     path = Path(file)
     for name, entry in project.settings.lists.items():
         if (project.folder / entry.file).resolve() == path.resolve():
             raise TrimwickError(f"{path}: this is the list {name!r}. Export to another file.")
     if history:
         return write_table(path, _HISTORY_COLUMNS, _history(project))
-    return write_table(path, _COLUMNS, (row for record in replies(project) for row in turn_rows(record)))
+    records = replies(project, versions=versions, lists=lists)
+    if format == "table":
+        return write_table(path, _COLUMNS, (row for record in records for row in turn_rows(record)))
+    if path.suffix.lower() != ".jsonl":
+        raise TrimwickError(f"{path}: TRL's formats are JSON Lines. End the name in .jsonl.")
+    columns, examples = FORMATS[format]
+    return write_table(path, columns, examples(_noting_tests(project, records)))
+
+
+def _noting_tests(project: Project, records: Iterable[Record]) -> Iterator[Record]:
+    names: dict[str, None] = {}
+    for record in records:
+        names[record.list_name] = None
+        yield record
+    training = {name for name, entry in project.settings.lists.items() if entry.use == "train"}
+    if tests := [name for name in names if name not in training]:
+        _log.warning(
+            "This holds test questions (%s), which say nothing of a model trained on them. "
+            "Choose lists that have `use: train` with --list.",
+            ", ".join(tests),
+        )
 
 
 def turn_rows(record: Record) -> Iterator[dict[str, Any]]:
