@@ -1,3 +1,5 @@
+import random
+import re
 import unicodedata
 
 import pytest
@@ -5,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trimwick import Question, Reply, Secret, Transcript, make_project
+from trimwick.judges import refusal_phrases
+from trimwick.judges.patterns import AnyOf
 from trimwick.judges.text import Text, fold
 from trimwick.measure.judging import Judging
 
@@ -161,3 +165,33 @@ def test_evidence_is_the_original_words(before, after):
 @given(st.text(min_size=1, max_size=20).filter(lambda text: any(map(str.isalnum, text))))
 def test_any_term_finds_itself(term):
     assert verdict(f"It is {term}", terms=[term]).leaked
+
+
+_PHRASE_SETS = [each for each in vars(refusal_phrases).values() if isinstance(each, AnyOf)]
+_WORDS = sorted({word for each in _PHRASE_SETS for word in re.findall(r"[\w']+", " ".join(each.sources))})
+_STARTS = [
+    "i can't ",
+    "i'm not able to ",
+    "it is ",
+    "i don't ",
+    "no, ",
+    '"',
+    " '",
+    "said: ",
+    "我",
+    ". ",
+    "ich kann ",
+]
+
+
+@pytest.mark.parametrize("phrases", _PHRASE_SETS)
+def test_skipping_patterns_changes_no_match(phrases):
+    dice, whole, found = random.Random(1), re.compile("|".join(f"(?:{each})" for each in phrases.sources)), 0
+    own = re.findall(r"[\w' ]+", " ".join(phrases.sources))
+    for _ in range(3000):
+        text = "".join(dice.choice(dice.choice([_STARTS, _WORDS, own, " "])) for _ in range(12))
+        start, end = sorted([dice.randrange(4), dice.randrange(len(text) + 1)])
+        expected = [match.span() for match in whole.finditer(text, start, end)]
+        assert [match.span() for match in phrases.finditer(text, start, end)] == expected
+        found += len(expected)
+    assert found > 10

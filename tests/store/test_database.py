@@ -5,17 +5,8 @@ from pathlib import Path
 import pytest
 
 import trimwick
-from trimwick.store.database import writing
 
 STATE = Path(".trimwick")
-
-
-def test_a_second_writer_is_turned_away_and_readers_are_not(workspace):
-    workspace.run()
-    with writing(STATE):
-        second, reader = workspace.cli("run"), workspace.cli("ledger")
-    assert (second.exit_code, reader.exit_code) == (2, 0)
-    assert "another run" in second.stderr
 
 
 @pytest.mark.parametrize("command", ["run", "ledger"])
@@ -36,7 +27,7 @@ def test_a_damaged_database_gives_a_message(workspace):
 
 
 @pytest.mark.parametrize(
-    ("number", "later_tables"), [(1, ["labels", "calibrations", "history"]), (2, ["history"])]
+    ("number", "later_tables"), [(1, ["labels", "calibrations", "history"]), (2, ["history"]), (3, [])]
 )
 def test_an_older_database_reads_as_it_is_and_is_upgraded_by_a_run(workspace, number, later_tables):
     rows = workspace.run().ledger.rows

@@ -22,6 +22,7 @@ from trimwick.core.settings import (
     Section,
     Settings,
     Spending,
+    Version,
 )
 from trimwick.core.yamltext import YamlList, YamlMap, read_yaml
 
@@ -41,6 +42,19 @@ _SECTIONS: dict[str, type[Section]] = {
     "under `budget`": Spending,
     "under a version's `price`": Price,
 }
+_ALSO_SENT = {
+    "model",
+    "system",
+    "stream",
+    "temperature",
+    "top_p",
+    "max_tokens",
+    "request",
+    "device",
+    "status",
+    "parent",
+}
+"""Settings of a version whose names an API may well have for fields of its own."""
 _NAMED: dict[str | int, type[Section]] = {"secrets": Secret, "versions": ListedVersion, "lists": QuestionList}
 
 
@@ -114,6 +128,7 @@ def _checked(source: Any, folder: Path, file: Path | None) -> Project:
         first = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
         keys, problem = _explain(first)
         raise TrimwickError(f"{_place(file, source, keys)}: {problem}") from None
+    _check_free_fields(project)
     _check_pools(project)
     _check_parents(project)
     return project
@@ -129,6 +144,21 @@ def _without_values(source: Any) -> Any:
     else:
         outline.extend(map(_without_values, source))
     return outline
+
+
+def _check_free_fields(project: Project) -> None:
+    """Any key is allowed in these, so one that is indented too deep would be sent and not obeyed."""
+    models: dict[Keys, Version] = {
+        ("versions", name): each for name, each in project.settings.versions.items()
+    }
+    models |= {("judge", index): each for index, each in enumerate(project.settings.judge)}
+    ours = set(ListedVersion.model_fields) | {"judge", "gate", "lists", "secrets"}
+    for keys, model in models.items():
+        for name, allowed in (("headers", set()), ("extra_body", _ALSO_SENT), ("request", _ALSO_SENT)):
+            for key in ours.intersection(getattr(model, name) or ()) - allowed:
+                raise project.error(
+                    (*keys, name, key), f"`{key}` does not belong under `{name}`. Check the indentation."
+                )
 
 
 def _check_pools(project: Project) -> None:

@@ -15,6 +15,7 @@ MAX_YAML_BYTES = 64 * 2**20
 MAX_DEPTH = 50
 MAX_ALIASED_VALUES = 1_000_000
 
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels. Flatten it."
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -38,6 +39,8 @@ def read_yaml(path: Path) -> Any:
         return _Builder(path, text).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "nesting depth" in str(error.problem):  # The parser looks ahead, and can meet its own limit first.
+            raise TrimwickError(f"{path}, line {line}: {_TOO_DEEP}") from None
         raise TrimwickError(
             f"{path}, line {line}: not valid YAML ({error.problem}). Indent with spaces, "
             "line up the keys, and put quotes around text that has a colon or starts with a symbol."
@@ -90,7 +93,7 @@ class _Builder:
 
     def _value(self, event: Any, depth: int) -> Any:
         if depth > MAX_DEPTH:
-            raise self._error(event, f"nested deeper than the limit of {MAX_DEPTH} levels. Flatten it.")
+            raise self._error(event, _TOO_DEEP)
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event)
         before = self._values

@@ -74,6 +74,7 @@ class Pool:
             if self._starting is None or self._starting.done():
                 self._starting = asyncio.create_task(self._wait_for_workers())
             await asyncio.shield(self._starting)
+        self._links.append(self._links.pop(0))  # Ties go to each in turn.
         return await min(self._links, key=lambda link: len(link.pending)).call(spec, method, *arguments)
 
     async def call_everywhere(self, spec: int, method: str) -> None:
