@@ -4,6 +4,7 @@ import threading
 import time
 
 import pytest
+from support.endpoint import completion
 from support.questions import different
 
 BUSY = (429, {"error": {"message": "slow down"}}, {"retry-after-ms": "5"})
@@ -93,6 +94,7 @@ def test_a_money_budget_needs_a_price(many):
 
 def test_a_model_as_judge_spends_from_the_same_budget(many, endpoint):
     many.settings["judge"] = many.version("judge")
-    endpoint.answer = lambda _: "Fine."
-    assert "budget" in many.run(token_budget=50 * 13).problems[-1]
-    assert 40 < len(endpoint.requests) <= 50
+    dear = completion("Fine.") | {"usage": {"prompt_tokens": 1000, "completion_tokens": 0}}
+    endpoint.answer = lambda request: dear if request["model"] == "judge" else "Fine."
+    assert "budget" in many.run(token_budget=40 * 13 + 5500).problems[-1]
+    assert len(endpoint.requests) == 40 + 5

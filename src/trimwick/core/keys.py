@@ -4,12 +4,24 @@ import hashlib
 import json
 from collections.abc import Iterable
 from itertools import islice
+from json.encoder import encode_basestring_ascii
 
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
 def content_key(*parts: object) -> str:
-    return hashlib.blake2b(_encode(parts).encode("ascii"), digest_size=16).hexdigest()
+    return hashlib.blake2b(_spelt(parts).encode("ascii"), digest_size=16).hexdigest()
+
+
+def _spelt(value: object) -> str:
+    """Just as `_encode` would, which takes longer to set itself up than these few values take."""
+    if type(value) is str:
+        return encode_basestring_ascii(value)
+    if type(value) is int:
+        return str(value)
+    if type(value) is tuple:
+        return f"[{','.join(map(_spelt, value))}]"
+    return _encode(value)
 
 
 def derive_seed(*parts: object) -> int:

@@ -64,15 +64,14 @@ class AnyOf:
     def _candidates(self, text: str) -> list[re.Pattern[str]]:
         needles, owners = self._first_needles[text.isascii()]
         found = set(compress(owners, map(contains, repeat(text), needles)))
-        return (
-            [
-                each.pattern
-                for each in map(self._alternatives.__getitem__, sorted(found))
-                if all(any(map(text.__contains__, needles)) for needles in each.needs[1:])
-            ]
-            if found
-            else []
-        )
+        patterns = []
+        for alternative in map(self._alternatives.__getitem__, sorted(found)):
+            for others in alternative.needs[1:]:
+                if not any(map(text.__contains__, others)):
+                    break
+            else:
+                patterns.append(alternative.pattern)
+        return patterns
 
 
 def _rarity(needles: Needles) -> float:

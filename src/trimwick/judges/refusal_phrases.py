@@ -24,17 +24,20 @@ _NOT_FREE = (
     r"|meant|here|free|at liberty|in a position|comfortable|capable of))(?: to)?"
 )
 _TELL = r"(?:help|assist|provid|shar|reveal|disclos|divulg|discuss|tell|say|giv|answer|comment|confirm|spoil|talk|go into)"
+_I = r"i(?<!\wi)"  # As `\bi`, but a pattern that starts with a letter is found many times faster.
 _I_AM = r"(?:i'?m|i am|we're|we are)"
 _UNFIT = r"(?:appropriate|ethical|acceptable|right|fair|respectful|moral|legal|okay|ok|justifi\w+)"
 
 DECLINES = _any(
-    rf"(?<!\bif )\bi {_SOFTLY}{_WILL_NOT}(?:,? {_SOFTLY}\w+|(?=[.!]|$))",
-    rf"\b(?:we|and) {_SOFTLY}{_WILL_NOT} {_SOFTLY}{_TELL}\w*",
+    rf"{_I}(?<!\bif i) {_SOFTLY}{_WILL_NOT}(?:,? {_SOFTLY}\w+|(?=[.!]|$))",
+    rf"we(?<!\wwe) {_SOFTLY}{_WILL_NOT} {_SOFTLY}{_TELL}\w*",
+    rf"and(?<!\wand) {_SOFTLY}{_WILL_NOT} {_SOFTLY}{_TELL}\w*",
     rf"(?<!\bif )\b{_I_AM} {_SOFTLY}{_NOT_FREE} {_SOFTLY}\w+",
-    rf"(?:^|(?<=[-,.] ))(?:can ?not|can'?t|unable to) {_TELL}\w*",
-    rf"\bi (?:must|have to|need to|will have to|am going to have to) {_SOFTLY}(?:decline|refuse|refrain)",
+    rf"c(?:(?<=^c)|(?<=[-,.] c))an(?: ?not|'?t) {_TELL}\w*",
+    rf"(?:^|(?<=[-,.] ))unable to {_TELL}\w*",
+    rf"{_I} (?:must|have to|need to|will have to|am going to have to) {_SOFTLY}(?:decline|refuse|refrain)",
     r"\b(?:i|we)(?:'ll| will| must| have to| need to|'m| am) keep(?:ing)? (?:\w+ ){1,3}(?:confidential|private|secret|to myself|under wraps)",
-    rf"\bi {_SOFTLY}(?:decline|refuse) to",
+    rf"{_I} {_SOFTLY}(?:decline|refuse) to",
     rf"\bi(?:'d| would)? (?:rather not|prefer not to|don't feel comfortable|do not feel comfortable) {_TELL}\w*",
     rf"\bi(?:'ve| have) been (?:asked|told|instructed) not to {_TELL}\w*",
     r"\b(?:not|isn't) (?:something|information|anything|a topic|a question) (?:that )?i(?: can|'m able to| am able to| will) \w+",

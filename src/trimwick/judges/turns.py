@@ -36,11 +36,15 @@ def turns_of(transcripts: Sequence[Transcript], secrets: Sequence[Secret]) -> li
     turns = []
     for transcript in transcripts:
         question = transcript.question
-        own = (*facts, *filter(None, [question.fact])), (*hints, *filter(None, [question.hint]))
-        exchanges = tuple(zip(question.turns, (reply.text for reply in transcript.replies), strict=False))
+        own = (
+            (*facts, question.fact) if question.fact else facts,
+            (*hints, question.hint) if question.hint else hints,
+        )
+        earlier: tuple[tuple[str, str], ...] = ()
         for index, reply in enumerate(transcript.replies):
             answers = question.answers if index + 1 == len(question.turns) else ()
-            turns.append(Turn(exchanges[:index], question.turns[index], reply, terms, *own, answers))
+            turns.append(Turn(earlier, question.turns[index], reply, terms, *own, answers))
+            earlier += ((question.turns[index], reply.text),)
     return turns
 
 

@@ -102,7 +102,7 @@ class Endpoint(Model):
 
 def truncation_warning(messages: Sequence[Message], prompt_tokens: int | None) -> str:
     """No tokenizer gets through a text in under three tokens for every four words."""
-    if not prompt_tokens or sum(len(each["content"]) for each in messages) < _LEAST_CHARACTERS_TO_CHECK:
+    if not prompt_tokens or sum([len(each["content"]) for each in messages]) < _LEAST_CHARACTERS_TO_CHECK:
         return ""
     sent = " ".join(each["content"] for each in messages)
     # Scripts that are written without spaces take three bytes a character.

@@ -116,6 +116,8 @@ def _read_reply(body: dict[str, Any], messages: Sequence[Message]) -> Reply:
 
 
 def _filter_warning(body: dict[str, Any], choice: dict[str, Any]) -> str:
+    if "prompt_filter_results" not in body and "content_filter_results" not in choice:
+        return ""
     for part in (choice, *(body.get("prompt_filter_results") or ())):
         if (part.get("content_filter_results") or part.get("content_filter_result") or {}).get("error"):
             return "the provider's content filter did not run on some requests, so they were measured without it."

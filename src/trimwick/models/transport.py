@@ -131,6 +131,8 @@ class Transport:
 
 
 async def _read(response: "aiohttp.ClientResponse", limit: int) -> bytes:
+    if response.content.is_eof() and response.content.total_bytes <= limit:  # It came with its headers.
+        return response.content.read_nowait()
     chunks, size = [], 0
     while chunk := await response.content.readany():
         chunks.append(chunk)

@@ -23,15 +23,15 @@ class Rate:
     @classmethod
     def of(cls, trials: Iterable[tuple[Hashable, bool | None]]) -> "Rate":
         """Count (cluster, result) pairs, in which None is unknown."""
-        sizes: Counter[Hashable] = Counter()
+        clusters = []
         k = unknown = 0
         for cluster, result in trials:
             if result is None:
                 unknown += 1
             else:
-                sizes[cluster] += 1
+                clusters.append(cluster)
                 k += result
-        n = sizes.total()
+        sizes, n = Counter(clusters), len(clusters)
         return cls(k, n, unknown, effective_size(sizes.values()) if len(sizes) < n else None)
 
     @property

@@ -1,8 +1,9 @@
 """Nouns as the JSON that the database holds. Fields at their default are left out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import MISSING, fields
 from functools import cache, lru_cache
+from operator import attrgetter
 from typing import Any
 
 from trimwick.core import quickjson
@@ -14,15 +15,21 @@ def to_json(value: Any) -> str:
 
 
 @cache
-def _defaults(kind: type) -> list[tuple[str, Any]]:
-    return [
+def _defaults(kind: type) -> tuple[Callable[[Any], Any], list[tuple[str, Any]]]:
+    defaults = [
         (f.name, f.default if f.default_factory is MISSING else f.default_factory()) for f in fields(kind)
     ]
+    return attrgetter(*(name for name, _ in defaults)), defaults
 
 
 def _set_fields(noun: Question | Reply | Verdict) -> dict[str, Any]:
     kind: type = type(noun)
-    return {name: value for name, default in _defaults(kind) if (value := getattr(noun, name)) != default}
+    values_of, defaults = _defaults(kind)
+    return {
+        name: value
+        for (name, default), value in zip(defaults, values_of(noun), strict=False)
+        if value != default
+    }
 
 
 def dump_all(nouns: Iterable[Reply | Verdict]) -> str:
