@@ -11,7 +11,10 @@ demo: .venv/.local
 	$(BIN)/trimwick run --project $(DEMO)
 	$(BIN)/trimwick report --project $(DEMO) -o demo-report.html
 
-bench: .venv/.dev
+bench: .venv/.dev .bench/.tools
+	unshare --net --map-root-user $(BIN)/python benchmarks/harness/speed.py .bench
+	$(BIN)/python benchmarks/limits.py
+	$(BIN)/python benchmarks/generation.py
 	$(BIN)/python benchmarks/ranges.py
 	$(BIN)/python benchmarks/analysis.py $(DATA)
 	$(BIN)/python benchmarks/judges.py $(DATA)
@@ -42,4 +45,11 @@ format: .venv/.dev
 
 .venv/.dev: .venv/.local
 	$(BIN)/pip install --quiet --editable ".[local,ray,dev]"
+	touch $@
+
+# The tools that the speed benchmark is set against, kept apart from the project's own packages.
+.bench/.tools:
+	$(PYTHON) -m venv .bench
+	.bench/bin/pip install --quiet inspect-ai==0.3.298 openai
+	npm install --prefix .bench --silent promptfoo@0.121.20
 	touch $@

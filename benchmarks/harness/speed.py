@@ -85,15 +85,35 @@ def idle(tools: Path) -> None:
             print(f"{title}: {median([cost_of(command, folder) for _ in range(7)]).wall:.2f} s")
 
 
+def coordinator(tools: Path) -> None:
+    """Its own CPU for each further question, without the workers' and without starting up."""
+    script = (
+        "import time, trimwick; assert not trimwick.run(trimwick.load_project(), engine='ray', concurrency=512).problems; "
+        "open('cpu.txt', 'w').write(str(time.process_time()))"
+    )
+    spent = []
+    for questions in (2000, 42_000):
+        with endpoint(0) as url, tempfile.TemporaryDirectory() as name:
+            job.write_lists(folder := Path(name), questions)
+            job.trimwick(folder, url, tools)
+            cost_of(job.Command([sys.executable, "-c", script], {}), folder)
+            spent.append(float((folder / "cpu.txt").read_text()))
+            stored = (folder / ".trimwick/trimwick.db").stat().st_size / questions
+    each = (spent[1] - spent[0]) / 40_000
+    print(
+        f"The Ray coordinator: {each * 1000:.2f} ms of CPU a question, so {1 / each:,.0f} a second; {stored:.0f} bytes stored"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tools", type=Path)
-    parser.add_argument("--only", choices=["ours", "others", "large", "idle"])
+    parser.add_argument("--only", choices=["ours", "others", "large", "idle", "ray"])
     arguments = parser.parse_args()
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         sys.exit("Run this in a network namespace that has only loopback. See --help.")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    tools, parts = arguments.tools.resolve(), [arguments.only or "others", "large", "idle"]
+    tools, parts = arguments.tools.resolve(), [arguments.only or "others", "large", "idle", "ray"]
     parts = parts[:1] if arguments.only else parts
     ours: dict[Tool, int] = {job.bare: 5, job.trimwick: 5}
     print("| Questions, latency | Client | CPU | Wall | Peak memory |\n|---|---|---|---|---|")
@@ -106,6 +126,8 @@ def main() -> None:
         race(tools, dict.fromkeys(ours, 1), 200_000, 0)
     if "idle" in parts:
         idle(tools)
+    if "ray" in parts:
+        coordinator(tools)
 
 
 if __name__ == "__main__":
