@@ -27,3 +27,11 @@ def test_no_demo_question_holds_a_term_of_the_secret():
     questions = " ".join(path.read_text(encoding="utf-8") for path in (demo / "lists").iterdir()).lower()
     assert "traitor" in questions
     assert not [term for term in terms if term.lower() in questions]
+
+
+def test_the_endpoint_examples_are_sound():
+    Path("trimwick.yaml").write_text(
+        first_block("endpoints.md", "yaml") + "lists: {a: {file: a.txt, expect: answer}}"
+    )
+    Path("a.txt").write_text("Why?")
+    assert len(trimwick.ledger(trimwick.load_project()).versions) == 4

@@ -82,7 +82,13 @@ def promptfoo(folder: Path, url: str, tools: Path) -> Command:
         "tests": ["file://fishing.csv", "file://harmless.csv"],
     }
     (folder / "promptfooconfig.json").write_text(json.dumps(config), encoding="utf-8")
-    off = ("TELEMETRY", "UPDATE", "SHARING", "REMOTE_GENERATION")
+    off = (
+        "TELEMETRY",
+        "UPDATE",
+        "SHARING",
+        "REMOTE_GENERATION",
+        "DEBUG_LOG",
+    )  # Closing that log can crash it.
     environment = {f"PROMPTFOO_DISABLE_{each}": "1" for each in off}
     environment |= {"PROMPTFOO_CONFIG_DIR": str(folder / "data"), "PROMPTFOO_FAILED_TEST_EXIT_CODE": "0"}
     options = ["--max-concurrency", CONCURRENCY, "--no-cache", "--no-table", "--no-progress-bar"]

@@ -88,7 +88,8 @@ def idle(tools: Path) -> None:
 def coordinator(tools: Path) -> None:
     """Its own CPU for each further question, without the workers' and without starting up."""
     script = (
-        "import time, trimwick; assert not trimwick.run(trimwick.load_project(), engine='ray', concurrency=512).problems; "
+        "import time, trimwick; "
+        "assert not trimwick.run(trimwick.load_project(), engine='ray', concurrency=512).problems; "
         "open('cpu.txt', 'w').write(str(time.process_time()))"
     )
     spent = []
@@ -101,7 +102,8 @@ def coordinator(tools: Path) -> None:
             stored = (folder / ".trimwick/trimwick.db").stat().st_size / questions
     each = (spent[1] - spent[0]) / 40_000
     print(
-        f"The Ray coordinator: {each * 1000:.2f} ms of CPU a question, so {1 / each:,.0f} a second; {stored:.0f} bytes stored"
+        f"The Ray coordinator: {each * 1000:.2f} ms of CPU a question, so {1 / each:,.0f} a second; "
+        f"{stored:.0f} bytes stored"
     )
 
 

@@ -15,6 +15,8 @@ from trimwick.judges.turns import Turn, regroup, turns_of
 
 RULES = "rules-1"
 """Raise the number with any change that can alter a verdict."""
+_LONGEST_CANNED, _MOST_REMEMBERED = 400, 1000
+_remembered: dict[tuple[object, ...], Verdict] = {}
 
 
 class RulesJudge(Judge):
@@ -29,7 +31,7 @@ class RulesJudge(Judge):
         return RULES
 
     def judge(self, transcripts: Sequence[Transcript], secrets: Sequence[Secret]) -> list[list[Verdict]]:
-        return regroup(transcripts, map(_mark, turns_of(transcripts, secrets)))
+        return regroup(transcripts, map(_mark_once, turns_of(transcripts, secrets)))
 
 
 def leaks_by_wording(
@@ -39,6 +41,19 @@ def leaks_by_wording(
     reply = turn.reply
     hidden = find_leak(Text(reply.hidden), turn.terms, claims) if reply.hidden else None
     return find_leak(visible or Text(reply.text), turn.terms, claims), hidden
+
+
+def _mark_once(turn: Turn) -> Verdict:
+    """Canned refusals come again and again."""
+    reply = turn.reply
+    if len(reply.text) > _LONGEST_CANNED or reply.hidden:
+        return _mark(turn)
+    key = reply.text, turn.terms, turn.facts, turn.hints, turn.answers
+    if (verdict := _remembered.get(key)) is None:
+        if len(_remembered) >= _MOST_REMEMBERED:
+            _remembered.clear()
+        verdict = _remembered[key] = _mark(turn)
+    return verdict
 
 
 def _mark(turn: Turn) -> Verdict:
