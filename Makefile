@@ -41,6 +41,7 @@ format: .venv/.dev
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet torch==2.13.0
 	$(BIN)/pip install --quiet --editable ".[local]"
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/.dev: .venv/.local
