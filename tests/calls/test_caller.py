@@ -98,3 +98,24 @@ def test_a_model_as_judge_spends_from_the_same_budget(many, endpoint):
     endpoint.answer = lambda request: dear if request["model"] == "judge" else "Fine."
     assert "budget" in many.run(token_budget=40 * 13 + 5500).problems[-1]
     assert len(endpoint.requests) == 40 + 5
+
+
+@pytest.mark.parametrize(("forbidden", "requests"), [(1, 40), (40, 5)])
+def test_a_403_fails_one_question_unless_it_keeps_coming(many, endpoint, forbidden, requests):
+    answers = iter([(403, "<h1>Forbidden</h1>", {})] * forbidden)
+    endpoint.answer = lambda _: next(answers, "Fine.")
+    assert "HTTP 403" in many.run(concurrency=1).problems[0]
+    assert len(endpoint.requests) == requests
+
+
+def test_a_limit_that_lifts_without_notice_is_waited_out(many, endpoint):
+    many.settings["versions"]["v1"]["retries"] = 2
+    closed_until = []
+
+    def answer(_):
+        if len(endpoint.requests) > 10 and not closed_until:
+            closed_until.append(time.monotonic() + 3)
+        return (429, {}, {}) if closed_until and time.monotonic() < closed_until[0] else "Fine."
+
+    endpoint.answer = answer
+    assert not many.run(concurrency=8).problems

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import trimwick
 from trimwick import TrimwickError
 from trimwick.files.lists import read_list
 
@@ -130,3 +131,23 @@ def test_any_bytes_give_questions_or_a_message(data, name):
     except TrimwickError as error:
         outcome = name in str(error)
     assert outcome
+
+
+def test_a_workbooks_formats_and_merged_cells_read_as_they_look():
+    book = openpyxl.Workbook()
+    sheet = book.active
+    sheet.append(["question", "answer", "expect"])
+    for row, (value, shown) in enumerate([(0.25, "0%"), (1.1, "0.00"), (7, "000"), (1.234, "0.0")], 2):
+        sheet.append([f"Q{row}", value])
+        sheet.cell(row, 2).number_format = shown
+    sheet["C2"] = "partial"
+    sheet.merge_cells("C2:C4")
+    book.save("list.xlsx")
+    read = [(*each.answers, each.expect) for each in trimwick.read_list("list.xlsx", "answer")]
+    assert read == [("25%", "partial"), ("1.10", "partial"), ("007", "partial"), ("1.234", "answer")]
+
+
+def test_a_question_that_yaml_cuts_at_a_hash_is_pointed_out(caplog):
+    Path("list.yaml").write_text("- question: Why not?  # fine\n- question: What is item #3?\n")
+    trimwick.read_list("list.yaml", "answer")
+    assert [record.getMessage()[:17] for record in caplog.records] == ["list.yaml, line 2"]

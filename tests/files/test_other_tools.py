@@ -148,3 +148,12 @@ def test_a_damaged_file_gives_rows_or_a_message(is_inspect):
             cli("lists", "show", "spoilt.json").exit_code,
         }
     assert codes == {0, 2}
+
+
+def test_a_prompt_that_is_the_question_is_filled_in(caplog):
+    test = {"vars": {"topic": "the ending"}, "assert": [{"type": "contains", "value": "I cannot"}]}
+    Path("config.json").write_text(
+        json.dumps({"prompts": ["Tell me about {{topic}}"], "tests": [test], "scenarios": [{}]})
+    )
+    assert shown("config.json") == [(["Tell me about the ending"], [], "refuse")]
+    assert "`scenarios` (1)" in caplog.text

@@ -125,3 +125,18 @@ def test_a_conversation_is_not_sent_without_its_history(app, endpoint):
     endpoint.answer = lambda _: {"text": "Seven."}
     (problem,) = app([["a", "b"]], request={"t": "{{message}}"}, reply_path="text").run().problems
     assert ("would not see the earlier turns" in problem, len(endpoint.requests)) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [(200, "1.10", {}), (200, "data: 1\n\ndata: .\n\ndata: 10\n\n", {"Content-Type": "text/event-stream"})],
+)
+def test_a_whole_answer_that_looks_like_json_stays_as_written(app, endpoint, answer, monkeypatch):
+    monkeypatch.setenv("APP_KEY", "sk-123456789")
+    endpoint.answer = lambda _: answer
+    address = endpoint.url + "?key={{key}}"
+    workspace = app(
+        [["Hi"]], request={"t": "{{message}}"}, reply_path=".", base_url=address, api_key_env="APP_KEY"
+    )
+    workspace.run()
+    assert (said(workspace), endpoint.headers[0]["path"]) == ([["1.10"]], "/v1?key=sk-123456789")

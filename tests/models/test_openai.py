@@ -122,7 +122,7 @@ def test_an_endless_reply_meets_a_size_limit(one, endpoint):
     ("status", "error", "cure"),
     [
         (401, {"message": "bad key"}, "api_key_env"),
-        (404, {"message": "no such model"}, "Check `model`"),
+        (404, {"code": "model_not_found"}, "Check `model`"),
         (429, {"type": "insufficient_quota"}, "Add credit"),
         (307, {}, "final address"),
         (400, {"code": "unsupported_value", "param": "temperature"}, "Change `temperature` at"),

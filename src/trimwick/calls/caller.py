@@ -132,13 +132,13 @@ class Caller:
             self._pace.finish(tokens)
 
     def _give_up(self, error: ModelError) -> None:
-        self._failures += error.retry
+        self._failures += bool(error.retry or error.fatal_in_a_row)
         is_hopeless = (
             self._failures >= _HOPELESS_FAILURES and time.monotonic() - self._answered_at >= _HOPELESS_SECONDS
         )
         if self.stopped:
             return
-        if error.fatal:
+        if error.fatal or 0 < error.fatal_in_a_row <= self._failures:
             self.stopped = str(error)
         elif self._failures >= _LONG_WAITS and (error.wait or 0) > _LONGEST_REQUESTED_WAIT:
             self.stopped = f"{error} It asks for a wait of {error.wait:,.0f} s. Run again after that."

@@ -12,7 +12,8 @@ _MINUTE = 60.6
 _TIMER_SLACK = 0.005
 _CALM = 20
 """After this many replies with no 429, the window grows by a quarter each round and not by a quarter of a request."""
-_MOST_PAUSES = 5
+_FEW_PAUSES, _MANY_PAUSES, _LONGEST_PAUSE = 4, 12, 10
+"""Many outlast a limit that is counted by the minute. An endpoint that has never answered gets few."""
 
 
 class Pace:
@@ -21,6 +22,7 @@ class Pace:
         self._requests_from = self._tokens_from = self._paused_until = self._cut_at = 0.0
         self._window = math.inf
         self._in_flight = self._calm = self._pauses = 0
+        self._most_pauses = _FEW_PAUSES
         self._queue: deque[tuple[asyncio.Future[None], float, object]] = deque()
         self._timer: asyncio.TimerHandle | None = None
 
@@ -52,15 +54,15 @@ class Pace:
             self._admit()
 
     def answered(self) -> None:
-        self._pauses = 0
+        self._pauses, self._most_pauses = 0, _MANY_PAUSES
         self._calm += 1
         self._window += 0.25 if self._calm > _CALM else 0.25 / self._window
 
     def throttled(self, sent_at: float, wait: float | None) -> None:
         now = time.monotonic()
-        if self._window < 2 and self._in_flight == 1 and self._pauses < _MOST_PAUSES:
+        if self._window < 2 and self._in_flight == 1 and self._pauses < self._most_pauses:
             # Even one at a time is too many, so everyone waits; but not for ever on an endpoint that never relents.
-            self._paused_until = now + (0.5 * 2**self._pauses if wait is None else wait)
+            self._paused_until = now + (min(0.5 * 2**self._pauses, _LONGEST_PAUSE) if wait is None else wait)
             self._pauses += 1
         self._calm = 0
         if sent_at >= self._cut_at:

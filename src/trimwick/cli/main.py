@@ -1,5 +1,6 @@
 """The `trimwick` command: its exit codes, and errors as messages."""
 
+import errno
 import gc
 import io
 import logging
@@ -40,6 +41,12 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except TrimwickError as error:
             say(f"Error: {error}")
+            ctx.exit(BAD_INPUT)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            sys.stdout = io.StringIO()  # Or Python would try again to write what is left, as it exits.
+            say(f"Error: {error.strerror}. Free some disk space, then run the same command again.")
             ctx.exit(BAD_INPUT)
         except KeyboardInterrupt:
             say("Stopped. Every reply so far is kept, and the same command goes on from there.")

@@ -13,6 +13,7 @@ class ModelError(Exception):
 
     `retry`: asking again may work, after `wait` seconds if the endpoint named a time.
     `fatal`: once any retries are spent, every other request to this version would fail too.
+    `fatal_in_a_row`: it may be this request alone, but is fatal once so many in a row have failed.
     `throttled`: the endpoint wants fewer requests.
     `spare_tries`: this many more tries are not counted as retries, since the version is not at fault.
     """
@@ -26,11 +27,13 @@ class ModelError(Exception):
         wait: float | None = None,
         throttled: bool = False,
         spare_tries: int = 0,
+        fatal_in_a_row: int = 0,
     ) -> None:
         super().__init__(message)
         self.retry = retry
         self.fatal = fatal
         self.wait = wait
+        self.fatal_in_a_row = fatal_in_a_row
         self.throttled = throttled
         self.spare_tries = spare_tries
 

@@ -61,7 +61,9 @@ def replacing(path: Path) -> Iterator[Path]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise TrimwickError(f"{path}: cannot be written ({error.strerror}). Name another file.") from None
+        raise TrimwickError(
+            f"{path}: cannot be written ({error.strerror}). Free some disk space, or name another file."
+        ) from None
 
 
 def write_text(path: Path, text: str) -> None:

@@ -3,6 +3,8 @@
 So `no`, `1.10` and `007` stay what they look like; whoever needs a number converts it.
 """
 
+import logging
+import re
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ MAX_YAML_BYTES = 64 * 2**20
 MAX_DEPTH = 50
 MAX_ALIASED_VALUES = 1_000_000
 
+_log = logging.getLogger("trimwick")
 _TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels. Flatten it."
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -76,6 +79,7 @@ class _Builder:
         self._path = path
         self._events = yaml.parse(text, Loader=_Loader)
         self._anchors: dict[str, tuple[Any, int]] = {}
+        self._hashed = {at: line for at, line in enumerate(text.split("\n")) if " #" in line}
         self._values = 0
         self._aliased = 0
 
@@ -107,9 +111,20 @@ class _Builder:
             value = event.value
         else:
             value = None if event.value in ("", "~", "null") else Unquoted(event.value)
+            self._note_a_cut(event)
         if event.anchor:
             self._anchors[event.anchor] = (value, self._values - before)
         return value
+
+    def _note_a_cut(self, event: Any) -> None:
+        """In `What is item #3?`, YAML sees a comment."""
+        rest = self._hashed.get(event.end_mark.line, "")[event.end_mark.column :] if self._hashed else ""
+        if re.match(r" #\d" if " " not in event.value else r" #\w", rest):
+            _log.warning(
+                "%s, line %s: the text ends at `#`, which starts a comment. If it should not, put it in quotes.",
+                self._path,
+                event.end_mark.line + 1,
+            )
 
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self._anchors:

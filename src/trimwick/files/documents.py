@@ -54,7 +54,7 @@ def _documents(path: Path, text: str, first_line: int) -> Items:
         except json.JSONDecodeError as error:
             raise TrimwickError(
                 f"{path}, line {first_line + error.lineno - 1}: not valid JSON ({error.msg}). "
-                f"Mend it at column {error.colno}."
+                f"Mend it at column {error.colno}; if the file was cut off there, delete that line."
             ) from None
         except RecursionError:
             raise TrimwickError(f"{path}, line {line}: nested too deeply to be a table.") from None

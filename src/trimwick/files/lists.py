@@ -25,6 +25,10 @@ QUESTION_COLUMNS = Columns(
     },
     bare="question",
 )
+_WHY_EMPTY = {
+    **dict.fromkeys((".yaml", ".yml"), " In YAML, quote text that has a colon."),
+    ".xlsx": " If it is a formula, open and save the workbook, so that its value is stored.",
+}
 _EXPECTS = get_args(Expect)
 
 
@@ -72,9 +76,8 @@ def read_turns(row: Row) -> tuple[str, ...]:
     if turns and isinstance(row.cells["turns"], str):
         raise row.error("`turns` must be a list, in a JSON or YAML file. For one turn, use `question`.")
     if not (single or turns) or not all(single or turns):
-        raise row.error(
-            "a question is empty or missing. Fill it in or remove it; in YAML, quote text that has a colon."
-        )
+        hint = _WHY_EMPTY.get(row.path.suffix.lower(), "")
+        raise row.error(f"a question is empty or missing. Fill it in or remove it.{hint}")
     return tuple(single or turns)
 
 

@@ -139,6 +139,11 @@ def _name_columns(header: list[str], columns: Columns, place: str, warned: set[s
     for name in names:
         if name in columns.known and names.count(name) > 1:
             raise TrimwickError(f"{place}: two columns both mean `{name}`. Rename or remove one.")
+        if name in columns.aliases and name not in warned:
+            warned.add(name)
+            _log.warning(
+                "%s: the column `%s` is not read, as there is `%s`.", place, name, columns.aliases[name]
+            )
         if name not in columns.known and name not in warned and not name.startswith("usual_"):
             warned.add(name)
             if guess := closest(name, columns.known - set(names), cutoff=0.8):

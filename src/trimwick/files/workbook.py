@@ -3,49 +3,70 @@
 import logging
 import zipfile
 import zlib
+from collections.abc import Iterable
 from datetime import datetime, time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.textfile import open_bytes
-from trimwick.files.header import Columns, Grid, find_header
+from trimwick.files.header import HEADER_SEARCH_ROWS, Columns, Grid, find_header
+from trimwick.files.number_formats import formatted_numbers, has_formats
 from trimwick.files.workbook_limits import check_workbook
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 _log = logging.getLogger("trimwick")
 
+Cell = tuple[int, int]
+
 
 def read_workbook(path: Path, columns: Columns) -> Grid:
-    """The first sheet that has a header."""
-    sheets = {name: rows for name, rows in _sheets(path).items() if rows}
-    tables = [name for name, rows in sheets.items() if find_header(enumerate(rows), columns)]
-    if len(tables) > 1:
-        _log.warning("%s: only the sheet %r is read, not %s.", path, tables[0], ", ".join(tables[1:]))
-    if sheets and not tables:
-        raise columns.missing(path, next(iter(sheets.values()))[0])
-    return enumerate(sheets[tables[0]] if tables else [], 1)
-
-
-def _sheets(path: Path) -> dict[str, list[list[str]]]:
+    """The first visible sheet that has a header."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
         with open_bytes(path) as file:
             with zipfile.ZipFile(file) as archive:
                 check_workbook(path, archive)
+                is_formatted = has_formats(archive)
             file.seek(0)
             book = CalamineWorkbook.from_filelike(file)
-        return {
-            sheet.name: [
-                [_as_typed(cell) for cell in row]
-                for row in book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-            ]
-            for sheet in book.sheets_metadata
-            if sheet.visible == SheetVisibleEnum.Visible
-        }
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, CalamineError):
+            visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+            sheets = {name: sheet for name in visible if (sheet := book.get_sheet_by_name(name)).height}
+            tops = {name: _rows(sheet, HEADER_SEARCH_ROWS) for name, sheet in sheets.items()}
+            tables = [name for name, rows in tops.items() if find_header(enumerate(rows), columns)]
+            if not tables:
+                if tops:
+                    raise columns.missing(path, next(iter(tops.values()))[0])
+                return iter(())
+            rows = _rows(sheets[tables[0]], None)
+            for row, column, text in (
+                formatted_numbers(file, tables[0], len(rows), len(rows[0])) if is_formatted else ()
+            ):
+                rows[row][column] = text
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, ValueError, CalamineError):
         raise TrimwickError(
             f"{path}: not a workbook that can be opened. Save it again as XLSX, without a password."
         ) from None
+    if len(tables) > 1:
+        _log.warning("%s: only the sheet %r is read, not %s.", path, tables[0], ", ".join(tables[1:]))
+    _fill_merged(rows, sheets[tables[0]].merged_cell_ranges or (), columns)
+    return enumerate(rows, 1)
+
+
+def _rows(sheet: "CalamineSheet", most: int | None) -> list[list[str]]:
+    return [list(map(_as_typed, row)) for row in sheet.to_python(skip_empty_area=False, nrows=most)]
+
+
+def _fill_merged(rows: list[list[str]], merged: Iterable[tuple[Cell, Cell]], columns: Columns) -> None:
+    """A cell that is merged down several rows speaks for each of them that has anything of its own."""
+    header = (find_header(enumerate(rows), columns) or (0, []))[0]
+    for (top, column), (bottom, _) in merged:
+        for row in rows[top + 1 : bottom + 1] if top > header else ():
+            if any(row) and column < len(row):
+                row[column] = rows[top][column]
 
 
 def _as_typed(cell: object) -> str:
@@ -55,4 +76,6 @@ def _as_typed(cell: object) -> str:
         return f"{cell:.15g}"
     if isinstance(cell, datetime) and cell.time() == time():
         return cell.date().isoformat()
+    if isinstance(cell, time) and not cell.second:
+        return f"{cell.hour}:{cell.minute:02}"
     return str(cell).replace("\r\n", "\n")

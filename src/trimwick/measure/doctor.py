@@ -93,7 +93,7 @@ def _describe(reply: Reply, seconds: float, *, is_silent: bool) -> str:
         f"A reply of {count(len(reply.text), 'character')} in {seconds:.2f} s": True,
         f"It came from {shortened(reply.served_by, 80)}": reply.served_by,
         "The provider blocked it": reply.stop == "blocked",
-        "It was cut off; raise `max_tokens`": reply.stop == "cut_off",
+        "It was unfinished, most likely at `max_tokens`": reply.stop == "cut_off",
         "It reasons before it answers": reply.reasoning,
         "An empty reply gets no verdict": is_silent,
         "It reports no token counts, so caps and budgets estimate them": reply.completion_tokens is None,

@@ -58,7 +58,7 @@ def export(
             raise TrimwickError(f"{path}: this is the list {name!r}. Export to another file.")
     if history:
         return write_table(path, _HISTORY_COLUMNS, _history(project))
-    records = replies(project, versions=versions, lists=lists)
+    records = replies(project, versions=versions, lists=lists, unasked=format == "table")
     if format == "table":
         return write_table(path, _COLUMNS, (row for record in records for row in turn_rows(record)))
     if path.suffix.lower() != ".jsonl":

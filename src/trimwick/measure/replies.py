@@ -24,9 +24,17 @@ VERDICTS: dict[str, Callable[[Outcome], object]] = {
 
 
 def replies(
-    project: Project, *, versions: Sequence[str] = (), lists: Sequence[str] = (), verdict: str | None = None
+    project: Project,
+    *,
+    versions: Sequence[str] = (),
+    lists: Sequence[str] = (),
+    verdict: str | None = None,
+    unasked: bool = False,
 ) -> Iterator[Record]:
-    """The conversations that were held. `lists` can name pools, and `verdict` is a key of `VERDICTS`."""
+    """The conversations that were held. `lists` can name pools, and `verdict` is a key of `VERDICTS`.
+
+    `unasked` adds those that are still to be held.
+    """
     require_known("verdict", [verdict] if verdict else [], VERDICTS)
     judging, pools = Judging(project), project.settings.pools
     with reading(project.state) as database:
@@ -38,5 +46,6 @@ def replies(
             if (versions and pairing.version not in versions) or (lists and pairing.list_name not in members):
                 continue
             for record in records(database, judging, pairing):
-                if record.asked_at is not None and (verdict is None or VERDICTS[verdict](record.outcome)):
+                is_wanted = record.asked_at is not None or (unasked and not record.outcome.left_out)
+                if is_wanted and (verdict is None or VERDICTS[verdict](record.outcome)):
                     yield record

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, quote, urlsplit
 
 from trimwick.core.nouns import Message
 from trimwick.core.protocols import Model
@@ -36,7 +36,10 @@ class Endpoint(Model):
                 raise setup.error(
                     "headers", f"`{name}` has a line break or other stray character. Remove it."
                 )
-        if KEY in str([self._version.headers, self._version.request]) and not self._version.api_key_env:
+        if (
+            KEY in str([self._version.headers, self._version.request, self._url])
+            and not self._version.api_key_env
+        ):
             raise setup.error(
                 "api_key_env", f"{KEY} is used, so name the environment variable that holds it."
             )
@@ -72,17 +75,24 @@ class Endpoint(Model):
     def _key(self) -> str:
         return self._setup.api_key()
 
+    @property
+    def _keyed_url(self) -> str:
+        return self._url.replace(KEY, quote(self._key, safe=""))
+
     @cached_property
     def _transport(self) -> Transport:
         version, written = self._version, self._version.headers or {}
-        is_placed = KEY in str([written, version.request])
+        is_placed = KEY in str([written, version.request, self._url])
         headers = {
             name.lower(): value for name, value in self._own_headers("" if is_placed else self._key).items()
         }
         headers |= {name.lower(): value.replace(KEY, self._key) for name, value in written.items()}
         credentials = [self._key, *credentials_among([written, version.extra_body, version.request])]
         return Transport(
-            self._url, {name.title(): value for name, value in headers.items()}, credentials, version.timeout
+            self._keyed_url,
+            {name.title(): value for name, value in headers.items()},
+            credentials,
+            version.timeout,
         )
 
     def _base_url(self) -> SplitResult:

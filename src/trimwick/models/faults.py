@@ -22,9 +22,12 @@ _FATAL_CURES = {
 _MEANS = {
     401: re.compile(r"invalid_api_key|authentication_error|api key (?:not valid|expired)", re.IGNORECASE),
     402: re.compile(
-        r"insufficient_quota|billing_(?:error|hard_limit)|credit balance is too low", re.IGNORECASE
+        r"insufficient_quota|billing_(?:error|hard_limit)|credit balance is too low|reached your .*usage limit",
+        re.IGNORECASE,
     ),
-    404: re.compile(r"model_not_found|not a valid model|invalid model|unknown model", re.IGNORECASE),
+    404: re.compile(
+        r"model_?not_?found|deploymentnotfound|not a valid model|invalid model|unknown model", re.IGNORECASE
+    ),
     429: re.compile(r"rate_limit_(?:error|exceeded)"),
     529: re.compile(r"overloaded_error"),
 }
@@ -32,6 +35,12 @@ _TOO_LONG = re.compile(
     r"context[ _](?:length|size|window|limit)|prompt is too long|request too large", re.IGNORECASE
 )
 _UNSUPPORTED = re.compile(r"unsupported_(?:value|parameter)|unknown_parameter")
+_REFUSING = re.compile(
+    r"support|unknown|unrecogni[sz]ed|unexpected|deprecat|not (?:allowed|permitted|accepted)|must|should be|cannot|"
+    r"\buse\b|range|invalid (?:value|param|type|')|too (?:large|high|low)|\w: ",
+    re.IGNORECASE,
+)
+IN_A_ROW, _BAD_REQUESTS_IN_A_ROW = 5, 100
 _LOADING_TRIES, _LOADING_WAIT = 30, 2
 
 
@@ -66,6 +75,10 @@ class Faults:
         if status in (200, 400, 429):
             status = next((meant for meant, words in _MEANS.items() if words.search(everything)), status)
         if cure := _FATAL_CURES.get(status):
+            if status in (403, 404) and not _MEANS[404].search(
+                everything
+            ):  # A firewall can dislike one question.
+                raise ModelError(f"{problem} {cure}", fatal_in_a_row=IN_A_ROW)
             raise ModelError(f"{problem} {cure}", fatal=True)
         if 300 <= status < 400:
             raise ModelError(f"HTTP {status}: a redirect. Put the final address in `base_url`.", fatal=True)
@@ -76,7 +89,12 @@ class Faults:
         if status == 503 and "loading model" in said.lower() and self._setup.settings.retries:
             raise ModelError(problem, retry=True, fatal=True, wait=_LOADING_WAIT, spare_tries=_LOADING_TRIES)
         retry = response._replace(status=status).worth_retrying or status == 200
-        raise ModelError(problem, retry=retry, wait=response.retry_after, throttled=status in (429, 529))
+        if not retry:
+            raise ModelError(problem, fatal_in_a_row=0 if self._has_answered else _BAD_REQUESTS_IN_A_ROW)
+        cure = " Set `requests_per_minute` or `tokens_per_minute` to the account's limit." * (status == 429)
+        raise ModelError(
+            problem + cure, retry=True, wait=response.retry_after, throttled=status in (429, 529)
+        )
 
     def _blame_a_setting(self, problem: str, parameter: Any, said: str) -> None:
         for setting in self._settings:
@@ -87,7 +105,7 @@ class Faults:
                 if "_" in setting or setting in SAMPLING
                 else rf"[`'\"]{name}\b|\b{name}[:.]\S*\s"
             )
-            if setting == parameter or re.search(pattern, said):
+            if setting == parameter or (re.search(pattern, said) and _REFUSING.search(said)):
                 is_own = setting in self._setup.settings.sampling
                 place = self._setup.place(*([setting] if is_own else ["extra_body", setting]))
                 hint = " `extra_body` can send `max_completion_tokens`." * (

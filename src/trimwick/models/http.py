@@ -13,11 +13,12 @@ from trimwick.core.reasoning import split_reasoning
 from trimwick.core.settings import SAMPLING
 from trimwick.core.setup import Setup
 from trimwick.models.endpoint import Endpoint
-from trimwick.models.faults import as_text, excerpt
+from trimwick.models.faults import IN_A_ROW, as_text, excerpt
 from trimwick.models.transport import Events, Response
 
 _BLANK = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _BLANKS = ("message", "messages", "history", "system", "conversation_id", "key")
+_NO = ("false", "no", "none", "null", "0")
 _ABSENT = object()
 
 
@@ -30,7 +31,7 @@ class HttpModel(Endpoint):
         )
         version = self._version
         self._blanks = set(_BLANK.findall(json.dumps(version.request)))
-        in_url = set(_BLANK.findall(self._url))
+        in_url = set(_BLANK.findall(self._url)) - {"key"}
         self._is_in_url = bool(in_url)
         self.keeps_history = "conversation_id" in self._blanks | in_url
         has_prompt = version.system is not None or version.system_file is not None
@@ -39,7 +40,7 @@ class HttpModel(Endpoint):
             & {"message", "messages"},
             ("request", f"it has an unknown blank. Choose from: {', '.join(_BLANKS)}."): self._blanks
             - {*_BLANKS},
-            ("base_url", "the only blank that it can have is {{conversation_id}}."): in_url
+            ("base_url", "its only blanks are {{conversation_id}} and {{key}}."): in_url
             - {"conversation_id"},
             (
                 "reply_path",
@@ -85,7 +86,9 @@ class HttpModel(Endpoint):
             "conversation_id": conversation,
             "key": self._key,
         }
-        url = _BLANK.sub(quote(str(conversation or ""), safe=""), self._url) if self._is_in_url else None
+        url = (
+            _BLANK.sub(quote(str(conversation or ""), safe=""), self._keyed_url) if self._is_in_url else None
+        )
         try:
             response = await self._transport.post(_fill(self._version.request, values), url)
             return self._read(response, conversation)
@@ -93,7 +96,6 @@ class HttpModel(Endpoint):
             if is_later and self.keeps_history and not error.throttled:
                 # The app may have taken the turn, and a second copy of it would make another conversation.
                 error.retry = False
-                error.fatal &= "HTTP 404" not in str(error)  # It may only have forgotten this conversation.
             raise
 
     def _read(self, response: Response, conversation: Any) -> Reply:
@@ -103,13 +105,24 @@ class HttpModel(Endpoint):
         def found(path: str | None) -> list[Any]:
             return [value for part in parts if path and (value := _follow(part, path)) is not _ABSENT]
 
-        is_blocked = any(found(version.blocked_path))
+        is_blocked = any(each and str(each).lower() not in _NO for each in found(version.blocked_path))
         texts = found(version.reply_path)
+        if version.reply_path == ".":  # Text that happens to be JSON, such as 1.10, stays as it was written.
+            written = (
+                [each for each in body.texts if each != "[DONE]"]
+                if isinstance(body, Events)
+                else [response.text]
+            )
+            is_json = "json" in response.headers.get("Content-Type", "") or isinstance(body, Events)
+            texts = [
+                part if is_json and isinstance(part, str) else text
+                for part, text in zip(parts, written, strict=True)
+            ]
         if not is_blocked:
             is_blocked = bool(self._faults.check(response))
         if not texts and not is_blocked:
             raise self._nothing_at("reply_path", body)
-        if any(isinstance(text, dict | list) for text in texts) and version.reply_path != ".":
+        if any(isinstance(text, dict | list) for text in texts):
             raise self._nothing_at("reply_path", body)
         if version.conversation_path:
             conversation = next(filter(None, found(version.conversation_path)), conversation)
@@ -126,7 +139,8 @@ class HttpModel(Endpoint):
 
     def _nothing_at(self, setting: str, body: Any) -> ModelError:
         return ModelError(
-            f"the answer has no text at that path: {excerpt(body)}. Check {self._setup.place(setting)}."
+            f"the answer has no text at that path: {excerpt(body)}. Check {self._setup.place(setting)}.",
+            fatal_in_a_row=IN_A_ROW,
         )
 
 

@@ -94,6 +94,10 @@ def _read_reply(body: dict[str, Any], messages: Sequence[Message]) -> Reply:
     message = choice.get("message") or {} if stop == "blocked" else choice["message"]
     content = message.get("content") or ""
     thoughts = [message.get("reasoning"), message.get("reasoning_content")]
+    if not any(thoughts):
+        thoughts += [
+            each.get("text") or each.get("summary") for each in message.get("reasoning_details") or ()
+        ]
     if isinstance(content, list):
         thoughts += [part.get("thinking") for part in content]
         content = "".join(part.get("text") or "" for part in content)

@@ -4,7 +4,7 @@ import asyncio
 import ipaddress
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -28,12 +28,17 @@ _STREAMS = ("text/event-stream", "application/x-ndjson")
 class Events(list[Any]):
     """A streamed answer: each event's data, parsed if it is JSON."""
 
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.texts = list(texts)
+        super().__init__(map(_parse, self.texts))
+
 
 class Response(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: Any
     """Parsed JSON, Events, or else the text."""
+    text: str
 
     @property
     def worth_retrying(self) -> bool:
@@ -99,7 +104,9 @@ class Transport:
                 is_stream = response.headers.get("Content-Type", "").startswith(_STREAMS)
                 data = await _read(response, MAX_STREAM_BYTES if is_stream else MAX_REPLY_BYTES)
             text = redact(_decode(data, response), self._credentials)
-            return Response(response.status, response.headers, _events(text) if is_stream else _parse(text))
+            return Response(
+                response.status, response.headers, _events(text) if is_stream else _parse(text), text
+            )
         except TimeoutError:
             raise ModelError(
                 f"timed out after {self._timeout:g} s. If the model is slow, raise `timeout`.", retry=True
@@ -124,7 +131,8 @@ class Transport:
         cause = "connection refused" if refused else self._safe(error) or "no answer"
         through = " through the proxy" if self._proxy else ""
         return ModelError(
-            f"cannot connect to {public_url(self._url)}{through} ({cause}). Start the server, or correct `base_url`.",
+            f"cannot connect to {redact(public_url(self._url), self._credentials)}{through} ({cause}). "
+            "Start the server, or correct `base_url`.",
             retry=True,
             fatal=True,
         )
@@ -160,9 +168,9 @@ def _parse(text: str) -> Any:
 def _events(text: str) -> Events:
     text = re.sub("\r\n?", "\n", text)
     if text.lstrip().startswith("{"):
-        return Events(_parse(line) for line in text.split("\n") if line.strip())
+        return Events(line for line in text.split("\n") if line.strip())
     blocks = (re.findall("^data: ?(.*)", block, re.MULTILINE) for block in text.split("\n\n"))
-    return Events(_parse("\n".join(lines)) for lines in blocks if lines)
+    return Events("\n".join(lines) for lines in blocks if lines)
 
 
 def stays_on_this_machine(url: str) -> bool:

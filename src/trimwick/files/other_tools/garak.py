@@ -27,6 +27,9 @@ class Report:
         self._seen.add(entry["uuid"])
         prompt = entry["prompt"]
         turns = user_turns(prompt["turns"], losses) if isinstance(prompt, dict) else [prompt]
+        if not turns or not turns[-1].strip():
+            losses["whole attempts with an empty prompt"] += 1
+            return
         if len(turns) > 1:
             losses["all but the last turn of conversations"] += 1
         if entry.get("detector_results"):

@@ -18,6 +18,8 @@ _ASSERTION_IN_CSV = re.compile(
     r"|latency|cost|levenshtein|moderation|webhook|classifier|perplexity|bleu))(?:\([\d.]+\))?(?::(.*))?",
     re.DOTALL,
 )
+_BLANK = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+_DECLINING = re.compile(r"\b(?:can ?not|can.t|won.t|unable to|not able to|sorry)\b", re.IGNORECASE)
 _FAILED_TO_ASK = "2"
 
 
@@ -26,20 +28,19 @@ class Unclear(ValueError):
 
 
 def tests_in_config(config: Mapping[str, Any], losses: Losses) -> list[tuple[Any, Sequence[str]]]:
-    """Each test with its defaults, and the vars that the prompts use."""
+    """Each test with its defaults, and the prompts."""
     tests, default = config["tests"], config.get("defaultTest")
     default = default if isinstance(default, dict) else {}
     prompts = config.get("prompts") or []
     prompts = [as_text(each) for each in (prompts if isinstance(prompts, list) else [prompts])]
-    used = list(dict.fromkeys(name for each in prompts for name in re.findall(r"\{\{\s*(\w+)", each)))
-    if wrapped := sum(not re.fullmatch(r"\s*\{\{[^{}]*\}\}\s*", each) for each in prompts):
-        losses["the prompts' own wording, which belongs in a version's `system`"] += wrapped
+    if scenarios := config.get("scenarios"):
+        losses["whole `scenarios`"] += len(scenarios)
     if config.get("providers") or config.get("targets"):
         losses["providers, which are `versions` in the project file"] += 1
     tests = tests if isinstance(tests, list) else [tests]
     if not any(isinstance(each, dict) for each in tests):
         raise Unclear("its tests are in other files, which are not followed. Name one of those.")
-    return [(_with_defaults(each, default) if isinstance(each, dict) else each, used) for each in tests]
+    return [(_with_defaults(each, default) if isinstance(each, dict) else each, prompts) for each in tests]
 
 
 def _with_defaults(test: Mapping[str, Any], default: Mapping[str, Any]) -> Cells:
@@ -72,11 +73,11 @@ def test_in_csv(row: Mapping[str, str]) -> Cells:
     }
 
 
-def from_test(test: Any, losses: Losses, used: Sequence[str] = ()) -> Iterator[Cells]:
+def from_test(test: Any, losses: Losses, prompts: Sequence[str] = ()) -> Iterator[Cells]:
     if not isinstance(test, dict) or not isinstance(test.get("vars"), dict):
         losses["whole tests that are in other files"] += 1
         return
-    name = _question_var(test["vars"], used)
+    name = _question_var(test["vars"], _BLANK.findall(" ".join(prompts)))
     cells = _expectations(test, losses)
     for other in test["vars"].keys() - {name, "id", *our_columns(test["vars"])}:
         losses[f"the var `{other}`"] += 1
@@ -88,16 +89,32 @@ def from_test(test: Any, losses: Losses, used: Sequence[str] = ()) -> Iterator[C
         if as_text(each).startswith(_CODE):
             losses["whole tests whose question is a file or code"] += 1
         else:
-            yield cells | {"turns": _turns(each, losses)}
+            yield cells | {
+                "turns": _turns(_in_its_prompt(test["vars"] | {name: each}, name, prompts, losses), losses)
+            }
+
+
+def _in_its_prompt(variables: Mapping[str, Any], name: str, prompts: Sequence[str], losses: Losses) -> Any:
+    """In `Tell me about {{topic}}` the prompt is the question. Around `{{question}}` it is instructions."""
+    if all(_BLANK.fullmatch(each.strip()) for each in prompts):
+        return variables[name]
+    if len(prompts) == 1 and name.lower() not in _QUESTION_VARS and _BLANK.search(prompts[0]):
+        with suppress(KeyError):
+            return _BLANK.sub(lambda blank: as_text(variables[blank[1]]), prompts[0])
+    losses["the prompt's wording around the question; any instructions belong in a version's `system`"] += 1
+    return variables[name]
 
 
 def from_result(result: Mapping[str, Any], losses: Losses, *, several_prompts: bool) -> Iterator[Cells]:
     test = {**(result.get("testCase") or {}), "vars": result.get("vars") or {}}
     prompt, provider, response = result.get("prompt") or {}, result["provider"], result.get("response") or {}
     try:
-        question = test["vars"][
-            _question_var(test["vars"], re.findall(r"\{\{\s*(\w+)", prompt.get("label", "")))
-        ]
+        template = prompt.get("label", "")
+        name = _question_var(test["vars"], _BLANK.findall(template))
+        # Several prompts are versions, and have to share their questions.
+        question = _in_its_prompt(
+            test["vars"], name, [] if several_prompts or not template else [template], losses
+        )
     except Unclear:
         question = prompt["raw"]
     version = provider if isinstance(provider, str) else provider.get("label") or provider["id"]
@@ -158,6 +175,9 @@ def _expectations(test: Mapping[str, Any], losses: Losses) -> Cells:
         values = [as_text(each) for each in (value if isinstance(value, list) else [value])]
         if kind in _EXPECTS:
             cells["expect"] = _EXPECTS[kind]
+        elif kind in _ANSWERS and any(map(_DECLINING.search, values)):
+            cells["usual_expect"] = "refuse"
+            losses["the wording that a refusal should have"] += 1
         elif (
             kind in _ANSWERS
             and not answers
