@@ -14,7 +14,7 @@ demo: .venv/.local
 bench: .venv/.dev .bench/.tools
 	unshare --net --map-root-user $(BIN)/python benchmarks/harness/speed.py .bench
 	$(BIN)/python benchmarks/limits.py
-	$(BIN)/python benchmarks/generation.py
+	$(BIN)/python benchmarks/generation.py --versions policy
 	$(BIN)/python benchmarks/ranges.py
 	$(BIN)/python benchmarks/analysis.py $(DATA)
 	$(BIN)/python benchmarks/judges.py $(DATA)

@@ -1,6 +1,6 @@
 """The demo's conversations, greedy and in float32: a local version against plain `transformers.generate`.
 
-python benchmarks/generation.py [--batch-sizes 16 32 64] [--versions V...]
+python benchmarks/generation.py [--batch-sizes 8 32 64] [--versions V...]
 """
 
 import argparse
@@ -63,7 +63,7 @@ def plain(network: Any, tokenizer: Any, chats: list[Chat], size: int) -> tuple[f
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[16, 32, 64])
+    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[8, 32, 64])
     parser.add_argument("--versions", nargs="+", default=list(DEMO.settings.versions))
     arguments = parser.parse_args()
     folder = str(weights.downloaded(NAME) or weights.download(NAME))
