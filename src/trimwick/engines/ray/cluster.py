@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import zip_longest
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
@@ -75,3 +76,9 @@ def shape_for(nodes: list[dict[str, Any]], *, heavy: bool) -> Shape:
     if gpus := sum(int(each.get("GPU", 0)) for each in resources):
         return Shape(gpus, gpus=1)
     return Shape(sum(each // min(cores) for each in cores), cpus=min(cores))
+
+
+def homes_for(nodes: list[dict[str, Any]]) -> list[str]:
+    """A machine for each core, taking the machines in turn."""
+    each = [[node["NodeID"]] * int(node["Resources"].get("CPU", 0)) for node in nodes if node["Alive"]]
+    return [home for homes in zip_longest(*each) for home in homes if home]

@@ -10,7 +10,7 @@ from trimwick.core.protocols import Judge, Model
 from trimwick.core.settings import Secret
 from trimwick.core.setup import JudgeSetup, Setup
 from trimwick.engines.local import LocalEngine
-from trimwick.engines.ray.cluster import connect, shape_for
+from trimwick.engines.ray.cluster import connect, homes_for, shape_for
 from trimwick.engines.ray.host import Spec
 
 if TYPE_CHECKING:
@@ -50,7 +50,8 @@ class RayEngine(LocalEngine):
         from trimwick.engines.ray.pool import Pool
 
         if heavy not in self._pools:
-            self._pools[heavy] = Pool(shape_for(ray.nodes(), heavy=heavy))
+            nodes = ray.nodes()
+            self._pools[heavy] = Pool(shape_for(nodes, heavy=heavy), [] if heavy else homes_for(nodes))
         return self._pools[heavy]
 
 

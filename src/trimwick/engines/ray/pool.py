@@ -7,6 +7,7 @@ from typing import Any
 
 import ray
 from ray.exceptions import RayError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from trimwick.core.errors import ModelError
 from trimwick.engines.ray.cluster import Shape
@@ -57,8 +58,10 @@ class _Link:
 
 
 class Pool:
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: Shape, homes: Sequence[str]) -> None:
+        """Workers that ask for no resources need `homes`, or Ray may put them all on one machine."""
         self.shape = shape
+        self._homes = itertools.cycle(homes or [""])
         self._specs: list[Spec] = []
         self._links: list[_Link] = []
         self._actors: list[Any] = []
@@ -93,7 +96,7 @@ class Pool:
         """For all of them at first, or the quickest would be given all the work."""
         wanted = 1 if self._keepers else self.shape.workers
         self._keepers = self._keepers or [
-            asyncio.create_task(self._keep()) for _ in range(self.shape.workers)
+            asyncio.create_task(self._keep(next(self._homes))) for _ in range(self.shape.workers)
         ]
         clock = asyncio.get_running_loop().time
         deadline = clock() + _SECONDS_FOR_THE_FIRST
@@ -111,9 +114,10 @@ class Pool:
                 fatal=True,
             )
 
-    async def _keep(self) -> None:
+    async def _keep(self, home: str) -> None:
         """One worker, for as long as a new one can be started."""
-        options = {"num_cpus": self.shape.cpus, "num_gpus": self.shape.gpus, "scheduling_strategy": "SPREAD"}
+        place = NodeAffinitySchedulingStrategy(home, soft=True) if home else "SPREAD"
+        options = {"num_cpus": self.shape.cpus, "num_gpus": self.shape.gpus, "scheduling_strategy": place}
         false_starts = 0
         while false_starts < _LOSSES_FORGIVEN:
             actor: Any = ray.remote(Host).options(**options).remote()
