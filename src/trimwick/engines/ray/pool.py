@@ -116,10 +116,13 @@ class Pool:
 
     async def _keep(self, home: str) -> None:
         """One worker, for as long as a new one can be started."""
-        place = NodeAffinitySchedulingStrategy(home, soft=True) if home else "SPREAD"
-        options = {"num_cpus": self.shape.cpus, "num_gpus": self.shape.gpus, "scheduling_strategy": place}
         false_starts = 0
         while false_starts < _LOSSES_FORGIVEN:
+            # Ray ignores a soft affinity for such a worker, so it is given a hard one until its machine fails.
+            place = (
+                NodeAffinitySchedulingStrategy(home, soft=False) if home and not false_starts else "SPREAD"
+            )
+            options = {"num_cpus": self.shape.cpus, "num_gpus": self.shape.gpus, "scheduling_strategy": place}
             actor: Any = ray.remote(Host).options(**options).remote()
             self._actors.append(actor)
             try:
