@@ -114,6 +114,7 @@ def test_what_an_answer_counts_as(app, endpoint, answer, refused, problem):
         ({"temperature": 1}, "would not be sent"),
         ({"reply_path": None}, "say where the reply is"),
         ({"headers": {"X-Key": "{{key}}"}}, "name the environment variable"),
+        ({"request": {"t": "{{message}}", "k": "{{ key }}"}}, "name the environment variable"),
     ],
 )
 def test_what_would_be_dropped_is_an_error(app, settings, message):

@@ -1,5 +1,6 @@
 """What every model behind a URL shares: its address, key and headers, and one transport."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -13,7 +14,7 @@ from trimwick.models.faults import Faults
 from trimwick.models.transport import Transport, stays_on_this_machine
 
 PLACEHOLDER_URL = "http://YOUR-ENDPOINT/v1"
-KEY = "{{key}}"
+_KEY = re.compile(r"\{\{\s*key\s*\}\}")
 _LEAST_CHARACTERS_TO_CHECK = 2000
 
 
@@ -36,12 +37,10 @@ class Endpoint(Model):
                 raise setup.error(
                     "headers", f"`{name}` has a line break or other stray character. Remove it."
                 )
-        if (
-            KEY in str([self._version.headers, self._version.request, self._url])
-            and not self._version.api_key_env
-        ):
+        self._places_key = bool(_KEY.search(str([self._version.headers, self._version.request, self._url])))
+        if self._places_key and not self._version.api_key_env:
             raise setup.error(
-                "api_key_env", f"{KEY} is used, so name the environment variable that holds it."
+                "api_key_env", "{{key}} is used, so name the environment variable that holds it."
             )
 
     def prepare(self, *, download: bool) -> None:
@@ -77,16 +76,16 @@ class Endpoint(Model):
 
     @property
     def _keyed_url(self) -> str:
-        return self._url.replace(KEY, quote(self._key, safe=""))
+        return _KEY.sub(quote(self._key, safe=""), self._url)
 
     @cached_property
     def _transport(self) -> Transport:
         version, written = self._version, self._version.headers or {}
-        is_placed = KEY in str([written, version.request, self._url])
         headers = {
-            name.lower(): value for name, value in self._own_headers("" if is_placed else self._key).items()
+            name.lower(): value
+            for name, value in self._own_headers("" if self._places_key else self._key).items()
         }
-        headers |= {name.lower(): value.replace(KEY, self._key) for name, value in written.items()}
+        headers |= {name.lower(): _KEY.sub(lambda _: self._key, value) for name, value in written.items()}
         credentials = [self._key, *credentials_among([written, version.extra_body, version.request])]
         return Transport(
             self._keyed_url,
