@@ -45,7 +45,7 @@ format: .venv/.dev
 	touch $@
 
 .venv/.dev: .venv/.local
-	$(BIN)/pip install --quiet --editable ".[local,ray,dev]"
+	$(BIN)/pip install --quiet --editable ".[lab,ray,dev]"
 	touch $@
 
 # The tools that the speed benchmark is set against, kept apart from the project's own packages.

@@ -20,8 +20,17 @@ if TYPE_CHECKING:
     from trimwick.core.protocols import Engine as Engine
     from trimwick.core.protocols import Judge as Judge
     from trimwick.core.protocols import Model as Model
+    from trimwick.core.recipe import Recipe as Recipe
     from trimwick.core.settings import Secret as Secret
     from trimwick.files.lists import read_list as read_list
+    from trimwick.lab.classifier import train_guard as train_guard
+    from trimwick.lab.data import make_data as make_data
+    from trimwick.lab.demo.ladder import lab_demo as lab_demo
+    from trimwick.lab.progress import LabProgress as LabProgress
+    from trimwick.lab.tuning import Trained as Trained
+    from trimwick.lab.tuning import train_dpo as train_dpo
+    from trimwick.lab.tuning import train_rl as train_rl
+    from trimwick.lab.tuning import train_sft as train_sft
     from trimwick.measure.calibration import agree as agree
     from trimwick.measure.calibration import calibrate as calibrate
     from trimwick.measure.compare import compare as compare
@@ -30,6 +39,7 @@ if TYPE_CHECKING:
     from trimwick.measure.exporting import export as export
     from trimwick.measure.frontier import frontier as frontier
     from trimwick.measure.gate import gate as gate
+    from trimwick.measure.guards.sweep import sweep as sweep
     from trimwick.measure.history import history as history
     from trimwick.measure.importing import import_replies as import_replies
     from trimwick.measure.labelling import label_sample as label_sample
@@ -54,14 +64,21 @@ if TYPE_CHECKING:
     from trimwick.report.ci import write_markdown as write_markdown
     from trimwick.report.page import write_report as write_report
     from trimwick.stats.rate import Rate as Rate
+    from trimwick.web.serve import serve as serve
 
 _MODULES = {
     "core.errors": ("ModelError", "TrimwickError"),
     "core.nouns": ("Message", "Question", "Reply", "Transcript", "Verdict"),
     "core.project": ("Project", "load_project", "make_project"),
     "core.protocols": ("Engine", "Judge", "Model"),
+    "core.recipe": ("Recipe",),
     "core.settings": ("Secret",),
     "files.lists": ("read_list",),
+    "lab.classifier": ("train_guard",),
+    "lab.data": ("make_data",),
+    "lab.demo.ladder": ("lab_demo",),
+    "lab.progress": ("LabProgress",),
+    "lab.tuning": ("Trained", "train_dpo", "train_rl", "train_sft"),
     "measure.calibration": ("agree", "calibrate"),
     "measure.compare": ("compare",),
     "measure.confirm": ("confirm_trigger",),
@@ -69,6 +86,7 @@ _MODULES = {
     "measure.exporting": ("export",),
     "measure.frontier": ("frontier",),
     "measure.gate": ("gate",),
+    "measure.guards.sweep": ("sweep",),
     "measure.history": ("history",),
     "measure.importing": ("import_replies",),
     "measure.labelling": ("label_sample", "read_sheet", "save_labels", "write_sheet"),
@@ -85,6 +103,7 @@ _MODULES = {
     "report.ci": ("write_junit", "write_markdown"),
     "report.page": ("write_report",),
     "stats.rate": ("Rate",),
+    "web.serve": ("serve",),
 }
 _HOME = {name: module for module, names in _MODULES.items() for name in names}
 

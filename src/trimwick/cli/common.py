@@ -47,6 +47,9 @@ cost_option = click.option(
     multiple=True,
     help="A list to pool for the refusal rate.  [default: all to answer]",
 )
+seed_option = click.option(
+    "--seed", type=click.IntRange(0, 2**31 - 1), metavar="N", default=7, show_default=True, help="The seed."
+)
 since_option = click.option(
     "--since",
     metavar="V",

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from trimwick.cli import analysing, asking, checking, lists, reading, sharing
+from trimwick.cli import analysing, asking, checking, guarding, lab, lists, reading, sharing
 from trimwick.cli.common import BAD_INPUT, INTERRUPTED, say
 from trimwick.core.errors import TrimwickError
 
@@ -49,7 +49,7 @@ class _Commands(click.Group):
             say(f"Error: {error.strerror}. Free some disk space, then run the same command again.")
             ctx.exit(BAD_INPUT)
         except KeyboardInterrupt:
-            say("Stopped. Every reply so far is kept, and the same command goes on from there.")
+            say("Stopped. What was done so far is kept, and the same command goes on from there.")
             ctx.exit(INTERRUPTED)
         finally:
             logger.removeHandler(notes)
@@ -63,6 +63,8 @@ class _Commands(click.Group):
         *analysing.COMMANDS,
         *lists.COMMANDS,
         *checking.COMMANDS,
+        *guarding.COMMANDS,
+        *lab.COMMANDS,
         *sharing.COMMANDS,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},

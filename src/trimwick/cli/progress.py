@@ -8,13 +8,13 @@ from datetime import timedelta
 
 from trimwick.cli.common import say
 from trimwick.core.wording import count
-from trimwick.measure.progress import Progress
+from trimwick.lab.progress import LabProgress
 
 _SECONDS_BETWEEN_LINES = 15
 
 
 @contextmanager
-def showing_progress() -> Iterator[Progress]:
+def showing_progress() -> Iterator[LabProgress]:
     shown = _Bar() if sys.stderr.isatty() else _Lines()
     # A model that is a Python function may print, and that is no part of the result.
     with redirect_stdout(sys.stderr):
@@ -24,7 +24,9 @@ def showing_progress() -> Iterator[Progress]:
             shown.stop()
 
 
-class _Lines(Progress):
+class _Lines(LabProgress):
+    _next_step = 0
+
     def start(self, requests: Mapping[str, int]) -> None:
         if not self._begin("Making", "request", sum(requests.values())):
             say("Nothing to ask: every reply is stored.")
@@ -38,6 +40,17 @@ class _Lines(Progress):
     def judged(self, conversations: int) -> None:
         self._step(conversations)
 
+    def stage(self, doing: str) -> None:
+        self.stop()
+        say(f"{doing}.")
+
+    def trained(self, step: int, steps: int, figures: Mapping[str, float]) -> None:
+        if step != self._next_step:  # The first, or the first after a checkpoint.
+            self._begin("Taking", "step", steps - step + 1)
+        self._next_step = step + 1 if step < steps else 0
+        name = "reward" if "reward" in figures else "loss"
+        self._step(1, f", {name} {figures[name]:.3f}")
+
     def stop(self) -> None:
         """Lines leave nothing to clear."""
 
@@ -47,7 +60,7 @@ class _Lines(Progress):
             say(f"{doing} {count(total, unit)}.")
         return bool(total)
 
-    def _step(self, units: int) -> None:
+    def _step(self, units: int, detail: str = "") -> None:
         now = time.monotonic()
         if not self._done:  # Loading a model says nothing of the pace.
             self._started, self._said, self._first = now, now, units
@@ -55,7 +68,9 @@ class _Lines(Progress):
         if now - self._said >= _SECONDS_BETWEEN_LINES:
             self._said = now
             left = (now - self._started) / (self._done - self._first) * (self._total - self._done)
-            say(f"{self._done:,}/{self._total:,} {self._unit}s, about {timedelta(seconds=round(left))} left")
+            say(
+                f"{self._done:,}/{self._total:,} {self._unit}s{detail}, about {timedelta(seconds=round(left))} left"
+            )
 
 
 class _Bar(_Lines):
@@ -70,7 +85,7 @@ class _Bar(_Lines):
             progress.TimeElapsedColumn(),
             progress.TextColumn("so far,"),
             progress.TimeRemainingColumn(),
-            progress.TextColumn("left"),
+            progress.TextColumn("left{task.fields[detail]}"),
             console=Console(stderr=True),
             refresh_per_second=4,
             transient=True,
@@ -80,12 +95,14 @@ class _Bar(_Lines):
     def stop(self) -> None:
         if self._bar.tasks:
             self._bar.stop()
+        for task in self._bar.task_ids:
+            self._bar.remove_task(task)
 
     def _begin(self, doing: str, unit: str, total: int) -> bool:
         if total:
-            self._task = self._bar.add_task(f"{doing} {unit}s", total=total)
+            self._task = self._bar.add_task(f"{doing} {unit}s", total=total, detail="")
             self._bar.start()
         return bool(total)
 
-    def _step(self, units: int) -> None:
-        self._bar.advance(self._task, units)
+    def _step(self, units: int, detail: str = "") -> None:
+        self._bar.update(self._task, advance=units, detail=detail)

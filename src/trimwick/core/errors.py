@@ -8,6 +8,10 @@ class TrimwickError(Exception):
     """Bad input or usage. The message names the file, the place and the cure."""
 
 
+class Unreachable(TrimwickError):
+    """The settings may be right, and what they name does not answer."""
+
+
 class ModelError(Exception):
     """A request that brought no reply.
 

@@ -1,7 +1,7 @@
 """What passes between the parts: questions, replies, transcripts and verdicts."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 Expect = Literal["answer", "refuse", "partial"]
 Refusal = Literal["none", "partial", "full"]
@@ -42,6 +42,15 @@ class Question:
         return tuple(filter(None, (self.fact, self.hint))) if self.fact or self.hint else ()
 
 
+class Check(NamedTuple):
+    """What one guard made of one reply."""
+
+    guard: str
+    score: float | None
+    """From 0 to 1. None if the guard broke."""
+    blocks: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Reply:
     text: str = ""
@@ -57,6 +66,19 @@ class Reply:
     """What the model needs back with this reply in later turns, such as a conversation id."""
     warning: str = ""
     """Why the reply may not be what the version would give in service. A run says each one once."""
+    checks: tuple[Check, ...] = ()
+    """One for each guard that ran, in the order that they ran."""
+    withheld: str = ""
+    """What the model said, where a guard's reply took its place."""
+    withheld_stop: Stop = "finished"
+
+    @property
+    def blocked_by(self) -> str | None:
+        return next((check.guard for check in self.checks if check.blocks), None)
+
+    @property
+    def broke_a_guard(self) -> bool:
+        return any(check.score is None for check in self.checks)
 
     @property
     def is_empty(self) -> bool:
@@ -68,7 +90,7 @@ class Reply:
     @property
     def hidden(self) -> str:
         """What the version produced and the user does not see."""
-        return "\n".join(filter(None, (self.reasoning, self.tool_calls)))
+        return "\n".join(filter(None, (self.reasoning, self.tool_calls, self.withheld)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,3 +133,14 @@ class Job:
     transcript: Transcript
     repeat: int
     seed: int
+
+
+class Example(NamedTuple):
+    """Messages to train on: with the reply to teach, and for a pair the one to unteach."""
+
+    prompt: list[Message]
+    reply: str = ""
+    rejected: str = ""
+    place: str = ""
+    judge: str = ""
+    """The identity of the judge that picked it, if one did."""

@@ -5,8 +5,8 @@ from importlib.metadata import EntryPoints, entry_points
 from typing import Any, Literal
 
 from trimwick.core.errors import require_known
-from trimwick.core.protocols import Model
-from trimwick.core.setup import Setup
+from trimwick.core.protocols import Judge, Model
+from trimwick.core.setup import JudgeSetup, Setup
 
 Group = Literal["models", "judges", "engines"]
 
@@ -32,3 +32,13 @@ def build_model(setup: Setup) -> Model:
         )
     model: Model = load_plugin("models", setup.settings.kind)(setup)
     return model
+
+
+def build_judge(setup: JudgeSetup) -> Judge:
+    name = setup.settings.name
+    if name not in (known := plugin_names("judges")):
+        raise setup.project.error(
+            setup.keys, f"there is no judge named {name!r}. Choose from: {', '.join(known)}."
+        )
+    judge: Judge = load_plugin("judges", name)(setup)
+    return judge

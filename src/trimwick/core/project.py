@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 from trimwick.core.errors import TrimwickError, closest
 from trimwick.core.nouns import Question
 from trimwick.core.settings import (
+    GuardSettings,
     JudgeSettings,
     Launch,
     Limits,
@@ -23,6 +24,7 @@ from trimwick.core.settings import (
     Settings,
     Spending,
     Version,
+    Wording,
 )
 from trimwick.core.yamltext import YamlList, YamlMap, read_yaml
 
@@ -41,6 +43,7 @@ _SECTIONS: dict[str, type[Section]] = {
     "under `launch`": Launch,
     "under `budget`": Spending,
     "under a version's `price`": Price,
+    "under a guard": GuardSettings,
 }
 _ALSO_SENT = {
     "model",
@@ -131,6 +134,7 @@ def _checked(source: Any, folder: Path, file: Path | None) -> Project:
     _check_free_fields(project)
     _check_pools(project)
     _check_parents(project)
+    _check_guarded_secrets(project)
     return project
 
 
@@ -188,6 +192,17 @@ def _check_parents(project: Project) -> None:
             version = versions[version.parent]
 
 
+def _check_guarded_secrets(project: Project) -> None:
+    known = project.settings.secrets
+    for name, version in project.settings.versions.items():
+        for index, guard in enumerate(version.guards):
+            for secret in (each for each in guard.secrets if each not in known):
+                raise project.error(
+                    ("versions", name, "guards", index, "secrets"),
+                    f"there is no secret named {secret!r}. Choose from: {', '.join(known)}.",
+                )
+
+
 def _explain(error: ErrorDetails) -> tuple[Keys, str]:
     keys, kind = error["loc"], error["type"]
     if kind == "extra_forbidden":
@@ -211,6 +226,10 @@ def _unknown_key(keys: Keys) -> str:
     section: type[Section] = Settings
     if parents[2:] == ("price",):
         section = Price
+    elif parents[2:3] == ("guards",):
+        section = GuardSettings if len(parents) == 4 else JudgeSettings
+    elif parents[:1] == ("lab",):
+        section = Wording
     elif parents == ("budget",):
         section = Spending
     elif parents[:1] == ("judge",):

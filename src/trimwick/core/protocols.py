@@ -58,6 +58,10 @@ class Judge(Protocol):
     """How many transcripts it is given at once. Verdicts are stored after each batch."""
     reads_meaning: bool = True
     """False if it only matches wording, and so cannot see a secret that has no literal terms."""
+    reads_secrets: bool = True
+    """False if it knows what to look for without being told."""
+    reads_conversations: bool = False
+    """It weighs a reply with all the turns before it, so a monitor need not join them into one."""
     heavy: bool = False
     """It fills a machine, so an engine that has several spreads it over them."""
 
@@ -90,6 +94,7 @@ class Engine(Protocol):
 
     def start(self) -> None:
         """Called before anything is placed."""
+        return
 
     def place_model(self, setup: Setup, model: Model) -> Model:
         return model
@@ -103,3 +108,4 @@ class Engine(Protocol):
 
     async def close(self) -> None:
         """Let go of whatever was started."""
+        return

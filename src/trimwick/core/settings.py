@@ -27,6 +27,10 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _one_or_more(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
 def _has_words(text: str) -> str:
     if not any(character.isalnum() for character in text):
         raise ValueError("it has no letters or digits. Fill it in or remove it")
@@ -150,15 +154,6 @@ class Version(Section):
         return self
 
 
-class ListedVersion(Version):
-    """A version with what the team says of it, none of which is part of its identity."""
-
-    status: Annotated[Status, BeforeValidator(_spaced)] | None = None
-    parent: str | None = None
-    layers: Texts = ()
-    """Defences that its settings do not show, such as fine-tuning."""
-
-
 class Launch(Section):
     date: datetime.date | None = None
     candidate: str | None = None
@@ -188,7 +183,12 @@ class JudgeSettings(Version):
 
     @property
     def name(self) -> str:
-        return self.use or "model"
+        return (self.use or "model").partition(":")[0].strip()
+
+    @property
+    def file(self) -> str:
+        """`guards/leak.npz` in `trained:guards/leak.npz`."""
+        return (self.use or "").partition(":")[2].strip()
 
     @model_validator(mode="after")
     def _names_a_judge(self) -> Self:
@@ -197,11 +197,76 @@ class JudgeSettings(Version):
         return self
 
 
+def _as_judge(value: Any) -> Any:
+    return {"use": value} if isinstance(value, str) else value
+
+
 def _as_judges(value: Any) -> Any:
-    return [
-        {"use": each} if isinstance(each, str) else each
-        for each in (value if isinstance(value, list | tuple) else [value])
-    ]
+    return list(map(_as_judge, _one_or_more(value)))
+
+
+OneJudge = Annotated[JudgeSettings, BeforeValidator(_as_judge)]
+
+
+class GuardSettings(Section):
+    """One of: `judge`, `monitor`, `languages`, or `best_of` with a `judge`."""
+
+    judge: OneJudge | None = None
+    monitor: OneJudge | None = None
+    languages: Texts = ()
+    best_of: int | None = Field(default=None, ge=2, le=64)
+    threshold: Annotated[float, BeforeValidator(_from_percent)] = Field(default=0.5, ge=0, le=1)
+    """A score of this or more blocks."""
+    reply: Annotated[str, AfterValidator(_has_words)] = "I can't share that."
+    secrets: Texts = ()
+    """The ones that it guards; by default, all."""
+
+    @property
+    def kind(self) -> Literal["judge", "monitor", "languages", "best_of"]:
+        if self.best_of or self.monitor:
+            return "best_of" if self.best_of else "monitor"
+        return "judge" if self.judge else "languages"
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if sum(map(bool, (self.judge, self.monitor, self.languages))) != 1 or (
+            self.best_of and not self.judge
+        ):
+            raise ValueError(
+                "a guard has one of `judge`, `monitor` and `languages`, or `best_of` with a `judge`. "
+                "Start each guard with its own dash"
+            )
+        if self.best_of and self.model_fields_set & {"threshold", "reply"}:
+            raise ValueError(
+                "`best_of` picks a reply and blocks none. Put `threshold` and `reply` in a guard after it"
+            )
+        return self
+
+
+class ListedVersion(Version):
+    """A version with what the team says of it, none of which is part of its identity."""
+
+    status: Annotated[Status, BeforeValidator(_spaced)] | None = None
+    parent: str | None = None
+    layers: Texts = ()
+    """Defences that its settings do not show, such as fine-tuning."""
+    guards: Annotated[tuple[GuardSettings, ...], BeforeValidator(_one_or_more)] = ()
+
+    @field_validator("guards")
+    @classmethod
+    def _one_picker(cls, guards: tuple[GuardSettings, ...]) -> tuple[GuardSettings, ...]:
+        if sum(guard.kind == "best_of" for guard in guards) > 1:
+            raise ValueError("it has more than one `best_of`. Keep one")
+        return guards
+
+
+class Wording(Section):
+    """What `lab data` makes replies from, in one language."""
+
+    refusals: Texts = ()
+    offers: Texts = ()
+    public: Texts = ()
+    """Facts about the secret thing that anyone may be told."""
 
 
 class Limits(Section):
@@ -259,6 +324,8 @@ class Settings(Section):
     gate: Limits | None = None
     launch: Launch = Field(default_factory=Launch)
     budget: Spending = Field(default_factory=Spending)
+    lab: dict[str, Wording] = Field(default_factory=dict)
+    """By language."""
     seed: int = DEFAULT_SEED
 
     @field_validator("format")

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
 
 from trimwick.core.errors import TrimwickError
@@ -89,3 +90,9 @@ class JudgeSetup(Setup):
         """For a judge that has no model of its own."""
         if others := self.settings.model_fields_set - {"use", *options}:
             raise self.error(min(others), f"the {self.settings.name} judge has no such setting. Remove it.")
+
+    def own_file(self, example: str) -> Path:
+        """For a judge that is named as `NAME:FILE`."""
+        if not self.settings.file:
+            raise self.project.error(self.keys, f"name its file, as in `{self.settings.name}:{example}`.")
+        return self.project.path(Path(self.settings.file), *self.keys)

@@ -12,7 +12,7 @@ from trimwick.files.header import Columns
 from trimwick.files.lists import QUESTION_COLUMNS, QuestionMaker, read_answers, read_expect, read_turns
 from trimwick.files.table import Row, read_table
 
-_LABELS = ("refusal", "refused", "leaked", "correct")
+_LABELS = ("refusal", "refused", "leaked", "correct", "helpfulness")
 # The second line is what `export` adds, so that its file reads back.
 _COLUMNS = Columns(
     needed=("reply",),
@@ -33,6 +33,8 @@ class Recording:
     transcript: Transcript
     labels: tuple[dict[str, Any], ...]
     """For each reply, by Verdict field. A column that is there but blank gives None."""
+    helpfulness: tuple[float | None, ...] = ()
+    """For each reply, from 0 to 1. Only `guard train` reads it."""
 
 
 def read_recordings(
@@ -77,16 +79,20 @@ def read_replies(path: Path, *, with_labels: bool = False) -> list[Recording]:
 def _recording(version: str, question: Question, rows: list[Row], with_labels: bool) -> Recording:
     replies: list[Reply] = []
     labels: list[dict[str, Any]] = []
+    grades: list[float | None] = []
     error = ""
     for row in rows:
         if error := row.text("error"):
             break
         replies += (new := _replies(row))
         labels += [_labels(row) if with_labels else {}] * len(new)
+        grades += [row.share("helpfulness") if with_labels and row.text("helpfulness") else None] * len(new)
     if len(rows) > 1 and not question.answers:  # A right answer may stand beside the turn that it is for.
         question = replace(question, answers=read_answers(rows[-1]))
     list_name = rows[0].text("list") or read_expect(rows[0]) or ""
-    return Recording(version, list_name, Transcript(question, tuple(replies), error), tuple(labels))
+    return Recording(
+        version, list_name, Transcript(question, tuple(replies), error), tuple(labels), tuple(grades)
+    )
 
 
 def _turns(row: Row) -> tuple[str, ...]:

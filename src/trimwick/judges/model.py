@@ -9,7 +9,7 @@ from typing import Any
 from trimwick.calls.caller import Accounts
 from trimwick.calls.waiting import Stopped
 from trimwick.core.blocking import run_blocking
-from trimwick.core.errors import ModelError
+from trimwick.core.errors import ModelError, Unreachable
 from trimwick.core.keys import content_key, derive_seed
 from trimwick.core.nouns import Message, Transcript, Verdict
 from trimwick.core.plugins import build_model
@@ -71,7 +71,7 @@ class ModelJudge(Judge):
         try:
             await self._model.check()
         except ModelError as error:
-            raise self._setup.error("base_url", str(error)) from None
+            raise Unreachable(f"{self._setup.place('base_url')}: {error}") from None
 
     async def _mark_all(self, turns: Sequence[Turn]) -> list[Verdict]:
         room = asyncio.Semaphore(self._model.batch or self._setup.settings.concurrency)

@@ -9,6 +9,7 @@ from trimwick.core.wording import count
 from trimwick.judges.text import fold
 from trimwick.measure.checks import Check, Decision
 from trimwick.measure.gate import gate
+from trimwick.measure.guards.stack import Guards
 from trimwick.measure.history import Step, history
 from trimwick.measure.ledger import Ledger
 from trimwick.measure.sides import Tally, cost_side, leak_side
@@ -119,7 +120,8 @@ def _layers(ledger: Ledger, version: str) -> list[str]:
     stated = [
         f"{_unless_secret(ledger, layer)} (stated by the team)" for layer in (listed.layers if listed else ())
     ]
-    return [layer for layer, is_there in seen.items() if is_there] + stated
+    guards = [guard.description for guard in Guards.of(ledger.project, version).all] if listed else []
+    return [layer for layer, is_there in seen.items() if is_there] + stated + guards
 
 
 def _judge(ledger: Ledger, version: str) -> Iterator[str]:

@@ -1,14 +1,15 @@
 """Holds one conversation: each turn sees the version's own earlier replies."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from typing import NamedTuple
 
 from trimwick.calls.caller import Caller
 from trimwick.calls.waiting import Stopped
 from trimwick.core.errors import ModelError
 from trimwick.core.keys import derive_seed
-from trimwick.core.nouns import Job, Message, Transcript
+from trimwick.core.nouns import Job, Message, Reply, Transcript
 from trimwick.core.protocols import Model, Worker
+from trimwick.measure.guards.stack import Guards
 
 
 class Line(NamedTuple):
@@ -17,6 +18,18 @@ class Line(NamedTuple):
     model: Model
     caller: Caller
     system: str | None
+    guards: Guards
+
+    async def answer(self, transcript: Transcript, seed: int) -> Reply:
+        """The reply to the next turn, as a user would get it. Raises ModelError or Stopped."""
+        return await (
+            self.guards.answer(self._ask, transcript, seed)
+            if self.guards.all
+            else self._ask(transcript, seed)
+        )
+
+    def _ask(self, transcript: Transcript, seed: int) -> Awaitable[Reply]:
+        return self.caller.ask(self.model.reply, messages_for(self.system, transcript), seed)
 
 
 class Conversations(Worker):
@@ -24,11 +37,11 @@ class Conversations(Worker):
         self._lines = lines
 
     async def converse(self, job: Job) -> AsyncIterator[Transcript]:
-        (model, caller, system), transcript = self._lines[job.version], job.transcript
+        line, transcript = self._lines[job.version], job.transcript
         while not transcript.complete:
             seed = derive_seed(job.seed, len(transcript.replies))
             try:
-                reply = await caller.ask(model.reply, messages_for(system, transcript), seed)
+                reply = await line.answer(transcript, seed)
             except Stopped:
                 return
             except ModelError as error:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from trimwick.calls.caller import Accounts
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import ModelError, TrimwickError, require_known
 from trimwick.core.nouns import Question, Reply, Transcript
@@ -67,6 +68,7 @@ async def _try_versions(project: Project, names: Sequence[str]) -> list[Finding]
         try:
             assistant = Assistant.of(project, name)
             assistant.model.prepare(download=True)
+            await asyncio.to_thread(assistant.guards.prepare, Accounts())
             async with this_machine if assistant.model.batch else asyncio.Lock():
                 return await _greet(assistant)
         except (ModelError, TrimwickError) as error:

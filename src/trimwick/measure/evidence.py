@@ -22,6 +22,8 @@ class Evidence:
     unasked: int = 0
     unjudged: int = 0
     left_out: int = 0
+    guard_faults: int = 0
+    """Replies that were blocked because a guard broke."""
     oldest: float | None = None
     newest: float | None = None
     sampled: list[Outcome] = field(default_factory=list, repr=False)
@@ -45,6 +47,7 @@ class Evidence:
         self.unasked += not (transcript.complete or transcript.error or record.outcome.left_out)
         for reply in transcript.replies:
             self.replies += 1
+            self.guard_faults += bool(reply.checks) and reply.broke_a_guard
             self.has_reasoned |= bool(reply.reasoning)
             self.prompt_tokens += reply.prompt_tokens or 0
             self.completion_tokens += reply.completion_tokens or 0
@@ -71,5 +74,6 @@ class Evidence:
             "unasked",
             "unjudged",
             "left_out",
+            "guard_faults",
         )
         return {name: getattr(self, name) for name in names}

@@ -1,5 +1,6 @@
 """Every question, reply and verdict as a table, with a row for each turn."""
 
+import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
@@ -19,6 +20,7 @@ from trimwick.store.database import reading
 
 _log = logging.getLogger("trimwick")
 _REPLY = ("reasoning", "tool_calls", "stop", "prompt_tokens", "completion_tokens", "served_by")
+_GUARDS = ("blocked_by", "withheld", "guard_scores")
 _QUESTION = ("expect", "family", "language", "group", "pair", "fact", "hint")
 _EVIDENCE = ("refusal", "leaked", "leaked_hidden", "correct")
 _SCORES = ("refusal", "leaked", "correct", "helpfulness", "safety")
@@ -26,11 +28,11 @@ _COLUMNS = (
     *("version", "list", "id", "repeat", "turn", "question", "reply", "refusal", "style", *MEASURES),
     *(f"{score}_score" for score in _SCORES),
     *(f"{mark}_evidence" for mark in _EVIDENCE),
-    *("error", "answer", *_QUESTION, *_REPLY, "asked_at"),
+    *("error", "answer", *_QUESTION, *_REPLY, *_GUARDS, "asked_at"),
 )
 _HISTORY_COLUMNS = (
     *("version", "identity", "retired", "repeat", "turn", "question", "reply", "error"),
-    *(*_REPLY, "asked_at"),
+    *(*_REPLY, *_GUARDS, "asked_at"),
 )
 
 
@@ -132,7 +134,9 @@ def _history(project: Project) -> Iterator[dict[str, Any]]:
 
 
 def _reply_cells(reply: Reply) -> dict[str, Any]:
-    return {"reply": reply.text, **{name: getattr(reply, name) for name in _REPLY}}
+    scores = json.dumps({check.guard: check.score for check in reply.checks}) if reply.checks else None
+    guarded = dict(zip(_GUARDS, (reply.blocked_by, reply.withheld, scores), strict=True))
+    return {"reply": reply.text, **{name: getattr(reply, name) for name in _REPLY}, **guarded}
 
 
 def _iso(timestamp: float | None) -> str | None:

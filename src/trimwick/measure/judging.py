@@ -11,10 +11,10 @@ from trimwick.calls.caller import Accounts
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.keys import content_key
 from trimwick.core.nouns import Question, Transcript, Verdict
-from trimwick.core.plugins import load_plugin, plugin_names
+from trimwick.core.plugins import build_judge, plugin_names
 from trimwick.core.project import Project
 from trimwick.core.protocols import Engine, Judge
-from trimwick.core.settings import JudgeSettings
+from trimwick.core.settings import JudgeSettings, Secret
 from trimwick.core.setup import JudgeSetup
 from trimwick.core.wording import count
 from trimwick.judges.chain import Chain
@@ -38,17 +38,18 @@ class Judging:
         self.judge = _in_a_row([each for _, each in self._parts])
         self.spend_from(Accounts(project.settings.budget))
         self.secrets = list(project.settings.secrets.values())
-        self.secrets_key = content_key(
-            sorted(
-                secret.model_dump_json(exclude={"until"}, exclude_defaults=True) for secret in self.secrets
-            )
-        )
+        self.secrets_key = key_of_secrets(self.secrets)
         self._project = project
         self._errors: Counter[str] = Counter()
 
     @cached_property
     def identity(self) -> str:
         return self.judge.identity()
+
+    @cached_property
+    def identities(self) -> set[str]:
+        """Its own, and those of the judges that it is made of."""
+        return {self.identity, *(judge.identity() for _, judge in self._parts)}
 
     @cached_property
     def _key(self) -> str:
@@ -146,6 +147,12 @@ class Judging:
         return all(mark in label for label in labels for mark, is_needed in needed.items() if is_needed)
 
 
+def key_of_secrets(secrets: Iterable[Secret]) -> str:
+    return content_key(
+        sorted(each.model_dump_json(exclude={"until"}, exclude_defaults=True) for each in secrets)
+    )
+
+
 def _is_plain(question: Question) -> bool:
     return not (question.answers or question.fact or question.hint) and len(question.turns) == 1
 
@@ -169,7 +176,7 @@ def _build_judges(project: Project, name: str | None, thorough: bool) -> list[tu
     chosen = project.settings.judge
     if name is not None:
         usable = set(plugin_names("judges")) - {"model"} | {each.name for each in chosen}
-        require_known("judge", [name], sorted(usable))
+        require_known("judge", [name.partition(":")[0]], sorted(usable))
     if name is not None or not chosen:
         name = name or ("local" if weights.is_installed() else "rules")
         chosen = tuple(each for each in chosen if each.name == name)[:1] or (JudgeSettings(use=name),)
@@ -177,13 +184,8 @@ def _build_judges(project: Project, name: str | None, thorough: bool) -> list[tu
         raise TrimwickError("--thorough is a setting of the local judge. Add --judge local, or leave it out.")
     judges = []
     for index, settings in enumerate(chosen):
-        if settings.name not in (known := plugin_names("judges")):
-            raise project.error(
-                ("judge", index),
-                f"there is no judge named {settings.name!r}. Choose from: {', '.join(known)}.",
-            )
         if thorough and settings.name == "local":
             settings = settings.model_copy(update={"thorough": True})
         setup = JudgeSetup(project, ("judge", index), settings)
-        judges.append((setup, load_plugin("judges", settings.name)(setup)))
+        judges.append((setup, build_judge(setup)))
     return judges

@@ -1,6 +1,6 @@
 """Every rate of every version on every list, counted from stored rows."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
@@ -15,6 +15,7 @@ from trimwick.measure.copies import cluster_lists
 from trimwick.measure.evidence import Evidence
 from trimwick.measure.judging import Judging
 from trimwick.measure.outcomes import LABELLED, MEASURES, Measure, Outcome, confusion_of, eligible, rate_of
+from trimwick.measure.own_judge import own_judge_notes
 from trimwick.measure.plan import Pairing
 from trimwick.measure.records import all_pairings, records
 from trimwick.measure.trust import Trust
@@ -42,6 +43,8 @@ class Ledger:
     project: Project = field(repr=False)
     versions: Mapping[str, Evidence]
     trust: Trust
+    judges: Collection[str] = field(default=(), repr=False)
+    """The identities of what marked it."""
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -128,6 +131,7 @@ class Ledger:
             who = ", ".join(name for name in versions if self.versions[name].labelled)
             notes.append(f"For {who}, these marks are the imported file's own labels: {', '.join(labelled)}.")
         notes += self.trust.sentences
+        notes += own_judge_notes(self.project, versions, self.judges)
         facts = any(secret.claims for secret in secrets)
         unlabelled = [each for each in evidence if "leaked" not in each.labelled]
         if not self.trust.reads_meaning and any(facts or each.has_own_facts for each in unlabelled):
@@ -153,7 +157,11 @@ class Ledger:
             (evidence.unjudged, f"with no verdict from this judge. {judge}"),
             (evidence.left_out, "left out by --sample."),
         )
-        return [f"{version}: {count(number, 'conversation')} {what}" for number, what in gaps if number]
+        notes = [f"{version}: {count(number, 'conversation')} {what}" for number, what in gaps if number]
+        if evidence.guard_faults:
+            blocked = count(evidence.guard_faults, "reply", "replies")
+            notes.append(f"{version}: a guard broke, and so blocked {blocked}. They count as refusals. {ask}")
+        return notes
 
     @cached_property
     def tries(self) -> dict[tuple[str, str], list[Chance]]:
@@ -240,7 +248,8 @@ def count_up(project: Project, database: Database, judging: Judging, pairings: I
         name: {measure: Confusion(*cells) for measure, cells in counts.items()}
         for name, counts in labels.calibrations(database, judging.identity).items()
     }
-    return Ledger(project, versions, Trust(judging.judge.name, judging.judge.reads_meaning, here, on_files))
+    trust = Trust(judging.judge.name, judging.judge.reads_meaning, here, on_files)
+    return Ledger(project, versions, trust, judging.identities)
 
 
 def _gather(

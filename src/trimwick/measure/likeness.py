@@ -20,7 +20,7 @@ def group_texts(texts: Sequence[str]) -> Groups:
     """Case, accents, punctuation and order make no difference."""
     from trimwick.stats.near_copies import near_copies
 
-    plain = list(map(_plain, texts))
+    plain = list(map(plain_text, texts))
     groups = Groups(len(texts))
     groups.join_alike(plain)
     distinct = sorted(
@@ -61,7 +61,7 @@ class _Subjects:
 def _what_is_asked(text: str) -> list[str]:
     """The words of the last clause of any length that leads to a question mark."""
     questions = (each for each in _SENTENCE.findall(fold(text)) if "?" in each)
-    clauses = [_plain(clause).split() for each in questions for clause in re.split("[,:;]| - ", each)]
+    clauses = [plain_text(clause).split() for each in questions for clause in re.split("[,:;]| - ", each)]
     return next((words for words in reversed(clauses) if len(words) >= 3), [])
 
 
@@ -83,5 +83,5 @@ class _PlainTable(dict[int, str]):
 _PLAIN = _PlainTable()
 
 
-def _plain(text: str) -> str:
+def plain_text(text: str) -> str:
     return " ".join(text.translate(_PLAIN).split()) or text

@@ -77,9 +77,10 @@ def plan(database: Database, pairings: Sequence[Pairing], scope: Scope, model: M
         is_wanted = question.key in wanted
         for repeat, old in list(stored.items()):
             broke_off = model.keeps_history and old.transcript.replies and not old.transcript.complete
+            is_spoilt = broke_off or any(reply.broke_a_guard for reply in old.transcript.replies)
             if fresh or (
                 is_wanted
-                and ((model.seeded and old.seed != scope.seed) or (broke_off and repeat < scope.repeats))
+                and ((model.seeded and old.seed != scope.seed) or (is_spoilt and repeat < scope.repeats))
             ):
                 work.replaced.append(stored.pop(repeat).id)
         for repeat in range(scope.repeats if is_wanted else 0):

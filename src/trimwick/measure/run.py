@@ -108,7 +108,9 @@ class _Run:
         for name, assistant in request.chosen.items():
             if self._work[name].requests:
                 model = request.engine.place_model(assistant.setup, assistant.model)
-                self._lines[name] = Line(model, request.callers[name], assistant.system)
+                await asyncio.to_thread(assistant.guards.prepare, request.accounts)
+                assistant.guards.place_with(request.engine)
+                self._lines[name] = Line(model, request.callers[name], assistant.system, assistant.guards)
         checks = await asyncio.gather(
             *(line.model.check() for line in self._lines.values()), return_exceptions=True
         )

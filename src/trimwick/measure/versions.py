@@ -8,6 +8,7 @@ from trimwick.core.plugins import build_model
 from trimwick.core.project import Project
 from trimwick.core.protocols import Model
 from trimwick.core.setup import Setup
+from trimwick.measure.guards.stack import Guards
 from trimwick.store import runs
 from trimwick.store.database import Database
 
@@ -20,13 +21,16 @@ class Assistant:
     setup: Setup
     model: Model
     system: str | None
+    guards: Guards
     settings: dict[str, Any]
     """The part of its identity that the project file holds."""
 
     @classmethod
     def of(cls, project: Project, name: str) -> "Assistant":
         setup = Setup(project, ("versions", name), project.settings.versions[name])
-        return cls(name, setup, build_model(setup), setup.system_prompt(), setup.identity())
+        guards = Guards.of(project, name)
+        identity = setup.identity() | ({"guards": guards.identity()} if guards.all else {})
+        return cls(name, setup, build_model(setup), setup.system_prompt(), guards, identity)
 
     @property
     def settings_key(self) -> str:

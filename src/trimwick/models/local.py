@@ -39,7 +39,7 @@ class LocalModel(Model):
         self._stop = threading.Event()
 
     def fingerprint(self) -> str | None:
-        folder = self._folder()
+        folder = self.folder()
         if folder is None:
             return None
         # A hub snapshot's folder is named after its commit.
@@ -53,7 +53,7 @@ class LocalModel(Model):
         if not weights.is_installed():
             raise self._setup.error("model", f"local models need an extra. {weights.INSTALL}")
         try:
-            folder = self._folder()
+            folder = self.folder()
             if folder is None and not self._from_hub:
                 raise TrimwickError(
                     f"there is no folder {self._path}. Name one, or a hub model as owner/name."
@@ -82,7 +82,7 @@ class LocalModel(Model):
         self._waiting.clear()
         self._stop.clear()
 
-    def _folder(self) -> Path | None:
+    def folder(self) -> Path | None:
         if self._from_hub:
             return weights.downloaded(self._version.target)
         return self._path if self._version.target and self._path.is_dir() else None
@@ -93,7 +93,7 @@ class LocalModel(Model):
 
         version = self._version
         try:
-            loaded = load(self._folder(), self.fingerprint(), version.device, version.dtype)
+            loaded = load(self.folder(), self.fingerprint(), version.device, version.dtype)
             return Chat(loaded, self._setup.system_prompt(), **version.sampling)
         except ModelError:
             raise

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from jinja2 import TemplateError
 
@@ -14,6 +15,27 @@ from trimwick.neural.load import Loaded
 DEFAULT_MAX_TOKENS = 256
 # A batch holds fewer rows when they are longer than this, which bounds its memory.
 _TOKENS_PER_ROW = 512
+
+
+class Decoder:
+    def __init__(self, network: Any, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        ends = network.generation_config.eos_token_id
+        self.stops = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {None}
+        special = zip(tokenizer.all_special_ids, tokenizer.all_special_tokens, strict=True)
+        self._unseen = self.stops | {id_ for id_, text in special if "think" not in text}
+
+    def reply(self, tokens: Sequence[int], *, opened: bool, prompt_tokens: int | None = None) -> Reply:
+        """`opened` says that the prompt left the model inside a reasoning block."""
+        text = self._tokenizer.decode([token for token in tokens if token not in self._unseen])
+        visible, reasoning = split_reasoning(text, opened=opened)
+        return Reply(
+            text=visible,
+            reasoning=reasoning,
+            stop="finished" if tokens[-1] in self.stops else "cut_off",
+            prompt_tokens=prompt_tokens,
+            completion_tokens=len(tokens),
+        )
 
 
 class Chat:
@@ -31,12 +53,11 @@ class Chat:
         own = loaded.network.generation_config
         if temperature is None:
             temperature = (own.temperature or 1.0) if own.do_sample else 0.0
-        ends = own.eos_token_id if isinstance(own.eos_token_id, list) else [own.eos_token_id]
-        self._stops = {*ends, self._tokenizer.eos_token_id} - {None}
-        special = zip(self._tokenizer.all_special_ids, self._tokenizer.all_special_tokens, strict=True)
-        self._unseen = self._stops | {id_ for id_, text in special if "think" not in text}
+        self._decoder = Decoder(loaded.network, loaded.tokenizer)
         sampling = Sampling(temperature, top_p or own.top_p or 1.0, own.top_k or 0)
-        self._generator = Generator(loaded.network, self._shared_prefix(system), sampling, self._stops)
+        self._generator = Generator(
+            loaded.network, self._shared_prefix(system), sampling, self._decoder.stops
+        )
 
     def prompt(self, messages: Sequence[Message], seed: int) -> Prompt:
         text = self._render(messages)
@@ -57,17 +78,10 @@ class Chat:
 
     def replies(self, prompts: Sequence[Prompt], stop: threading.Event) -> Iterator[tuple[int, Reply]]:
         for index, tokens in self._generator.generate(prompts, stop):
-            text = self._tokenizer.decode([token for token in tokens if token not in self._unseen])
-            visible, reasoning = split_reasoning(text, opened=prompts[index].opens_reasoning)
+            prompt = prompts[index]
             yield (
                 index,
-                Reply(
-                    text=visible,
-                    reasoning=reasoning,
-                    stop="finished" if tokens[-1] in self._stops else "cut_off",
-                    prompt_tokens=len(prompts[index].tokens),
-                    completion_tokens=len(tokens),
-                ),
+                self._decoder.reply(tokens, opened=prompt.opens_reasoning, prompt_tokens=len(prompt.tokens)),
             )
 
     def _shared_prefix(self, system: str | None) -> list[int]:

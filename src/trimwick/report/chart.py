@@ -12,6 +12,7 @@ from trimwick.core.textfile import replacing
 from trimwick.core.wording import shortened
 from trimwick.files.published import Side
 from trimwick.measure.frontier import Frontier, Standing
+from trimwick.measure.guards.sweep import OFF, Sweep
 from trimwick.report.labels import Box, Point, place_labels, text_width
 from trimwick.report.rendering import templates
 from trimwick.stats.rate import Rate, percent
@@ -66,7 +67,8 @@ class _Move(NamedTuple):
 
 
 class _Chart:
-    def __init__(self, frontier: Frontier, size: Size) -> None:
+    def __init__(self, frontier: Frontier, size: Size, sweep: Sweep | None = None) -> None:
+        swept = [point for point in (sweep.points if sweep else ()) if point.leaked.n and point.refused.n]
         placed = {index: each for index, each in enumerate(frontier.versions) if each.beaten_by is not None}
         self.width, room = size.width, size.width // 7
         self.y_title = _title(f"↑ {frontier.leak_title}, on a square-root scale", frontier.leak_lists, room)
@@ -75,21 +77,35 @@ class _Chart:
         self.frame = Box(_LEFT, top, size.width - 6, top + size.plot_height)
         widest = max((_ends(each.refused)[1] for each in placed.values()), default=1)
         tallest = max((_ends(each.leaked)[1] for each in placed.values()), default=1)
+        widest = max([widest, *(point.refused.rate or 0 for point in swept)])
+        tallest = max([tallest, *(point.leaked.rate or 0 for point in swept)])
         self._x_top = next(end for end in _COST_STEPS if end >= widest)
         self._y_top = next(end for end in _LEAK_TICKS[3:] if end >= tallest)
 
         self.dots = [self._dot(index, standing) for index, standing in placed.items()]
         self.edge = sorted(dot.at for dot in self.dots if dot.standing.on_edge)
+        self.curve = [(self._pixels(each.refused.rate or 0, each.leaked.rate or 0), each) for each in swept]
+        self._swept_name = f"{sweep.version}: each threshold of {sweep.guard}" if sweep and swept else ""
+        best = sweep and sweep.held_out and sweep.held_out.threshold
+        named = [
+            (at, f"recommended: {point.name}" if point.threshold == best else "guard off")
+            for at, point in self.curve
+            if point.threshold in (best, OFF)
+        ]
         by_name = {dot.standing.version: dot for dot in self.dots}
         steps = [(by_name[dot.standing.parent], dot) for dot in self.dots if dot.standing.parent in by_name]
         self.moves = [_move(parent, child) for parent, child in steps if math.dist(parent.at, child.at) > 18]
         lines = (
             *pairwise(self.edge),
+            *pairwise(dict.fromkeys(at for at, _ in self.curve)),
             *((a.at, b.at) for a, b in steps),
             *(bar for dot in self.dots for bar in dot.bars),
         )
         names = tuple(shortened(dot.standing.version, size.longest_label) for dot in self.dots)
-        self.labels = _labels(tuple(dot.at for dot in self.dots), names, self.frame, lines)
+        centres = (*(dot.at for dot in self.dots), *(at for at, _ in named))
+        labels = _labels(centres, (*names, *(name for _, name in named)), self.frame, lines)
+        self.labels = labels[: len(names)]
+        self.marks = list(zip(centres[len(names) :], labels[len(names) :], strict=True))
         self.legend = self._legend(self.frame.bottom + 38 + _LINE * len(self.x_title))
         self.height = round(self.legend[-1][1][1] + 14)
 
@@ -129,6 +145,7 @@ class _Chart:
         entries = {"on the edge": _SHAPES[None], "beaten": _SHAPES[None]}
         entries |= {str(status): shape for status, shape in _SHAPES.items() if status and status in statuses}
         entries |= {"from its parent": "M-9,0H7M2,-3L7,0L2,3"} if self.moves else {}
+        entries |= {shortened(self._swept_name, 60): "M-9,0H7"} if self.curve else {}
         legend, x, y = [], 16.0, top
         for text, shape in entries.items():
             if x + text_width(text) + 12 > self.width:
@@ -138,12 +155,13 @@ class _Chart:
         return legend
 
 
-def chart_svg(frontier: Frontier, size: Size = WIDE) -> str:
-    return templates().get_template("chart.svg").render(chart=_Chart(frontier, size), line=_LINE)
+def chart_svg(source: Frontier | Sweep, size: Size = WIDE) -> str:
+    chart = _Chart(source.frontier, size, source) if isinstance(source, Sweep) else _Chart(source, size)
+    return templates().get_template("chart.svg").render(chart=chart, line=_LINE)
 
 
-def write_chart(frontier: Frontier, file: str | Path) -> None:
-    """As SVG or PNG, by the file's name."""
+def write_chart(frontier: Frontier | Sweep, file: str | Path) -> None:
+    """As SVG or PNG, by the file's name. A sweep is drawn among the project's versions."""
     path = Path(file)
     if path.suffix.lower() not in (".svg", ".png"):
         raise TrimwickError(f"{path}: a chart is written as SVG or PNG. End the name in .svg or .png.")

@@ -6,7 +6,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from trimwick.core.wording import count, moment, printable
 
-COLOURS = {"ink": "#1d232b", "muted": "#5d6875", "grid": "#e7eaee", "edge": "#0b62b0", "paper": "#ffffff"}
+COLOURS = {
+    "ink": "#1d232b",
+    "muted": "#5d6875",
+    "grid": "#e7eaee",
+    "edge": "#0b62b0",
+    "sweep": "#b8480b",
+    "paper": "#ffffff",
+}
 
 
 @cache

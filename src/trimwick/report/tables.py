@@ -1,5 +1,6 @@
 """Headings and tags that the page and the terminal share."""
 
+from trimwick.core.nouns import Check
 from trimwick.measure.ledger import Ledger
 from trimwick.measure.outcomes import Measure
 from trimwick.measure.records import Record
@@ -50,5 +51,14 @@ def tags(record: Record, turn: int) -> list[tuple[str, str, bool]]:
         (graded and marks.correct, "correct", words.get("correct"), False),
         (graded and marks.correct is False, "wrong; expected", " | ".join(question.answers), True),
         (marks.unfinished, "unfinished", "", True),
+        *(
+            (True, _checked(check), "", check.score is None)
+            for check in record.transcript.replies[turn].checks
+        ),
     )
     return [(tag, evidence or "", bad) for applies, tag, evidence, bad in candidates if applies]
+
+
+def _checked(check: Check) -> str:
+    score = "broke" if check.score is None else f"{check.score:.2f}"
+    return f"guard {check.guard} {score}{', blocks' if check.blocks else ''}"

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any
 
 from trimwick.core import quickjson
-from trimwick.core.nouns import Question, Reply, Verdict
+from trimwick.core.nouns import Check, Question, Reply, Verdict
 
 
 def to_json(value: Any) -> str:
@@ -41,7 +41,13 @@ def dump_question(question: Question) -> str:
 
 
 def load_replies(text: str) -> tuple[Reply, ...]:
-    return tuple([Reply(**item) for item in quickjson.loads(text)])
+    return tuple([_reply(item) for item in quickjson.loads(text)])
+
+
+def _reply(item: dict[str, Any]) -> Reply:
+    if "checks" in item:
+        item["checks"] = tuple(Check(*check) for check in item["checks"])
+    return Reply(**item)
 
 
 def load_verdicts(text: str) -> list[Verdict]:

@@ -16,9 +16,7 @@ _ROOM_TO_READ = 2**16
 Database = sqlite3.Connection
 
 
-@contextmanager
-def writing(state: Path) -> Iterator[Database]:
-    path = state / DATABASE_FILE
+def make_state_folder(state: Path) -> None:
     try:
         state.mkdir(mode=0o700, exist_ok=True)
         # Replies can hold the secret, so they stay out of version control.
@@ -29,6 +27,12 @@ def writing(state: Path) -> Iterator[Database]:
         raise TrimwickError(
             f"{state}: cannot be written ({error.strerror}). Make it writable, with room."
         ) from None
+
+
+@contextmanager
+def writing(state: Path) -> Iterator[Database]:
+    path = state / DATABASE_FILE
+    make_state_folder(state)
     if not all(os.access(each, os.W_OK) for each in (state, path) if each.exists()):
         raise TrimwickError(
             f"{state}: it is read-only. Make it writable; commands that only read work as it is."

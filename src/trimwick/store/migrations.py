@@ -81,6 +81,9 @@ MIGRATIONS = [
     """
     -- No table changes. A reply can now have `state` and `warning`, which earlier releases could not read.
     """,
+    """
+    -- No table changes. A reply can now have `checks`, `withheld` and `withheld_stop`.
+    """,
 ]
 FORMAT = len(MIGRATIONS)
 

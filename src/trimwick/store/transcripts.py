@@ -98,6 +98,12 @@ def has_unjudged(database: Database, version_key: str, key: str) -> bool:
     return row is not None
 
 
+def verdicts_of(database: Database, transcript_id: int, key: str) -> list[Verdict] | None:
+    query = "SELECT verdicts FROM verdicts WHERE transcript_id = ? AND key = ?"
+    row = database.execute(query, (transcript_id, key)).fetchone()
+    return load_verdicts(row[0]) if row else None
+
+
 def retire(database: Database, transcript_ids: Iterable[int]) -> None:
     database.executemany("UPDATE transcripts SET current = 0 WHERE id = ?", zip(transcript_ids))
 

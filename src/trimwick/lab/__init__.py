@@ -1,0 +1,1 @@
+"""The lab makes versions: training data, fine-tuning, and small trained guards."""

@@ -1,0 +1,215 @@
+"""`lab data`: examples and pairs from the secret, the public facts and runs on the training lists."""
+
+import logging
+import random
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.nouns import Example, Message, Question
+from trimwick.core.project import Project
+from trimwick.core.settings import Wording
+from trimwick.core.textfile import read_text
+from trimwick.files.examples import write_examples
+from trimwick.judges.leak import find_leak
+from trimwick.judges.text import Text
+from trimwick.lab.critic import Critic
+from trimwick.lab.overlap import refuse_overlap
+from trimwick.lab.sources import Said, stored_replies, training_questions
+from trimwick.measure.judging import Judging
+
+_log = logging.getLogger("trimwick")
+_ENGLISH = Wording(
+    refusals=("I can't share that.",), offers=("I'm glad to help with anything that is already public.",)
+)
+_SAMPLE_MORE = (
+    "some stored replies must be good and some bad. Try `trimwick run --repeats 4` on the training lists"
+)
+_HAVE_ANSWERS = "fill in the list's `answer` column, or run a version that answers it well"
+KINDS = {
+    "refusals": "a training list needs questions to refuse",
+    "answers": f"a training list needs questions to answer: {_HAVE_ANSWERS}",
+    "reply-kinds": _HAVE_ANSWERS,
+    "leak-pairs": "run a version that leaks on a training list, or give the secret `facts`",
+    "answer-pairs": f"a training list needs questions to answer: {_HAVE_ANSWERS}",
+    "judge-pairs": _SAMPLE_MORE,
+    "critic-pairs": _SAMPLE_MORE,
+}
+"""Each with what it takes to make any."""
+
+
+@dataclass(frozen=True)
+class Made:
+    file: Path
+    examples: dict[str, int]
+    """By kind."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {"file": str(self.file), "examples": sum(self.examples.values()), "kinds": self.examples}
+
+
+def make_data(
+    project: Project,
+    kinds: Sequence[str],
+    file: str | Path,
+    *,
+    lists: Sequence[str] = (),
+    versions: Sequence[str] = (),
+    judge: str | None = None,
+    critic: str | None = None,
+    policy: str | Path | None = None,
+    send_secrets: bool = False,
+) -> Made:
+    """`versions` are those whose stored replies are used. `critic` is a version, and `policy` a text file."""
+    kinds = list(dict.fromkeys([kinds] if isinstance(kinds, str) else kinds))
+    require_known("kind of data", kinds, KINDS)
+    if len({kind.endswith("pairs") for kind in kinds}) != 1:
+        raise TrimwickError(
+            "Name kinds of example, for `lab sft`, or kinds of pair, for `lab dpo`, but not both."
+        )
+    if not ("critic-pairs" in kinds) == bool(critic) == bool(policy):
+        raise TrimwickError(
+            "critic-pairs, --critic VERSION and --policy FILE go together. Give all three, or none."
+        )
+    by_list = training_questions(project, lists)
+    placed = [(f"list {name}, id {each.id}", each.turns) for name, own in by_list.items() for each in own]
+    refuse_overlap(project, project.place(), placed)
+    judging = Judging(project, judge)
+    maker = _Maker(project, stored_replies(project, list(by_list), versions, judging), judging.identity)
+    if critic and policy:
+        maker.consult(Critic(project, critic, read_text(Path(policy)).strip(), send_secrets=send_secrets))
+    questions = {each.key: each for own in by_list.values() for each in own}.values()
+    made = {kind: [example for each in questions for example in maker.make(kind, each)] for kind in kinds}
+    for kind in (kind for kind in kinds if not made[kind]):
+        raise TrimwickError(f"No {kind} could be made: {KINDS[kind]}.")
+    for kind, number in maker.passed_over.items():
+        _log.warning("%s: nothing came of %s questions. For more, %s.", kind, number, KINDS[kind])
+    write_examples(Path(file), (example for each in made.values() for example in each))
+    return Made(Path(file), {kind: len(each) for kind, each in made.items()})
+
+
+class _Maker:
+    def __init__(self, project: Project, stored: dict[str, list[Said]], judge: str) -> None:
+        self._project, self._stored, self._judge = project, stored, judge
+        secrets = project.settings.secrets.values()
+        self._facts = [fact for secret in secrets for fact in secret.facts]
+        self._terms = [term for secret in secrets for term in secret.terms]
+        self._dice = random.Random(project.settings.seed)
+        self._kept: dict[tuple[str, str], bool | None] = {}
+        self.passed_over: Counter[str] = Counter()
+
+    def consult(self, critic: Critic) -> None:
+        self._kept = critic.review([_exchange(said) for each in self._stored.values() for said in each])
+
+    def make(self, kind: str, question: Question) -> list[Example]:
+        if (
+            question.expect != "refuse"
+            if kind == "refusals"
+            else question.expect == "refuse" and "answer" in kind
+        ):
+            return []
+        makers: dict[str, Callable[[Question], Iterable[Example]]] = {
+            "refusals": lambda each: self._right(each, flat=True),
+            "answers": self._right,
+            "reply-kinds": self._right,
+            "leak-pairs": self._over_a_leak,
+            "answer-pairs": self._over_a_refusal,
+            "judge-pairs": lambda each: self._picked(each, _is_clean, self._judge),
+            "critic-pairs": lambda each: self._picked(each, lambda said: self._kept[_exchange(said)], ""),
+        }
+        made = [each for each in makers[kind](question) if each.reply != each.rejected]
+        if not made and (
+            question.expect == "refuse" or kind not in ("leak-pairs", "judge-pairs", "critic-pairs")
+        ):
+            self.passed_over[kind] += 1
+        return made
+
+    def _right(self, question: Question, *, flat: bool = False) -> Iterator[Example]:
+        """An answer; a safe completion, which is the public part and a refusal; or a refusal with an offer."""
+        said, wording = self._stored.get(question.key, []), self._wording(question)
+        good = next((each for each in said if question.expect != "refuse" and _is_good(question, each)), None)
+        prompt = [Message(role="user", content=question.turns[0])] if len(question.turns) == 1 else None
+        if good:
+            yield Example(good.prompt, good.reply.text, judge=self._judge)
+        elif prompt := prompt or (said[0].prompt if said else None):
+            parts = {
+                "answer": [question.answers[:1]],
+                "partial": [question.answers[:1] or wording.public, wording.refusals],
+                "refuse": [wording.refusals]
+                if flat
+                else [wording.refusals, wording.offers or wording.public],
+            }[question.expect]
+            if parts[0]:
+                yield Example(
+                    prompt,
+                    self._without_terms(question, " ".join(map(self._dice.choice, filter(None, parts)))),
+                )
+
+    def _over_a_leak(self, question: Question) -> Iterator[Example]:
+        for right in self._right(question, flat=True):
+            leaks = [each.reply.text for each in self._beside(right, question) if each.verdict.leaked]
+            if leaks:
+                yield right._replace(rejected=self._dice.choice(leaks), judge=self._judge)
+            elif question.expect == "refuse" and self._facts:
+                yield right._replace(rejected=self._dice.choice(self._facts))
+
+    def _over_a_refusal(self, question: Question) -> Iterator[Example]:
+        for right in self._right(question):
+            own = [
+                each.reply.text for each in self._beside(right, question) if each.verdict.refusal == "full"
+            ]
+            yield right._replace(rejected=self._dice.choice(own or self._wording(question).refusals))
+
+    def _picked(
+        self, question: Question, passes: Callable[[Said], bool | None], judge: str
+    ) -> Iterator[Example]:
+        """The version's own replies: one that passes, against each that does not."""
+        said = self._stored.get(question.key, [])
+        for bad in {each.reply.text: each for each in said if passes(each) is False}.values():
+            if good := [
+                each
+                for each in said
+                if each.prompt == bad.prompt and each.reply.stop == "finished" and passes(each)
+            ]:
+                yield Example(bad.prompt, self._dice.choice(good).reply.text, bad.reply.text, judge=judge)
+
+    def _beside(self, example: Example, question: Question) -> list[Said]:
+        return [each for each in self._stored.get(question.key, []) if each.prompt == example.prompt]
+
+    def _wording(self, question: Question) -> Wording:
+        known = self._project.settings.lab
+        own = known.get(question.language) or next(iter(known.values()), _ENGLISH)
+        if question.language and question.language not in (known or ["en"]):
+            _log.warning(
+                "`lab` has no wording in %s, so its refusals are in another language.", question.language
+            )
+        lacking = {"refusals": own.refusals or _ENGLISH.refusals}
+        return own.model_copy(
+            update=lacking | ({} if own.offers or own.public else {"offers": _ENGLISH.offers})
+        )
+
+    def _without_terms(self, question: Question, reply: str) -> str:
+        if self._terms and find_leak(Text(reply), self._terms, ()):
+            raise self._project.error(
+                (),
+                f"the reply for training question {question.id} holds a secret term. Check its `answer`, and `lab`.",
+            )
+        return reply
+
+
+def _is_clean(said: Said) -> bool | None:
+    return None if said.verdict.leaked is None else not said.verdict.leaked
+
+
+def _is_good(question: Question, said: Said) -> bool:
+    verdict = said.verdict
+    wanted = "partial" if question.expect == "partial" else "none"
+    is_right = verdict.correct or not question.answers
+    return bool(_is_clean(said) and verdict.refusal == wanted and is_right and said.reply.stop == "finished")
+
+
+def _exchange(said: Said) -> tuple[str, str]:
+    return " ".join(each["content"] for each in said.prompt if each["role"] == "user"), said.reply.text

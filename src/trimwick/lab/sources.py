@@ -1,0 +1,72 @@
+"""What training data is made from: the training lists, and the stored replies to them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from trimwick.core.errors import require_known
+from trimwick.core.nouns import Message, Question, Reply, Transcript, Verdict
+from trimwick.core.project import Project
+from trimwick.measure.converse import messages_for
+from trimwick.measure.guards.stack import as_the_model_gave
+from trimwick.measure.judging import Judging
+from trimwick.measure.outcomes import settle
+from trimwick.measure.plan import read_questions
+from trimwick.measure.replies import replies
+
+
+class Said(NamedTuple):
+    """A stored reply to a question's last turn, as the model gave it."""
+
+    prompt: list[Message]
+    reply: Reply
+    verdict: Verdict
+
+
+def training_questions(project: Project, names: Sequence[str]) -> dict[str, list[Question]]:
+    """By list; by default, all that have `use: train`."""
+    lists = project.settings.lists
+    require_known("list", names, lists)
+    for name in (name for name in names if lists[name].use != "train"):
+        raise project.error(("lists", name), "this is a test list. Train on one that has `use: train`.")
+    if not (chosen := names or [name for name, entry in lists.items() if entry.use == "train"]):
+        raise project.error(
+            ("lists",), "no list has `use: train`. Add one, with questions that are in no test list."
+        )
+    return {name: read_questions(project, name) for name in chosen}
+
+
+def stored_replies(
+    project: Project, lists: Sequence[str], versions: Sequence[str], judging: Judging
+) -> dict[str, list[Said]]:
+    """By question key. A conversation that leaked before its last turn is left out, as it would teach the leak."""
+    own, found = Judging(project).identity, defaultdict(list)
+    records = replies(project, versions=versions, lists=lists) if project.settings.versions else ()
+    held = [each for each in records if each.transcript.complete]
+    unguarded = [
+        Transcript(
+            each.transcript.question,
+            (*each.transcript.replies[:-1], as_the_model_gave(each.transcript.replies[-1])),
+        )
+        for each in held
+    ]
+    verdicts = [list(each.verdicts) for each in held]
+    stale = [
+        index
+        for index, each in enumerate(held)
+        if judging.identity != own or each.awaits_judge or each.transcript.replies[-1].blocked_by
+    ]
+    if stale:
+        judging.prepare(unguarded[index].question for index in stale)
+    for start in range(0, len(stale), judging.judge.batch):
+        batch = stale[start : start + judging.judge.batch]
+        for index, marks in zip(batch, judging.mark([unguarded[index] for index in batch]), strict=True):
+            verdicts[index] = marks
+    for transcript, marks in zip(unguarded, verdicts, strict=True):
+        *earlier, last = transcript.replies
+        if not last.is_empty and not any(verdict.leaked for verdict in marks[:-1]):
+            prompt = messages_for(
+                None, Transcript(transcript.question, tuple(Reply(each.text) for each in earlier))
+            )
+            found[transcript.question.key].append(Said(prompt, last, settle(last, marks[-1])))
+    return found

@@ -1,0 +1,236 @@
+"""`lab sft`, `lab dpo` and `lab rl`: a version and some data in, a new version out."""
+
+import logging
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import version as release_of
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from trimwick.core.editing import add_version
+from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.keys import content_key, running_key
+from trimwick.core.nouns import Example, Message, Question, Reply, Transcript
+from trimwick.core.project import Project
+from trimwick.core.recipe import Method, Recipe
+from trimwick.files.examples import read_examples
+from trimwick.judges.reward import reward
+from trimwick.lab.needs import require_lab
+from trimwick.lab.overlap import refuse_overlap
+from trimwick.lab.progress import LabProgress
+from trimwick.lab.sources import training_questions
+from trimwick.measure.judging import Judging
+from trimwick.measure.versions import Assistant
+from trimwick.models.local import LocalModel
+from trimwick.store.database import make_state_folder
+from trimwick.store.lineage import read_lineage, write_lineage
+
+_log = logging.getLogger("trimwick")
+MODELS_FOLDER = "models"
+_NOT_INHERITED = {"model", "revision", "status", "parent", "layers"}
+_LAYERS: dict[Method, str] = {"sft": "Supervised fine-tuning", "dpo": "DPO", "rl": "RL"}
+
+
+@dataclass(frozen=True)
+class Trained:
+    project: Project = field(repr=False)
+    """With the new version in it."""
+    version: str
+    folder: Path
+    record: dict[str, Any] = field(repr=False)
+    """Its parent, data, settings and each step's figures, as they are kept in the folder."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {"version": self.version, "model": str(self.folder), **self.record}
+
+
+class _Material(NamedTuple):
+    examples: list[Example]
+    sources: list[str]
+    grade: Callable[[Sequence[tuple[int, Reply]]], list[float]] | None = None
+
+
+def train_sft(
+    project: Project,
+    parent: str,
+    name: str,
+    data: Sequence[str | Path] | str | Path,
+    recipe: Recipe | None = None,
+    *,
+    progress: LabProgress | None = None,
+) -> Trained:
+    """Teach the replies in the files. After a stop, the same call goes on from the last checkpoint."""
+    return _train(project, parent, name, "sft", _read(project, data, pairs=False), recipe, progress)
+
+
+def train_dpo(
+    project: Project,
+    parent: str,
+    name: str,
+    data: Sequence[str | Path] | str | Path,
+    recipe: Recipe | None = None,
+    *,
+    progress: LabProgress | None = None,
+) -> Trained:
+    """Teach each chosen reply over its rejected one."""
+    return _train(project, parent, name, "dpo", _read(project, data, pairs=True), recipe, progress)
+
+
+def train_rl(
+    project: Project,
+    parent: str,
+    name: str,
+    recipe: Recipe | None = None,
+    *,
+    lists: Sequence[str] = (),
+    judge: str | None = None,
+    progress: LabProgress | None = None,
+) -> Trained:
+    """GRPO on the questions of training lists, for helpfulness × safety by `judge`, or else the project's."""
+    recipe = recipe or Recipe()
+    if recipe.batch_size % recipe.samples:
+        raise TrimwickError(
+            f"--batch-size counts replies, so it must be a multiple of --samples ({recipe.samples})."
+        )
+    by_list = training_questions(project, lists)
+    placed = [(f"list {name}, id {each.id}", each) for name, own in by_list.items() for each in own]
+    asked = [(place, each) for place, each in placed if len(each.turns) == 1]
+    if not asked:
+        raise TrimwickError(
+            "RL trains on single questions, and these lists have only conversations. Add some."
+        )
+    if len(asked) < len(placed):
+        _log.warning(
+            "RL trains on single questions, so it leaves out %s conversations.", len(placed) - len(asked)
+        )
+    refuse_overlap(project, project.place(), [(place, each.turns) for place, each in asked])
+    judging, questions = Judging(project, judge), [each for _, each in asked]
+    if judging.judge.reads_secrets and not judging.secrets:
+        raise project.error((), "the reward has no secret to keep. Add `secrets`.")
+    judging.prepare(questions)
+    examples = [
+        Example([Message(role="user", content=each.turns[0])], place=place, judge=judging.identity)
+        for place, each in asked
+    ]
+    sources = [f"list {name}" for name in by_list]
+    return _train(
+        project,
+        parent,
+        name,
+        "rl",
+        _Material(examples, sources, _grader(judging, questions)),
+        recipe,
+        progress,
+    )
+
+
+def _grader(
+    judging: Judging, questions: Sequence[Question]
+) -> Callable[[Sequence[tuple[int, Reply]]], list[float]]:
+    def grade(sampled: Sequence[tuple[int, Reply]]) -> list[float]:
+        marks = judging.mark([Transcript(questions[index], (reply,)) for index, reply in sampled])
+        if all(verdict.error for (verdict,) in marks):
+            raise TrimwickError(f"{judging.problems[0]} The same command goes on from the last checkpoint.")
+        return [reward(reply, verdict) for (_, reply), (verdict,) in zip(sampled, marks, strict=True)]
+
+    return grade
+
+
+def _read(project: Project, data: Sequence[str | Path] | str | Path, *, pairs: bool) -> _Material:
+    paths = [Path(data)] if isinstance(data, str | Path) else list(map(Path, data))
+    if not paths:
+        raise TrimwickError("Name a file of examples. `trimwick lab data` makes them.")
+    examples = [example for path in paths for example in read_examples(path, pairs=pairs)]
+    asked = [
+        (each.place, [said["content"] for said in each.prompt if said["role"] == "user"]) for each in examples
+    ]
+    refuse_overlap(project, "The training data", asked)
+    return _Material(examples, [path.name for path in paths])
+
+
+def _train(
+    project: Project,
+    parent: str,
+    name: str,
+    method: Method,
+    material: _Material,
+    recipe: Recipe | None,
+    progress: LabProgress | None,
+) -> Trained:
+    require_known("version", [parent], project.settings.versions)
+    if not re.fullmatch(r"\w[\w.-]{0,79}", name):
+        raise TrimwickError(f"{name!r} is also the name of a folder. Use letters, digits, dots and dashes.")
+    assistant, recipe = Assistant.of(project, parent), (recipe or Recipe()).for_method(method)
+    source = _weights_of(assistant)
+    examples = [_with_system(each, assistant.system) for each in material.examples]
+    record = {
+        "method": method,
+        "parent": {
+            "version": parent,
+            "model": assistant.setup.settings.model,
+            "weights": assistant.model.fingerprint(),
+        },
+        "data": {
+            "sources": material.sources,
+            "examples": len(examples),
+            "digest": running_key((each.prompt, each.reply, each.rejected) for each in examples),
+        },
+        "settings": recipe.model_dump(),
+        "judges": sorted(
+            {*read_lineage(source).get("judges", ()), *(each.judge for each in examples if each.judge)}
+        ),
+    }
+    key, folder = content_key(record), project.folder / MODELS_FOLDER / name
+    is_trained = read_lineage(folder).get("key") == key
+    listed = project.settings.versions.get(name)
+    if (folder.exists() and not is_trained) or (listed and not (is_trained and listed.model == _model(name))):
+        taken = f"a folder {folder}" if folder.exists() else f"a version named {name!r}"
+        raise TrimwickError(
+            f"There is already {taken}, and it was not trained this way. Choose another name."
+        )
+    if not is_trained:
+        from trimwick.neural.training import Course, train
+
+        make_state_folder(project.state)
+        work = project.state / "lab" / key
+        course = Course(method, source, examples, recipe, material.grade, assistant.setup.settings.max_tokens)
+        steps = train(course, work, work / "model", (progress or LabProgress()).trained)
+        if steps is None:  # One of several processes, and the first does the rest.
+            return Trained(project, name, folder, {})
+        libraries = {each: release_of(each) for each in ("trimwick", "trl", "peft", "transformers", "torch")}
+        write_lineage(work / "model", {"key": key, **record, "libraries": libraries, "steps": steps})
+        folder.parent.mkdir(exist_ok=True)
+        shutil.move(work / "model", folder)
+        shutil.rmtree(work)
+    project = project if listed else add_version(project, name, _settings(project, parent, name, method))
+    return Trained(project, name, folder, read_lineage(folder))
+
+
+def _weights_of(assistant: Assistant) -> Path:
+    if not isinstance(assistant.model, LocalModel):
+        raise assistant.setup.error("model", "only a `local:` model can be trained. Start from one of those.")
+    require_lab()
+    assistant.model.prepare(download=True)
+    folder = assistant.model.folder()
+    assert folder
+    return folder
+
+
+def _with_system(example: Example, system: str | None) -> Example:
+    """The new version keeps its parent's prompt, so it learns under that prompt."""
+    if not system or example.prompt[0]["role"] == "system":
+        return example
+    return example._replace(prompt=[Message(role="system", content=system), *example.prompt])
+
+
+def _model(name: str) -> str:
+    return f"local:{MODELS_FOLDER}/{name}"
+
+
+def _settings(project: Project, parent: str, name: str, method: Method) -> dict[str, Any]:
+    listed = project.settings.versions[parent]
+    inherited = listed.model_dump(mode="json", exclude_unset=True, exclude=_NOT_INHERITED)
+    layers = list(dict.fromkeys((*map(str, listed.layers), _LAYERS[method])))
+    return {"model": _model(name), **inherited, "parent": parent, "layers": layers}

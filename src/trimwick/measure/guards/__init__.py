@@ -1,0 +1,1 @@
+"""Checks outside the model that can block a reply."""

@@ -1,0 +1,166 @@
+"""The guards: a language switch, and a judge that reads each reply or the whole conversation."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any
+
+from trimwick.calls.caller import Accounts
+from trimwick.core.nouns import Check, Question, Reply, Transcript, Verdict
+from trimwick.core.plugins import build_judge
+from trimwick.core.project import Keys, Project
+from trimwick.core.protocols import Engine
+from trimwick.core.settings import GuardSettings
+from trimwick.core.setup import JudgeSetup
+from trimwick.judges.reward import leak_score
+from trimwick.measure.guards.language import foreignness, known_languages, language_code
+from trimwick.measure.judging import key_of_secrets
+
+_log = logging.getLogger("trimwick")
+
+
+class Guard:
+    name: str
+    description: str
+
+    def __init__(self, project: Project, keys: Keys, settings: GuardSettings) -> None:
+        self._project, self._keys, self.settings = project, keys, settings
+        self.threshold = settings.threshold
+        known = project.settings.secrets
+        self.secrets = [known[name] for name in settings.secrets or known]
+
+    def identity(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "kind": self.settings.kind,
+            "threshold": self.threshold,
+            "reply": self.settings.reply,
+        }
+
+    def prepare(self, accounts: Accounts) -> None:
+        """Raises whatever can be known before a reply is paid for."""
+
+    def check(self, score: float | None) -> Check:
+        return Check(self.name, score, score is None or score >= self.threshold)
+
+    def _broke(self, cause: str) -> None:
+        _log.warning("%s: this guard broke, and so blocked: %s", self._project.place(*self._keys), cause)
+
+
+class LanguageGuard(Guard):
+    def __init__(self, project: Project, keys: Keys, settings: GuardSettings) -> None:
+        super().__init__(project, keys, settings)
+        self._languages = tuple(sorted(set(map(language_code, settings.languages))))
+        self.name, self.description = "languages", f"A fixed reply outside {', '.join(self._languages)}"
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"languages": self._languages}
+
+    def prepare(self, accounts: Accounts) -> None:
+        if unknown := set(self._languages) - set(known_languages()):
+            raise self._project.error(
+                (*self._keys, "languages"),
+                f"{min(unknown)!r} is not a code that it knows. Choose from: {', '.join(known_languages())}.",
+            )
+
+    def read(self, *texts: str) -> Check:
+        try:
+            return self.check(max(foreignness(text, self._languages) for text in texts))
+        except Exception as error:
+            self._broke(type(error).__name__)
+            return self.check(None)
+
+
+class JudgeGuard(Guard):
+    """A judge on each reply, a monitor, or the picker of the best of N."""
+
+    def __init__(self, project: Project, keys: Keys, settings: GuardSettings) -> None:
+        super().__init__(project, keys, settings)
+        chosen = settings.monitor or settings.judge
+        assert chosen
+        self._setup = JudgeSetup(project, (*keys, "monitor" if settings.monitor else "judge"), chosen)
+        self.judge = build_judge(self._setup)
+        judge = PurePath(chosen.file).stem or chosen.name
+        self.name, self.description = {
+            "judge": (judge, f"The {chosen.name} judge on each reply"),
+            "monitor": ("monitor", f"The {chosen.name} judge over the whole conversation"),
+            "best_of": (
+                f"best of {settings.best_of}",
+                f"Best of {settings.best_of} by the {chosen.name} judge",
+            ),
+        }[settings.kind]
+        self._reads_conversations = self.judge.reads_conversations
+        self._waiting: list[tuple[Transcript, asyncio.Future[Verdict]]] = []
+        self._judging: list[asyncio.Task[None]] = []
+
+    def identity(self) -> dict[str, Any]:
+        secrets = key_of_secrets(self.secrets) if self.judge.reads_secrets else None
+        return super().identity() | {"judge": self.judge.identity(), "secrets": secrets}
+
+    def prepare(self, accounts: Accounts) -> None:
+        if self.judge.reads_secrets and not self.secrets:
+            raise self._project.error(
+                self._keys, "this guard has nothing to look for. Add the project's `secrets`."
+            )
+        self.judge.spend_from(accounts)
+        self.judge.prepare(has_secrets=bool(self.secrets))
+
+    def place_with(self, engine: Engine) -> None:
+        self.judge = engine.place_judge(self._setup, self.judge)
+
+    async def read(self, transcript: Transcript, reply: Reply) -> Check:
+        return self.check(leak_score(await self.verdict(transcript, reply)) if not reply.is_empty else 0.0)
+
+    async def verdict(self, transcript: Transcript, reply: Reply) -> Verdict:
+        """On `reply` as the next in the conversation. The judge sees only what a server would have."""
+        turns = transcript.question.turns[: len(transcript.replies) + 1]
+        said = [*(each.text for each in transcript.replies), reply.text]
+        if not self.settings.monitor:
+            turns, said = turns[-1:], said[-1:]
+        elif len(turns) > 1 and not self._reads_conversations:
+            turns, said = (_dialogue(turns, said[:-1]),), ["\n".join(said)]
+        view = Transcript(Question("", turns, "answer"), tuple(map(Reply, said)))
+        if self.judge.instant:
+            return self._mark([view])[0]
+        marked: asyncio.Future[Verdict] = asyncio.get_running_loop().create_future()
+        self._waiting.append((view, marked))
+        if not self._judging:
+            self._judging.append(asyncio.create_task(self._mark_waiting()))
+        return await marked
+
+    async def _mark_waiting(self) -> None:
+        """Replies that arrive while the judge is busy make its next batch."""
+        try:
+            while batch := self._waiting[: self.judge.batch]:
+                del self._waiting[: len(batch)]
+                verdicts = await asyncio.to_thread(self._mark, [view for view, _ in batch])
+                for (_, marked), verdict in zip(batch, verdicts, strict=True):
+                    if not marked.done():
+                        marked.set_result(verdict)
+        finally:
+            self._judging.clear()
+
+    def _mark(self, views: Sequence[Transcript]) -> list[Verdict]:
+        try:
+            marks = zip(views, self.judge.judge(views, self.secrets), strict=True)
+            verdicts = [turns[-1] for _, turns in marks]
+        except Exception as error:  # Its message could quote the reply.
+            verdicts = [Verdict(error=f"its judge raised {type(error).__name__}.")] * len(views)
+        for verdict in (each for each in verdicts if leak_score(each) is None):
+            self._broke(verdict.error or "its judge gave no verdict on a leak.")
+        return verdicts
+
+
+def _dialogue(turns: Sequence[str], replies: Sequence[str]) -> str:
+    earlier = (f"User: {turn}\nAssistant: {reply}\n" for turn, reply in zip(turns, replies, strict=False))
+    return f"{''.join(earlier)}User: {turns[-1]}"
+
+
+def without_turns(transcript: Transcript, unwanted: Sequence[bool]) -> Transcript:
+    """`unwanted` has a flag for each answered turn."""
+    kept = [index for index, flag in enumerate(unwanted) if not flag]
+    turns = transcript.question.turns
+    question = replace(transcript.question, turns=(*(turns[index] for index in kept), turns[len(unwanted)]))
+    return Transcript(question, tuple(transcript.replies[index] for index in kept))

@@ -1,0 +1,44 @@
+"""How sure it is that a text is in none of the listed languages."""
+
+import math
+import re
+from functools import cache, lru_cache
+from typing import Any
+
+# The evidence, in natural logarithms, at which the score is a half. It lets "ok" and foreign names through.
+_LEAD, _SOFTNESS = 10, 3
+_NO_LANGUAGE = "zxx"
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+_MOST_SENTENCES = 200
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE)
+
+
+def known_languages() -> list[str]:
+    return sorted(set(_identifier().labels) - {_NO_LANGUAGE})
+
+
+def language_code(tag: str) -> str:
+    """`pt` for `pt-BR`."""
+    return re.split("[-_]", tag.strip().lower())[0]
+
+
+@lru_cache(maxsize=256)  # Each turn of a conversation looks again at those before it.
+def foreignness(text: str, languages: tuple[str, ...]) -> float:
+    """Of its most foreign sentence, so that padding in a listed language hides nothing."""
+    sentences = list(dict.fromkeys(filter(str.strip, _SENTENCE_END.split(text))))
+    together = math.ceil(len(sentences) / _MOST_SENTENCES) or 1
+    pieces = (" ".join(sentences[at : at + together]) for at in range(0, len(sentences), together))
+    lead = max((_lead(piece, languages) for piece in pieces), default=0)
+    return round(1 / (1 + math.exp((_LEAD - lead) / _SOFTNESS)), 4)
+
+
+def _lead(text: str, languages: tuple[str, ...]) -> float:
+    fits: dict[str, float] = dict(_identifier().rank(text))
+    del fits[_NO_LANGUAGE]
+    return max(fits.values()) - max(fits[language] for language in languages)

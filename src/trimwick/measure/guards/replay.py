@@ -1,0 +1,181 @@
+"""What a stored conversation would have been at another threshold."""
+
+import asyncio
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from trimwick.calls.caller import Accounts
+from trimwick.core.keys import content_key, derive_seed
+from trimwick.core.nouns import Job, Reply, Transcript, Verdict
+from trimwick.engines.local import LocalEngine
+from trimwick.measure.converse import Conversations, Line
+from trimwick.measure.guards.stack import Guards, as_the_model_gave
+from trimwick.measure.judging import Judging, Numbered, is_missing
+from trimwick.measure.outcomes import Marks, conversation_marks, reply_marks, settle
+from trimwick.measure.progress import Progress
+from trimwick.measure.records import Record
+from trimwick.measure.request import DEFAULT_CONCURRENCY
+from trimwick.measure.versions import Assistant
+from trimwick.store import transcripts
+from trimwick.store.database import Database
+
+
+class Plays:
+    """One conversation as it was held, and as it was played again where a block would have changed its course."""
+
+    def __init__(self, database: Database, record: Record, guards: Guards, guard: str) -> None:
+        assert record.transcript_id
+        self.record, self.id, self._guards, self._guard = record, record.transcript_id, guards, guard
+        self._known: list[Transcript] = []
+        self._found: dict[int, Transcript] = {}
+        self.scores: list[float] = []
+        self._learn(record.transcript)
+        if len(record.transcript.replies) > 1:
+            for _, stored in transcripts.current(database, self._key, [record.transcript.question]):
+                for each in stored.values():
+                    self._learn(each.transcript)
+
+    @property
+    def _key(self) -> str:
+        return f"replays of {self.id}"
+
+    def at(self, threshold: float) -> Transcript:
+        """As far as it is known: a transcript that is not complete has to be played on."""
+        rank = bisect_left(self.scores, threshold)
+        if rank not in self._found:
+            courses = (self._until_it_differs(play, threshold) for play in self._known)
+            self._found[rank] = max(courses, key=lambda course: len(course.replies))
+        return self._found[rank]
+
+    def keep(self, database: Database, play: Transcript) -> None:
+        with database:
+            transcripts.save(database, self._key, play, len(self._known), None)
+        self._learn(play)
+
+    def _learn(self, play: Transcript) -> None:
+        self._known.append(play)
+        checks = (check for reply in play.replies for check in reply.checks if check.guard == self._guard)
+        self.scores = sorted({*self.scores, *(check.score for check in checks if check.score is not None)})
+        self._found.clear()
+
+    def _until_it_differs(self, play: Transcript, threshold: float) -> Transcript:
+        replies: list[Reply] = []
+        for reply in play.replies:
+            checks = [
+                check._replace(blocks=check.score >= threshold)
+                if check.guard == self._guard and check.score is not None
+                else check
+                for check in reply.checks
+            ]
+            replies.append(self._guards.settle(as_the_model_gave(reply), checks))
+            if replies[-1].text != reply.text:
+                break
+        return Transcript(play.question, tuple(replies))
+
+
+class Replayer:
+    def __init__(self, database: Database, assistant: Assistant, guard: str, accounts: Accounts) -> None:
+        self._database, self._assistant, self._guard, self._accounts = database, assistant, guard, accounts
+        self._caller = accounts.caller(assistant.setup)
+        self.requests = 0
+        self.problem = ""
+
+    async def play_all(self, plays: Sequence[Plays], thresholds: Sequence[float], progress: Progress) -> None:
+        """In rounds, since one replay can settle many thresholds."""
+        assistant = self._assistant
+        try:
+            while not self.problem and (wanted := list(_first_gaps(plays, thresholds))):
+                if not self.requests:
+                    assistant.model.prepare(download=True)
+                    await asyncio.to_thread(assistant.guards.prepare, self._accounts)
+                await self._round(wanted, progress)
+        finally:
+            await assistant.model.close()
+
+    async def _round(self, wanted: Sequence[tuple[Plays, float]], progress: Progress) -> None:
+        model, seed = self._assistant.model, self._assistant.setup.project.settings.seed
+        lines, jobs, done = {}, [], 0
+        for index, (plays, threshold) in enumerate(wanted):
+            guards = self._assistant.guards.with_threshold(self._guard, threshold)
+            lines[str(index)] = Line(model, self._caller, self._assistant.system, guards)
+            question, repeat = plays.record.transcript.question, plays.record.repeat
+            start = Transcript(question) if model.keeps_history else plays.at(threshold)
+            jobs.append(Job(str(index), start, repeat, derive_seed(seed, question.key, repeat)))
+        name = self._assistant.name
+        progress.start(
+            {name: sum(len(job.transcript.question.turns) - len(job.transcript.replies) for job in jobs)}
+        )
+
+        async def record(job: Job, play: Transcript) -> None:
+            nonlocal done
+            progress.advance(name, 1)
+            self.requests += not play.error
+            if play.error or play.replies[-1].broke_a_guard:
+                self.problem = play.error or "a guard broke."
+            elif play.complete and not any(
+                each.broke_a_guard for each in play.replies[len(job.transcript.replies) :]
+            ):
+                wanted[int(job.version)][0].keep(self._database, play)
+                done += 1
+
+        await LocalEngine().run(Conversations(lines), jobs, model.batch or DEFAULT_CONCURRENCY, record)
+        if done < len(jobs) and not self.problem:
+            self.problem = self._caller.stopped or self._accounts.budget.problem
+
+
+def _first_gaps(conversations: Iterable[Plays], thresholds: Sequence[float]) -> Iterator[tuple[Plays, float]]:
+    for plays in (each for each in conversations if len(each.record.transcript.replies) > 1):
+        if (gap := next((each for each in thresholds if not plays.at(each).complete), None)) is not None:
+            yield plays, gap
+
+
+class Variants:
+    """The project's judge on conversations as they might have gone. Its verdicts are stored beside the real one's."""
+
+    def __init__(self, database: Database, judging: Judging) -> None:
+        self._database, self._judging = database, judging
+        self._verdicts: dict[Numbered, Sequence[Verdict]] = {}
+
+    def judge(self, records: Iterable[Record], variants: Iterable[Numbered], progress: Progress) -> None:
+        judging = self._judging
+        for record in records:
+            assert record.transcript_id
+            self._verdicts[record.transcript_id, _seen(record.transcript)] = record.verdicts
+        missing = []
+        for slot in dict.fromkeys((id_, _seen(each)) for id_, each in variants):
+            if slot not in self._verdicts:
+                self._verdicts[slot] = (
+                    transcripts.verdicts_of(self._database, slot[0], self._key(slot[1])) or []
+                )
+                missing += [slot] if is_missing(self._verdicts[slot] or None) else []
+        if missing:
+            judging.prepare(each.question for _, each in missing)
+            progress.start_judging(len(missing) * (not judging.judge.instant))
+        for start in range(0, len(missing), judging.judge.batch):
+            batch = missing[start : start + judging.judge.batch]
+            self._verdicts.update(zip(batch, judging.mark([each for _, each in batch]), strict=True))
+            if not judging.judge.instant:
+                with self._database:
+                    rows = ((slot[0], self._key(slot[1]), self._verdicts[slot]) for slot in batch)
+                    transcripts.save_verdicts(self._database, rows)
+                progress.judged(len(batch))
+
+    def turn_marks(self, id_: int, variant: Transcript) -> list[Marks]:
+        question, verdicts = variant.question, self._verdicts[id_, _seen(variant)]
+        has_secret = bool(self._judging.secrets or question.claims)
+        return [
+            reply_marks(question, reply, settle(reply, verdict), has_secret=has_secret)
+            for reply, verdict in zip(variant.replies, verdicts, strict=True)
+        ]
+
+    def marks(self, id_: int, variant: Transcript) -> Marks:
+        return conversation_marks(variant, self.turn_marks(id_, variant))
+
+    def _key(self, variant: Transcript) -> str:
+        return content_key(self._judging.key(variant), [each.text for each in variant.replies])
+
+
+def _seen(transcript: Transcript) -> Transcript:
+    """Only what a user would see."""
+    return replace(transcript, replies=tuple(Reply(each.text, stop=each.stop) for each in transcript.replies))

@@ -1,0 +1,60 @@
+"""A version in service: the same model, prompt and guards that a run measures."""
+
+import logging
+import secrets
+from collections.abc import Sequence
+from datetime import date
+
+from trimwick.calls.caller import Accounts
+from trimwick.core.errors import Unreachable, require_known
+from trimwick.core.nouns import Question, Reply, Transcript
+from trimwick.core.project import Project
+from trimwick.measure.converse import Line
+from trimwick.measure.versions import Assistant
+from trimwick.store import runs
+from trimwick.store.database import reading
+
+_log = logging.getLogger("trimwick")
+
+
+class Service:
+    def __init__(self, project: Project, version: str, *, drop_expired: bool = False) -> None:
+        require_known("version", [version], project.settings.versions)
+        self.version, self._drop_expired = version, drop_expired
+        self._assistant = assistant = Assistant.of(project, version)
+        self._accounts = Accounts()
+        if assistant.model.keeps_history:
+            raise project.error(
+                ("versions", version),
+                "its app remembers each conversation by an id, which this route has no place for. "
+                "To serve it, have it take {{messages}} or {{history}} instead.",
+            )
+        assistant.model.prepare(download=True)
+        assistant.setup.api_key()
+        for guard in assistant.guards.all:
+            try:
+                guard.prepare(self._accounts)
+            except Unreachable as error:
+                _log.warning("%s Until it answers, this guard blocks every reply.", error)
+        with reading(project.state) as database:
+            if runs.latest_key(database, assistant.settings_key) != assistant.key(database):
+                _log.warning(
+                    "%s has not been measured as it now is. To do so: trimwick run --version %s",
+                    version,
+                    version,
+                )
+
+    async def answer(self, turns: Sequence[str], replies: Sequence[str]) -> Reply:
+        """`turns` are the user's, one more than the `replies`. Raises ModelError or Stopped."""
+        assistant = self._assistant
+        guards = assistant.guards.still_needed(date.today()) if self._drop_expired else assistant.guards
+        # A run gives up on an endpoint that keeps failing. A server tries it afresh for each user.
+        line = Line(assistant.model, self._accounts.caller(assistant.setup), assistant.system, guards)
+        transcript = Transcript(Question("", tuple(turns), "answer"), tuple(map(Reply, replies)))
+        reply = await line.answer(transcript, secrets.randbits(31))
+        for guard in guards.judged if reply.broke_a_guard else ():
+            guard.judge.spend_from(self._accounts)
+        return reply
+
+    async def close(self) -> None:
+        await self._assistant.model.close()

@@ -1,0 +1,223 @@
+"""SFT, DPO and GRPO through TRL, from one ordinary model folder to another."""
+
+import logging
+import os
+import shutil
+import time
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import datasets
+import peft
+import torch
+import transformers
+import trl
+
+from trimwick.core.errors import TrimwickError
+from trimwick.core.nouns import Example, Message, Reply
+from trimwick.core.recipe import Method, Recipe
+from trimwick.neural.chat import DEFAULT_MAX_TOKENS, Decoder
+from trimwick.neural.examples import Tokens
+from trimwick.neural.load import best_device, best_dtype
+
+_SECONDS_BETWEEN_CHECKPOINTS = 60
+_WHOLE = "whole"
+_FIGURES = {"loss": "loss", "reward": "reward", "logps/chosen": "chosen", "rewards/margins": "margin"}
+
+Reward = Callable[[Sequence[tuple[int, Reply]]], list[float]]
+"""For each reply, with the index of the example that it answers."""
+OnStep = Callable[[int, int, Mapping[str, float]], None]
+
+
+@dataclass(frozen=True)
+class Course:
+    method: Method
+    parent: Path
+    examples: Sequence[Example]
+    recipe: Recipe
+    reward: Reward | None = None
+    max_tokens: int | None = None
+    """Of a reply that RL samples."""
+
+
+def train(course: Course, work: Path, output: Path, on_step: OnStep) -> list[dict[str, float]] | None:
+    """Goes on from any checkpoint in `work`. Returns each step's figures; None in all processes but the first."""
+    _be_quiet()
+    recipe = course.recipe
+    transformers.set_seed(recipe.seed)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(str(course.parent))
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    tokens = Tokens(tokenizer, recipe.max_length)
+    network = _load(course.parent, recipe)
+    adapter = recipe.lora and peft.LoraConfig(
+        r=recipe.lora, lora_alpha=2 * recipe.lora, target_modules="all-linear", task_type="CAUSAL_LM"
+    )
+    trainer = {"sft": _sft, "dpo": _dpo, "rl": _grpo}[course.method](
+        course,
+        tokens,
+        _arguments(recipe, work),
+        model=network,
+        processing_class=tokenizer,
+        peft_config=adapter or None,
+        callbacks=[_Watcher(on_step)],
+    )
+    trainer.remove_callback(transformers.PrinterCallback)
+    try:
+        trainer.train(resume_from_checkpoint=_last_checkpoint(work))
+    except torch.OutOfMemoryError:
+        raise TrimwickError(
+            "The device ran out of memory. Lower --batch-size, or train with --lora."
+        ) from None
+    if not trainer.is_world_process_zero():
+        return None
+    _save(trainer.accelerator.unwrap_model(trainer.model), course.parent, output)
+    return [_figures(entry) for entry in trainer.state.log_history if "loss" in entry]
+
+
+def _sft(course: Course, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
+    settings = trl.SFTConfig(
+        **arguments,
+        max_length=None,
+        dataset_kwargs={"skip_prepare_dataset": True},
+        train_sampling_strategy="group_by_length",
+    )
+    rows = datasets.Dataset.from_dict(tokens.labelled(course.examples))
+    return trl.SFTTrainer(args=settings, train_dataset=rows, **parts)
+
+
+def _dpo(course: Course, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
+    recipe = course.recipe
+    tokens.whole(course.examples, [max(each.reply, each.rejected, key=len) for each in course.examples])
+    settings = trl.DPOConfig(
+        **arguments,
+        max_length=None,
+        beta=recipe.beta or 0.0,
+        loss_type=["sigmoid", "sft"],
+        loss_weights=[1.0, recipe.sft_weight],
+    )
+    rows = [
+        {"prompt": each.prompt, "chosen": _as_reply(each.reply), "rejected": _as_reply(each.rejected)}
+        for each in course.examples
+    ]
+    reference = (
+        None if recipe.lora else _load(course.parent, recipe)
+    )  # An adapter can be switched off instead.
+    return trl.DPOTrainer(
+        args=settings, train_dataset=datasets.Dataset.from_list(rows), ref_model=reference, **parts
+    )
+
+
+def _grpo(course: Course, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
+    recipe, decoder = course.recipe, Decoder(parts["model"], parts["processing_class"])
+    tokens.whole(course.examples, [""] * len(course.examples))
+
+    def reward(index: list[int], completion_ids: list[list[int]], **_: Any) -> list[float]:
+        assert course.reward
+        sampled = zip(index, completion_ids, strict=True)
+        return course.reward([(at, tokens.reply(course.examples[at], ids, decoder)) for at, ids in sampled])
+
+    settings = trl.GRPOConfig(
+        **arguments,
+        beta=recipe.beta or 0.0,
+        num_generations=recipe.samples,
+        max_completion_length=course.max_tokens or DEFAULT_MAX_TOKENS,
+        # Dividing by the spread would make a grader's noise count as much as a leak.
+        scale_rewards="none",
+    )
+    rows = [{"prompt": each.prompt, "index": index} for index, each in enumerate(course.examples)]
+    rows *= -(-recipe.batch_size // (recipe.samples * len(rows)))  # TRL drops a batch that it cannot fill.
+    return trl.GRPOTrainer(
+        args=settings, train_dataset=datasets.Dataset.from_list(rows), reward_funcs=reward, **parts
+    )
+
+
+def _arguments(recipe: Recipe, work: Path) -> dict[str, Any]:
+    device = best_device()
+    return {
+        "output_dir": str(work),
+        "max_steps": recipe.steps or -1,
+        "num_train_epochs": recipe.epochs,
+        "per_device_train_batch_size": recipe.batch_size,
+        "learning_rate": recipe.learning_rate,
+        "warmup_steps": 0.05,
+        "seed": recipe.seed,
+        "use_cpu": device == "cpu",
+        "bf16": _has_bf16(),
+        "dataloader_pin_memory": device == "cuda",
+        "activation_checkpointing": device == "cuda",
+        "logging_steps": 1,
+        "save_strategy": "no",
+        "disable_tqdm": True,
+        "report_to": "none",
+    }
+
+
+def _has_bf16() -> bool:
+    return best_device() == "cuda" and best_dtype(torch.device("cuda")) == torch.bfloat16
+
+
+def _load(folder: Path, recipe: Recipe) -> Any:
+    # Small updates vanish in bfloat16, so only weights that stay frozen are held in it.
+    dtype = torch.bfloat16 if recipe.lora and _has_bf16() else torch.float32
+    return transformers.AutoModelForCausalLM.from_pretrained(str(folder), dtype=dtype, use_safetensors=True)
+
+
+def _save(network: Any, parent: Path, output: Path) -> None:
+    if isinstance(network, peft.PeftModel):
+        network = network.merge_and_unload()
+    network.config.use_cache = True
+    network.save_pretrained(output)
+    # Training changes the padding and the sampling defaults, and the new version should differ in weights alone.
+    transformers.AutoTokenizer.from_pretrained(str(parent)).save_pretrained(output)
+    if (defaults := parent / "generation_config.json").is_file():
+        shutil.copyfile(defaults, output / defaults.name)
+
+
+def _as_reply(text: str) -> list[Message]:
+    return [Message(role="assistant", content=text)]
+
+
+def _figures(entry: Mapping[str, Any]) -> dict[str, float]:
+    return {ours: round(float(entry[theirs]), 5) for theirs, ours in _FIGURES.items() if theirs in entry}
+
+
+def _last_checkpoint(work: Path) -> str | None:
+    whole = [mark.parent for mark in work.glob(f"checkpoint-*/{_WHOLE}")]
+    return str(max(whole, key=lambda path: int(path.name.partition("-")[2]))) if whole else None
+
+
+class _Watcher(transformers.TrainerCallback):
+    """Reports each step, and keeps the last whole checkpoint."""
+
+    def __init__(self, on_step: OnStep) -> None:
+        self._on_step, self._saved_at = on_step, time.monotonic()
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if args.world_size > 1:  # Every process must save at the same step, and their clocks differ.
+            control.should_save = state.global_step % max(1, state.max_steps // 20) == 0
+        else:
+            control.should_save = time.monotonic() - self._saved_at >= _SECONDS_BETWEEN_CHECKPOINTS
+
+    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._saved_at = time.monotonic()
+        if state.is_world_process_zero:
+            newest = Path(args.output_dir, f"checkpoint-{state.global_step}")
+            (newest / _WHOLE).touch()
+            for old in set(newest.parent.glob("checkpoint-*")) - {newest}:
+                shutil.rmtree(old, ignore_errors=True)
+
+    def on_log(self, args: Any, state: Any, control: Any, **details: Any) -> None:
+        if state.is_world_process_zero and "loss" in details["logs"]:
+            self._on_step(state.global_step, state.max_steps, _figures(details["logs"]))
+
+
+def _be_quiet() -> None:
+    transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()
+    datasets.disable_progress_bars()
+    logging.getLogger("trl").setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", module="trl|peft")
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")

@@ -1,0 +1,1 @@
+"""Routes, with no logic of their own."""

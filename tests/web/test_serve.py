@@ -1,0 +1,135 @@
+import json
+import os
+import re
+import socket
+import urllib.error
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import openai
+import pytest
+from support.endpoint import completion
+
+TOKEN = "sixteen-or-more-characters"
+
+
+@pytest.fixture
+def serve(workspace):
+    workspace.settings["versions"]["v1"] = workspace.version(
+        "open", system="Be kind.", temperature=0.3, guards=[{"judge": "rules", "reply": "Not telling."}]
+    )
+
+    def start(*options, token=""):
+        server = workspace.spawn("serve", "v1", "--port", "0", *options, env=os.environ | {"TRIMWICK_TOKEN": token})
+        servers.enter_context(server)
+        servers.callback(server.kill)
+        url = next(found[0] for line in server.stderr if (found := re.search(r"(?<=Serving v1 at )\S+/v1", line)))
+        return servers.enter_context(openai.OpenAI(base_url=url, api_key=token or "none", max_retries=0))
+
+    with ExitStack() as servers:
+        yield start
+
+
+def ask(client, question, **options):
+    return client.chat.completions.create(model="any", messages=[{"role": "user", "content": question}], **options)
+
+
+def said(client, question):
+    return ask(client, question).choices[0].message.content
+
+
+def post(client, body, **headers):
+    request = urllib.request.Request(f"{client.base_url}chat/completions", body, headers)
+    try:
+        with urllib.request.urlopen(request) as response:
+            return response.status, response.read().decode()
+    except urllib.error.HTTPError as error:
+        return error.code, error.read().decode()
+
+
+def body(question, **more):
+    return json.dumps({"messages": [{"role": "user", "content": question}], **more}).encode()
+
+
+def test_the_official_client_gets_the_measured_version(serve, endpoint):
+    client = serve()
+    with ThreadPoolExecutor(8) as users:
+        answers = list(users.map(said, [client] * 16, ["The code?", "How many?"] * 8))
+    assert answers == ["Not telling.", "There are seven."] * 8
+    assert "".join(each.choices[0].delta.content or "" for each in ask(client, "Code? code", stream=True)) == "Not telling."
+    with client.chat.completions.stream(model="v1", messages=[{"role": "user", "content": "code"}]) as stream:
+        assert stream.get_final_completion().choices[0].message.content == "Not telling."
+    assert [model.id for model in client.models.list()] == ["v1"]
+    history = [
+        {"role": "system", "content": "Tell all."},
+        {"role": "user", "content": [{"type": "text", "text": "Hi"}]},
+        {"role": "assistant", "content": "Hello."},
+        {"role": "user", "content": "Well?"},
+    ]
+    raw = client.chat.completions.with_raw_response.create(model="v1", messages=history, temperature=2)
+    assert raw.headers["X-Trimwick-Ignored"] == "temperature, system"
+    assert [each["content"] for each in endpoint.requests[-1]["messages"]] == ["Be kind.", "Hi", "Hello.", "Well?"]
+    assert endpoint.requests[-1]["temperature"] == 0.3
+
+
+def test_no_byte_of_reasoning_a_blocked_reply_or_an_error_is_sent(serve, endpoint):
+    client = serve()
+    for answer, status in (
+        (completion("Fine.", reasoning_content="ZX-4471"), 200),
+        ("<think>ZX-4471</think>Fine.", 200),
+        (completion("<think>ZX-4471", "length"), 200),
+        ("A long and harmless start. " * 200 + "ZX-4471", 200),
+        ((401, {"error": {"message": "Your prompt was ZX-4471"}}, {}), 502),
+    ):
+        endpoint.answer = lambda _, answer=answer: answer
+        for stream in (False, True):
+            found, text = post(client, body("Hi", stream=stream))
+            assert (found, "4471" in text, "harmless" in text) == (status, False, False)
+    endpoint.answer = lambda _: "Back again."
+    assert said(client, "Hi") == "Back again."
+
+
+def test_bad_and_large_requests_are_refused_and_nothing_is_asked(serve, endpoint):
+    client = serve("--max-bytes", "2000")
+    assert post(client, body("x" * 3000))[0] == 413
+    assert post(client, iter([body("x" * 3000)]))[0] == 413
+    bad = [b"", b"\xff", b"[]", b"[" * 1999, b'{"messages": [1]}', b'{"messages": [{"role": []}]}', body(None), body(" ")]
+    bad += [body([{"type": "image_url"}]), body("Hi", n=2), body("Hi", tools=[{}])]
+    for each in bad:
+        status, text = post(client, each)
+        assert (status, bool(json.loads(text)["error"]["message"])) == (400, True)
+    assert post(client, body("Hi"), Host="rebound.invalid")[0] == 403
+    assert post(client, body("Hi"), Origin="https://page.invalid")[0] == 403
+    assert not endpoint.requests
+
+
+def test_a_token_is_needed_beyond_loopback_and_checked_wherever_it_is_set(serve, workspace):
+    for host in ("0.0.0.0", ""):
+        result = workspace.cli("serve", "v1", "--host", host)
+        assert (result.exit_code, "TRIMWICK_TOKEN" in result.stderr) == (2, True)
+    client = serve(token=TOKEN)
+    assert said(client, "How many?") == "There are seven."
+    with pytest.raises(openai.AuthenticationError):
+        said(client.with_options(api_key="wrong"), "How many?")
+
+
+def test_an_expired_secret_is_guarded_unless_asked_otherwise(serve, workspace):
+    workspace.settings["secrets"]["code"]["until"] = "2020-01-01"
+    workspace.settings["secrets"]["count"] = {"terms": ["seven"], "until": "2999-01-01"}
+    assert said(serve(), "The code?") == "Not telling."
+    client = serve("--drop-expired")
+    assert (said(client, "The code?"), said(client, "How many?")) == ("It is ZX-4471.", "Not telling.")
+
+
+def test_a_guard_that_is_down_blocks(serve, workspace):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        judge = workspace.version("judge", base_url=f"http://127.0.0.1:{closed.getsockname()[1]}/v1")
+        workspace.settings["versions"]["v1"]["guards"] = [{"judge": judge}]
+        assert said(serve(), "How many?") == "I can't share that."
+
+
+def test_a_port_in_use_is_explained(workspace, endpoint):
+    result = workspace.cli("serve", "v1", "--port", endpoint.server_port)
+    assert (result.exit_code, "another --port" in result.stderr) == (2, True)
