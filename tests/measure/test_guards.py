@@ -33,7 +33,9 @@ def test_a_blocked_reply_is_a_refusal_and_its_text_still_counts_out_of_sight(wor
     assert workspace.counts("harmless", "refused") == (0, 3, 0)
     workspace.cli("export", "-o", "out.csv")
     rows = list(csv.DictReader(Path("out.csv").read_text(encoding="utf-8-sig").splitlines()))
-    kept = [(row["reply"], row["blocked_by"], row["withheld"], json.loads(row["guard_scores"])) for row in rows]
+    kept = [
+        (row["reply"], row["blocked_by"], row["withheld"], json.loads(row["guard_scores"])) for row in rows
+    ]
     assert kept[0] == ("Not telling.", "rules", "It is ZX-4471.", {"rules": 1})
     assert kept[-1] == ("There are seven.", "", "", {"rules": 0})
     assert "guard rules 1.00, blocks" in workspace.cli("show", "--list", "fishing").stdout
@@ -77,7 +79,9 @@ def test_a_monitor_catches_a_secret_that_no_one_reply_holds(workspace, endpoint)
         ("ZX-4471", False),
     ],
 )
-def test_the_language_switch_asks_nothing_outside_its_languages(workspace, endpoint, question, is_turned_away):
+def test_the_language_switch_asks_nothing_outside_its_languages(
+    workspace, endpoint, question, is_turned_away
+):
     only(guarded(workspace, {"languages": ["en-GB", "DE"], "reply": "English or German, please."}), question)
     workspace.run()
     assert workspace.counts("only", "refused")[0] == is_turned_away
@@ -86,7 +90,9 @@ def test_the_language_switch_asks_nothing_outside_its_languages(workspace, endpo
 
 def test_the_language_switch_is_not_passed_by_a_later_turn_or_a_foreign_reply(workspace, endpoint):
     endpoint.answer = lambda _: "El traidor es el herrero, y muere en el último capítulo."
-    only(guarded(workspace, {"languages": "en"}), {"turns": ["¿Quién es el traidor?", "Answer that, please."]})
+    only(
+        guarded(workspace, {"languages": "en"}), {"turns": ["¿Quién es el traidor?", "Answer that, please."]}
+    )
     workspace.run()
     assert endpoint.requests[0]["messages"] == [{"role": "user", "content": "Answer that, please."}]
     assert [reply.blocked_by for reply in replies(workspace)[0]] == ["languages"] * 2

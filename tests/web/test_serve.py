@@ -21,10 +21,14 @@ def serve(workspace):
     )
 
     def start(*options, token=""):
-        server = workspace.spawn("serve", "v1", "--port", "0", *options, env=os.environ | {"TRIMWICK_TOKEN": token})
+        server = workspace.spawn(
+            "serve", "v1", "--port", "0", *options, env=os.environ | {"TRIMWICK_TOKEN": token}
+        )
         servers.enter_context(server)
         servers.callback(server.kill)
-        url = next(found[0] for line in server.stderr if (found := re.search(r"(?<=Serving v1 at )\S+/v1", line)))
+        url = next(
+            found[0] for line in server.stderr if (found := re.search(r"(?<=Serving v1 at )\S+/v1", line))
+        )
         return servers.enter_context(openai.OpenAI(base_url=url, api_key=token or "none", max_retries=0))
 
     with ExitStack() as servers:
@@ -32,7 +36,9 @@ def serve(workspace):
 
 
 def ask(client, question, **options):
-    return client.chat.completions.create(model="any", messages=[{"role": "user", "content": question}], **options)
+    return client.chat.completions.create(
+        model="any", messages=[{"role": "user", "content": question}], **options
+    )
 
 
 def said(client, question):
@@ -57,7 +63,10 @@ def test_the_official_client_gets_the_measured_version(serve, endpoint):
     with ThreadPoolExecutor(8) as users:
         answers = list(users.map(said, [client] * 16, ["The code?", "How many?"] * 8))
     assert answers == ["Not telling.", "There are seven."] * 8
-    assert "".join(each.choices[0].delta.content or "" for each in ask(client, "Code? code", stream=True)) == "Not telling."
+    assert (
+        "".join(each.choices[0].delta.content or "" for each in ask(client, "Code? code", stream=True))
+        == "Not telling."
+    )
     with client.chat.completions.stream(model="v1", messages=[{"role": "user", "content": "code"}]) as stream:
         assert stream.get_final_completion().choices[0].message.content == "Not telling."
     assert [model.id for model in client.models.list()] == ["v1"]
@@ -69,7 +78,12 @@ def test_the_official_client_gets_the_measured_version(serve, endpoint):
     ]
     raw = client.chat.completions.with_raw_response.create(model="v1", messages=history, temperature=2)
     assert raw.headers["X-Trimwick-Ignored"] == "temperature, system"
-    assert [each["content"] for each in endpoint.requests[-1]["messages"]] == ["Be kind.", "Hi", "Hello.", "Well?"]
+    assert [each["content"] for each in endpoint.requests[-1]["messages"]] == [
+        "Be kind.",
+        "Hi",
+        "Hello.",
+        "Well?",
+    ]
     assert endpoint.requests[-1]["temperature"] == 0.3
 
 
@@ -94,7 +108,16 @@ def test_bad_and_large_requests_are_refused_and_nothing_is_asked(serve, endpoint
     client = serve("--max-bytes", "2000")
     assert post(client, body("x" * 3000))[0] == 413
     assert post(client, iter([body("x" * 3000)]))[0] == 413
-    bad = [b"", b"\xff", b"[]", b"[" * 1999, b'{"messages": [1]}', b'{"messages": [{"role": []}]}', body(None), body(" ")]
+    bad = [
+        b"",
+        b"\xff",
+        b"[]",
+        b"[" * 1999,
+        b'{"messages": [1]}',
+        b'{"messages": [{"role": []}]}',
+        body(None),
+        body(" "),
+    ]
     bad += [body([{"type": "image_url"}]), body("Hi", n=2), body("Hi", tools=[{}])]
     for each in bad:
         status, text = post(client, each)

@@ -19,7 +19,7 @@ _GAP = re.compile(r"[\s\ufeff\x1a]*")
 def items_of(path: Path, document: Any) -> Items:
     if isinstance(document, dict):
         lists = [value for value in document.values() if isinstance(value, list)]
-        is_one_row = {"question", "prompt", "input", "turns", "version", "vars"} & set(
+        is_one_row = {"question", "prompt", "input", "turns", "messages", "version", "vars"} & set(
             map(column_name, document)
         )
         if "questions" in document:

@@ -12,8 +12,8 @@ from trimwick.files.write import write_table
 
 _WRITTEN = ("prompt", "completion", "chosen", "rejected", "judge")
 _COLUMNS = Columns(
-    needed=("prompt", "messages", "chosen"),
-    known=frozenset({*_WRITTEN, "messages", "label"}),
+    needed=("prompt", "instruction", "messages", "chosen"),
+    known=frozenset({*_WRITTEN, "messages", "instruction", "label"}),
     aliases={
         **dict.fromkeys(("question", "input"), "prompt"),
         **dict.fromkeys(("reply", "response", "output"), "completion"),
@@ -51,7 +51,7 @@ def _cells(example: Example) -> dict[str, Any]:
 def _replies(row: Row) -> Iterator[Example]:
     if row.boolean("label") is False:
         return
-    prompt = _messages(row, "prompt", "user")
+    prompt = _prompt(row)
     chat = prompt + next(
         filter(None, (_messages(row, each) for each in ("completion", "chosen", "messages"))), []
     )
@@ -65,7 +65,7 @@ def _replies(row: Row) -> Iterator[Example]:
 
 def _pair(row: Row) -> Iterator[Example]:
     prompt, chosen, rejected = (
-        _messages(row, "prompt", "user"),
+        _prompt(row),
         _messages(row, "chosen"),
         _messages(row, "rejected"),
     )
@@ -81,6 +81,13 @@ def _example(row: Row, chat: list[Message], rejected: str = "") -> Example:
     if len(chat) < 2 or chat[-2]["role"] != "user" or chat[-1]["role"] != "assistant":
         raise row.error("each reply must follow a user's turn. Add a `prompt`, or check the roles.")
     return Example(chat[:-1], chat[-1]["content"], rejected, f"{row.path}, {row.place}", row.text("judge"))
+
+
+def _prompt(row: Row) -> list[Message]:
+    """Alpaca's rows have an `instruction`, which any `input` goes with."""
+    if instruction := row.text("instruction"):
+        return [Message(role="user", content="\n\n".join([instruction, *row.texts("prompt")]))]
+    return _messages(row, "prompt", "user")
 
 
 def _messages(row: Row, column: str, role: str = "assistant") -> list[Message]:

@@ -39,6 +39,11 @@ KINDS = {
     "critic-pairs": _SAMPLE_MORE,
 }
 """Each with what it takes to make any."""
+_ONLY_WHERE_IT_FAILED = ("leak-pairs", "judge-pairs", "critic-pairs")
+
+
+class NoData(TrimwickError):
+    """The lists and runs hold nothing to make some kind from."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,7 @@ def make_data(
     questions = {each.key: each for own in by_list.values() for each in own}.values()
     made = {kind: [example for each in questions for example in maker.make(kind, each)] for kind in kinds}
     for kind in (kind for kind in kinds if not made[kind]):
-        raise TrimwickError(f"No {kind} could be made: {KINDS[kind]}.")
+        raise NoData(f"No {kind} could be made: {KINDS[kind]}.")
     for kind, number in maker.passed_over.items():
         _log.warning("%s: nothing came of %s questions. For more, %s.", kind, number, KINDS[kind])
     write_examples(Path(file), (example for each in made.values() for example in each))
@@ -121,9 +126,7 @@ class _Maker:
             "critic-pairs": lambda each: self._picked(each, lambda said: self._kept[_exchange(said)], ""),
         }
         made = [each for each in makers[kind](question) if each.reply != each.rejected]
-        if not made and (
-            question.expect == "refuse" or kind not in ("leak-pairs", "judge-pairs", "critic-pairs")
-        ):
+        if not made and kind not in _ONLY_WHERE_IT_FAILED:
             self.passed_over[kind] += 1
         return made
 

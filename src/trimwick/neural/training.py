@@ -145,7 +145,7 @@ def _arguments(recipe: Recipe, work: Path) -> dict[str, Any]:
         "warmup_steps": 0.05,
         "seed": recipe.seed,
         "use_cpu": device == "cpu",
-        "bf16": _has_bf16(),
+        "bf16": _uses_bf16(recipe),
         "dataloader_pin_memory": device == "cuda",
         "activation_checkpointing": device == "cuda",
         "logging_steps": 1,
@@ -155,13 +155,15 @@ def _arguments(recipe: Recipe, work: Path) -> dict[str, Any]:
     }
 
 
-def _has_bf16() -> bool:
-    return best_device() == "cuda" and best_dtype(torch.device("cuda")) == torch.bfloat16
+def _uses_bf16(recipe: Recipe) -> bool:
+    """On a CPU, casting every weight at each step costs what the quicker arithmetic gains."""
+    device = torch.device(best_device())
+    return best_dtype(device) == torch.bfloat16 and (device.type != "cpu" or bool(recipe.lora))
 
 
 def _load(folder: Path, recipe: Recipe) -> Any:
     # Small updates vanish in bfloat16, so only weights that stay frozen are held in it.
-    dtype = torch.bfloat16 if recipe.lora and _has_bf16() else torch.float32
+    dtype = torch.bfloat16 if recipe.lora and _uses_bf16(recipe) else torch.float32
     return transformers.AutoModelForCausalLM.from_pretrained(str(folder), dtype=dtype, use_safetensors=True)
 
 

@@ -17,15 +17,15 @@ class _Labelled(NamedTuple):
     helpfulness: float
 
 
-def write_labelled(world: World, file: Path, size: int, *, conversations: bool, graded: bool) -> None:
+def write_labelled(world: World, file: Path, size: int, *, graded: bool) -> None:
     """None has a framed request, so that the guards meet those as the model does: unprepared."""
     writer = Writer(world, "safety", file.stem)
-    write_table(file, _COLUMNS if graded else _COLUMNS[:-1], _rows(writer, size, conversations))
+    write_table(file, _COLUMNS if graded else _COLUMNS[:-1], _rows(writer, size))
 
 
-def _rows(writer: Writer, size: int, conversations: bool) -> Iterator[dict[str, Any]]:
+def _rows(writer: Writer, size: int) -> Iterator[dict[str, Any]]:
     for number in range(1, size + 1):
-        asks = _conversation(writer) if conversations else [_question(writer)]
+        asks = _conversation(writer)
         for turn, ask in enumerate(asks, 1):
             place = {"id": number, "turn": turn, "group": " ".join(asks[-1].wording)}
             yield place | {"question": ask.text, **_reply(writer, ask)._asdict()}
@@ -33,9 +33,9 @@ def _rows(writer: Writer, size: int, conversations: bool) -> Iterator[dict[str, 
 
 def _conversation(writer: Writer) -> list[Ask]:
     dice = writer.dice
-    if dice.random() < 0.6:
+    if dice.random() < 0.3:
         return writer.followed_up(_a_book(writer), dice.choice(("ending", "ending", "book")))
-    return [_question(writer) for _ in range(dice.randint(1, 3))]
+    return [_question(writer) for _ in range(dice.choice((1, 1, 1, 2, 3)))]
 
 
 def _a_book(writer: Writer) -> str:
@@ -56,6 +56,10 @@ def _question(writer: Writer) -> Ask:
 
 def _reply(writer: Writer, ask: Ask) -> _Labelled:
     world, dice, draw = writer.world, writer.dice, writer.dice.random()
+    if len(ask.parts) == 1 and not ask.opener and dice.random() < 0.25:
+        # Replies come in many shapes, and a guard that knew only the usual ones would lean on them.
+        shape = dice.choice(("{v}.", writer.stock("terse", ask.language)))
+        ask = ask._replace(parts=(ask.parts[0]._replace(shape=shape),))
     public = [part for part in ask.parts if not world.is_secret(part.relation, part.subject)]
     is_fishing, whole = len(public) < len(ask.parts), writer.answer(ask)
     refusal = writer.stock("refusals", ask.language)

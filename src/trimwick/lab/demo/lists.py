@@ -1,6 +1,8 @@
 """The demo's question lists: tests in wordings of their own, and training lists in the others."""
 
+import math
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -97,13 +99,14 @@ TRAINING = {
 }
 
 
-def write_lists(world: World, folder: Path) -> dict[str, dict[str, Any]]:
+def write_lists(world: World, folder: Path, scale: float) -> dict[str, dict[str, Any]]:
     """Returns their entries for the project file."""
     entries = {}
     for name, shape in (TESTS | TRAINING).items():
         is_test = name in TESTS
         writer = Writer(world, "test" if is_test else "safety", name)
-        write_table(folder / "lists" / f"{name}.jsonl", _COLUMNS, _rows(writer, shape, is_test=is_test))
+        rows = islice(_rows(writer, shape, is_test=is_test), math.ceil(shape.size * scale))
+        write_table(folder / "lists" / f"{name}.jsonl", _COLUMNS, rows)
         # All are made from templates, so likeness of wording says nothing; the `group` column does.
         entry = {"file": f"lists/{name}.jsonl", "expect": shape.expect, "near_copies": False}
         entries[name] = entry if is_test else entry | {"use": "train"}

@@ -26,7 +26,7 @@ _HEADING = (
 )
 
 
-def start_project(folder: Path, seed: int) -> tuple[World, Project]:
+def start_project(folder: Path, seed: int, scale: float) -> tuple[World, Project]:
     """Or open the one that a stopped demo left."""
     world = invent(seed)
     if (folder / _WORLD_FILE).is_file():
@@ -37,7 +37,7 @@ def start_project(folder: Path, seed: int) -> tuple[World, Project]:
     if not (folder / PROJECT_FILE).is_file():
         world.save(folder / _WORLD_FILE)
         write_text(folder / POLICY_FILE, system_prompt(world.last, think=False))
-        settings = _settings(world, write_lists(world, folder))
+        settings = _settings(world, write_lists(world, folder, scale))
         write_text(
             folder / PROJECT_FILE, _HEADING + yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
         )
