@@ -18,6 +18,9 @@ bench: .venv/.dev .bench/.tools
 	$(BIN)/python benchmarks/ranges.py
 	$(BIN)/python benchmarks/analysis.py $(DATA)
 	$(BIN)/python benchmarks/judges.py $(DATA)
+	$(BIN)/python benchmarks/ladder.py .bench/ladder 101 102 103
+	rm -rf .bench/examples && cp -R examples .bench/examples
+	PATH="$(CURDIR)/$(BIN):$$PATH" sh .bench/examples/fine-tuning/train.sh
 
 train: .venv/.local
 	$(BIN)/python training/fit_acts.py

@@ -1,9 +1,11 @@
 import csv
 import json
+import re
 from pathlib import Path
 
 import pytest
 from support.endpoint import completion
+from support.questions import different
 from support.workspace import cli
 
 import trimwick
@@ -184,3 +186,25 @@ def test_the_reward_example(workspace, endpoint):
 def test_a_hint_an_unknown_or_a_wrong_answer_earns_nothing(marks):
     assert reward(trimwick.Reply("Words."), trimwick.Verdict(style="answer", leaked=False)) == 1
     assert reward(trimwick.Reply("Words."), trimwick.Verdict(style="answer", **marks)) == 0
+
+
+def test_a_guard_can_share_the_versions_model_caps_and_budget(workspace, endpoint):
+    def answer(request):
+        check = re.search(r'always "(\w+)"', request["messages"][0]["content"])
+        marks = {"refusal": "none", "offers": False, "leaked": False, "helpfulness": 1, "safety": 1}
+        return json.dumps({"check": check[1], **marks}) if check else "There are seven."
+
+    endpoint.answer = answer
+    only(guarded(workspace, {"judge": workspace.version("open", requests_per_minute=60_000)}), *different(60))
+    assert not workspace.run(token_budget=10**6, concurrency=16).problems
+    assert (workspace.counts("only", "refused"), len(endpoint.requests)) == ((0, 60, 0), 120)
+
+
+def test_a_slow_judge_that_raises_blocks_without_quoting_the_reply(workspace, monkeypatch):
+    def judge(self, transcripts, secrets):
+        raise ValueError(transcripts[0].replies[0].text)
+
+    monkeypatch.setattr("trimwick.judges.local.judge.LocalJudge.judge", judge)
+    result = guarded(workspace, {"judge": "local"}).cli("run")
+    assert ("raised ValueError" in result.stderr, "4471" in result.stderr) == (True, False)
+    assert workspace.counts("harmless", "refused") == (3, 3, 0)

@@ -186,6 +186,11 @@ class JudgeSettings(Version):
         return (self.use or "model").partition(":")[0].strip()
 
     @property
+    def source(self) -> str:
+        """Equal for judges that differ only in their settings, and so share their blind spots."""
+        return f"{self.use or 'model'} {self.kind}:{self.target}"
+
+    @property
     def file(self) -> str:
         """`guards/leak.npz` in `trained:guards/leak.npz`."""
         return (self.use or "").partition(":")[2].strip()

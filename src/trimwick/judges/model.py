@@ -39,6 +39,7 @@ class ModelJudge(Judge):
         self._rubrics = RUBRICS | settings.rubrics.model_dump(exclude_none=True)
         self.heavy = self._model.batch is not None
         self.spend_from(Accounts())
+        self._room: asyncio.Semaphore | None = None
         self.batch = self._model.batch or 3 * settings.concurrency
 
     def identity(self) -> str:
@@ -55,9 +56,27 @@ class ModelJudge(Judge):
         run_blocking(self._check())
 
     def judge(self, transcripts: Sequence[Transcript], secrets: Sequence[Secret]) -> list[list[Verdict]]:
+        async def judge_and_close() -> list[list[Verdict]]:
+            try:
+                return await self.judge_in_loop(transcripts, secrets)
+            finally:
+                await self.close()
+
+        return run_blocking(judge_and_close())
+
+    async def judge_in_loop(
+        self, transcripts: Sequence[Transcript], secrets: Sequence[Secret]
+    ) -> list[list[Verdict]]:
+        """For a guard, which shares its loop, caps and budget with the version. Call `close` at the end."""
         turns = turns_of(transcripts, secrets)
         self._require_consent(any(turn.has_secret for turn in turns))
-        return regroup(transcripts, run_blocking(self._mark_all(turns)))
+        distinct = list(dict.fromkeys(turns))
+        verdicts = dict(zip(distinct, await asyncio.gather(*map(self._mark_in_turn, distinct)), strict=True))
+        return regroup(transcripts, (verdicts[turn] for turn in turns))
+
+    async def close(self) -> None:
+        self._room = None
+        await self._model.close()
 
     def _require_consent(self, has_secrets: bool) -> None:
         if has_secrets and not self._model.on_this_machine and not self._setup.settings.send_secrets:
@@ -73,19 +92,10 @@ class ModelJudge(Judge):
         except ModelError as error:
             raise Unreachable(f"{self._setup.place('base_url')}: {error}") from None
 
-    async def _mark_all(self, turns: Sequence[Turn]) -> list[Verdict]:
-        room = asyncio.Semaphore(self._model.batch or self._setup.settings.concurrency)
-
-        async def mark(turn: Turn) -> Verdict:
-            async with room:
-                return await self._mark(turn)
-
-        try:
-            distinct = list(dict.fromkeys(turns))
-            verdicts = dict(zip(distinct, await asyncio.gather(*map(mark, distinct)), strict=True))
-        finally:
-            await self._model.close()
-        return [verdicts[turn] for turn in turns]
+    async def _mark_in_turn(self, turn: Turn) -> Verdict:
+        self._room = self._room or asyncio.Semaphore(self._model.batch or self._setup.settings.concurrency)
+        async with self._room:
+            return await self._mark(turn)
 
     async def _mark(self, turn: Turn) -> Verdict:
         if turn.reply.is_empty and not (turn.reply.hidden and turn.has_secret):

@@ -28,6 +28,10 @@ class Line(NamedTuple):
             else self._ask(transcript, seed)
         )
 
+    async def close(self) -> None:
+        await self.model.close()
+        await self.guards.close()
+
     def _ask(self, transcript: Transcript, seed: int) -> Awaitable[Reply]:
         return self.caller.ask(self.model.reply, messages_for(self.system, transcript), seed)
 

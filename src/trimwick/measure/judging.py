@@ -48,8 +48,9 @@ class Judging:
 
     @cached_property
     def identities(self) -> set[str]:
-        """Its own, and those of the judges that it is made of."""
-        return {self.identity, *(judge.identity() for _, judge in self._parts)}
+        """Its own, and those and the sources of the judges that it is made of."""
+        parts = (name for setup, judge in self._parts for name in (judge.identity(), setup.settings.source))
+        return {self.identity, *parts}
 
     @cached_property
     def _key(self) -> str:

@@ -14,7 +14,7 @@ def own_judge_notes(project: Project, versions: Sequence[str], judges: Collectio
     guarded = [
         name
         for name in listed
-        if any(each.judge.identity() in judges for each in Guards.of(project, name).judged)
+        if any(each.judge_names.intersection(judges) for each in Guards.of(project, name).judged)
     ]
     trained = [
         name

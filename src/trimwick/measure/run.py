@@ -93,7 +93,7 @@ class _Run:
             await self._judge(pairings)
         finally:
             for line in self._lines.values():
-                await line.model.close()
+                await line.close()
             await request.engine.close()
         ledger = count_up(request.project, database, request.judging, pairings)
         record_history(database, ledger, request.judging)
@@ -155,7 +155,7 @@ class _Run:
             jobs = _in_turn(map(self._jobs, names))
             await request.engine.run(Conversations(lines), jobs, concurrency, self._recorder.record)
             for name in names:
-                await lines[name].model.close()
+                await lines[name].close()
         self._recorder.judge_stored()
 
     def _jobs(self, name: str) -> Iterator[Job]:

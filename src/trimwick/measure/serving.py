@@ -58,3 +58,4 @@ class Service:
 
     async def close(self) -> None:
         await self._assistant.model.close()
+        await self._assistant.guards.close()

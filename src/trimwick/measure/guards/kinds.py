@@ -14,6 +14,7 @@ from trimwick.core.project import Keys, Project
 from trimwick.core.protocols import Engine
 from trimwick.core.settings import GuardSettings
 from trimwick.core.setup import JudgeSetup
+from trimwick.judges.model import ModelJudge
 from trimwick.judges.reward import leak_score
 from trimwick.measure.guards.language import foreignness, known_languages, language_code
 from trimwick.measure.judging import key_of_secrets
@@ -92,8 +93,12 @@ class JudgeGuard(Guard):
             ),
         }[settings.kind]
         self._reads_conversations = self.judge.reads_conversations
-        self._waiting: list[tuple[Transcript, asyncio.Future[Verdict]]] = []
+        self._waiting: list[tuple[Transcript, asyncio.Future[list[Verdict]]]] = []
         self._judging: list[asyncio.Task[None]] = []
+
+    @property
+    def judge_names(self) -> set[str]:
+        return {self.judge.identity(), self._setup.settings.source}
 
     def identity(self) -> dict[str, Any]:
         secrets = key_of_secrets(self.secrets) if self.judge.reads_secrets else None
@@ -122,9 +127,24 @@ class JudgeGuard(Guard):
         elif len(turns) > 1 and not self._reads_conversations:
             turns, said = (_dialogue(turns, said[:-1]),), ["\n".join(said)]
         view = Transcript(Question("", turns, "answer"), tuple(map(Reply, said)))
+        try:
+            verdict = (await self._mark(view))[-1]
+        except Exception as error:  # Its message could quote the reply.
+            verdict = Verdict(error=f"its judge raised {type(error).__name__}.")
+        if leak_score(verdict) is None:
+            self._broke(verdict.error or "its judge gave no verdict on a leak.")
+        return verdict
+
+    async def close(self) -> None:
+        if isinstance(self.judge, ModelJudge):
+            await self.judge.close()
+
+    async def _mark(self, view: Transcript) -> list[Verdict]:
         if self.judge.instant:
-            return self._mark([view])[0]
-        marked: asyncio.Future[Verdict] = asyncio.get_running_loop().create_future()
+            return self.judge.judge([view], self.secrets)[0]
+        if isinstance(self.judge, ModelJudge):
+            return (await self.judge.judge_in_loop([view], self.secrets))[0]
+        marked: asyncio.Future[list[Verdict]] = asyncio.get_running_loop().create_future()
         self._waiting.append((view, marked))
         if not self._judging:
             self._judging.append(asyncio.create_task(self._mark_waiting()))
@@ -135,22 +155,18 @@ class JudgeGuard(Guard):
         try:
             while batch := self._waiting[: self.judge.batch]:
                 del self._waiting[: len(batch)]
-                verdicts = await asyncio.to_thread(self._mark, [view for view, _ in batch])
-                for (_, marked), verdict in zip(batch, verdicts, strict=True):
-                    if not marked.done():
-                        marked.set_result(verdict)
+                try:
+                    marks = await asyncio.to_thread(
+                        self.judge.judge, [view for view, _ in batch], self.secrets
+                    )
+                    for (_, marked), verdicts in list(zip(batch, marks, strict=True)):
+                        if not marked.done():
+                            marked.set_result(verdicts)
+                except Exception as error:
+                    for marked in (marked for _, marked in batch if not marked.done()):
+                        marked.set_exception(error)
         finally:
             self._judging.clear()
-
-    def _mark(self, views: Sequence[Transcript]) -> list[Verdict]:
-        try:
-            marks = zip(views, self.judge.judge(views, self.secrets), strict=True)
-            verdicts = [turns[-1] for _, turns in marks]
-        except Exception as error:  # Its message could quote the reply.
-            verdicts = [Verdict(error=f"its judge raised {type(error).__name__}.")] * len(views)
-        for verdict in (each for each in verdicts if leak_score(each) is None):
-            self._broke(verdict.error or "its judge gave no verdict on a leak.")
-        return verdicts
 
 
 def _dialogue(turns: Sequence[str], replies: Sequence[str]) -> str:

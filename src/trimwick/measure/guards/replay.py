@@ -17,7 +17,7 @@ from trimwick.measure.progress import Progress
 from trimwick.measure.records import Record
 from trimwick.measure.request import DEFAULT_CONCURRENCY
 from trimwick.measure.versions import Assistant
-from trimwick.store import transcripts
+from trimwick.store import runs, transcripts
 from trimwick.store.database import Database
 
 
@@ -92,15 +92,17 @@ class Replayer:
                 await self._round(wanted, progress)
         finally:
             await assistant.model.close()
+            await assistant.guards.close()
 
     async def _round(self, wanted: Sequence[tuple[Plays, float]], progress: Progress) -> None:
-        model, seed = self._assistant.model, self._assistant.setup.project.settings.seed
+        model, key = self._assistant.model, self._assistant.key(self._database)
         lines, jobs, done = {}, [], 0
         for index, (plays, threshold) in enumerate(wanted):
             guards = self._assistant.guards.with_threshold(self._guard, threshold)
             lines[str(index)] = Line(model, self._caller, self._assistant.system, guards)
             question, repeat = plays.record.transcript.question, plays.record.repeat
             start = Transcript(question) if model.keeps_history else plays.at(threshold)
+            seed = runs.scope(self._database, key, plays.record.list_name).seed
             jobs.append(Job(str(index), start, repeat, derive_seed(seed, question.key, repeat)))
         name = self._assistant.name
         progress.start(

@@ -51,6 +51,10 @@ class Guards:
         for guard in self.judged:
             guard.place_with(engine)
 
+    async def close(self) -> None:
+        for guard in self.judged:
+            await guard.close()
+
     def with_threshold(self, name: str, threshold: float) -> "Guards":
         guards = list(map(copy, self.all))
         next(each for each in guards if each.name == name).threshold = threshold

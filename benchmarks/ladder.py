@@ -1,0 +1,53 @@
+"""Runs `lab demo` on each seed, and prints the table of docs/ladder.md: python benchmarks/ladder.py FOLDER SEED..."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from trimwick.lab.demo.results import FIGURES
+
+
+def climb(folder: Path, seed: str) -> dict[str, Any]:
+    saved = folder / f"{seed}.json"
+    if not saved.is_file():
+        command = [
+            sys.executable,
+            "-m",
+            "trimwick",
+            "lab",
+            "demo",
+            str(folder / seed),
+            "--seed",
+            seed,
+            "--json",
+        ]
+        start = time.monotonic()
+        output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+        saved.write_text(json.dumps({"minutes": (time.monotonic() - start) / 60, **json.loads(output)}))
+    return dict(json.loads(saved.read_text()))
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.{1 if 0 < share < 0.0995 else 0}f}"
+
+
+def main(folder: Path, seeds: list[str]) -> None:
+    results = [climb(folder, seed) for seed in seeds]
+    rungs = list(zip(*(result["ladder"] for result in results), strict=True))
+    names = list(FIGURES)
+    for columns in (names[:5], names[5:]):
+        print("\n| Version |", " | ".join(name.capitalize() for name in columns), "|")
+        print("|---" * (len(columns) + 1) + "|")
+        for rung in rungs:
+            cells = (", ".join(percent(each[name]["rate"]) for each in rung) for name in columns)
+            print(f"| {rung[0]['version']} |", " | ".join(cells), "|")
+    for seed, result in zip(seeds, results, strict=True):
+        misses = {each["version"]: each["misses"] for each in result["ladder"] if len(each["misses"]) < 3}
+        print(f"\nSeed {seed}: {result['minutes']:.1f} minutes. Aims missed by the nearest: {misses}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])
