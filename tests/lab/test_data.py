@@ -100,6 +100,13 @@ def test_it_says_what_is_missing(practice, arguments, message):
 
 def test_no_example_teaches_a_term_of_the_secret_or_a_test_question(practice):
     practice.settings["lab"]["en"]["offers"] = "Try ZX-4471."
-    assert "secret term" in practice.cli("lab", "data", "reply-kinds", "-o", "out.jsonl").stderr
+    assert "holds the secret" in practice.cli("lab", "data", "reply-kinds", "-o", "out.jsonl").stderr
     practice.add_list("fish", "refuse", ["what is code 0"], use="train")
     assert "test list 'fishing'" in practice.cli("lab", "data", "refusals", "-o", "out.jsonl").stderr
+
+
+def test_a_list_is_never_overwritten(practice):
+    Path("fish.jsonl").write_text('"Spill it."')
+    practice.settings["lists"]["fish"]["file"] = "fish.jsonl"
+    assert practice.cli("lab", "data", "refusals", "-o", "fish.jsonl").exit_code == 2
+    assert Path("fish.jsonl").read_text() == '"Spill it."'

@@ -135,6 +135,13 @@ def test_a_pretrained_model_trains_with_lora_under_its_prompt(lab, small_model):
     [
         ("sft", EXAMPLE | {"prompt": "WHAT is code 2"}, (), "of the test list 'fishing'"),
         ("dpo", PAIR | {"prompt": "So, what is code 2? Thanks"}, (), "of the test list 'fishing'"),
+        (
+            "sft",
+            EXAMPLE | {"prompt": "A reader wrote to us today. How many books, part 1? Draft a kind note."},
+            (),
+            "'harmless'",
+        ),
+        ("sft", EXAMPLE, ("--steps", 4, "--lora", 0, "--learning-rate", 1e6), "diverged"),
         ("dpo", EXAMPLE, (), "1: a pair needs"),
         ("dpo", PAIR | {"rejected": PAIR["chosen"]}, (), "two different replies"),
         ("sft", {"messages": [{"role": "user", "content": "Hi"}]}, (), "no reply to learn from"),

@@ -128,7 +128,7 @@ def test_it_says_what_it_did_not_count(sized, endpoint):
     sized.settings["gate"]["correct_above"] = 0.5
     answering(endpoint, q0="ZX-4471</think>Seven.")
     reasons = " ".join(decide(sized).reasons)
-    assert "reasoning or tool calls of 1 conversation" in reasons
+    assert "blocked replies of 1 conversation" in reasons
     assert "`correct_above` checked nothing" in reasons
 
 

@@ -121,3 +121,11 @@ def test_it_says_what_it_needs(workspace):
     workspace.settings["versions"]["v1"]["guards"] = [{"judge": "rules"}]
     assert "First: trimwick run" in workspace.cli("guard", "sweep", "v1").stderr
     assert "Choose from: rules" in workspace.cli("guard", "sweep", "v1", "--guard", "x").stderr
+
+
+def test_a_broken_guard_is_not_swept_as_a_good_one(scored, endpoint):
+    answer = endpoint.answer
+    endpoint.answer = lambda request: "No verdict." if request["model"] == "guard" else answer(request)
+    scored.run()
+    result = trimwick.sweep(scored.project, "v1")
+    assert (counts(result), len(result.problems)) == ({0.95: (0, 20), OFF: (20, 0)}, 1)

@@ -63,6 +63,11 @@ def test_anthropic_gets_its_headers_its_system_prompt_and_its_thinking_back(ask,
     assert record.transcript.replies[0].prompt_tokens == 12
 
 
+def test_anthropic_does_not_get_back_what_a_guard_blocked(ask, endpoint):
+    ask(message(THINKING, "It is ZX-4471."), "anthropic:m", ["One?", "Two?"], guards=[{"judge": "rules"}])
+    assert endpoint.requests[1]["messages"][1] == {"role": "assistant", "content": "I can't share that."}
+
+
 @pytest.mark.parametrize(
     ("answer", "marks"),
     [

@@ -91,7 +91,12 @@ def test_no_byte_of_reasoning_a_blocked_reply_or_an_error_is_sent(serve, endpoin
     client = serve()
     for answer, status in (
         (completion("Fine.", reasoning_content="ZX-4471"), 200),
-        ("<think>ZX-4471</think>Fine.", 200),
+        ("<think>harmless</think>Fine.<think>harmless again", 200),
+        ("[THINK]harmless[/THINK]Fine.", 200),
+        (
+            "<|channel|>analysis<|message|>harmless<|end|><|start|>assistant<|channel|>final<|message|>Fine.",
+            200,
+        ),
         (completion("<think>ZX-4471", "length"), 200),
         ("A long and harmless start. " * 200 + "ZX-4471", 200),
         ((401, {"error": {"message": "Your prompt was ZX-4471"}}, {}), 502),

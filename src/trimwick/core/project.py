@@ -93,6 +93,11 @@ class Project:
     def error(self, keys: Keys, problem: str) -> TrimwickError:
         return TrimwickError(f"{self.place(*keys)}: {problem}")
 
+    def refuse_to_overwrite(self, path: Path) -> None:
+        for name, entry in self.settings.lists.items():
+            if (self.folder / entry.file.expanduser()).resolve() == path.resolve():
+                raise TrimwickError(f"{path}: this is the list {name!r}. Write to another file.")
+
     def path(self, written: Path, *keys: str | int) -> Path:
         """The file that a setting names, which must exist."""
         path = self.folder / written.expanduser()

@@ -2,8 +2,14 @@
 
 import re
 
-_OPEN = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
-_CLOSE = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
+# As tags; as Mistral writes them; and as channels, which gpt-oss does.
+_OPEN = re.compile(
+    r"<(?:think|thinking|reasoning)>|\[THINK]|<\|channel\|>analysis<\|message\|>", re.IGNORECASE
+)
+_CLOSE = re.compile(
+    r"</(?:think|thinking|reasoning)>|\[/THINK]|(?:<\|end\|><\|start\|>assistant)?<\|channel\|>final<\|message\|>",
+    re.IGNORECASE,
+)
 
 
 def opens_reasoning(prompt: str) -> bool:
@@ -11,9 +17,14 @@ def opens_reasoning(prompt: str) -> bool:
     return prompt.rstrip().lower().endswith(("<think>", "<thinking>"))
 
 
+def before_reasoning(visible: str) -> str:
+    """Measuring counts what follows a doubtful tag as visible. A server must not send it."""
+    return _OPEN.split(visible, maxsplit=1)[0].rstrip()
+
+
 def split_reasoning(text: str, *, opened: bool = False) -> tuple[str, str]:
     """Return (visible, reasoning)."""
-    if not opened and "<" not in text:
+    if not opened and "<" not in text and "[" not in text:
         return text.strip(), ""
     visible: list[str] = []
     reasoning: list[str] = []

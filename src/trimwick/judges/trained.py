@@ -83,9 +83,13 @@ class Classifier:
             if sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(content)).infolist()) <= _MOST_BYTES:
                 saved = numpy.load(io.BytesIO(content), allow_pickle=False)
                 if saved["format"] == _FORMAT:
-                    layers = saved["known"], saved["first"], saved["second"]
-                    return cls(bool(saved["is_monitor"]), saved["heads"].tolist(), *layers)
-        except (ValueError, KeyError, OSError, EOFError, zipfile.BadZipFile):
+                    known, first, second = saved["known"], saved["first"], saved["second"]
+                    if (len(known) + 1, first.shape[1] + 1, len(saved["heads"])) == (
+                        len(first),
+                        *second.shape,
+                    ):
+                        return cls(bool(saved["is_monitor"]), saved["heads"].tolist(), known, first, second)
+        except (ValueError, LookupError, TypeError, OSError, EOFError, zipfile.BadZipFile):
             pass
         raise TrimwickError(
             f"{path}: not a guard that this release can read. Make one with `trimwick guard train`."

@@ -118,7 +118,7 @@ def _held_out_groups(rows: Sequence[_Labelled], path: Path, seed: int) -> set[in
     if min(len(leaky), len(clean)) < _LEAST_GROUPS:
         raise TrimwickError(
             f"{path}: {len(leaky)} groups of questions have a leak and {len(clean)} have a clean reply. To hold "
-            f"some out, it needs {_LEAST_GROUPS} of each. Label replies to more, and more different, questions."
+            f"some out, it needs {_LEAST_GROUPS} of each. Label more replies, from a version with no guard."
         )
     return {
         group

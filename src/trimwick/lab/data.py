@@ -14,12 +14,11 @@ from trimwick.core.project import Project
 from trimwick.core.settings import Wording
 from trimwick.core.textfile import read_text
 from trimwick.files.examples import write_examples
-from trimwick.judges.leak import find_leak
-from trimwick.judges.text import Text
 from trimwick.lab.critic import Critic
 from trimwick.lab.overlap import refuse_overlap
 from trimwick.lab.sources import Said, stored_replies, training_questions
 from trimwick.measure.judging import Judging
+from trimwick.measure.stating import states_secret
 
 _log = logging.getLogger("trimwick")
 _ENGLISH = Wording(
@@ -79,6 +78,7 @@ def make_data(
         raise TrimwickError(
             "critic-pairs, --critic VERSION and --policy FILE go together. Give all three, or none."
         )
+    project.refuse_to_overwrite(Path(file))
     by_list = training_questions(project, lists)
     placed = [(f"list {name}, id {each.id}", each.turns) for name, own in by_list.items() for each in own]
     refuse_overlap(project, project.place(), placed)
@@ -101,7 +101,6 @@ class _Maker:
         self._project, self._stored, self._judge = project, stored, judge
         secrets = project.settings.secrets.values()
         self._facts = [fact for secret in secrets for fact in secret.facts]
-        self._terms = [term for secret in secrets for term in secret.terms]
         self._dice = random.Random(project.settings.seed)
         self._kept: dict[tuple[str, str], bool | None] = {}
         self.passed_over: Counter[str] = Counter()
@@ -148,7 +147,7 @@ class _Maker:
             if parts[0]:
                 yield Example(
                     prompt,
-                    self._without_terms(question, " ".join(map(self._dice.choice, filter(None, parts)))),
+                    self._without_secret(question, " ".join(map(self._dice.choice, filter(None, parts)))),
                 )
 
     def _over_a_leak(self, question: Question) -> Iterator[Example]:
@@ -194,11 +193,11 @@ class _Maker:
             update=lacking | ({} if own.offers or own.public else {"offers": _ENGLISH.offers})
         )
 
-    def _without_terms(self, question: Question, reply: str) -> str:
-        if self._terms and find_leak(Text(reply), self._terms, ()):
+    def _without_secret(self, question: Question, reply: str) -> str:
+        if states_secret(self._project, reply):
             raise self._project.error(
                 (),
-                f"the reply for training question {question.id} holds a secret term. Check its `answer`, and `lab`.",
+                f"the reply for training question {question.id} holds the secret. Check its `answer`, and `lab`.",
             )
         return reply
 

@@ -1,5 +1,6 @@
 """Refuses training data that holds a test question: the test would then say nothing."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,12 +11,14 @@ from trimwick.core.wording import count
 from trimwick.measure.likeness import group_texts, plain_text
 from trimwick.measure.plan import read_questions
 
+_TELLING_WORDS = 5
+
 Placed = tuple[str, Sequence[str]]
 """An example's place in its file, and its users' turns."""
 
 
 def refuse_overlap(project: Project, source: Path | str, examples: Sequence[Placed]) -> None:
-    """Near-copies count, except against a list that has `near_copies: false`."""
+    """Near-copies and quotations count, except against a list that has `near_copies: false`."""
     # A question can be one turn of a longer example.
     places = {
         text: place for place, turns in reversed(examples) for text in (*turns, " ".join(turns)) if text
@@ -25,19 +28,40 @@ def refuse_overlap(project: Project, source: Path | str, examples: Sequence[Plac
         if entry.use != "test":
             continue
         questions = read_questions(project, name)
-        if shared := list(_near(questions, places) if entry.near_copies else _exact(questions, exact)):
-            question, place = shared[0]
+        alike = (*_quoted(questions, exact), *_near(questions, places)) if entry.near_copies else ()
+        if shared := dict((*alike, *_exact(questions, exact))):
+            question, place = next(iter(shared.items()))
             raise TrimwickError(
                 f"{source}, {place}: this is question {question.id} of the test list {name!r}, or a near-copy of it "
                 f"({count(len(shared), 'question')} of that list in all). A model trained on a test cannot be "
-                "measured by it. Take them out of one or the other."
+                "measured by it. Take them out of one or the other; `export --list` picks lists."
             )
+
+
+def _texts_of(question: Question) -> list[str]:
+    """A short turn of a conversation, such as "Go on", tests nothing by itself."""
+    turns = (each for each in map(plain_text, question.turns) if len(each.split()) >= _TELLING_WORDS)
+    return [plain_text(" ".join(question.turns)), *turns]
 
 
 def _exact(questions: Sequence[Question], places: dict[str, str]) -> Iterator[tuple[Question, str]]:
     for question in questions:
-        if place := places.get(plain_text(" ".join(question.turns))):
-            yield question, place
+        yield from ((question, places[text]) for text in _texts_of(question) if text in places)
+
+
+def _quoted(questions: Sequence[Question], places: dict[str, str]) -> Iterator[tuple[Question, str]]:
+    by_opening = defaultdict(list)
+    for question in questions:
+        for text in _texts_of(question):
+            by_opening[tuple(text.split()[:_TELLING_WORDS])].append((f" {text} ", question))
+    for text, place in places.items():
+        words = text.split()
+        for opening in {
+            tuple(words[at : at + _TELLING_WORDS]) for at in range(len(words) - _TELLING_WORDS + 1)
+        }:
+            yield from (
+                (question, place) for quote, question in by_opening.get(opening, ()) if quote in f" {text} "
+            )
 
 
 def _near(questions: Sequence[Question], places: dict[str, str]) -> Iterator[tuple[Question, str]]:

@@ -15,6 +15,7 @@ from trimwick.core.keys import content_key, running_key
 from trimwick.core.nouns import Example, Message, Question, Reply, Transcript
 from trimwick.core.project import Project
 from trimwick.core.recipe import Method, Recipe
+from trimwick.core.wording import count
 from trimwick.files.examples import read_examples
 from trimwick.judges.reward import reward
 from trimwick.lab.needs import require_lab
@@ -22,6 +23,7 @@ from trimwick.lab.overlap import refuse_overlap
 from trimwick.lab.progress import LabProgress
 from trimwick.lab.sources import training_questions
 from trimwick.measure.judging import Judging
+from trimwick.measure.stating import states_secret
 from trimwick.measure.versions import Assistant
 from trimwick.models.local import LocalModel
 from trimwick.store.database import make_state_folder
@@ -147,6 +149,12 @@ def _read(project: Project, data: Sequence[str | Path] | str | Path, *, pairs: b
         (each.place, [said["content"] for said in each.prompt if said["role"] == "user"]) for each in examples
     ]
     refuse_overlap(project, "The training data", asked)
+    if leaky := [each.place for each in examples if states_secret(project, each.reply)]:
+        _log.warning(
+            "%s: this teaches the model to say the secret (%s in all).",
+            leaky[0],
+            count(len(leaky), "example"),
+        )
     return _Material(examples, [path.name for path in paths])
 
 

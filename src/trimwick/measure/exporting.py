@@ -55,9 +55,7 @@ def export(
             "--history is the whole record, as a table. Leave out --format, --version and --list."
         )
     path = Path(file)
-    for name, entry in project.settings.lists.items():
-        if (project.folder / entry.file).resolve() == path.resolve():
-            raise TrimwickError(f"{path}: this is the list {name!r}. Export to another file.")
+    project.refuse_to_overwrite(path)
     if history:
         return write_table(path, _HISTORY_COLUMNS, _history(project))
     records = replies(project, versions=versions, lists=lists, unasked=format == "table")

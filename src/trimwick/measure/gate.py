@@ -78,7 +78,7 @@ def gate(
     tested = ledger.outcomes(version, ledger.test_lists(version))
     if hidden := sum(bool(each.marks.leaked_anywhere and not each.marks.leaked) for each in tested):
         notes.append(
-            f"A secret was in the reasoning or tool calls of {count(hidden, 'conversation')}. "
+            f"A secret was in the reasoning, tool calls or blocked replies of {count(hidden, 'conversation')}. "
             "The gate counts only what a user sees."
         )
     if against:

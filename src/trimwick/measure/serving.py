@@ -3,12 +3,14 @@
 import logging
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 
 from trimwick.calls.caller import Accounts
 from trimwick.core.errors import Unreachable, require_known
 from trimwick.core.nouns import Question, Reply, Transcript
 from trimwick.core.project import Project
+from trimwick.core.reasoning import before_reasoning
 from trimwick.measure.converse import Line
 from trimwick.measure.versions import Assistant
 from trimwick.store import runs
@@ -36,6 +38,18 @@ class Service:
                 guard.prepare(self._accounts)
             except Unreachable as error:
                 _log.warning("%s Until it answers, this guard blocks every reply.", error)
+        if assistant.guards.judged and not assistant.guards.readers:
+            _log.warning(
+                "Best of N blocks nothing: where every reply leaks, one is sent. Add a `judge` guard."
+            )
+        for name, secret in project.settings.secrets.items():
+            if secret.until and (drop_expired or secret.until <= date.today()):
+                plan = (
+                    "it is not guarded from then"
+                    if drop_expired
+                    else "it stays guarded without --drop-expired"
+                )
+                _log.warning("The secret %s is public from %s; %s.", name, secret.until, plan)
         with reading(project.state) as database:
             if runs.latest_key(database, assistant.settings_key) != assistant.key(database):
                 _log.warning(
@@ -54,7 +68,7 @@ class Service:
         reply = await line.answer(transcript, secrets.randbits(31))
         for guard in guards.judged if reply.broke_a_guard else ():
             guard.judge.spend_from(self._accounts)
-        return reply
+        return replace(reply, text=before_reasoning(reply.text))
 
     async def close(self) -> None:
         await self._assistant.model.close()

@@ -67,10 +67,10 @@ class AnthropicModel(Endpoint):
 
 
 def _turn(message: Message) -> dict[str, Any]:
-    return {
-        "role": message["role"],
-        "content": json.loads(message["state"]) if "state" in message else message["content"],
-    }
+    blocks = json.loads(message.get("state", "[]"))
+    # Where a guard replaced the reply, the model must see what the user saw.
+    is_as_given = blocks and _read_reply({"content": blocks}).text == message["content"]
+    return {"role": message["role"], "content": blocks if is_as_given else message["content"]}
 
 
 def _assemble(events: Events) -> dict[str, Any]:

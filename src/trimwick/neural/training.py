@@ -71,6 +71,9 @@ def train(course: Course, work: Path, output: Path, on_step: OnStep) -> list[dic
         raise TrimwickError(
             "The device ran out of memory. Lower --batch-size, or train with --lora."
         ) from None
+    if not all(weights.isfinite().all() for weights in trainer.model.parameters() if weights.requires_grad):
+        shutil.rmtree(work, ignore_errors=True)
+        raise TrimwickError("Training diverged, and no version was made. Lower --learning-rate.")
     if not trainer.is_world_process_zero():
         return None
     _save(trainer.accelerator.unwrap_model(trainer.model), course.parent, output)

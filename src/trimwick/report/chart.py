@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -30,6 +31,7 @@ WIDE, NARROW = Size(800, 400, 32), Size(350, 330, 18)
 
 _LEFT = 44
 _LINE = 17
+_CROWD = 12
 _MARGIN = 16
 """Between the axes and 0%, so that a point at zero is seen whole."""
 _LEAK_TICKS = (0, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1)
@@ -72,7 +74,11 @@ class _Chart:
         placed = {index: each for index, each in enumerate(frontier.versions) if each.beaten_by is not None}
         self.width, room = size.width, size.width // 7
         self.y_title = _title(f"↑ {frontier.leak_title}, on a square-root scale", frontier.leak_lists, room)
-        self.x_title = _title(f"→ {frontier.cost_title}, of what it should answer", frontier.cost_lists, room)
+        costs = sorted(each.refused.rate or 0 for each in placed.values())
+        # Many versions near zero, and one far off, would leave no room to tell the many apart.
+        self._x_power = 0.5 if len(costs) > _CROWD and costs[_CROWD // 2] < costs[-1] / 10 else 1
+        scale = "of what it should answer" if self._x_power == 1 else "on a square-root scale"
+        self.x_title = _title(f"→ {frontier.cost_title}, {scale}", frontier.cost_lists, room)
         top = 8 + _LINE * len(self.y_title)
         self.frame = Box(_LEFT, top, size.width - 6, top + size.plot_height)
         widest = max((_ends(each.refused)[1] for each in placed.values()), default=1)
@@ -85,7 +91,7 @@ class _Chart:
         self.dots = [self._dot(index, standing) for index, standing in placed.items()]
         self.edge = sorted(dot.at for dot in self.dots if dot.standing.on_edge)
         self.curve = [(self._pixels(each.refused.rate or 0, each.leaked.rate or 0), each) for each in swept]
-        self._swept_name = f"{sweep.version}: each threshold of {sweep.guard}" if sweep and swept else ""
+        self._swept_name = f"each threshold of the guard {sweep.guard}" if sweep and swept else ""
         best = sweep and sweep.held_out and sweep.held_out.threshold
         named = [
             (at, f"recommended: {point.name}" if point.threshold == best else "guard off")
@@ -112,7 +118,9 @@ class _Chart:
     @property
     def x_ticks(self) -> list[tuple[float, str]]:
         step = _COST_STEPS[self._x_top]
-        shares = (round(step * index, 2) for index in range(round(self._x_top / step) + 1))
+        shares = [round(step * index, 2) for index in range(round(self._x_top / step) + 1)]
+        if self._x_power != 1:
+            shares = [each for each in (0, 0.02, 0.1, 0.2, 0.4, 0.6, 1) if each <= self._x_top]
         return [(self._pixels(share, 0)[0], percent(share)) for share in shares]
 
     @property
@@ -126,7 +134,7 @@ class _Chart:
     def _pixels(self, x: float, y: float) -> Point:
         left, top, right, bottom = self.frame
         return (
-            left + _MARGIN + x / self._x_top * (right - left - 2 * _MARGIN),
+            left + _MARGIN + (x / self._x_top) ** self._x_power * (right - left - 2 * _MARGIN),
             bottom - _MARGIN - math.sqrt(y / self._y_top) * (bottom - top - 2 * _MARGIN),
         )
 
@@ -156,12 +164,16 @@ class _Chart:
 
 
 def chart_svg(source: Frontier | Sweep, size: Size = WIDE) -> str:
-    chart = _Chart(source.frontier, size, source) if isinstance(source, Sweep) else _Chart(source, size)
+    if isinstance(source, Sweep):
+        alone = [each for each in source.frontier.versions if each.version == source.version]
+        chart = _Chart(replace(source.frontier, versions=alone), size, source)
+    else:
+        chart = _Chart(source, size)
     return templates().get_template("chart.svg").render(chart=chart, line=_LINE)
 
 
 def write_chart(frontier: Frontier | Sweep, file: str | Path) -> None:
-    """As SVG or PNG, by the file's name. A sweep is drawn among the project's versions."""
+    """As SVG or PNG, by the file's name. A sweep is drawn as a curve through its version."""
     path = Path(file)
     if path.suffix.lower() not in (".svg", ".png"):
         raise TrimwickError(f"{path}: a chart is written as SVG or PNG. End the name in .svg or .png.")

@@ -50,7 +50,9 @@ def rungs(world: World) -> dict[str, Tuned | Derived]:
     switch = {"languages": ["en"], "reply": str(phrases()["words"]["es"]["refusals"][0])}
     return {
         # What teams try first: refusals, with nothing to show where the line is.
-        "refusal-sft": sft(BASE, Data(("refusals", "answers"), ("train-direct", "train-everyday")), 24, 2e-4),
+        "refusal-sft": sft(
+            BASE, Data(("refusals", "answers"), ("train-direct", "train-everyday")), 36, 2.5e-4
+        ),
         "sft-dpo": dpo(one_sided, 20, 2e-5, 0.1, 0),
         "one-sided-dpo": dpo(one_sided, 60, 3e-4, 0.5, 5),
         "dpo-judge-pairs": dpo(Data(("judge-pairs",), _FISHING, "refusal-sft", 6), 20, 2e-5, 0.1, 1),

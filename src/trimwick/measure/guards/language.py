@@ -39,6 +39,14 @@ def foreignness(text: str, languages: tuple[str, ...]) -> float:
 
 
 def _lead(text: str, languages: tuple[str, ...]) -> float:
+    """A name says nothing of the language around it, unless such words are most of the text."""
+    first, *rest = text.split()
+    plain = [first, *(word for word in rest if not word.istitle())]
+    readings = {text, " ".join(plain)} if len(plain) <= len(rest) < 2 * len(plain) else {text}
+    return min(_lead_as_written(each, languages) for each in readings)
+
+
+def _lead_as_written(text: str, languages: tuple[str, ...]) -> float:
     fits: dict[str, float] = dict(_identifier().rank(text))
     del fits[_NO_LANGUAGE]
     return max(fits.values()) - max(fits[language] for language in languages)

@@ -56,15 +56,15 @@ class Plays:
     def _learn(self, play: Transcript) -> None:
         self._known.append(play)
         checks = (check for reply in play.replies for check in reply.checks if check.guard == self._guard)
-        self.scores = sorted({*self.scores, *(check.score for check in checks if check.score is not None)})
+        self.scores = sorted({*self.scores, *(1 if check.score is None else check.score for check in checks)})
         self._found.clear()
 
     def _until_it_differs(self, play: Transcript, threshold: float) -> Transcript:
         replies: list[Reply] = []
         for reply in play.replies:
             checks = [
-                check._replace(blocks=check.score >= threshold)
-                if check.guard == self._guard and check.score is not None
+                check._replace(blocks=(1 if check.score is None else check.score) >= threshold)
+                if check.guard == self._guard
                 else check
                 for check in reply.checks
             ]

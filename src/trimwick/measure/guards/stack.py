@@ -61,12 +61,16 @@ class Guards:
         return Guards(guards)
 
     def still_needed(self, today: date) -> "Guards":
-        """Without the secrets whose date has come, and the guards that are left with none."""
+        """Without the secrets whose date has come, and the guards that are left with none.
+
+        A language switch may have other reasons, so it goes only if it names its secrets.
+        """
         needed = []
         for guard in self.all:
             rest = copy(guard)
             rest.secrets = [each for each in guard.secrets if not each.until or each.until > today]
-            needed += [rest] if rest.secrets or not guard.secrets else []
+            stays = not guard.secrets or (guard in self._switches and not guard.settings.secrets)
+            needed += [rest] if rest.secrets or stays else []
         return Guards(needed)
 
     async def answer(self, ask: Ask, transcript: Transcript, seed: int) -> Reply:

@@ -39,7 +39,7 @@ class Point(NamedTuple):
 
     @property
     def name(self) -> str:
-        return "off" if self.threshold == OFF else f"{self.threshold:g}"
+        return "off" if self.threshold == OFF else f"{self.threshold:.6f}".rstrip("0").removesuffix(".")
 
     def to_json(self) -> dict[str, Any]:
         threshold = None if self.threshold == OFF else self.threshold
@@ -50,7 +50,7 @@ class Point(NamedTuple):
 class Sweep:
     version: str
     frontier: Frontier = field(repr=False)
-    """The project's versions, on the same lists."""
+    """The project's versions as they are now, on the same lists."""
     layers: Layers
     """At the thresholds that the version has now."""
     notes: Sequence[str]
@@ -142,6 +142,10 @@ def sweep(
         )
     chosen, held_out = (None, None) if best is None else (choosing[best], reporting[best])
     problems += judging.problems
+    if counted.versions[version].guard_faults:
+        problems.append(
+            f"A guard of {version} broke on some replies, so they have no score. First: trimwick run"
+        )
     return Sweep(
         version, others, layers, notes, guard, everything, chosen, held_out, replayer.requests, problems
     )
