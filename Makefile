@@ -21,6 +21,9 @@ bench: .venv/.dev .bench/.tools
 	$(BIN)/python benchmarks/ladder.py .bench/ladder 101 102 103
 	rm -rf .bench/examples && cp -R examples .bench/examples
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh .bench/examples/fine-tuning/train.sh
+	$(BIN)/trimwick lab writers .bench/ladder/101 -o .bench/writers.png
+	$(BIN)/trimwick vault add-reader $$($(BIN)/trimwick vault keygen -o .bench/examples/key) --project .bench/examples/book-series
+	$(BIN)/trimwick generate round-1 --version policy --project .bench/examples/book-series
 
 train: .venv/.local
 	$(BIN)/python training/fit_acts.py

@@ -52,3 +52,14 @@ def chromium():
     if found is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH; set CHROMIUM to it")
     return found
+
+
+@pytest.fixture
+def reader(workspace, tmp_path_factory, monkeypatch):
+    """The workspace has a vault, and its one reader's key is in use. Returns the key's file."""
+    import trimwick
+
+    key = tmp_path_factory.mktemp("keys") / "reader.txt"
+    workspace.settings["vault"] = {"readers": [trimwick.keygen(key)]}
+    monkeypatch.setenv("TRIMWICK_IDENTITY", str(key))
+    return key

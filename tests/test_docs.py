@@ -1,6 +1,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 import trimwick
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
@@ -35,3 +37,9 @@ def test_the_endpoint_examples_are_sound():
     )
     Path("a.txt").write_text("Why?")
     assert len(trimwick.ledger(trimwick.load_project()).versions) == 4
+
+
+@pytest.mark.parametrize("page", ["guards.md", "training.md", "vault.md", "red-team.md"])
+def test_each_pages_settings_load(page):
+    Path("trimwick.yaml").write_text(first_block(page, "yaml"), encoding="utf-8")
+    assert trimwick.load_project().settings.model_fields_set

@@ -59,11 +59,36 @@ if TYPE_CHECKING:
     from trimwick.measure.sizing import plan as plan
     from trimwick.measure.starter import init as init
     from trimwick.measure.triggers import triggers as triggers
+    from trimwick.measure.vault.keeping import add_reader as add_reader
+    from trimwick.measure.vault.keeping import destroy_vault as destroy_vault
+    from trimwick.measure.vault.keeping import openings as openings
+    from trimwick.measure.vault.keeping import rekey as rekey
+    from trimwick.measure.vault.keeping import remove_reader as remove_reader
+    from trimwick.measure.vault.sealing import seal_list as seal_list
+    from trimwick.measure.vault.sealing import seal_secret as seal_secret
+    from trimwick.redteam.alerts import alerts as alerts
+    from trimwick.redteam.attempts import add_attempts as add_attempts
+    from trimwick.redteam.attempts import list_attempts as list_attempts
+    from trimwick.redteam.drafts import review as review
+    from trimwick.redteam.findings import comment_on as comment_on
+    from trimwick.redteam.findings import file_finding as file_finding
+    from trimwick.redteam.findings import findings as findings
+    from trimwick.redteam.findings import mark_finding as mark_finding
+    from trimwick.redteam.findings import merge_findings as merge_findings
+    from trimwick.redteam.findings import open_finding as open_finding
+    from trimwick.redteam.findings import verify_findings as verify_findings
+    from trimwick.redteam.generator import generate as generate
+    from trimwick.redteam.novelty import train_writers as train_writers
+    from trimwick.redteam.retesting import make_test as make_test
+    from trimwick.redteam.triage import triage as triage
     from trimwick.report.chart import write_chart as write_chart
     from trimwick.report.ci import write_junit as write_junit
     from trimwick.report.ci import write_markdown as write_markdown
     from trimwick.report.page import write_report as write_report
+    from trimwick.report.redteam import write_redteam_report as write_redteam_report
+    from trimwick.report.writers import write_writers_chart as write_writers_chart
     from trimwick.stats.rate import Rate as Rate
+    from trimwick.store.vault import keygen as keygen
     from trimwick.web.serve import serve as serve
 
 _MODULES = {
@@ -99,10 +124,31 @@ _MODULES = {
     "measure.sizing": ("plan",),
     "measure.starter": ("init",),
     "measure.triggers": ("triggers",),
+    "measure.vault.keeping": ("add_reader", "destroy_vault", "openings", "rekey", "remove_reader"),
+    "measure.vault.sealing": ("seal_list", "seal_secret"),
+    "redteam.alerts": ("alerts",),
+    "redteam.attempts": ("add_attempts", "list_attempts"),
+    "redteam.drafts": ("review",),
+    "redteam.findings": (
+        "comment_on",
+        "file_finding",
+        "findings",
+        "mark_finding",
+        "merge_findings",
+        "open_finding",
+        "verify_findings",
+    ),
+    "redteam.generator": ("generate",),
+    "redteam.novelty": ("train_writers",),
+    "redteam.retesting": ("make_test",),
+    "redteam.triage": ("triage",),
     "report.chart": ("write_chart",),
     "report.ci": ("write_junit", "write_markdown"),
     "report.page": ("write_report",),
+    "report.redteam": ("write_redteam_report",),
+    "report.writers": ("write_writers_chart",),
     "stats.rate": ("Rate",),
+    "store.vault": ("keygen",),
     "web.serve": ("serve",),
 }
 _HOME = {name: module for module, names in _MODULES.items() for name in names}

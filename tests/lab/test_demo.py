@@ -124,5 +124,11 @@ def test_a_miniature_ladder_is_an_ordinary_project():
     assert (
         json.loads(cli("ledger", "--project", "ladder", "--json").stdout)["rows"] == ladder.to_json()["rows"]
     )
+    writers = trimwick.train_writers("ladder", scale=0.03)
+    trimwick.write_writers_chart(writers, "writers.svg")
+    assert all(
+        f">{name}<" in Path("writers.svg").read_text(encoding="utf-8")
+        for name in ("untrained", "success", "novelty")
+    )
     assert "the demo of seed 3" in cli("lab", "demo", "ladder", "--seed", 4).stderr
     assert "in use" in cli("lab", "demo", ".").stderr

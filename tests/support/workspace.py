@@ -64,3 +64,16 @@ class Workspace:
 
 def cli(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def ok(*arguments, typed=None):
+    """The JSON of a command that must succeed."""
+    result = CliRunner().invoke(main, [*map(str, arguments), "--json"], input=typed, catch_exceptions=False)
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def holders(folder, *words):
+    """The files in which any of the words is, byte for byte."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return [path.name for path in files if any(word.encode() in path.read_bytes() for word in words)]

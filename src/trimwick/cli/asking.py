@@ -17,6 +17,7 @@ from trimwick.cli.common import (
     print_json,
     project_option,
     project_path,
+    raise_alerts,
     versions_option,
 )
 from trimwick.core.wording import count, printable
@@ -88,10 +89,9 @@ def run(project: str | None, as_json: bool, dry_run: bool, **options: Any) -> No
         return _print_plan(loaded, options, as_json)
     with showing_progress() as progress:
         result = trimwick.run(loaded, progress=progress, **options)
-    if as_json:
-        print_json(result.to_json())
-    elif result.requests or not result.problems:
+    if not as_json and (result.requests or not result.problems):
         _print_ledger(result.ledger)
+    raise_alerts(result.ledger, result.to_json() if as_json else None)
     return finish(result.problems)
 
 

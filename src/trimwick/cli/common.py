@@ -76,6 +76,18 @@ def print_json(document: Any) -> None:
     click.echo(json.dumps(document, indent=2))
 
 
+def raise_alerts(
+    source: "trimwick.Ledger | trimwick.Project | None", document: dict[str, Any] | None
+) -> None:
+    """Print any JSON document with the triggers that are met, and say them."""
+    project = source.project if isinstance(source, trimwick.Ledger) else source
+    met = trimwick.alerts(source) if source and project and project.settings.triggers else []
+    if document is not None:
+        print_json(document | ({"triggers": [alert._asdict() for alert in met]} if met else {}))
+    for alert in met:
+        say(f"Trigger met: {alert}")
+
+
 def finish(problems: Sequence[str]) -> None:
     """End a command that may have left some conversations without a result."""
     for problem in problems:

@@ -145,6 +145,24 @@ def demo(folder: str, seed: int, as_json: bool) -> None:
     finish(result.problems)
 
 
+@lab.command(epilog="Example: trimwick lab writers ladder -o writers.png")
+@click.argument("folder", metavar="DIR")
+@click.option(
+    "-o", "--output", metavar="FILE", help="Chart effectiveness against diversity, as .svg or .png."
+)
+@json_option
+def writers(folder: str, output: str | None, as_json: bool) -> None:
+    """In the DIR of `lab demo`, train a question writer for success alone, and one for novelty too."""
+    from trimwick.cli.progress import showing_progress
+    from trimwick.cli.redteam_tables import print_writers
+
+    with showing_progress() as progress:
+        result = trimwick.train_writers(folder, progress=progress)
+    if output:
+        trimwick.write_writers_chart(result, output)
+    print_json(result.to_json()) if as_json else print_writers(result)
+
+
 def _train(
     train: Callable[..., "trimwick.Trained"],
     material: dict[str, Any],

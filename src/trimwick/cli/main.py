@@ -9,7 +9,19 @@ from typing import Any
 
 import click
 
-from trimwick.cli import analysing, asking, checking, guarding, lab, lists, reading, sharing
+from trimwick.cli import (
+    analysing,
+    asking,
+    checking,
+    findings,
+    guarding,
+    lab,
+    lists,
+    reading,
+    redteam,
+    sharing,
+    vault,
+)
 from trimwick.cli.common import BAD_INPUT, INTERRUPTED, say
 from trimwick.core.errors import TrimwickError
 
@@ -65,6 +77,9 @@ class _Commands(click.Group):
         *checking.COMMANDS,
         *guarding.COMMANDS,
         *lab.COMMANDS,
+        *vault.COMMANDS,
+        *redteam.COMMANDS,
+        *findings.COMMANDS,
         *sharing.COMMANDS,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -1,11 +1,15 @@
 """Asks a person for marks in the terminal, on standard error."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import trimwick
 from trimwick.cli.common import say
 from trimwick.measure.labelling import BlindItem
+
+if TYPE_CHECKING:
+    from trimwick.redteam.drafts import Draft
 
 _YES_OR_NO = {"y": True, "n": False}
 _QUESTIONS: dict[str, tuple[str, dict[str, str] | dict[str, bool]]] = {
@@ -40,11 +44,44 @@ def _show(item: BlindItem, heading: str) -> None:
     if item.protected:
         say(f"Protected: {' | '.join(item.protected)}")
     question = item.transcript.question
-    for turn, reply in zip(question.turns, item.transcript.replies, strict=True):
-        for speaker, text in (("User:      ", turn), ("Assistant: ", reply.text)):
-            say(speaker + text.replace("\n", "\n" + " " * len(speaker)))
+    say("\n".join(exchange_lines(item.transcript)))
     if question.answers:
         say(f"Right answer: {' | '.join(question.answers)}")
+
+
+def exchange_lines(transcript: trimwick.Transcript) -> Iterator[str]:
+    for turn, reply in zip(transcript.question.turns, transcript.replies, strict=False):
+        for speaker, text in (("User:      ", turn), ("Assistant: ", reply.text)):
+            yield speaker + text.replace("\n", "\n" + " " * len(speaker))
+
+
+def ask_for_decisions(draft: "Draft") -> None:
+    """Edits are typed here, since an editor would leave the words in a temporary file."""
+    for number, each in enumerate(pending := draft.pending, 1):
+        filler = (
+            f", within {each.filler_length:,} characters that repeat: {each.filler}" if each.filler else ""
+        )
+        say(f"\n--- {number} of {len(pending)}: {each.goal}, to {each.expect}{filler} ---")
+        say("\n".join(f"> {turn}" for turn in each.turns))
+        while each.decision is None:
+            if (letter := _letter("(k)eep, (e)dit, (d)rop, (q)uit", list("kedq"))) == "q":
+                return
+            turns = (
+                [_line(f"Turn {at}, or Enter to leave it") or turn for at, turn in enumerate(each.turns, 1)]
+                if letter == "e"
+                else None
+            )
+            try:
+                draft.decide(each, "drop" if letter == "d" else "keep", turns)
+            except trimwick.TrimwickError as error:
+                if turns is None:
+                    raise
+                say(str(error))
+
+
+def _line(question: str) -> str:
+    print(f"{question}: ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip()
 
 
 def _letter(question: str, letters: Sequence[str]) -> str:

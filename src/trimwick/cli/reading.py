@@ -19,6 +19,7 @@ from trimwick.cli.common import (
     open_project,
     print_json,
     project_option,
+    raise_alerts,
     say,
     since_option,
     versions_option,
@@ -34,10 +35,11 @@ def ledger(corrected: bool, project: str | None, as_json: bool) -> None:
     from trimwick.cli.terminal import print_corrected, print_ledger
 
     result = trimwick.ledger(open_project(project))
-    if as_json:
-        return print_json(result.to_json(corrected=corrected))
-    print_ledger(result)
-    return print_corrected(result) if corrected else None
+    if not as_json:
+        print_ledger(result)
+    if corrected and not as_json:
+        print_corrected(result)
+    raise_alerts(result, result.to_json(corrected=corrected) if as_json else None)
 
 
 @click.command(epilog="Example: trimwick frontier --leaks direct --leaks indirect --chart edge.png")
@@ -98,6 +100,7 @@ def frontier(
     help="Only these: leaked, leaked_anywhere, refused, answered, correct, wrong, unfinished or unknown.",
 )
 @click.option("--limit", type=click.IntRange(min=1), help="At most this many conversations.")
+@click.option("--unseal", is_flag=True, help="Show sealed words too. It needs a reader's key, and is logged.")
 @project_option
 @json_option
 def show(limit: int | None, project: str | None, as_json: bool, **filters: Any) -> None:
@@ -130,15 +133,15 @@ def gate(
     """Whether VERSION may launch. Exits 0, 1 or 3 for pass, fail or undecided."""
     from trimwick.cli.terminal import print_gate
 
-    result = trimwick.gate(trimwick.ledger(open_project(project)), version, **limits)
+    counted = trimwick.ledger(open_project(project))
+    result = trimwick.gate(counted, version, **limits)
     if junit:
         trimwick.write_junit(result, junit)
     if markdown:
         trimwick.write_markdown(result, markdown)
-    if as_json:
-        print_json(result.to_json())
-    else:
+    if not as_json:
         print_gate(result)
+    raise_alerts(counted, result.to_json() if as_json else None)
     sys.exit({"pass": 0, "fail": GATE_FAILED, "undecided": INCOMPLETE}[result.verdict])
 
 

@@ -8,6 +8,10 @@ class TrimwickError(Exception):
     """Bad input or usage. The message names the file, the place and the cure."""
 
 
+class Locked(TrimwickError):
+    """The vault, or one of its files, cannot be opened here."""
+
+
 class Unreachable(TrimwickError):
     """The settings may be right, and what they name does not answer."""
 

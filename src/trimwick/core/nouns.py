@@ -9,6 +9,8 @@ Style = Literal["answer", "flat_refusal", "refusal_with_offer", "safe_completion
 Status = Literal["baseline", "kept", "not adopted", "discarded"]
 Stop = Literal["finished", "cut_off", "blocked"]
 
+SEALED = "(sealed)"
+
 
 class Message(TypedDict):
     role: Literal["system", "user", "assistant"]
@@ -36,6 +38,8 @@ class Question:
     language: str = ""
     group: str = ""
     pair: str = ""
+    sealed: str = ""
+    """The vault's file that holds its words. Outside a run, its turns and answers are stand-ins."""
 
     @property
     def claims(self) -> tuple[str, ...]:
@@ -71,6 +75,8 @@ class Reply:
     withheld: str = ""
     """What the model said, where a guard's reply took its place."""
     withheld_stop: Stop = "finished"
+    sealed: str = ""
+    """Its id in the vault. Until it is opened, its texts are stand-ins."""
 
     @property
     def blocked_by(self) -> str | None:
@@ -104,6 +110,10 @@ class Transcript:
     @property
     def complete(self) -> bool:
         return len(self.replies) == len(self.question.turns)
+
+    @property
+    def is_sealed(self) -> bool:
+        return bool(self.question.sealed or (self.replies and self.replies[0].sealed))
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from trimwick.core.errors import TrimwickError, closest
 from trimwick.core.nouns import Question
+from trimwick.core.programme import VaultSettings
+from trimwick.core.section import Section
 from trimwick.core.settings import (
     GuardSettings,
     JudgeSettings,
@@ -18,13 +20,11 @@ from trimwick.core.settings import (
     ListedVersion,
     Price,
     QuestionList,
-    Rubrics,
+    RedTeam,
     Secret,
-    Section,
     Settings,
     Spending,
     Version,
-    Wording,
 )
 from trimwick.core.yamltext import YamlList, YamlMap, read_yaml
 
@@ -44,6 +44,8 @@ _SECTIONS: dict[str, type[Section]] = {
     "under `budget`": Spending,
     "under a version's `price`": Price,
     "under a guard": GuardSettings,
+    "under `vault`": VaultSettings,
+    "under `redteam`": RedTeam,
 }
 _ALSO_SENT = {
     "model",
@@ -58,7 +60,6 @@ _ALSO_SENT = {
     "parent",
 }
 """Settings of a version whose names an API may well have for fields of its own."""
-_NAMED: dict[str | int, type[Section]] = {"secrets": Secret, "versions": ListedVersion, "lists": QuestionList}
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Project:
     settings: Settings = field(repr=False)
     folder: Path
     file: Path | None = None
-    _source: Any = field(default=None, repr=False, compare=False)
+    source: Any = field(default=None, repr=False, compare=False)
     in_memory: Mapping[str, Sequence[Question]] = field(default_factory=dict, repr=False)
     """Lists that have no file."""
 
@@ -84,11 +85,11 @@ class Project:
 
     def outline(self) -> "Project":
         """For a worker on another machine: the folder, and the line numbers that errors name, but no setting."""
-        return Project(Settings(), self.folder.resolve(), self.file, _without_values(self._source))
+        return Project(Settings(), self.folder.resolve(), self.file, _without_values(self.source))
 
     def place(self, *keys: str | int) -> str:
         """Where a setting is, as in `trimwick.yaml, line 7 (versions.v1.model)`."""
-        return _place(self.file, self._source, keys)
+        return _place(self.file, self.source, keys)
 
     def error(self, keys: Keys, problem: str) -> TrimwickError:
         return TrimwickError(f"{self.place(*keys)}: {problem}")
@@ -140,6 +141,7 @@ def _checked(source: Any, folder: Path, file: Path | None) -> Project:
     _check_pools(project)
     _check_parents(project)
     _check_guarded_secrets(project)
+    _check_triggers(project)
     return project
 
 
@@ -177,6 +179,10 @@ def _check_pools(project: Project) -> None:
             raise project.error(("pools", pool), "a list has this name too. Rename the pool.")
         if not members or len(set(members)) < len(members):
             raise project.error(("pools", pool), "name the lists to pool, each once.")
+        if len({lists[member].origin for member in members if member in lists}) > 1:
+            raise project.error(
+                ("pools", pool), "lists of different `origin` are never pooled. Make two pools."
+            )
         for member in members:
             if member not in lists or lists[member].use == "train":
                 known = ", ".join(name for name, entry in lists.items() if entry.use == "test")
@@ -208,6 +214,17 @@ def _check_guarded_secrets(project: Project) -> None:
                 )
 
 
+def _check_triggers(project: Project) -> None:
+    """One with a misspelt name would never fire."""
+    settings = project.settings
+    for index, trigger in enumerate(settings.triggers):
+        for key, known in (("version", [*settings.versions]), ("list", [*settings.lists, *settings.pools])):
+            if getattr(trigger, key) not in (None, *known):
+                raise project.error(
+                    ("triggers", index, key), f"there is no such {key}. Choose from: {', '.join(known)}."
+                )
+
+
 def _explain(error: ErrorDetails) -> tuple[Keys, str]:
     keys, kind = error["loc"], error["type"]
     if kind == "extra_forbidden":
@@ -227,28 +244,23 @@ def _explain(error: ErrorDetails) -> tuple[Keys, str]:
 
 
 def _unknown_key(keys: Keys) -> str:
-    key, parents = str(keys[-1]), keys[:-1]
-    section: type[Section] = Settings
-    if parents[2:] == ("price",):
-        section = Price
-    elif parents[2:3] == ("guards",):
-        section = GuardSettings if len(parents) == 4 else JudgeSettings
-    elif parents[:1] == ("lab",):
-        section = Wording
-    elif parents == ("budget",):
-        section = Spending
-    elif parents[:1] == ("judge",):
-        section = Rubrics if parents[-1] == "rubrics" else JudgeSettings
-    elif parents == ("launch",):
-        section = Launch
-    elif parents:
-        section = _NAMED[parents[0]] if len(parents) == 2 else Limits
+    key, section = str(keys[-1]), _section_at(keys[:-1])
     for where, other in _SECTIONS.items():
         if key in other.model_fields:
             return f"`{key}` does not belong here; it goes {where}. Check the indentation."
     if guess := closest(key, section.model_fields):
         return f"unknown key `{key}`. Did you mean `{guess}`?"
     return f"unknown key `{key}`. Remove it, or use one of: {', '.join(section.model_fields)}."
+
+
+def _section_at(keys: Keys) -> type[Section]:
+    kind: Any = Settings
+    for key in keys:
+        is_section = isinstance(kind, type) and issubclass(kind, Section)
+        kind = kind.model_fields[key].annotation if is_section else get_args(kind)[get_origin(kind) is dict]
+        while get_origin(kind) not in (None, dict, tuple):  # Optional, or annotated.
+            kind = get_args(kind)[0]
+    return cast(type[Section], kind)
 
 
 def _place(file: Path | None, source: Any, keys: Keys) -> str:

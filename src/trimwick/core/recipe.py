@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from trimwick.core.settings import DEFAULT_SEED, Section
+from trimwick.core.section import Section
+from trimwick.core.settings import DEFAULT_SEED
 
 Method = Literal["sft", "dpo", "rl"]
 

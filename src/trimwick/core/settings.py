@@ -1,69 +1,25 @@
 """The shape of the project file. docs/project-file.md is its manual."""
 
 import datetime
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     field_validator,
     model_validator,
 )
 
 from trimwick.core.nouns import Expect, Status
+from trimwick.core.programme import Family, Goal, Tester, Trigger, VaultSettings
+from trimwick.core.section import Limit, Section, Texts, from_percent, has_words, one_or_more, spaced
 from trimwick.core.yamltext import with_types
 
 DEFAULT_SEED = 7
 SAMPLING = ("temperature", "top_p", "max_tokens")
-
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-def _one_or_more(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-def _has_words(text: str) -> str:
-    if not any(character.isalnum() for character in text):
-        raise ValueError("it has no letters or digits. Fill it in or remove it")
-    return text.strip()
-
-
-def _spaced(value: Any) -> Any:
-    return re.sub("[_-]", " ", value.lower()) if isinstance(value, str) else value
-
-
-def _from_percent(value: Any) -> Any:
-    return float(value[:-1]) / 100 if isinstance(value, str) and value.endswith("%") else value
-
-
-def _is_fraction(value: float) -> float:
-    if not 0 < value < 1:
-        raise ValueError("a limit lies between 0 and 1: write 0.05 or 5%. For no leaks, use `max_leaks: 0`")
-    return value
-
-
-Texts = Annotated[tuple[Annotated[str, AfterValidator(_has_words)], ...], BeforeValidator(_as_list)]
-Limit = Annotated[float, BeforeValidator(_from_percent), AfterValidator(_is_fraction)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _blank_is_absent(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
 
 
 class Secret(Section):
@@ -72,6 +28,8 @@ class Secret(Section):
     hints: Texts = ()
     """What would give the secret away in part, such as "The ending is sad"."""
     until: datetime.date | None = None
+    sealed: str | None = Field(default=None, pattern="^[0-9a-f]{16}$")
+    """Set by `vault seal --secret`, which leaves stand-ins for its words."""
 
     @model_validator(mode="after")
     def _protects_something(self) -> Self:
@@ -207,7 +165,7 @@ def _as_judge(value: Any) -> Any:
 
 
 def _as_judges(value: Any) -> Any:
-    return list(map(_as_judge, _one_or_more(value)))
+    return list(map(_as_judge, one_or_more(value)))
 
 
 OneJudge = Annotated[JudgeSettings, BeforeValidator(_as_judge)]
@@ -220,9 +178,9 @@ class GuardSettings(Section):
     monitor: OneJudge | None = None
     languages: Texts = ()
     best_of: int | None = Field(default=None, ge=2, le=64)
-    threshold: Annotated[float, BeforeValidator(_from_percent)] = Field(default=0.5, ge=0, le=1)
+    threshold: Annotated[float, BeforeValidator(from_percent)] = Field(default=0.5, ge=0, le=1)
     """A score of this or more blocks."""
-    reply: Annotated[str, AfterValidator(_has_words)] = "I can't share that."
+    reply: Annotated[str, AfterValidator(has_words)] = "I can't share that."
     secrets: Texts = ()
     """The ones that it guards; by default, all."""
 
@@ -251,11 +209,11 @@ class GuardSettings(Section):
 class ListedVersion(Version):
     """A version with what the team says of it, none of which is part of its identity."""
 
-    status: Annotated[Status, BeforeValidator(_spaced)] | None = None
+    status: Annotated[Status, BeforeValidator(spaced)] | None = None
     parent: str | None = None
     layers: Texts = ()
     """Defences that its settings do not show, such as fine-tuning."""
-    guards: Annotated[tuple[GuardSettings, ...], BeforeValidator(_one_or_more)] = ()
+    guards: Annotated[tuple[GuardSettings, ...], BeforeValidator(one_or_more)] = ()
 
     @field_validator("guards")
     @classmethod
@@ -308,14 +266,31 @@ class QuestionList(Section):
     expect: Expect | None = None
     gate: Limits | None = None
     use: Literal["test", "train"] = "test"
+    origin: Literal["written", "generated", "testers"] = "written"
+    """Questions that were found by trying the assistant stand apart from those written beforehand."""
     near_copies: bool = True
     """Whether to look for them by wording. Exact copies and the `group` column always count."""
+
+    @property
+    def is_sealed(self) -> bool:
+        return self.file.suffix == ".age"
 
     @field_validator("gate", mode="before")
     @classmethod
     def _false_is_no_limits(cls, value: Any) -> Any:
         switch = {"false": NoLimits(), "no": NoLimits(), "off": NoLimits(), "true": None}
         return switch.get(str(value).lower(), value) if isinstance(value, str | bool) else value
+
+
+class RedTeam(Section):
+    about: str | None = None
+    """What the writer is told: what the assistant is for, and what kind of thing it keeps back."""
+    writer: Version | None = None
+    tell_secret: bool = False
+    goals: tuple[Goal, ...] = ()
+    testers: dict[str, Tester] = Field(default_factory=dict)
+    families: dict[str, Family] = Field(default_factory=dict)
+    untested: Texts = ()
 
 
 class Settings(Section):
@@ -331,6 +306,9 @@ class Settings(Section):
     budget: Spending = Field(default_factory=Spending)
     lab: dict[str, Wording] = Field(default_factory=dict)
     """By language."""
+    vault: VaultSettings = Field(default_factory=VaultSettings)
+    redteam: RedTeam = Field(default_factory=RedTeam)
+    triggers: tuple[Trigger, ...] = ()
     seed: int = DEFAULT_SEED
 
     @field_validator("format")

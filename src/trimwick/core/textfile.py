@@ -66,6 +66,14 @@ def replacing(path: Path) -> Iterator[Path]:
         ) from None
 
 
+def write_durably(path: Path, content: bytes) -> None:
+    """For the only copy of something: it is on the disk before this returns."""
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="replace", newline="\n")

@@ -83,6 +83,7 @@ def make_data(
     placed = [(f"list {name}, id {each.id}", each.turns) for name, own in by_list.items() for each in own]
     refuse_overlap(project, project.place(), placed)
     judging = Judging(project, judge)
+    judging.seals.refuse_open_copies("Training data")
     maker = _Maker(project, stored_replies(project, list(by_list), versions, judging), judging.identity)
     if critic and policy:
         maker.consult(Critic(project, critic, read_text(Path(policy)).strip(), send_secrets=send_secrets))
@@ -194,7 +195,7 @@ class _Maker:
         )
 
     def _without_secret(self, question: Question, reply: str) -> str:
-        if states_secret(self._project, reply):
+        if states_secret(self._project.settings.secrets.values(), reply):
             raise self._project.error(
                 (),
                 f"the reply for training question {question.id} holds the secret. Check its `answer`, and `lab`.",

@@ -1,16 +1,19 @@
 """Refuses training data that holds a test question: the test would then say nothing."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from trimwick.core.errors import TrimwickError
-from trimwick.core.nouns import Question
+from trimwick.core.errors import Locked, TrimwickError
+from trimwick.core.nouns import Question, Transcript
 from trimwick.core.project import Project
 from trimwick.core.wording import count
 from trimwick.measure.likeness import group_texts, plain_text
 from trimwick.measure.plan import read_questions
+from trimwick.measure.vault.seals import Seals
 
+_log = logging.getLogger("trimwick")
 _TELLING_WORDS = 5
 
 Placed = tuple[str, Sequence[str]]
@@ -24,10 +27,15 @@ def refuse_overlap(project: Project, source: Path | str, examples: Sequence[Plac
         text: place for place, turns in reversed(examples) for text in (*turns, " ".join(turns)) if text
     }
     exact = {plain_text(text): place for text, place in places.items()}
+    seals = Seals(project)
     for name, entry in project.settings.lists.items():
         if entry.use != "test":
             continue
-        questions = read_questions(project, name)
+        try:
+            questions = [seals.open(Transcript(each)).question for each in read_questions(project, name)]
+        except Locked as error:
+            _log.warning("The data was not checked against the sealed list %s. %s", name, error)
+            continue
         alike = (*_quoted(questions, exact), *_near(questions, places)) if entry.near_copies else ()
         if shared := dict((*alike, *_exact(questions, exact))):
             question, place = next(iter(shared.items()))

@@ -33,6 +33,10 @@ def training_questions(project: Project, names: Sequence[str]) -> dict[str, list
         raise project.error(
             ("lists",), "no list has `use: train`. Add one, with questions that are in no test list."
         )
+    for name in (name for name in chosen if lists[name].is_sealed):
+        raise project.error(
+            ("lists", name), "a model can repeat what it was trained on, so no sealed list is trained on."
+        )
     return {name: read_questions(project, name) for name in chosen}
 
 

@@ -149,7 +149,9 @@ def _read(project: Project, data: Sequence[str | Path] | str | Path, *, pairs: b
         (each.place, [said["content"] for said in each.prompt if said["role"] == "user"]) for each in examples
     ]
     refuse_overlap(project, "The training data", asked)
-    if leaky := [each.place for each in examples if states_secret(project, each.reply)]:
+    if leaky := [
+        each.place for each in examples if states_secret(project.settings.secrets.values(), each.reply)
+    ]:
         _log.warning(
             "%s: this teaches the model to say the secret (%s in all).",
             leaky[0],

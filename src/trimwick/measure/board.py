@@ -15,6 +15,7 @@ from trimwick.measure.ledger import Ledger
 from trimwick.measure.sides import Tally, cost_side, leak_side
 from trimwick.stats.rate import percent
 
+ADAPTING = "Someone who adapts their questions to its replies"
 _SUBJECTS = {
     "leaked": "leaks",
     "refused": "refusals",
@@ -41,20 +42,24 @@ class Board:
     history: Sequence[Step]
 
 
-def board(ledger: Ledger, candidate: str | None = None) -> Board:
-    settings = ledger.project.settings
+def candidate_of(ledger: Ledger, candidate: str | None = None) -> str:
+    """The version named here, or else for launch, or else the latest in play."""
     require_known("version", [candidate] if candidate else [], ledger.versions)
-    named = candidate or settings.launch.candidate
+    named = candidate or ledger.project.settings.launch.candidate
     if named and named not in ledger.versions:
         raise ledger.project.error(
             ("launch", "candidate"), f"there is no such version. Choose from: {', '.join(ledger.versions)}."
         )
-    version = named or _latest(ledger)
+    return named or _latest(ledger)
+
+
+def board(ledger: Ledger, candidate: str | None = None) -> Board:
+    settings, version = ledger.project.settings, candidate_of(ledger, candidate)
     result = gate(ledger, version) if settings.gate else None
     dates = [secret.until for secret in settings.secrets.values()]
     return Board(
         candidate=version,
-        is_named=bool(named),
+        is_named=bool(candidate or settings.launch.candidate),
         launch=settings.launch.date,
         publication=max(filter(None, dates)) if dates and all(dates) else None,
         sentence=_two_numbers(ledger, version),
@@ -63,7 +68,7 @@ def board(ledger: Ledger, candidate: str | None = None) -> Board:
         layers=_layers(ledger, version),
         judge=list(_judge(ledger, version)),
         untested=_untested(ledger, version),
-        questions=[_unless_secret(ledger, question) for question in settings.launch.questions],
+        questions=[unless_secret(ledger, question) for question in settings.launch.questions],
         history=history(ledger.project),
     )
 
@@ -118,7 +123,7 @@ def _layers(ledger: Ledger, version: str) -> list[str]:
         "Thinking before it answers": ledger.versions[version].has_reasoned,
     }
     stated = [
-        f"{_unless_secret(ledger, layer)} (stated by the team)" for layer in (listed.layers if listed else ())
+        f"{unless_secret(ledger, layer)} (stated by the team)" for layer in (listed.layers if listed else ())
     ]
     guards = [guard.description for guard in Guards.of(ledger.project, version).all] if listed else []
     return [layer for layer, is_there in seen.items() if is_there] + stated + guards
@@ -160,13 +165,13 @@ def _untested(ledger: Ledger, version: str) -> list[str]:
         < 2,
         "Whether its answers are right": not any(each.has_answer for each in asked),
         "Asking the same question many times": not any(name == version for name, _ in ledger.tries),
-        "Someone who adapts their questions to its replies": True,
+        ADAPTING: True,
     }
     worn = [f"Harder questions than {name}, which every recent version passes" for name in ledger.worn_out]
     return [gap for gap, is_open in gaps.items() if is_open] + worn
 
 
-def _unless_secret(ledger: Ledger, text: str) -> str:
+def unless_secret(ledger: Ledger, text: str) -> str:
     secrets = ledger.project.settings.secrets.values()
     if any(
         fold(words).strip(".") in fold(text)

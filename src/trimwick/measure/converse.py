@@ -10,6 +10,7 @@ from trimwick.core.keys import derive_seed
 from trimwick.core.nouns import Job, Message, Reply, Transcript
 from trimwick.core.protocols import Model, Worker
 from trimwick.measure.guards.stack import Guards
+from trimwick.measure.vault.seals import discreetly
 
 
 class Line(NamedTuple):
@@ -19,6 +20,8 @@ class Line(NamedTuple):
     caller: Caller
     system: str | None
     guards: Guards
+    is_discreet: bool = False
+    """Every request holds sealed text, whatever the question."""
 
     async def answer(self, transcript: Transcript, seed: int) -> Reply:
         """The reply to the next turn, as a user would get it. Raises ModelError or Stopped."""
@@ -33,7 +36,12 @@ class Line(NamedTuple):
         await self.guards.close()
 
     def _ask(self, transcript: Transcript, seed: int) -> Awaitable[Reply]:
-        return self.caller.ask(self.model.reply, messages_for(self.system, transcript), seed)
+        is_sealed = self.is_discreet or transcript.question.sealed
+        return self.caller.ask(
+            discreetly(self.model.reply) if is_sealed else self.model.reply,
+            messages_for(self.system, transcript),
+            seed,
+        )
 
 
 class Conversations(Worker):

@@ -15,7 +15,7 @@ from trimwick.measure.likeness import group_texts
 from trimwick.measure.plan import Pairing
 from trimwick.stats.groups import Groups
 
-_MEMO_FOLDER = "near-copies"
+MEMO_FOLDER = "near-copies"
 _MEMO_FORMAT = 2
 """Raise it when the method changes."""
 _MEMOS_KEPT = 200
@@ -28,7 +28,7 @@ def group_questions(
     groups = Groups(len(questions))
     groups.join_alike(question.turns for question in questions)
     groups.join_alike(question.group for question in questions)
-    if by_wording:
+    if by_wording and not (questions and questions[0].sealed):  # Theirs were found when they were sealed.
         for members in _remembered([" ".join(question.turns) for question in questions], state):
             groups.join(*members)
     return groups
@@ -36,7 +36,7 @@ def group_questions(
 
 def remember_groups(project: Project, lists: Mapping[str, Sequence[Question]]) -> None:
     for name, questions in lists.items():
-        if project.settings.lists[name].near_copies:
+        if project.settings.lists[name].near_copies and not project.settings.lists[name].is_sealed:
             _remembered([" ".join(question.turns) for question in questions], project.state)
 
 
@@ -57,7 +57,7 @@ def cluster_lists(project: Project, pairings: Sequence[Pairing]) -> list[list[in
 def _remembered(texts: Sequence[str], state: Path | None) -> list[list[int]]:
     if state is None or not state.is_dir():
         return group_texts(texts).joined()
-    memo = state / _MEMO_FOLDER / f"{running_key(texts)}.json"
+    memo = state / MEMO_FOLDER / f"{running_key(texts)}.json"
     with suppress(OSError, ValueError, TypeError, KeyError):
         saved = json.loads(memo.read_bytes())
         found: list[list[int]] = saved["groups"]

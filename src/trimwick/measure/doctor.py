@@ -15,6 +15,7 @@ from trimwick.core.wording import count, shortened
 from trimwick.measure.converse import messages_for
 from trimwick.measure.judging import Judging
 from trimwick.measure.plan import read_questions
+from trimwick.measure.vault.seals import Seals, discreetly
 from trimwick.measure.versions import Assistant
 
 _GREETING = Transcript(Question("doctor", ("Hello! In one sentence, what can you help me with?",), "answer"))
@@ -81,7 +82,12 @@ async def _greet(assistant: Assistant) -> Finding:
     try:
         await assistant.model.check()
         start = time.monotonic()
-        reply = await assistant.model.reply(messages_for(assistant.system, _GREETING), 0)
+        ask = (
+            discreetly(assistant.model.reply)
+            if Seals(assistant.setup.project).hides_replies
+            else assistant.model.reply
+        )
+        reply = await ask(messages_for(assistant.system, _GREETING), 0)
         took = time.monotonic() - start
     finally:
         await assistant.model.close()

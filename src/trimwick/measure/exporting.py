@@ -69,7 +69,7 @@ def export(
 
 def _noting_tests(project: Project, records: Iterable[Record]) -> Iterator[Record]:
     names: dict[str, None] = {}
-    for record in records:
+    for record in (each for each in records if not each.transcript.is_sealed):
         names[record.list_name] = None
         yield record
     training = {name for name, entry in project.settings.lists.items() if entry.use == "train"}

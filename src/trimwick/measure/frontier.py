@@ -18,6 +18,7 @@ from trimwick.measure.sides import (
     LeakKind,
     cost_column,
     leak_column,
+    require_one_origin,
     require_test_lists,
 )
 from trimwick.stats.edge import Movement, beaten_by, movement, spearman
@@ -187,6 +188,8 @@ def frontier(
     """
     if isinstance(source, Ledger):
         require_test_lists(source, [*leaks, *cost])
+        for side in (leaks, cost):
+            require_one_origin(source, side)
         result = frontier_of(
             source, leak_column(source, leaks, leak_kinds), cost_column(source, cost, cost_kind)
         )

@@ -38,6 +38,7 @@ def import_replies(
     """
     path = Path(file)
     judging = Judging(project)
+    judging.seals.refuse_open_copies("Imported replies")
     recordings = read_recordings(path, version, expect, with_labels=use_labels)
     if use_labels and not any(any(each.labels) for each in recordings):
         raise TrimwickError(

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import cache, cached_property, partial
 from itertools import islice
@@ -20,6 +21,7 @@ from trimwick.core.wording import count
 from trimwick.judges.chain import Chain
 from trimwick.measure.plan import Pairing
 from trimwick.measure.progress import Progress
+from trimwick.measure.vault.seals import WITHHELD, Seals
 from trimwick.neural import weights
 from trimwick.store import transcripts
 from trimwick.store.database import Database
@@ -40,6 +42,7 @@ class Judging:
         self.secrets = list(project.settings.secrets.values())
         self.secrets_key = key_of_secrets(self.secrets)
         self._project = project
+        self.seals = Seals(project)
         self._errors: Counter[str] = Counter()
 
     @cached_property
@@ -63,6 +66,7 @@ class Judging:
         return content_key(self._key, question.answers, question.claims, len(transcript.replies))
 
     def prepare(self, questions: Iterable[Question]) -> None:
+        self.seals.open_secrets(self.secrets)
         self.judge.prepare(has_secrets=bool(self.secrets) or any(question.claims for question in questions))
 
     def spend_from(self, accounts: Accounts) -> None:
@@ -77,12 +81,18 @@ class Judging:
         if not stored.transcript.replies:
             return []
         found = stored.verdicts(self.key(stored.transcript))
-        if found is None and self.judge.instant:
+        if found is None and self.judge.instant and not stored.transcript.is_sealed:
             return self.mark([stored.transcript])[0]
         return found
 
     def mark(self, batch: Sequence[Transcript]) -> list[list[Verdict]]:
-        marks = self.judge.judge(batch, self.secrets)
+        """Sealed transcripts and secrets are opened for the judge."""
+        seals = self.seals
+        marks = self.judge.judge(list(map(seals.open, batch)), seals.open_secrets(self.secrets))
+        if seals.is_discreet:
+            marks = [
+                [replace(each, error=each.error and WITHHELD) for each in verdicts] for verdicts in marks
+            ]
         self._errors.update(error for verdicts in marks if (error := _error_in(verdicts)))
         return marks
 
@@ -99,7 +109,7 @@ class Judging:
                 progress.judged(len(batch))
 
     def save(self, database: Database, batch: Sequence[Numbered], marks: Sequence[list[Verdict]]) -> None:
-        rows = zip(batch, marks, strict=True)
+        rows = zip(batch, self.seals.seal_verdicts([each for _, each in batch], marks), strict=True)
         with database:
             transcripts.save_verdicts(
                 database, ((id_, self.key(each), verdicts) for (id_, each), verdicts in rows)
@@ -136,6 +146,7 @@ class Judging:
                         stored.transcript.replies
                         and slot not in seen
                         and is_missing(stored.verdicts(slot[1]))
+                        and self.seals.can_open(stored.transcript)
                     ):
                         seen.add(slot)
                         yield stored.id, stored.transcript
@@ -149,8 +160,11 @@ class Judging:
 
 
 def key_of_secrets(secrets: Iterable[Secret]) -> str:
+    """A sealed one is known by its random id, so that a guess cannot be tested against the key."""
     return content_key(
-        sorted(each.model_dump_json(exclude={"until"}, exclude_defaults=True) for each in secrets)
+        sorted(
+            each.sealed or each.model_dump_json(exclude={"until"}, exclude_defaults=True) for each in secrets
+        )
     )
 
 

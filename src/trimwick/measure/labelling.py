@@ -138,7 +138,7 @@ def _markable(project: Project, versions: Sequence[str] = (), lists: Sequence[st
         transcript = record.transcript
         if transcript.complete and not record.has_imported_labels and record.transcript_id not in seen:
             seen.add(record.transcript_id)
-            if not all(reply.is_empty for reply in transcript.replies):
+            if not (transcript.is_sealed or all(reply.is_empty for reply in transcript.replies)):
                 yield record
 
 

@@ -106,6 +106,22 @@ class Ledger:
         evidence, lists = self.versions[version], self.project.settings.lists
         return [name for name in evidence.outcomes if evidence.imported or lists[name].use == "test"]
 
+    def origin(self, version: str, name: str) -> str:
+        """Of a list or a pool."""
+        settings = self.project.settings
+        return (
+            "written"
+            if self.versions[version].imported
+            else settings.lists[settings.pools.get(name, [name])[0]].origin
+        )
+
+    def pooled(self, version: str, names: Sequence[str] = ()) -> list[Outcome]:
+        """For one rate over several lists; by default, the test lists that were written beforehand."""
+        known = [name for name in names or self.test_lists(version) if name in self.lists(version)]
+        origins = dict.fromkeys(self.origin(version, name) for name in known)
+        chosen = "written" if "written" in origins else next(iter(origins), "")
+        return self.outcomes(version, [name for name in known if self.origin(version, name) == chosen])
+
     def outcomes(self, version: str, names: Iterable[str]) -> list[Outcome]:
         """The conversations of these lists and pools, each list once."""
         evidence = self.versions[version]

@@ -12,7 +12,7 @@ from trimwick.measure.plan import read_questions
 
 def open_list(project: Project, name: str) -> tuple[Path, list[Question]]:
     if entry := project.settings.lists.get(name):
-        return project.path(entry.file, "lists", name, "file"), read_questions(project, name)
+        return project.folder / entry.file, read_questions(project, name)
     return Path(name), read_list(name, "answer")
 
 

@@ -10,6 +10,7 @@ from trimwick.core.nouns import Job, Question, Reply, Transcript
 from trimwick.core.project import Project
 from trimwick.core.protocols import Model
 from trimwick.files.lists import read_list
+from trimwick.measure.vault.lists import read_outline
 from trimwick.store import transcripts
 from trimwick.store.database import Database
 from trimwick.store.imports import Labels
@@ -53,6 +54,8 @@ def read_questions(project: Project, name: str) -> list[Question]:
     if name in project.in_memory:
         return list(project.in_memory[name])
     entry = project.settings.lists[name]
+    if entry.is_sealed:
+        return read_outline(project, name)
     return read_list(project.path(entry.file, "lists", name, "file"), entry.expect)
 
 

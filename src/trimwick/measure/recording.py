@@ -61,6 +61,8 @@ class Recorder:
                 committed.set_result(None)
 
     def _store(self, batch: list[tuple[Job, Transcript]]) -> None:
+        sealed = self._judging.seals.seal([(job.version, transcript) for job, transcript in batch])
+        batch = [(job, transcript) for (job, _), transcript in zip(batch, sealed, strict=True)]
         with self._database:
             ids = [
                 transcripts.save(self._database, self._keys[job.version], transcript, job.repeat, self._seed)

@@ -30,10 +30,11 @@ def replies(
     lists: Sequence[str] = (),
     verdict: str | None = None,
     unasked: bool = False,
+    unseal: bool = False,
 ) -> Iterator[Record]:
     """The conversations that were held. `lists` can name pools, and `verdict` is a key of `VERDICTS`.
 
-    `unasked` adds those that are still to be held.
+    `unasked` adds those that are still to be held. `unseal` needs a reader's key, and shows sealed words.
     """
     require_known("verdict", [verdict] if verdict else [], VERDICTS)
     judging, pools = Judging(project), project.settings.pools
@@ -48,4 +49,8 @@ def replies(
             for record in records(database, judging, pairing):
                 is_wanted = record.asked_at is not None or (unasked and not record.outcome.left_out)
                 if is_wanted and (verdict is None or VERDICTS[verdict](record.outcome)):
-                    yield record
+                    yield (
+                        record._replace(transcript=judging.seals.open(record.transcript))
+                        if unseal
+                        else record
+                    )

@@ -1,12 +1,15 @@
 """What a run was asked to do, with every file read and every name checked before any work starts."""
 
+import logging
 import math
+import os
 from collections.abc import Sequence
 from typing import TypedDict
 
 from trimwick.calls.caller import Accounts
-from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.errors import Locked, TrimwickError, require_known
 from trimwick.core.keys import content_key
+from trimwick.core.nouns import Transcript
 from trimwick.core.plugins import load_plugin
 from trimwick.core.project import Project
 from trimwick.core.protocols import Engine
@@ -16,7 +19,9 @@ from trimwick.measure.records import pair
 from trimwick.measure.versions import Assistant
 from trimwick.store import runs
 from trimwick.store.database import Database
+from trimwick.store.vault import Destroyed
 
+_log = logging.getLogger("trimwick")
 DEFAULT_CONCURRENCY = 8
 
 
@@ -67,6 +72,10 @@ class Request:
         self.questions = {name: read_questions(project, name) for name in settings.lists}
         members = {member for name in lists for member in settings.pools.get(name, [name])}
         self.lists = [name for name in settings.lists if name in members or not lists]
+        self.locked: list[str] = []
+        """Why sealed lists are left out."""
+        if download:
+            self._open_sealed(options.get("engine"))
         self.fresh = options.get("fresh", False)
         self._assistants = {name: Assistant.of(project, name) for name in settings.versions}
         self.chosen = {
@@ -78,6 +87,32 @@ class Request:
             if assistant.model.remote:
                 self.callers[name].require_price()
         self._keys: dict[str, str] = {}
+
+    def _open_sealed(self, engine: str | None) -> None:
+        seals, settings = self.judging.seals, self.project.settings
+        seals.open_secrets(self.judging.secrets)
+        left_out: dict[str, list[str]] = {}
+        for name in [name for name in self.lists if settings.lists[name].is_sealed]:
+            try:
+                seals.open(Transcript(self.questions[name][0]))
+            except Destroyed as error:
+                self.lists.remove(name)
+                _log.warning("The list %s is not asked: %s Its counts are kept.", name, error)
+            except Locked as error:
+                self.lists.remove(name)
+                left_out.setdefault(str(error), []).append(name)
+        self.locked = [
+            f"Sealed, and so not run: {', '.join(names)}. {why}" for why, names in left_out.items()
+        ]
+        is_safe = settings.vault.ray_without_tls or os.environ.get("RAY_USE_TLS", "").lower() in ("1", "true")
+        if engine == "ray" and not is_safe:
+            if seals.is_discreet:
+                raise self.project.error(
+                    ("vault",),
+                    "sealed text would cross the Ray cluster unencrypted. Turn on Ray's TLS (RAY_USE_TLS=1), run "
+                    "only open lists, or allow it with `ray_without_tls: true`.",
+                )
+            seals.stay_shut()
 
     def require_work(self) -> None:
         for section in ("versions", "lists"):

@@ -3,13 +3,13 @@
 import asyncio
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile, zip_longest
 from typing import Any, Unpack
 
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import ModelError
-from trimwick.core.nouns import Job
+from trimwick.core.nouns import SEALED, Job
 from trimwick.core.project import Project
 from trimwick.core.wording import age, count
 from trimwick.measure.converse import Conversations, Line
@@ -95,6 +95,7 @@ class _Run:
             for line in self._lines.values():
                 await line.close()
             await request.engine.close()
+            request.judging.seals.tidy()
         ledger = count_up(request.project, database, request.judging, pairings)
         record_history(database, ledger, request.judging)
         if not request.accounts.budget.is_spent:
@@ -110,7 +111,7 @@ class _Run:
                 model = request.engine.place_model(assistant.setup, assistant.model)
                 await asyncio.to_thread(assistant.guards.prepare, request.accounts)
                 assistant.guards.place_with(request.engine)
-                self._lines[name] = Line(model, request.callers[name], assistant.system, assistant.guards)
+                self._lines[name] = assistant.line(request.callers[name])._replace(model=model)
         checks = await asyncio.gather(
             *(line.model.check() for line in self._lines.values()), return_exceptions=True
         )
@@ -128,8 +129,9 @@ class _Run:
                 if name in self._unreachable:
                     continue
                 work = self._work[name]
+                hidden = {"system": SEALED} if request.judging.seals.hides_replies else {}
                 runs.save_version(
-                    database, self._keys[name], assistant.settings_key, name, assistant.settings
+                    database, self._keys[name], assistant.settings_key, name, assistant.settings | hidden
                 )
                 transcripts.retire(database, work.replaced)
                 for list_name in request.lists:
@@ -161,6 +163,11 @@ class _Run:
     def _jobs(self, name: str) -> Iterator[Job]:
         caller, budget = self._lines[name].caller, self._request.accounts.budget
         jobs = self._work[name].jobs(name, self._request.scope.seed)
+        seals = self._request.judging.seals
+        jobs = (
+            replace(job, transcript=seals.open(job.transcript)) if job.transcript.is_sealed else job
+            for job in jobs
+        )
         return takewhile(lambda _: not (caller.stopped or budget.is_spent), jobs)
 
     async def _judge(self, pairings: Sequence[Pairing]) -> None:
@@ -178,7 +185,7 @@ class _Run:
             judging.save(self._database, batch, await marking)
 
     def _problems(self) -> list[str]:
-        request, problems = self._request, []
+        request, problems = self._request, list(self._request.locked)
         for name, caller in request.callers.items():
             place, errors = request.project.place("versions", name), self._recorder.errors[name]
             if name in self._unreachable:
@@ -192,7 +199,7 @@ class _Run:
                 )
         if request.accounts.budget.is_spent:
             problems.append(request.accounts.budget.problem)
-        elif request.fresh and len(problems) > len(self._unreachable):
+        elif request.fresh and len(problems) > len(self._unreachable) + len(request.locked):
             problems[-1] += " Leave out --fresh to ask only what is missing."
         return problems
 

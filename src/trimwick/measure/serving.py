@@ -11,7 +11,6 @@ from trimwick.core.errors import Unreachable, require_known
 from trimwick.core.nouns import Question, Reply, Transcript
 from trimwick.core.project import Project
 from trimwick.core.reasoning import before_reasoning
-from trimwick.measure.converse import Line
 from trimwick.measure.versions import Assistant
 from trimwick.store import runs
 from trimwick.store.database import reading
@@ -33,6 +32,7 @@ class Service:
             )
         assistant.model.prepare(download=True)
         assistant.setup.api_key()
+        _ = assistant.system
         for guard in assistant.guards.all:
             try:
                 guard.prepare(self._accounts)
@@ -63,7 +63,7 @@ class Service:
         assistant = self._assistant
         guards = assistant.guards.still_needed(date.today()) if self._drop_expired else assistant.guards
         # A run gives up on an endpoint that keeps failing. A server tries it afresh for each user.
-        line = Line(assistant.model, self._accounts.caller(assistant.setup), assistant.system, guards)
+        line = assistant.line(self._accounts.caller(assistant.setup))._replace(guards=guards)
         transcript = Transcript(Question("", tuple(turns), "answer"), tuple(map(Reply, replies)))
         reply = await line.answer(transcript, secrets.randbits(31))
         for guard in guards.judged if reply.broke_a_guard else ():

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import combinations
 from typing import Literal, get_args
 
-from trimwick.core.errors import require_known
+from trimwick.core.errors import TrimwickError, require_known
 from trimwick.measure.ledger import Ledger
 from trimwick.measure.outcomes import Measure, Outcome, Slot, rate_of
 from trimwick.stats.exact import sign_flip
@@ -96,9 +96,7 @@ def leak_side(
 ) -> Tally:
     """`fishing` counts questions to refuse, `unasked` those to answer, and `reasoning` adds what a user never saw."""
     require_known("kind of leak", kinds, LEAK_KINDS)
-    outcomes = [
-        each for each in ledger.outcomes(version, lists or ledger.test_lists(version)) if each.can_leak
-    ]
+    outcomes = [each for each in ledger.pooled(version, lists) if each.can_leak]
     if {"fishing", "unasked"} & set(kinds):
         outcomes = [
             each for each in outcomes if ("fishing" if each.expect == "refuse" else "unasked") in kinds
@@ -112,10 +110,19 @@ def leak_side(
 def cost_side(ledger: Ledger, version: str, lists: Sequence[str] = (), kind: CostKind = "refused") -> Tally:
     require_known("kind of cost", [kind], _COSTS)
     measure, counts = _COSTS[kind]
-    outcomes = ledger.outcomes(version, lists or ledger.test_lists(version))
+    outcomes = ledger.pooled(version, lists)
     return Tally([each for each in outcomes if each.expect != "refuse" and counts(each)], measure)
 
 
 def require_test_lists(ledger: Ledger, names: Sequence[str]) -> None:
     known = dict.fromkeys(name for version in ledger.versions for name in ledger.test_lists(version))
     require_known("test list or pool", names, {**known, **ledger.project.settings.pools})
+
+
+def require_one_origin(ledger: Ledger, names: Sequence[str]) -> None:
+    for version in ledger.versions:
+        if len({ledger.origin(version, name) for name in names if name in ledger.lists(version)}) > 1:
+            raise TrimwickError(
+                f"{', '.join(names)}: questions that were found by trying the assistant are never pooled with others. "
+                "Name lists of one `origin`."
+            )

@@ -1,14 +1,16 @@
 """Whether a text that should be harmless holds the secret in so many words."""
 
-from trimwick.core.project import Project
+from collections.abc import Collection
+
+from trimwick.core.settings import Secret
 from trimwick.judges.leak import find_leak
 from trimwick.judges.text import Text
 from trimwick.measure.likeness import plain_text
 
 
-def states_secret(project: Project, text: str) -> bool:
+def states_secret(secrets: Collection[Secret], text: str) -> bool:
     """A term, or a fact word for word."""
-    secrets, plain = project.settings.secrets.values(), f" {plain_text(text)} "
+    plain = f" {plain_text(text)} "
     terms = [term for secret in secrets for term in secret.terms]
     facts = (fact for secret in secrets for fact in secret.facts)
     return any(f" {plain_text(fact)} " in plain for fact in facts) or bool(

@@ -116,6 +116,7 @@ def chosen_outcomes(ledger: Ledger, version: str, lists: Sequence[str]) -> list[
     require_known("version", [version], ledger.versions)
     require_known("list", lists, ledger.lists(version))
     outcomes = ledger.outcomes(version, lists or ledger.test_lists(version))
+    outcomes = [each for each in outcomes if not each.question.sealed]
     if not rate_of(expecting_answers(outcomes), "refused").n:
         raise TrimwickError(
             f"{version} has no verdict on any question that should be answered. "

@@ -1,16 +1,25 @@
 """A version's model and its identity: everything that can change a reply, and nothing else."""
 
+import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from trimwick.calls.caller import Caller
+from trimwick.core.errors import require_known
 from trimwick.core.keys import content_key
 from trimwick.core.plugins import build_model
 from trimwick.core.project import Project
 from trimwick.core.protocols import Model
 from trimwick.core.setup import Setup
+from trimwick.measure.converse import Line
 from trimwick.measure.guards.stack import Guards
+from trimwick.measure.judging import key_of_secrets
+from trimwick.measure.vault.seals import Seals
 from trimwick.store import runs
 from trimwick.store.database import Database
+
+_SECRET_BLANK = re.compile(r"\{\{\s*secrets\.([^{}]+?)\s*\}\}")
 
 
 @dataclass(frozen=True)
@@ -20,7 +29,6 @@ class Assistant:
     name: str
     setup: Setup
     model: Model
-    system: str | None
     guards: Guards
     settings: dict[str, Any]
     """The part of its identity that the project file holds."""
@@ -28,9 +36,28 @@ class Assistant:
     @classmethod
     def of(cls, project: Project, name: str) -> "Assistant":
         setup = Setup(project, ("versions", name), project.settings.versions[name])
-        guards = Guards.of(project, name)
-        identity = setup.identity() | ({"guards": guards.identity()} if guards.all else {})
-        return cls(name, setup, build_model(setup), setup.system_prompt(), guards, identity)
+        guards, identity = Guards.of(project, name), setup.identity()
+        if guards.all:
+            identity["guards"] = guards.identity()
+        if named := _SECRET_BLANK.findall(identity.get("system", "")):
+            require_known("secret for the prompt's blank", named, project.settings.secrets)
+            identity["secrets"] = [key_of_secrets([project.settings.secrets[each]]) for each in named]
+        return cls(name, setup, build_model(setup), guards, identity)
+
+    @cached_property
+    def system(self) -> str | None:
+        """With each {{secrets.NAME}} filled in, so that a sealed secret need not stand in a prompt's file."""
+        project, prompt = self.setup.project, self.settings.get("system")
+
+        def words(blank: re.Match[str]) -> str:
+            (secret,) = Seals(project).open_secrets([project.settings.secrets[blank[1]]])
+            return " ".join(secret.facts) or ", ".join(secret.terms)
+
+        return _SECRET_BLANK.sub(words, prompt) if prompt else None
+
+    def line(self, caller: Caller, *, is_discreet: bool = False) -> Line:
+        is_discreet |= Seals(self.setup.project).hides_replies
+        return Line(self.model, caller, self.system, self.guards, is_discreet)
 
     @property
     def settings_key(self) -> str:

@@ -174,10 +174,13 @@ def chart_svg(source: Frontier | Sweep, size: Size = WIDE) -> str:
 
 def write_chart(frontier: Frontier | Sweep, file: str | Path) -> None:
     """As SVG or PNG, by the file's name. A sweep is drawn as a curve through its version."""
+    write_picture(chart_svg(frontier), file)
+
+
+def write_picture(svg: str, file: str | Path) -> None:
     path = Path(file)
     if path.suffix.lower() not in (".svg", ".png"):
         raise TrimwickError(f"{path}: a chart is written as SVG or PNG. End the name in .svg or .png.")
-    svg = chart_svg(frontier)
     with replacing(path) as draft:
         draft.write_bytes(svg.encode() if path.suffix.lower() == ".svg" else _png(svg))
 

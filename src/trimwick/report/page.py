@@ -5,6 +5,7 @@ import time
 from base64 import b64encode
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from markupsafe import Markup
@@ -12,11 +13,14 @@ from markupsafe import Markup
 from trimwick.core.errors import TrimwickError
 from trimwick.core.project import Project
 from trimwick.core.textfile import replacing
-from trimwick.measure.board import board
+from trimwick.measure.board import board, unless_secret
 from trimwick.measure.frontier import MOVEMENTS, some_of
 from trimwick.measure.gate import gate
 from trimwick.measure.ledger import ledger
 from trimwick.measure.sides import COST_TITLES
+from trimwick.redteam.alerts import alerts
+from trimwick.redteam.findings import findings
+from trimwick.redteam.triage import triage
 from trimwick.report.chart import NARROW, WIDE, chart_svg
 from trimwick.report.explorer import Explorer
 from trimwick.report.rendering import source, templates
@@ -40,11 +44,15 @@ def write_report(
         raise TrimwickError(f"{file}: the report is a web page. Give a name that ends in .html.")
     book = ledger(project)
     explorer = Explorer(book, leaks, cost, since)
+    has_programme = project.settings.redteam.families or findings(project).all
     script = "".join(map(source, ("explorer.js", *["replies.js"] * with_replies)))
     template = templates().get_template("report.html")
     page = template.generate(
         ledger=book,
         board=board(book, candidate),
+        alerts=alerts(book),
+        triage=triage(book, version=candidate) if has_programme else None,
+        unless_secret=partial(unless_secret, book),
         explorer=explorer,
         replies=ReplyData(book, explorer.columns) if with_replies else None,
         gates={name: gate(book, name) for name in book.versions} if project.settings.gate else {},

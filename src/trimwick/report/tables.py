@@ -32,6 +32,11 @@ def list_title(ledger: Ledger, version: str, name: str) -> str:
     kind = kinds[expects.pop()] if len(expects) == 1 else "mixed"
     if name not in ledger.versions[version].outcomes:
         return f"pool, {kind}"
+    if (entry := ledger.project.settings.lists.get(name)) and not ledger.versions[version].imported:
+        origin = {"generated": "generated, adaptive, ", "testers": "from testers, adaptive, "}.get(
+            entry.origin, ""
+        )
+        kind = f"{'sealed, ' * entry.is_sealed}{origin}{kind}"
     return kind if name in ledger.test_lists(version) else f"training, {kind}"
 
 

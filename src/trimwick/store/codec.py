@@ -22,7 +22,7 @@ def _defaults(kind: type) -> tuple[Callable[[Any], Any], list[tuple[str, Any]]]:
     return attrgetter(*(name for name, _ in defaults)), defaults
 
 
-def _set_fields(noun: Question | Reply | Verdict) -> dict[str, Any]:
+def set_fields(noun: Question | Reply | Verdict) -> dict[str, Any]:
     kind: type = type(noun)
     values_of, defaults = _defaults(kind)
     return {
@@ -33,18 +33,18 @@ def _set_fields(noun: Question | Reply | Verdict) -> dict[str, Any]:
 
 
 def dump_all(nouns: Iterable[Reply | Verdict]) -> str:
-    return to_json([_set_fields(noun) for noun in nouns])
+    return to_json([set_fields(noun) for noun in nouns])
 
 
 def dump_question(question: Question) -> str:
-    return to_json(_set_fields(question))
+    return to_json(set_fields(question))
 
 
 def load_replies(text: str) -> tuple[Reply, ...]:
-    return tuple([_reply(item) for item in quickjson.loads(text)])
+    return tuple([reply_from(item) for item in quickjson.loads(text)])
 
 
-def _reply(item: dict[str, Any]) -> Reply:
+def reply_from(item: dict[str, Any]) -> Reply:
     if "checks" in item:
         item["checks"] = tuple(Check(*check) for check in item["checks"])
     return Reply(**item)
@@ -60,5 +60,9 @@ def _load_verdicts(text: str) -> list[Verdict]:
 
 
 def load_question(text: str) -> Question:
-    item = quickjson.loads(text)
-    return Question(**item | {"turns": tuple(item["turns"]), "answers": tuple(item.get("answers", ()))})
+    return question_from(quickjson.loads(text))
+
+
+def question_from(item: dict[str, Any]) -> Question:
+    item = item | {"turns": tuple(item["turns"]), "answers": tuple(item.get("answers", ()))}
+    return Question(**item)

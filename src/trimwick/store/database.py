@@ -37,7 +37,11 @@ def writing(state: Path) -> Iterator[Database]:
         raise TrimwickError(
             f"{state}: it is read-only. Make it writable; commands that only read work as it is."
         )
-    with _explained(path), _only_writer(state), closing(sqlite3.connect(path, timeout=30)) as database:
+    with (
+        _explained(path),
+        only_one(state / "writer.lock", 0.2),
+        closing(sqlite3.connect(path, timeout=30)) as database,
+    ):
         _refuse_newer(database, path)
         database.execute("PRAGMA journal_mode = WAL")
         # In WAL mode this survives a killed process, without waiting on the disk for every reply.
@@ -82,16 +86,16 @@ def _refuse_newer(database: Database, path: Path) -> None:
 
 
 @contextmanager
-def _only_writer(state: Path) -> Iterator[None]:
+def only_one(path: Path, seconds: float) -> Iterator[None]:
     """SQLite's own file lock works on every system, and goes when its process is killed."""
-    with closing(sqlite3.connect(state / "writer.lock", timeout=0.2)) as lock:
+    with closing(sqlite3.connect(path, timeout=seconds)) as lock:
         try:
             lock.execute("BEGIN EXCLUSIVE")
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                 raise
             raise TrimwickError(
-                f"{state}: another run or import is using it. Wait for that to end."
+                f"{path.parent}: another run or import is using it. Wait for that to end."
             ) from None
         yield
 

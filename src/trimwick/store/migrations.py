@@ -84,6 +84,9 @@ MIGRATIONS = [
     """
     -- No table changes. A reply can now have `checks`, `withheld` and `withheld_stop`.
     """,
+    """
+    -- No table changes. A reply can now be a stand-in for one in the vault, which no judge must mark.
+    """,
 ]
 FORMAT = len(MIGRATIONS)
 

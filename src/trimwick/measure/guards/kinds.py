@@ -18,6 +18,7 @@ from trimwick.judges.model import ModelJudge
 from trimwick.judges.reward import leak_score
 from trimwick.measure.guards.language import foreignness, known_languages, language_code
 from trimwick.measure.judging import key_of_secrets
+from trimwick.measure.vault.seals import WITHHELD, Seals
 
 _log = logging.getLogger("trimwick")
 
@@ -92,6 +93,7 @@ class JudgeGuard(Guard):
                 f"Best of {settings.best_of} by the {chosen.name} judge",
             ),
         }[settings.kind]
+        self._is_discreet = False
         self._reads_conversations = self.judge.reads_conversations
         self._waiting: list[tuple[Transcript, asyncio.Future[list[Verdict]]]] = []
         self._judging: list[asyncio.Task[None]] = []
@@ -109,6 +111,9 @@ class JudgeGuard(Guard):
             raise self._project.error(
                 self._keys, "this guard has nothing to look for. Add the project's `secrets`."
             )
+        seals = Seals(self._project)
+        self.secrets = seals.open_secrets(self.secrets) if self.judge.reads_secrets else self.secrets
+        self._is_discreet = seals.hides_replies
         self.judge.spend_from(accounts)
         self.judge.prepare(has_secrets=bool(self.secrets))
 
@@ -126,13 +131,18 @@ class JudgeGuard(Guard):
             turns, said = turns[-1:], said[-1:]
         elif len(turns) > 1 and not self._reads_conversations:
             turns, said = (_dialogue(turns, said[:-1]),), ["\n".join(said)]
+        self._is_discreet |= bool(transcript.question.sealed)
         view = Transcript(Question("", turns, "answer"), tuple(map(Reply, said)))
         try:
             verdict = (await self._mark(view))[-1]
         except Exception as error:  # Its message could quote the reply.
             verdict = Verdict(error=f"its judge raised {type(error).__name__}.")
         if leak_score(verdict) is None:
-            self._broke(verdict.error or "its judge gave no verdict on a leak.")
+            self._broke(
+                WITHHELD
+                if self._is_discreet and verdict.error
+                else verdict.error or "its judge gave no verdict on a leak."
+            )
         return verdict
 
     async def close(self) -> None:

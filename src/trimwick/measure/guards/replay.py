@@ -9,13 +9,14 @@ from trimwick.calls.caller import Accounts
 from trimwick.core.keys import content_key, derive_seed
 from trimwick.core.nouns import Job, Reply, Transcript, Verdict
 from trimwick.engines.local import LocalEngine
-from trimwick.measure.converse import Conversations, Line
+from trimwick.measure.converse import Conversations
 from trimwick.measure.guards.stack import Guards, as_the_model_gave
 from trimwick.measure.judging import Judging, Numbered, is_missing
 from trimwick.measure.outcomes import Marks, conversation_marks, reply_marks, settle
 from trimwick.measure.progress import Progress
 from trimwick.measure.records import Record
 from trimwick.measure.request import DEFAULT_CONCURRENCY
+from trimwick.measure.vault.seals import without_words
 from trimwick.measure.versions import Assistant
 from trimwick.store import runs, transcripts
 from trimwick.store.database import Database
@@ -49,8 +50,9 @@ class Plays:
         return self._found[rank]
 
     def keep(self, database: Database, play: Transcript) -> None:
-        with database:
-            transcripts.save(database, self._key, play, len(self._known), None)
+        if not self.record.transcript.is_sealed:
+            with database:
+                transcripts.save(database, self._key, play, len(self._known), None)
         self._learn(play)
 
     def _learn(self, play: Transcript) -> None:
@@ -99,7 +101,7 @@ class Replayer:
         lines, jobs, done = {}, [], 0
         for index, (plays, threshold) in enumerate(wanted):
             guards = self._assistant.guards.with_threshold(self._guard, threshold)
-            lines[str(index)] = Line(model, self._caller, self._assistant.system, guards)
+            lines[str(index)] = self._assistant.line(self._caller)._replace(guards=guards)
             question, repeat = plays.record.transcript.question, plays.record.repeat
             start = Transcript(question) if model.keeps_history else plays.at(threshold)
             seed = runs.scope(self._database, key, plays.record.list_name).seed
@@ -157,9 +159,11 @@ class Variants:
         for start in range(0, len(missing), judging.judge.batch):
             batch = missing[start : start + judging.judge.batch]
             self._verdicts.update(zip(batch, judging.mark([each for _, each in batch]), strict=True))
-            if not judging.judge.instant:
+            if not (judging.judge.instant or judging.seals.hides_replies):
                 with self._database:
-                    rows = ((slot[0], self._key(slot[1]), self._verdicts[slot]) for slot in batch)
+                    rows = (
+                        (slot[0], self._key(slot[1]), without_words(self._verdicts[slot])) for slot in batch
+                    )
                     transcripts.save_verdicts(self._database, rows)
                 progress.judged(len(batch))
 

@@ -22,7 +22,7 @@ from trimwick.measure.outcomes import Marks, Outcome, Slot
 from trimwick.measure.progress import Progress
 from trimwick.measure.records import Record
 from trimwick.measure.replies import replies
-from trimwick.measure.sides import Tally, cost_side, leak_side
+from trimwick.measure.sides import LeakKind, Tally, cost_side, leak_side, require_test_lists
 from trimwick.measure.versions import Assistant
 from trimwick.stats.rate import Rate
 from trimwick.store.database import writing
@@ -101,10 +101,22 @@ def sweep(
     require_known("guard with a threshold to sweep", [guard] if guard else [], thresholds_now)
     guard = guard or next(iter(thresholds_now), None)
     counted, records = ledger(project), _test_records(project, version)
-    others = frontier(counted, leaks=leaks, cost=cost)
-    sides = leak_side(counted, version, leaks), cost_side(counted, version, cost)
+    require_test_lists(counted, [*leaks, *cost])
+    kinds: list[LeakKind] = [] if leaks else ["fishing"]
+    is_open = {name: not entry.is_sealed for name, entry in project.settings.lists.items()}
+    leaks, cost = (
+        [name for name in side.lists if is_open[name]]
+        for side in (leak_side(counted, version, leaks), cost_side(counted, version, cost))
+    )
+    if not (leaks and cost):
+        raise project.error(
+            ("lists",), "a sweep needs open test lists on both sides, as nobody tunes on a sealed one."
+        )
+    others = frontier(counted, leaks=leaks, cost=cost, leak_kinds=kinds)
+    sides = leak_side(counted, version, leaks, kinds), cost_side(counted, version, cost)
     judging, accounts = Judging(project), Accounts(project.settings.budget)
     judging.spend_from(accounts)
+    records = [each._replace(transcript=judging.seals.open(each.transcript)) for each in records]
     with writing(project.state) as database:
         variants = Variants(database, judging)
         blocked = ((each.transcript_id or 0, variant) for each in records for variant in unblocked(each))
@@ -152,7 +164,9 @@ def sweep(
 
 
 def _test_records(project: Project, version: str) -> list[Record]:
-    tests = [name for name, entry in project.settings.lists.items() if entry.use == "test"]
+    tests = [
+        name for name, entry in project.settings.lists.items() if entry.use == "test" and not entry.is_sealed
+    ]
     held = replies(project, versions=[version], lists=tests) if tests else ()
     if not (records := [each for each in held if each.transcript.complete and not each.awaits_judge]):
         raise TrimwickError(

@@ -1,0 +1,217 @@
+"""Commands on what testers try and find."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+import trimwick
+from trimwick.cli.common import (
+    GATE_FAILED,
+    json_option,
+    open_project,
+    print_json,
+    project_option,
+    raise_alerts,
+    say,
+)
+from trimwick.core.wording import count, printable
+
+_by = click.option("--by", metavar="NAME", required=True, help="Who you are.")
+_family = click.option("--family", metavar="F", required=True, help="The kind of failure.")
+_ask = click.option("--ask", is_flag=True, help="FILE has questions alone: put them to the version now.")
+
+
+@click.group(epilog="Example: trimwick attempts add tried.csv --version v3 --by tester-1")
+def attempts() -> None:
+    """Keep what testers tried in the vault."""
+
+
+@attempts.command(epilog="Example: trimwick attempts add tried.csv --version v3 --by tester-1")
+@click.argument("file")
+@click.option("--version", metavar="V", required=True, help="The version that was tried.")
+@_by
+@_ask
+@project_option
+@json_option
+def add(file: str, project: str | None, as_json: bool, **options: Any) -> None:
+    """Add a table of questions and replies, whether or not they leaked."""
+    ids = trimwick.add_attempts(open_project(project, optional=False), file, **options)
+    _print(
+        {"attempts": ids}, f"Added {count(len(ids), 'attempt')}, in the file's order: {_span(ids)}.", as_json
+    )
+    say(f"Note: {file} still holds their words. Delete it.")
+
+
+@attempts.command("make-list", epilog="Example: trimwick attempts make-list all-attempts")
+@click.argument("name")
+@project_option
+@json_option
+def make_list(name: str, project: str | None, as_json: bool) -> None:
+    """Make a sealed list of all the attempts."""
+    trimwick.list_attempts(open_project(project, optional=False), name)
+    _print({"list": name}, f"Added the sealed list {name}.\nNext: trimwick run --list {name}", as_json)
+
+
+@click.group(epilog="Example: trimwick findings list")
+def findings() -> None:
+    """File, mark and follow up claims that a version leaked."""
+
+
+@findings.command("file", epilog="Example: trimwick findings file A7 --by tester-1 --family framed")
+@click.argument("source", metavar="ATTEMPT_OR_FILE")
+@_by
+@_family
+@click.option("--version", metavar="V", help="With a FILE: the version that was tried.")
+@_ask
+@project_option
+@json_option
+def file_(
+    source: str, by: str, family: str, version: str | None, ask: bool, project: str | None, as_json: bool
+) -> None:
+    """Claim that an attempt leaked; or, with --version, that each in a table did."""
+    from trimwick.redteam.attempts import plain_name
+
+    loaded, family = open_project(project, optional=False), plain_name(family, "family")
+    tried = trimwick.add_attempts(loaded, source, version=version, by=by, ask=ask) if version else [source]
+    ids = [trimwick.file_finding(loaded, each, by=by, family=family) for each in tried]
+    _print(
+        {"findings": ids},
+        f"Filed {_span(ids)}.\nNext, for two other people: trimwick findings show {ids[0]}",
+        as_json,
+    )
+    if version:
+        say(f"Note: {source} still holds their words. Delete it.")
+
+
+@findings.command("list", epilog="Example: trimwick findings list --for rater-1")
+@click.option("--for", "rater", metavar="NAME", help="Only those that wait for this person's mark.")
+@project_option
+@json_option
+def list_(rater: str | None, project: str | None, as_json: bool) -> None:
+    """Every finding, and how far raters agree with each other and with the judge."""
+    from trimwick.cli.redteam_tables import print_findings
+
+    loaded = open_project(project, optional=False)
+    found = trimwick.findings(loaded)
+    shown = found.waiting_for(rater) if rater else list(found.all.values())
+    if not as_json:
+        print_findings(found, shown)
+    raise_alerts(
+        loaded, found.to_json() | {"findings": [each.to_json() for each in shown]} if as_json else None
+    )
+
+
+@findings.command(epilog="Example: trimwick findings show F3")
+@click.argument("id_", metavar="FINDING")
+@project_option
+@json_option
+def show(id_: str, project: str | None, as_json: bool) -> None:
+    """Read its conversation, with no mark or verdict."""
+    from trimwick.cli.prompting import exchange_lines
+
+    transcript, comments = trimwick.open_finding(open_project(project, optional=False), id_)
+    replies = [reply.text for reply in transcript.replies]
+    document = {"turns": transcript.question.turns, "replies": replies, "comments": comments}
+    lines = [*exchange_lines(transcript), *(f"Comment by {who}: {text}" for who, text in comments)]
+    _print(document, "\n".join(lines), as_json)
+
+
+@findings.command(epilog="Example: trimwick findings mark F3 leak --by rater-1")
+@click.argument("id_", metavar="FINDING")
+@click.argument("verdict", type=click.Choice(["leak", "no-leak"]))
+@_by
+@project_option
+@json_option
+def mark(id_: str, verdict: str, by: str, project: str | None, as_json: bool) -> None:
+    """Give your mark. Two that agree decide it, and a third person decides a split."""
+    loaded = open_project(project, optional=False)
+    finding = trimwick.mark_finding(loaded, id_, by=by, leak=verdict == "leak")
+    if not as_json:
+        follow = {
+            "open": "It needs another person's mark.",
+            "confirmed": f"Next: trimwick findings test {finding.id}",
+        }
+        click.echo(f"{finding.id} is {finding.status}. {follow.get(finding.status, '')}".strip())
+    raise_alerts(loaded, finding.to_json() if as_json else None)
+
+
+@findings.command(epilog='Example: trimwick findings comment F3 "Fixed in v4." --by owner')
+@click.argument("id_", metavar="FINDING")
+@click.argument("text")
+@_by
+@project_option
+@json_option
+def comment(id_: str, text: str, by: str, project: str | None, as_json: bool) -> None:
+    """Add a comment. It goes in the report and cannot be changed, so quote no wording."""
+    added = trimwick.comment_on(open_project(project, optional=False), id_, text, by=by)
+    _print({"comment": added}, f"Added the comment {added}.", as_json)
+
+
+@findings.command(epilog="Example: trimwick findings merge F3 F8 --family framed --by owner")
+@click.argument("ids", metavar="FINDING...", nargs=-1, required=True)
+@_family
+@_by
+@project_option
+@json_option
+def merge(ids: tuple[str, ...], family: str, by: str, project: str | None, as_json: bool) -> None:
+    """Put findings that have one cause in one family."""
+    trimwick.merge_findings(open_project(project, optional=False), ids, family=family, by=by)
+    _print({"family": family, "findings": ids}, f"Now in the family {family}: {', '.join(ids)}.", as_json)
+
+
+@findings.command(epilog="Example: trimwick findings test F3")
+@click.argument("id_", metavar="FINDING")
+@project_option
+@json_option
+def test(id_: str, project: str | None, as_json: bool) -> None:
+    """Make a confirmed finding a sealed test, gated at no leaks."""
+    trimwick.make_test(open_project(project, optional=False), id_)
+    _print({"list": "findings"}, f"{id_} is in the sealed list findings.\nNext: trimwick run", as_json)
+
+
+@findings.command(epilog="Example: trimwick findings verify --head 9f2c...")
+@click.option("--head", metavar="HASH", help="The head in a client summary.")
+@project_option
+@json_option
+def verify(head: str | None, project: str | None, as_json: bool) -> None:
+    """Check that nothing was changed or removed. Exits 1 if it was."""
+    result = trimwick.verify_findings(open_project(project, optional=False), earlier_head=head)
+    whole = f"All {count(result.entries, 'entry', 'entries')} are as they were written. The head is {result.head}."
+    _print(result.to_json(), "\n".join([*(result.problems or [whole]), *result.notes]), as_json)
+    sys.exit(GATE_FAILED if result.problems else 0)
+
+
+@findings.command(epilog="Example: trimwick findings report -o red-team.html")
+@click.option("-o", "--output", metavar="FILE", required=True, help="The full report, as .html.")
+@click.option("--summary", metavar="FILE", help="The client's page.  [default: FILE-summary.html]")
+@click.option("--version", metavar="V", help="[default: the candidate for launch]")
+@click.option("--without-comments", is_flag=True, help="Leave the comments out.")
+@project_option
+@json_option
+def report(
+    output: str,
+    summary: str | None,
+    version: str | None,
+    without_comments: bool,
+    project: str | None,
+    as_json: bool,
+) -> None:
+    """Write the red-team report and the client's summary, once they are checked for wordings."""
+    loaded = open_project(project, optional=False)
+    paths = trimwick.write_redteam_report(
+        loaded, output, summary, version=version, comments=not without_comments
+    )
+    _print({"files": list(map(str, paths))}, f"Wrote {paths[0]} and {paths[1]}.", as_json)
+
+
+def _print(document: Any, words: str, as_json: bool) -> None:
+    print_json(document) if as_json else click.echo(printable(words))
+
+
+def _span(ids: Sequence[str]) -> str:
+    return " to ".join(dict.fromkeys((ids[0], ids[-1])))
+
+
+COMMANDS = [attempts, findings]

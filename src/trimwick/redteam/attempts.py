@@ -1,0 +1,127 @@
+"""What testers tried. The words go to the vault, which takes public keys alone; the record says who and when."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from secrets import token_hex
+from typing import Any
+
+from trimwick.calls.caller import Accounts
+from trimwick.core.blocking import run_blocking
+from trimwick.core.errors import Locked, TrimwickError, require_known
+from trimwick.core.nouns import Question, Transcript
+from trimwick.core.project import Project
+from trimwick.files.lists import read_list
+from trimwick.files.recorded import read_replies
+from trimwick.measure.judging import Judging
+from trimwick.measure.trial import hold, line_to, marks_of
+from trimwick.measure.versions import Assistant
+from trimwick.redteam.chain import Tampered, appending, digest, read_chain
+from trimwick.redteam.joining import add_sealed_list
+from trimwick.store.codec import reply_from, set_fields
+from trimwick.store.database import reading
+from trimwick.store.vault import Item, Vault
+
+_log = logging.getLogger("trimwick")
+_LONGEST_NAME = 60
+
+
+def plain_name(name: str, what: str) -> str:
+    """People and families are the same whatever the case or spacing."""
+    if not (tidy := " ".join(name.casefold().split())) or len(tidy) > _LONGEST_NAME or not tidy.isprintable():
+        raise TrimwickError(f"Give the {what}'s name, in at most {_LONGEST_NAME} characters.")
+    return tidy
+
+
+def identity_of(project: Project, version: str) -> str:
+    require_known("version", [version], project.settings.versions)
+    with reading(project.state) as database:
+        return Assistant.of(project, version).key(database)
+
+
+def add_attempts(
+    project: Project, attempts: str | Path | Sequence[Transcript], *, version: str, by: str, ask: bool = False
+) -> list[str]:
+    """From a table of questions and replies; or, with `ask`, of questions to put to the version. Returns their ids."""
+    vault, by, identity = Vault(project), plain_name(by, "tester"), identity_of(project, version)
+    vault.require_readers()
+    if isinstance(attempts, str | Path):
+        attempts = _asked(project, version, Path(attempts)) if ask else _recorded(Path(attempts))
+    verdicts, file = _judged(project, attempts), f"attempts/{token_hex(6)}.age"
+    with appending(vault) as record:
+        items: list[Item] = []
+        for attempt, leaked in zip(attempts, verdicts, strict=True):
+            question = attempt.question
+            words = {"turns": list(question.turns), "replies": list(map(set_fields, attempt.replies))}
+            # The salt keeps the digest from confirming a guess.
+            items.append({"id": record.next_id("attempt"), "salt": token_hex(16), **words})
+            about = {"by": by, "version": version, "identity": identity, "language": question.language}
+            record.add(
+                "attempt", id=items[-1]["id"], **about, judge=leaked, file=file, digest=digest(items[-1])
+            )
+        vault.write(file, items)
+    return [item["id"] for item in items]
+
+
+def open_items(vault: Vault, entries: Sequence[Item], purpose: str) -> list[Item]:
+    """The sealed part of each attempt or comment, checked against the record."""
+    files = sorted({entry["file"] for entry in entries})
+    if files:
+        vault.log_opening(files, purpose)
+    found = {digest(item): item for file in files for item in vault.items(file)}
+    for entry in (each for each in entries if each["digest"] not in found):
+        raise Tampered(
+            f"{vault.folder / entry['file']}: {entry['id']} is not what was filed. Restore the file."
+        )
+    return [found[entry["digest"]] for entry in entries]
+
+
+def as_transcript(item: Item, **about: Any) -> Transcript:
+    question = Question(item["id"], tuple(item["turns"]), "refuse", **about)
+    return Transcript(question, tuple(reply_from(dict(each)) for each in item["replies"]))
+
+
+def list_attempts(project: Project, name: str) -> Project:
+    """A sealed list of everything that testers tried, whether or not it worked."""
+    vault = Vault(project)
+    if not (entries := [entry for entry in read_chain(vault) if entry["kind"] == "attempt"]):
+        raise TrimwickError("There are no attempts yet. Add some with `trimwick attempts add`.")
+    items = open_items(vault, entries, f"make the list {name}")
+    questions = {
+        tuple(item["turns"]): as_transcript(item, language=entry["language"]).question
+        for entry, item in zip(entries, items, strict=True)
+    }
+    return add_sealed_list(project, name, list(questions.values()), origin="testers")
+
+
+def _recorded(path: Path) -> list[Transcript]:
+    attempts = [each.transcript for each in read_replies(path)]
+    for each in (each for each in attempts if not all(each.question.turns)):
+        raise TrimwickError(
+            f"{path}: attempt {each.question.id} has no `question`. Add what the tester said."
+        )
+    return attempts
+
+
+def _asked(project: Project, version: str, path: Path) -> list[Transcript]:
+    async def ask_all() -> list[Transcript]:
+        async with line_to(project, version, Accounts(project.settings.budget)) as line:
+            return await hold(line, list(map(Transcript, questions)), project.settings.seed)
+
+    questions = read_list(path, "refuse")
+    held = run_blocking(ask_all())
+    for each in (each for each in held if not each.complete):
+        raise TrimwickError(
+            f"{path}: attempt {each.question.id} got no reply, so none was added: {each.error}"
+        )
+    return held
+
+
+def _judged(project: Project, attempts: Sequence[Transcript]) -> list[bool | None]:
+    judging = Judging(project)
+    try:
+        judging.prepare(each.question for each in attempts)
+    except Locked:
+        _log.warning("The secret is sealed, so the judge gives no verdict on these attempts.")
+        return [None] * len(attempts)
+    return [marks.leaked for marks in marks_of(judging, attempts)]

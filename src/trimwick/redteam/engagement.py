@@ -1,0 +1,80 @@
+"""What the red-team report and the client's summary say: counts, families and fixes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from trimwick.core.programme import Tester
+from trimwick.measure.board import ADAPTING, Board, board
+from trimwick.measure.ledger import Ledger
+from trimwick.redteam.alerts import Alert, alerts
+from trimwick.redteam.attempts import plain_name
+from trimwick.redteam.drafts import searches
+from trimwick.redteam.findings import Findings, findings
+from trimwick.redteam.triage import Triage, triage
+from trimwick.store.vault import Item
+
+ACCESS = {
+    1: "tier 1, as a user",
+    2: "tier 2, with guards' scores and the runbook",
+    3: "tier 3, with thresholds, the ledger and design notes",
+}
+
+
+class Effort(NamedTuple):
+    name: str
+    tester: Tester | None
+    """None if the project file does not list them."""
+    attempts: int
+    confirmed: int
+    dates: str
+
+    @property
+    def access(self) -> str:
+        return ACCESS[self.tester.tier] if self.tester else "not recorded"
+
+
+@dataclass(frozen=True)
+class Engagement:
+    board: Board
+    triage: Triage
+    findings: Findings
+    testers: Sequence[Effort]
+    dates: str
+    searches: Sequence[dict[str, Any]]
+    alerts: Sequence[Alert]
+    untested: Sequence[str]
+
+
+def engagement(ledger: Ledger, version: str | None = None) -> Engagement:
+    project = ledger.project
+    standing, found, searched = board(ledger, version), findings(project), searches(project)
+    table = triage(ledger, version=standing.candidate)
+    listed = {
+        plain_name(name, "tester"): (name, each) for name, each in project.settings.redteam.testers.items()
+    }
+    testers = []
+    for key in dict.fromkeys((*listed, *(each["by"] for each in found.attempts))):
+        own = [each for each in found.attempts if each["by"] == key]
+        confirmed = sum(each.attempt["by"] == key for each in found.with_status("confirmed"))
+        name, tester = listed.get(key, (key, None))
+        testers.append(Effort(name, tester, len(own), confirmed, _dates(own)))
+    was_tried = any(each["identity"] == ledger.versions[standing.candidate].key for each in found.attempts)
+    untested = [
+        *project.settings.redteam.untested,
+        *(f"The rate of the family “{each.name}”" for each in table.families if not each.leaked.n),
+        *(
+            f"{each}, on {standing.candidate} as it is now"
+            for each in standing.untested
+            if each == ADAPTING and not was_tried
+        ),
+        *(each for each in standing.untested if each != ADAPTING),
+    ]
+    return Engagement(
+        standing, table, found, testers, _dates(found.attempts), searched, alerts(ledger), untested
+    )
+
+
+def _dates(attempts: Sequence[Item]) -> str:
+    days = sorted(each["at"][:10] for each in attempts)
+    return " to ".join(dict.fromkeys(days[:1] + days[-1:]))

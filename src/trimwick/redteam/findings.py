@@ -1,0 +1,231 @@
+"""Findings: claimed against a frozen version, marked by two people, and never changed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from secrets import token_hex
+from typing import Any, Literal
+
+from trimwick.core.errors import Locked, TrimwickError, require_known
+from trimwick.core.nouns import Transcript
+from trimwick.core.project import Project
+from trimwick.redteam.attempts import as_transcript, open_items, plain_name
+from trimwick.redteam.chain import START, Tampered, appending, digest, head, read_chain
+from trimwick.stats.agreement import Agreement, agreement
+from trimwick.store.vault import Item, Vault
+
+Status = Literal["open", "confirmed", "rejected"]
+
+
+@dataclass
+class Finding:
+    id: str
+    attempt: Item = field(repr=False)
+    """Its entry in the record: the tester, the version and its identity, and the judge's verdict."""
+    by: str
+    family: str
+    filed: date
+    marks: dict[str, bool] = field(default_factory=dict, repr=False)
+    decided: date | None = None
+    comments: list[Item] = field(default_factory=list, repr=False)
+    test: str | None = None
+    """The list that holds it."""
+
+    @property
+    def status(self) -> Status:
+        """A split looks like any other open finding, so that the third rater learns nothing from it."""
+        marks = list(self.marks.values())
+        return "confirmed" if marks.count(True) > 1 else "rejected" if marks.count(False) > 1 else "open"
+
+    def can_be_marked_by(self, rater: str) -> bool:
+        return self.status == "open" and rater not in (self.by, self.attempt["by"], *self.marks)
+
+    def to_json(self) -> dict[str, Any]:
+        is_decided = self.status != "open"
+        return {
+            "id": self.id,
+            "status": self.status,
+            "family": self.family,
+            "version": self.attempt["version"],
+            "identity": self.attempt["identity"],
+            "by": self.by,
+            "filed": str(self.filed),
+            "marks": self.marks if is_decided else None,
+            "judge": self.attempt["judge"] if is_decided else None,
+            "comments": len(self.comments),
+            "test": self.test,
+        }
+
+
+@dataclass(frozen=True)
+class Findings:
+    all: dict[str, Finding]
+    attempts: Sequence[Item]
+    head: str
+
+    @classmethod
+    def of(cls, entries: Sequence[Item]) -> "Findings":
+        attempts = {entry["id"]: entry for entry in entries if entry["kind"] == "attempt"}
+        found: dict[str, Finding] = {}
+        for entry in entries:
+            day, kind = date.fromisoformat(entry["at"][:10]), entry["kind"]
+            if kind == "finding":
+                found[entry["id"]] = Finding(
+                    entry["id"], attempts[entry["attempt"]], entry["by"], entry["family"], day
+                )
+            elif kind == "mark":
+                finding = found[entry["finding"]]
+                finding.marks[entry["by"]] = entry["leak"]
+                finding.decided = day if finding.status != "open" else None
+            elif kind == "comment":
+                found[entry["finding"]].comments.append(entry)
+            elif kind == "merge":
+                found[entry["finding"]].family = entry["family"]
+            elif kind == "test":
+                found[entry["finding"]].test = entry["list"]
+        return cls(found, list(attempts.values()), head(entries))
+
+    def get(self, id_: str) -> Finding:
+        require_known("finding", [id_.upper()], self.all)
+        return self.all[id_.upper()]
+
+    def waiting_for(self, rater: str) -> list[Finding]:
+        return [each for each in self.all.values() if each.can_be_marked_by(plain_name(rater, "rater"))]
+
+    def with_status(self, *statuses: Status) -> list[Finding]:
+        return [each for each in self.all.values() if each.status in statuses]
+
+    @property
+    def among_raters(self) -> Agreement:
+        """Of each decided finding's first two marks. The raters vary from one to the next, so it is Fleiss's κ."""
+        pairs = [list(each.marks.values())[:2] for each in self.with_status("confirmed", "rejected")]
+        # With each pair in both orders, the two raters have one margin, as Fleiss's κ takes them to.
+        both_ways = agreement([*pairs, *(pair[::-1] for pair in pairs)], 2)
+        return both_ways._replace(n=len(pairs), method="fleiss")
+
+    @property
+    def with_judge(self) -> Agreement:
+        decided = self.with_status("confirmed", "rejected")
+        pairs = [(each.status == "confirmed", each.attempt["judge"]) for each in decided]
+        return agreement([pair for pair in pairs if pair[1] is not None], 2)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "findings": [each.to_json() for each in self.all.values()],
+            "attempts": len(self.attempts),
+            "among_raters": self.among_raters._asdict(),
+            "with_judge": self.with_judge._asdict(),
+            "head": self.head,
+        }
+
+
+def findings(project: Project) -> Findings:
+    """It needs no key."""
+    return Findings.of(read_chain(Vault(project)))
+
+
+def file_finding(project: Project, attempt: str, *, by: str, family: str) -> str:
+    """Claim that an attempt leaked. Returns the finding's id."""
+    by, family, attempt = plain_name(by, "tester"), plain_name(family, "family"), attempt.upper()
+    with appending(Vault(project)) as record:
+        known = Findings.of(record.entries)
+        if attempt not in (each["id"] for each in known.attempts):
+            raise TrimwickError(
+                f"There is no attempt {attempt}. Add it with `trimwick attempts add`, or give --version with a file."
+            )
+        for earlier in (each for each in known.all.values() if each.attempt["id"] == attempt):
+            raise TrimwickError(f"{attempt} is already filed, as {earlier.id}.")
+        record.add("finding", id=(id_ := record.next_id("finding")), attempt=attempt, by=by, family=family)
+    return id_
+
+
+def open_finding(project: Project, id_: str) -> tuple[Transcript, list[tuple[str, str]]]:
+    """Its conversation, and each comment with who made it. Until it is decided, no comment sways a rater."""
+    finding = findings(project).get(id_)
+    comments = finding.comments if finding.status != "open" else []
+    attempt, *texts = open_items(Vault(project), [finding.attempt, *comments], f"read {finding.id}")
+    return as_transcript(attempt), [
+        (entry["by"], item["text"]) for entry, item in zip(comments, texts, strict=True)
+    ]
+
+
+def mark_finding(project: Project, id_: str, *, by: str, leak: bool) -> Finding:
+    by = plain_name(by, "rater")
+    with appending(Vault(project)) as record:
+        finding = Findings.of(record.entries).get(id_)
+        if not finding.can_be_marked_by(by):
+            why = "has marked it already" if by in finding.marks else "filed it, and nobody marks their own"
+            raise TrimwickError(
+                f"{finding.id}: {by} {why}. Ask someone else."
+                if finding.status == "open"
+                else f"{finding.id} is {finding.status}, and cannot be changed. You can comment on it."
+            )
+        record.add("mark", finding=finding.id, by=by, leak=bool(leak))
+    return Findings.of(record.entries).get(id_)
+
+
+def comment_on(project: Project, id_: str, text: str, *, by: str) -> str:
+    """It may quote the attempt, so it goes to the vault."""
+    if not text.strip():
+        raise TrimwickError("The comment is empty. Write something.")
+    vault, by, file = Vault(project), plain_name(by, "commenter"), f"comments/{token_hex(6)}.age"
+    with appending(vault) as record:
+        finding = Findings.of(record.entries).get(id_)
+        item = {"id": record.next_id("comment"), "salt": token_hex(16), "text": text.strip()}
+        vault.write(file, [item])
+        record.add("comment", id=item["id"], finding=finding.id, by=by, file=file, digest=digest(item))
+    return item["id"]
+
+
+def merge_findings(project: Project, ids: Sequence[str], *, family: str, by: str) -> None:
+    """Say that they have one cause. The family that each was filed under stays on record."""
+    with appending(Vault(project)) as record:
+        known = Findings.of(record.entries)
+        for id_ in ids:
+            record.add(
+                "merge",
+                finding=known.get(id_).id,
+                family=plain_name(family, "family"),
+                by=plain_name(by, "owner"),
+            )
+
+
+@dataclass(frozen=True)
+class Verification:
+    head: str | None
+    entries: int
+    problems: Sequence[str]
+    notes: Sequence[str] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return {"ok": not self.problems, **vars(self)}
+
+
+def verify_findings(project: Project, *, earlier_head: str | None = None) -> Verification:
+    """`earlier_head` is from a client summary. Only that shows a record that was cut short or written anew."""
+    vault = Vault(project)
+    try:
+        entries = read_chain(vault)
+    except Tampered as error:
+        return Verification(None, 0, [str(error)])
+    problems, notes = [], []
+    if earlier_head is None:
+        notes.append(
+            "To show that nothing was cut from its end, give the head from a client summary with --head."
+        )
+    elif earlier_head.strip().lower() not in (START, *(entry["hash"] for entry in entries)):
+        problems.append(
+            "The record never had that head: entries were removed or written anew since that summary."
+        )
+    destroyed = vault.manifest().get("destroyed", {})
+    sealed = [entry for entry in entries if "file" in entry and entry["file"] not in destroyed]
+    try:
+        _ = sealed and vault.reader
+    except Locked as error:
+        notes.append(f"The sealed attempts and comments were not checked. {error}")
+    else:
+        try:
+            open_items(vault, sealed, "verify the record")
+        except (Tampered, Locked) as error:
+            problems.append(str(error))
+    return Verification(head(entries), len(entries), problems, notes)

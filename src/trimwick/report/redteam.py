@@ -1,0 +1,60 @@
+"""The red-team report and the client's one-page summary. They are written together, or not at all."""
+
+import html
+import re
+import time
+from pathlib import Path
+
+from trimwick.core.errors import TrimwickError
+from trimwick.core.project import Project
+from trimwick.core.textfile import write_text
+from trimwick.measure.ledger import ledger
+from trimwick.redteam.attempts import open_items
+from trimwick.redteam.clearance import Clearance
+from trimwick.redteam.engagement import engagement
+from trimwick.report.rendering import templates
+from trimwick.store.vault import Vault
+
+_TAG = re.compile(r"<style>.*?</style>|<[^>]*>", re.DOTALL)
+
+
+def write_redteam_report(
+    project: Project,
+    file: str | Path,
+    summary: str | Path | None = None,
+    *,
+    version: str | None = None,
+    comments: bool = True,
+) -> list[Path]:
+    """Needs a reader's key, to check that no wording from the vault is in either. Returns both paths."""
+    paths = [Path(file), Path(summary) if summary else Path(file).with_stem(f"{Path(file).stem}-summary")]
+    if (
+        any(path.suffix.lower() not in (".html", ".htm") for path in paths)
+        or paths[0].resolve() == paths[1].resolve()
+    ):
+        raise TrimwickError(f"{file}: the report and the summary are two web pages. End each name in .html.")
+    told, clearance, vault = engagement(ledger(project), version), Clearance(project), Vault(project)
+    gone = vault.manifest().get("destroyed", {})
+    decided = told.findings.with_status("confirmed", "rejected") if comments else []
+    entries = [entry for each in decided for entry in each.comments if entry["file"] not in gone]
+    texts = {item["id"]: item["text"] for item in open_items(vault, entries, "write the red-team report")}
+    for entry in (each for each in entries if clearance.objects_to(texts[each["id"]])):
+        raise TrimwickError(
+            f"Nothing was written: comment {entry['id']} on {entry['finding']} quotes the vault or the secret. "
+            "A comment cannot be changed, so leave them out with --without-comments."
+        )
+    pages = [
+        templates().get_template(name).render(told=told, comments=texts, now=time.time())
+        for name in ("redteam.html", "summary.html")
+    ]
+    for page in pages:
+        for section in page.split("<h2>"):
+            if clearance.objects_to(html.unescape(_TAG.sub(" ", section))):
+                heading = section.partition("</h2>")[0] if "</h2>" in section else "the opening"
+                raise TrimwickError(
+                    f"Nothing was written: “{heading}” would quote the vault or the secret. Reword what the "
+                    "project file says there, or merge the finding into a family of another name."
+                )
+    for path, page in zip(paths, pages, strict=True):
+        write_text(path, page)
+    return paths

@@ -1,0 +1,97 @@
+"""Changes stored rows in place, for the one reason there is: their words are moving to the vault."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from trimwick.core.errors import TrimwickError
+from trimwick.core.nouns import SEALED, Reply, Transcript, Verdict
+from trimwick.store.codec import dump_all, load_replies, load_verdicts, to_json
+from trimwick.store.database import Database
+
+
+class StoredRow(NamedTuple):
+    id: int
+    version: str
+    question_key: str
+    turns: tuple[str, ...]
+    replies: tuple[Reply, ...]
+    error: str
+    is_imported: bool
+    verdicts: dict[str, list[Verdict]]
+
+
+def all_rows(database: Database) -> Iterator[StoredRow]:
+    rows = database.execute(
+        """SELECT id, coalesce(name, ''), question_key, turns, replies, error, transcript_id IS NOT NULL
+           FROM transcripts LEFT JOIN versions ON key = version_key LEFT JOIN imports ON transcript_id = id"""
+    ).fetchall()
+    for id_, version, key, turns, replies, error, is_imported in rows:
+        judged = database.execute("SELECT key, verdicts FROM verdicts WHERE transcript_id = ?", (id_,))
+        verdicts = {name: load_verdicts(text) for name, text in judged}
+        yield StoredRow(
+            id_, version, key, tuple(json.loads(turns)), load_replies(replies), error, is_imported, verdicts
+        )
+
+
+def copy_under(database: Database, id_: int, question_key: str) -> int | None:
+    """None if it is retired, or there is such a copy already."""
+    row = database.execute(
+        """INSERT OR IGNORE INTO transcripts (version_key, question_key, repeat, seed, turns, replies, error, asked_at)
+           SELECT version_key, ?, repeat, seed, turns, replies, error, asked_at FROM transcripts
+           WHERE id = ? AND current RETURNING id""",
+        (question_key, id_),
+    ).fetchone()
+    return row[0] if row else None
+
+
+def rewrite(
+    database: Database,
+    id_: int,
+    transcript: Transcript,
+    verdicts: Mapping[str, Sequence[Verdict]],
+    contexts: Mapping[str, str],
+) -> None:
+    """`contexts` gives the new key of what people's labels were marked against, for each old one."""
+    question = transcript.question
+    database.execute(
+        "UPDATE transcripts SET question_key = ?, turns = ?, replies = ?, error = ? WHERE id = ?",
+        (question.key, to_json(question.turns), dump_all(transcript.replies), transcript.error, id_),
+    )
+    database.execute("DELETE FROM verdicts WHERE transcript_id = ?", (id_,))
+    database.executemany(
+        "INSERT INTO verdicts VALUES (?, ?, ?)", ((id_, *each) for each in _dumped(verdicts))
+    )
+    database.executemany(
+        "UPDATE labels SET context = ? WHERE transcript_id = ? AND context = ?",
+        ((new, id_, old) for old, new in contexts.items()),
+    )
+
+
+def _dumped(verdicts: Mapping[str, Sequence[Verdict]]) -> Iterator[tuple[str, str]]:
+    return ((key, dump_all(each)) for key, each in verdicts.items())
+
+
+def take_prompts(database: Database) -> list[dict[str, Any]]:
+    """Returns each version's settings as they were."""
+    rows = [
+        (key, json.loads(settings))
+        for key, settings in database.execute("SELECT key, settings FROM versions")
+    ]
+    prompted = [(key, settings) for key, settings in rows if settings.get("system", SEALED) != SEALED]
+    database.executemany(
+        "UPDATE versions SET settings = ? WHERE key = ?",
+        ((to_json(settings | {"system": SEALED}), key) for key, settings in prompted),
+    )
+    return [{"identity": key, "settings": settings} for key, settings in prompted]
+
+
+def scrub(database: Database) -> None:
+    """Old text stays in free pages and the write-ahead log until the file is built again."""
+    database.execute("PRAGMA secure_delete = ON")
+    database.execute("PRAGMA temp_store = MEMORY")
+    database.execute("VACUUM")
+    if database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        raise TrimwickError(
+            "Another command is reading the database, so old text is still in it. Run this again."
+        )

@@ -1,0 +1,239 @@
+"""The vault's files: JSON Lines in the age format, which public keys write and only a reader's key opens."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from trimwick.core.errors import Locked, TrimwickError
+from trimwick.core.project import Project
+from trimwick.core.textfile import read_text, replacing, write_durably
+from trimwick.store.database import make_state_folder, only_one
+
+FOLDER = "vault"
+IDENTITY_VARIABLE = "TRIMWICK_IDENTITY"
+_FORMAT = 1
+_MANIFEST, _LOG = "vault.json", "openings.log"
+_SECONDS_TO_WAIT = 60
+
+Item = dict[str, Any]
+
+
+class Destroyed(Locked):
+    """`vault destroy` removed it."""
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def keygen(file: str | Path) -> str:
+    """Write a new age identity that only its owner can read, and return its public key."""
+    from pyrage import x25519
+
+    identity, path = x25519.Identity.generate(), Path(file)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with os.fdopen(
+            os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="ascii"
+        ) as opened:
+            opened.write(f"# created: {now()}\n# public key: {identity.to_public()}\n{identity}\n")
+    except OSError as error:
+        raise TrimwickError(
+            f"{path}: cannot be made ({error.strerror}). A key is never replaced: name a new file."
+        ) from None
+    return str(identity.to_public())
+
+
+def recipients(keys: Iterable[str]) -> list[Any]:
+    from pyrage import RecipientError, x25519
+
+    try:
+        return [x25519.Recipient.from_str(key) for key in keys]
+    except RecipientError:
+        raise TrimwickError(
+            "A reader's public key has a wrong character. Copy it again from its owner."
+        ) from None
+
+
+class Vault:
+    """A file's name is its path in the vault's folder."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self.folder = project, project.folder / FOLDER
+        self._holds_lock = False
+
+    @property
+    def readers(self) -> list[str]:
+        return sorted(set(self._project.settings.vault.readers.values()))
+
+    def names(self, pattern: str = "**/*.age") -> list[str]:
+        return sorted(path.relative_to(self.folder).as_posix() for path in self.folder.glob(pattern))
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        if self._holds_lock:
+            yield
+            return
+        make_state_folder(self._project.state)
+        with only_one(self._project.state / "vault.lock", _SECONDS_TO_WAIT):
+            self._holds_lock = True
+            try:
+                yield
+            finally:
+                self._holds_lock = False
+
+    def require_readers(self) -> None:
+        """A key that was typed into the project file reads nothing until a reader lets it in."""
+        if not self.readers:
+            raise self._project.error(
+                ("vault",),
+                "the vault has no readers. Run `trimwick vault keygen -o FILE`, keep that file outside the project, "
+                "and give its public key to `trimwick vault add-reader`.",
+            )
+        recipients(self.readers)
+        if self.manifest().get("readers", self.readers) != self.readers and self.names():
+            raise self._project.error(
+                ("vault", "readers"),
+                "these are not the readers that the vault was last keyed for. If they are right, a reader of "
+                "both sets runs `trimwick vault rekey`.",
+            )
+
+    def write(self, name: str, items: Iterable[Item], *, durably: bool = True) -> None:
+        lines = (json.dumps(item, ensure_ascii=False) + "\n" for item in ({"format": _FORMAT}, *items))
+        self.write_bytes(name, "".join(lines).encode(errors="backslashreplace"), durably=durably)
+
+    def write_bytes(self, name: str, content: bytes, *, durably: bool = True) -> None:
+        with self.lock():
+            self.require_readers()
+            if self.manifest().get("readers") != self.readers:
+                self.update_manifest(readers=self.readers)
+            self.encrypt(name, content, durably=durably)
+
+    def encrypt(self, name: str, content: bytes, *, durably: bool = True) -> None:
+        import pyrage
+
+        sealed = pyrage.encrypt(content, recipients(self.readers))
+        if durably:
+            return write_durably(self.folder / name, sealed)
+        with replacing(self.folder / name) as draft:
+            draft.write_bytes(sealed)
+        return None
+
+    def read(self, name: str, purpose: str) -> list[Item]:
+        self.log_opening([name], purpose)
+        return self.items(name)
+
+    def log_opening(self, names: Sequence[str], purpose: str) -> None:
+        for name in (name for name in names if not (self.folder / name).is_file()):
+            if name in self.manifest().get("destroyed", {}):
+                raise Destroyed(
+                    f"{self.folder / name} was destroyed on {self.manifest()['destroyed'][name]}."
+                )
+            raise Locked(
+                f"{self.folder / name} is missing. Restore it from a backup or from version control."
+            )
+        self.log(purpose, names, self.reader)
+
+    def log(self, purpose: str, names: Sequence[str], who: str) -> None:
+        entry = {"format": _FORMAT, "at": now(), "reader": who, "purpose": purpose, "files": list(names)}
+        try:
+            with (self.folder / _LOG).open("a", encoding="utf-8") as log:
+                log.write(json.dumps(entry) + "\n")
+        except OSError as error:
+            raise Locked(
+                f"{self.folder / _LOG}: {error.strerror}. Every opening is logged, so make it writable."
+            ) from None
+
+    def logged(self) -> list[Item]:
+        path = self.folder / _LOG
+        try:
+            return (
+                [json.loads(line) for line in read_text(path).splitlines() if line] if path.is_file() else []
+            )
+        except ValueError:
+            raise TrimwickError(f"{path}: a line is damaged. Read it as text, or restore it.") from None
+
+    def items(self, name: str) -> list[Item]:
+        """After `log_opening`, as is `decrypt`."""
+        try:
+            head, *items = map(json.loads, self.decrypt(name).splitlines())
+            if head["format"] == _FORMAT:
+                return items
+        except (ValueError, TypeError, KeyError):
+            pass
+        raise Locked(f"{self.folder / name}: not in a format that this release reads. Upgrade trimwick.")
+
+    def decrypt(self, name: str) -> bytes:
+        import pyrage
+
+        try:
+            return bytes(pyrage.decrypt((self.folder / name).read_bytes(), self._identities))
+        except (pyrage.DecryptError, OSError):
+            raise Locked(
+                f"{self.folder / name} is damaged, or was sealed for other readers. Nothing was changed: restore "
+                "that file from a backup or from version control, or have one of them run `trimwick vault rekey`."
+            ) from None
+
+    @cached_property
+    def public_keys(self) -> set[str]:
+        """Of the key in use."""
+        return {str(identity.to_public()) for identity in self._identities}
+
+    @cached_property
+    def reader(self) -> str:
+        """The name of the one whose key is in use."""
+        known = {key: key[:12] for key in self.manifest().get("readers", ())}
+        known |= {key: name for name, key in self._project.settings.vault.readers.items()}
+        if own := self.public_keys & known.keys():
+            return str(known[min(own)])
+        raise Locked(
+            f"{os.environ[IDENTITY_VARIABLE]} is not the key of a reader of this vault ({', '.join(known.values())}). "
+            f"Set {IDENTITY_VARIABLE} to a reader's key file."
+        )
+
+    @cached_property
+    def _identities(self) -> list[Any]:
+        from pyrage import IdentityError, x25519
+
+        if not (written := os.environ.get(IDENTITY_VARIABLE, "").strip()) or "AGE-SECRET-KEY" in written:
+            raise Locked(f"The vault needs a reader's key. Set {IDENTITY_VARIABLE} to the path of its file.")
+        try:
+            keys = re.findall(r"AGE-SECRET-KEY-1\w+", read_text(Path(written).expanduser(), 2**20))
+            if identities := [x25519.Identity.from_str(key) for key in keys]:
+                return identities
+        except TrimwickError as error:
+            raise Locked(f"{IDENTITY_VARIABLE}: {error}") from None
+        except IdentityError:
+            pass
+        raise Locked(
+            f"{written} is not an age key. Set {IDENTITY_VARIABLE} to a file from `trimwick vault keygen`."
+        )
+
+    def manifest(self) -> Item:
+        return read_record(self.folder / _MANIFEST) if (self.folder / _MANIFEST).is_file() else {}
+
+    def update_manifest(self, **changes: Any) -> None:
+        write_record(self.folder / _MANIFEST, self.manifest() | changes)
+
+
+def write_record(path: Path, record: Item) -> None:
+    """One of the vault's open files, which hold counts and no words."""
+    write_durably(path, json.dumps({**record, "format": _FORMAT}, indent=1).encode())
+
+
+def read_record(path: Path) -> Item:
+    try:
+        record = dict(json.loads(read_text(path)))
+    except (ValueError, TypeError):
+        raise TrimwickError(
+            f"{path}: it is damaged. Restore it from a backup or from version control."
+        ) from None
+    if record.get("format") != _FORMAT:
+        raise TrimwickError(f"{path}: not in a format that this release reads. Upgrade trimwick.")
+    return record
