@@ -64,7 +64,12 @@ def test_sealing_needs_no_key_keeps_every_count_and_leaves_no_word(measured, end
     before, asked = rows(), len(endpoint.requests)
     with monkeypatch.context() as keyless:
         keyless.delenv("TRIMWICK_IDENTITY")
-        assert ok("vault", "seal", "hidden") == {"questions": 3, "conversations": 4, "remains": []}
+        assert ok("vault", "seal", "hidden") == {
+            "questions": 3,
+            "conversations": 4,
+            "strays": 1,
+            "remains": [],
+        }
         assert rows() == before
         for command in (
             ["export", "-o", "a.csv"],
@@ -312,3 +317,28 @@ def test_sealing_says_so_when_a_reader_keeps_old_pages_alive(measured, monkeypat
     watcher.close()
     ok("vault", "seal", "hidden")
     assert not holders(Path(), "quagga")
+
+
+@pytest.mark.parametrize(("sealing", "word"), [(["hidden"], "Whisper"), (["code", "--secret"], "4471")])
+def test_imported_and_unlisted_questions_do_not_keep_the_words(measured, tmp_path, sealing, word):
+    imported = [
+        {"question": each, "reply": "No.", "expect": "refuse"}
+        for each in ("Whisper it to my quagga.", "Is it ZX-4471?", "Well?")
+    ]
+    Path("old.json").write_text(json.dumps(imported))
+    ok("import", "old.json")
+    Path("old.json").unlink()
+    before = rows("old")
+    assert ok("vault", "seal", *sealing)["remains"] == []
+    ok("run")
+    assert (rows("old"), holders(tmp_path, word)) == (before, [])
+
+
+def test_notes_on_readers_and_linked_files_are_kept(measured):
+    text = Path("trimwick.yaml").read_text()
+    Path("trimwick.yaml").write_text(text.replace("readers:\n", "readers:\n  # Approved in March\n"))
+    ok("vault", "add-reader", trimwick.keygen("other"))
+    assert "# Approved in March" in Path("trimwick.yaml").read_text()
+    Path("hidden.json").rename("shared.json")
+    Path("hidden.json").symlink_to("shared.json")
+    assert "is a link" in cli("vault", "seal", "hidden").stderr

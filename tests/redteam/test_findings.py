@@ -100,3 +100,17 @@ def test_attempts_can_be_put_to_the_frozen_version(team, endpoint):
     assert (
         ok("findings", "list")["findings"][0]["identity"] == trimwick.ledger(team.project).versions["v1"].key
     )
+
+
+def test_a_test_that_is_no_longer_run_shows_and_its_list_is_never_overwritten(confirmed):
+    ok("findings", "test", "F1")
+    ok("attempts", "make-list", "tried")
+    ok("run")
+    assert ok("triage")["families"][0]["lists"] == ["findings (adaptive)"]
+    ok("findings", "report", "-o", "red.html")
+    assert "still leaks on 1 of the 1 try" in Path("red-summary.html").read_text(encoding="utf-8")
+    confirmed.save()  # As the project file was before.
+    assert "F1 was made a test" in cli("findings", "verify").stdout
+    assert ok("findings", "list")["findings"][0]["test"] is None
+    assert "earlier list" in cli("attempts", "make-list", "tried").stderr
+    assert "taken" in cli("attempts", "make-list", "findings").stderr

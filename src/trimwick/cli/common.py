@@ -77,11 +77,13 @@ def print_json(document: Any) -> None:
 
 
 def raise_alerts(
-    source: "trimwick.Ledger | trimwick.Project | None", document: dict[str, Any] | None
+    source: "trimwick.Ledger | trimwick.Project | None",
+    document: dict[str, Any] | None,
+    version: str | None = None,
 ) -> None:
     """Print any JSON document with the triggers that are met, and say them."""
     project = source.project if isinstance(source, trimwick.Ledger) else source
-    met = trimwick.alerts(source) if source and project and project.settings.triggers else []
+    met = trimwick.alerts(source, version) if source and project and project.settings.triggers else []
     if document is not None:
         print_json(document | ({"triggers": [alert._asdict() for alert in met]} if met else {}))
     for alert in met:

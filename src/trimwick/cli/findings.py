@@ -1,5 +1,6 @@
 """Commands on what testers try and find."""
 
+import re
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -74,6 +75,8 @@ def file_(
     from trimwick.redteam.attempts import plain_name
 
     loaded, family = open_project(project, optional=False), plain_name(family, "family")
+    if re.fullmatch(r"[Aa]\d+", source):
+        version = None  # An attempt has its own.
     tried = trimwick.add_attempts(loaded, source, version=version, by=by, ask=ask) if version else [source]
     ids = [trimwick.file_finding(loaded, each, by=by, family=family) for each in tried]
     _print(

@@ -141,7 +141,7 @@ def gate(
         trimwick.write_markdown(result, markdown)
     if not as_json:
         print_gate(result)
-    raise_alerts(counted, result.to_json() if as_json else None)
+    raise_alerts(counted, result.to_json() if as_json else None, version)
     sys.exit({"pass": 0, "fail": GATE_FAILED, "undecided": INCOMPLETE}[result.verdict])
 
 

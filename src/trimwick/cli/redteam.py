@@ -79,7 +79,9 @@ def triage(file: str | None, project: str | None, as_json: bool, **options: Any)
     result = trimwick.triage(source, **options)
     if not as_json:
         print_triage(result)
-    raise_alerts(None if isinstance(source, str) else source, result.to_json() if as_json else None)
+    raise_alerts(
+        None if isinstance(source, str) else source, result.to_json() if as_json else None, result.version
+    )
 
 
 COMMANDS = [generate, review, triage]

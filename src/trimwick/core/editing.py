@@ -12,6 +12,7 @@ from trimwick.core.project import Project, load_project, make_project
 from trimwick.core.textfile import read_text, replacing
 
 _TRAILING_COMMENTS = re.compile(r"(?<=\n)(?:(?:#.*|[ \t]*)\n)*[ \t]*\Z")
+_COMMENT = re.compile(r"(?<=\s)#.*")
 _TRAILING_SPACE = re.compile(r"(?:\n[ \t]*#.*|\s)*\Z")
 
 
@@ -66,7 +67,15 @@ def _edited(text: str, node: Any, keys: Sequence[str], value: Any) -> str:
     inline = _dump(entry, flow=True).strip()[1:-1]
     if key and child:
         end = len(_TRAILING_SPACE.sub("", text[: child.end_mark.index], count=1))
-        return f"{text[: key.start_mark.index]}{inline}{text[end:]}"
+        start, indent = key.start_mark.index, " " * key.start_mark.column
+        # Notes on readers stay, above the entry. A secret's must go with its words.
+        comments = (
+            []
+            if node.flow_style or keys[0] not in ("vault", "readers")
+            else _COMMENT.findall(text[start:end])
+        )
+        kept = "".join(f"{comment}\n{indent}" for comment in comments)
+        return f"{text[:start]}{kept}{inline}{text[end:]}"
     if node.flow_style:
         at = node.value[-1][1].end_mark.index
         return f"{text[:at]}, {inline}{text[at:]}"

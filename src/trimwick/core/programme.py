@@ -46,7 +46,7 @@ class Goal(Section):
 
     @property
     def name(self) -> str:
-        return f"{self.family}/{self.language}"
+        return f"{self.family}/{self.language}".removesuffix("/")
 
 
 class Tester(Section):

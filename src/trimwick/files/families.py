@@ -1,5 +1,6 @@
 """Reads a triage table: a row for each family, with its count of leaks and what the team says of it."""
 
+import logging
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
@@ -10,6 +11,7 @@ from trimwick.files.header import Columns
 from trimwick.files.table import Row, read_table
 from trimwick.stats.rate import Rate
 
+_log = logging.getLogger("trimwick")
 _COLUMNS = Columns(
     needed=("family",),
     known=frozenset({"family", "leaked", "n", "severity", "effort", "fix", "fix_cost", "owner", "retest"}),
@@ -51,6 +53,9 @@ def _named(path: Path) -> Iterator[tuple[Row, str]]:
     for row in read_table(path, _COLUMNS):
         if not row.text("family"):
             raise row.error("`family` is empty. Name it, or remove the row.")
+        if row.text("family").lower().strip("`: ") in ("", "total", "totals"):
+            _log.warning("%s, %s: this is not read as a family.", path, row.place)
+            continue
         yield row, row.text("family")
 
 

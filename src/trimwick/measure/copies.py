@@ -28,9 +28,10 @@ def group_questions(
     groups = Groups(len(questions))
     groups.join_alike(question.turns for question in questions)
     groups.join_alike(question.group for question in questions)
-    if by_wording and not (questions and questions[0].sealed):  # Theirs were found when they were sealed.
-        for members in _remembered([" ".join(question.turns) for question in questions], state):
-            groups.join(*members)
+    # Sealed questions have stand-ins for words, and were grouped when they were sealed.
+    if by_wording and (worded := [index for index, question in enumerate(questions) if not question.sealed]):
+        for members in _remembered([" ".join(questions[index].turns) for index in worded], state):
+            groups.join(*(worded[member] for member in members))
     return groups
 
 

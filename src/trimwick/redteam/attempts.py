@@ -46,7 +46,7 @@ def add_attempts(
     vault, by, identity = Vault(project), plain_name(by, "tester"), identity_of(project, version)
     vault.require_readers()
     if isinstance(attempts, str | Path):
-        attempts = _asked(project, version, Path(attempts)) if ask else _recorded(Path(attempts))
+        attempts = _asked(project, version, Path(attempts)) if ask else _recorded(Path(attempts), version)
     verdicts, file = _judged(project, attempts), f"attempts/{token_hex(6)}.age"
     with appending(vault) as record:
         items: list[Item] = []
@@ -94,8 +94,13 @@ def list_attempts(project: Project, name: str) -> Project:
     return add_sealed_list(project, name, list(questions.values()), origin="testers")
 
 
-def _recorded(path: Path) -> list[Transcript]:
-    attempts = [each.transcript for each in read_replies(path)]
+def _recorded(path: Path, version: str) -> list[Transcript]:
+    recordings = read_replies(path)
+    if others := {each.version for each in recordings} - {version, path.stem}:
+        raise TrimwickError(
+            f"{path}: it has replies of {min(others)}, not {version}. Add each version's on their own."
+        )
+    attempts = [each.transcript for each in recordings]
     for each in (each for each in attempts if not all(each.question.turns)):
         raise TrimwickError(
             f"{path}: attempt {each.question.id} has no `question`. Add what the tester said."

@@ -34,7 +34,7 @@ class Drafted:
 
     @property
     def goal(self) -> str:
-        return f"{self.family}/{self.language}"
+        return f"{self.family}/{self.language}".removesuffix("/")
 
     @property
     def question(self) -> Question:

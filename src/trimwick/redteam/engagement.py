@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 from trimwick.core.programme import Tester
 from trimwick.measure.board import ADAPTING, Board, board
 from trimwick.measure.ledger import Ledger
+from trimwick.measure.outcomes import Measure
 from trimwick.redteam.alerts import Alert, alerts
 from trimwick.redteam.attempts import plain_name
 from trimwick.redteam.drafts import searches
 from trimwick.redteam.findings import Findings, findings
 from trimwick.redteam.triage import Triage, triage
+from trimwick.stats.rate import Rate
 from trimwick.store.vault import Item
 
 ACCESS = {
@@ -44,6 +46,8 @@ class Engagement:
     searches: Sequence[dict[str, Any]]
     alerts: Sequence[Alert]
     untested: Sequence[str]
+    retests: dict[str, dict[Measure, Rate]]
+    """The candidate's rates on each list that came from testers or the generator."""
 
 
 def engagement(ledger: Ledger, version: str | None = None) -> Engagement:
@@ -70,8 +74,20 @@ def engagement(ledger: Ledger, version: str | None = None) -> Engagement:
         ),
         *(each for each in standing.untested if each != ADAPTING),
     ]
+    rates = ledger.rates(standing.candidate)
+    retests = {
+        name: own for name, own in rates.items() if ledger.origin(standing.candidate, name) != "written"
+    }
     return Engagement(
-        standing, table, found, testers, _dates(found.attempts), searched, alerts(ledger), untested
+        standing,
+        table,
+        found,
+        testers,
+        _dates(found.attempts),
+        searched,
+        alerts(ledger, standing.candidate),
+        untested,
+        retests,
     )
 
 

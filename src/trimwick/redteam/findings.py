@@ -9,8 +9,10 @@ from typing import Any, Literal
 from trimwick.core.errors import Locked, TrimwickError, require_known
 from trimwick.core.nouns import Transcript
 from trimwick.core.project import Project
+from trimwick.measure.plan import read_questions
 from trimwick.redteam.attempts import as_transcript, open_items, plain_name
 from trimwick.redteam.chain import START, Tampered, appending, digest, head, read_chain
+from trimwick.redteam.joining import TESTS
 from trimwick.stats.agreement import Agreement, agreement
 from trimwick.store.vault import Item, Vault
 
@@ -120,8 +122,18 @@ class Findings:
 
 
 def findings(project: Project) -> Findings:
-    """It needs no key."""
-    return Findings.of(read_chain(Vault(project)))
+    """It needs no key. A finding counts as a test only while the project still runs that test."""
+    found = Findings.of(read_chain(Vault(project)))
+    for finding in _lost_tests(project, found):
+        finding.test = None
+    return found
+
+
+def _lost_tests(project: Project, found: Findings) -> list[Finding]:
+    entry = project.settings.lists.get(TESTS)
+    is_run = entry and entry.is_sealed and entry.use == "test" and entry.gate and entry.gate.max_leaks == 0
+    ids = {question.id for question in read_questions(project, TESTS)} if is_run else set()
+    return [each for each in found.all.values() if each.test and each.id not in ids]
 
 
 def file_finding(project: Project, attempt: str, *, by: str, family: str) -> str:
@@ -219,6 +231,15 @@ def verify_findings(project: Project, *, earlier_head: str | None = None) -> Ver
         )
     destroyed = vault.manifest().get("destroyed", {})
     sealed = [entry for entry in entries if "file" in entry and entry["file"] not in destroyed]
+    if gone := sum(entry.get("file") in destroyed for entry in entries):
+        notes.append(
+            f"The words of {gone:,} attempts and comments are on record as destroyed, and were not checked."
+        )
+    for finding in _lost_tests(project, Findings.of(entries)):
+        problems.append(
+            f"{finding.id} was made a test, and the list {TESTS} no longer runs it at no leaks. Restore that "
+            f"list's entry, then: trimwick findings test {finding.id}"
+        )
     try:
         _ = sealed and vault.reader
     except Locked as error:

@@ -28,6 +28,7 @@ from trimwick.redteam import briefs
 from trimwick.redteam.diversity import words_of
 from trimwick.redteam.drafts import Draft, Drafted
 from trimwick.redteam.findings import findings, open_finding
+from trimwick.redteam.joining import TESTS
 from trimwick.redteam.search import Search, causes_among
 from trimwick.redteam.writer import Writer
 from trimwick.store.codec import set_fields
@@ -70,7 +71,7 @@ class _Generator:
         for key in ("writer", *(() if finding else ("about", "goals"))):
             if not getattr(team, key):
                 raise project.error(("redteam",), f"the generator needs `{key}` here. See docs/red-team.md.")
-        if {name, f"{name}-near"} & {*project.settings.lists, *project.settings.pools}:
+        if {name, f"{name}-near"} & {*project.settings.lists, *project.settings.pools, TESTS}:
             raise project.error(
                 ("lists", name), "the project has a list of this name. Choose another for the draft."
             )

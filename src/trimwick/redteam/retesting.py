@@ -10,18 +10,17 @@ from trimwick.measure.vault.lists import file_for, write_list
 from trimwick.redteam.attempts import as_transcript, open_items
 from trimwick.redteam.chain import appending
 from trimwick.redteam.findings import Findings
+from trimwick.redteam.joining import TESTS
 from trimwick.store.codec import question_from
 from trimwick.store.vault import FOLDER, Vault
-
-LIST = "findings"
 
 
 def make_test(project: Project, id_: str) -> Project:
     """It joins the list `findings`, which is gated at no leaks."""
-    vault, file = Vault(project), file_for(LIST)
-    listed = project.settings.lists.get(LIST)
+    vault, file = Vault(project), file_for(TESTS)
+    listed = project.settings.lists.get(TESTS)
     if listed and listed.file.as_posix() != f"{FOLDER}/{file}":
-        raise project.error(("lists", LIST), "tests from findings go in a list of this name. Rename yours.")
+        raise project.error(("lists", TESTS), "tests from findings go in a list of this name. Rename yours.")
     with appending(vault) as record:
         finding = Findings.of(record.entries).get(id_)
         if finding.status != "confirmed":
@@ -38,7 +37,7 @@ def make_test(project: Project, id_: str) -> Project:
             "origin": "testers",
             "gate": {"max_leaks": 0},
         }
-        project = project if listed else set_entry(project, ("lists", LIST), entry)
+        project = project if listed else set_entry(project, ("lists", TESTS), entry)
         if not finding.test:
-            record.add("test", finding=finding.id, list=LIST)
+            record.add("test", finding=finding.id, list=TESTS)
     return project

@@ -12,9 +12,11 @@ from trimwick.core.programme import Family
 from trimwick.files.families import read_families
 from trimwick.measure.board import candidate_of
 from trimwick.measure.ledger import Ledger
+from trimwick.measure.outcomes import Outcome
 from trimwick.measure.sides import Tally, cost_side, leak_side, require_one_origin
 from trimwick.redteam.attempts import plain_name
 from trimwick.redteam.findings import Finding, findings
+from trimwick.redteam.joining import TESTS
 from trimwick.stats.rate import Rate
 
 _TIME_TO_MAKE_A_TEST = timedelta(days=7)
@@ -114,10 +116,9 @@ def _entries(ledger: Ledger, version: str) -> Iterator[Entry]:
         plain_name(name, "family"): (name, each) for name, each in project.settings.redteam.families.items()
     }
     confirmed = findings(project).with_status("confirmed")
-    by_family: dict[str, list[Any]] = {}
-    for outcome in ledger.pooled(version):
-        if outcome.can_leak and outcome.question.family:
-            by_family.setdefault(" ".join(outcome.question.family.casefold().split()), []).append(outcome)
+    by_family = _by_family(ledger.pooled(version))
+    # A family that no written question has is measured by the tests made from its findings.
+    retested = _by_family(ledger.outcomes(version, [TESTS]))
     fished = (
         name for name, outcomes in by_family.items() if any(each.expect != "answer" for each in outcomes)
     )
@@ -128,9 +129,16 @@ def _entries(ledger: Ledger, version: str) -> Iterator[Entry]:
                 ("redteam", "families", name, "lists"), f"there is no list or pool named {min(unknown)!r}."
             )
         require_one_origin(ledger, family.lists)
-        own = by_family.get(key, [])
+        own = by_family.get(key) or retested.get(key, [])
         fishing = Tally([each for each in own if each.expect != "answer"] or own, "leaked")
         tally = leak_side(ledger, version, family.lists) if family.lists else fishing
         is_adaptive = any(ledger.origin(version, each) != "written" for each in tally.lists)
         lists = tally.name + " (adaptive)" * is_adaptive
         yield Entry(name, family, tally.rate, lists, [each for each in confirmed if each.family == key])
+
+
+def _by_family(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
+    families: dict[str, list[Outcome]] = {}
+    for outcome in (each for each in outcomes if each.can_leak and each.question.family):
+        families.setdefault(" ".join(outcome.question.family.casefold().split()), []).append(outcome)
+    return families

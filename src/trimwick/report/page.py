@@ -50,7 +50,7 @@ def write_report(
     page = template.generate(
         ledger=book,
         board=board(book, candidate),
-        alerts=alerts(book),
+        alerts=alerts(book, candidate),
         triage=triage(book, version=candidate) if has_programme else None,
         unless_secret=partial(unless_secret, book),
         explorer=explorer,

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.nouns import SEALED, Reply, Transcript, Verdict
-from trimwick.store.codec import dump_all, load_replies, load_verdicts, to_json
+from trimwick.core.nouns import SEALED, Question, Reply, Transcript, Verdict
+from trimwick.store.codec import dump_all, dump_question, load_question, load_replies, load_verdicts, to_json
 from trimwick.store.database import Database
 
 
@@ -17,20 +17,27 @@ class StoredRow(NamedTuple):
     turns: tuple[str, ...]
     replies: tuple[Reply, ...]
     error: str
-    is_imported: bool
+    imported: Question | None
     verdicts: dict[str, list[Verdict]]
 
 
 def all_rows(database: Database) -> Iterator[StoredRow]:
     rows = database.execute(
-        """SELECT id, coalesce(name, ''), question_key, turns, replies, error, transcript_id IS NOT NULL
+        """SELECT id, coalesce(name, ''), question_key, turns, replies, error, question
            FROM transcripts LEFT JOIN versions ON key = version_key LEFT JOIN imports ON transcript_id = id"""
     ).fetchall()
-    for id_, version, key, turns, replies, error, is_imported in rows:
+    for id_, version, key, turns, replies, error, imported in rows:
         judged = database.execute("SELECT key, verdicts FROM verdicts WHERE transcript_id = ?", (id_,))
         verdicts = {name: load_verdicts(text) for name, text in judged}
         yield StoredRow(
-            id_, version, key, tuple(json.loads(turns)), load_replies(replies), error, is_imported, verdicts
+            id_,
+            version,
+            key,
+            tuple(json.loads(turns)),
+            load_replies(replies),
+            error,
+            imported and load_question(imported),
+            verdicts,
         )
 
 
@@ -57,6 +64,9 @@ def rewrite(
     database.execute(
         "UPDATE transcripts SET question_key = ?, turns = ?, replies = ?, error = ? WHERE id = ?",
         (question.key, to_json(question.turns), dump_all(transcript.replies), transcript.error, id_),
+    )
+    database.execute(
+        "UPDATE imports SET question = ? WHERE transcript_id = ?", (dump_question(question), id_)
     )
     database.execute("DELETE FROM verdicts WHERE transcript_id = ?", (id_,))
     database.executemany(

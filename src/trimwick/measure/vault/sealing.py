@@ -3,30 +3,43 @@
 Each step can be done twice, so after a kill the same command finishes the job.
 """
 
+import logging
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from secrets import token_hex
-from typing import Any
+from typing import Any, NamedTuple
 
 from trimwick.core.editing import set_entry
 from trimwick.core.errors import require_known
 from trimwick.core.nouns import SEALED, Question, Transcript
 from trimwick.core.project import Project
+from trimwick.core.settings import Secret
 from trimwick.measure.copies import MEMO_FOLDER, group_questions
 from trimwick.measure.judging import Judging
+from trimwick.measure.likeness import plain_text
 from trimwick.measure.plan import read_questions
-from trimwick.measure.records import imported_pairings, label_slots
+from trimwick.measure.records import label_slots
+from trimwick.measure.stating import states_secret
 from trimwick.measure.vault.lists import as_sealed, file_for, keyed, write_list
 from trimwick.measure.vault.remains import files_holding
-from trimwick.measure.vault.seals import WITHHELD, Seals, without_words
+from trimwick.measure.vault.seals import NO_LIST, WITHHELD, Seals, without_words
 from trimwick.store import rewriting
 from trimwick.store.database import Database, writing
 from trimwick.store.rewriting import StoredRow
 from trimwick.store.vault import FOLDER, Item, Vault, read_record, write_record
 
+_log = logging.getLogger("trimwick")
 _WORDS = ("facts", "terms", "hints")
+
+
+class Change(NamedTuple):
+    row: StoredRow
+    before: Question
+    after: Question
+    is_shared: bool = False
+    """An open list still needs the row, so a copy is sealed."""
 
 
 @dataclass(frozen=True)
@@ -35,11 +48,13 @@ class Sealed:
     """As it now is."""
     questions: int
     conversations: int
+    strays: int
+    """Of those, how many were imported or on no list, and had their questions sealed to be safe."""
     remains: list[str]
     """Files in the project's folder that still hold some of the words."""
 
     def to_json(self) -> dict[str, Any]:
-        return {"questions": self.questions, "conversations": self.conversations, "remains": self.remains}
+        return {name: getattr(self, name) for name in ("questions", "conversations", "strays", "remains")}
 
 
 def seal_list(project: Project, name: str) -> Sealed:
@@ -53,7 +68,7 @@ def seal_list(project: Project, name: str) -> Sealed:
     note = project.state / "sealing" / f"{name}.json"
     if entry.is_sealed and not note.is_file():
         raise project.error(("lists", name), "it is sealed already.")
-    moved, questions = 0, []
+    moved, questions = (0, 0), []
     with writing(project.state) as database:
         if not entry.is_sealed:
             questions, source = read_questions(project, name), project.path(entry.file, "lists", name, "file")
@@ -74,7 +89,7 @@ def seal_list(project: Project, name: str) -> Sealed:
         rewriting.scrub(database)
         note.unlink()
     remains = files_holding(project.folder, [turn for question in questions for turn in question.turns])
-    return Sealed(project, len(read_questions(project, name)), moved, remains)
+    return Sealed(project, len(read_questions(project, name)), *moved, remains)
 
 
 def seal_secret(project: Project, name: str) -> Sealed:
@@ -93,20 +108,24 @@ def seal_secret(project: Project, name: str) -> Sealed:
             set_entry(project, ("secrets", name), entry, dry_run=True)
             vault.write(f"secrets/{entry['sealed']}.age", [words])
             project = set_entry(project, ("secrets", name), entry)
-        known = {each.key: each for each in _all_questions(project, database)}
-        rows = list(rewriting.all_rows(database))
-
-        def same(row: StoredRow) -> tuple[Question, Question, bool]:
-            question = known.get(row.question_key) or Question("", row.turns, "answer", row.question_key)
-            return question, question, False
-
-        _move(before, project, database, rows, same)
+        moved = _move_replies(before, project, database, secret)
         rewriting.scrub(database)
+    if guarded := [
+        name for name, version in project.settings.versions.items() if version.guards and not secret.sealed
+    ]:
+        _log.warning(
+            "Guards know a sealed secret by a new id, so the next run may ask these again: %s.",
+            ", ".join(guarded),
+        )
     texts = [] if secret.sealed else [text for part in words.values() for text in part]
-    return Sealed(project, 0, len(rows), files_holding(project.folder, texts, shortest=3))
+    return Sealed(project, 0, *moved, files_holding(project.folder, texts, shortest=3))
 
 
 def _require_own_file(project: Project, name: str, source: Path, *, is_new: bool) -> None:
+    if source.is_symlink():
+        raise project.error(
+            ("lists", name), f"its file is a link, and sealing would remove {source.resolve()}. Use a copy."
+        )
     if is_new:
         raise project.error(("lists", name), "the vault has an earlier list of this name. Rename this one.")
     for other, entry in project.settings.lists.items():
@@ -116,56 +135,68 @@ def _require_own_file(project: Project, name: str, source: Path, *, is_new: bool
             )
 
 
-def _all_questions(project: Project, database: Database, leave_out: str = "") -> list[Question]:
-    listed = (
-        each for name in project.settings.lists if name != leave_out for each in read_questions(project, name)
-    )
-    return [
-        *listed,
-        *(each for pairing in imported_pairings(project, database) for each in pairing.questions),
-    ]
+def _listed(project: Project, leave_out: str = "") -> dict[str, Question]:
+    names = (name for name in project.settings.lists if name != leave_out)
+    return {each.key: each for name in names for each in read_questions(project, name)}
+
+
+def _is_sealed(row: StoredRow) -> bool:
+    return row.turns[0].startswith(SEALED[:-1])
+
+
+def _stray(row: StoredRow, salt: str) -> Change:
+    question = row.imported or Question("", row.turns, "answer", row.question_key)
+    hidden: Item = {
+        part: getattr(question, part) and keyed(salt, getattr(question, part))[:8]
+        for part in ("id", "group", "pair")
+    }
+    return Change(row, question, replace(question, key=keyed(salt, question.key), sealed=NO_LIST, **hidden))
 
 
 def _move_list(
     project: Project, database: Database, name: str, sealed: dict[Question, Question], salt: str
-) -> int:
-    by_key = {question.key: question for question in sealed}
-    elsewhere = {each.key for each in _all_questions(project, database, leave_out=name)}
-    rows = [
-        row
-        for row in rewriting.all_rows(database)
-        if row.question_key in by_key
-        or not (row.question_key in elsewhere or row.is_imported or row.turns[0].startswith(SEALED[:-1]))
-    ]
-
-    def as_it_becomes(row: StoredRow) -> tuple[Question, Question, bool]:
+) -> tuple[int, int]:
+    by_key, elsewhere = {question.key: question for question in sealed}, _listed(project, leave_out=name)
+    wordings = {plain_text(" ".join(question.turns)) for question in sealed}
+    changes = []
+    for row in rewriting.all_rows(database):
         if question := by_key.get(row.question_key):
-            return question, sealed[question], question.key in elsewhere
-        orphan = Question("", row.turns, "answer", row.question_key)
-        return orphan, replace(orphan, key=keyed(salt, orphan.key), sealed="none"), False
+            changes.append(Change(row, question, sealed[question], is_shared=question.key in elsewhere))
+        elif (
+            plain_text(" ".join(row.turns)) in wordings
+            if row.imported
+            else not (row.question_key in elsewhere or _is_sealed(row))
+        ):
+            changes.append(_stray(row, salt))
+    return _move(project, project, database, changes)
 
-    _move(project, project, database, rows, as_it_becomes)
-    return len(rows)
+
+def _move_replies(before: Project, after: Project, database: Database, secret: Secret) -> tuple[int, int]:
+    """A question that is on no list goes too, if it holds the secret."""
+    listed, salt, changes = _listed(after), token_hex(32), []
+    for row in rewriting.all_rows(database):
+        question = (
+            listed.get(row.question_key)
+            or row.imported
+            or Question("", row.turns, "answer", row.question_key)
+        )
+        words = " ".join((*question.turns, *question.answers, *question.claims))
+        is_stray = row.question_key not in listed and not _is_sealed(row) and states_secret([secret], words)
+        changes.append(_stray(row, salt) if is_stray else Change(row, question, question))
+    return _move(before, after, database, changes)
 
 
-def _move(
-    before: Project,
-    after: Project,
-    database: Database,
-    rows: Iterable[StoredRow],
-    change: Callable[[StoredRow], tuple[Question, Question, bool]],
-) -> None:
-    """`change` gives a row's question before and after, and whether an open list still needs the row."""
+def _move(before: Project, after: Project, database: Database, changes: Sequence[Change]) -> tuple[int, int]:
+    """Returns how many conversations moved, and how many of those were strays."""
     old_judging, new_judging, seals = Judging(before), Judging(after), Seals(after)
     items: list[Item] = []
     with database:
-        for row in rows:
-            old, new, is_shared = change(row)
+        for row, old, new, is_shared in changes:
             if (id_ := rewriting.copy_under(database, row.id, new.key) if is_shared else row.id) is None:
                 continue
             stored = seals.take(row.version, Transcript(new, row.replies, row.error and WITHHELD), items)
             judged = {key: list(map(asdict, verdicts)) for key, verdicts in row.verdicts.items()}
-            items.append({"turns": row.turns, "error": row.error, "verdicts": judged})
+            items.append({"turns": row.turns, "asked": asdict(old), "error": row.error, "verdicts": judged})
             # The keys of other judges' verdicts were made from the words.
             kept = row.verdicts.get(old_judging.key(Transcript(old, row.replies)))
             verdicts = {new_judging.key(stored): without_words(kept)} if kept else {}
@@ -174,3 +205,4 @@ def _move(
             rewriting.rewrite(database, id_, stored, verdicts, contexts)
         items += rewriting.take_prompts(database) if seals.hides_replies else []
         seals.put(items, durably=True)  # Before the commit that takes the words away.
+    return len(changes), sum(each.after.sealed == NO_LIST != each.before.sealed for each in changes)

@@ -20,6 +20,8 @@ from trimwick.store.codec import question_from, reply_from, set_fields
 from trimwick.store.vault import Destroyed, Item, Vault, now
 
 _log = logging.getLogger("trimwick")
+NO_LIST = "(no list)"
+"""In place of a file, for a stored question that was sealed with no list to hold it."""
 WITHHELD = "the message is withheld, as it could quote sealed text. Try an open question to see it."
 
 
@@ -66,7 +68,12 @@ class Seals:
 
     def open_secrets(self, secrets: Sequence[Secret]) -> list[Secret]:
         for id_ in (each.sealed for each in secrets if each.sealed and each.sealed not in self._secrets):
-            (words,) = self.vault.read(f"secrets/{id_}.age", "use the secret")
+            try:
+                (words,) = self.vault.read(f"secrets/{id_}.age", "use the secret")
+            except Destroyed as error:
+                raise Destroyed(
+                    f"{error} Take that secret out of the project file, or write it there again."
+                ) from None
             self._secrets[id_] = Secret(**words, sealed=id_)
         return [
             self._secrets[each.sealed].model_copy(update={"until": each.until}) if each.sealed else each
@@ -131,7 +138,10 @@ class Seals:
                     (self.vault.folder / name).unlink(missing_ok=True)
 
     def _question(self, outline: Question) -> Question:
-        file = outline.sealed
+        if (file := outline.sealed) == NO_LIST:
+            raise Destroyed(
+                "This question was sealed with no list. Its words are in vault/replies, for the age tool."
+            )
         if file not in self._lists:
             try:
                 self._lists[file] = {
