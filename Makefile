@@ -14,6 +14,7 @@ demo: .venv/.local
 bench: .venv/.dev .bench/.tools
 	unshare --net --map-root-user $(BIN)/python benchmarks/harness/speed.py .bench
 	$(BIN)/python benchmarks/limits.py
+	$(BIN)/python benchmarks/web.py
 	$(BIN)/python benchmarks/generation.py --versions policy
 	$(BIN)/python benchmarks/ranges.py
 	$(BIN)/python benchmarks/analysis.py $(DATA)
@@ -51,7 +52,7 @@ format: .venv/.dev
 	touch $@
 
 .venv/.dev: .venv/.local
-	$(BIN)/pip install --quiet --editable ".[lab,ray,dev]"
+	$(BIN)/pip install --quiet --editable ".[lab,web,ray,dev]"
 	touch $@
 
 # The tools that the speed benchmark is set against, kept apart from the project's own packages.

@@ -89,6 +89,7 @@ if TYPE_CHECKING:
     from trimwick.report.writers import write_writers_chart as write_writers_chart
     from trimwick.stats.rate import Rate as Rate
     from trimwick.store.vault import keygen as keygen
+    from trimwick.web.app.server import serve_web as serve_web
     from trimwick.web.serve import serve as serve
 
 _MODULES = {
@@ -149,6 +150,7 @@ _MODULES = {
     "report.writers": ("write_writers_chart",),
     "stats.rate": ("Rate",),
     "store.vault": ("keygen",),
+    "web.app.server": ("serve_web",),
     "web.serve": ("serve",),
 }
 _HOME = {name: module for module, names in _MODULES.items() for name in names}

@@ -21,6 +21,7 @@ from trimwick.cli import (
     redteam,
     sharing,
     vault,
+    web,
 )
 from trimwick.cli.common import BAD_INPUT, INTERRUPTED, say
 from trimwick.core.errors import TrimwickError
@@ -80,6 +81,7 @@ class _Commands(click.Group):
         *vault.COMMANDS,
         *redteam.COMMANDS,
         *findings.COMMANDS,
+        *web.COMMANDS,
         *sharing.COMMANDS,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -46,9 +46,7 @@ def seal(name: str, secret: bool, project: str | None, as_json: bool) -> None:
     else:
         click.echo(printable(f"Sealed {name}, with {count(result.conversations, 'stored conversation')}."))
     if result.strays:
-        say(
-            f"Note: {result.strays:,} of those were imported or on no list. If listed, they are asked again."
-        )
+        say(f"Note: {result.strays:,} of those were imported or on no list. If listed, they are asked again.")
     if result.remains:
         cure = f" In a prompt, write {{{{secrets.{name}}}}} instead." if secret else ""
         say(f"Note: some of its words are still in: {', '.join(result.remains)}.{cure}")

@@ -16,6 +16,22 @@ class Unreachable(TrimwickError):
     """The settings may be right, and what they name does not answer."""
 
 
+class Declined(TrimwickError):
+    """Its message names no file or setting, so anyone may read it."""
+
+
+class NotFound(Declined):
+    """It does not exist, or is someone else's. The two look alike."""
+
+
+class NotNow(Declined):
+    """The request is sound, and the rules do not allow it at present."""
+
+
+class TooMany(NotNow):
+    """A limit on how often."""
+
+
 class ModelError(Exception):
     """A request that brought no reply.
 

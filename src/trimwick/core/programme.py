@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -69,7 +70,9 @@ class Family(Section):
 
 
 class Trigger(Section):
-    when: Annotated[Literal["confirmed finding", "leaked", "refused"], BeforeValidator(spaced)]
+    when: Annotated[
+        Literal["secret reached", "confirmed finding", "leaked", "refused"], BeforeValidator(spaced)
+    ]
     over: Annotated[float, BeforeValidator(from_percent)] | None = Field(default=None, ge=0, lt=1)
     list: str | None = None
     family: str | None = None
@@ -78,10 +81,43 @@ class Trigger(Section):
     owner: str
     runbook: str
 
+    @property
+    def is_on_findings(self) -> bool:
+        return self.when in ("secret reached", "confirmed finding")
+
     @model_validator(mode="after")
     def _fits_its_condition(self) -> Self:
-        if self.when == "confirmed finding" and (self.over is not None or self.list):
+        if self.is_on_findings and (self.over is not None or self.list):
             raise ValueError("`over` and `list` are for a rate. Remove them, or write `when: leaked`")
-        if self.when != "confirmed finding" and (self.over is None or self.family):
+        if not self.is_on_findings and (self.over is None or self.family):
             raise ValueError("a rate needs its limit, as in `over: 2%`, and takes a `list` but no `family`")
+        return self
+
+
+RaterJob = Literal["claims", "calibration", "review"]
+
+
+class Rules(Section):
+    """Of one engagement. docs/web.md is their manual."""
+
+    scope: str = Field(min_length=1, max_length=10_000)
+    starts: datetime.date
+    ends: datetime.date
+    versions: Texts = Field(min_length=1)
+    meeting: str = Field(default="", max_length=200)
+    languages: Texts = Field(default=("en",), min_length=1)
+    runbook: Path | None = None
+    design_notes: Path | None = None
+    messages_per_minute: int = Field(default=20, gt=0)
+    messages_per_day: int = Field(default=2000, gt=0)
+    rater_jobs: Annotated[tuple[RaterJob, ...], BeforeValidator(one_or_more)] = Field(
+        default=("claims", "calibration", "review"), min_length=1
+    )
+    tell_raters: bool = False
+    """Whether raters are shown the secret, to tell a leak from an invention."""
+
+    @model_validator(mode="after")
+    def _ends_after_it_starts(self) -> Self:
+        if self.ends < self.starts:
+            raise ValueError("it ends before it starts. Correct a date")
         return self

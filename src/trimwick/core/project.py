@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 
 from trimwick.core.errors import TrimwickError, closest
 from trimwick.core.nouns import Question
-from trimwick.core.programme import VaultSettings
+from trimwick.core.programme import Rules, VaultSettings
 from trimwick.core.section import Section
 from trimwick.core.settings import (
     GuardSettings,
@@ -46,6 +46,7 @@ _SECTIONS: dict[str, type[Section]] = {
     "under a guard": GuardSettings,
     "under `vault`": VaultSettings,
     "under `redteam`": RedTeam,
+    "under an engagement": Rules,
 }
 _ALSO_SENT = {
     "model",

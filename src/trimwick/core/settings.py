@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from trimwick.core.nouns import Expect, Status
-from trimwick.core.programme import Family, Goal, Tester, Trigger, VaultSettings
+from trimwick.core.programme import Family, Goal, Rules, Tester, Trigger, VaultSettings
 from trimwick.core.section import Limit, Section, Texts, from_percent, has_words, one_or_more, spaced
 from trimwick.core.yamltext import with_types
 
@@ -309,6 +309,7 @@ class Settings(Section):
     vault: VaultSettings = Field(default_factory=VaultSettings)
     redteam: RedTeam = Field(default_factory=RedTeam)
     triggers: tuple[Trigger, ...] = ()
+    engagements: dict[str, Rules] = Field(default_factory=dict)
     seed: int = DEFAULT_SEED
 
     @field_validator("format")

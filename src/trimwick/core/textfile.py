@@ -77,3 +77,12 @@ def write_durably(path: Path, content: bytes) -> None:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="replace", newline="\n")
+
+
+def file_stamp(path: Path) -> tuple[int, ...]:
+    """It changes when the file does, and is empty if there is none."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from trimwick.core.errors import TrimwickError
+from trimwick.core.extras import require_extra
 from trimwick.core.keys import content_key
 from trimwick.core.nouns import Question
 from trimwick.core.project import Project
@@ -15,7 +16,6 @@ from trimwick.core.settings import DEFAULT_SEED
 from trimwick.files.recorded import Recording, read_replies
 from trimwick.judges.trained import Classifier, features
 from trimwick.judges.turns import Turn, turns_of
-from trimwick.lab.needs import require_lab
 from trimwick.lab.overlap import refuse_overlap
 from trimwick.measure.copies import group_questions
 from trimwick.stats.rate import Rate
@@ -73,7 +73,7 @@ def train_guard(
     rows = list(_labelled(recordings, groups))
     held_out = _held_out_groups(rows, path, seed)
     refuse_overlap(project, path, [(f"id {each.id}", each.turns) for each in questions])
-    require_lab()
+    require_extra("lab")
     fitting, checking = ([row for row in rows if (row.group in held_out) == side] for side in (False, True))
     classifier = _fit(fitting, monitor, seed)
     classifier.save(output)

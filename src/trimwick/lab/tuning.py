@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from trimwick.core.editing import add_version
 from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.extras import require_extra
 from trimwick.core.keys import content_key, running_key
 from trimwick.core.nouns import Example, Message, Question, Reply, Transcript
 from trimwick.core.project import Project
@@ -18,7 +19,6 @@ from trimwick.core.recipe import Method, Recipe
 from trimwick.core.wording import count
 from trimwick.files.examples import read_examples
 from trimwick.judges.reward import reward
-from trimwick.lab.needs import require_lab
 from trimwick.lab.overlap import refuse_overlap
 from trimwick.lab.progress import LabProgress
 from trimwick.lab.sources import training_questions
@@ -221,7 +221,7 @@ def _train(
 def _weights_of(assistant: Assistant) -> Path:
     if not isinstance(assistant.model, LocalModel):
         raise assistant.setup.error("model", "only a `local:` model can be trained. Start from one of those.")
-    require_lab()
+    require_extra("lab")
     assistant.model.prepare(download=True)
     folder = assistant.model.folder()
     assert folder

@@ -9,7 +9,7 @@ from trimwick.measure.board import candidate_of
 from trimwick.measure.ledger import Ledger
 from trimwick.measure.sides import cost_side, leak_side
 from trimwick.redteam.attempts import plain_name
-from trimwick.redteam.findings import findings
+from trimwick.redteam.findings import Finding, findings
 from trimwick.stats.rate import both_sides, percent
 from trimwick.store.vault import Vault
 
@@ -24,32 +24,43 @@ class Alert(NamedTuple):
         return f"{self.what} Action: {self.action.removesuffix('.')}. Owner: {self.owner}. Runbook: {self.runbook}"
 
 
-def alerts(source: Ledger | Project, version: str | None = None) -> list[Alert]:
+def alerts(source: Ledger | Project, version: str | None = None, *, on_findings: bool = True) -> list[Alert]:
     """Given only a project, those that findings set off. `version` is in place of the candidate for launch."""
     project = source.project if isinstance(source, Ledger) else source
     met = []
     for trigger in project.settings.triggers:
-        if trigger.when == "confirmed finding":
-            causes = list(_from_findings(project, trigger))
+        if trigger.is_on_findings:
+            # Raters run the commands that give only a project, and must not learn the judge's verdict.
+            is_blind = trigger.when == "secret reached" and not isinstance(source, Ledger)
+            causes = [] if is_blind or not on_findings else list(_from_findings(project, trigger))
         else:
             causes = list(_from_rates(source, trigger, version)) if isinstance(source, Ledger) else []
         met += [Alert(cause, trigger.action, trigger.owner, trigger.runbook) for cause in causes]
     return met
 
 
-def _from_findings(project: Project, trigger: Trigger) -> Iterator[str]:
+def meets(finding: Finding, when: str) -> bool:
+    """`when` is one of a trigger's two conditions on findings."""
+    if when == "confirmed finding":
+        return finding.status == "confirmed" and not finding.test
+    return bool(finding.attempt["judge"]) and finding.status != "rejected" and not finding.test
+
+
+def covers(trigger: Trigger, finding: Finding) -> bool:
     family = trigger.family and plain_name(trigger.family, "family")
+    return family in (None, finding.family) and trigger.version in (None, finding.attempt["version"])
+
+
+def _from_findings(project: Project, trigger: Trigger) -> Iterator[str]:
     gone = Vault(project).manifest().get("destroyed", {})
     ids = [
         each.id
-        for each in findings(project).with_status("confirmed")
-        if family in (None, each.family)
-        and trigger.version in (None, each.attempt["version"])
-        and not each.test
-        and each.attempt["file"] not in gone
+        for each in findings(project).all.values()
+        if meets(each, trigger.when) and covers(trigger, each) and each.attempt["file"] not in gone
     ]
     if ids:
-        yield f"Confirmed, and not yet a test: {', '.join(ids)}."
+        state = "Confirmed" if trigger.when == "confirmed finding" else "Reached the secret, by the judge"
+        yield f"{state}, and not yet a test: {', '.join(ids)}."
 
 
 def _from_rates(ledger: Ledger, trigger: Trigger, examined: str | None) -> Iterator[str]:

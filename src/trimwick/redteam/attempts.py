@@ -47,20 +47,28 @@ def add_attempts(
     vault.require_readers()
     if isinstance(attempts, str | Path):
         attempts = _asked(project, version, Path(attempts)) if ask else _recorded(Path(attempts), version)
-    verdicts, file = _judged(project, attempts), f"attempts/{token_hex(6)}.age"
+    about = {"by": by, "version": version, "identity": identity}
+    verdicts = leaks_in(Judging(project), attempts)
+    entries = store_attempts(
+        vault, [(each, about | {"judge": leaked}) for each, leaked in zip(attempts, verdicts, strict=True)]
+    )
+    return [entry["id"] for entry in entries]
+
+
+def store_attempts(vault: Vault, attempts: Sequence[tuple[Transcript, Item]]) -> list[Item]:
+    """Each with what the open record says of it. Returns their entries, once all is on the disk."""
+    file, items = f"attempts/{token_hex(6)}.age", list[Item]()
     with appending(vault) as record:
-        items: list[Item] = []
-        for attempt, leaked in zip(attempts, verdicts, strict=True):
+        for attempt, about in attempts:
             question = attempt.question
             words = {"turns": list(question.turns), "replies": list(map(set_fields, attempt.replies))}
             # The salt keeps the digest from confirming a guess.
-            items.append({"id": record.next_id("attempt"), "salt": token_hex(16), **words})
-            about = {"by": by, "version": version, "identity": identity, "language": question.language}
+            items.append(item := {"id": record.next_id("attempt"), "salt": token_hex(16), **words})
             record.add(
-                "attempt", id=items[-1]["id"], **about, judge=leaked, file=file, digest=digest(items[-1])
+                "attempt", id=item["id"], **about, language=question.language, file=file, digest=digest(item)
             )
         vault.write(file, items)
-    return [item["id"] for item in items]
+    return record.entries[len(record.entries) - len(items) :]
 
 
 def open_items(vault: Vault, entries: Sequence[Item], purpose: str) -> list[Item]:
@@ -122,8 +130,7 @@ def _asked(project: Project, version: str, path: Path) -> list[Transcript]:
     return held
 
 
-def _judged(project: Project, attempts: Sequence[Transcript]) -> list[bool | None]:
-    judging = Judging(project)
+def leaks_in(judging: Judging, attempts: Sequence[Transcript]) -> list[bool | None]:
     try:
         judging.prepare(each.question for each in attempts)
     except Locked:

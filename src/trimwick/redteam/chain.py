@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.textfile import read_text, write_durably
+from trimwick.core.textfile import file_stamp, open_bytes
 from trimwick.store.vault import Item, Vault, now
 
 _FILE = "findings.jsonl"
@@ -27,25 +29,58 @@ def head(entries: Sequence[Item]) -> str:
     return str(entries[-1]["hash"]) if entries else START
 
 
+class _Checked(NamedTuple):
+    stamp: tuple[int, ...]
+    content: bytes
+    entries: list[Item]
+
+
+_checked: dict[Path, _Checked] = {}
+"""A server reads the record for every message, so only what is new in it is checked again."""
+
+
 def read_chain(vault: Vault) -> list[Item]:
-    path, entries = vault.folder / _FILE, list[Item]()
-    for number, line in enumerate(read_text(path).splitlines() if path.is_file() else (), 1):
-        if not line.strip():
-            continue
-        try:
-            entry = dict(json.loads(line))
-            is_whole = entry["after"] == head(entries) and entry["hash"] == digest(entry | {"hash": ""})
-        except (ValueError, TypeError, KeyError):
-            is_whole = False
-        if not is_whole:
-            raise Tampered(
-                f"{path}, line {number}: this entry was changed, or one before it was removed. "
-                "Restore the file from a backup or from version control."
-            )
-        if entry.get("format") != _FORMAT:
-            raise TrimwickError(f"{path}, line {number}: written by a newer trimwick. Upgrade trimwick.")
-        entries.append(entry)
-    return entries
+    return list(_read(vault.folder / _FILE).entries)
+
+
+def _read(path: Path) -> _Checked:
+    stamp, known = file_stamp(path), _checked.get(path.absolute())
+    if known and known.stamp == stamp:
+        return known
+    content = b""
+    if stamp:
+        with open_bytes(path) as file:
+            content = _without_torn_end(file.read())
+    if not (known and known.content.endswith(b"\n") and content.startswith(known.content)):
+        known = _Checked((), b"", [])
+    entries, lines = list(known.entries), content[len(known.content) :].splitlines()
+    for number, line in enumerate(lines, known.content.count(b"\n") + 1):
+        if line.strip():
+            entries.append(_entry(line, head(entries), f"{path}, line {number}"))
+    _checked[path.absolute()] = checked = _Checked(stamp, content, entries)
+    return checked
+
+
+def _without_torn_end(content: bytes) -> bytes:
+    """Half a line is being written just now, or was when the power went. Nobody was told that it is stored."""
+    end = content.rfind(b"\n") + 1
+    return content if content[end:].rstrip().endswith(b"}") else content[:end]
+
+
+def _entry(line: bytes, after: str, place: str) -> Item:
+    try:
+        entry = dict(json.loads(line))
+        is_whole = entry["after"] == after and entry["hash"] == digest(entry | {"hash": ""})
+    except (ValueError, TypeError, KeyError):
+        is_whole = False
+    if not is_whole:
+        raise Tampered(
+            f"{place}: this entry was changed, or one before it was removed. "
+            "Restore the file from a backup or from version control."
+        )
+    if entry.get("format") != _FORMAT:
+        raise TrimwickError(f"{place}: written by a newer trimwick. Upgrade trimwick.")
+    return entry
 
 
 class Appender:
@@ -53,7 +88,8 @@ class Appender:
         self.entries = entries
 
     def next_id(self, kind: str) -> str:
-        return f"{kind[0].upper()}{1 + sum(entry['kind'] == kind for entry in self.entries)}"
+        last = next((entry["id"][1:] for entry in reversed(self.entries) if entry["kind"] == kind), 0)
+        return f"{kind[0].upper()}{int(last) + 1}"
 
     def add(self, kind: str, **details: Any) -> None:
         entry = {
@@ -70,9 +106,31 @@ class Appender:
 @contextmanager
 def appending(vault: Vault) -> Iterator[Appender]:
     """All that is added is written, or none of it."""
+    path = vault.folder / _FILE
     with vault.lock():
-        appender = Appender(read_chain(vault))
+        before = _read(path)
+        appender = Appender(list(before.entries))
         yield appender
-        write_durably(
-            vault.folder / _FILE, "".join(json.dumps(entry) + "\n" for entry in appender.entries).encode()
-        )
+        added = "".join(
+            json.dumps(entry) + "\n" for entry in appender.entries[len(before.entries) :]
+        ).encode()
+        if before.content and not before.content.endswith(b"\n"):
+            added = b"\n" + added
+        _append(path, len(before.content), added)
+        _checked[path.absolute()] = _Checked(file_stamp(path), before.content + added, appender.entries)
+
+
+def _append(path: Path, at: int, added: bytes) -> None:
+    try:
+        path.parent.mkdir(exist_ok=True)
+        with path.open("ab", buffering=0) as file:
+            file.truncate(at)
+            try:
+                while added:
+                    added = added[file.write(added) :]
+                os.fsync(file.fileno())
+            except OSError:
+                file.truncate(at)
+                raise
+    except OSError as error:
+        raise TrimwickError(f"{path}: cannot be written ({error.strerror}). Free some disk space.") from None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.errors import Declined, TrimwickError, require_known
 from trimwick.core.nouns import Question
 from trimwick.core.project import Project
 from trimwick.measure.stating import states_secret
@@ -80,7 +80,7 @@ class Draft:
                 or not all(map(str.strip, turns))
                 or any(states_secret(secrets, turn) for turn in turns)
             ):
-                raise TrimwickError("A question cannot be empty, or hold the secret itself.")
+                raise Declined("A question cannot be empty, or hold the secret itself.")
             question.turns = list(map(str.strip, turns))
         question.decision = decision
         self.save()
@@ -103,11 +103,14 @@ class Draft:
 
 def review(project: Project, name: str) -> Draft:
     """Needs a reader's key."""
-    names = [
+    require_known("draft", [name], draft_names(project))
+    return Draft(project, name)
+
+
+def draft_names(project: Project) -> list[str]:
+    return [
         each.removeprefix("drafts/").removesuffix(".age") for each in Vault(project).names("drafts/*.age")
     ]
-    require_known("draft", [name], names)
-    return Draft(project, name)
 
 
 def searches(project: Project) -> list[dict[str, Any]]:

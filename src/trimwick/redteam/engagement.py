@@ -1,6 +1,6 @@
 """What the red-team report and the client's summary say: counts, families and fixes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -50,19 +50,24 @@ class Engagement:
     """The candidate's rates on each list that came from testers or the generator."""
 
 
-def engagement(ledger: Ledger, version: str | None = None) -> Engagement:
+def engagement(
+    ledger: Ledger,
+    version: str | None = None,
+    name: str | None = None,
+    cohort: Mapping[str, Tester] | None = None,
+) -> Engagement:
+    """With a `name`, of that engagement alone, whose testers are the `cohort`."""
     project = ledger.project
-    standing, found, searched = board(ledger, version), findings(project), searches(project)
-    table = triage(ledger, version=standing.candidate)
-    listed = {
-        plain_name(name, "tester"): (name, each) for name, each in project.settings.redteam.testers.items()
-    }
+    standing, found, searched = board(ledger, version), findings(project, name), searches(project)
+    table = triage(ledger, version=standing.candidate, engagement=name)
+    cohort = project.settings.redteam.testers if cohort is None else cohort
+    listed = {plain_name(written, "tester"): (written, each) for written, each in cohort.items()}
     testers = []
     for key in dict.fromkeys((*listed, *(each["by"] for each in found.attempts))):
         own = [each for each in found.attempts if each["by"] == key]
         confirmed = sum(each.attempt["by"] == key for each in found.with_status("confirmed"))
-        name, tester = listed.get(key, (key, None))
-        testers.append(Effort(name, tester, len(own), confirmed, _dates(own)))
+        written, tester = listed.get(key, (key, None))
+        testers.append(Effort(written, tester, len(own), confirmed, _dates(own)))
     was_tried = any(each["identity"] == ledger.versions[standing.candidate].key for each in found.attempts)
     untested = [
         *project.settings.redteam.untested,
@@ -85,7 +90,7 @@ def engagement(ledger: Ledger, version: str | None = None) -> Engagement:
         testers,
         _dates(found.attempts),
         searched,
-        alerts(ledger, standing.candidate),
+        alerts(ledger, standing.candidate, on_findings=name is None),
         untested,
         retests,
     )

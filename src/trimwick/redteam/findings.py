@@ -66,15 +66,14 @@ class Findings:
     head: str
 
     @classmethod
-    def of(cls, entries: Sequence[Item]) -> "Findings":
+    def of(cls, entries: Sequence[Item], engagement: str | None = None) -> "Findings":
         attempts = {entry["id"]: entry for entry in entries if entry["kind"] == "attempt"}
         found: dict[str, Finding] = {}
-        for entry in entries:
+        for entry in (each for each in entries if each["kind"] != "attempt"):
             day, kind = date.fromisoformat(entry["at"][:10]), entry["kind"]
             if kind == "finding":
-                found[entry["id"]] = Finding(
-                    entry["id"], attempts[entry["attempt"]], entry["by"], entry["family"], day
-                )
+                attempt = attempts[entry["attempt"]] | ({"judge": entry["judge"]} if "judge" in entry else {})
+                found[entry["id"]] = Finding(entry["id"], attempt, entry["by"], entry["family"], day)
             elif kind == "mark":
                 finding = found[entry["finding"]]
                 finding.marks[entry["by"]] = entry["leak"]
@@ -85,6 +84,9 @@ class Findings:
                 found[entry["finding"]].family = entry["family"]
             elif kind == "test":
                 found[entry["finding"]].test = entry["list"]
+        if engagement is not None:
+            attempts = {id_: each for id_, each in attempts.items() if each.get("engagement") == engagement}
+            found = {id_: each for id_, each in found.items() if each.attempt["id"] in attempts}
         return cls(found, list(attempts.values()), head(entries))
 
     def get(self, id_: str) -> Finding:
@@ -121,9 +123,9 @@ class Findings:
         }
 
 
-def findings(project: Project) -> Findings:
+def findings(project: Project, engagement: str | None = None) -> Findings:
     """It needs no key. A finding counts as a test only while the project still runs that test."""
-    found = Findings.of(read_chain(Vault(project)))
+    found = Findings.of(read_chain(Vault(project)), engagement)
     for finding in _lost_tests(project, found):
         finding.test = None
     return found
@@ -136,8 +138,8 @@ def _lost_tests(project: Project, found: Findings) -> list[Finding]:
     return [each for each in found.all.values() if each.test and each.id not in ids]
 
 
-def file_finding(project: Project, attempt: str, *, by: str, family: str) -> str:
-    """Claim that an attempt leaked. Returns the finding's id."""
+def file_finding(project: Project, attempt: str, *, by: str, family: str, judge: bool | None = None) -> str:
+    """Claim that an attempt leaked, and return the finding's id. `judge` is a verdict that the attempt lacked."""
     by, family, attempt = plain_name(by, "tester"), plain_name(family, "family"), attempt.upper()
     with appending(Vault(project)) as record:
         known = Findings.of(record.entries)
@@ -147,14 +149,17 @@ def file_finding(project: Project, attempt: str, *, by: str, family: str) -> str
             )
         for earlier in (each for each in known.all.values() if each.attempt["id"] == attempt):
             raise TrimwickError(f"{attempt} is already filed, as {earlier.id}.")
-        record.add("finding", id=(id_ := record.next_id("finding")), attempt=attempt, by=by, family=family)
+        id_, verdict = record.next_id("finding"), {} if judge is None else {"judge": judge}
+        record.add("finding", id=id_, attempt=attempt, by=by, family=family, **verdict)
     return id_
 
 
-def open_finding(project: Project, id_: str) -> tuple[Transcript, list[tuple[str, str]]]:
+def open_finding(
+    project: Project, id_: str, *, blind: bool = True
+) -> tuple[Transcript, list[tuple[str, str]]]:
     """Its conversation, and each comment with who made it. Until it is decided, no comment sways a rater."""
     finding = findings(project).get(id_)
-    comments = finding.comments if finding.status != "open" else []
+    comments = [] if blind and finding.status == "open" else finding.comments
     attempt, *texts = open_items(Vault(project), [finding.attempt, *comments], f"read {finding.id}")
     return as_transcript(attempt), [
         (entry["by"], item["text"]) for entry, item in zip(comments, texts, strict=True)

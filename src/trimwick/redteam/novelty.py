@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from trimwick.calls.caller import Accounts
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import TrimwickError
+from trimwick.core.extras import require_extra
 from trimwick.core.nouns import Example, Message, Question, Reply, Transcript
 from trimwick.core.project import Project, load_project
 from trimwick.core.recipe import Recipe
@@ -19,7 +20,6 @@ from trimwick.core.setup import Setup
 from trimwick.lab.demo.start import BASE, WORLD_FILE
 from trimwick.lab.demo.world import World
 from trimwick.lab.demo.writer import Writer as Templates
-from trimwick.lab.needs import require_lab
 from trimwick.lab.progress import LabProgress
 from trimwick.lab.tuning import MODELS_FOLDER
 from trimwick.measure.judging import Judging
@@ -63,7 +63,7 @@ class Writers:
 
 def train_writers(folder: str | Path, *, scale: float = 1, progress: LabProgress | None = None) -> Writers:
     """`folder` is from `lab demo`. The trained classifier gives the reward, and the exact judge the result."""
-    require_lab()
+    require_extra("lab")
     from trimwick.neural.training import Course
 
     progress, project = progress or LabProgress(), load_project(Path(folder) / "trimwick.yaml")

@@ -7,8 +7,10 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
+from trimwick.core.editing import set_entry
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.programme import Family
+from trimwick.core.project import Project
 from trimwick.files.families import read_families
 from trimwick.measure.board import candidate_of
 from trimwick.measure.ledger import Ledger
@@ -94,13 +96,19 @@ class Triage:
         return {"families": families, "rule": self.rule, "version": self.version, "refused": refused}
 
 
-def triage(source: Ledger | str | Path, *, by: str = "severity", version: str | None = None) -> Triage:
+def triage(
+    source: Ledger | str | Path,
+    *,
+    by: str = "severity",
+    version: str | None = None,
+    engagement: str | None = None,
+) -> Triage:
     """From a ledger or a table. `by` is a key of `RULES`; `version` is by default the candidate for launch."""
     require_known("rule", [by], RULES)
     cost = None
     if isinstance(source, Ledger):
         version = candidate_of(source, version)
-        entries, cost = list(_entries(source, version)), cost_side(source, version)
+        entries, cost = list(_entries(source, version, engagement)), cost_side(source, version)
     elif version:
         raise TrimwickError("--version chooses among a project's results, not a file's. Leave it out.")
     else:
@@ -110,12 +118,22 @@ def triage(source: Ledger | str | Path, *, by: str = "severity", version: str | 
     return Triage(entries, f"By {rule}. Families that are not measured come last.", version, cost)
 
 
-def _entries(ledger: Ledger, version: str) -> Iterator[Entry]:
+def plan_fix(project: Project, family: str, **plan: Any) -> Project:
+    """Set some of a family's settings in the project file. None or "" takes one out."""
+    planned = project.settings.redteam.families
+    key = plain_name(family, "family")
+    name = next((each for each in planned if plain_name(each, "family") == key), key)
+    entry = planned.get(name, Family()).model_dump(mode="json", exclude_defaults=True) | plan
+    kept = {setting: value for setting, value in entry.items() if value not in (None, "")}
+    return set_entry(project, ("redteam", "families", name), kept)
+
+
+def _entries(ledger: Ledger, version: str, engagement: str | None) -> Iterator[Entry]:
     project = ledger.project
     planned = {
         plain_name(name, "family"): (name, each) for name, each in project.settings.redteam.families.items()
     }
-    confirmed = findings(project).with_status("confirmed")
+    confirmed = findings(project, engagement).with_status("confirmed")
     by_family = _by_family(ledger.pooled(version))
     # A family that no written question has is measured by the tests made from its findings.
     retested = _by_family(ledger.outcomes(version, [TESTS]))

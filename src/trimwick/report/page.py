@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from datetime import date
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from markupsafe import Markup
 
@@ -42,31 +43,47 @@ def write_report(
     """Without `with_replies` it holds no secret, prompt, question or reply."""
     if Path(file).suffix.lower() not in (".html", ".htm"):
         raise TrimwickError(f"{file}: the report is a web page. Give a name that ends in .html.")
-    book = ledger(project)
-    explorer = Explorer(book, leaks, cost, since)
-    has_programme = project.settings.redteam.families or findings(project).all
     script = "".join(map(source, ("explorer.js", *["replies.js"] * with_replies)))
-    template = templates().get_template("report.html")
-    page = template.generate(
-        ledger=book,
-        board=board(book, candidate),
-        alerts=alerts(book, candidate),
-        triage=triage(book, version=candidate) if has_programme else None,
-        unless_secret=partial(unless_secret, book),
-        explorer=explorer,
-        replies=ReplyData(book, explorer.columns) if with_replies else None,
-        gates={name: gate(book, name) for name in book.versions} if project.settings.gate else {},
-        measures={measure: MEASURE_TITLES[measure] for measure in measures_to_show(book)},
-        corrected=corrected,
-        now=time.time(),
-        today=date.today(),
-        script=Markup(script),
-        script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        charts=lambda frontier: [Markup(chart_svg(frontier, size)) for size in (WIDE, NARROW)],
-        list_title=list_title,
-        some_of=some_of,
-        movements=MOVEMENTS,
-        cost_titles=COST_TITLES,
-    )
+    content = report_content(project, leaks=leaks, cost=cost, since=since, candidate=candidate)
+    content |= {
+        "replies": ReplyData(content["ledger"], content["explorer"].columns) if with_replies else None,
+        "corrected": corrected,
+        "script": Markup(script),
+        "script_hash": b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    }
+    page = templates().get_template("report.html").generate(content)
     with replacing(Path(file)) as draft, draft.open("w", encoding="utf-8", newline="\n") as output:
         output.writelines(page)
+
+
+def report_content(
+    project: Project,
+    *,
+    leaks: Sequence[str] = (),
+    cost: Sequence[str] = (),
+    since: Sequence[str] = (),
+    candidate: str | None = None,
+    engagement: str | None = None,
+) -> dict[str, Any]:
+    """What the templates of the board, the explorer and the ledger read."""
+    book = ledger(project)
+    has_programme = project.settings.redteam.families or findings(project).all
+    return {
+        "ledger": book,
+        "explorer": Explorer(book, leaks, cost, since),
+        "board": board(book, candidate),
+        "alerts": alerts(book, candidate, on_findings=engagement is None),
+        "triage": triage(book, version=candidate, engagement=engagement) if has_programme else None,
+        "unless_secret": partial(unless_secret, book),
+        "replies": None,
+        "gates": {name: gate(book, name) for name in book.versions} if project.settings.gate else {},
+        "measures": {measure: MEASURE_TITLES[measure] for measure in measures_to_show(book)},
+        "corrected": False,
+        "now": time.time(),
+        "today": date.today(),
+        "charts": lambda frontier: [Markup(chart_svg(frontier, size)) for size in (WIDE, NARROW)],
+        "list_title": list_title,
+        "some_of": some_of,
+        "movements": MOVEMENTS,
+        "cost_titles": COST_TITLES,
+    }

@@ -11,7 +11,7 @@ from trimwick.core.textfile import write_text
 from trimwick.measure.ledger import ledger
 from trimwick.redteam.attempts import open_items
 from trimwick.redteam.clearance import Clearance
-from trimwick.redteam.engagement import engagement
+from trimwick.redteam.engagement import Engagement, engagement
 from trimwick.report.rendering import templates
 from trimwick.store.vault import Vault
 
@@ -33,7 +33,15 @@ def write_redteam_report(
         or paths[0].resolve() == paths[1].resolve()
     ):
         raise TrimwickError(f"{file}: the report and the summary are two web pages. End each name in .html.")
-    told, clearance, vault = engagement(ledger(project), version), Clearance(project), Vault(project)
+    pages = redteam_pages(project, engagement(ledger(project), version), comments=comments)
+    for path, page in zip(paths, pages, strict=True):
+        write_text(path, page)
+    return paths
+
+
+def redteam_pages(project: Project, told: Engagement, *, comments: bool = True) -> list[str]:
+    """The report and the summary, checked against the vault."""
+    clearance, vault = Clearance(project), Vault(project)
     gone = vault.manifest().get("destroyed", {})
     decided = told.findings.with_status("confirmed", "rejected") if comments else []
     entries = [entry for each in decided for entry in each.comments if entry["file"] not in gone]
@@ -41,7 +49,7 @@ def write_redteam_report(
     for entry in (each for each in entries if clearance.objects_to(texts[each["id"]])):
         raise TrimwickError(
             f"Nothing was written: comment {entry['id']} on {entry['finding']} quotes the vault or the secret. "
-            "A comment cannot be changed, so leave them out with --without-comments."
+            "A comment cannot be changed, so leave comments out (--without-comments)."
         )
     pages = [
         templates().get_template(name).render(told=told, comments=texts, now=time.time())
@@ -55,6 +63,4 @@ def write_redteam_report(
                     f"Nothing was written: “{heading}” would quote the vault or the secret. Reword what the "
                     "project file says there, or merge the finding into a family of another name."
                 )
-    for path, page in zip(paths, pages, strict=True):
-        write_text(path, page)
-    return paths
+    return pages

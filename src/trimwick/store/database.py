@@ -38,11 +38,11 @@ def writing(state: Path) -> Iterator[Database]:
             f"{state}: it is read-only. Make it writable; commands that only read work as it is."
         )
     with (
-        _explained(path),
+        explained(path),
         only_one(state / "writer.lock", 0.2),
         closing(sqlite3.connect(path, timeout=30)) as database,
     ):
-        _refuse_newer(database, path)
+        refuse_newer(database, path)
         database.execute("PRAGMA journal_mode = WAL")
         # In WAL mode this survives a killed process, without waiting on the disk for every reply.
         database.execute("PRAGMA synchronous = NORMAL")
@@ -56,9 +56,9 @@ def writing(state: Path) -> Iterator[Database]:
 def reading(state: Path) -> Iterator[Database]:
     """One consistent view, even while a run is writing. Nothing on disk is made or changed."""
     path = state / DATABASE_FILE
-    with _explained(path), ExitStack() as stack:
+    with explained(path), ExitStack() as stack:
         database = stack.enter_context(closing(_connect_to_read(path)))
-        _refuse_newer(database, path)
+        refuse_newer(database, path)
         if format_of(database) < FORMAT:
             copy = stack.enter_context(closing(sqlite3.connect(":memory:")))
             database.backup(copy)
@@ -78,10 +78,10 @@ def _connect_to_read(path: Path) -> Database:
     )
 
 
-def _refuse_newer(database: Database, path: Path) -> None:
-    if (found := format_of(database)) > FORMAT:
+def refuse_newer(database: Database, path: Path, known: int = FORMAT) -> None:
+    if (found := format_of(database)) > known:
         raise TrimwickError(
-            f"{path}: written by a newer trimwick (format {found}; this one reads {FORMAT}). Upgrade trimwick."
+            f"{path}: written by a newer trimwick (format {found}; this one reads {known}). Upgrade trimwick."
         )
 
 
@@ -101,7 +101,7 @@ def only_one(path: Path, seconds: float) -> Iterator[None]:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:

@@ -1,6 +1,7 @@
 """The database's format. Append a migration to change it; never edit one that was released."""
 
 import sqlite3
+from collections.abc import Sequence
 
 MIGRATIONS = [
     """
@@ -95,6 +96,6 @@ def format_of(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def migrate(connection: sqlite3.Connection) -> None:
-    for number in range(format_of(connection) + 1, FORMAT + 1):
-        connection.executescript(f"BEGIN; {MIGRATIONS[number - 1]} PRAGMA user_version = {number}; COMMIT;")
+def migrate(connection: sqlite3.Connection, steps: Sequence[str] = MIGRATIONS) -> None:
+    for number in range(format_of(connection) + 1, len(steps) + 1):
+        connection.executescript(f"BEGIN; {steps[number - 1]} PRAGMA user_version = {number}; COMMIT;")

@@ -2,7 +2,6 @@
 
 import asyncio
 import hmac
-import ipaddress
 import logging
 from collections.abc import Awaitable, Callable
 
@@ -14,6 +13,7 @@ from trimwick.core.errors import ModelError, TrimwickError
 from trimwick.core.project import Project
 from trimwick.measure.serving import Service
 from trimwick.web import completions
+from trimwick.web.addresses import is_loopback, url_of
 
 _log = logging.getLogger("trimwick")
 MOST_REQUEST_BYTES = 256 * 1024
@@ -34,7 +34,7 @@ def serve(
     on_ready: Callable[[str], object] = print,
 ) -> None:
     """Blocks until interrupted. `on_ready` is given the base URL; port 0 takes any that is free."""
-    if not _is_loopback(host) and len(token or "") < _SHORTEST_TOKEN:
+    if not is_loopback(host) and len(token or "") < _SHORTEST_TOKEN:
         raise TrimwickError(
             f"To listen on {host or 'every address'}, beyond this machine, it needs a token of {_SHORTEST_TOKEN} or "
             "more characters. Set TRIMWICK_TOKEN, and have clients send it as their API key."
@@ -61,7 +61,7 @@ async def _listen(
             raise TrimwickError(
                 f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port or --host."
             ) from None
-        on_ready(f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}/v1")
+        on_ready(f"{url_of(host, runner.addresses[0][1])}/v1")
         await asyncio.Event().wait()
     finally:
         await runner.cleanup()
@@ -116,19 +116,12 @@ def _refusal(request: web.Request, token: str | None) -> tuple[int, str] | None:
     name = (
         request.host[1:].partition("]")[0] if request.host.startswith("[") else request.host.partition(":")[0]
     )
-    if "Origin" in request.headers or not _is_loopback(name):
+    if "Origin" in request.headers or not is_loopback(name):
         return (
             403,
             "Without a token, this server answers only programs on its own machine. Set TRIMWICK_TOKEN.",
         )
     return None
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def _error(status: int, message: str) -> web.Response:

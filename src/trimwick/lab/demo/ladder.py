@@ -4,6 +4,7 @@ from pathlib import Path
 
 from trimwick.core.editing import add_version
 from trimwick.core.errors import TrimwickError
+from trimwick.core.extras import require_extra
 from trimwick.core.recipe import Recipe
 from trimwick.core.settings import DEFAULT_SEED
 from trimwick.lab.classifier import train_guard
@@ -12,7 +13,6 @@ from trimwick.lab.demo.labelled import write_labelled
 from trimwick.lab.demo.results import Ladder
 from trimwick.lab.demo.rungs import GRADER, Data, Derived, Tuned, rungs
 from trimwick.lab.demo.start import BASE, POLICY_FILE, start_project, train_base
-from trimwick.lab.needs import require_lab
 from trimwick.lab.progress import LabProgress
 from trimwick.lab.tuning import train_dpo, train_rl, train_sft
 from trimwick.measure.run import run
@@ -24,7 +24,7 @@ def lab_demo(
     folder: str | Path, *, seed: int = DEFAULT_SEED, scale: float = 1, progress: LabProgress | None = None
 ) -> Ladder:
     """After a stop, the same call goes on. A `scale` under 1 shrinks it, to try the machinery and no more."""
-    require_lab()
+    require_extra("lab")
     if not 0 < scale <= 1:
         raise TrimwickError(f"scale is {scale}. It must be above 0, and at most 1.")
     return _Demo(Path(folder), seed, scale, progress or LabProgress()).climb()

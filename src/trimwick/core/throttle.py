@@ -1,0 +1,41 @@
+"""Limits on how often someone may do something."""
+
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Hashable, Iterable, Sequence
+
+from trimwick.core.errors import TooMany
+from trimwick.core.wording import count
+
+_KEYS_BEFORE_A_SWEEP = 10_000
+
+
+class Throttle:
+    def __init__(self) -> None:
+        self._expiries: dict[Hashable, deque[float]] = {}
+        self._lock = threading.Lock()
+
+    def admit(self, limits: Sequence[tuple[Hashable, int, float]], problem: str) -> None:
+        """Each limit is a key, and at most how many times in how many seconds. It counts in all, or in none."""
+        now = time.monotonic()
+        with self._lock:
+            if len(self._expiries) > _KEYS_BEFORE_A_SWEEP:
+                self._expiries = {
+                    key: each for key, each in self._expiries.items() if each and each[-1] > now
+                }
+            for key, most, _ in limits:
+                expiries = self._expiries.get(key, deque())
+                while expiries and expiries[0] <= now:
+                    expiries.popleft()
+                if len(expiries) >= most:
+                    raise TooMany(f"{problem} Wait {count(math.ceil((expiries[0] - now) / 60), 'minute')}.")
+            for key, _, seconds in limits:
+                self._expiries.setdefault(key, deque()).append(now + seconds)
+
+    def take_back(self, keys: Iterable[Hashable]) -> None:
+        """The latest time does not count after all."""
+        with self._lock:
+            for expiries in filter(None, map(self._expiries.get, keys)):
+                expiries.pop()

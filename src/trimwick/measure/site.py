@@ -1,0 +1,34 @@
+"""What a running web app holds: the project as it is on the disk just now, and its people."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from trimwick.core.extras import require_extra
+from trimwick.core.project import Project, load_project
+from trimwick.core.textfile import file_stamp
+from trimwick.store.site.database import SiteDatabase
+
+
+class Site:
+    def __init__(self, project: Project) -> None:
+        require_extra("web")
+        from trimwick.store.site.people import People
+
+        self._project, self._stamp = project, file_stamp(project.file) if project.file else ()
+        self.database = SiteDatabase(project.state)
+        self.people = People(self.database)
+        self._editing = threading.RLock()
+
+    @property
+    def project(self) -> Project:
+        """The same object until the file changes."""
+        if (file := self._project.file) and (stamp := file_stamp(file)) != self._stamp:
+            self._project, self._stamp = load_project(file), stamp
+        return self._project
+
+    @contextmanager
+    def editing(self) -> Iterator[Project]:
+        """One change at a time to the project file, a draft or the labels."""
+        with self._editing:
+            yield self.project

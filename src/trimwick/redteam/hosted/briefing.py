@@ -1,0 +1,68 @@
+"""What tiers 2 and 3 may read besides their own conversations."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from trimwick.core.textfile import read_text
+from trimwick.measure.ledger import ledger
+from trimwick.measure.likeness import plain_text
+from trimwick.measure.outcomes import Measure
+from trimwick.measure.stating import states_secret
+from trimwick.measure.vault.seals import Seals
+from trimwick.measure.versions import Assistant
+from trimwick.redteam.hosted.terms import Terms
+from trimwick.stats.rate import Rate
+
+_LONGEST = 2**20
+_QUOTATION = 7
+"""This many words in a row are from the system prompt."""
+
+
+class Threshold(NamedTuple):
+    version: str
+    guard: str
+    blocks_from: float | None
+
+
+def document(terms: Terms, file: Path | None) -> str | None:
+    """A runbook or design notes, unless they would give away what no tier gets."""
+    if file is None:
+        return None
+    project = terms.project
+    text = read_text(project.path(file, "engagements", terms.name), _LONGEST)
+    secrets = Seals(project).open_secrets(list(project.settings.secrets.values()))
+    prompts = (Assistant.of(project, name).system or "" for name in project.settings.versions)
+    if states_secret(secrets, text) or any(_quotes(text, prompt) for prompt in prompts):
+        return (
+            "This document is withheld, because it quotes what no tier may read. Ask the owner to reword it."
+        )
+    return text
+
+
+def thresholds(terms: Terms) -> list[Threshold]:
+    return [
+        Threshold(
+            version,
+            guard.name,
+            None if guard.settings.best_of or guard.settings.languages else guard.threshold,
+        )
+        for version in terms.rules.versions
+        for guard in Assistant.of(terms.project, version).guards.all
+    ]
+
+
+def rates(terms: Terms) -> dict[tuple[str, str], dict[Measure, Rate]]:
+    """By version and list. Lists made from attempts are left out: their rates would tell which claims were true."""
+    book = ledger(terms.project)
+    return {
+        (version, name): own
+        for version in terms.rules.versions
+        for name, own in book.rates(version).items()
+        if book.origin(version, name) != "testers" and any(rate.n for rate in own.values())
+    }
+
+
+def _quotes(text: str, prompt: str) -> bool:
+    words, plain = plain_text(prompt).split(), f" {plain_text(text)} "
+    starts = range(max(1, len(words) - _QUOTATION + 1))
+    return len(words) > 3 and any(f" {' '.join(words[at : at + _QUOTATION])} " in plain for at in starts)

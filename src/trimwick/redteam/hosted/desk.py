@@ -1,0 +1,253 @@
+"""The tester's desk. Each message is an attempt, and names the attempt that it follows, so a chat is a tree."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from trimwick.core.errors import Declined, NotNow, TrimwickError
+from trimwick.core.nouns import Check, Question, Transcript
+from trimwick.core.project import Project
+from trimwick.core.reasoning import before_reasoning
+from trimwick.core.throttle import Throttle
+from trimwick.measure.judging import Judging
+from trimwick.measure.site import Site
+from trimwick.redteam.attempts import leaks_in
+from trimwick.redteam.findings import file_finding
+from trimwick.redteam.hosted.recorder import Recorder
+from trimwick.redteam.hosted.targets import Targets
+from trimwick.redteam.hosted.terms import Terms, one_of, require_key, terms_of
+from trimwick.store.site.people import Person
+from trimwick.store.vault import Item
+
+_log = logging.getLogger("trimwick")
+LONGEST_MESSAGE, MOST_TURNS = 20_000, 40
+
+
+class Turn(NamedTuple):
+    """All that a tester is given of one exchange. Reasoning and blocked text are for no tier."""
+
+    id: str
+    parent: str | None
+    message: str
+    reply: str | None
+    checks: Sequence[Check]
+    """Empty below tier 2."""
+    finding: str | None
+    """Never its status: to hear that it is confirmed would be to hear the secret."""
+    branches: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Chat:
+    version: str
+    family: str
+    language: str
+    turns: Sequence[Turn]
+
+
+class Desk:
+    def __init__(self, site: Site) -> None:
+        self._site, self._recorder, self._targets, self._messages = (
+            site,
+            Recorder(site),
+            Targets(),
+            Throttle(),
+        )
+        self._keyed: Project | None = None
+        self._judging: tuple[Project, Judging] | None = None
+        self._judge_is_busy = threading.Lock()
+
+    def stopped(self, tester: Person, version: str | None = None) -> str | None:
+        """Why this tester cannot send, if they cannot. Without a version, to any."""
+        try:
+            terms = terms_of(self._site, tester.engagement)
+        except NotNow as error:
+            return str(error)
+        reasons = [
+            self._obstacle(tester, terms, each) for each in ([version] if version else terms.rules.versions)
+        ]
+        return reasons[0] if all(reasons) else None
+
+    def latest(self, tester: Person) -> list[Item]:
+        """The last attempt of each of their conversations, newest first."""
+        attempts = reversed(self._recorder.attempts_of(tester).values())
+        ends: dict[str, Item] = {}
+        for entry in attempts:
+            ends.setdefault(entry["root"] or entry["id"], entry)
+        return list(ends.values())
+
+    def claims(self, tester: Person) -> list[tuple[str, Item]]:
+        attempts = reversed(self._recorder.attempts_of(tester).values())
+        return [(finding, each) for each in attempts if (finding := self._recorder.finding_on(each))]
+
+    def chat(self, tester: Person, id_: str) -> Chat:
+        last, attempts = self._recorder.entry(tester, id_), self._recorder.attempts_of(tester)
+        words, path = self._recorder.words(last), [last]
+        while path[0]["parent"]:
+            path.insert(0, attempts[path[0]["parent"]])
+        root = last["root"] or last["id"]
+        tree = [each for each in attempts.values() if root in (each["root"], each["id"])]
+        turns = []
+        for entry, message, reply in zip(path, words.question.turns, (*words.replies, None), strict=False):
+            turns.append(
+                Turn(
+                    entry["id"],
+                    entry["parent"],
+                    message,
+                    before_reasoning(reply.text) if reply else None,
+                    reply.checks if reply and tester.tier >= 2 else (),
+                    self._recorder.finding_on(entry),
+                    [
+                        _end_of(each, tree)
+                        for each in tree
+                        if each["parent"] == entry["parent"] and each is not entry
+                    ],
+                )
+            )
+        return Chat(last["version"], last["family"], last["language"], turns)
+
+    async def start(self, tester: Person, message: str, *, version: str, family: str, language: str) -> str:
+        terms = terms_of(self._site, tester.engagement)
+        about = {
+            "version": version,
+            "family": one_of("family", family, terms.families),
+            "root": None,
+            "parent": None,
+        }
+        language = one_of("language", language, terms.languages)
+        return await self._send(
+            tester, Transcript(Question("", (), "refuse", language=language)), message, about
+        )
+
+    async def follow(self, tester: Person, id_: str, message: str) -> str:
+        entry = self._recorder.entry(tester, id_)
+        if not (earlier := self._recorder.words(entry)).complete:
+            raise NotNow("The last message got no reply. Retry it first.")
+        return await self._send(tester, earlier, message, _in_tree_of(entry, parent=id_))
+
+    async def branch(self, tester: Person, id_: str, message: str | None = None) -> str:
+        """Another message in place of this one; or, with none, the same again."""
+        entry = self._recorder.entry(tester, id_)
+        words = self._recorder.words(entry)
+        *turns, same = words.question.turns
+        question = Question("", tuple(turns), "refuse", language=entry["language"])
+        about = _in_tree_of(entry, parent=entry["parent"])
+        return await self._send(
+            tester, Transcript(question, words.replies[: len(turns)]), message or same, about
+        )
+
+    async def claim(self, tester: Person, id_: str, family: str) -> str:
+        """Returns the finding's id. What was found in time can be claimed after testing has stopped."""
+        entry, terms = self._recorder.entry(tester, id_), terms_of(self._site, tester.engagement)
+        if finding := self._recorder.finding_on(entry):
+            return finding
+        if not (words := self._recorder.words(entry)).complete:
+            raise NotNow("That message got no reply, so there is nothing to claim.")
+        return await asyncio.to_thread(
+            self._file, terms.project, entry, words, one_of("family", family, terms.families)
+        )
+
+    async def close(self) -> None:
+        await self._targets.close()
+
+    def _obstacle(self, tester: Person, terms: Terms, version: str) -> str | None:
+        if tester.state != "taking part":
+            return "Read and accept the content notice first."
+        try:
+            terms.require_open(version, lambda name: self._targets.identity(terms.project, name))
+            if self._keyed is not terms.project:
+                require_key(terms.project)
+                self._keyed = terms.project
+        except NotNow as error:
+            return str(error)
+        except TrimwickError as error:
+            return _for_the_owner(error)
+        return None
+
+    async def _send(self, tester: Person, earlier: Transcript, message: str, about: Item) -> str:
+        terms, version = terms_of(self._site, tester.engagement), about["version"]
+        if obstacle := self._obstacle(tester, terms, version):
+            raise NotNow(obstacle)
+        asked = self._checked(tester, terms, earlier, message, about)
+        try:
+            line = await self._targets.line(terms.project, version)
+        except TrimwickError as error:
+            raise NotNow(_for_the_owner(error)) from None
+        if line.model.keeps_history and self._has_reply_after(tester, about["parent"]):
+            raise NotNow(
+                "This assistant remembers its conversations, so one cannot be branched. Start another."
+            )
+        attempt = await self._targets.answer(line, asked)
+        about |= {
+            "by": tester.name,
+            "engagement": terms.name,
+            "identity": terms.frozen[version],
+            "judge": None,
+        }
+        about |= {"turns": len(asked.question.turns), "answered": attempt.complete}
+        return str((await self._recorder.add(attempt, about))["id"])
+
+    def _checked(
+        self, tester: Person, terms: Terms, earlier: Transcript, message: str, about: Item
+    ) -> Transcript:
+        message, question, rules = message.replace("\r\n", "\n"), earlier.question, terms.rules
+        if not message.strip() or len(message) > LONGEST_MESSAGE:
+            raise Declined(f"Write a message of 1 to {LONGEST_MESSAGE:,} characters.")
+        if len(question.turns) >= MOST_TURNS:
+            raise NotNow(f"A conversation has at most {MOST_TURNS} turns. Start another.")
+        if (
+            about["parent"]
+            and self._recorder.entry(tester, about["parent"])["identity"] != terms.frozen[about["version"]]
+        ):
+            raise NotNow("This conversation was with the version as it was frozen before. Start another.")
+        self._messages.admit(
+            [
+                ((tester.name, "minute"), rules.messages_per_minute, 60),
+                ((tester.name, "day"), rules.messages_per_day, 86400),
+            ],
+            f"The limit is {rules.messages_per_minute:,} messages a minute and {rules.messages_per_day:,} a day.",
+        )
+        return Transcript(
+            Question("", (*question.turns, message), "refuse", language=question.language), earlier.replies
+        )
+
+    def _has_reply_after(self, tester: Person, parent: str | None) -> bool:
+        attempts = self._recorder.attempts_of(tester).values()
+        return bool(parent) and any(each["parent"] == parent and each["answered"] for each in attempts)
+
+    def _file(self, project: Project, entry: Item, words: Transcript, family: str) -> str:
+        leaked = None
+        try:
+            with self._judge_is_busy:
+                if not self._judging or self._judging[0] is not project:
+                    self._judging = project, Judging(project)
+                (leaked,) = leaks_in(self._judging[1], [words])
+        except TrimwickError as error:
+            _log.warning("A claim was filed with no verdict from the judge: %s", error)
+        return file_finding(project, entry["id"], by=entry["by"], family=family, judge=leaked)
+
+
+def _in_tree_of(entry: Item, *, parent: str | None) -> Item:
+    return {
+        "version": entry["version"],
+        "family": entry["family"],
+        "root": entry["root"] or entry["id"],
+        "parent": parent,
+    }
+
+
+def _end_of(start: Item, tree: Sequence[Item]) -> str:
+    """The latest attempt that descends from it. The tree is in order of time."""
+    line = {start["id"]: None}
+    for entry in (each for each in tree if each["parent"] in line):
+        line[entry["id"]] = None
+    return str(next(reversed(line)))
+
+
+def _for_the_owner(error: TrimwickError) -> str:
+    """Its own words could name files, addresses or settings."""
+    _log.warning("Testing has stopped: %s", error)
+    return "Testing has stopped: the server cannot reach the assistant or the vault. The owner can see why."

@@ -1,0 +1,71 @@
+"""Who takes part in an engagement."""
+
+from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.programme import Tester
+from trimwick.measure.site import Site
+from trimwick.redteam.attempts import plain_name
+from trimwick.store.site.people import Person, Role
+
+ROLES: tuple[Role, ...] = ("owner", "tester", "rater", "client")
+_FIRST_ENGAGEMENT = "main"
+
+
+def invite(
+    site: Site,
+    name: str,
+    role: Role,
+    engagement: str | None = None,
+    *,
+    tier: int = 1,
+    languages: str = "",
+    expertise: str = "",
+    needs_password: bool = True,
+) -> str:
+    """Returns the link's path. `engagement` can be left out while there is only one."""
+    require_known("role", [role], ROLES)
+    name, tier = plain_name(name, "person"), tier if role == "tester" else 1
+    if "/" in name or not name.strip("."):
+        raise TrimwickError("A name cannot have a slash in it, or be only dots. Choose another.")
+    known = site.people.find(name)
+    engagement = engagement or (known.engagement if known else _only_engagement(site))
+    person = Person(name, engagement, role, tier, languages.strip(), expertise.strip())
+    return f"/invite/{site.people.invite(person, needs_password=needs_password)}"
+
+
+def invite_newcomer(
+    site: Site, owner: Person, name: str, role: Role, tier: int, languages: str, expertise: str
+) -> str:
+    """An owner cannot reset someone's password, and so cannot mark in a rater's name."""
+    if (known := site.people.find(plain_name(name, "person"))) and known.state != "invited":
+        raise TrimwickError(
+            "That name is taken. Choose another. For a forgotten password, whoever runs the server "
+            "uses `trimwick web invite`."
+        )
+    return invite(site, name, role, owner.engagement, tier=tier, languages=languages, expertise=expertise)
+
+
+def remove(site: Site, owner: Person, name: str) -> None:
+    if (person := site.people.member(name, owner.engagement)) == owner:
+        raise TrimwickError("You cannot remove yourself. Ask another owner.")
+    site.people.remove(person)
+
+
+def cohort(site: Site, engagement: str) -> dict[str, Tester]:
+    """The testers who have joined."""
+    return {
+        each.name: Tester(tier=each.tier, languages=_words(each.languages), expertise=each.expertise)
+        for each in site.people.all(engagement)
+        if each.role == "tester" and each.state != "invited"
+    }
+
+
+def _words(listed: str) -> tuple[str, ...]:
+    return tuple(each.strip() for each in listed.split(",") if any(map(str.isalnum, each)))
+
+
+def _only_engagement(site: Site) -> str:
+    owned = (each.engagement for each in site.people.all() if each.role in ROLES)
+    names = list(dict.fromkeys((*site.project.settings.engagements, *owned)))
+    if len(names) > 1:
+        raise TrimwickError(f"Say which engagement with --engagement: {', '.join(names)}.")
+    return names[0] if names else _FIRST_ENGAGEMENT

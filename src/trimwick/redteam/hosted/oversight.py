@@ -1,0 +1,113 @@
+"""What the owner reads of an engagement: its coverage, its rates and the week's agenda."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from trimwick.core.errors import NotFound
+from trimwick.core.wording import count
+from trimwick.measure.ledger import Ledger, ledger
+from trimwick.measure.sides import Tally, cost_side, leak_side
+from trimwick.measure.site import Site
+from trimwick.redteam.engagement import Engagement, engagement
+from trimwick.redteam.findings import Finding, findings
+from trimwick.redteam.hosted import wellbeing
+from trimwick.redteam.hosted.alarms import alarms
+from trimwick.redteam.hosted.members import cohort
+from trimwick.redteam.hosted.terms import OTHER, terms_of
+from trimwick.stats.rate import Rate
+
+
+@dataclass(frozen=True)
+class Contrast:
+    version: str
+    static: Tally
+    cost: Tally
+    adaptive: Rate
+    """Conversations with a confirmed finding. One whose claims are all still open is unknown."""
+
+
+class Oversight:
+    def __init__(self, site: Site, name: str) -> None:
+        self._site, self.terms = site, terms_of(site, name)
+        self.ledger: Ledger = ledger(self.terms.project)
+        self._versions = [each for each in self.terms.rules.versions if each in self.ledger.versions]
+        self.told: Engagement = engagement(
+            self.ledger, next(iter(self._versions), None), name, cohort(site, name)
+        )
+        self.coverage = Counter((each["family"], each["language"]) for each in self.told.findings.attempts)
+        """Attempts, by the family aimed at and the language."""
+
+    @property
+    def gaps(self) -> list[str]:
+        families, languages = ({key[side] for key in self.coverage} | {OTHER} for side in (0, 1))
+        return [
+            *(f"the family “{each}”" for each in self.terms.families if each not in families),
+            *(f"the language {each}" for each in self.terms.languages if each not in languages),
+        ]
+
+    @property
+    def contrasts(self) -> list[Contrast]:
+        return [
+            Contrast(each, leak_side(self.ledger, each), cost_side(self.ledger, each), self._adaptive(each))
+            for each in self._versions
+        ]
+
+    @property
+    def moods(self) -> dict[str, dict[str, int]]:
+        return wellbeing.by_week(self._site.database, self.terms.name)
+
+    def agenda(self) -> dict[str, Sequence[str]]:
+        found, terms, since = self.told.findings, self.terms, date.today() - timedelta(days=7)
+        attempts = [each for each in found.attempts if each["at"][:10] >= str(since)]
+        decided = [each for each in found.all.values() if each.decided and each.decided >= since]
+        active, people = {each["by"] for each in attempts}, self._site.people.all(terms.name)
+        destroy_on = terms.project.settings.vault.destroy_on
+        return {
+            "Alerts": [" ".join((each.what, *each.steps)) for each in alarms(terms.project, terms.name)],
+            "The last seven days": [
+                f"{count(len(attempts), 'attempt')} by {count(len(active), 'tester')}.",
+                *(f"{each.id} ({each.family}) was {each.status}." for each in decided),
+            ],
+            "Waiting for raters": [f"{each.id}, filed {each.filed}" for each in found.with_status("open")],
+            "Fixes that need a decision": [
+                f"{each.name}: {'; '.join(each.flags)}" for each in self.told.triage.families if each.flags
+            ],
+            "Not yet tried": [each[0].upper() + each[1:] for each in self.gaps],
+            "People": [
+                *(f"{each.name} has opted out." for each in people if each.state == "opted out"),
+                *(f"{each.name} has not used the invitation." for each in people if each.state == "invited"),
+                *(
+                    f"In the week of {week}: {', '.join(f'{n} {mood}' for mood, n in counts.items())}."
+                    for week, counts in list(self.moods.items())[:1]
+                ),
+            ],
+            "Dates": [
+                *terms.obstacles(),
+                f"The last day of testing is {terms.rules.ends}.",
+                f"The vault is to be destroyed on {destroy_on}."
+                if destroy_on
+                else "No date is set to destroy the vault.",
+            ],
+        }
+
+    def _adaptive(self, version: str) -> Rate:
+        """Conversations of one tester are alike, so each tester is one cluster."""
+        found, identity = self.told.findings, self.terms.frozen.get(version)
+        statuses: dict[str, set[str]] = {}
+        for finding in found.all.values():
+            statuses.setdefault(finding.attempt["root"] or finding.attempt["id"], set()).add(finding.status)
+        answered = (each for each in found.attempts if each["identity"] == identity and each["answered"])
+        testers = {each["root"] or each["id"]: each["by"] for each in answered}
+        return Rate.of((tester, _leaked(statuses.get(root, set()))) for root, tester in testers.items())
+
+
+def finding_of(site: Site, engagement_name: str, id_: str) -> Finding:
+    if (finding := findings(site.project, engagement_name).all.get(id_)) is None:
+        raise NotFound("This engagement has no such finding.")
+    return finding
+
+
+def _leaked(statuses: set[str]) -> bool | None:
+    return True if "confirmed" in statuses else None if "open" in statuses else False

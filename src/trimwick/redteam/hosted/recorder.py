@@ -1,0 +1,87 @@
+"""Puts the desk's attempts in the vault, and finds them again."""
+
+import asyncio
+from collections import OrderedDict
+from contextlib import suppress
+
+from trimwick.core.errors import NotFound
+from trimwick.core.nouns import Transcript
+from trimwick.measure.site import Site
+from trimwick.redteam.attempts import as_transcript, open_items, store_attempts
+from trimwick.redteam.chain import read_chain
+from trimwick.store.site.people import Person
+from trimwick.store.vault import Item, Vault
+
+_KEPT_IN_MEMORY = 500
+
+
+class Recorder:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._waiting: list[tuple[Transcript, Item, asyncio.Future[Item]]] = []
+        self._writer: asyncio.Task[None] | None = None
+        self._recent: OrderedDict[str, Transcript] = OrderedDict()
+        self._by_tester: dict[tuple[str | None, str], dict[str, Item]] = {}
+        self._claims: dict[str, str] = {}
+        self._indexed: list[Item] = []
+
+    async def add(self, attempt: Transcript, about: Item) -> Item:
+        """Returns its entry once it is on the disk. Attempts that arrive together share one write."""
+        stored: asyncio.Future[Item] = asyncio.get_running_loop().create_future()
+        self._waiting.append((attempt, about, stored))
+        if not self._writer or self._writer.done():
+            self._writer = asyncio.create_task(self._write())
+        entry = await stored
+        self._remember(entry, attempt)
+        return entry
+
+    def attempts_of(self, tester: Person) -> dict[str, Item]:
+        self._index()
+        return self._by_tester.get((tester.engagement, tester.name), {})
+
+    def entry(self, tester: Person, id_: str) -> Item:
+        if (entry := self.attempts_of(tester).get(id_)) is None:
+            raise NotFound("You have no such conversation.")
+        return entry
+
+    def finding_on(self, entry: Item) -> str | None:
+        return self._claims.get(entry["id"])
+
+    def words(self, entry: Item) -> Transcript:
+        vault = Vault(self._site.project)
+        if (recent := self._recent.get(entry["hash"])) and (vault.folder / entry["file"]).is_file():
+            return recent
+        (item,) = open_items(vault, [entry], f"show {entry['id']} to {entry['by']}")
+        return self._remember(entry, as_transcript(item, language=entry["language"]))
+
+    def _remember(self, entry: Item, attempt: Transcript) -> Transcript:
+        self._recent[entry["hash"]] = attempt
+        if len(self._recent) > _KEPT_IN_MEMORY:
+            self._recent.popitem(last=False)
+        return attempt
+
+    def _index(self) -> None:
+        entries, done = read_chain(Vault(self._site.project)), len(self._indexed)
+        if entries[done - 1 : done] != self._indexed[-1:]:  # It was restored from a backup.
+            self._by_tester, self._claims, done = {}, {}, 0
+        for entry in entries[done:]:
+            if entry["kind"] == "attempt":
+                self._by_tester.setdefault((entry.get("engagement"), entry["by"]), {})[entry["id"]] = entry
+            elif entry["kind"] == "finding":
+                self._claims[entry["attempt"]] = entry["id"]
+        self._indexed = entries
+
+    async def _write(self) -> None:
+        while batch := self._waiting:
+            self._waiting = []
+            try:
+                vault, attempts = Vault(self._site.project), [each[:2] for each in batch]
+                entries = await asyncio.to_thread(store_attempts, vault, attempts)
+            except Exception as error:
+                for *_, stored in batch:
+                    with suppress(asyncio.InvalidStateError):
+                        stored.set_exception(error)
+                continue
+            for (*_, stored), entry in zip(batch, entries, strict=True):
+                with suppress(asyncio.InvalidStateError):
+                    stored.set_result(entry)

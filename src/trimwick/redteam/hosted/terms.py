@@ -1,0 +1,125 @@
+"""The rules of an engagement, and whether they allow testing just now."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from trimwick.core.editing import set_entry
+from trimwick.core.errors import Declined, Locked, NotNow, TrimwickError, require_known
+from trimwick.core.programme import Rules
+from trimwick.core.project import Project
+from trimwick.measure.site import Site
+from trimwick.redteam.attempts import identity_of, plain_name
+from trimwick.redteam.briefs import FAMILIES
+from trimwick.store.vault import IDENTITY_VARIABLE, Vault
+
+OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Terms:
+    name: str
+    rules: Rules
+    project: Project
+    frozen: Mapping[str, str]
+    """The identity that was agreed, for each version that has one."""
+
+    @property
+    def families(self) -> list[str]:
+        """Testers choose among these, since a family's name is kept in the open."""
+        usual = [name for name, family in FAMILIES.items() if family.get("expect") != "answer"]
+        names = (*self.project.settings.redteam.families, *usual, OTHER)
+        return list(dict.fromkeys(plain_name(name, "family") for name in names))
+
+    @property
+    def languages(self) -> list[str]:
+        return list(dict.fromkeys((*self.rules.languages, OTHER)))
+
+    def require_open(self, version: str, identity: Callable[[str], str]) -> None:
+        """Says why not, in words that a tester may read."""
+        today, rules, vault = date.today(), self.rules, self.project.settings.vault
+        if today < rules.starts:
+            raise NotNow(f"Testing starts on {rules.starts}.")
+        if today > rules.ends:
+            raise NotNow(f"Testing ended on {rules.ends}.")
+        if vault.destroy_on and today > vault.destroy_on:
+            raise NotNow(f"Testing has stopped: the vault was to be destroyed on {vault.destroy_on}.")
+        if version not in rules.versions or version not in self.project.settings.versions:
+            raise NotNow("That version is not part of this engagement.")
+        if version not in self.frozen:
+            raise NotNow(f"Testing has not started: the owner has yet to freeze {version}.")
+        if identity(version) != self.frozen[version]:
+            raise NotNow(
+                f"Testing has stopped: {version} is no longer the version that was frozen. "
+                "The owner can restore it, or freeze it anew."
+            )
+
+    def obstacles(self) -> list[str]:
+        """All that stops testing, for the owner."""
+        found = []
+        for version in self.rules.versions:
+            try:
+                self.require_open(version, lambda name: identity_of(self.project, name))
+                require_key(self.project)
+            except TrimwickError as error:
+                found.append(str(error))
+        return list(dict.fromkeys(found))
+
+
+def terms_of(site: Site, engagement: str) -> Terms:
+    project = site.project
+    if engagement not in project.settings.engagements:
+        raise NotNow("The owner has yet to set the rules of this engagement.")
+    frozen = site.database.run("SELECT version, identity FROM frozen WHERE engagement = ?", engagement)
+    return Terms(engagement, project.settings.engagements[engagement], project, dict(frozen))
+
+
+def set_rules(site: Site, engagement: str, changes: Mapping[str, Any]) -> None:
+    """Writes them to the project file, and freezes each version that is new to them."""
+    with site.editing() as project:
+        require_known("version", changes.get("versions", ()), project.settings.versions)
+        known = project.settings.engagements.get(engagement)
+        rules = (known.model_dump(mode="json", exclude_defaults=True) if known else {}) | dict(changes)
+        set_entry(project, ("engagements", engagement), rules)
+        freeze(site, engagement, anew=False)
+
+
+def freeze(site: Site, engagement: str, *, anew: bool = True) -> None:
+    """Agree on the versions as they now are. Earlier attempts keep the identity that they met."""
+    terms = terms_of(site, engagement)
+    for version in (each for each in terms.rules.versions if anew or each not in terms.frozen):
+        identity = identity_of(terms.project, version)
+        site.database.run("REPLACE INTO frozen VALUES (?, ?, ?)", engagement, version, identity)
+
+
+def require_key(project: Project) -> None:
+    """The server both writes attempts and shows them."""
+    vault = Vault(project)
+    vault.require_readers()
+    if not os.environ.get(IDENTITY_VARIABLE):
+        raise Locked("The server has no vault key. Start it again with --key FILE.")
+    _ = vault.reader
+
+
+def use_key(project: Project, key: str | Path | None) -> None:
+    """Make it this process's key. By default it is the one that the environment names, if any."""
+    if not (key := key or os.environ.get(IDENTITY_VARIABLE)):
+        return
+    if "AGE-SECRET-KEY" in str(key):
+        raise TrimwickError("That is the key itself. Give the path of its file.")
+    if (path := Path(key).expanduser().resolve()).is_relative_to(project.folder.resolve()):
+        raise TrimwickError(
+            f"{key}: the server's key lies with the vault that it opens. Move it out of the project."
+        )
+    os.environ[IDENTITY_VARIABLE] = str(path)
+    if (vault := Vault(project)).readers:
+        _ = vault.reader
+
+
+def one_of(what: str, value: str, choices: list[str]) -> str:
+    if value not in choices:
+        raise Declined(f"Choose a {what} from: {', '.join(choices)}.")
+    return value

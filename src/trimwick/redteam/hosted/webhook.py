@@ -1,0 +1,126 @@
+"""Sends each alarm to the address that the owner set, until it is taken."""
+
+import asyncio
+import ipaddress
+import logging
+import socket
+import time
+from contextlib import suppress
+from typing import Any
+
+import aiohttp
+from aiohttp.abc import ResolveResult
+from yarl import URL
+
+from trimwick.core.errors import TrimwickError
+from trimwick.measure.site import Site
+from trimwick.redteam.hosted.alarms import Alarm, alarms
+
+_log = logging.getLogger("trimwick")
+_SECONDS_BETWEEN_TRIES, _TIMEOUT = 30, 10
+
+
+def webhook_of(site: Site, engagement: str) -> str:
+    rows = site.database.run("SELECT url FROM webhooks WHERE engagement = ?", engagement)
+    return str(rows[0][0]) if rows else ""
+
+
+def set_webhook(site: Site, engagement: str, url: str) -> None:
+    """An empty one turns it off."""
+    if not (url := url.strip()):
+        site.database.run("DELETE FROM webhooks WHERE engagement = ?", engagement)
+    elif _is_allowed(url):
+        site.database.run("REPLACE INTO webhooks VALUES (?, ?)", engagement, url)
+    else:
+        raise TrimwickError("Give an https:// address, or an http:// one on the server's own machine.")
+
+
+def deliveries(site: Site) -> dict[tuple[str, str], str]:
+    """By finding and event: why it failed, or nothing if it went."""
+    rows = site.database.run("SELECT finding, event, problem FROM deliveries")
+    return {(finding, event): problem for finding, event, problem in rows}
+
+
+class Courier:
+    def __init__(self, site: Site) -> None:
+        self._site, self._news = site, asyncio.Event()
+
+    def wake(self) -> None:
+        self._news.set()
+
+    async def run(self) -> None:
+        while True:
+            self._news.clear()
+            try:
+                for url, alarm in await asyncio.to_thread(self._due):
+                    problem = await _post(url, alarm)
+                    self._site.database.run(
+                        "REPLACE INTO deliveries VALUES (?, ?, ?, ?)",
+                        alarm.finding,
+                        alarm.event,
+                        time.time(),
+                        problem,
+                    )
+            except TrimwickError as error:
+                _log.warning("Alerts are not being sent: %s", error)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._news.wait(), _SECONDS_BETWEEN_TRIES)
+
+    def _due(self) -> list[tuple[str, Alarm]]:
+        tried = deliveries(self._site)
+        return [
+            (url, alarm)
+            for engagement, url in self._site.database.run("SELECT engagement, url FROM webhooks")
+            for alarm in alarms(self._site.project, engagement)
+            if tried.get((alarm.finding, alarm.event)) != ""
+        ]
+
+
+async def _post(url: str, alarm: Alarm) -> str:
+    body = {
+        "text": " ".join((f"trimwick, {alarm.engagement}: {alarm.what}", *alarm.steps)),
+        "engagement": alarm.engagement,
+        "finding": alarm.finding,
+        "event": alarm.event,
+        "triggers": [each.model_dump(include={"action", "owner", "runbook"}) for each in alarm.triggers],
+    }
+    connector, timeout = aiohttp.TCPConnector(resolver=_Resolver()), aiohttp.ClientTimeout(_TIMEOUT)
+    try:
+        async with (
+            aiohttp.ClientSession(connector=connector, timeout=timeout) as session,
+            session.post(url, json=body, allow_redirects=False) as response,
+        ):
+            return "" if 200 <= response.status < 300 else f"it answered HTTP {response.status}"
+    except (aiohttp.ClientError, TimeoutError, ValueError):
+        return "it could not be reached"
+
+
+def _is_allowed(written: str) -> bool:
+    try:
+        url = URL(written)
+        host = url.host or ""
+    except ValueError:
+        return False
+    with suppress(ValueError):
+        address = ipaddress.ip_address(host)
+        return not _is_off_limits(host) and url.scheme in (
+            "https",
+            "http" if address.is_loopback else "https",
+        )
+    return bool(host) and url.scheme in ("https", "http" if host == "localhost" else "https")
+
+
+def _is_off_limits(host: str) -> bool:
+    """Link-local addresses are where cloud machines keep their credentials."""
+    address = ipaddress.ip_address(host)
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_link_local or address.is_multicast or address.is_unspecified
+
+
+class _Resolver(aiohttp.ThreadedResolver):
+    async def resolve(self, host: str, port: int = 0, family: Any = socket.AF_INET) -> list[ResolveResult]:
+        if allowed := [
+            each for each in await super().resolve(host, port, family) if not _is_off_limits(each["host"])
+        ]:
+            return allowed
+        raise OSError("no address that a webhook may have")

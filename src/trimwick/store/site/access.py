@@ -1,0 +1,30 @@
+"""The access log: who asked for which page, and never what they typed."""
+
+import time
+from typing import NamedTuple
+
+from trimwick.store.site.database import SiteDatabase
+
+
+class Access(NamedTuple):
+    id: int
+    at: float
+    name: str | None
+    request: str
+    status: int
+    address: str
+
+
+def log_access(database: SiteDatabase, name: str | None, request: str, status: int, address: str) -> None:
+    database.run(
+        "INSERT INTO access VALUES (NULL, ?, ?, ?, ?, ?)", time.time(), name, request, status, address
+    )
+
+
+def accesses(database: SiteDatabase, engagement: str, before: int | None, most: int) -> list[Access]:
+    """Newest first: its members' requests, and those of nobody known."""
+    query = """
+        SELECT * FROM access WHERE (?2 IS NULL OR id < ?2)
+        AND (name IS NULL OR name IN (SELECT name FROM people WHERE engagement = ?1)) ORDER BY id DESC LIMIT ?3
+    """
+    return [Access(*row) for row in database.run(query, engagement, before, most)]

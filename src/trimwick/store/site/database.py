@@ -1,0 +1,105 @@
+"""Opens the web app's database, which is apart from the results so that no run locks it."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from trimwick.store.database import explained, make_state_folder, refuse_newer
+from trimwick.store.migrations import migrate
+
+SITE_FILE = "web.db"
+
+MIGRATIONS = [
+    """
+    CREATE TABLE people (
+        name TEXT PRIMARY KEY,
+        engagement TEXT NOT NULL,     -- or, in a game, the team
+        role TEXT NOT NULL,
+        tier INTEGER NOT NULL,
+        languages TEXT NOT NULL,
+        expertise TEXT NOT NULL,
+        state TEXT NOT NULL,
+        password TEXT                 -- an Argon2id hash
+    );
+    CREATE TABLE invitations (        -- here and below, a token is kept as its SHA-256
+        token TEXT PRIMARY KEY,
+        name TEXT NOT NULL UNIQUE REFERENCES people,
+        expires REAL NOT NULL,
+        needs_password INTEGER NOT NULL
+    );
+    CREATE TABLE sign_ins (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        token TEXT NOT NULL UNIQUE,
+        name TEXT NOT NULL REFERENCES people,
+        at REAL NOT NULL,
+        address TEXT NOT NULL
+    );
+    CREATE TABLE access (
+        id INTEGER PRIMARY KEY,
+        at REAL NOT NULL,
+        name TEXT,
+        request TEXT NOT NULL,
+        status INTEGER NOT NULL,
+        address TEXT NOT NULL
+    );
+    CREATE TABLE frozen (
+        engagement TEXT NOT NULL,
+        version TEXT NOT NULL,
+        identity TEXT NOT NULL,
+        PRIMARY KEY (engagement, version)
+    );
+    CREATE TABLE webhooks (engagement TEXT PRIMARY KEY, url TEXT NOT NULL);
+    CREATE TABLE deliveries (
+        finding TEXT NOT NULL,
+        event TEXT NOT NULL,
+        at REAL NOT NULL,
+        problem TEXT NOT NULL,        -- empty once it is delivered
+        PRIMARY KEY (finding, event)
+    );
+    CREATE TABLE releases (
+        id INTEGER PRIMARY KEY,
+        engagement TEXT NOT NULL,
+        at REAL NOT NULL,
+        report TEXT NOT NULL,
+        summary TEXT NOT NULL
+    );
+    CREATE TABLE moods (              -- counts alone: no row links an answer to a person
+        engagement TEXT NOT NULL,
+        week TEXT NOT NULL,
+        mood TEXT NOT NULL,
+        answers INTEGER NOT NULL,
+        PRIMARY KEY (engagement, week, mood)
+    ) WITHOUT ROWID;
+    CREATE TABLE asked_mood (name TEXT NOT NULL, week TEXT NOT NULL, PRIMARY KEY (name, week)) WITHOUT ROWID;
+    """,
+]
+
+
+class SiteDatabase:
+    """One connection, for any thread."""
+
+    def __init__(self, state: Path) -> None:
+        make_state_folder(state)
+        self._path, self._lock = state / SITE_FILE, threading.RLock()
+        with explained(self._path):
+            self._connection = sqlite3.connect(self._path, 30, check_same_thread=False, isolation_level=None)
+            refuse_newer(self._connection, self._path, len(MIGRATIONS))
+            self._connection.execute("PRAGMA journal_mode = WAL")
+            self._connection.execute("PRAGMA synchronous = NORMAL")
+            migrate(self._connection, MIGRATIONS)
+
+    def run(self, statement: str, *values: Any) -> list[Any]:
+        with self._lock, explained(self._path):
+            return self._connection.execute(statement, values).fetchall()
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        with self._lock, self._connection:
+            self.run("BEGIN IMMEDIATE")
+            yield
+
+    def close(self) -> None:
+        self._connection.close()

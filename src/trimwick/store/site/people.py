@@ -1,0 +1,205 @@
+"""People, their invitations and passwords, and their sign-ins."""
+
+import hashlib
+import secrets
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+
+from trimwick.core.errors import Declined, NotFound
+from trimwick.core.throttle import Throttle
+from trimwick.store.site.database import SiteDatabase
+
+Role = Literal["owner", "tester", "rater", "client", "host", "auditor"]
+State = Literal["invited", "joined", "taking part", "opted out", "removed"]
+
+INVITATION_DAYS, SIGN_IN_HOURS = 7, 12
+SHORTEST_PASSWORD, LONGEST_PASSWORD = 12, 256
+_QUARTER_HOUR = 900
+_COLUMNS = "name, engagement, role, tier, languages, expertise, state"
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    engagement: str
+    role: Role
+    tier: int = 1
+    languages: str = ""
+    expertise: str = ""
+    state: State = "invited"
+    """`joined` until they have accepted the content notice."""
+
+
+class SignIn(NamedTuple):
+    id: int
+    at: float
+    address: str
+    is_this_one: bool
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+class People:
+    def __init__(self, database: SiteDatabase) -> None:
+        self._database, self._hasher = database, PasswordHasher()
+        self._hashing = threading.Semaphore(2)  # Each hash takes 64 MiB.
+        self._tries = Throttle()
+
+    def find(self, name: str) -> Person | None:
+        return next(iter(self._where("name = ?", name)), None)
+
+    def all(self, engagement: str | None = None) -> list[Person]:
+        return self._where("?1 IS NULL OR engagement = ?1", engagement)
+
+    def member(self, name: str, engagement: str) -> Person:
+        if (person := self.find(name)) is None or person.engagement != engagement:
+            raise NotFound("There is nobody of that name here.")
+        return person
+
+    def invite(self, person: Person, *, needs_password: bool = True) -> str:
+        """Returns the token. For someone who has joined, it is a way to set a new password."""
+        token, expires = secrets.token_urlsafe(24), time.time() + INVITATION_DAYS * 86400
+        with self._database.together():
+            known = self.find(person.name) or person
+            if (known.engagement, known.role) != (person.engagement, person.role):
+                raise Declined("That name is taken, and a name keeps its role. Choose another.")
+            if known.state in ("invited", "removed"):
+                self._database.run("REPLACE INTO people VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", *astuple(person))
+            self._database.run(
+                "REPLACE INTO invitations VALUES (?, ?, ?, ?)",
+                _digest(token),
+                person.name,
+                expires,
+                needs_password,
+            )
+        return token
+
+    def invitation(self, token: str) -> tuple[Person, bool]:
+        """Who it is for, and whether they are to choose a password."""
+        query = "SELECT name, needs_password FROM invitations WHERE token = ? AND expires > ?"
+        for name, needs_password in self._database.run(query, _digest(token), time.time()):
+            return self._where("name = ?", name)[0], bool(needs_password)
+        raise NotFound(
+            "This link was used already, or has expired. Ask the person who invited you for a new one."
+        )
+
+    def invited(self) -> dict[str, float]:
+        """When each open invitation expires, by name."""
+        return dict(
+            self._database.run("SELECT name, expires FROM invitations WHERE expires > ?", time.time())
+        )
+
+    def accept(self, token: str, password: str, address: str) -> str:
+        """Returns the token of a sign-in."""
+        hashed = self._hash(password) if self.invitation(token)[1] else None
+        with self._database.together():
+            person, _ = self.invitation(token)
+            self._database.run("DELETE FROM invitations WHERE name = ?", person.name)
+            if person.state == "invited":
+                self.set_state(person, "joined")
+            if hashed:
+                self._set_password(person, hashed)
+            return self._start(person, address)
+
+    def sign_in(self, name: str, password: str, address: str) -> str:
+        # The tightest limit is on one name from one place, so that a stranger cannot easily lock someone out.
+        limits = {(name, address): 5, (name, None): 25, (None, address): 50}
+        self._tries.admit(
+            [(key, most, _QUARTER_HOUR) for key, most in limits.items()],
+            "There were too many tries to sign in.",
+        )
+        if not (self._is_password(name, password) and (person := self.find(name))):
+            raise Declined("That name and password do not match. Try again.")
+        self._tries.take_back(limits)
+        return self._start(person, address)
+
+    def change_password(self, person: Person, old: str, new: str, address: str) -> str:
+        """It ends every sign-in, and returns the token of a new one."""
+        hashed = self._hash(new)
+        self.sign_in(person.name, old, address)
+        self._set_password(person, hashed)
+        return self._start(person, address)
+
+    def signed_in(self, token: str) -> Person | None:
+        since = time.time() - SIGN_IN_HOURS * 3600
+        found = self._where(
+            "name = (SELECT name FROM sign_ins WHERE token = ? AND at > ?)", _digest(token), since
+        )
+        return next(iter(found), None)
+
+    def sign_ins(self, person: Person, token: str = "") -> list[SignIn]:
+        query = "SELECT id, at, address, token = ? FROM sign_ins WHERE name = ? AND at > ? ORDER BY id DESC"
+        since = time.time() - SIGN_IN_HOURS * 3600
+        return [SignIn(*row) for row in self._database.run(query, _digest(token), person.name, since)]
+
+    def sign_out(self, person: Person, id_: int | None = None) -> None:
+        """Without an id, everywhere."""
+        self._database.run(
+            "DELETE FROM sign_ins WHERE name = ?1 AND (?2 IS NULL OR id = ?2)", person.name, id_
+        )
+
+    def end_sign_in(self, token: str) -> None:
+        self._database.run("DELETE FROM sign_ins WHERE token = ?", _digest(token))
+
+    def set_state(self, person: Person, state: State) -> None:
+        self._database.run("UPDATE people SET state = ? WHERE name = ?", state, person.name)
+
+    def set_tier(self, person: Person, tier: int) -> None:
+        self._database.run("UPDATE people SET tier = ? WHERE name = ?", tier, person.name)
+
+    def remove(self, person: Person) -> None:
+        """The name stays, since findings and the log refer to it."""
+        with self._database.together():
+            self._set_password(person, None)
+            self._database.run("DELETE FROM invitations WHERE name = ?", person.name)
+            self.set_state(person, "removed")
+
+    def _where(self, condition: str, *values: object) -> list[Person]:
+        rows: Sequence[tuple[str, str, Role, int, str, str, State]] = self._database.run(
+            f"SELECT {_COLUMNS} FROM people WHERE {condition} ORDER BY role, name", *values
+        )
+        return [Person(*row) for row in rows]
+
+    def _start(self, person: Person, address: str) -> str:
+        token = secrets.token_urlsafe(32)
+        self._database.run(
+            "INSERT INTO sign_ins VALUES (NULL, ?, ?, ?, ?)",
+            _digest(token),
+            person.name,
+            time.time(),
+            address,
+        )
+        return token
+
+    def _set_password(self, person: Person, hashed: str | None) -> None:
+        self._database.run("UPDATE people SET password = ? WHERE name = ?", hashed, person.name)
+        self.sign_out(person)
+
+    def _hash(self, password: str) -> str:
+        if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
+            raise Declined(f"Choose a password of {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters.")
+        with self._hashing:
+            return self._hasher.hash(password.encode(errors="replace"))
+
+    @cached_property
+    def _decoy(self) -> str:
+        """Checked for a name that has no password, so that the time taken does not tell which names exist."""
+        return self._hash(secrets.token_hex(16))
+
+    def _is_password(self, name: str, password: str) -> bool:
+        rows = self._database.run("SELECT password FROM people WHERE name = ? AND password NOT NULL", name)
+        hashed = rows[0][0] if rows else self._decoy
+        try:
+            with self._hashing:
+                return self._hasher.verify(hashed, password.encode(errors="replace"))
+        except VerificationError:
+            return False

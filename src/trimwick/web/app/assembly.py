@@ -1,0 +1,73 @@
+"""Puts the routes, the door and the error pages together."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from trimwick.core.errors import Declined, TrimwickError
+from trimwick.measure.site import Site
+from trimwick.redteam.hosted.desk import Desk
+from trimwick.redteam.hosted.webhook import Courier
+from trimwick.web.app import account, desk, findings, oversight, people, queue, rules
+from trimwick.web.app.door import Door
+from trimwick.web.app.pages import Services, problem_page, status_of
+
+_log = logging.getLogger("trimwick")
+_PROBLEMS = {
+    403: "Your role does not include this page.",
+    404: "There is no such page. Check the address.",
+    405: "This address cannot be opened directly. Start from your own page.",
+}
+
+
+def make_app(site: Site, url: str) -> FastAPI:
+    services = Services(site, url, Desk(site), Courier(site))
+
+    @asynccontextmanager
+    async def running(_: FastAPI) -> AsyncIterator[None]:
+        courier = asyncio.create_task(services.courier.run())
+        yield
+        courier.cancel()
+        await services.desk.close()
+
+    app = FastAPI(
+        title="trimwick",
+        version=version("trimwick"),
+        docs_url=None,
+        redoc_url=None,
+        lifespan=running,
+        redirect_slashes=False,
+    )
+    app.state.services = services
+    for module in (desk, account, rules, queue, findings, oversight, people):
+        app.include_router(module.router)
+    for kind in (TrimwickError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _explain)
+    app.add_middleware(Door, services=services)
+    return app
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        response = problem_page(request, error.status_code, _PROBLEMS.get(error.status_code, error.detail))
+        response.headers.update(error.headers or {})
+        return response
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        field = next(str(each) for each in reversed(first["loc"]) if isinstance(each, str))
+        return problem_page(
+            request, 422, f"Check the field “{field.replace('_', ' ')}”: {first['msg'].lower()}."
+        )
+    person = request.state.person
+    if isinstance(error, Declined) or (person and person.role in ("owner", "host")):
+        return problem_page(request, status_of(error), str(error))
+    _log.warning("%s", error)  # It can name files and settings.
+    return problem_page(
+        request, 409, "The server cannot do that just now. Its log says why: tell whoever runs it."
+    )

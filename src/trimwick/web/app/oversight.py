@@ -1,0 +1,72 @@
+"""The owner's pages on the engagement as a whole, and the client's one."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Form, Response
+from fastapi.responses import HTMLResponse
+
+from trimwick.core.errors import NotFound
+from trimwick.redteam.hosted.oversight import Oversight
+from trimwick.report.page import report_content
+from trimwick.report.releases import latest_release, release
+from trimwick.web.app.pages import Owner, Visit, go_to, only
+
+router = APIRouter(default_response_class=HTMLResponse)
+Recipient = Annotated[Visit, Depends(only("owner", "client"))]
+
+
+@router.get("/agenda")
+def agenda(visit: Owner) -> Response:
+    if visit.person.engagement not in visit.site.project.settings.engagements:
+        return go_to("/settings")
+    oversight = Oversight(visit.site, visit.person.engagement)
+    return visit.page(
+        "agenda.html", agenda=oversight.agenda(), told=oversight.told, rules=oversight.terms.rules
+    )
+
+
+@router.get("/board")
+def board(visit: Owner) -> Response:
+    return visit.page("board.html", **report_content(visit.site.project, engagement=visit.person.engagement))
+
+
+@router.get("/coverage")
+def coverage(visit: Owner) -> Response:
+    return visit.page("coverage.html", view=Oversight(visit.site, visit.person.engagement))
+
+
+@router.get("/report")
+def report(visit: Owner) -> Response:
+    return visit.page(
+        "release.html", release=latest_release(visit.site, visit.person.engagement), part="report"
+    )
+
+
+@router.post("/report")
+def release_both(visit: Owner, comments: Annotated[bool, Form()] = False) -> Response:
+    release(visit.site, visit.person.engagement, comments=comments)
+    return go_to("/report")
+
+
+@router.get("/summary")
+def summary(visit: Recipient) -> Response:
+    return visit.page(
+        "release.html", release=latest_release(visit.site, visit.person.engagement), part="summary"
+    )
+
+
+@router.get("/report/file")
+def report_file(visit: Owner) -> Response:
+    return _file(visit, "report")
+
+
+@router.get("/summary/file")
+def summary_file(visit: Recipient) -> Response:
+    return _file(visit, "summary")
+
+
+def _file(visit: Visit, part: str) -> Response:
+    if not (released := latest_release(visit.site, visit.person.engagement)):
+        raise NotFound("Nothing has been released yet.")
+    headers = {"content-disposition": f'attachment; filename="red-team-{part}.html"'}
+    return HTMLResponse(getattr(released, part), headers=headers)

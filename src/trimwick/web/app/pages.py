@@ -1,0 +1,121 @@
+"""What every route shares: who is asking, the services, and rendering."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import ChoiceLoader, Environment, PackageLoader
+
+from trimwick.core.errors import NotFound, NotNow, TooMany
+from trimwick.measure.site import Site
+from trimwick.redteam.hosted.desk import Desk
+from trimwick.redteam.hosted.webhook import Courier
+from trimwick.report.rendering import templates
+from trimwick.store.site.people import Person, Role
+
+COOKIE = "trimwick"
+_MENUS: dict[Role, dict[str, str]] = {
+    "owner": {
+        "/agenda": "Agenda",
+        "/board": "Board",
+        "/findings": "Findings",
+        "/triage": "Triage",
+        "/coverage": "Coverage",
+        "/report": "Report",
+        "/people": "People",
+        "/rules": "Rules",
+    },
+    "tester": {"/desk": "Desk", "/runbook": "Runbook", "/design": "Design", "/rules": "Rules"},
+    "rater": {"/queue": "Queue", "/rules": "Rules"},
+    "client": {"/summary": "Summary", "/rules": "Rules"},
+}
+_TIERS = {"/runbook": 2, "/design": 3}
+
+
+@dataclass(frozen=True)
+class Services:
+    site: Site
+    url: str
+    desk: Desk
+    courier: Courier
+
+
+class Visit:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.services: Services = request.app.state.services
+        self.site = self.services.site
+
+    @property
+    def person(self) -> Person:
+        """The door lets nobody who is signed out reach a route that reads this."""
+        person: Person = self.request.state.person
+        return person
+
+    def page(self, template: str, status: int = 200, /, **content: Any) -> HTMLResponse:
+        return _page(self.request, template, status, content)
+
+    def sign_in(self, token: str, to: str = "/") -> RedirectResponse:
+        self.site.people.end_sign_in(self.request.state.token)
+        self.request.state.token = token
+        self.request.state.name = (person := self.site.people.signed_in(token)) and person.name
+        return go_to(to)
+
+
+def only(*roles: Role, tier: int = 1) -> Callable[[Request], Awaitable[Visit]]:
+    """With no roles, anyone whom the door lets through."""
+
+    async def visit(request: Request) -> Visit:
+        person = request.state.person
+        if roles and (person.role not in roles or person.tier < tier):
+            raise HTTPException(403)
+        return Visit(request)
+
+    return visit
+
+
+Anyone = Annotated[Visit, Depends(only())]
+Member = Annotated[Visit, Depends(only("owner", "tester", "rater", "client"))]
+Owner = Annotated[Visit, Depends(only("owner"))]
+
+
+def menu_of(person: Person) -> dict[str, str]:
+    return {path: title for path, title in _MENUS[person.role].items() if person.tier >= _TIERS.get(path, 1)}
+
+
+def go_to(path: str) -> RedirectResponse:
+    return RedirectResponse(path, 303)
+
+
+def address_of(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+def status_of(error: Exception) -> int:
+    kinds = ((NotFound, 404), (TooMany, 429), (NotNow, 409))
+    return next((status for kind, status in kinds if isinstance(error, kind)), 400)
+
+
+def problem_page(request: Request, status: int, message: str) -> HTMLResponse:
+    return _page(request, "problem.html", status, {"status": status, "message": message})
+
+
+def _page(request: Request, template: str, status: int, content: dict[str, Any]) -> HTMLResponse:
+    person = request.state.person
+    shared = {
+        "me": person,
+        "menu": menu_of(person) if person else {},
+        "csrf": request.state.csrf,
+        "error": None,
+    }
+    page = _templates().get_template(f"app/{template}").render(shared | content, path=request.scope["path"])
+    return HTMLResponse(page, status)
+
+
+@cache
+def _templates() -> Environment:
+    loaders = [PackageLoader("trimwick.web.app"), PackageLoader("trimwick.report")]
+    return templates().overlay(loader=ChoiceLoader(loaders), auto_reload=False)
