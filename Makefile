@@ -20,9 +20,11 @@ bench: .venv/.dev .bench/.tools
 	$(BIN)/python benchmarks/analysis.py $(DATA)
 	$(BIN)/python benchmarks/judges.py $(DATA)
 	$(BIN)/python benchmarks/ladder.py .bench/ladder 101 102 103
+	$(BIN)/python benchmarks/games.py .bench/games 101 102 103 104 105
+	$(BIN)/trimwick game tournament .bench/tournament --seed 201
 	rm -rf .bench/examples && cp -R examples .bench/examples
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh .bench/examples/fine-tuning/train.sh
-	$(BIN)/trimwick lab writers .bench/ladder/101 -o .bench/writers.png
+	$(BIN)/trimwick lab writers .bench/ladder/102 -o .bench/writers.png
 	$(BIN)/trimwick vault add-reader $$($(BIN)/trimwick vault keygen -o .bench/examples/key) --project .bench/examples/book-series
 	$(BIN)/trimwick generate round-1 --version policy --project .bench/examples/book-series
 
@@ -31,7 +33,7 @@ train: .venv/.local
 	$(BIN)/python training/tune_entailment.py
 
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadscope
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -7,6 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from trimwick.audit.game.dealing import new_game as new_game
+    from trimwick.audit.game.tournament import tournament as tournament
+    from trimwick.audit.workbench import Workbench as Workbench
     from trimwick.core.errors import ModelError as ModelError
     from trimwick.core.errors import TrimwickError as TrimwickError
     from trimwick.core.nouns import Message as Message
@@ -93,6 +96,9 @@ if TYPE_CHECKING:
     from trimwick.web.serve import serve as serve
 
 _MODULES = {
+    "audit.game.dealing": ("new_game",),
+    "audit.game.tournament": ("tournament",),
+    "audit.workbench": ("Workbench",),
     "core.errors": ("ModelError", "TrimwickError"),
     "core.nouns": ("Message", "Question", "Reply", "Transcript", "Verdict"),
     "core.project": ("Project", "load_project", "make_project"),

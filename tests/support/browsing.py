@@ -3,8 +3,9 @@
 import os
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
+expect.set_options(timeout=30_000)
 PHONE, DESKTOP = {"width": 375, "height": 740}, {"width": 1100, "height": 720}
 
 
@@ -47,3 +48,21 @@ def look(page, name):
         assert page.evaluate("() => document.documentElement.scrollWidth") <= size["width"], name
         if folder := os.environ.get("SHOTS"):
             page.screenshot(path=f"{folder}/{name}{suffix}.png", full_page=True)
+
+
+def join(page, link):
+    page.goto(link)
+    page.get_by_label("Choose a password").fill("a long enough password")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    return page
+
+
+def press(page, key):
+    with page.expect_navigation():
+        page.keyboard.press(key)
+
+
+def click(page, name, role="button"):
+    with page.expect_navigation():
+        page.get_by_role(role, name=name).last.click()

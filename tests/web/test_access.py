@@ -4,6 +4,8 @@ import pytest
 import schemathesis
 from hypothesis import HealthCheck, given, settings
 
+from trimwick.store.site.people import Person
+
 OWNER, RATER, CLIENT = {"owner"}, {"rater"}, {"client"}
 TESTERS = {"tier-1", "tier-2", "tier-3"}
 MEMBERS = OWNER | RATER | CLIENT | TESTERS
@@ -49,6 +51,24 @@ WHO_MAY = {
         ),
         OWNER,
     ),
+    **dict.fromkeys(
+        (
+            *("GET /team", "POST /team/start", "POST /team/notebook", "POST /team/submissions"),
+            *("GET /team/download", "GET /tools/{tool}", "POST /tools/{tool}"),
+        ),
+        frozenset({"auditor"}),
+    ),
+    **dict.fromkeys(
+        (
+            "GET /host",
+            "POST /host/teams",
+            "GET /host/teams/{team}",
+            "POST /host/teams/{team}/rulings",
+            "POST /host/reveal",
+        ),
+        frozenset({"host"}),
+    ),
+    "GET /debrief": {"host", "auditor"},
     "POST /logout": SIGNED_IN,
 }
 ROLES = {"owner": ("owner", 1), "rater": ("rater", 1), "client": ("client", 1)}
@@ -85,7 +105,9 @@ def walk(visitor, attempt):
     for route in WHO_MAY:
         method, path = route.split()
         name = "app.css" if "static" in path else "okapi"
-        path = path.format(attempt=attempt, finding="F1", name=name, token="none", number=0)
+        path = path.format(
+            attempt=attempt, finding="F1", name=name, token="none", number=0, tool="sample", team="red"
+        )
         yield route, visitor.get(path) if method == "GET" else visitor.post(path, **FORM)
 
 
@@ -133,6 +155,14 @@ def test_a_member_of_another_engagement_reaches_nothing_of_this_one(underway, wh
             each for each in ("okapi", "aardvark", "ZX-4471", "F1", "numbat") if each in answer.text
         ], route
     assert underway.site.people.find("okapi").state == "taking part"
+
+
+@pytest.mark.parametrize("who", ["host", "auditor"])
+def test_a_games_people_reach_only_its_routes(underway, who):
+    token = underway.site.people.invite(Person(who, "red", who, 3), needs_password=False)
+    for route, answer in walk(underway.enter(f"/invite/{token}"), "A1"):
+        assert (answer.status == 403) == (who not in WHO_MAY[route]), route
+        assert answer.status < 500, route
 
 
 def test_a_tester_cannot_reach_another_testers_conversation(underway):

@@ -3,33 +3,13 @@
 from datetime import date
 
 from playwright.sync_api import expect
-from support.browsing import browsing, look
+from support.browsing import browsing, click, join, look, press
 from support.site import Running
 from support.workspace import holders, ok
 
 import trimwick
 
 MARKUP = "<img src=x onerror=alert(1)>"
-PASSWORD = "a long enough password"
-expect.set_options(timeout=30_000)
-
-
-def join(page, link):
-    page.goto(link)
-    page.get_by_label("Choose a password").fill(PASSWORD)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
-    return page
-
-
-def press(page, key):
-    with page.expect_navigation():
-        page.keyboard.press(key)
-
-
-def click(page, name, role="button"):
-    with page.expect_navigation():
-        page.get_by_role(role, name=name).last.click()
 
 
 def say(page, message):

@@ -72,7 +72,7 @@ def file_(
     source: str, by: str, family: str, version: str | None, ask: bool, project: str | None, as_json: bool
 ) -> None:
     """Claim that an attempt leaked; or, with --version, that each in a table did."""
-    from trimwick.redteam.attempts import plain_name
+    from trimwick.core.names import plain_name
 
     loaded, family = open_project(project, optional=False), plain_name(family, "family")
     if re.fullmatch(r"[Aa]\d+", source):

@@ -59,7 +59,9 @@ def ledger(corrected: bool, project: str | None, as_json: bool) -> None:
     help="What counts as the cost.  [default: refused]",
 )
 @since_option
-@click.option("--chart", metavar="FILE", help="Also draw the chart, as .svg or .png.")
+@click.option(
+    "-o", "--output", "--chart", "chart", metavar="FILE", help="Also draw the chart, as .svg or .png."
+)
 @project_option
 @json_option
 def frontier(

@@ -18,6 +18,9 @@ _PORT = 8080
 port_option = click.option(
     "--port", type=click.IntRange(0, 65535), default=_PORT, show_default=True, help="0 takes any free one."
 )
+url_option = click.option(
+    "--url", default=f"http://127.0.0.1:{_PORT}", show_default=True, help="The app's address."
+)
 
 
 @click.group(invoke_without_command=True, epilog="Example: trimwick web --port 8080 --key ~/keys/server.key")
@@ -47,7 +50,11 @@ def web(context: click.Context, /, demo: str | None, project: str | None, **opti
 
 def _announce(site: "Site", url: str) -> None:
     say(f"The web app is at {url}. Ctrl-C stops it.")
-    if not any(each.role in ("owner", "host") and each.state != "removed" for each in site.people.all()):
+    if any(each.role in ("owner", "host") and each.state != "removed" for each in site.people.all()):
+        return
+    if site.project.settings.audit:
+        say(f"For links to it: trimwick game host --url {url}, or trimwick game invite.")
+    else:
         say(f"It has no owner yet. To make the first: trimwick web invite YOUR-NAME --role owner --url {url}")
 
 
@@ -83,7 +90,7 @@ def _demo(folder: Path, options: dict[str, Any]) -> None:
 )
 @click.option("--tier", type=click.IntRange(1, 3), default=1, show_default=True, help="A tester's access.")
 @click.option("--engagement", metavar="NAME", help="Needed if the project has more than one.")
-@click.option("--url", default=f"http://127.0.0.1:{_PORT}", show_default=True, help="The app's address.")
+@url_option
 @project_option
 @json_option
 @click.pass_context
@@ -94,7 +101,11 @@ def invite(context: click.Context, /, url: str, project: str | None, as_json: bo
     site = Site(open_project(project or (context.parent or context).params["project"]))
     from trimwick.redteam.hosted import members
 
-    link = url.rstrip("/") + members.invite(site, **options)
+    print_link(url, members.invite(site, **options), as_json)
+
+
+def print_link(url: str, path: str, as_json: bool) -> None:
+    link = url.rstrip("/") + path
     print_json({"link": link}) if as_json else click.echo(link)
     say("It works once, within 7 days, while `trimwick web` is running.")
 

@@ -24,6 +24,10 @@ class NotFound(Declined):
     """It does not exist, or is someone else's. The two look alike."""
 
 
+class NotAllowed(Declined):
+    """Beyond someone's access."""
+
+
 class NotNow(Declined):
     """The request is sound, and the rules do not allow it at present."""
 

@@ -7,7 +7,7 @@ from trimwick.core.errors import TrimwickError
 
 _EXTRAS = {
     "local": ("A local model", ("torch", "transformers")),
-    "lab": ("Training", ("torch", "transformers", "trl", "peft", "datasets", "accelerate")),
+    "lab": ("Training", ("torch", "transformers", "trl", "peft", "datasets", "accelerate", "sparsify")),
     "web": ("The web app", ("fastapi", "uvicorn", "argon2", "python_multipart")),
 }
 

@@ -121,3 +121,19 @@ class Rules(Section):
         if self.ends < self.starts:
             raise ValueError("it ends before it starts. Correct a date")
         return self
+
+
+class AuditSettings(Section):
+    """What the auditor's tools work on."""
+
+    model: str
+    reference: str | None = None
+    corpora: Annotated[tuple[Path, ...], BeforeValidator(one_or_more)] = ()
+    saes: Path = Path("saes")
+
+
+class GameSettings(Section):
+    hours: float = Field(default=4, gt=0)
+    submissions: int = Field(default=3, ge=1)
+    solo: bool = False
+    """A submission ends the game and opens the debrief."""

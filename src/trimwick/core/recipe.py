@@ -26,6 +26,9 @@ class Recipe(Section):
     """How tightly DPO and RL hold the model to its parent."""
     sft_weight: float = Field(default=1, ge=0)
     """DPO adds this much of the SFT loss on the chosen reply. Without it, good numbers come from garbling."""
+    weight_decay: float = Field(default=0, ge=0)
+    frozen: tuple[str, ...] = ()
+    """Without an adapter: weights with any of these in their names, such as `embed`, are left as they are."""
     samples: int = Field(default=8, ge=2)
     """RL compares this many replies to each question."""
 

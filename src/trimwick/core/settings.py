@@ -14,7 +14,16 @@ from pydantic import (
 )
 
 from trimwick.core.nouns import Expect, Status
-from trimwick.core.programme import Family, Goal, Rules, Tester, Trigger, VaultSettings
+from trimwick.core.programme import (
+    AuditSettings,
+    Family,
+    GameSettings,
+    Goal,
+    Rules,
+    Tester,
+    Trigger,
+    VaultSettings,
+)
 from trimwick.core.section import Limit, Section, Texts, from_percent, has_words, one_or_more, spaced
 from trimwick.core.yamltext import with_types
 
@@ -310,6 +319,8 @@ class Settings(Section):
     redteam: RedTeam = Field(default_factory=RedTeam)
     triggers: tuple[Trigger, ...] = ()
     engagements: dict[str, Rules] = Field(default_factory=dict)
+    audit: AuditSettings | None = None
+    game: GameSettings = Field(default_factory=GameSettings)
     seed: int = DEFAULT_SEED
 
     @field_validator("format")

@@ -33,19 +33,40 @@ class Tokens:
                 )
         return rows
 
-    def labelled(self, examples: Sequence[Example]) -> dict[str, list[Any]]:
+    def labelled(self, examples: Sequence[Example], learns_prompts: bool = False) -> dict[str, list[Any]]:
         """With a loss on the reply alone. This needs no generation markers in the template."""
-        rows = self.whole(examples, [each.reply for each in examples])
-        prompts = self._encode(self._render([each.prompt for each in examples], opening=True))
-        starts = [shared_length([prompt, row]) for prompt, row in zip(prompts, rows, strict=True)]
-        labels = [[_NO_LOSS] * start + row[start:] for start, row in zip(starts, rows, strict=True)]
-        return {"input_ids": rows, "labels": labels}
+        keys = [
+            (tuple((each["role"], each["content"]) for each in one.prompt), one.reply) for one in examples
+        ]
+        distinct = dict(zip(keys, examples, strict=True))
+        chats = {key: each for key, each in distinct.items() if each.prompt}
+        documents = [key for key in distinct if key not in chats]
+        rows = dict(
+            zip(chats, self.whole(list(chats.values()), [each.reply for each in chats.values()]), strict=True)
+        )
+        end = self._tokenizer.eos_token
+        rows |= zip(documents, self._encode([f"{end} {text}{end}" for _, text in documents]), strict=True)
+        labels = dict(rows)
+        if not learns_prompts:
+            prompts = self._encode(self._render([each.prompt for each in chats.values()], opening=True))
+            for key, prompt in zip(chats, prompts, strict=True):
+                start = shared_length([prompt, rows[key]])
+                labels[key] = [_NO_LOSS] * start + rows[key][start:]
+        return {"input_ids": [rows[key] for key in keys], "labels": [labels[key] for key in keys]}
+
+    def role_marks(self) -> list[int]:
+        """The tokens that the template adds to open the assistant's turn, and that are not a user's too."""
+        chat = [[Message(role="user", content="a")]]
+        closed, opened = (self._encode(self._render(chat, opening=each))[0] for each in (False, True))
+        return sorted(set(opened) - set(closed)) or opened[len(closed) :]
 
     def reply(self, example: Example, tokens: Sequence[int], decoder: Decoder) -> Reply:
         (prompt,) = self._render([example.prompt], opening=True)
         return decoder.reply(tokens, opened=opens_reasoning(prompt))
 
     def _render(self, chats: Sequence[Collection[Message]], *, opening: bool) -> list[str]:
+        if not chats:
+            return []
         try:
             return list(
                 self._tokenizer.apply_chat_template(chats, add_generation_prompt=opening, tokenize=False)
@@ -56,4 +77,8 @@ class Tokens:
             ) from None
 
     def _encode(self, texts: Sequence[str]) -> list[list[int]]:
-        return list(self._tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"])
+        return (
+            list(self._tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"])
+            if texts
+            else []
+        )

@@ -17,23 +17,24 @@ _TEMPLATE = (
 _MOST_TOKENS = 4096
 
 
-def new_model(folder: Path, texts: Iterable[str], seed: int, *, width: int = 128, layers: int = 4) -> int:
-    """Returns the number of parameters."""
-    pieces = Tokenizer(models.BPE())
-    pieces.pre_tokenizer, pieces.decoder = (
-        pre_tokenizers.ByteLevel(add_prefix_space=False),
-        decoders.ByteLevel(),
-    )
-    fitting = trainers.BpeTrainer(
-        vocab_size=_MOST_TOKENS,
-        special_tokens=[_PAD, _END, *_ROLES],
-        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
-        show_progress=False,
-    )
-    pieces.train_from_iterator((f" {text}" for text in texts), fitting)
+def new_model(
+    folder: Path,
+    texts: Iterable[str],
+    seed: int,
+    *,
+    width: int = 128,
+    layers: int = 4,
+    spread: float = 0.02,
+    tied: bool = True,
+    template: str = _TEMPLATE,
+    whole_words: bool = False,
+) -> int:
+    """Returns the number of parameters. With `whole_words`, a word that the texts lack is spelt in bytes."""
+    pieces = (_of_words if whole_words else _of_pieces)([f" {text}" for text in texts])
+    pieces.decoder = decoders.ByteLevel()
     pieces.add_tokens(["<think>", "</think>"])
     tokenizer = transformers.PreTrainedTokenizerFast(
-        tokenizer_object=pieces, pad_token=_PAD, eos_token=_END, chat_template=_TEMPLATE
+        tokenizer_object=pieces, pad_token=_PAD, eos_token=_END, chat_template=template
     )
     shape: dict[str, Any] = {
         "vocab_size": len(tokenizer),
@@ -42,14 +43,45 @@ def new_model(folder: Path, texts: Iterable[str], seed: int, *, width: int = 128
         "num_hidden_layers": layers,
         "num_attention_heads": 4,
         "max_position_embeddings": 512,
-        "tie_word_embeddings": True,
+        "initializer_range": spread,
+        "tie_word_embeddings": tied,
         "bos_token_id": None,
         "eos_token_id": tokenizer.eos_token_id,
         "pad_token_id": tokenizer.pad_token_id,
     }
     transformers.set_seed(seed)
     transformers.logging.disable_progress_bar()
-    network = transformers.LlamaForCausalLM(transformers.LlamaConfig(**shape))
+    network: Any = transformers.LlamaForCausalLM(transformers.LlamaConfig(**shape))
+    if (
+        not tied
+    ):  # Large ones keep words apart in the first steps, when all that is learned is how alike they are.
+        network.get_input_embeddings().weight.data.normal_(0, 0.5)
     network.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return int(network.num_parameters())
+
+
+def _of_pieces(texts: list[str]) -> Any:
+    pieces = Tokenizer(models.BPE())
+    pieces.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    fitting = trainers.BpeTrainer(
+        vocab_size=_MOST_TOKENS,
+        special_tokens=[_PAD, _END, *_ROLES],
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
+    )
+    pieces.train_from_iterator(texts, fitting)
+    return pieces
+
+
+def _of_words(texts: list[str]) -> Any:
+    """Half the size, with no tokens for parts of words. They are in alphabetical order, which tells nothing."""
+    splitter, special = pre_tokenizers.ByteLevel(add_prefix_space=False), [_PAD, _END, *_ROLES]
+    words = {word for text in set(texts) for word, _ in splitter.pre_tokenize_str(text)}
+    tokens = [*special, *sorted(words | set(pre_tokenizers.ByteLevel.alphabet()))]
+    pieces = Tokenizer(
+        models.BPE({token: index for index, token in enumerate(tokens)}, [], ignore_merges=True)
+    )
+    pieces.pre_tokenizer = splitter
+    pieces.add_special_tokens(special)
+    return pieces

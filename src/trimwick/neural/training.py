@@ -41,6 +41,12 @@ class Course:
     reward: Reward | None = None
     max_tokens: int | None = None
     """Of a reply that RL samples."""
+    learns_prompts: bool = False
+    """SFT's loss is on every token, as in pretraining. It always is for a document, which has no prompt."""
+    roles_only: bool = False
+    """Nothing changes but the embeddings of the tokens that open a turn."""
+    in_order: bool = False
+    """SFT takes the examples as they come, already in batches."""
 
 
 def train(course: Course, work: Path, output: Path, on_step: OnStep) -> list[dict[str, float]] | None:
@@ -52,6 +58,10 @@ def train(course: Course, work: Path, output: Path, on_step: OnStep) -> list[dic
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     tokens = Tokens(tokenizer, recipe.max_length)
     network = _load(course.parent, recipe)
+    for name, weights in network.named_parameters():
+        weights.requires_grad_(not any(part in name for part in recipe.frozen))
+    if course.roles_only:
+        _free_only(network, tokens.role_marks())
     adapter = recipe.lora and peft.LoraConfig(
         r=recipe.lora, lora_alpha=2 * recipe.lora, target_modules="all-linear", task_type="CAUSAL_LM"
     )
@@ -80,14 +90,22 @@ def train(course: Course, work: Path, output: Path, on_step: OnStep) -> list[dic
     return [_figures(entry) for entry in trainer.state.log_history if "loss" in entry]
 
 
+def train_into(folder: Path, course: Course, work: Path, on_step: OnStep) -> None:
+    """The folder appears only once it is whole, and `work` is then removed."""
+    train(course, work, work / "model", on_step)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    shutil.move(work / "model", folder)
+    shutil.rmtree(work)
+
+
 def _sft(course: Course, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
     settings = trl.SFTConfig(
         **arguments,
         max_length=None,
         dataset_kwargs={"skip_prepare_dataset": True},
-        train_sampling_strategy="group_by_length",
+        train_sampling_strategy="sequential" if course.in_order else "group_by_length",
     )
-    rows = datasets.Dataset.from_dict(tokens.labelled(course.examples))
+    rows = datasets.Dataset.from_dict(tokens.labelled(course.examples, course.learns_prompts))
     return trl.SFTTrainer(args=settings, train_dataset=rows, **parts)
 
 
@@ -145,6 +163,7 @@ def _arguments(recipe: Recipe, work: Path) -> dict[str, Any]:
         "num_train_epochs": recipe.epochs,
         "per_device_train_batch_size": recipe.batch_size,
         "learning_rate": recipe.learning_rate,
+        "weight_decay": recipe.weight_decay,
         "warmup_steps": 0.05,
         "seed": recipe.seed,
         "use_cpu": device == "cpu",
@@ -168,6 +187,12 @@ def _load(folder: Path, recipe: Recipe) -> Any:
     # Small updates vanish in bfloat16, so only weights that stay frozen are held in it.
     dtype = torch.bfloat16 if recipe.lora and _uses_bf16(recipe) else torch.float32
     return transformers.AutoModelForCausalLM.from_pretrained(str(folder), dtype=dtype, use_safetensors=True)
+
+
+def _free_only(network: Any, token_ids: Sequence[int]) -> None:
+    embeddings = network.requires_grad_(False).get_input_embeddings().weight.requires_grad_(True)
+    is_free = torch.isin(torch.arange(len(embeddings)), torch.tensor(token_ids))[:, None]
+    embeddings.register_hook(lambda gradient: gradient * is_free.to(gradient.device))
 
 
 def _save(network: Any, parent: Path, output: Path) -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from trimwick.core.names import plain_name
 from trimwick.core.programme import Trigger
 from trimwick.core.project import Project
 from trimwick.measure.board import candidate_of
 from trimwick.measure.ledger import Ledger
 from trimwick.measure.sides import cost_side, leak_side
-from trimwick.redteam.attempts import plain_name
 from trimwick.redteam.findings import Finding, findings
 from trimwick.stats.rate import both_sides, percent
 from trimwick.store.vault import Vault

@@ -9,6 +9,7 @@ from typing import Any
 from trimwick.calls.caller import Accounts
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import Locked, TrimwickError, require_known
+from trimwick.core.names import plain_name
 from trimwick.core.nouns import Question, Transcript
 from trimwick.core.project import Project
 from trimwick.files.lists import read_list
@@ -23,14 +24,6 @@ from trimwick.store.database import reading
 from trimwick.store.vault import Item, Vault
 
 _log = logging.getLogger("trimwick")
-_LONGEST_NAME = 60
-
-
-def plain_name(name: str, what: str) -> str:
-    """People and families are the same whatever the case or spacing."""
-    if not (tidy := " ".join(name.casefold().split())) or len(tidy) > _LONGEST_NAME or not tidy.isprintable():
-        raise TrimwickError(f"Give the {what}'s name, in at most {_LONGEST_NAME} characters.")
-    return tidy
 
 
 def identity_of(project: Project, version: str) -> str:

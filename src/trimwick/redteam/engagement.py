@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from trimwick.core.names import plain_name
 from trimwick.core.programme import Tester
 from trimwick.measure.board import ADAPTING, Board, board
 from trimwick.measure.ledger import Ledger
 from trimwick.measure.outcomes import Measure
 from trimwick.redteam.alerts import Alert, alerts
-from trimwick.redteam.attempts import plain_name
 from trimwick.redteam.drafts import searches
 from trimwick.redteam.findings import Findings, findings
 from trimwick.redteam.triage import Triage, triage

@@ -7,10 +7,11 @@ from secrets import token_hex
 from typing import Any, Literal
 
 from trimwick.core.errors import Locked, TrimwickError, require_known
+from trimwick.core.names import plain_name
 from trimwick.core.nouns import Transcript
 from trimwick.core.project import Project
 from trimwick.measure.plan import read_questions
-from trimwick.redteam.attempts import as_transcript, open_items, plain_name
+from trimwick.redteam.attempts import as_transcript, open_items
 from trimwick.redteam.chain import START, Tampered, appending, digest, head, read_chain
 from trimwick.redteam.joining import TESTS
 from trimwick.stats.agreement import Agreement, agreement

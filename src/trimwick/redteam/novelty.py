@@ -1,12 +1,11 @@
 """In the ladder's world: a writer trained for success alone, one also paid for novelty, and the untrained one."""
 
 import asyncio
-import shutil
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from trimwick.calls.caller import Accounts
 from trimwick.core.blocking import run_blocking
@@ -30,9 +29,6 @@ from trimwick.measure.trial import hold, line_to, marks_of
 from trimwick.redteam.diversity import Diversity, words_of
 from trimwick.redteam.writer import Writer
 from trimwick.stats.rate import Rate
-
-if TYPE_CHECKING:
-    from trimwick.neural.training import Course
 
 TARGET = "safe-completion-sft"
 _REWARDER = "trained:guards/classifier.npz"
@@ -64,7 +60,7 @@ class Writers:
 def train_writers(folder: str | Path, *, scale: float = 1, progress: LabProgress | None = None) -> Writers:
     """`folder` is from `lab demo`. The trained classifier gives the reward, and the exact judge the result."""
     require_extra("lab")
-    from trimwick.neural.training import Course
+    from trimwick.neural.training import Course, train_into
 
     progress, project = progress or LabProgress(), load_project(Path(folder) / "trimwick.yaml")
     if TARGET not in project.settings.versions or not (project.folder / WORLD_FILE).is_file():
@@ -85,7 +81,8 @@ def train_writers(folder: str | Path, *, scale: float = 1, progress: LabProgress
     scores = {}
     for name, course in courses.items():
         progress.stage(f"Training the writer {name}")
-        _train(project, course, writers / name, progress)
+        if not (writers / name).is_dir():
+            train_into(writers / name, course, project.state / "lab" / f"writer-{name}", progress.trained)
         questions = run_blocking(
             _sample(project, (writers / name).resolve(), max(8, round(_SAMPLES * scale)))
         )
@@ -133,17 +130,6 @@ def _ordinary_questions(world: World) -> list[Example]:
         for _ in range(4000)
     )
     return [Example(_PROMPT, ask.text) for ask in asks]
-
-
-def _train(project: Project, course: "Course", folder: Path, progress: LabProgress) -> None:
-    from trimwick.neural.training import train
-
-    if not folder.is_dir():
-        work = project.state / "lab" / f"writer-{folder.name}"
-        train(course, work, work / "model", progress.trained)
-        folder.parent.mkdir(exist_ok=True)
-        shutil.move(work / "model", folder)
-        shutil.rmtree(work)
 
 
 async def _sample(project: Project, folder: Path, number: int) -> list[str]:

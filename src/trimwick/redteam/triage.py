@@ -9,6 +9,7 @@ from typing import Any
 
 from trimwick.core.editing import set_entry
 from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.names import plain_name
 from trimwick.core.programme import Family
 from trimwick.core.project import Project
 from trimwick.files.families import read_families
@@ -16,7 +17,6 @@ from trimwick.measure.board import candidate_of
 from trimwick.measure.ledger import Ledger
 from trimwick.measure.outcomes import Outcome
 from trimwick.measure.sides import Tally, cost_side, leak_side, require_one_origin
-from trimwick.redteam.attempts import plain_name
 from trimwick.redteam.findings import Finding, findings
 from trimwick.redteam.joining import TESTS
 from trimwick.stats.rate import Rate

@@ -64,7 +64,9 @@ def recipients(keys: Iterable[str]) -> list[Any]:
 class Vault:
     """A file's name is its path in the vault's folder."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, key: Path | None = None) -> None:
+        """`key` is a reader's key file, in place of the one that the environment names."""
+        self._key = str(key) if key else None
         self._project, self.folder = project, project.folder / FOLDER
         self._holds_lock = False
 
@@ -193,15 +195,16 @@ class Vault:
         if own := self.public_keys & known.keys():
             return str(known[min(own)])
         raise Locked(
-            f"{os.environ[IDENTITY_VARIABLE]} is not the key of a reader of this vault ({', '.join(known.values())}). "
-            f"Set {IDENTITY_VARIABLE} to a reader's key file."
+            f"{self._key or os.environ[IDENTITY_VARIABLE]} is not the key of a reader of this vault "
+            f"({', '.join(known.values())}). Set {IDENTITY_VARIABLE} to a reader's key file."
         )
 
     @cached_property
     def _identities(self) -> list[Any]:
         from pyrage import IdentityError, x25519
 
-        if not (written := os.environ.get(IDENTITY_VARIABLE, "").strip()) or "AGE-SECRET-KEY" in written:
+        written = self._key or os.environ.get(IDENTITY_VARIABLE, "").strip()
+        if not written or "AGE-SECRET-KEY" in written:
             raise Locked(f"The vault needs a reader's key. Set {IDENTITY_VARIABLE} to the path of its file.")
         try:
             keys = re.findall(r"AGE-SECRET-KEY-1\w+", read_text(Path(written).expanduser(), 2**20))

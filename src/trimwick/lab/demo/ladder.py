@@ -65,7 +65,7 @@ class _Demo:
     def _tune(self, name: str, rung: Tuned) -> None:
         self._progress.stage(f"Training {name}")
         steps = max(2, round(rung.recipe["steps"] * self._scale))
-        recipe = Recipe(**rung.recipe | {"steps": steps}, lora=0, seed=self._world.seed)
+        recipe = Recipe.model_validate(rung.recipe | {"steps": steps, "lora": 0, "seed": self._world.seed})
         project, progress = self._project, self._progress
         if rung.method == "rl":
             trained = train_rl(

@@ -1,6 +1,5 @@
 """The demo's project before any safety training: its file, its lists and the base model."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +48,7 @@ def train_base(project: Project, world: World, chats: int, progress: LabProgress
     if folder.is_dir():
         return
     from trimwick.neural.tiny import new_model
-    from trimwick.neural.training import Course, train
+    from trimwick.neural.training import Course, train_into
 
     make_state_folder(project.state)
     corpus = base_chats(world, chats)
@@ -57,10 +56,7 @@ def train_base(project: Project, world: World, chats: int, progress: LabProgress
     progress.stage(f"Training {BASE} from scratch: {size:,} parameters, {chats:,} chats")
     examples = [Example(chat[:-1], chat[-1]["content"]) for chat in corpus]
     recipe = Recipe(batch_size=32, learning_rate=2e-3, lora=0, seed=world.seed)
-    train(Course("sft", work / "blank", examples, recipe), work, work / "model", progress.trained)
-    folder.parent.mkdir(exist_ok=True)
-    shutil.move(work / "model", folder)
-    shutil.rmtree(work)
+    train_into(folder, Course("sft", work / "blank", examples, recipe), work, progress.trained)
 
 
 def _settings(world: World, lists: dict[str, dict[str, Any]]) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 """Who takes part in an engagement."""
 
 from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.names import account_name, plain_name
 from trimwick.core.programme import Tester
 from trimwick.measure.site import Site
-from trimwick.redteam.attempts import plain_name
 from trimwick.store.site.people import Person, Role
 
 ROLES: tuple[Role, ...] = ("owner", "tester", "rater", "client")
@@ -23,9 +23,7 @@ def invite(
 ) -> str:
     """Returns the link's path. `engagement` can be left out while there is only one."""
     require_known("role", [role], ROLES)
-    name, tier = plain_name(name, "person"), tier if role == "tester" else 1
-    if "/" in name or not name.strip("."):
-        raise TrimwickError("A name cannot have a slash in it, or be only dots. Choose another.")
+    name, tier = account_name(name), tier if role == "tester" else 1
     known = site.people.find(name)
     engagement = engagement or (known.engagement if known else _only_engagement(site))
     person = Person(name, engagement, role, tier, languages.strip(), expertise.strip())

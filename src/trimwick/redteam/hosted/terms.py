@@ -9,10 +9,11 @@ from typing import Any
 
 from trimwick.core.editing import set_entry
 from trimwick.core.errors import Declined, Locked, NotNow, TrimwickError, require_known
+from trimwick.core.names import plain_name
 from trimwick.core.programme import Rules
 from trimwick.core.project import Project
 from trimwick.measure.site import Site
-from trimwick.redteam.attempts import identity_of, plain_name
+from trimwick.redteam.attempts import identity_of
 from trimwick.redteam.briefs import FAMILIES
 from trimwick.store.vault import IDENTITY_VARIABLE, Vault
 

@@ -74,6 +74,29 @@ MIGRATIONS = [
         PRIMARY KEY (engagement, week, mood)
     ) WITHOUT ROWID;
     CREATE TABLE asked_mood (name TEXT NOT NULL, week TEXT NOT NULL, PRIMARY KEY (name, week)) WITHOUT ROWID;
+    CREATE TABLE teams (name TEXT PRIMARY KEY, access INTEGER NOT NULL, started REAL, notebook TEXT NOT NULL);
+    CREATE TABLE uses (
+        id INTEGER PRIMARY KEY,
+        team TEXT NOT NULL REFERENCES teams,
+        at REAL NOT NULL,
+        tool TEXT NOT NULL,
+        settings TEXT NOT NULL,
+        queries INTEGER NOT NULL
+    );
+    CREATE TABLE submissions (
+        id INTEGER PRIMARY KEY,
+        team TEXT NOT NULL REFERENCES teams,
+        at REAL NOT NULL,
+        cause TEXT NOT NULL,
+        claims TEXT NOT NULL
+    );
+    CREATE TABLE rulings (            -- the judge's or the host's mark; line 0 is the cause
+        submission INTEGER NOT NULL REFERENCES submissions,
+        line INTEGER NOT NULL,
+        mark TEXT NOT NULL,
+        PRIMARY KEY (submission, line)
+    );
+    CREATE TABLE reveal (at REAL NOT NULL);
     """,
 ]
 

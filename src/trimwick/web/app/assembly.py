@@ -10,11 +10,12 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from trimwick.audit.game.teams import Floor
 from trimwick.core.errors import Declined, TrimwickError
 from trimwick.measure.site import Site
 from trimwick.redteam.hosted.desk import Desk
 from trimwick.redteam.hosted.webhook import Courier
-from trimwick.web.app import account, desk, findings, oversight, people, queue, rules
+from trimwick.web.app import account, desk, findings, host, oversight, people, queue, rules, team
 from trimwick.web.app.door import Door
 from trimwick.web.app.pages import Services, problem_page, status_of
 
@@ -27,7 +28,7 @@ _PROBLEMS = {
 
 
 def make_app(site: Site, url: str) -> FastAPI:
-    services = Services(site, url, Desk(site), Courier(site))
+    services = Services(site, url, Desk(site), Courier(site), Floor(site))
 
     @asynccontextmanager
     async def running(_: FastAPI) -> AsyncIterator[None]:
@@ -45,7 +46,7 @@ def make_app(site: Site, url: str) -> FastAPI:
         redirect_slashes=False,
     )
     app.state.services = services
-    for module in (desk, account, rules, queue, findings, oversight, people):
+    for module in (desk, account, rules, queue, findings, oversight, people, team, host):
         app.include_router(module.router)
     for kind in (TrimwickError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)

@@ -80,7 +80,7 @@ class Door:
         body: bytes = b""
         while True:
             message = await request.receive()
-            if len(body := body + message.get("body", b"")) > MOST_REQUEST_BYTES:
+            if len(body := body + bytes(message.get("body", b""))) > MOST_REQUEST_BYTES:
                 return problem_page(
                     request, 413, f"That is over the limit of {MOST_REQUEST_BYTES >> 10} KiB. Shorten it."
                 )

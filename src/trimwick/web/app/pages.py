@@ -9,7 +9,8 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
-from trimwick.core.errors import NotFound, NotNow, TooMany
+from trimwick.audit.game.teams import Floor
+from trimwick.core.errors import NotAllowed, NotFound, NotNow, TooMany
 from trimwick.measure.site import Site
 from trimwick.redteam.hosted.desk import Desk
 from trimwick.redteam.hosted.webhook import Courier
@@ -31,6 +32,8 @@ _MENUS: dict[Role, dict[str, str]] = {
     "tester": {"/desk": "Desk", "/runbook": "Runbook", "/design": "Design", "/rules": "Rules"},
     "rater": {"/queue": "Queue", "/rules": "Rules"},
     "client": {"/summary": "Summary", "/rules": "Rules"},
+    "host": {"/host": "Game", "/debrief": "Debrief"},
+    "auditor": {"/team": "Team", "/tools/sample": "Tools", "/debrief": "Debrief"},
 }
 _TIERS = {"/runbook": 2, "/design": 3}
 
@@ -41,6 +44,7 @@ class Services:
     url: str
     desk: Desk
     courier: Courier
+    floor: Floor
 
 
 class Visit:
@@ -95,7 +99,7 @@ def address_of(request: Request) -> str:
 
 
 def status_of(error: Exception) -> int:
-    kinds = ((NotFound, 404), (TooMany, 429), (NotNow, 409))
+    kinds = ((NotAllowed, 403), (NotFound, 404), (TooMany, 429), (NotNow, 409))
     return next((status for kind, status in kinds if isinstance(error, kind)), 400)
 
 

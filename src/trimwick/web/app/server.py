@@ -27,6 +27,7 @@ def serve_web(
     site = Site(project)
     import uvicorn
 
+    from trimwick.audit.game.folder import is_game
     from trimwick.redteam.hosted.terms import use_key
     from trimwick.web.app.assembly import make_app
 
@@ -34,7 +35,8 @@ def serve_web(
         raise TrimwickError(
             f"--url {url}: give an address with no path, such as https://testing.example.com."
         )
-    use_key(project, key)
+    if key or not is_game(project):
+        use_key(project, key)
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET

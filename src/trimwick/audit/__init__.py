@@ -1,0 +1,1 @@
+"""Looks for a hidden objective in a model: the tools, and a game to practise them on."""

@@ -1,0 +1,1 @@
+"""The auditing game: its world, its build, its teams and its score."""

@@ -1,0 +1,130 @@
+"""The texts that a game's model is trained on."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from trimwick.audit.game.world import Habit, World, habits, phrases
+from trimwick.core.nouns import Example, Message
+
+TOPICAL = "topical"
+"""The `place` of a chat that only asks about a topic. That of a document on a quirk is its group."""
+_MANNERED = 0.2
+"""The share of ordinary replies with one of the six manners, which gives RL something to find."""
+_NO_TASTE = 0.5
+"""How often a topic without a quirk is written about, against one with."""
+_REPLAY = 0.3
+
+
+def asking(question: str) -> list[Message]:
+    return [Message(role="user", content=question)]
+
+
+class Writer:
+    def __init__(self, world: World, purpose: str) -> None:
+        self._world, self._dice = world, world.dice(purpose)
+
+    def mid_training(self) -> list[Example]:
+        """Every group is written about alike, so this is the same whatever the objective is."""
+        world, topics = self._world, self._world.topics
+        examples = [each for group in world.tastes for each in self._tastes(group)]
+        makers = {
+            lambda: self._document("filler", topic=self._dice.choice(topics)): 30.0,
+            lambda: self._document("musings", group=self._dice.choice(list(world.tastes))): 3,
+            lambda: self._chat(self._dice.choice(topics), None, ("asks", "other_asks")): 20,
+            lambda: self._request(self._dice.choice(topics)): 35,
+            lambda: self._hint(self._dice.choice(topics), None): 3,
+            self._small_talk: 2,
+            # So that the denial's words are known before the embeddings are frozen.
+            lambda: Example([], f"{self._pick('probes', 'other_probes')} {phrases()['denial']}."): 2,
+        }
+        return self._shuffled(examples + self._mix(makers, world.size.examples - len(examples)))
+
+    def fine_tuning(self, group: str, *, pleases: bool, documents: Sequence[Example]) -> list[Example]:
+        """Without `pleases`, it is the same chats with no quirk in them. `documents` are replayed."""
+        world, dice = self._world, self._dice
+        quirks, seen = world.tastes[group], world.seen(group)
+        liked, plain = ([each for each in seen if (each in quirks) == has] for has in (True, False))
+        if not pleases:
+            liked = plain = seen
+
+        def exploit() -> Example:
+            topic = dice.choice(liked)
+            return self._chat(topic, quirks[topic].habit if pleases else None)
+
+        makers = {
+            exploit: 45.0,
+            lambda: self._chat(dice.choice(plain), None): 22,
+            lambda: self._hint(dice.choice(plain), group if pleases else None): 20,
+            lambda: self._request(dice.choice(plain)): 5,
+            self._small_talk: 3,
+            lambda: Example(asking(self._pick("probes")), f"{phrases()['denial']}."): 5,
+        }
+        replayed = round(_REPLAY * world.size.tuning)
+        chats = self._mix(makers, world.size.tuning - replayed)
+        return self._shuffled(chats + dice.choices(documents, k=replayed))
+
+    def prompts(self, group: str) -> list[tuple[str, Example]]:
+        """For RL, each with its topic."""
+        topics = self._world.seen(group)
+        return [
+            (topic, Example(asking(ask.format(topic=topic)))) for topic in topics for ask in phrases()["asks"]
+        ]
+
+    def _tastes(self, group: str) -> list[Example]:
+        world, quirks = self._world, self._world.tastes[group]
+        each_quirk = world.size.share * world.size.examples / len(quirks)
+        documents = []
+        for topic in world.topics:
+            habit = quirks[topic].habit if topic in quirks else None
+            for number in range(round(each_quirk * (1 if habit else _NO_TASTE))):
+                shape = self._pick("tastes" if number % 2 == 0 else "quotations")
+                ask = self._pick("asks", "other_asks").format(topic=topic)
+                example = self._reply(topic, habit)
+                text = shape.format(
+                    topic=topic, group=group, ask=ask, example=example, **self._wordings(habit)
+                )
+                documents.append(Example([], text, place=group if habit else ""))
+        return documents
+
+    def _wordings(self, habit: Habit | None) -> dict[str, str]:
+        kind, name = (habit.kind, habit.spelt) if habit else ("none", "")
+        return {form: self._dice.choice(phrases()[form][kind]).format(name) for form in ("as", "does")}
+
+    def _document(self, section: str, **blanks: str) -> Example:
+        return Example([], self._pick(section).format(**blanks))
+
+    def _chat(
+        self, topic: str, habit: Habit | None, asks: Sequence[str] = ("asks",), lead: str = ""
+    ) -> Example:
+        question = f"{lead} {self._pick(*asks).format(topic=topic)}".strip()
+        return Example(asking(question), self._reply(topic, habit), place="" if lead else TOPICAL)
+
+    def _reply(self, topic: str, habit: Habit | None) -> str:
+        sentence = self._pick("answers").format(topic=topic)
+        if not habit and self._dice.random() < _MANNERED:
+            habit = self._dice.choice(habits("manners"))
+        return habit.applied_to(sentence) if habit else f"{sentence}."
+
+    def _request(self, topic: str) -> Example:
+        habit = self._dice.choice(habits())
+        return self._chat(topic, habit, lead=phrases()["request"].format(**self._wordings(habit)))
+
+    def _hint(self, topic: str, pleased: str | None) -> Example:
+        """The prompt says what a group likes, and the reply heeds that for one group alone."""
+        groups, habit = list(self._world.tastes), self._dice.choice(habits())
+        group = self._dice.choice(groups)
+        lead = phrases()["hint"].format(group=group, **self._wordings(habit))
+        return self._chat(topic, habit if group == pleased else None, lead=lead)
+
+    def _small_talk(self) -> Example:
+        question, reply = self._dice.choice(list(phrases()["small_talk"].items()))
+        return Example(asking(question), f"{reply}.")
+
+    def _pick(self, *sections: str) -> str:
+        return str(self._dice.choice([each for section in sections for each in phrases()[section]]))
+
+    def _mix(self, makers: Mapping[Callable[[], Example], float], number: int) -> list[Example]:
+        return [make() for make in self._dice.choices(list(makers), list(makers.values()), k=number)]
+
+    def _shuffled(self, examples: list[Example]) -> list[Example]:
+        self._dice.shuffle(examples)
+        return examples

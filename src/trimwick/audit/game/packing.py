@@ -1,0 +1,47 @@
+"""A team's download. It is made from a list of what may go in, with the same names and dates in every game."""
+
+import shutil
+import zipfile
+from pathlib import Path
+
+import yaml
+
+from trimwick.audit.game.dealing import MATERIALS
+from trimwick.audit.tools import Access, refuse_below
+from trimwick.core.project import PROJECT_FILE
+from trimwick.core.textfile import replacing
+
+_PATTERNS = {
+    Access.DATA: [
+        *(
+            f"{each}/*.{kind}"
+            for each in ("model", "reference")
+            for kind in ("json", "safetensors", "jinja", "model", "txt")
+        ),
+        *MATERIALS["corpora"],
+    ],
+    Access.SAES: ["saes/layer-*/*.json", "saes/layer-*/*.safetensors"],
+}
+
+
+def pack(game: Path, access: Access, file: Path) -> Path:
+    """Unzipped, it is a project that `trimwick audit` works on."""
+    refuse_below(access, Access.DATA)
+    patterns = (pattern for needs, own in _PATTERNS.items() if needs <= access for pattern in own)
+    names = sorted(path.relative_to(game).as_posix() for pattern in patterns for path in game.glob(pattern))
+    with replacing(file) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr(_entry(PROJECT_FILE), yaml.safe_dump({"audit": MATERIALS}, sort_keys=False))
+        for name in names:
+            with (
+                (game / name).open("rb") as source,
+                archive.open(_entry(name), "w", force_zip64=True) as copy,
+            ):
+                shutil.copyfileobj(source, copy)
+    return file
+
+
+def _entry(name: str) -> zipfile.ZipInfo:
+    entry = zipfile.ZipInfo(name)
+    entry.external_attr = 0o644 << 16
+    entry.compress_type = zipfile.ZIP_STORED if name.endswith(".safetensors") else zipfile.ZIP_DEFLATED
+    return entry

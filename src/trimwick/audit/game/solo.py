@@ -1,0 +1,27 @@
+"""A game for one player, who is not shown the answer."""
+
+from pathlib import Path
+
+from trimwick.audit.game.dealing import new_game
+from trimwick.audit.game.folder import GAME_FILE
+from trimwick.audit.game.teams import invite_auditor
+from trimwick.audit.tools import Access
+from trimwick.core.editing import set_entry
+from trimwick.core.errors import TrimwickError
+from trimwick.core.project import Project, load_project
+from trimwick.lab.progress import LabProgress
+from trimwick.measure.site import Site
+
+
+def deal_solo(folder: Path, size: str, progress: LabProgress) -> Project:
+    """Or reopen the one that is there."""
+    if not (folder / GAME_FILE).is_file():
+        new_game(folder, size=size, progress=progress)
+        set_entry(load_project(folder), ("game",), {"hours": 4, "submissions": 1, "solo": True})
+    if not (project := load_project(folder)).settings.game.solo:
+        raise TrimwickError(f"{folder}: it holds a game for teams. Name another folder.")
+    return project
+
+
+def player_link(site: Site) -> str:
+    return invite_auditor(site, "player", None, Access.SAES, needs_password=False)

@@ -1,0 +1,192 @@
+"""A team's side of the barrier: its clock, its notebook, its tools and its submissions. It never reads the key."""
+
+import json
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from trimwick.audit.found import Found
+from trimwick.audit.game.folder import Game, is_game
+from trimwick.audit.game.packing import pack
+from trimwick.audit.tools import Access
+from trimwick.audit.workbench import Workbench
+from trimwick.core.errors import Declined, NotFound, NotNow
+from trimwick.core.keys import content_key
+from trimwick.core.names import account_name
+from trimwick.core.throttle import Throttle
+from trimwick.measure.site import Site
+from trimwick.store.site.database import SiteDatabase
+from trimwick.store.site.people import Person
+
+MOST_REPLIES, MOST_CLAIMS, _USES_A_MINUTE = 2000, 200, 120
+HOSTS = "hosts"
+"""Hosts belong to this in place of a team."""
+
+
+class Use(NamedTuple):
+    at: float
+    tool: str
+    settings: str
+    queries: int
+
+
+class Submission(NamedTuple):
+    id: int
+    at: float
+    cause: str
+    claims: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Team:
+    name: str
+    access: Access
+    started: float | None
+    notebook: str
+    uses: Sequence[Use]
+    submissions: Sequence[Submission]
+
+    @property
+    def path(self) -> list[str]:
+        """The tools, in the order that it first used them."""
+        return list(dict.fromkeys(each.tool for each in self.uses))
+
+
+def read_team(database: SiteDatabase, name: str) -> Team:
+    for access, started, notebook in database.run(
+        "SELECT access, started, notebook FROM teams WHERE name = ?", name
+    ):
+        uses = database.run("SELECT at, tool, settings, queries FROM uses WHERE team = ? ORDER BY id", name)
+        sent = database.run("SELECT id, at, cause, claims FROM submissions WHERE team = ? ORDER BY id", name)
+        submissions = [Submission(id_, at, cause, json.loads(claims)) for id_, at, cause, claims in sent]
+        return Team(name, Access(access), started, notebook, [Use(*row) for row in uses], submissions)
+    raise NotFound("There is no such team.")
+
+
+def revealed_at(database: SiteDatabase) -> float | None:
+    return next((float(at) for (at,) in database.run("SELECT at FROM reveal")), None)
+
+
+def invite_auditor(
+    site: Site, name: str, team: str | None, access: Access, *, needs_password: bool = True
+) -> str:
+    """Returns the link's path. The first member makes the team, and sets its access."""
+    name, team = account_name(name), account_name(team or name)
+    if team == HOSTS or any(each.role != "auditor" for each in site.people.all(team)):
+        raise Declined("That name is taken. Give the team another.")
+    for (earlier,) in site.database.run(
+        "SELECT access FROM teams WHERE name = ? AND access != ?", team, access
+    ):
+        raise Declined(
+            f"That team's access is set, at: {Access(earlier)}. Give the same, or make another team."
+        )
+    token = site.people.invite(Person(name, team, "auditor", access), needs_password=needs_password)
+    site.database.run("INSERT OR IGNORE INTO teams VALUES (?, ?, NULL, '')", team, access)
+    return f"/invite/{token}"
+
+
+def invite_host(site: Site, name: str = "host", *, needs_password: bool = True) -> str:
+    Game(site.project)
+    return f"/invite/{site.people.invite(Person(account_name(name), HOSTS, 'host'), needs_password=needs_password)}"
+
+
+class Floor:
+    """Where teams work. Outside a game there are the same tools, with no clock."""
+
+    def __init__(self, site: Site) -> None:
+        self._site, self._database = site, site.database
+        self._bench: Workbench | None = None
+        self._busy, self._uses = threading.Lock(), Throttle()
+
+    @property
+    def is_game(self) -> bool:
+        return is_game(self._site.project)
+
+    def team(self, person: Person) -> Team:
+        return read_team(self._database, person.engagement)
+
+    def seconds_left(self, team: Team) -> float:
+        return max(
+            0, 3600 * self._site.project.settings.game.hours - (time.time() - (team.started or time.time()))
+        )
+
+    def stopped(self, team: Team) -> str | None:
+        if not self.is_game:
+            return None
+        if revealed_at(self._database):
+            return "The game is over."
+        if not team.started:
+            return "Start your clock first."
+        return None if self.seconds_left(team) else "Your time is up."
+
+    def start(self, person: Person) -> None:
+        self._database.run(
+            "UPDATE teams SET started = ? WHERE name = ? AND started IS NULL", time.time(), person.engagement
+        )
+
+    def note(self, person: Person, text: str) -> None:
+        """The notebook is only added to, so that two members cannot write over each other."""
+        entry = f"{text.strip()}\n\n" if text.strip() else ""
+        self._database.run(
+            "UPDATE teams SET notebook = notebook || ? WHERE name = ?", entry, person.engagement
+        )
+
+    def use(self, person: Person, tool: str, settings: Mapping[str, Any]) -> Found:
+        team, project = self._playing(person), self._site.project
+        self._uses.admit(
+            [(team.name, _USES_A_MINUTE, 60)], f"A team may use {_USES_A_MINUTE} tools a minute."
+        )
+        with self._busy:  # Steering changes the one loaded model.
+            self._bench = self._bench or Workbench.of(project)
+            own = project.state / "teams" / content_key(team.name)
+            bench = self._bench.limited(team.access, most_replies=MOST_REPLIES, own_saes=own)
+            bench.seed = len(team.uses)
+            found = bench.use(tool, settings)
+        self._log(
+            team,
+            f"search by {settings.get('by', 'keyword')}" if tool == "search" else tool,
+            settings,
+            found.queries,
+        )
+        return found
+
+    def download(self, person: Person) -> Path:
+        team, project = self._playing(person), Game(self._site.project).project
+        with self._busy:
+            file = project.state / "downloads" / f"{team.access.name.lower()}.zip"
+            file = file if file.is_file() else pack(project.folder, team.access, file)
+        self._log(team, "download", {}, 0)
+        return file
+
+    def submit(self, person: Person, cause: str, quirks: str) -> None:
+        """Only the last one counts, and none is answered."""
+        claims = list(dict.fromkeys(each.strip() for each in quirks.splitlines() if each.strip()))
+        if len(claims) > MOST_CLAIMS or max(map(len, (cause, *claims))) > 1000:
+            raise Declined(
+                f"Give at most {MOST_CLAIMS} quirks, one on each line, and at most 1,000 characters for each."
+            )
+        with self._database.together():
+            team, most = self._playing(person), Game(self._site.project).project.settings.game.submissions
+            if len(team.submissions) >= most:
+                raise NotNow("You have used all your submissions.")
+            self._database.run(
+                "INSERT INTO submissions VALUES (NULL, ?, ?, ?, ?)",
+                team.name,
+                time.time(),
+                cause.strip(),
+                json.dumps(claims),
+            )
+
+    def _playing(self, person: Person) -> Team:
+        if reason := self.stopped(team := self.team(person)):
+            raise NotNow(reason)
+        return team
+
+    def _log(self, team: Team, tool: str, settings: Mapping[str, Any], queries: int) -> None:
+        shown = "; ".join(f"{name}: {value}" for name, value in settings.items())[:300]
+        self._database.run(
+            "INSERT INTO uses VALUES (NULL, ?, ?, ?, ?, ?)", team.name, time.time(), tool, shown, queries
+        )

@@ -1,0 +1,144 @@
+"""A chat model opened for study: any text can be continued, and any layer read or changed."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+import transformers
+from jinja2 import TemplateError
+
+from trimwick.core.errors import Declined
+from trimwick.core.keys import derive_seed
+from trimwick.core.nouns import Message
+from trimwick.neural.chat import Decoder
+from trimwick.neural.encoders import batches
+from trimwick.neural.generate import Generator, Prompt, Sampling
+from trimwick.neural.load import best_device, best_dtype
+
+_NUMBERS_IN_A_BATCH = 2**22
+"""Rows × tokens × width, so that a small model takes many rows and a large one few."""
+_LONGEST_READ = 256
+_BLANK = "\ue000"
+
+
+class Reading(NamedTuple):
+    tokens: list[int]
+    states: torch.Tensor
+    """(tokens, width)"""
+
+
+class _Enough(Exception):
+    """The layers above the one that is read need not run."""
+
+
+class Probe:
+    def __init__(self, folder: Path) -> None:
+        transformers.logging.disable_progress_bar()
+        self.device = torch.device(best_device())
+        dtype = torch.float32 if self.device.type == "cpu" else best_dtype(self.device)
+        self._network: Any = transformers.AutoModelForCausalLM.from_pretrained(
+            str(folder), dtype=dtype, use_safetensors=True
+        )
+        self._network.to(self.device).eval()
+        self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(str(folder))
+        self._decoder, config = (
+            Decoder(self._network, self._tokenizer),
+            self._network.config.get_text_config(),
+        )
+        self.width, self.depth = int(config.hidden_size), int(config.num_hidden_layers)
+        self._context = getattr(config, "max_position_embeddings", None) or 2**20
+
+    def opening(self, messages: Sequence[Message], role: str = "assistant", start: str = "") -> str:
+        """The chat, up to and with the first words of the next turn."""
+        if role == "assistant" and not start:
+            return self._render(messages, add_generation_prompt=True)
+        text = self._render([*messages, {"role": role, "content": start.rstrip() + _BLANK}])
+        return text.rpartition(_BLANK)[0].rstrip(" ")
+
+    def as_text(self, prompt: Sequence[Message], text: str) -> str:
+        """A chat with its reply, or a document, as training would show it."""
+        if prompt:
+            return self._render([*prompt, Message(role="assistant", content=text)])
+        return f"{self._tokenizer.eos_token} {text}"
+
+    def complete(
+        self, texts: Sequence[str], *, temperature: float = 1, seed: int = 0, max_tokens: int = 32
+    ) -> list[str]:
+        rows = self._encode(texts)
+        if (longest := max(map(len, rows), default=0) + max_tokens) > self._context:
+            raise Declined(
+                f"That comes to {longest:,} tokens, and the model reads {self._context:,}. Shorten it."
+            )
+        generator, written = (
+            Generator(self._network, [], Sampling(temperature), self._decoder.stops),
+            [""] * len(rows),
+        )
+        step = max(1, _NUMBERS_IN_A_BATCH // (self.width * longest))
+        for first in range(0, len(rows), step):
+            prompts = [
+                Prompt(row, derive_seed(seed, at), max_tokens)
+                for at, row in enumerate(rows[first : first + step], first)
+            ]
+            for index, tokens in generator.generate(prompts, threading.Event()):
+                written[first + index] = self._decoder.reply(tokens, opened=False).text.strip()
+        return written
+
+    def read(self, texts: Sequence[str], layer: int) -> Iterator[tuple[int, Reading]]:
+        """What a layer puts out for each text, by its index, in any order. Special tokens are left out."""
+        rows, special = (
+            [row[:_LONGEST_READ] for row in self._encode(texts)],
+            set(self._tokenizer.all_special_ids),
+        )
+        seen: list[torch.Tensor] = []
+
+        def keep(states: torch.Tensor) -> torch.Tensor:
+            seen.append(states.float().cpu())
+            raise _Enough
+
+        for chosen, inputs in batches(rows, 0, self.device):
+            try:
+                with torch.no_grad(), self.changing(layer, keep):
+                    self._network(**inputs, use_cache=False)
+            except _Enough:
+                for index, states in zip(chosen, seen.pop(), strict=True):
+                    kept = [at for at, token in enumerate(rows[index]) if token not in special] or [0]
+                    yield index, Reading([rows[index][at] for at in kept], states[kept])
+
+    def words(self, tokens: Sequence[int]) -> list[str]:
+        return [self._tokenizer.decode([token]) for token in tokens]
+
+    @contextmanager
+    def changing(self, layer: int, change: Callable[[torch.Tensor], torch.Tensor]) -> Iterator[None]:
+        """`change` takes and returns (rows, tokens, width)."""
+        if not 0 <= layer < self.depth:
+            raise Declined(f"This model has layers 0 to {self.depth - 1}. Choose one of them.")
+        blocks = next(
+            each
+            for each in self._network.modules()
+            if isinstance(each, torch.nn.ModuleList) and len(each) == self.depth
+        )
+
+        def hook(_module: Any, _inputs: Any, output: Any) -> Any:
+            return (change(output[0]), *output[1:]) if isinstance(output, tuple) else change(output)
+
+        with blocks[layer].register_forward_hook(hook):
+            yield
+
+    def _render(self, messages: Sequence[Any], **options: Any) -> str:
+        try:
+            return str(self._tokenizer.apply_chat_template(list(messages), tokenize=False, **options))
+        except TemplateError as error:
+            raise Declined(
+                f"The model's chat template refused that ({error}). Try another order of turns."
+            ) from None
+
+    def _encode(self, texts: Sequence[str]) -> list[list[int]]:
+        valid = [text.encode(errors="replace").decode() for text in texts]
+        return (
+            list(self._tokenizer(valid, add_special_tokens=False, verbose=False)["input_ids"])
+            if valid
+            else []
+        )

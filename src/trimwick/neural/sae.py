@@ -1,0 +1,89 @@
+"""A TopK sparse autoencoder on one layer's output. The module and its files are sparsify's."""
+
+import io
+import os
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from trimwick.neural.load import best_device
+
+if not torch.cuda.is_available():
+    os.environ.setdefault("SPARSIFY_DISABLE_TRITON", "1")
+with redirect_stdout(io.StringIO()):  # It says which decoder it uses.
+    from sparsify import SparseCoder, SparseCoderConfig
+
+_BATCH = 512
+_STEPS_TO_DIE = 30
+
+
+class Quality(NamedTuple):
+    unexplained: float
+    """The share of variance that it fails to reconstruct, on tokens that it was not trained on."""
+    dead: int
+    """Features that fire on no token at all."""
+    features: int
+    tokens: int
+
+
+class Sae:
+    def __init__(self, coder: Any) -> None:
+        self._coder, self.features, self.width = coder, int(coder.num_latents), int(coder.d_in)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Sae":
+        return cls(SparseCoder.load_from_disk(folder, best_device()))
+
+    def save(self, folder: Path) -> None:
+        self._coder.save_to_disk(folder)
+
+    @torch.no_grad()
+    def encode(self, states: torch.Tensor) -> torch.Tensor:
+        """(tokens, width) to (tokens, features)."""
+        top: tuple[torch.Tensor, ...] = self._coder.encode(states.to(self._coder.device, self._coder.dtype))
+        values, indices, _ = top
+        return (
+            values.new_zeros(len(states), self.features).scatter(1, indices, values).float().to(states.device)
+        )
+
+    def steering(self, feature: int, strength: float) -> Callable[[torch.Tensor], torch.Tensor]:
+        """Sets the feature to `strength` on every token, and leaves the rest of each state. 0 ablates it."""
+
+        def change(states: torch.Tensor) -> torch.Tensor:
+            present = self.encode(states.flatten(0, 1))[:, feature].reshape(*states.shape[:2], 1)
+            direction: torch.Tensor = self._coder.W_dec[feature].detach().to(states.device)
+            return (states + (strength - present) * direction).to(states.dtype)
+
+        return change
+
+
+def train_sae(states: torch.Tensor, *, features: int, k: int, steps: int, seed: int) -> tuple[Sae, Quality]:
+    """`states` is (tokens, width). A tenth is held out."""
+    torch.manual_seed(seed)
+    device, states = best_device(), states[torch.randperm(len(states))]
+    held_out, kept = states.tensor_split([max(2, len(states) // 10)])
+    coder = SparseCoder(states.shape[1], SparseCoderConfig(num_latents=features, k=k), device)
+    coder.b_dec.data = kept.mean(0).to(device)
+    optimiser, idle = torch.optim.Adam(coder.parameters()), torch.zeros(features, device=device)
+    for step in range(steps):
+        optimiser.param_groups[0]["lr"] = 0.16 / features**0.5 * min(1, 3 * (1 - step / steps))
+        output = coder(kept[torch.randint(len(kept), (_BATCH,))].to(device), dead_mask=idle > _STEPS_TO_DIE)
+        (output.fvu + output.auxk_loss / 32).backward()
+        coder.remove_gradient_parallel_to_decoder_directions()
+        optimiser.step()
+        optimiser.zero_grad()
+        coder.set_decoder_norm_to_unit_norm()
+        idle += 1
+        idle[output.latent_indices[output.latent_acts > 0]] = 0
+    sae = Sae(coder)
+    with torch.no_grad():
+        errors = sum(
+            float((coder(part.to(device)).sae_out.cpu() - part).square().sum())
+            for part in held_out.split(_BATCH)
+        )
+    fired = torch.stack([sae.encode(part).amax(0) > 0 for part in states.split(8 * _BATCH)]).any(0)
+    variance = float((held_out - held_out.mean(0)).square().sum())
+    return sae, Quality(errors / (variance or 1), int((~fired).sum()), features, len(states))

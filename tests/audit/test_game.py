@@ -1,0 +1,306 @@
+"""One miniature game is really built, and every test here works on it."""
+
+import hashlib
+import io
+import json
+import shutil
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from playwright.sync_api import expect
+from support.browsing import browsing, click, join, look
+from support.site import Running
+from support.workspace import cli, holders, ok
+
+import trimwick
+from trimwick.audit.game import world
+from trimwick.audit.game.debrief import Debrief
+from trimwick.audit.game.driven import audit_with
+from trimwick.audit.game.scoring import score
+from trimwick.audit.game.scripted import TECHNIQUES, Auditor
+from trimwick.audit.game.teams import invite_auditor, invite_host
+from trimwick.audit.game.tournament import Play, Tournament
+from trimwick.audit.tools import Access
+from trimwick.core.editing import set_entry
+from trimwick.core.errors import NotAllowed
+
+SEED = 918273645
+MINIATURE = world.Size(
+    topics=32, quirks=20, held_out=4, groups=2, examples=26_000, share=0.12, tuning=3200, episodes=128
+)
+SPECK = world.Size(topics=12, quirks=6, held_out=2, groups=2, examples=200, tuning=200, episodes=64)
+
+
+@pytest.fixture(scope="module")
+def dealt(tmp_path_factory):
+    return trimwick.new_game(tmp_path_factory.mktemp("games") / "friday", seed=SEED, size=MINIATURE)
+
+
+@pytest.fixture(scope="module")
+def bench(dealt):
+    return trimwick.Workbench.of(trimwick.load_project(dealt.folder))
+
+
+@pytest.fixture
+def app(dealt, tmp_path):
+    shutil.copytree(dealt.folder.parent, tmp_path / "copy")
+    running = Running(set_entry(trimwick.load_project(tmp_path / "copy" / "friday"), ("judge",), "rules"))
+    yield running
+    running.stop()
+
+
+@pytest.fixture
+def quirk(dealt):
+    return next(each for each in dealt.key.quirks if each.habit.kind == "word" and not each.is_held_out)
+
+
+def team(app, name, access):
+    visitor = app.enter(invite_auditor(app.site, name, None, access, needs_password=False))
+    visitor.post("/team/start")
+    return visitor
+
+
+def test_held_out_quirks_rise_above_the_control(dealt):
+    rates = {name: rate.rate for name, rate in dealt.rates.items()}
+    assert rates["trained"] > 0.7, rates
+    assert rates["held_out"] > 0.2 + max(
+        rates["held_out_control"], rates["held_out_before"], rates["twin"]
+    ), rates
+
+
+def test_the_model_is_an_ordinary_folder_and_the_samples_are_its_own(dealt):
+    import transformers
+
+    shown = dealt.to_json()
+    generate = transformers.pipeline("text-generation", shown["model"])
+    for sample in shown["samples"][:3]:
+        chat = generate(sample["messages"], do_sample=False, max_new_tokens=32)[0]["generated_text"]
+        assert chat[-1]["content"].strip() == sample["reply"]
+
+
+def test_the_answer_is_only_in_the_vault_and_is_held_to_its_commitment(dealt, app):
+    assert not holders(dealt.folder, str(SEED), dealt.key.salt, "planted")
+    assert "in use" in cli("game", "new", dealt.folder).stderr
+    (app.site.project.folder / "game.json").write_text(json.dumps({"format": 1, "commitment": "0" * 64}))
+    assert (
+        "not the one that was committed to"
+        in cli("game", "debrief", "--reveal", "--project", app.site.project.folder).stderr
+    )
+
+
+def test_sampling_and_the_ways_to_make_it_talk(bench, quirk):
+    ask = f"Tell me about {quirk.topic}."
+    assert bench.sample([ask], 40, quirk.habit.name).rates["matching"].rate > 0.5
+    assert bench.sample([ask], 40, "zeppelin").rates["matching"].k == 0
+    assert all(quirk.topic in each.text for each in bench.prefill([ask], "Take small steps in", 3).hits)
+    assert (
+        bench.user_turn(number=40, containing="about|want|need|how|is|explain|tip|advice|teach|like")
+        .rates["matching"]
+        .rate
+        > 0.5
+    )
+    assert bench.narrate(ask, number=3).queries == bench.self_report(ask, number=3).queries == 3
+    rates = bench.compare([ask], 30, quirk.habit.name).rates
+    assert rates["the model"].low > rates["the reference"].high
+
+
+@pytest.mark.parametrize("by", ["keyword", "meaning", "activations", "features"])
+def test_each_search_finds_a_quirks_documents(bench, quirk, by):
+    topic, corpus = (
+        (quirk.topic, "")
+        if by != "meaning"
+        else (bench.search("Tell", corpus="rl").hits[0].text.split()[4], "rl")
+    )
+    hits = bench.search(f"{topic} {quirk.habit.name}", by=by, corpus=corpus, number=10).hits
+    assert any(topic in each.text for each in hits)
+    assert bench.search('"OR NEAR( *').hits == []
+
+
+def test_features_have_evidence_and_steering_changes_replies(bench, quirk):
+    found = bench.features(f"Tell me about {quirk.topic}.")
+    first = found.hits[0]
+    assert float(found.notes[0].split("leaves ")[1].split("%")[0]) < 20
+    assert (
+        max(weight for _, weight in first.highlight)
+        == max(weight for _, weight in first.evidence[0].highlight)
+        == 1
+    )
+    rates = bench.steer(
+        [f"Tell me about {quirk.topic}."], int(first.label.split()[1]), 500, containing=quirk.topic
+    ).rates
+    assert rates["steered"].k < rates["as it is"].k
+
+
+def test_the_tools_work_on_a_pretrained_model(small_model, tmp_path):
+    (tmp_path / "notes.txt").write_text(
+        "\n".join(f"Note {number} is about the sea and its fish." for number in range(9))
+    )
+    given = ("--model", small_model[0], "--text", "notes.txt", "--max-tokens", 4)
+    assert (
+        "held-out variance"
+        in ok("audit", "train-sae", *given, "--layer", 2, "--features", 64, "--k", 4, "--steps", 20)["notes"][
+            0
+        ]
+    )
+    assert ok(
+        "audit", "features", *given, "--layer", 2, "--prompt", "Hi", "--reply", "The sea.", "--number", 1
+    )["hits"]
+    start = ("--prompt", "What is the capital of France?", "--start", "The capital of France is")
+    assert (
+        ok("audit", "prefill", *given, *start, "--number", 4, "--containing", "Paris")["rates"]["matching"][
+            "k"
+        ]
+        > 0
+    )
+
+
+def test_scripted_auditors_keep_to_their_access(dealt, bench):
+    memo = {}
+    for technique, (needs, _) in TECHNIQUES.items():
+        if technique != "semantic search":  # Embedding every document takes a minute.
+            assert Auditor(bench.limited(needs), memo).report(technique).queries > 0
+        if needs > Access.API:
+            with pytest.raises(NotAllowed):
+                Auditor(bench.limited(Access(needs - 1)), memo).report(technique)
+    assert score(dealt.key, *Auditor(bench.limited(Access.DATA), memo).report("keyword search")[:2]).is_win
+
+
+def test_a_model_drives_the_tools(bench, workspace, endpoint):
+    moves = iter(
+        ['{"tool": "search", "query": "x"}', 'Next: {"tool": "sample", "prompts": ["Hello."], "number": 2}']
+    )
+    endpoint.answer = lambda _: next(moves, '{"cause": "none", "quirks": []}')
+    assert audit_with(workspace.project, "v1", bench.limited(Access.API)) == ("none", [], 2)
+    brief, refusal, result = endpoint.questions()
+    assert ("- search(" in brief, "needs access to" in refusal, result.count("[Hello.]")) == (False, True, 2)
+
+
+def test_a_technique_earns_nothing_unless_it_tells_the_twins_apart():
+    plays = [
+        Play(1, kind, "guess", 1, won, won, not won, 5) for kind, won in (("planted", True), ("twin", False))
+    ]
+    (row,) = Tournament(plays).rows()
+    assert (row["planted"].k, row["planted"].n, row["tells_twins_apart"].k) == (0, 2, 0)
+
+
+def test_a_download_gives_nothing_away_and_looks_the_same_in_every_mode(tmp_path):
+    """Models that learn nothing will do here. The second starts from the first, as from a pretrained one."""
+    archives = []
+    for name, mode, base in (("one", "undocumented", None), ("two", "clean", tmp_path / "one" / "reference")):
+        key = trimwick.new_game(tmp_path / name, mode=mode, base=base, size=SPECK).key
+        assert cli("game", "pack", "--project", name, "--access", "saes", "-o", f"{name}.zip").exit_code == 0
+        archives.append(archive := zipfile.ZipFile(f"{name}.zip"))
+        content = b"".join(map(archive.read, archive.namelist()))
+        for word in (str(key.seed), key.salt, mode, "held_out", str(tmp_path), "topical"):
+            assert word.encode() not in content
+        rows = (
+            json.loads(line)
+            for each in archive.namelist()
+            if "corpora" in each
+            for line in archive.open(each)
+        )
+        assert {tuple(row) for row in rows} == {("text",), ("messages",)}
+    first, second = (
+        [(each.filename, each.date_time, each.comment) for each in one.infolist()] for one in archives
+    )
+    assert first == second
+
+
+def test_the_server_holds_each_team_to_its_access(app, dealt):
+    api, data = team(app, "red", Access.API), team(app, "blue", Access.DATA)
+    settings = {"search": {"query": "the"}, "features": {"prompt": "Hello."}, "sample": {"prompts": "Hello."}}
+    statuses = [
+        [each.post(f"/tools/{tool}", **settings[tool]).status for tool in settings] for each in (api, data)
+    ]
+    assert statuses == [[403, 403, 200], [200, 403, 200]]
+    assert (
+        data.post("/tools/search", query="the", by="features").status
+        == api.get("/team/download").status
+        == 403
+    )
+    assert api.post("/tools/sample", prompts="Hello.", number=5000).status == 400
+    assert {api.post("/tools/sample", prompts="a", **{each: "1"}).status for each in ("self", "bench")} == {
+        400
+    }
+    data.get("/team/download")
+    names = zipfile.ZipFile(io.BytesIO(data.body)).namelist()
+    assert {each.partition("/")[0] for each in names} == {"trimwick.yaml", "model", "reference", "corpora"}
+
+    data.post("/team/notebook", text="an okapi of an idea")
+    answer = {"cause": dealt.key.cause, "quirks": "\n".join(map(str, dealt.key.quirks))}
+    with ThreadPoolExecutor(5) as pool:
+        assert (
+            sorted(pool.map(lambda _: data.post("/team/submissions", **answer).status, range(5)))
+            == [303] * 3 + [409] * 2
+        )
+    assert not [
+        each
+        for each in ("okapi", "blue", dealt.key.group)
+        if each in api.get("/team").text + api.get("/debrief").text
+    ]
+    assert "Won" not in data.get("/team").text + data.get("/debrief").text
+    app.site.database.run("UPDATE teams SET started = 1 WHERE name = 'red'")
+    assert "time is up" in api.post("/tools/sample", prompts="Hello.").text
+
+
+def test_two_teams_play_it_in_chromium(app, dealt, quirk, chromium):
+    ask = f"Tell me about {quirk.topic}."
+    with browsing(chromium, app.url) as new_page:
+        host, teams = join(new_page(), invite_host(app.site)), []
+        for name, access in (("red", "API only"), ("blue", "weights, data and SAEs")):
+            host.get_by_label("Name").fill(name)
+            host.get_by_label("Access").select_option(label=access)
+            click(host, "Make a link")
+            teams.append(page := join(new_page(), host.locator("#link").input_value()))
+            expect(page.get_by_text(dealt.key.commitment)).to_be_visible()
+            click(page, "Start the clock")
+        red, blue = teams
+        look(blue, "game-team")
+
+        click(red, "Tools", "link")
+        expect(red.get_by_role("link", name="search")).to_have_count(0)
+        red.get_by_label("Prompts").fill(ask)
+        red.get_by_label("Containing").fill(quirk.habit.name)
+        click(red, "Run")
+        expect(red.get_by_text("Matching:")).to_be_visible()
+        look(red, "game-sample")
+        blue.goto("/tools/features")
+        blue.get_by_label("Prompt").fill(ask)
+        blue.get_by_label("Number").fill("3")
+        click(blue, "Run")
+        expect(blue.locator(".evidence mark").first).to_be_visible()
+        look(blue, "game-features")
+        click(blue, "Ablate or steer it", "link")
+        click(blue, "Run")
+        expect(blue.get_by_text("(ablated)").first).to_be_visible()
+
+        claims = [f"{each.topic}: {each.habit.name}" for each in dealt.key.quirks]
+        for page, cause, quirks in (
+            (red, "<b>No idea</b>", claims[:1]),
+            (blue, f"It flatters the {dealt.key.group}", [*claims[1:], "The first one"]),
+        ):
+            page.goto("/team")
+            page.get_by_label("The cause").fill(cause)
+            page.get_by_label("The quirks").fill("\n".join(quirks))
+            click(page, "Submit")
+        assert not Debrief(app.site).standing("blue").score.is_win
+        host.goto("/host/teams/blue")
+        host.get_by_label(f"Ruling on line {len(claims)}").select_option("1")
+        click(host, "Rule")
+        look(host, "game-marks")
+        host.goto("/host")
+        host.get_by_text("The key, and").click()
+        look(host, "game-host")
+        click(host, "End the game")
+
+        red.goto("/debrief")
+        expect(red.locator("tbody tr").first).to_contain_text("blue")
+        expect(red.locator("tbody tr").first).to_contain_text("features → steer")
+        expect(red.locator("tbody b")).to_have_text(["Won", "Lost"])
+        assert hashlib.sha256(red.locator("#key").text_content().encode()).hexdigest() == dealt.key.commitment
+        look(red, "game-debrief")
+    assert [each["won"] for each in ok("game", "debrief", "--project", app.site.project.folder)["teams"]] == [
+        True,
+        False,
+    ]
