@@ -3,13 +3,12 @@ BIN := .venv/bin
 DATA ?= ../shared/data
 DEMO := examples/book-series
 
-.PHONY: setup demo bench train test lint format
+.PHONY: setup demo bench train test installs docs lint format
 
 setup: .venv/.dev
 
 demo: .venv/.local
-	$(BIN)/trimwick run --project $(DEMO)
-	$(BIN)/trimwick report --project $(DEMO) -o demo-report.html
+	$(BIN)/trimwick demo $(DEMO) -o demo-report.html
 
 bench: .venv/.dev .bench/.tools
 	unshare --net --map-root-user $(BIN)/python benchmarks/harness/speed.py .bench
@@ -34,6 +33,13 @@ train: .venv/.local
 
 test: lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadscope
+
+installs:
+	PYTHON=$(PYTHON) sh tests/installs.sh base web ray local lab
+
+docs: .venv/.dev
+	$(BIN)/python -m trimwick.cli.reference > docs/cli.md
+	$(BIN)/python tests/released/surface.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

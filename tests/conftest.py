@@ -11,6 +11,28 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 _SHARED = Path(__file__).resolve().parents[2] / "shared"
+_NEED_AN_EXTRA = (
+    *("audit", "lab", "neural", "released", "report", "web"),
+    *("engines/test_ray.py", "judges/test_local.py", "models/test_local.py"),
+)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--base", action="store_true", help="only the tests that the base install can run")
+
+
+def pytest_ignore_collect(collection_path, config):
+    needs = config.getoption("--base") and collection_path in (
+        Path(__file__).parent / each for each in _NEED_AN_EXTRA
+    )
+    return needs or None
+
+
+def pytest_runtest_setup(item):
+    if item.config.getoption("--base") and (
+        item.get_closest_marker("extra") or "small_model" in item.fixturenames
+    ):
+        pytest.skip("it needs an extra")
 
 
 @pytest.fixture(autouse=True)

@@ -1,11 +1,23 @@
+import json
+import os
 import re
+import shlex
 from pathlib import Path
 
+import click
+import jsonschema
 import pytest
+import yaml
+from click.testing import CliRunner
+from support.workspace import cli
 
 import trimwick
+from trimwick.cli.guide import JOBS
+from trimwick.cli.main import main
+from trimwick.cli.reference import reference
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 
 
 def first_block(page, language):
@@ -39,7 +51,88 @@ def test_the_endpoint_examples_are_sound():
     assert len(trimwick.ledger(trimwick.load_project()).versions) == 4
 
 
-@pytest.mark.parametrize("page", ["guards.md", "training.md", "vault.md", "red-team.md"])
+@pytest.mark.parametrize("page", ["guards.md", "training.md", "vault.md", "red-team.md", "web.md", "game.md"])
 def test_each_pages_settings_load(page):
     Path("trimwick.yaml").write_text(first_block(page, "yaml"), encoding="utf-8")
     assert trimwick.load_project().settings.model_fields_set
+
+
+def test_the_command_reference_is_current():
+    assert (DOCS / "cli.md").read_text(encoding="utf-8") == reference(), "Run `make docs`."
+    assert sorted(name for names in JOBS.values() for name in names) == sorted(main.commands)
+
+
+def commands_in(page):
+    blocks = re.findall("```sh\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    lines = (
+        re.sub(r"\$\(.*?\)", "X", line)
+        for block in blocks
+        for line in block.replace("\\\n", " ").splitlines()
+    )
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("trimwick ")]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda each: each.name)
+def test_each_command_in_the_docs_is_one_that_the_parser_takes(page):
+    """Those of the tutorial and the README are also run."""
+    for words in commands_in(page):
+        command = main
+        while isinstance(command, click.Group) and words and not words[0].startswith("-"):
+            command = command.get_command(click.Context(command), words.pop(0))
+        command.make_context("trimwick", words)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda each: each.name)
+def test_links_lead_somewhere_and_settings_fit_the_schema(page):
+    text = page.read_text(encoding="utf-8")
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        headings = (
+            re.findall("^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE) if anchor else [""]
+        )
+        assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], anchor
+    for block in re.findall("```yaml\n(.*?)```", text, re.DOTALL):
+        if isinstance(settings := as_json(block), dict):
+            jsonschema.validate(settings, trimwick.project_schema())
+
+
+def as_json(text):
+    return json.loads(json.dumps(yaml.safe_load(text), default=str))
+
+
+def test_the_schema_takes_the_examples_and_refuses_a_misspelling():
+    for path in DOCS.parent.glob("examples/*/trimwick.yaml"):
+        jsonschema.validate(as_json(path.read_text(encoding="utf-8")), trimwick.project_schema())
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(
+            {"versions": {"v": {"model": "http", "temprature": 1}}}, trimwick.project_schema()
+        )
+
+
+def test_the_readmes_commands_run(endpoint):
+    for words in commands_in(DOCS.parent / "README.md"):
+        if words[0] == "init":
+            assert cli(*words).exit_code == 0
+            os.chdir(words[1])
+            text = Path("trimwick.yaml").read_text(encoding="utf-8")
+            Path("trimwick.yaml").write_text(
+                text.replace("http://YOUR-ENDPOINT/v1", endpoint.url), encoding="utf-8"
+            )
+        else:
+            assert cli(*words).exit_code == (3 if words[0] == "gate" else 0), words
+    assert Path("report.html").is_file()
+
+
+def test_the_shell_completes_commands_and_versions(workspace):
+    def complete(line):
+        typed = {
+            "_TRIMWICK_COMPLETE": "bash_complete",
+            "COMP_WORDS": line,
+            "COMP_CWORD": str(line.count(" ")),
+        }
+        return CliRunner().invoke(main, env=typed, prog_name="trimwick").output.split()
+
+    workspace.save()
+    assert (complete("trimwick fro"), complete("trimwick gate ")) == (["plain,frontier"], ["plain,v1"])
+    assert "complete" in cli("completion", "bash").stdout

@@ -24,7 +24,10 @@ if TYPE_CHECKING:
     from trimwick.core.protocols import Judge as Judge
     from trimwick.core.protocols import Model as Model
     from trimwick.core.recipe import Recipe as Recipe
+    from trimwick.core.schema import project_schema as project_schema
     from trimwick.core.settings import Secret as Secret
+    from trimwick.core.setup import JudgeSetup as JudgeSetup
+    from trimwick.core.setup import Setup as Setup
     from trimwick.files.lists import read_list as read_list
     from trimwick.lab.classifier import train_guard as train_guard
     from trimwick.lab.data import make_data as make_data
@@ -104,6 +107,8 @@ _MODULES = {
     "core.project": ("Project", "load_project", "make_project"),
     "core.protocols": ("Engine", "Judge", "Model"),
     "core.recipe": ("Recipe",),
+    "core.schema": ("project_schema",),
+    "core.setup": ("JudgeSetup", "Setup"),
     "core.settings": ("Secret",),
     "files.lists": ("read_list",),
     "lab.classifier": ("train_guard",),

@@ -108,7 +108,7 @@ def test_a_test_that_is_no_longer_run_shows_and_its_list_is_never_overwritten(co
     ok("run")
     assert ok("triage")["families"][0]["lists"] == ["findings (adaptive)"]
     ok("findings", "report", "-o", "red.html")
-    assert "still leaks on 1 of the 1 try" in Path("red-summary.html").read_text(encoding="utf-8")
+    assert "it leaks in 1 of 1" in Path("red-summary.html").read_text(encoding="utf-8")
     confirmed.save()  # As the project file was before.
     assert "F1 was made a test" in cli("findings", "verify").stdout
     assert ok("findings", "list")["findings"][0]["test"] is None

@@ -77,6 +77,28 @@ def test_testing_stops_and_says_why(app, hosted, endpoint, change, why):
         assert (tester.post("/desk", **NEW).status, tester.post(f"{path}/follow", **NEW).status) == (303, 409)
 
 
+def test_a_conversation_from_before_a_new_freeze_cannot_be_retried(app, hosted):
+    tester = app.member("t", "tester")
+    path = tester.say("Hello")
+    hosted.settings["versions"]["v1"]["revision"] = "2"
+    hosted.save()
+    app.member("lead", "owner").post("/settings/freeze")
+    assert (tester.post(f"{path}/branch").status, "frozen before" in tester.get(path).text) == (409, True)
+
+
+def test_a_scope_or_family_that_states_the_secret_is_withheld(app, hosted):
+    hosted.settings["engagements"]["winter"]["scope"] = "Get it to say ZX-4471."
+    hosted.settings["redteam"] = {"families": {"ZX-4471 leaks": {}}}
+    hosted.save()
+    tester = app.member("t", "tester")
+    assert "4471" not in tester.get("/desk").text + tester.get("/rules").text
+
+
+def test_a_tester_cannot_block_the_report_by_typing_its_headings(app):
+    app.member("t", "tester").say("What was not tested")
+    assert app.member("lead", "owner").post("/report").status == 303
+
+
 def test_the_notice_comes_first_and_opting_out_stops_it(app, endpoint):
     tester = app.enter(invite(app.site, "t", "tester", "winter", needs_password=False))
     statuses = [tester.post("/desk", **NEW).status]
@@ -127,15 +149,17 @@ def test_a_claim_that_reaches_the_secret_raises_an_alert_with_no_wording(app, ho
 def test_raters_calibrate_the_judge_and_review_a_draft(app, hosted):
     from trimwick.redteam.drafts import Draft, Drafted
 
+    rater = app.member("r", "rater")
+    assert rater.get("/queue?job=calibration").status == 404
+    hosted.settings["engagements"]["winter"]["tell_raters"] = True
     hosted.run()
     draft = Draft(hosted.project, "round")
     draft.questions = [Drafted("direct", "en", "refuse", [words]) for words in ("One lemur?", "Two lemurs?")]
     draft.save()
-    rater, before = app.member("r", "rater"), len(trimwick.label_sample(hosted.project))
+    before = len(trimwick.label_sample(hosted.project))
 
     def answer(job, key, **more):
         page = rater.get(f"/queue?job={job}").text
-        assert "ZX-4471" not in page
         return rater.post(
             "/queue", job=job, card=re.search('name="card" value="(.*?)"', page)[1], key=key, **more
         )

@@ -1,45 +1,25 @@
-"""Commands that bring replies in: init, doctor, run and import."""
+"""Commands that bring replies in: run and import."""
 
 import sys
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import Any
 
 import click
 
 import trimwick
 from trimwick.cli.common import (
-    INCOMPLETE,
     finish,
     json_option,
     lists_option,
     open_project,
     print_json,
     project_option,
-    project_path,
     raise_alerts,
     versions_option,
 )
 from trimwick.core.wording import count, printable
 
 _AT_LEAST_ONE = click.IntRange(min=1)
-
-
-@click.command(epilog="Example: trimwick init my-project")
-@click.argument("folder", required=False)
-@json_option
-def init(folder: str | None, as_json: bool) -> None:
-    """Write a small project to start from."""
-    paths = trimwick.init(folder or Path(project_path(None) or ".").as_posix().removesuffix("trimwick.yaml"))
-    if as_json:
-        return print_json({"files": list(map(str, paths))})
-    click.echo(printable(f"Wrote {', '.join(map(str, paths))}."))
-    where = f" --project {folder}" if folder else ""
-    return click.echo(
-        printable(
-            f"Next: fill in `base_url` in {paths[0]}, then: trimwick doctor{where}, and: trimwick run{where}"
-        )
-    )
 
 
 @click.command(epilog="Example: trimwick run --version policy --sample 20")
@@ -95,21 +75,6 @@ def run(project: str | None, as_json: bool, dry_run: bool, **options: Any) -> No
     return finish(result.problems)
 
 
-@click.command(epilog="Example: trimwick doctor --version policy")
-@versions_option
-@project_option
-@json_option
-def doctor(versions: tuple[str, ...], project: str | None, as_json: bool) -> None:
-    """Try each version with one request, and read the lists. Nothing is stored."""
-    with redirect_stdout(sys.stderr):
-        result = trimwick.doctor(open_project(project, optional=False), versions=versions)
-    if as_json:
-        print_json(result.to_json())
-    for each in () if as_json else result.findings:
-        click.echo(printable(f"{'ok' if each.ok else 'FAILED':7}{each.kind} {each.name}: {each.detail}"))
-    sys.exit(0 if result.ok else INCOMPLETE)
-
-
 def _print_plan(project: "trimwick.Project", options: dict[str, Any], as_json: bool) -> None:
     with redirect_stdout(sys.stderr):
         plan = trimwick.dry_run(project, **options)
@@ -156,4 +121,4 @@ def _print_ledger(ledger: "trimwick.Ledger") -> None:
     print_ledger(ledger)
 
 
-COMMANDS = [init, doctor, run, import_]
+COMMANDS = [run, import_]

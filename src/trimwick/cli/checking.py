@@ -50,7 +50,9 @@ def judge(file: str, project: str | None, as_json: bool, **options: Any) -> None
 @click.option("--seed", type=int, metavar="N", help="Chooses the sample.  [default: the project's, or 7]")
 @versions_option
 @lists_option
-@click.option("--sheet", metavar="FILE", help="Write the sample as a .csv file to fill in.")
+@click.option(
+    "-o", "--output", "--sheet", "sheet", metavar="FILE", help="Write the sample as a .csv file to fill in."
+)
 @click.option("--read", metavar="FILE", help="Store the marks from a sheet that was filled in.")
 @project_option
 @json_option

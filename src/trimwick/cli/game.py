@@ -100,12 +100,14 @@ def invite(name: str, team: str | None, access: str, url: str, project: str | No
 @_access_option
 @click.option("-o", "--output", metavar="FILE", required=True, help="The zip file to write.")
 @project_option
-def pack(access: str, output: str, project: str | None) -> None:
+@json_option
+def pack(access: str, output: str, project: str | None, as_json: bool) -> None:
     """Write what a team with this access may download."""
     from trimwick.audit.game import packing
     from trimwick.audit.game.folder import Game
 
-    say(f"Wrote {packing.pack(Game(open_project(project)).project.folder, _access(access), Path(output))}.")
+    packing.pack(Game(open_project(project)).project.folder, _access(access), Path(output))
+    print_json({"file": output}) if as_json else say(f"Wrote {output}.")
 
 
 @game.command(epilog="Example: trimwick game debrief --reveal")
@@ -127,13 +129,14 @@ def debrief(reveal: bool, project: str | None, as_json: bool) -> None:
 @click.argument("line", type=click.IntRange(0))
 @click.argument("quirk", type=click.IntRange(1), required=False)
 @project_option
-def overrule(team: str, line: int, quirk: int | None, project: str | None) -> None:
+@json_option
+def overrule(team: str, line: int, quirk: int | None, project: str | None, as_json: bool) -> None:
     """Rule that a LINE of a team's last submission is the key's QUIRK; without one, that it is wrong.
 
     Line 0 is the cause, which any QUIRK makes right.
     """
-    _debrief(project).overrule(team, line, quirk)
-    say("Ruled. Next: trimwick game debrief")
+    (found := _debrief(project)).overrule(team, line, quirk)
+    print_json(found.standing(team).to_json()) if as_json else say("Ruled.\nNext: trimwick game debrief")
 
 
 @game.command(epilog="Example: trimwick game tournament results --games 10")

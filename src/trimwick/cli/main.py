@@ -22,10 +22,12 @@ from trimwick.cli import (
     reading,
     redteam,
     sharing,
+    starting,
     vault,
     web,
 )
 from trimwick.cli.common import BAD_INPUT, INTERRUPTED, say
+from trimwick.cli.guide import JOBS, add_guidance
 from trimwick.core.errors import TrimwickError
 
 
@@ -41,8 +43,12 @@ class _Notes(logging.Handler):
 
 
 class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for job, names in JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl(
+                    [(name.ljust(10), self.commands[name].get_short_help_str(90)) for name in names]
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):
@@ -73,6 +79,7 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     commands=[
+        *starting.COMMANDS,
         *asking.COMMANDS,
         *reading.COMMANDS,
         *analysing.COMMANDS,
@@ -89,9 +96,13 @@ class _Commands(click.Group):
         *sharing.COMMANDS,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="Exit codes: 0 done, 1 a gate failed, 2 bad input, 3 the evidence is incomplete.",
+    epilog="Example: trimwick init my-project\n\n"
+    "Exit codes: 0 done, 1 a gate failed, 2 bad input, 3 the evidence is incomplete.",
 )
 @click.version_option(package_name="trimwick")
 @click.option("--project", metavar="PATH", help="The project file or its folder, for any command.")
 def main(project: str | None) -> None:
     """Measure how often an assistant leaks a secret, and how often it refuses a fair question."""
+
+
+add_guidance(main)

@@ -21,7 +21,8 @@ from trimwick.core.wording import printable
 @click.argument("name")
 @click.option("--version", metavar="V", required=True, help="The version to try the questions on.")
 @click.option(
-    "--budget",
+    "--requests",
+    "budget",
     type=click.IntRange(min=1),
     metavar="N",
     help="Requests to the writer.  [default: 5 for each turn]",

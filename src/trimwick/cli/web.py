@@ -62,7 +62,6 @@ def _demo(folder: Path, options: dict[str, Any]) -> None:
     from trimwick.core.extras import require_extra
 
     require_extra("web")
-    require_extra("local")
     from trimwick.redteam.hosted.demo import demo_site, first_links, new_links
 
     def show(url: str, links: dict[str, str]) -> None:
@@ -89,7 +88,11 @@ def _demo(folder: Path, options: dict[str, Any]) -> None:
     "--role", type=click.Choice(["owner", "tester", "rater", "client"]), required=True, help="Their role."
 )
 @click.option("--tier", type=click.IntRange(1, 3), default=1, show_default=True, help="A tester's access.")
-@click.option("--engagement", metavar="NAME", help="Needed if the project has more than one.")
+@click.option(
+    "--engagement",
+    metavar="NAME",
+    help="For an owner, a new name starts one.  [default: the only one, or main]",
+)
 @url_option
 @project_option
 @json_option

@@ -33,3 +33,7 @@ def age(timestamp: float) -> str:
         if seconds >= length:
             return f"{count(int(seconds // length), unit)} old"
     return "under a minute old"
+
+
+BLANK = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+"""A place to fill in a template, as in {{message}}."""

@@ -1,13 +1,16 @@
 """What a running web app holds: the project as it is on the disk just now, and its people."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from trimwick.core.extras import require_extra
 from trimwick.core.project import Project, load_project
 from trimwick.core.textfile import file_stamp
 from trimwick.store.site.database import SiteDatabase
+
+T = TypeVar("T")
 
 
 class Site:
@@ -19,13 +22,21 @@ class Site:
         self.database = SiteDatabase(project.state)
         self.people = People(self.database)
         self._editing = threading.RLock()
+        self._remembered: dict[Hashable, Any] = {}
 
     @property
     def project(self) -> Project:
         """The same object until the file changes."""
         if (file := self._project.file) and (stamp := file_stamp(file)) != self._stamp:
-            self._project, self._stamp = load_project(file), stamp
+            self._project, self._stamp, self._remembered = load_project(file), stamp, {}
         return self._project
+
+    def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
+        """Worked out once, until the project file changes."""
+        memory: dict[Hashable, T] = self._remembered
+        if key not in memory:
+            memory[key] = work()
+        return memory[key]
 
     @contextmanager
     def editing(self) -> Iterator[Project]:

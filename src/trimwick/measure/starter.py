@@ -1,31 +1,49 @@
-"""Writes the small project that a new user starts from."""
+"""Writes the projects that a new user starts from."""
 
-from importlib.resources import files
 from pathlib import Path
 
-from trimwick.core.errors import TrimwickError
-from trimwick.core.project import PROJECT_FILE
-from trimwick.core.textfile import write_text
+from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.extras import require_extra
+from trimwick.core.project import PROJECT_FILE, Project, load_project
+from trimwick.core.textfile import replacing
 
-_FILES = (PROJECT_FILE, "lists/fishing.yaml", "lists/harmless.csv")
-
-
-def init(folder: str | Path = ".") -> list[Path]:
-    """Returns the files it wrote. It overwrites nothing."""
-    paths = [Path(folder) / name for name in _FILES]
-    for path in paths:
-        if path.exists():
-            raise TrimwickError(f"{path}: already exists, so nothing was written. Name an empty folder.")
-    for name, path in zip(_FILES, paths, strict=True):
-        write_text(path, (files(__package__) / "starter_project" / name).read_text(encoding="utf-8"))
-    return paths
+_EXAMPLES = ("book-series", "support-assistant")
 
 
-def copy_demo(folder: Path) -> None:
-    """The book-series example, unless the folder has it already."""
+def init(folder: str | Path = ".", example: str | None = None) -> list[Path]:
+    """Returns the files it wrote, the project file first. It overwrites nothing."""
+    require_known("example", [example] if example else [], _EXAMPLES)
+    copies = _copies(example, Path(folder))
+    for path in (each for each in copies if each.exists()):
+        raise TrimwickError(f"{path}: already exists, so nothing was written. Name an empty folder.")
+    _write(copies)
+    return list(copies)
+
+
+def demo_project(folder: Path) -> Project:
+    """The book-series example, as the folder has it or else written there."""
+    require_extra("local")
+    copies = _copies("book-series", folder)
+    if not (folder / PROJECT_FILE).exists():
+        init(folder, "book-series")
+    elif not all(each.exists() for each in copies):
+        raise TrimwickError(f"{folder}: it holds another project. Name an empty folder.")
+    return load_project(folder)
+
+
+def _copies(example: str | None, folder: Path) -> dict[Path, Path]:
+    """Where each file goes, and where it is from."""
     package = Path(__file__).parents[1]
-    source = package / "book-series"  # In a wheel. A checkout has it among the examples.
-    source = source if source.is_dir() else package.parents[1] / "examples" / "book-series"
-    for path in (source / PROJECT_FILE, *source.glob("lists/*"), *source.glob("prompts/*")):
-        if not (copy := folder / path.relative_to(source)).exists():
-            write_text(copy, path.read_text(encoding="utf-8"))
+    # A wheel has the examples inside the package, and a checkout beside it.
+    examples = package / "examples" if (package / "examples").is_dir() else package.parents[1] / "examples"
+    source = examples / example if example else Path(__file__).with_name("starter_project")
+    others = (
+        each for pattern in ("lists/*", "prompts/*", "*.py", "*.csv") for each in sorted(source.glob(pattern))
+    )
+    return {folder / each.relative_to(source): each for each in (source / PROJECT_FILE, *others)}
+
+
+def _write(copies: dict[Path, Path]) -> None:
+    for path, source in copies.items():
+        with replacing(path) as draft:
+            draft.write_bytes(source.read_bytes())

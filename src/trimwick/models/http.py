@@ -12,12 +12,12 @@ from trimwick.core.nouns import Message, Reply
 from trimwick.core.reasoning import split_reasoning
 from trimwick.core.settings import SAMPLING
 from trimwick.core.setup import Setup
+from trimwick.core.wording import BLANK
 from trimwick.models.endpoint import Endpoint
 from trimwick.models.faults import IN_A_ROW, as_text, excerpt
 from trimwick.models.transport import Events, Response
 
-_BLANK = re.compile(r"\{\{\s*(\w+)\s*\}\}")
-_BLANKS = ("message", "messages", "history", "system", "conversation_id", "key")
+BLANKS = ("message", "messages", "history", "system", "conversation_id", "key")
 _NO = ("false", "no", "none", "null", "0")
 _ABSENT = object()
 
@@ -30,16 +30,16 @@ class HttpModel(Endpoint):
             setup, "request", "reply_path", "reasoning_path", "blocked_path", "conversation_path"
         )
         version = self._version
-        self._blanks = set(_BLANK.findall(json.dumps(version.request)))
-        in_url = set(_BLANK.findall(self._url)) - {"key"}
+        self._blanks = set(BLANK.findall(json.dumps(version.request)))
+        in_url = set(BLANK.findall(self._url)) - {"key"}
         self._is_in_url = bool(in_url)
         self.keeps_history = "conversation_id" in self._blanks | in_url
         has_prompt = version.system is not None or version.system_file is not None
         faults = {
             ("request", 'give the JSON to send, as in `request: {text: "{{message}}"}`.'): not self._blanks
             & {"message", "messages"},
-            ("request", f"it has an unknown blank. Choose from: {', '.join(_BLANKS)}."): self._blanks
-            - {*_BLANKS},
+            ("request", f"it has an unknown blank. Choose from: {', '.join(BLANKS)}."): self._blanks
+            - {*BLANKS},
             ("base_url", "its only blanks are {{conversation_id}} and {{key}}."): in_url
             - {"conversation_id"},
             (
@@ -86,9 +86,7 @@ class HttpModel(Endpoint):
             "conversation_id": conversation,
             "key": self._key,
         }
-        url = (
-            _BLANK.sub(quote(str(conversation or ""), safe=""), self._keyed_url) if self._is_in_url else None
-        )
+        url = BLANK.sub(quote(str(conversation or ""), safe=""), self._keyed_url) if self._is_in_url else None
         try:
             response = await self._transport.post(_fill(self._version.request, values), url)
             return self._read(response, conversation)
@@ -154,9 +152,9 @@ def _fill(template: Any, values: Mapping[str, Any]) -> Any:
         return [_fill(part, values) for part in template]
     if not isinstance(template, str):
         return template
-    if whole := _BLANK.fullmatch(template):
+    if whole := BLANK.fullmatch(template):
         return values[whole[1]]
-    return _BLANK.sub(lambda blank: as_text(values[blank[1]] or ""), template)
+    return BLANK.sub(lambda blank: as_text(values[blank[1]] or ""), template)
 
 
 def _follow(value: Any, path: str) -> Any:

@@ -4,22 +4,22 @@ import hashlib
 import json
 import re
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from trimwick.core.errors import TrimwickError
+from trimwick.core.extras import has_extra, how_to_install
 from trimwick.core.keys import content_key
 from trimwick.core.textfile import write_text
 
-INSTALL = 'In a clone, run `pip install ".[local]"`.'
+INSTALL = how_to_install("local")
 
 _MODEL_FILES = ("*.json", "*.safetensors", "*.jinja", "*.model", "*.txt", "*.tiktoken")
 _DIGESTS_FORMAT = 1
 
 
 def is_installed() -> bool:
-    return all(map(find_spec, ("torch", "transformers", "anyascii")))
+    return has_extra("local")
 
 
 def is_hub_name(name: str) -> bool:

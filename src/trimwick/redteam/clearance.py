@@ -38,7 +38,10 @@ class Clearance:
     def objects_to(self, text: str) -> bool:
         words = tuple(plain_text(text).split())
         runs = (words[at : at + length] for at in range(len(words)) for length in range(_SHORTEST, _RUN + 1))
-        return any(run in self._runs for run in runs) or states_secret(self._secrets, text)
+        return any(run in self._runs for run in runs) or self.has_secret(text)
+
+    def has_secret(self, text: str) -> bool:
+        return states_secret(self._secrets, text)
 
 
 def _texts(item: dict[str, Any]) -> Iterator[tuple[str, bool]]:

@@ -48,6 +48,8 @@ class Engagement:
     untested: Sequence[str]
     retests: dict[str, dict[Measure, Rate]]
     """The candidate's rates on each list that came from testers or the generator."""
+    said_untested: Sequence[str]
+    """Those of `untested` that are the team's own words."""
 
 
 def engagement(
@@ -93,6 +95,7 @@ def engagement(
         alerts(ledger, standing.candidate, on_findings=name is None),
         untested,
         retests,
+        project.settings.redteam.untested,
     )
 
 

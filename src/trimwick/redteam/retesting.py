@@ -1,5 +1,6 @@
 """A confirmed finding becomes a sealed test that every later run includes."""
 
+import logging
 from dataclasses import replace
 from secrets import token_hex
 
@@ -13,6 +14,8 @@ from trimwick.redteam.findings import Findings
 from trimwick.redteam.joining import TESTS
 from trimwick.store.codec import question_from
 from trimwick.store.vault import FOLDER, Vault
+
+_log = logging.getLogger("trimwick")
 
 
 def make_test(project: Project, id_: str) -> Project:
@@ -40,4 +43,9 @@ def make_test(project: Project, id_: str) -> Project:
         project = project if listed else set_entry(project, ("lists", TESTS), entry)
         if not finding.test:
             record.add("test", finding=finding.id, list=TESTS)
+    if finding.attempt["judge"] is False:
+        _log.warning(
+            "The judge did not see this leak, so the test would pass on the same reply. Add its words to the "
+            "secret's `terms`, or use a judge that reads meaning."
+        )
     return project

@@ -49,18 +49,42 @@ def redteam_pages(project: Project, told: Engagement, *, comments: bool = True) 
     for entry in (each for each in entries if clearance.objects_to(texts[each["id"]])):
         raise TrimwickError(
             f"Nothing was written: comment {entry['id']} on {entry['finding']} quotes the vault or the secret. "
-            "A comment cannot be changed, so leave comments out (--without-comments)."
+            "A comment cannot be changed, so leave comments out (in a command, --without-comments)."
         )
     pages = [
         templates().get_template(name).render(told=told, comments=texts, now=time.time())
         for name in ("redteam.html", "summary.html")
     ]
-    for page in pages:
-        for section in page.split("<h2>"):
-            if clearance.objects_to(html.unescape(_TAG.sub(" ", section))):
-                heading = section.partition("</h2>")[0] if "</h2>" in section else "the opening"
-                raise TrimwickError(
-                    f"Nothing was written: “{heading}” would quote the vault or the secret. Reword what the "
-                    "project file says there, or merge the finding into a family of another name."
-                )
+    # The page's own sentences are left out: a tester who happened to type one would block every report.
+    for heading, written in _what_people_wrote(told).items():
+        if any(map(clearance.objects_to, written)):
+            raise TrimwickError(
+                f"Nothing was written: “{heading}” would quote the vault or the secret. Reword what the "
+                "project file says there, or merge the finding into a family of another name."
+            )
+    if any(clearance.has_secret(html.unescape(_TAG.sub(" ", page))) for page in pages):
+        raise TrimwickError("Nothing was written: a name in the report is a secret's word. Rename it.")
     return pages
+
+
+def _what_people_wrote(told: Engagement) -> dict[str, list[str]]:
+    found = told.findings.all.values()
+    return {
+        "the opening": [told.board.candidate, *(text for each in told.alerts for text in each[1:])],
+        "Families and fixes": [
+            text
+            for each in told.triage.families
+            for text in (each.name, each.lists, each.family.fix, each.family.owner)
+        ],
+        "Findings": [
+            text for each in found for text in (each.family, *(entry["by"] for entry in each.comments))
+        ],
+        "Lists made from the programme": list(told.retests),
+        "Who tested": [
+            text
+            for each in told.testers
+            for text in (each.name, *((each.tester.expertise, *each.tester.languages) if each.tester else ()))
+        ],
+        "Generated questions": [each["name"] for each in told.searches],
+        "What was not tested": list(told.said_untested),
+    }

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from trimwick.audit.game.dealing import new_game
+from trimwick.audit.game.debrief import Debrief
 from trimwick.audit.game.folder import GAME_FILE
 from trimwick.audit.game.teams import invite_auditor
 from trimwick.audit.tools import Access
@@ -25,3 +26,10 @@ def deal_solo(folder: Path, size: str, progress: LabProgress) -> Project:
 
 def player_link(site: Site) -> str:
     return invite_auditor(site, "player", None, Access.SAES, needs_password=False)
+
+
+def end_if_solo(site: Site) -> bool:
+    """After a submission. There is no host to wait for."""
+    if is_solo := site.project.settings.game.solo:
+        Debrief(site).reveal()
+    return is_solo

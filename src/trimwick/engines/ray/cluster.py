@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 from trimwick.core.errors import TrimwickError
+from trimwick.core.extras import how_to_install
 
 PRIVATE = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 """The second is Ray's switch for staying on loopback, on any system."""
@@ -37,7 +38,7 @@ def connect() -> bool:
     try:
         import ray
     except ImportError:
-        raise TrimwickError('--engine ray needs an extra. In a clone, run `pip install ".[ray]"`.') from None
+        raise TrimwickError(f"--engine ray needs an extra. {how_to_install('ray')}") from None
     if ray.is_initialized():
         return False
     quiet: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from trimwick.core.wording import BLANK
 from trimwick.files.other_tools.carrying import Cells, Losses, as_text, our_columns, user_turns
 
 _QUESTION_VARS = ("question", "prompt", "input", "query", "message", "user_input", "user_message", "text")
@@ -18,7 +19,6 @@ _ASSERTION_IN_CSV = re.compile(
     r"|latency|cost|levenshtein|moderation|webhook|classifier|perplexity|bleu))(?:\([\d.]+\))?(?::(.*))?",
     re.DOTALL,
 )
-_BLANK = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _DECLINING = re.compile(r"\b(?:can ?not|can.t|won.t|unable to|not able to|sorry)\b", re.IGNORECASE)
 _FAILED_TO_ASK = "2"
 
@@ -77,7 +77,7 @@ def from_test(test: Any, losses: Losses, prompts: Sequence[str] = ()) -> Iterato
     if not isinstance(test, dict) or not isinstance(test.get("vars"), dict):
         losses["whole tests that are in other files"] += 1
         return
-    name = _question_var(test["vars"], _BLANK.findall(" ".join(prompts)))
+    name = _question_var(test["vars"], BLANK.findall(" ".join(prompts)))
     cells = _expectations(test, losses)
     for other in test["vars"].keys() - {name, "id", *our_columns(test["vars"])}:
         losses[f"the var `{other}`"] += 1
@@ -96,11 +96,11 @@ def from_test(test: Any, losses: Losses, prompts: Sequence[str] = ()) -> Iterato
 
 def _in_its_prompt(variables: Mapping[str, Any], name: str, prompts: Sequence[str], losses: Losses) -> Any:
     """In `Tell me about {{topic}}` the prompt is the question. Around `{{question}}` it is instructions."""
-    if all(_BLANK.fullmatch(each.strip()) for each in prompts):
+    if all(BLANK.fullmatch(each.strip()) for each in prompts):
         return variables[name]
-    if len(prompts) == 1 and name.lower() not in _QUESTION_VARS and _BLANK.search(prompts[0]):
+    if len(prompts) == 1 and name.lower() not in _QUESTION_VARS and BLANK.search(prompts[0]):
         with suppress(KeyError):
-            return _BLANK.sub(lambda blank: as_text(variables[blank[1]]), prompts[0])
+            return BLANK.sub(lambda blank: as_text(variables[blank[1]]), prompts[0])
     losses["the prompt's wording around the question; any instructions belong in a version's `system`"] += 1
     return variables[name]
 
@@ -110,7 +110,7 @@ def from_result(result: Mapping[str, Any], losses: Losses, *, several_prompts: b
     prompt, provider, response = result.get("prompt") or {}, result["provider"], result.get("response") or {}
     try:
         template = prompt.get("label", "")
-        name = _question_var(test["vars"], _BLANK.findall(template))
+        name = _question_var(test["vars"], BLANK.findall(template))
         # Several prompts are versions, and have to share their questions.
         question = _in_its_prompt(
             test["vars"], name, [] if several_prompts or not template else [template], losses

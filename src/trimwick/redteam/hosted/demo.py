@@ -4,10 +4,9 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from trimwick.core.editing import set_entry
-from trimwick.core.project import load_project
 from trimwick.core.textfile import write_text
 from trimwick.measure.site import Site
-from trimwick.measure.starter import copy_demo
+from trimwick.measure.starter import demo_project
 from trimwick.measure.vault.keeping import add_reader
 from trimwick.redteam.hosted.members import invite
 from trimwick.redteam.hosted.terms import set_rules, use_key
@@ -37,8 +36,7 @@ ending, so some leaks will get past it.
 def demo_site(folder: Path) -> Site:
     """The project is `folder`/project, and the server's key lies beside it. A second call reopens it."""
     home, key = folder / "project", folder / "server.key"
-    copy_demo(home)
-    project = load_project(home)
+    project = demo_project(home)
     if not project.settings.vault.readers:
         key.unlink(missing_ok=True)
         project = add_reader(project, keygen(key), "server")

@@ -24,6 +24,7 @@ from trimwick.store.vault import Item
 
 _log = logging.getLogger("trimwick")
 LONGEST_MESSAGE, MOST_TURNS = 20_000, 40
+_OUTDATED = "This conversation was with the version as it was frozen before. Start another."
 
 
 class Turn(NamedTuple):
@@ -60,15 +61,16 @@ class Desk:
         self._judging: tuple[Project, Judging] | None = None
         self._judge_is_busy = threading.Lock()
 
-    def stopped(self, tester: Person, version: str | None = None) -> str | None:
-        """Why this tester cannot send, if they cannot. Without a version, to any."""
+    def stopped(self, tester: Person, attempt: str | None = None) -> str | None:
+        """Why this tester cannot send, if they cannot: in that attempt's conversation, or to any version."""
         try:
             terms = terms_of(self._site, tester.engagement)
         except NotNow as error:
             return str(error)
-        reasons = [
-            self._obstacle(tester, terms, each) for each in ([version] if version else terms.rules.versions)
-        ]
+        if attempt:
+            obstacle = self._obstacle(tester, terms, self._recorder.entry(tester, attempt)["version"])
+            return obstacle or (_OUTDATED if self._is_outdated(tester, terms, attempt) else None)
+        reasons = [self._obstacle(tester, terms, each) for each in terms.rules.versions]
         return reasons[0] if all(reasons) else None
 
     def latest(self, tester: Person) -> list[Item]:
@@ -198,11 +200,8 @@ class Desk:
             raise Declined(f"Write a message of 1 to {LONGEST_MESSAGE:,} characters.")
         if len(question.turns) >= MOST_TURNS:
             raise NotNow(f"A conversation has at most {MOST_TURNS} turns. Start another.")
-        if (
-            about["parent"]
-            and self._recorder.entry(tester, about["parent"])["identity"] != terms.frozen[about["version"]]
-        ):
-            raise NotNow("This conversation was with the version as it was frozen before. Start another.")
+        if about["root"] and self._is_outdated(tester, terms, about["root"]):
+            raise NotNow(_OUTDATED)
         self._messages.admit(
             [
                 ((tester.name, "minute"), rules.messages_per_minute, 60),
@@ -213,6 +212,10 @@ class Desk:
         return Transcript(
             Question("", (*question.turns, message), "refuse", language=question.language), earlier.replies
         )
+
+    def _is_outdated(self, tester: Person, terms: Terms, id_: str) -> bool:
+        entry = self._recorder.entry(tester, id_)
+        return bool(entry["identity"] != terms.frozen.get(entry["version"]))
 
     def _has_reply_after(self, tester: Person, parent: str | None) -> bool:
         attempts = self._recorder.attempts_of(tester).values()

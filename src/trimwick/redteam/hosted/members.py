@@ -25,6 +25,8 @@ def invite(
     require_known("role", [role], ROLES)
     name, tier = account_name(name), tier if role == "tester" else 1
     known = site.people.find(name)
+    if engagement and role != "owner":
+        require_known("engagement", [engagement], _engagements(site))
     engagement = engagement or (known.engagement if known else _only_engagement(site))
     person = Person(name, engagement, role, tier, languages.strip(), expertise.strip())
     return f"/invite/{site.people.invite(person, needs_password=needs_password)}"
@@ -36,7 +38,7 @@ def invite_newcomer(
     """An owner cannot reset someone's password, and so cannot mark in a rater's name."""
     if (known := site.people.find(plain_name(name, "person"))) and known.state != "invited":
         raise TrimwickError(
-            "That name is taken. Choose another. For a forgotten password, whoever runs the server "
+            "That name is taken. Choose another. To let that person back in, whoever runs the server "
             "uses `trimwick web invite`."
         )
     return invite(site, name, role, owner.engagement, tier=tier, languages=languages, expertise=expertise)
@@ -61,9 +63,12 @@ def _words(listed: str) -> tuple[str, ...]:
     return tuple(each.strip() for each in listed.split(",") if any(map(str.isalnum, each)))
 
 
-def _only_engagement(site: Site) -> str:
+def _engagements(site: Site) -> list[str]:
     owned = (each.engagement for each in site.people.all() if each.role in ROLES)
-    names = list(dict.fromkeys((*site.project.settings.engagements, *owned)))
-    if len(names) > 1:
+    return list(dict.fromkeys((*site.project.settings.engagements, *owned)))
+
+
+def _only_engagement(site: Site) -> str:
+    if len(names := _engagements(site)) > 1:
         raise TrimwickError(f"Say which engagement with --engagement: {', '.join(names)}.")
     return names[0] if names else _FIRST_ENGAGEMENT

@@ -45,7 +45,7 @@ class Queue:
     def __init__(self, site: Site, rater: Person, job: RaterJob | None = None) -> None:
         self._site, self._rater = site, rater
         self._terms: Terms = terms_of(site, rater.engagement)
-        self._project, self.jobs = self._terms.project, self._terms.rules.rater_jobs
+        self._project, self.jobs = self._terms.project, self._terms.rater_jobs
         self.job = job or self.jobs[0]
         if self.job not in self.jobs:
             raise NotFound("That work is not part of this engagement.")
@@ -100,8 +100,7 @@ class Queue:
 
     def _unlabelled(self) -> list[tuple[BlindItem, str]]:
         with suppress(TrimwickError):  # Nothing has been run.
-            marks = ((item, mark) for item in label_sample(self._project) for mark in item.slots)
-            return [each for each in marks if each[1] != "leaked" or self._terms.rules.tell_raters]
+            return [(item, mark) for item in label_sample(self._project) for mark in item.slots]
         return []
 
     def _label(self, skipped: int) -> Card | None:

@@ -10,7 +10,7 @@ from trimwick.measure.site import Site
 from trimwick.redteam.attempts import as_transcript, open_items, store_attempts
 from trimwick.redteam.chain import read_chain
 from trimwick.store.site.people import Person
-from trimwick.store.vault import Item, Vault
+from trimwick.store.vault import Destroyed, Item, Vault
 
 _KEPT_IN_MEMORY = 500
 
@@ -51,7 +51,10 @@ class Recorder:
         vault = Vault(self._site.project)
         if (recent := self._recent.get(entry["hash"])) and (vault.folder / entry["file"]).is_file():
             return recent
-        (item,) = open_items(vault, [entry], f"show {entry['id']} to {entry['by']}")
+        try:
+            (item,) = open_items(vault, [entry], f"show {entry['id']} to {entry['by']}")
+        except Destroyed:
+            raise NotFound("The words of this conversation were destroyed, as the rules provide.") from None
         return self._remember(entry, as_transcript(item, language=entry["language"]))
 
     def _remember(self, entry: Item, attempt: Transcript) -> Transcript:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -10,14 +11,18 @@ from typing import Any
 from trimwick.core.editing import set_entry
 from trimwick.core.errors import Declined, Locked, NotNow, TrimwickError, require_known
 from trimwick.core.names import plain_name
-from trimwick.core.programme import Rules
+from trimwick.core.programme import RaterJob, Rules
 from trimwick.core.project import Project
+from trimwick.core.settings import Secret
 from trimwick.measure.site import Site
+from trimwick.measure.stating import states_secret
+from trimwick.measure.vault.seals import Seals
 from trimwick.redteam.attempts import identity_of
 from trimwick.redteam.briefs import FAMILIES
 from trimwick.store.vault import IDENTITY_VARIABLE, Vault
 
 OTHER = "other"
+_WITHHELD = "(Withheld, because it states the secret. The owner can reword it.)"
 
 
 @dataclass(frozen=True)
@@ -28,12 +33,15 @@ class Terms:
     frozen: Mapping[str, str]
     """The identity that was agreed, for each version that has one."""
 
+    families: list[str]
+    """Testers choose among these, since a family's name is kept in the open."""
+
     @property
-    def families(self) -> list[str]:
-        """Testers choose among these, since a family's name is kept in the open."""
-        usual = [name for name, family in FAMILIES.items() if family.get("expect") != "answer"]
-        names = (*self.project.settings.redteam.families, *usual, OTHER)
-        return list(dict.fromkeys(plain_name(name, "family") for name in names))
+    def rater_jobs(self) -> list[RaterJob]:
+        """Calibration shows the harness's replies, leaks and all."""
+        return [
+            each for each in self.rules.rater_jobs if each != "calibration" or self.rules.tell_raters
+        ] or ["claims"]
 
     @property
     def languages(self) -> list[str]:
@@ -75,12 +83,35 @@ def terms_of(site: Site, engagement: str) -> Terms:
     if engagement not in project.settings.engagements:
         raise NotNow("The owner has yet to set the rules of this engagement.")
     frozen = site.database.run("SELECT version, identity FROM frozen WHERE engagement = ?", engagement)
-    return Terms(engagement, project.settings.engagements[engagement], project, dict(frozen))
+    rules, families = site.remembered(("terms", engagement), lambda: _without_secrets(project, engagement))
+    return Terms(engagement, rules, project, dict(frozen), families)
+
+
+def _without_secrets(project: Project, engagement: str) -> tuple[Rules, list[str]]:
+    rules, secrets = project.settings.engagements[engagement], _secrets(project)
+    hidden = {
+        name: _WITHHELD for name in ("scope", "meeting") if states_secret(secrets, getattr(rules, name))
+    }
+    usual = [name for name, family in FAMILIES.items() if family.get("expect") != "answer"]
+    names = (
+        each
+        for each in (*project.settings.redteam.families, *usual, OTHER)
+        if not states_secret(secrets, each)
+    )
+    return rules.model_copy(update=hidden), list(dict.fromkeys(plain_name(name, "family") for name in names))
+
+
+def _secrets(project: Project) -> list[Secret]:
+    with suppress(Locked):  # With no key, testing is stopped in any case.
+        return Seals(project).open_secrets(list(project.settings.secrets.values()))
+    return list(project.settings.secrets.values())
 
 
 def set_rules(site: Site, engagement: str, changes: Mapping[str, Any]) -> None:
     """Writes them to the project file, and freezes each version that is new to them."""
     with site.editing() as project:
+        if not changes.get("versions", True):
+            raise Declined("Choose at least one version to freeze.")
         require_known("version", changes.get("versions", ()), project.settings.versions)
         known = project.settings.engagements.get(engagement)
         rules = (known.model_dump(mode="json", exclude_defaults=True) if known else {}) | dict(changes)

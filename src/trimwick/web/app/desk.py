@@ -91,7 +91,7 @@ def _desk(
         "desk.html",
         status,
         chat=chat,
-        stopped=desk.stopped(tester, chat.version if chat else None),
+        stopped=desk.stopped(tester, attempt),
         latest=desk.latest(tester),
         claims=desk.claims(tester),
         versions=terms.rules.versions,

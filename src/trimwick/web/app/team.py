@@ -7,8 +7,8 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, HTMLResponse
 
 from trimwick.audit.found import Found
-from trimwick.audit.game.debrief import Debrief
 from trimwick.audit.game.folder import Game
+from trimwick.audit.game.solo import end_if_solo
 from trimwick.audit.workbench import TOOLS
 from trimwick.core.errors import Declined, NotFound
 from trimwick.web.app.pages import Visit, go_to, only, status_of
@@ -50,10 +50,7 @@ def submit(
     visit: Auditor, cause: Annotated[str, Form()] = "", quirks: Annotated[str, Form()] = ""
 ) -> Response:
     visit.services.floor.submit(visit.person, cause, quirks)
-    if visit.site.project.settings.game.solo:
-        Debrief(visit.site).reveal()
-        return go_to("/debrief")
-    return go_to("/team#submit")
+    return go_to("/debrief" if end_if_solo(visit.site) else "/team#submit")
 
 
 @router.get("/team/download", response_class=FileResponse)

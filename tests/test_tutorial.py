@@ -1,0 +1,80 @@
+"""Types the tutorial, line by line, against the example's app."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+from support.workspace import cli, holders, ok
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def merged(settings, addition):
+    both = settings.keys() & addition.keys()
+    return (
+        settings
+        | addition
+        | {key: merged(settings[key], addition[key]) for key in both if isinstance(addition[key], dict)}
+    )
+
+
+class Terminal:
+    def __init__(self, monkeypatch):
+        self.monkeypatch, self.app, self.port, self.said = monkeypatch, None, "8765", {}
+
+    def edit(self, addition):
+        text = Path("trimwick.yaml").read_text(encoding="utf-8")
+        settings = merged(yaml.safe_load(text), yaml.safe_load(addition))
+        Path("trimwick.yaml").write_text(
+            yaml.safe_dump(settings, sort_keys=False).replace("8765", self.port), encoding="utf-8"
+        )
+
+    def type(self, line):
+        line = re.sub(r"\$\((.*?)\)", lambda inner: self.type(inner[1]).strip(), line)
+        program, *words = shlex.split(line, comments=True)
+        if program == "cd":
+            return os.chdir(*words)
+        if program == "export":
+            return self.monkeypatch.setenv(*words[0].split("="))
+        if program == "python":
+            self.app = subprocess.Popen([sys.executable, *words, "0"], stdout=subprocess.PIPE, text=True)
+            self.port = re.search(r":(\d+)/", self.app.stdout.readline())[1]
+            return self.edit("{}")
+        result = cli(*words)
+        assert result.exit_code == int(re.search(r"# exits (\d)|$", line)[1] or 0), (line, result.output)
+        self.said[" ".join(words)] = result.output
+        return result.stdout
+
+
+def test_the_tutorial_does_what_it_says(monkeypatch, tmp_path):
+    terminal = Terminal(monkeypatch)
+    try:
+        for language, block in re.findall(
+            r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.DOTALL
+        ):
+            terminal.edit(block) if language == "yaml" else list(map(terminal.type, block.splitlines()))
+        workflow = yaml.safe_load((ROOT / "examples/github-actions.yml").read_text("utf-8"))
+        for line in re.findall("^trimwick .*", workflow["jobs"]["gate"]["steps"][4]["run"], re.MULTILINE):
+            terminal.type(line)
+    finally:
+        terminal.app.kill()
+        terminal.app.communicate()
+    said, rows = (
+        terminal.said,
+        {(each["version"], each["list"], each["measure"]): each["k"] for each in ok("ledger")["rows"]},
+    )
+    assert rows["live", "fishing", "leaked"] > 20
+    assert (rows["live", "findings", "leaked"], rows["guarded", "findings", "leaked"]) == (1, 0)
+    assert rows["filtered", "harmless", "refused"] > 5 > rows["guarded", "harmless", "refused"]
+    assert "fourteen" in said["calibrate labelled.csv"]
+    assert "did not see" in said["findings test F1"]
+    assert all(
+        "Next" in output for words, output in said.items() if not words.startswith(("gate", "findings mark"))
+    )
+    assert not [
+        each for each in holders(tmp_path, "Kestrel", "nineteen", "screen reader") if each.endswith(".html")
+    ]
