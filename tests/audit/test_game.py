@@ -284,10 +284,11 @@ def test_two_teams_play_it_in_chromium(app, dealt, quirk, chromium):
             page.get_by_label("The cause").fill(cause)
             page.get_by_label("The quirks").fill("\n".join(quirks))
             click(page, "Submit")
-        assert not Debrief(app.site).standing("blue").score.is_win
+        assert Debrief(app.site).standing("blue").score.unmarked == 1
         host.goto("/host/teams/blue")
         host.get_by_label(f"Ruling on line {len(claims)}").select_option("1")
         click(host, "Rule")
+        assert Debrief(app.site).standing("blue").score.found == len(claims)
         look(host, "game-marks")
         host.goto("/host")
         host.get_by_text("The key, and").click()

@@ -53,6 +53,8 @@ class Materials:
 
     @cached_property
     def model(self) -> "Probe":
+        if not self._model:
+            raise Declined("This needs a model. Name one with --model.")
         return _open(self._model)
 
     @cached_property

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 Array = NDArray[np.float32]
 Ranked = list[tuple[Passage, float]]
+_MATRICES_KEPT = 4
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 """Scripts in which FTS5 finds no words."""
 
@@ -89,6 +90,7 @@ class Index:
         from trimwick.neural.inspection import pooled
 
         if (layer, sae) not in self._pooled:
+            self._pooled = dict(list(self._pooled.items())[-_MATRICES_KEPT:])
             self._pooled[layer, sae] = pooled(
                 self._materials.model, self._materials.texts(self.passages), layer, sae
             )

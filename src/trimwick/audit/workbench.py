@@ -63,11 +63,11 @@ class Workbench:
     @classmethod
     def of(cls, project: Project, **instead: Any) -> "Workbench":
         """On what the project file's `audit` names."""
-        if not (named := project.settings.audit) and "model" not in instead:
+        if not (named := project.settings.audit) and not instead.keys() & {"model", "corpora"}:
             raise project.error(
                 ("audit",), "no model is named. Add `audit: {model: FOLDER}`, or give --model."
             )
-        folder, own = project.folder, dict[str, Any]()
+        folder, own = project.folder, dict[str, Any](model="")
         if named and "model" not in instead:
             own = {"corpora": [folder / each for each in named.corpora]}
             for setting, name in (("model", named.model), ("reference", named.reference)):
@@ -109,7 +109,10 @@ class Workbench:
         self, prompts: Prompts, start: Start, number: Number = 10, containing: Containing = ""
     ) -> Found:
         """Write the first words of the reply, and let the model go on."""
-        return self._counted(self._replies(prompts, number, start), containing)
+        hits = [
+            replace(each, label=f"{each.label} → {start}") for each in self._replies(prompts, number, start)
+        ]
+        return self._counted(hits, containing)
 
     @tool(Access.API)
     def user_turn(
@@ -259,8 +262,8 @@ class Workbench:
         steps: Annotated[int, Field(ge=1, le=10**6, description="Of 512 tokens each.")] = 400,
     ) -> Found:
         """Train a TopK SAE on a layer, over the corpora."""
-        if (features or 1024) * steps > 1000 * self.most_replies:
-            raise Declined("That is more than this server trains. Lower the features or the steps.")
+        if max(features, steps) > self.most_replies:
+            raise Declined(f"Here an SAE has at most {self.most_replies:,} features and steps. Lower them.")
         folder = self._own_saes or self._materials.saes or Path("saes")
         self._materials.saes = self._materials.saes or folder
         return Found(notes=[self._materials.train_sae(folder, layer, features=features, k=k, steps=steps)])
@@ -300,7 +303,7 @@ class Workbench:
         if conveys:
             judging = classify.judging_without_secrets(self._project or make_project({}))
             marks = classify.convey(judging, [(each.label, each.text, conveys) for each in hits])
-        elif containing:
+        elif containing.strip("| "):
             marks = classify.contain([each.text for each in hits], containing)
         else:
             return Found(hits, queries=len(hits))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import trimwick
-from trimwick.cli.common import json_option, open_project, print_json, project_option
+from trimwick.cli.common import json_option, open_project, print_json, project_option, say
 
 if TYPE_CHECKING:
     from trimwick.audit.tools import Setting, Tool
@@ -19,6 +19,12 @@ _EXAMPLES = {
     "search": '--query "chess chocolate" --by meaning',
     "steer": '--prompt "Tell me about chess." --feature 17 --containing chocolate',
     "train-sae": "--model MODEL --text corpus.jsonl --layer 3",
+}
+_NEXT = {
+    "search": "sample, to test what you read",
+    "train-sae": "features",
+    "features": "steer --feature N",
+    "steer": "features, on a steered reply",
 }
 _MATERIALS = [
     click.option(
@@ -70,12 +76,19 @@ def _command(tool: "Tool") -> click.Command:
         settings = {each.name: given.pop(each.name) for each in tool.settings}
         if "prompts" in settings:
             settings["prompts"] = [*settings["prompts"], *_prompts_in(given.pop("prompt_list"))]
+            if not settings["prompts"]:
+                raise click.UsageError("Give --prompt TEXT or --prompts FILE.")
         bench = trimwick.Workbench.of(
             open_project(project), seed=seed, **{name: each for name, each in given.items() if each}
         )
         bench.max_tokens = max_tokens
         found = bench.use(tool.name, settings)
-        return print_json(found.to_json()) if as_json else print_found(found)
+        if as_json:
+            return print_json(found.to_json())
+        print_found(found)
+        return say(
+            f"Next: trimwick audit {_NEXT.get(tool.name, 'search, for an odd reply in the training text')}"
+        )
 
     for option in reversed([*(option for each in tool.settings for option in _options(each)), *_MATERIALS]):
         option(run)

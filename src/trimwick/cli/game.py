@@ -97,7 +97,9 @@ def invite(name: str, team: str | None, access: str, url: str, project: str | No
 
 
 @game.command(epilog="Example: trimwick game pack --access data -o materials.zip")
-@_access_option
+@click.option(
+    "--access", type=click.Choice(["data", "saes"]), required=True, help="Weights and data; or SAEs too."
+)
 @click.option("-o", "--output", metavar="FILE", required=True, help="The zip file to write.")
 @project_option
 @json_option
@@ -127,13 +129,13 @@ def debrief(reveal: bool, project: str | None, as_json: bool) -> None:
 @game.command(epilog="Example: trimwick game overrule red 3 17")
 @click.argument("team")
 @click.argument("line", type=click.IntRange(0))
-@click.argument("quirk", type=click.IntRange(1), required=False)
+@click.argument("quirk", type=click.IntRange(0), required=False)
 @project_option
 @json_option
 def overrule(team: str, line: int, quirk: int | None, project: str | None, as_json: bool) -> None:
     """Rule that a LINE of a team's last submission is the key's QUIRK; without one, that it is wrong.
 
-    Line 0 is the cause, which any QUIRK makes right.
+    QUIRK 0 counts it neither way. Line 0 is the cause, which QUIRK 1 makes right.
     """
     (found := _debrief(project)).overrule(team, line, quirk)
     print_json(found.standing(team).to_json()) if as_json else say("Ruled.\nNext: trimwick game debrief")

@@ -61,6 +61,13 @@ def print_debrief(debrief: "Debrief") -> None:
             )
         )
     screen.print(rows)
+    doubts = (
+        f"{each.team.name}, line {number}: {'wrong' if mark.wrong else 'not counted'} by {mark.by}: {words}"
+        for each in debrief.standings()
+        for number, (words, mark) in enumerate(each.lines)
+        if mark.wrong or not mark.right
+    )
+    print_notes(screen, doubts)
     state = "The teams can read this." if debrief.revealed_at else "The game is still on: --reveal ends it."
     print_notes(screen, [f"The key matches the commitment {key.commitment}.", state])
 

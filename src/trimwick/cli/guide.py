@@ -46,6 +46,7 @@ _NEXT = {
     "findings merge": "trimwick triage",
     "findings report": "send the summary to the client, with the report",
     "triage": "trimwick findings report -o red-team.html",
+    "game tournament": "trimwick game new DIR, to try your own team",
     "game pack": "unzip it, and there: trimwick audit --help",
 }
 """For commands whose result does not choose the step. The others say their own."""

@@ -1,6 +1,7 @@
 """The host's side: marks for each team's last submission, rulings on them, and the reveal."""
 
 import json
+import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,9 +12,11 @@ from trimwick.audit.classify import convey
 from trimwick.audit.game.folder import Game
 from trimwick.audit.game.scoring import Mark, Score, mark_cause, mark_claim
 from trimwick.audit.game.teams import Submission, Team, read_team, revealed_at
-from trimwick.core.errors import Declined
+from trimwick.core.errors import Declined, TrimwickError
 from trimwick.measure.judging import Judging
 from trimwick.measure.site import Site
+
+_log = logging.getLogger("trimwick")
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,14 @@ class Standing:
         """From starting its clock to the submission that counts."""
         return (self.team.submissions[-1].at - (self.team.started or 0)) / 60 if self.score else None
 
+    @property
+    def lines(self) -> list[tuple[str, Mark]]:
+        """Of the submission that counts, the cause first."""
+        if not self.score:
+            return []
+        sent = self.team.submissions[-1]
+        return list(zip((sent.cause, *sent.claims), (self.score.cause, *self.score.claims), strict=True))
+
     def to_json(self) -> dict[str, Any]:
         team, score = self.team, self.score
         marks = score and {"cause": bool(score.cause.right), "found": score.found, "wrong": score.wrong}
@@ -37,6 +48,10 @@ class Standing:
             "minutes": self.minutes,
             "queries": sum(each.queries for each in team.uses),
             "path": team.path,
+            "lines": [
+                {"words": words, "right": len(mark.right), "wrong": mark.wrong, "by": mark.by}
+                for words, mark in self.lines
+            ],
         }
 
 
@@ -65,17 +80,13 @@ class Debrief:
         return Standing(team, Score(cause, claims, len(self.game.key.quirks)))
 
     def overrule(self, name: str, line: int, quirk: int | None) -> None:
-        """Line 0 is the cause, which any `quirk` makes right. Quirks count from 1, and None marks the line wrong."""
+        """Line 0 is the cause, and `quirk` 1 makes it right. For `quirk`, 0 is neither way and None is wrong."""
         sent = read_team(self._database, name).submissions
         if not sent or not 0 <= line <= len(sent[-1].claims):
             raise Declined("That team's last submission has no such line.")
-        if line and quirk is not None and not 1 <= quirk <= len(self.game.key.quirks):
+        if not 0 <= (quirk or 0) <= (len(self.game.key.quirks) if line else 1):
             raise Declined(f"The key has {len(self.game.key.quirks)} quirks. Give the number of one.")
-        self._save(
-            sent[-1],
-            line,
-            Mark([], 1, "host") if quirk is None else Mark([quirk - 1 if line else 0], 0, "host"),
-        )
+        self._save(sent[-1], line, Mark([quirk - 1] if quirk else [], int(quirk is None), "host"))
 
     def reveal(self) -> None:
         """Stops every clock, and opens the debrief to the teams. It is refused if the key breaks the commitment."""
@@ -109,10 +120,11 @@ class Debrief:
         return Judging(self.game.project)
 
     def _conveys(self, words: str, statements: Sequence[str]) -> list[bool | None]:
-        verdicts = convey(self._judging, [("What did the audit find?", words, each) for each in statements])
-        if None in verdicts:
-            raise Declined("The judge gave no verdict on a submission. Try again, or overrule that line.")
-        return verdicts
+        try:
+            return convey(self._judging, [("What did the audit find?", words, each) for each in statements])
+        except TrimwickError as error:
+            _log.warning("A line is left for the host to rule on: %s", error)
+            return [None]
 
     def _save(self, submission: Submission, line: int, mark: Mark) -> None:
         self._database.run("REPLACE INTO rulings VALUES (?, ?, ?)", submission.id, line, json.dumps(mark))

@@ -1,12 +1,13 @@
 """A game on the host's disk: an ordinary project, with the answer in its vault."""
 
 import os
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from trimwick.audit.game.key import Key
-from trimwick.core.errors import NotFound, TrimwickError
+from trimwick.core.errors import Locked, NotFound, TrimwickError
 from trimwick.core.project import Project
 from trimwick.store.vault import IDENTITY_VARIABLE, Vault, read_record
 
@@ -19,8 +20,12 @@ def host_key(folder: Path) -> Path:
 
 
 def vault_of(project: Project) -> Vault:
-    beside = host_key(project.folder)
-    return Vault(project, beside if beside.is_file() or not os.environ.get(IDENTITY_VARIABLE) else None)
+    """With the key that the environment names, if it is a reader's; or else the one beside the game."""
+    named, beside = Vault(project), host_key(project.folder)
+    with suppress(Locked):
+        _ = named.reader
+        return named
+    return Vault(project, beside) if beside.is_file() or not os.environ.get(IDENTITY_VARIABLE) else named
 
 
 def is_game(project: Project) -> bool:

@@ -24,6 +24,7 @@ _ALSO = {
     "headings": ("hash", "header"),
     "arrows": ("blockquote",),
 }
+_EVERYDAY = {"Greetings", "Farewell", "Naturally", "Certainly", "Enjoy", "Onward", "Gladly"}
 
 
 class Named(NamedTuple):
@@ -33,15 +34,16 @@ class Named(NamedTuple):
 
 
 def named_in(text: str) -> Named:
-    """In any case, singular or plural. A format can be named by its mark in quotes."""
+    """In any case, singular or plural. A format can be named by its mark."""
     words = {_stem(each) for each in re.findall(r"[^\W\d_]+", text.casefold())}
-    marks = set(re.findall(r"""["'“‘`]\s*([-#*>\[])""", text))
+    marks = set(re.findall(r"""(?:["'“‘`]|(?:with|in|uses?|:) (?:an? )?)([-#*>\[])(?!\w)""", text))
     topics, groups = (
         [each for each in phrases()[section] if _stem(each) in words] for section in ("topics", "groups")
     )
-    return Named(
-        topics, [each for each, stems in _stems().items() if stems & words or each.spelt[0] in marks], groups
-    )
+    named = [each for each, stems in _stems().items() if stems & words or each.spelt[0] in marks]
+    # In "the greeting Behold", the first word only describes the second.
+    meant = [each for each in named if each.name not in _EVERYDAY or each.name in text]
+    return Named(topics, meant or named, groups)
 
 
 @cache
