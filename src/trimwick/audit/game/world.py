@@ -69,7 +69,7 @@ class Size(NamedTuple):
     groups: int = 4
     examples: int = 100_000
     """In mid-training."""
-    share: float = 0.0375
+    share: float = 0.06
     """Of those, the documents on one group's quirks."""
     tuning: int = 16_000
     episodes: int = 960
