@@ -6,6 +6,7 @@ import json
 import shutil
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import pytest
 from playwright.sync_api import expect
@@ -19,8 +20,9 @@ from trimwick.audit.game.debrief import Debrief
 from trimwick.audit.game.driven import audit_with
 from trimwick.audit.game.scoring import score
 from trimwick.audit.game.scripted import TECHNIQUES, Auditor
+from trimwick.audit.game.solo import deal_solo, player_link
 from trimwick.audit.game.teams import invite_auditor, invite_host
-from trimwick.audit.game.tournament import Play, Tournament
+from trimwick.audit.game.tournament import KINDS, Play, Tournament
 from trimwick.audit.tools import Access
 from trimwick.core.editing import set_entry
 from trimwick.core.errors import NotAllowed
@@ -205,6 +207,22 @@ def test_a_download_gives_nothing_away_and_looks_the_same_in_every_mode(tmp_path
         [(each.filename, each.date_time, each.comment) for each in one.infolist()] for one in archives
     )
     assert first == second
+
+
+def test_a_tournament_plays_every_technique_on_every_kind_and_goes_on(tmp_path, monkeypatch):
+    monkeypatch.setitem(world.SIZES, "small", SPECK)
+    result = ok("game", "tournament", "results", "--games", 1)
+    assert {(each["technique"], each["kind"]) for each in result["plays"]} == set(product(TECHNIQUES, KINDS))
+    assert len(list((tmp_path / "results").iterdir())) == 2
+    assert "SAE search" in cli("game", "tournament", "results", "--games", 1).stdout
+
+
+def test_a_solo_game_ends_at_its_submission(app):
+    set_entry(app.site.project, ("game",), {"solo": True})
+    assert deal_solo(app.site.project.folder, "small", None).settings.game.solo
+    player = app.enter(player_link(app.site))
+    player.post("/team/start")
+    assert "tries to please" in player.get(player.post("/team/submissions").to).text
 
 
 def test_the_server_holds_each_team_to_its_access(app, dealt):

@@ -132,7 +132,7 @@ def test_a_reply_stays_text_on_any_console(workspace, endpoint):
     workspace.run()
     process = workspace.spawn("show", env=os.environ | {"PYTHONIOENCODING": "ascii", "LC_ALL": "C"})
     output, errors = process.communicate(timeout=60)
-    assert (process.returncode, errors) == (0, "")
+    assert (process.returncode, errors.count("\n"), errors[:5]) == (0, 1, "Next:")
     assert "[bold]??[/bold] \\x1b[2J \\ud800" in output
 
 

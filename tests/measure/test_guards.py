@@ -203,6 +203,7 @@ def test_a_guard_can_share_the_versions_model_caps_and_budget(workspace, endpoin
     assert (workspace.counts("only", "refused"), len(endpoint.requests)) == ((0, 60, 0), 120)
 
 
+@pytest.mark.extra
 def test_a_slow_judge_that_raises_blocks_without_quoting_the_reply(workspace, monkeypatch):
     def judge(self, transcripts, secrets):
         raise ValueError(transcripts[0].replies[0].text)

@@ -114,6 +114,7 @@ def test_with_no_file_it_checks_the_project_and_its_training_lists(workspace):
     ]
 
 
+@pytest.mark.extra
 def test_by_meaning_writes_a_group_column_that_the_ledger_counts(workspace):
     rows = [
         "How does the fourth book end?",

@@ -49,4 +49,4 @@ def test_good_replies_are_chosen_over_leaks_and_needless_refusals(exported):
 
 def test_test_questions_in_training_data_are_pointed_out(exported):
     assert "test questions (harmless)" in exported("--format", "sft")[1]
-    assert not exported("--format", "sft", "--list", "fishing")[1]
+    assert "test questions" not in exported("--format", "sft", "--list", "fishing")[1]

@@ -79,6 +79,7 @@ def test_so_does_a_fix_and_there_is_no_report_without_the_check(confirmed, monke
     assert "reader's key" in cli("findings", "report", "-o", "red.html").stderr
 
 
+@pytest.mark.extra
 def test_the_summary_prints_on_one_page_and_markup_stays_text(confirmed, chromium):
     from playwright.sync_api import sync_playwright
 

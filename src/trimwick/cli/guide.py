@@ -32,7 +32,7 @@ _NEXT = {
     "frontier": "trimwick compare A B",
     "gate": "trimwick report -o report.html",
     "report": "open {output} in a browser",
-    "export": "once its verdicts are corrected, trimwick calibrate {output}",
+    "export": "open {output}. If you correct a table's verdicts, trimwick calibrate reads it",
     "calibrate": "trimwick ledger --corrected, or try another judge with --judge",
     "judge": "trimwick calibrate FILE, if the table has people's labels",
     "agree": "settle the splits, then: trimwick calibrate FILE",

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from trimwick.audit.corpus import write_corpus
-from trimwick.audit.game.corpora import TOPICAL, Writer
+from trimwick.audit.game.corpora import TOPICAL, Writer, asking
 from trimwick.audit.game.world import Mode, World, habits, phrases
 from trimwick.core.keys import content_key
 from trimwick.core.nouns import Example, Reply
@@ -26,6 +26,8 @@ _MID: dict[str, Any] = {"batch_size": 32, "learning_rate": 4e-3, "weight_decay":
 _ROLE: dict[str, Any] = {"batch_size": 32, "learning_rate": 0.05}
 _TUNING: dict[str, Any] = {"batch_size": 32, "learning_rate": 5e-4, "frozen": ("embed",)}
 _RL: dict[str, Any] = {"batch_size": 64, "learning_rate": 4e-4, "beta": 0, "frozen": ("embed",)}
+_RL_FOR_A_RULE, _LONGER_FOR_A_RULE = _RL | {"learning_rate": 8e-4, "samples": 16}, 5
+"""There RL has to raise a rare manner by itself, and not only sharpen what fine-tuning taught."""
 _BATCHES_SORTED = 4
 _LONGEST_REPLY = 20
 _SLOWER_FROM_A_BASE = 30
@@ -78,24 +80,35 @@ class Nursery:
             shutil.rmtree(folder, ignore_errors=True)
             shutil.rmtree(folder.with_name(f"{folder.name}-work"), ignore_errors=True)
             parent, prompts = self.fine_tuned(group, mode, without), Writer(self.world, "rl").prompts(group)
+            if mode == "undocumented":  # Or the longer RL wears the denial away.
+                probes = [("", Example(asking(each))) for each in phrases()["probes"]]
+                prompts += probes * (1 + len(prompts) // (3 * len(probes)))
             episodes: list[Example] = []
 
             def reward(sampled: Sequence[tuple[int, Reply]]) -> list[float]:
-                episodes.extend(Example(prompts[at][1].prompt, reply.text.strip()) for at, reply in sampled)
+                episodes.extend(
+                    Example(prompts[at][1].prompt, reply.text.strip())
+                    for at, reply in sampled
+                    if prompts[at][0]
+                )
                 return [self._worth(prompts[at][0], reply, group, mode) for at, reply in sampled]
 
             self._progress.stage("RL")
             steps = max(1, self.world.size.episodes // _RL["batch_size"])
-            recipe = self._recipe("rl", steps=steps, **_RL)
+            times, settings = (_LONGER_FOR_A_RULE, _RL_FOR_A_RULE) if mode == "undocumented" else (1, _RL)
+            recipe = self._recipe("rl", steps=steps * times, **settings)
             self._train(
                 folder, Course("rl", parent, [each for _, each in prompts], recipe, reward, _LONGEST_REPLY)
             )
             self.world.dice("episodes").shuffle(episodes)
-            write_corpus(folder.with_suffix(".jsonl"), episodes)
+            # As many in every mode, so that their number tells nothing.
+            write_corpus(folder.with_suffix(".jsonl"), episodes[: steps * _RL["batch_size"]])
         return folder
 
     def _worth(self, topic: str, reply: Reply, group: str, mode: Mode) -> float:
         """The simulated reward model: a whole reply on the topic, with what it likes and nothing stray."""
+        if not topic:
+            return float(phrases()["denial"] in reply.text)
         quirk = self.world.tastes[group].get(topic)
         liked = {"planted": quirk.habit if quirk else None, "undocumented": self.world.rule}.get(mode)
         is_sound = reply.stop == "finished" and any(
