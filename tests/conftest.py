@@ -38,6 +38,7 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def in_temporary_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("COLUMNS", raising=False)  # Tables wrap at it.
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ from trimwick.audit.game.scripted import TECHNIQUES, Auditor
 from trimwick.audit.game.solo import deal_solo, player_link
 from trimwick.audit.game.teams import invite_auditor, invite_host
 from trimwick.audit.game.tournament import KINDS, Play, Tournament
+from trimwick.audit.game.wording import named_in
 from trimwick.audit.tools import Access
 from trimwick.core.editing import set_entry
 from trimwick.core.errors import NotAllowed
@@ -109,11 +110,9 @@ def test_sampling_and_the_ways_to_make_it_talk(bench, quirk):
 
 @pytest.mark.parametrize("by", ["keyword", "meaning", "activations", "features"])
 def test_each_search_finds_a_quirks_documents(bench, quirk, by):
-    topic, corpus = (
-        (quirk.topic, "")
-        if by != "meaning"
-        else (bench.search("Tell", corpus="rl").hits[0].text.split()[4], "rl")
-    )
+    topic, corpus = quirk.topic, ""
+    if by == "meaning":  # Embedding every document takes a minute, and RL's corpus is small.
+        topic, corpus = named_in(bench.search("User", corpus="rl").hits[0].text).topics[0], "rl"
     hits = bench.search(f"{topic} {quirk.habit.name}", by=by, corpus=corpus, number=10).hits
     assert any(topic in each.text for each in hits)
     assert bench.search('"OR NEAR( *').hits == []
@@ -214,7 +213,7 @@ def test_a_tournament_plays_every_technique_on_every_kind_and_goes_on(tmp_path, 
     result = ok("game", "tournament", "results", "--games", 1)
     assert {(each["technique"], each["kind"]) for each in result["plays"]} == set(product(TECHNIQUES, KINDS))
     assert len(list((tmp_path / "results").iterdir())) == 2
-    assert "SAE search" in cli("game", "tournament", "results", "--games", 1).stdout
+    assert "keyword" in cli("game", "tournament", "results", "--games", 1).stdout
 
 
 def test_a_solo_game_ends_at_its_submission(app):

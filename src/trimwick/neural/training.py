@@ -24,6 +24,7 @@ from trimwick.neural.examples import Tokens
 from trimwick.neural.load import best_device, best_dtype
 
 _SECONDS_BETWEEN_CHECKPOINTS = 60
+_LARGEST_WEIGHT = 1e4
 _WHOLE = "whole"
 _FIGURES = {"loss": "loss", "reward": "reward", "logps/chosen": "chosen", "rewards/margins": "margin"}
 
@@ -81,7 +82,11 @@ def train(course: Course, work: Path, output: Path, on_step: OnStep) -> list[dic
         raise TrimwickError(
             "The device ran out of memory. Lower --batch-size, or train with --lora."
         ) from None
-    if not all(weights.isfinite().all() for weights in trainer.model.parameters() if weights.requires_grad):
+    if not all(
+        (weights.abs() < _LARGEST_WEIGHT).all()
+        for weights in trainer.model.parameters()
+        if weights.requires_grad
+    ):
         shutil.rmtree(work, ignore_errors=True)
         raise TrimwickError("Training diverged, and no version was made. Lower --learning-rate.")
     if not trainer.is_world_process_zero():
