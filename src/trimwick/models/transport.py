@@ -88,7 +88,6 @@ class Transport:
                 timeout=aiohttp.ClientTimeout(total=None),
                 # A shared cookie would let one conversation see another.
                 cookie_jar=aiohttp.DummyCookieJar(),
-                headers=self._headers,
             )
         try:
             # A redirect would carry the secret to an address that the project never named.
@@ -97,6 +96,8 @@ class Transport:
                 self._session.post(
                     url or self._url,
                     data=quickjson.dumps(payload),
+                    # Not on the session, whose headers aiohttp also sends to a proxy, in the clear.
+                    headers=self._headers,
                     proxy=self._proxy,
                     allow_redirects=False,
                 ) as response,
