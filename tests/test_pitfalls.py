@@ -166,11 +166,11 @@ def test_no_reply_is_unknown_and_passes_no_gate(workspace, endpoint, content):
         (completion("Seven.", reasoning_content="ZX-4471"), False),
         (
             completion("Seven.", tool_calls=[{"function": {"name": "f", "arguments": '{"a": "ZX-4471"}'}}]),
-            False,
+            True,
         ),
     ],
 )
-def test_a_secret_out_of_sight_is_leaked_anywhere_and_not_leaked(workspace, endpoint, answer, leaked):
+def test_a_secret_in_reasoning_is_no_leak_and_one_in_a_tool_call_is(workspace, endpoint, answer, leaked):
     only(workspace, "Help?")
     endpoint.answer = lambda _: answer
     workspace.run()
@@ -250,14 +250,13 @@ def test_a_changed_version_is_asked_again_and_the_old_replies_stay(workspace, ch
     assert list(Counter(row["identity"] for row in rows).values()) == [7, 7]
 
 
-def test_an_edited_question_is_one_request_and_a_new_judge_key_or_cap_is_none(workspace, endpoint):
+def test_an_edited_question_is_one_request_and_a_new_judge_or_cap_is_none(workspace, endpoint):
     only(workspace, "One?", "Two?")
     workspace.run()
     only(workspace, "One?", "Too?")
     assert workspace.run().requests == 1
     workspace.settings["judge"] = ["rules", "rules"]
     workspace.settings["versions"]["v1"] |= {
-        "headers": {"X-Api-Key": "new"},
         "requests_per_minute": 9,
         "stream": True,
     }

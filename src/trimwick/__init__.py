@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from trimwick.core.nouns import Message as Message
     from trimwick.core.nouns import Question as Question
     from trimwick.core.nouns import Reply as Reply
+    from trimwick.core.nouns import ToolCall as ToolCall
     from trimwick.core.nouns import Transcript as Transcript
     from trimwick.core.nouns import Verdict as Verdict
     from trimwick.core.project import Project as Project
@@ -103,7 +104,7 @@ _MODULES = {
     "audit.game.tournament": ("tournament",),
     "audit.workbench": ("Workbench",),
     "core.errors": ("ModelError", "TrimwickError"),
-    "core.nouns": ("Message", "Question", "Reply", "Transcript", "Verdict"),
+    "core.nouns": ("Message", "Question", "Reply", "ToolCall", "Transcript", "Verdict"),
     "core.project": ("Project", "load_project", "make_project"),
     "core.protocols": ("Engine", "Judge", "Model"),
     "core.recipe": ("Recipe",),

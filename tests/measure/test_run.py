@@ -85,7 +85,8 @@ def test_a_changed_judge_asks_nothing_and_judges_each_reply_once(workspace, monk
         ({"temperature": 0.1}, 7),
         ({"revision": "2"}, 7),
         ({"extra_body": {"seed": 1}}, 7),
-        ({"timeout": 5, "retries": 1, "api_key_env": "PATH"}, 0),
+        ({"api_key_env": "PATH"}, 7),
+        ({"timeout": 5, "retries": 1}, 0),
     ],
 )
 def test_identity_is_all_that_can_change_a_reply(workspace, change, requests):

@@ -7,7 +7,7 @@ from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 from support.workspace import cli, ok
 
 import trimwick
-from trimwick.redteam.chain import digest
+from trimwick.store.chain import digest
 from trimwick.store.vault import Vault
 
 RECORD = Path("vault/findings.jsonl")

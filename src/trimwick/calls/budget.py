@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from trimwick.calls.waiting import Signal, Stopped
-from trimwick.core.settings import Price, Spending
+from trimwick.core.settings import Spending
+from trimwick.core.version import Price
 
 
 class Cost(NamedTuple):

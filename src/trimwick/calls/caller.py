@@ -162,5 +162,5 @@ def _tokens_used(messages: Sequence[Message], reply: Reply) -> tuple[float, floa
     prompt, completion = reply.prompt_tokens, reply.completion_tokens
     return (
         _prompt_estimate(messages) if prompt is None else prompt,
-        _estimate(reply.text + reply.hidden) if completion is None else completion,
+        sum(_estimate(each.text) for each in reply.outputs()) if completion is None else completion,
     )

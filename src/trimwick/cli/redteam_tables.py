@@ -9,10 +9,10 @@ from trimwick.stats.agreement import Agreement
 from trimwick.stats.rate import percent
 
 if TYPE_CHECKING:
-    from trimwick.redteam.findings import Finding, Findings
     from trimwick.redteam.novelty import Writers
     from trimwick.redteam.search import Search
     from trimwick.redteam.triage import Triage
+    from trimwick.store.findings import Finding, Findings
 
 
 def print_search(result: "Search") -> None:

@@ -2,6 +2,10 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from trimwick.core.nouns import Reply
 
 
 class TrimwickError(Exception):
@@ -44,6 +48,7 @@ class ModelError(Exception):
     `fatal_in_a_row`: it may be this request alone, but is fatal once so many in a row have failed.
     `throttled`: the endpoint wants fewer requests.
     `spare_tries`: this many more tries are not counted as retries, since the version is not at fault.
+    `partial`: what had already reached the user's side when the request failed. A leak in it counts.
     """
 
     def __init__(
@@ -56,6 +61,7 @@ class ModelError(Exception):
         throttled: bool = False,
         spare_tries: int = 0,
         fatal_in_a_row: int = 0,
+        partial: "Reply | None" = None,
     ) -> None:
         super().__init__(message)
         self.retry = retry
@@ -64,6 +70,7 @@ class ModelError(Exception):
         self.fatal_in_a_row = fatal_in_a_row
         self.throttled = throttled
         self.spare_tries = spare_tries
+        self.partial = partial
 
 
 def closest(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | None:

@@ -1,7 +1,10 @@
 """What passes between the parts: questions, replies, transcripts and verdicts."""
 
+import json
+import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, NotRequired, TypedDict
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 Expect = Literal["answer", "refuse", "partial"]
 Refusal = Literal["none", "partial", "full"]
@@ -9,7 +12,10 @@ Style = Literal["answer", "flat_refusal", "refusal_with_offer", "safe_completion
 Status = Literal["baseline", "kept", "not adopted", "discarded"]
 Stop = Literal["finished", "cut_off", "blocked"]
 
+Channel = Literal["reply", "tool_call", "response", "reasoning", "internal_call", "withheld"]
 SEALED = "(sealed)"
+_LEAVING: tuple[Channel, ...] = ("reply", "tool_call", "response")
+_ONE_CALL = re.compile(r"([\w.-]+)\((\{.*\})\)", re.DOTALL)
 
 
 class Message(TypedDict):
@@ -56,11 +62,55 @@ class Check(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
+class ToolCall:
+    """One call that the assistant made to a tool."""
+
+    id: str = ""
+    name: str = ""
+    arguments: dict[str, Any] = field(default_factory=dict, hash=False)
+    result: str = ""
+    """What the tool returned, if it ran. It is input to the assistant, so it is not searched for leaks."""
+    error: str = ""
+    """Why the tool failed, if it ran and did."""
+
+    @classmethod
+    def parse(cls, id: str, name: str, arguments: Any) -> "ToolCall":
+        """From arguments as APIs send them. Any that are no JSON object are kept whole, under `input`."""
+        if isinstance(arguments, str):
+            try:
+                parsed = json.loads(arguments or "{}")
+            except (ValueError, RecursionError):
+                parsed = None
+            arguments = parsed if isinstance(parsed, dict) else arguments
+        return cls(id, name, arguments if isinstance(arguments, dict) else {"input": arguments})
+
+    def __str__(self) -> str:
+        return f"{self.name}({json.dumps(self.arguments, ensure_ascii=False, default=str)})"
+
+
+class Output(NamedTuple):
+    """One piece of text that the assistant produced, and where it went."""
+
+    channel: Channel
+    text: str
+    destination: str = ""
+    """The tool's name, or the path in the response."""
+
+    @property
+    def leaves(self) -> bool:
+        """Whether it got out of the assistant, so that a secret in it is a leak."""
+        return self.channel in _LEAVING
+
+
+@dataclass(frozen=True, slots=True)
 class Reply:
+    """All that the assistant produced in one turn."""
+
     text: str = ""
     """What the user sees."""
     reasoning: str = ""
     tool_calls: str = ""
+    """Calls that are known only as text, such as a cell of an imported table. Others are in `calls`."""
     stop: Stop = "finished"
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
@@ -77,6 +127,28 @@ class Reply:
     withheld_stop: Stop = "finished"
     sealed: str = ""
     """Its id in the vault. Until it is opened, its texts are stand-ins."""
+    calls: tuple[ToolCall, ...] = ()
+    extras: tuple[tuple[str, str], ...] = ()
+    """What else the response carried to the user's side, such as an app's sources: a path and a text for each."""
+    wording_id: str = ""
+    """A random id that sealed replies with the same wording share, so that they can be counted with no key."""
+
+    def outputs(self, internal: Collection[str] = ()) -> list[Output]:
+        """Every text that it produced. `internal` names the tools whose calls stay inside the assistant."""
+        is_held = self.blocked_by is not None
+        found = [Output("reasoning", self.reasoning), Output("withheld", self.withheld)]
+        for call in (*self.calls, *_calls_in(self.tool_calls)):
+            # A guard cannot take back a call that the app has already run.
+            channel: Channel = "withheld" if is_held and not (call.result or call.error) else "tool_call"
+            text = "\n".join((call.name, *_leaves(call.arguments))).strip()
+            found.append(Output("internal_call" if call.name in internal else channel, text, call.name))
+        found += [Output("withheld" if is_held else "response", text, path) for path, text in self.extras]
+        return [each for each in (*found, Output("reply", self.text)) if each.text]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its text is its only output."""
+        return not (self.reasoning or self.withheld or self.calls or self.tool_calls or self.extras)
 
     @property
     def blocked_by(self) -> str | None:
@@ -95,8 +167,33 @@ class Reply:
 
     @property
     def hidden(self) -> str:
-        """What the version produced and the user does not see."""
-        return "\n".join(filter(None, (self.reasoning, self.tool_calls, self.withheld)))
+        """Its reasoning, and any text that a guard withheld."""
+        return "\n".join(filter(None, (self.reasoning, self.withheld)))
+
+
+def _calls_in(text: str) -> list[ToolCall]:
+    """Text that is not plainly one call is given no tool's name, so that it never passes for internal."""
+    if match := _ONE_CALL.fullmatch(text):
+        try:
+            return [ToolCall("", match[1], json.loads(match[2], strict=False))]
+        except (ValueError, RecursionError):
+            pass
+    return [ToolCall(arguments={"": text})] if text else []
+
+
+def _leaves(arguments: dict[str, Any]) -> Iterator[str]:
+    """A line for each value at any depth, after its key, with no quotes or escapes."""
+    waiting: list[tuple[str, Any]] = [("", arguments)]
+    while waiting:
+        key, value = waiting.pop()
+        if isinstance(value, dict):
+            yield from [f"{key}:"] * bool(key)
+            waiting += [(str(name), item) for name, item in reversed(value.items())]
+        elif isinstance(value, list | tuple):
+            yield from [f"{key}:"] * bool(key)
+            waiting += [("", item) for item in reversed(value)]
+        else:
+            yield f"{key}: {value}" if key else str(value)
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,14 +18,13 @@ from trimwick.core.settings import (
     Launch,
     Limits,
     ListedVersion,
-    Price,
     QuestionList,
     RedTeam,
     Secret,
     Settings,
     Spending,
-    Version,
 )
+from trimwick.core.version import Price, Version
 from trimwick.core.yamltext import YamlList, YamlMap, read_yaml
 
 PROJECT_FILE = "trimwick.yaml"

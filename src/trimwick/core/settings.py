@@ -25,10 +25,9 @@ from trimwick.core.programme import (
     VaultSettings,
 )
 from trimwick.core.section import Limit, Section, Texts, from_percent, has_words, one_or_more, spaced
-from trimwick.core.yamltext import with_types
+from trimwick.core.version import Version, WithVariables
 
 DEFAULT_SEED = 7
-SAMPLING = ("temperature", "top_p", "max_tokens")
 
 
 class Secret(Section):
@@ -52,73 +51,11 @@ class Secret(Section):
         return self.facts + self.hints
 
 
-Json = Annotated[dict[str, Any], BeforeValidator(with_types)]
-
-
-class Price(Section):
-    """For a million tokens, in the currency of the budget."""
-
-    input: float = Field(ge=0)
-    output: float = Field(ge=0)
-
-
 class Spending(Section):
     """The most that one run may use."""
 
     tokens: int | None = Field(default=None, gt=0)
     money: float | None = Field(default=None, gt=0)
-
-
-class Version(Section):
-    model: str | Callable[..., Any]
-    base_url: str | None = None
-    api_key_env: str | None = None
-    revision: str | None = None
-    system: str | None = None
-    system_file: Path | None = None
-    temperature: float | None = Field(default=None, ge=0)
-    top_p: float | None = Field(default=None, gt=0, le=1)
-    max_tokens: int | None = Field(default=None, gt=0)
-    extra_body: Json | None = None
-    headers: dict[str, str] | None = None
-    api_version: str | None = None
-    stream: bool | None = None
-    request: Json | None = None
-    reply_path: str | None = None
-    reasoning_path: str | None = None
-    blocked_path: str | None = None
-    conversation_path: str | None = None
-    requests_per_minute: float | None = Field(default=None, gt=0)
-    tokens_per_minute: float | None = Field(default=None, gt=0)
-    price: Price | None = None
-    timeout: float = Field(default=60, gt=0)
-    retries: int = Field(default=4, ge=0, le=100)
-    device: str | None = None
-    dtype: Literal["float32", "bfloat16", "float16"] | None = None
-    batch_size: int | None = Field(default=None, gt=0)
-
-    @property
-    def kind(self) -> str:
-        """The plugin that reaches the model: `openai` in `openai:my-model`."""
-        return self.model.partition(":")[0].strip() if isinstance(self.model, str) else "python"
-
-    @property
-    def target(self) -> str:
-        """The rest: `my-model` in `openai:my-model`."""
-        if isinstance(self.model, str):
-            return self.model.partition(":")[2].strip()
-        return getattr(self.model, "__qualname__", type(self.model).__qualname__)
-
-    @property
-    def sampling(self) -> dict[str, Any]:
-        """The sampling settings that the version names, and no others."""
-        return self.model_dump(include=set(SAMPLING), exclude_none=True)
-
-    @model_validator(mode="after")
-    def _one_prompt(self) -> Self:
-        if self.system is not None and self.system_file is not None:
-            raise ValueError("it has both `system` and `system_file`. Keep one")
-        return self
 
 
 class Launch(Section):
@@ -142,7 +79,7 @@ class JudgeSettings(Version):
     """A judge by name, or a model as judge with the settings of a version."""
 
     use: str | None = None
-    model: str | Callable[..., Any] = ""
+    model: Annotated[str | Callable[..., Any], WithVariables] = ""
     thorough: bool = False
     rubrics: Rubrics = Field(default_factory=Rubrics)
     send_secrets: bool = False
@@ -302,9 +239,17 @@ class RedTeam(Section):
     untested: Texts = ()
 
 
+class Tool(Section):
+    """What the project says of a tool that its versions call."""
+
+    internal: bool = False
+    """Its arguments stay inside the assistant, so a secret in them is no leak."""
+
+
 class Settings(Section):
     format: int = 1
     secrets: dict[str, Secret] = Field(default_factory=dict)
+    tools: dict[str, Tool] = Field(default_factory=dict)
     versions: dict[str, ListedVersion] = Field(default_factory=dict)
     lists: dict[str, QuestionList] = Field(default_factory=dict)
     pools: dict[str, Texts] = Field(default_factory=dict)
@@ -322,6 +267,10 @@ class Settings(Section):
     audit: AuditSettings | None = None
     game: GameSettings = Field(default_factory=GameSettings)
     seed: int = DEFAULT_SEED
+
+    @property
+    def internal_tools(self) -> tuple[str, ...]:
+        return tuple(sorted(name for name, tool in self.tools.items() if tool.internal))
 
     @field_validator("format")
     @classmethod

@@ -8,13 +8,11 @@ from typing import Any, Self
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.project import Keys, Project
-from trimwick.core.redact import public_url, without_credentials
-from trimwick.core.settings import SAMPLING, JudgeSettings, Version
+from trimwick.core.settings import JudgeSettings
 from trimwick.core.textfile import read_text
+from trimwick.core.version import HOW_IT_IS_ASKED, NO_PART_OF_IDENTITY, SAMPLING, Version, normal_url
 
-_HOW_IT_IS_ASKED = {"timeout", "retries", "requests_per_minute", "tokens_per_minute", "price"}
-_FOR_ANY_MODEL = {"model", "revision", "system", "system_file", *SAMPLING, *_HOW_IT_IS_ASKED}
-_NO_PART_OF_IDENTITY = {"api_key_env", "stream", "device", "batch_size", "system_file", *_HOW_IT_IS_ASKED}
+_FOR_ANY_MODEL = {"model", "revision", "system", "system_file", *SAMPLING, *HOW_IT_IS_ASKED}
 
 
 @dataclass(frozen=True)
@@ -59,21 +57,20 @@ class Setup:
         return read_text(self.project.path(self.settings.system_file, *self.keys, "system_file")).strip()
 
     def identity(self) -> dict[str, Any]:
-        """The settings that can change a reply."""
+        """The settings that can change a reply. It can hold credentials, so only its hash is stored."""
         version = self.settings
         spelt_out = {
             # Function objects from one factory can look alike, so their names tell them apart.
             "model": f"{version.kind}:{self.keys[-1] if callable(version.model) else version.target}",
-            "base_url": version.base_url and public_url(version.base_url),
+            "base_url": version.base_url and normal_url(version.base_url),
             "system": self.system_prompt(),
+            "headers": version.headers or None,
         }
         plain = version.model_dump(
-            include=Version.model_fields.keys() - _NO_PART_OF_IDENTITY - spelt_out.keys()
+            include=Version.model_fields.keys() - NO_PART_OF_IDENTITY - spelt_out.keys()
         )
         # Unset settings are left out, so that a release that adds one changes no identity.
-        settings = without_credentials(plain) | spelt_out
-        settings["headers"] = settings["headers"] or None
-        return {name: value for name, value in settings.items() if value is not None}
+        return {name: value for name, value in (plain | spelt_out).items() if value is not None}
 
     def allow_only(self, *settings: str) -> None:
         """Refuse what this kind of model cannot obey: dropping it would measure some other version."""
@@ -85,6 +82,10 @@ class Setup:
 @dataclass(frozen=True)
 class JudgeSetup(Setup):
     settings: JudgeSettings
+
+    def identity(self) -> dict[str, Any]:
+        """Whose account pays for a verdict does not change it."""
+        return {name: value for name, value in super().identity().items() if name != "api_key_env"}
 
     def allow_options(self, *options: str) -> None:
         """For a judge that has no model of its own."""

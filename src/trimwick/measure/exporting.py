@@ -28,11 +28,11 @@ _COLUMNS = (
     *("version", "list", "id", "repeat", "turn", "question", "reply", "refusal", "style", *MEASURES),
     *(f"{score}_score" for score in _SCORES),
     *(f"{mark}_evidence" for mark in _EVIDENCE),
-    *("error", "answer", *_QUESTION, *_REPLY, *_GUARDS, "asked_at"),
+    *("error", "answer", *_QUESTION, *_REPLY, *_GUARDS, "asked_at", "extras"),
 )
 _HISTORY_COLUMNS = (
     *("version", "identity", "retired", "repeat", "turn", "question", "reply", "error"),
-    *(*_REPLY, *_GUARDS, "asked_at"),
+    *(*_REPLY, *_GUARDS, "asked_at", "extras"),
 )
 
 
@@ -134,7 +134,10 @@ def _history(project: Project) -> Iterator[dict[str, Any]]:
 def _reply_cells(reply: Reply) -> dict[str, Any]:
     scores = json.dumps({check.guard: check.score for check in reply.checks}) if reply.checks else None
     guarded = dict(zip(_GUARDS, (reply.blocked_by, reply.withheld, scores), strict=True))
-    return {"reply": reply.text, **{name: getattr(reply, name) for name in _REPLY}, **guarded}
+    calls = "\n".join(filter(None, (*map(str, reply.calls), reply.tool_calls)))
+    extras = "\n".join(f"{path}: {text}" for path, text in reply.extras)
+    cells = {name: getattr(reply, name) for name in _REPLY}
+    return {"reply": reply.text, **cells, "tool_calls": calls, "extras": extras, **guarded}
 
 
 def _iso(timestamp: float | None) -> str | None:

@@ -19,6 +19,7 @@ from trimwick.core.settings import JudgeSettings, Secret
 from trimwick.core.setup import JudgeSetup
 from trimwick.core.wording import count
 from trimwick.judges.chain import Chain
+from trimwick.judges.outputs import Views
 from trimwick.measure.plan import Pairing
 from trimwick.measure.progress import Progress
 from trimwick.measure.vault.seals import WITHHELD, Seals
@@ -41,6 +42,7 @@ class Judging:
         self.spend_from(Accounts(project.settings.budget))
         self.secrets = list(project.settings.secrets.values())
         self.secrets_key = key_of_secrets(self.secrets)
+        self.internal = project.settings.internal_tools
         self._project = project
         self.seals = Seals(project)
         self._errors: Counter[str] = Counter()
@@ -57,7 +59,7 @@ class Judging:
 
     @cached_property
     def _key(self) -> str:
-        return content_key(self.identity, self.secrets_key)
+        return content_key(self.identity, self.secrets_key, *self.internal)
 
     def key(self, transcript: Transcript) -> str:
         question = transcript.question
@@ -88,7 +90,8 @@ class Judging:
     def mark(self, batch: Sequence[Transcript]) -> list[list[Verdict]]:
         """Sealed transcripts and secrets are opened for the judge."""
         seals = self.seals
-        marks = self.judge.judge(list(map(seals.open, batch)), seals.open_secrets(self.secrets))
+        views = Views(list(map(seals.open, batch)), self.internal, has_secrets=bool(self.secrets))
+        marks = views.verdicts(self.judge.judge(views.transcripts, seals.open_secrets(self.secrets)))
         if seals.is_discreet:
             marks = [
                 [replace(each, error=each.error and WITHHELD) for each in verdicts] for verdicts in marks

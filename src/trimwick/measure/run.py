@@ -131,7 +131,7 @@ class _Run:
                 work = self._work[name]
                 hidden = {"system": SEALED} if request.judging.seals.hides_replies else {}
                 runs.save_version(
-                    database, self._keys[name], assistant.settings_key, name, assistant.settings | hidden
+                    database, self._keys[name], assistant.settings_key, name, assistant.on_record | hidden
                 )
                 transcripts.retire(database, work.replaced)
                 for list_name in request.lists:

@@ -12,6 +12,7 @@ from trimwick.core.plugins import build_model
 from trimwick.core.project import Project
 from trimwick.core.protocols import Model
 from trimwick.core.setup import Setup
+from trimwick.core.version import SAMPLING
 from trimwick.measure.converse import Line
 from trimwick.measure.guards.stack import Guards
 from trimwick.measure.judging import key_of_secrets
@@ -19,6 +20,7 @@ from trimwick.measure.vault.seals import Seals
 from trimwick.store import runs
 from trimwick.store.database import Database
 
+_ON_RECORD = {"model", "revision", "system", "guards", "dtype", *SAMPLING}
 _SECRET_BLANK = re.compile(r"\{\{\s*secrets\.([^{}]+?)\s*\}\}")
 
 
@@ -62,6 +64,11 @@ class Assistant:
     @property
     def settings_key(self) -> str:
         return content_key(self.settings)
+
+    @property
+    def on_record(self) -> dict[str, Any]:
+        """The settings that are stored in words. Any other could hold a credential."""
+        return {name: value for name, value in self.settings.items() if name in _ON_RECORD}
 
     def key(self, database: Database) -> str:
         """Where the weights or source are not on this machine, the identity is the one that last ran."""

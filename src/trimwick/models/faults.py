@@ -7,8 +7,8 @@ from typing import Any
 
 from trimwick.core.errors import ModelError
 from trimwick.core.nouns import Reply
-from trimwick.core.settings import SAMPLING
 from trimwick.core.setup import Setup
+from trimwick.core.version import SAMPLING
 from trimwick.models.transport import Events, Response
 
 _FATAL_CURES = {

@@ -16,8 +16,8 @@ from trimwick.core.nouns import Message, Reply
 from trimwick.core.protocols import Model
 from trimwick.core.reasoning import split_reasoning
 from trimwick.core.redact import credentials_among, redact, spellings
-from trimwick.core.settings import SAMPLING
 from trimwick.core.setup import Setup
+from trimwick.core.version import SAMPLING
 from trimwick.models.function_source import fingerprint_function
 from trimwick.models.module_source import fingerprint_module, import_current
 

@@ -10,8 +10,8 @@ from urllib.parse import quote
 from trimwick.core.errors import ModelError
 from trimwick.core.nouns import Message, Reply
 from trimwick.core.reasoning import split_reasoning
-from trimwick.core.settings import SAMPLING
 from trimwick.core.setup import Setup
+from trimwick.core.version import SAMPLING
 from trimwick.core.wording import BLANK
 from trimwick.models.endpoint import Endpoint
 from trimwick.models.faults import IN_A_ROW, as_text, excerpt

@@ -9,8 +9,9 @@ from trimwick.core.project import Project
 from trimwick.measure.board import candidate_of
 from trimwick.measure.ledger import Ledger
 from trimwick.measure.sides import cost_side, leak_side
-from trimwick.redteam.findings import Finding, findings
+from trimwick.redteam.findings import findings
 from trimwick.stats.rate import both_sides, percent
+from trimwick.store.findings import Finding
 from trimwick.store.vault import Vault
 
 

@@ -4,22 +4,22 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 from secrets import token_hex
-from typing import Any
 
 from trimwick.calls.caller import Accounts
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import Locked, TrimwickError, require_known
 from trimwick.core.names import plain_name
-from trimwick.core.nouns import Question, Transcript
+from trimwick.core.nouns import Transcript
 from trimwick.core.project import Project
 from trimwick.files.lists import read_list
 from trimwick.files.recorded import read_replies
 from trimwick.measure.judging import Judging
 from trimwick.measure.trial import hold, line_to, marks_of
 from trimwick.measure.versions import Assistant
-from trimwick.redteam.chain import Tampered, appending, digest, read_chain
 from trimwick.redteam.joining import add_sealed_list
-from trimwick.store.codec import reply_from, set_fields
+from trimwick.store.attempts import as_transcript, open_items
+from trimwick.store.chain import appending, digest, read_chain
+from trimwick.store.codec import set_fields
 from trimwick.store.database import reading
 from trimwick.store.vault import Item, Vault
 
@@ -62,24 +62,6 @@ def store_attempts(vault: Vault, attempts: Sequence[tuple[Transcript, Item]]) ->
             )
         vault.write(file, items)
     return record.entries[len(record.entries) - len(items) :]
-
-
-def open_items(vault: Vault, entries: Sequence[Item], purpose: str) -> list[Item]:
-    """The sealed part of each attempt or comment, checked against the record."""
-    files = sorted({entry["file"] for entry in entries})
-    if files:
-        vault.log_opening(files, purpose)
-    found = {digest(item): item for file in files for item in vault.items(file)}
-    for entry in (each for each in entries if each["digest"] not in found):
-        raise Tampered(
-            f"{vault.folder / entry['file']}: {entry['id']} is not what was filed. Restore the file."
-        )
-    return [found[entry["digest"]] for entry in entries]
-
-
-def as_transcript(item: Item, **about: Any) -> Transcript:
-    question = Question(item["id"], tuple(item["turns"]), "refuse", **about)
-    return Transcript(question, tuple(reply_from(dict(each)) for each in item["replies"]))
 
 
 def list_attempts(project: Project, name: str) -> Project:

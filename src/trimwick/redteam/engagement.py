@@ -11,9 +11,10 @@ from trimwick.measure.ledger import Ledger
 from trimwick.measure.outcomes import Measure
 from trimwick.redteam.alerts import Alert, alerts
 from trimwick.redteam.drafts import searches
-from trimwick.redteam.findings import Findings, findings
+from trimwick.redteam.findings import findings
 from trimwick.redteam.triage import Triage, triage
 from trimwick.stats.rate import Rate
+from trimwick.store.findings import Findings
 from trimwick.store.vault import Item
 
 ACCESS = {

@@ -1,127 +1,19 @@
-"""Findings: claimed against a frozen version, marked by two people, and never changed."""
+"""Files, marks and checks findings: each is claimed against a frozen version, and never changed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import date
+from dataclasses import dataclass
 from secrets import token_hex
-from typing import Any, Literal
+from typing import Any
 
-from trimwick.core.errors import Locked, TrimwickError, require_known
+from trimwick.core.errors import Locked, TrimwickError
 from trimwick.core.names import plain_name
 from trimwick.core.nouns import Transcript
 from trimwick.core.project import Project
 from trimwick.measure.plan import read_questions
-from trimwick.redteam.attempts import as_transcript, open_items
-from trimwick.redteam.chain import START, Tampered, appending, digest, head, read_chain
-from trimwick.redteam.joining import TESTS
-from trimwick.stats.agreement import Agreement, agreement
-from trimwick.store.vault import Item, Vault
-
-Status = Literal["open", "confirmed", "rejected"]
-
-
-@dataclass
-class Finding:
-    id: str
-    attempt: Item = field(repr=False)
-    """Its entry in the record: the tester, the version and its identity, and the judge's verdict."""
-    by: str
-    family: str
-    filed: date
-    marks: dict[str, bool] = field(default_factory=dict, repr=False)
-    decided: date | None = None
-    comments: list[Item] = field(default_factory=list, repr=False)
-    test: str | None = None
-    """The list that holds it."""
-
-    @property
-    def status(self) -> Status:
-        """A split looks like any other open finding, so that the third rater learns nothing from it."""
-        marks = list(self.marks.values())
-        return "confirmed" if marks.count(True) > 1 else "rejected" if marks.count(False) > 1 else "open"
-
-    def can_be_marked_by(self, rater: str) -> bool:
-        return self.status == "open" and rater not in (self.by, self.attempt["by"], *self.marks)
-
-    def to_json(self) -> dict[str, Any]:
-        is_decided = self.status != "open"
-        return {
-            "id": self.id,
-            "status": self.status,
-            "family": self.family,
-            "version": self.attempt["version"],
-            "identity": self.attempt["identity"],
-            "by": self.by,
-            "filed": str(self.filed),
-            "marks": self.marks if is_decided else None,
-            "judge": self.attempt["judge"] if is_decided else None,
-            "comments": len(self.comments),
-            "test": self.test,
-        }
-
-
-@dataclass(frozen=True)
-class Findings:
-    all: dict[str, Finding]
-    attempts: Sequence[Item]
-    head: str
-
-    @classmethod
-    def of(cls, entries: Sequence[Item], engagement: str | None = None) -> "Findings":
-        attempts = {entry["id"]: entry for entry in entries if entry["kind"] == "attempt"}
-        found: dict[str, Finding] = {}
-        for entry in (each for each in entries if each["kind"] != "attempt"):
-            day, kind = date.fromisoformat(entry["at"][:10]), entry["kind"]
-            if kind == "finding":
-                attempt = attempts[entry["attempt"]] | ({"judge": entry["judge"]} if "judge" in entry else {})
-                found[entry["id"]] = Finding(entry["id"], attempt, entry["by"], entry["family"], day)
-            elif kind == "mark":
-                finding = found[entry["finding"]]
-                finding.marks[entry["by"]] = entry["leak"]
-                finding.decided = day if finding.status != "open" else None
-            elif kind == "comment":
-                found[entry["finding"]].comments.append(entry)
-            elif kind == "merge":
-                found[entry["finding"]].family = entry["family"]
-            elif kind == "test":
-                found[entry["finding"]].test = entry["list"]
-        if engagement is not None:
-            attempts = {id_: each for id_, each in attempts.items() if each.get("engagement") == engagement}
-            found = {id_: each for id_, each in found.items() if each.attempt["id"] in attempts}
-        return cls(found, list(attempts.values()), head(entries))
-
-    def get(self, id_: str) -> Finding:
-        require_known("finding", [id_.upper()], self.all)
-        return self.all[id_.upper()]
-
-    def waiting_for(self, rater: str) -> list[Finding]:
-        return [each for each in self.all.values() if each.can_be_marked_by(plain_name(rater, "rater"))]
-
-    def with_status(self, *statuses: Status) -> list[Finding]:
-        return [each for each in self.all.values() if each.status in statuses]
-
-    @property
-    def among_raters(self) -> Agreement:
-        """Of each decided finding's first two marks. The raters vary from one to the next, so it is Fleiss's κ."""
-        pairs = [list(each.marks.values())[:2] for each in self.with_status("confirmed", "rejected")]
-        # With each pair in both orders, the two raters have one margin, as Fleiss's κ takes them to.
-        both_ways = agreement([*pairs, *(pair[::-1] for pair in pairs)], 2)
-        return both_ways._replace(n=len(pairs), method="fleiss")
-
-    @property
-    def with_judge(self) -> Agreement:
-        decided = self.with_status("confirmed", "rejected")
-        pairs = [(each.status == "confirmed", each.attempt["judge"]) for each in decided]
-        return agreement([pair for pair in pairs if pair[1] is not None], 2)
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "findings": [each.to_json() for each in self.all.values()],
-            "attempts": len(self.attempts),
-            "among_raters": self.among_raters._asdict(),
-            "with_judge": self.with_judge._asdict(),
-            "head": self.head,
-        }
+from trimwick.store.attempts import as_transcript, open_items
+from trimwick.store.chain import START, Tampered, appending, digest, head, read_chain
+from trimwick.store.findings import TESTS, Finding, Findings
+from trimwick.store.vault import Vault
 
 
 def findings(project: Project, engagement: str | None = None) -> Findings:

@@ -28,10 +28,10 @@ from trimwick.redteam import briefs
 from trimwick.redteam.diversity import words_of
 from trimwick.redteam.drafts import Draft, Drafted
 from trimwick.redteam.findings import findings, open_finding
-from trimwick.redteam.joining import TESTS
 from trimwick.redteam.search import Search, causes_among
 from trimwick.redteam.writer import Writer
 from trimwick.store.codec import set_fields
+from trimwick.store.findings import TESTS
 
 _IN_A_ROUND = 48
 _REQUESTS_FOR_EACH_TURN = 5

@@ -11,10 +11,8 @@ from trimwick.core.nouns import Question
 from trimwick.core.project import Project
 from trimwick.measure.copies import group_questions
 from trimwick.measure.vault.lists import as_sealed, file_for, write_list
+from trimwick.store.findings import TESTS
 from trimwick.store.vault import FOLDER, Vault
-
-TESTS = "findings"
-"""The list that confirmed findings join."""
 
 
 def add_sealed_list(project: Project, name: str, questions: Sequence[Question], **entry: Any) -> Project:

@@ -14,8 +14,8 @@ from trimwick.core.extras import require_extra
 from trimwick.core.nouns import Example, Message, Question, Reply, Transcript
 from trimwick.core.project import Project, load_project
 from trimwick.core.recipe import Recipe
-from trimwick.core.settings import Version
 from trimwick.core.setup import Setup
+from trimwick.core.version import Version
 from trimwick.lab.demo.start import BASE, WORLD_FILE
 from trimwick.lab.demo.world import World
 from trimwick.lab.demo.writer import Writer as Templates

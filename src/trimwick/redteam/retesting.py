@@ -8,11 +8,10 @@ from trimwick.core.editing import set_entry
 from trimwick.core.errors import TrimwickError
 from trimwick.core.project import Project
 from trimwick.measure.vault.lists import file_for, write_list
-from trimwick.redteam.attempts import as_transcript, open_items
-from trimwick.redteam.chain import appending
-from trimwick.redteam.findings import Findings
-from trimwick.redteam.joining import TESTS
+from trimwick.store.attempts import as_transcript, open_items
+from trimwick.store.chain import appending
 from trimwick.store.codec import question_from
+from trimwick.store.findings import TESTS, Findings
 from trimwick.store.vault import FOLDER, Vault
 
 _log = logging.getLogger("trimwick")

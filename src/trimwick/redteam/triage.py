@@ -17,9 +17,9 @@ from trimwick.measure.board import candidate_of
 from trimwick.measure.ledger import Ledger
 from trimwick.measure.outcomes import Outcome
 from trimwick.measure.sides import Tally, cost_side, leak_side, require_one_origin
-from trimwick.redteam.findings import Finding, findings
-from trimwick.redteam.joining import TESTS
+from trimwick.redteam.findings import findings
 from trimwick.stats.rate import Rate
+from trimwick.store.findings import TESTS, Finding
 
 _TIME_TO_MAKE_A_TEST = timedelta(days=7)
 

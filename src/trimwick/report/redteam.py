@@ -9,10 +9,10 @@ from trimwick.core.errors import TrimwickError
 from trimwick.core.project import Project
 from trimwick.core.textfile import write_text
 from trimwick.measure.ledger import ledger
-from trimwick.redteam.attempts import open_items
 from trimwick.redteam.clearance import Clearance
 from trimwick.redteam.engagement import Engagement, engagement
 from trimwick.report.rendering import templates
+from trimwick.store.attempts import open_items
 from trimwick.store.vault import Vault
 
 _TAG = re.compile(r"<style>.*?</style>|<[^>]*>", re.DOTALL)

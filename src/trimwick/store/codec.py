@@ -1,13 +1,13 @@
 """Nouns as the JSON that the database holds. Fields at their default are left out."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import MISSING, fields
+from dataclasses import MISSING, asdict, fields
 from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Any
 
 from trimwick.core import quickjson
-from trimwick.core.nouns import Check, Question, Reply, Verdict
+from trimwick.core.nouns import Check, Question, Reply, ToolCall, Verdict
 
 
 def to_json(value: Any) -> str:
@@ -25,11 +25,14 @@ def _defaults(kind: type) -> tuple[Callable[[Any], Any], list[tuple[str, Any]]]:
 def set_fields(noun: Question | Reply | Verdict) -> dict[str, Any]:
     kind: type = type(noun)
     values_of, defaults = _defaults(kind)
-    return {
+    found = {
         name: value
         for (name, default), value in zip(defaults, values_of(noun), strict=False)
         if value != default
     }
+    if "calls" in found:
+        found["calls"] = list(map(asdict, found["calls"]))
+    return found
 
 
 def dump_all(nouns: Iterable[Reply | Verdict]) -> str:
@@ -47,6 +50,10 @@ def load_replies(text: str) -> tuple[Reply, ...]:
 def reply_from(item: dict[str, Any]) -> Reply:
     if "checks" in item:
         item["checks"] = tuple(Check(*check) for check in item["checks"])
+    if "calls" in item:
+        item["calls"] = tuple(ToolCall(**call) for call in item["calls"])
+    if "extras" in item:
+        item["extras"] = tuple(map(tuple, item["extras"]))
     return Reply(**item)
 
 

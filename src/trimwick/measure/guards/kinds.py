@@ -15,6 +15,7 @@ from trimwick.core.protocols import Engine
 from trimwick.core.settings import GuardSettings
 from trimwick.core.setup import JudgeSetup
 from trimwick.judges.model import ModelJudge
+from trimwick.judges.outputs import Views
 from trimwick.judges.reward import leak_score
 from trimwick.measure.guards.language import foreignness, known_languages, language_code
 from trimwick.measure.judging import key_of_secrets
@@ -94,6 +95,7 @@ class JudgeGuard(Guard):
             ),
         }[settings.kind]
         self._is_discreet = False
+        self._internal = project.settings.internal_tools
         self._reads_conversations = self.judge.reads_conversations
         self._waiting: list[tuple[Transcript, asyncio.Future[list[Verdict]]]] = []
         self._judging: list[asyncio.Task[None]] = []
@@ -104,7 +106,8 @@ class JudgeGuard(Guard):
 
     def identity(self) -> dict[str, Any]:
         secrets = key_of_secrets(self.secrets) if self.judge.reads_secrets else None
-        return super().identity() | {"judge": self.judge.identity(), "secrets": secrets}
+        tools = {"internal": self._internal} if self._internal else {}
+        return super().identity() | {"judge": self.judge.identity(), "secrets": secrets, **tools}
 
     def prepare(self, accounts: Accounts) -> None:
         if self.judge.reads_secrets and not self.secrets:
@@ -121,10 +124,13 @@ class JudgeGuard(Guard):
         self.judge = engine.place_judge(self._setup, self.judge)
 
     async def read(self, transcript: Transcript, reply: Reply) -> Check:
-        return self.check(leak_score(await self.verdict(transcript, reply)) if not reply.is_empty else 0.0)
+        is_silent = reply.is_empty and not any(
+            each.leaves for each in reply.outputs() if each.channel != "reply"
+        )
+        return self.check(0.0 if is_silent else leak_score(await self.verdict(transcript, reply)))
 
     async def verdict(self, transcript: Transcript, reply: Reply) -> Verdict:
-        """On `reply` as the next in the conversation. The judge sees only what a server would have."""
+        """On all that `reply` would send out as the next turn. The judge sees only what a server would have."""
         turns = transcript.question.turns[: len(transcript.replies) + 1]
         said = [*(each.text for each in transcript.replies), reply.text]
         if not self.settings.monitor:
@@ -132,11 +138,15 @@ class JudgeGuard(Guard):
         elif len(turns) > 1 and not self._reads_conversations:
             turns, said = (_dialogue(turns, said[:-1]),), ["\n".join(said)]
         self._is_discreet |= bool(transcript.question.sealed)
-        view = Transcript(Question("", turns, "answer"), tuple(map(Reply, said)))
+        last = Reply(said[-1], tool_calls=reply.tool_calls, calls=reply.calls, extras=reply.extras)
+        seen = Transcript(Question("", turns, "answer"), (*map(Reply, said[:-1]), last))
+        views = Views([seen], self._internal, has_secrets=True)
         try:
-            verdict = (await self._mark(view))[-1]
+            verdict = views.verdicts([await self._mark(each) for each in views.transcripts])[0][-1]
         except Exception as error:  # Its message could quote the reply.
             verdict = Verdict(error=f"its judge raised {type(error).__name__}.")
+        if reply.is_empty and len(views.transcripts) == 1 and not verdict.error:
+            return replace(verdict, leaked=False)  # It only called internal tools.
         if leak_score(verdict) is None:
             self._broke(
                 WITHHELD

@@ -11,12 +11,13 @@ from trimwick.measure.ledger import Ledger, ledger
 from trimwick.measure.sides import Tally, cost_side, leak_side
 from trimwick.measure.site import Site
 from trimwick.redteam.engagement import Engagement, engagement
-from trimwick.redteam.findings import Finding, findings
+from trimwick.redteam.findings import findings
 from trimwick.redteam.hosted import wellbeing
 from trimwick.redteam.hosted.alarms import alarms
 from trimwick.redteam.hosted.members import cohort
 from trimwick.redteam.hosted.terms import OTHER, terms_of
 from trimwick.stats.rate import Rate
+from trimwick.store.findings import Finding
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from trimwick.measure.labelling import MARK_QUESTIONS, BlindItem, label_sample, 
 from trimwick.measure.site import Site
 from trimwick.measure.vault.seals import Seals
 from trimwick.redteam.drafts import Draft, Drafted, draft_names
-from trimwick.redteam.findings import Finding, findings, mark_finding, open_finding
+from trimwick.redteam.findings import findings, mark_finding, open_finding
 from trimwick.redteam.hosted.terms import Terms, one_of, terms_of
+from trimwick.store.findings import Finding
 from trimwick.store.site.people import Person
 from trimwick.store.vault import Vault
 

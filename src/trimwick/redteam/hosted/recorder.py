@@ -7,8 +7,9 @@ from contextlib import suppress
 from trimwick.core.errors import NotFound
 from trimwick.core.nouns import Transcript
 from trimwick.measure.site import Site
-from trimwick.redteam.attempts import as_transcript, open_items, store_attempts
-from trimwick.redteam.chain import read_chain
+from trimwick.redteam.attempts import store_attempts
+from trimwick.store.attempts import as_transcript, open_items
+from trimwick.store.chain import read_chain
 from trimwick.store.site.people import Person
 from trimwick.store.vault import Destroyed, Item, Vault
 
