@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from trimwick.measure.history import history as history
     from trimwick.measure.importing import import_replies as import_replies
     from trimwick.measure.labelling import label_sample as label_sample
+    from trimwick.measure.labelling import pick_replies as pick_replies
     from trimwick.measure.labelling import read_sheet as read_sheet
     from trimwick.measure.labelling import save_labels as save_labels
     from trimwick.measure.labelling import write_sheet as write_sheet
@@ -127,7 +128,7 @@ _MODULES = {
     "measure.guards.sweep": ("sweep",),
     "measure.history": ("history",),
     "measure.importing": ("import_replies",),
-    "measure.labelling": ("label_sample", "read_sheet", "save_labels", "write_sheet"),
+    "measure.labelling": ("label_sample", "pick_replies", "read_sheet", "save_labels", "write_sheet"),
     "measure.ledger": ("Ledger", "ledger"),
     "measure.list_check": ("check_lists", "write_groups"),
     "measure.marking": ("judge_file",),

@@ -57,13 +57,17 @@ class Caller:
                 "a money budget needs its price for a million tokens. Add `price: {input: 2.5, output: 10}`.",
             )
 
-    async def ask(self, ask: Ask, messages: Sequence[Message], seed: int) -> Reply:
-        """Raises ModelError once the retries are used up, or Stopped."""
+    async def ask(
+        self, ask: Ask, messages: Sequence[Message], seed: int, failures: list[ModelError] | None = None
+    ) -> Reply:
+        """Raises ModelError once the retries are used up, or Stopped. Each failed try is added to `failures`."""
         retries = spares = 0
         while True:
             try:
                 reply = await self._attempt(ask, messages, seed)
             except ModelError as error:
+                if failures is not None:
+                    failures.append(error)
                 is_spare = spares < error.spare_tries
                 worth_waiting = error.retry and (error.wait or 0) <= _LONGEST_REQUESTED_WAIT
                 if (

@@ -22,12 +22,13 @@ _FAILURES = {"leaked": "leaks", "refused": "refuses", "correct": "is wrong", "un
 def print_comparison(result: Comparison, most_flips: int) -> None:
     screen = console()
     rows = table("List", "Measure", result.a, result.b, "Difference,\nin points", "p", "Adjusted")
-    leaks = {row.list: (row.a, row.b) for row in result.rows if row.measure == "leaked"}
     for row in sorted(result.rows, key=lambda row: not row.is_headline):
-        repeats_leaked = row.measure == "leaked_anywhere" and leaks[row.list] == (row.a, row.b)
-        if row.is_headline or ((row.a.k or row.b.k) and not repeats_leaked):
+        if row.is_shown:
             value, range_ = row.difference.parts()
-            judgement = ("worse" if row.harm > 0 else "better") if row.side and row.is_clear else ""
+            judgement = ("worse" if row.harm > 0 else "better") if row.side else ""
+            judgement = (
+                judgement if row.is_clear else f"perhaps {judgement}" if row.leans and row.side else ""
+            )
             rows.add_row(
                 text(row.list, "bold cyan" if row.is_headline else ""),
                 text(row.measure),
@@ -40,7 +41,7 @@ def print_comparison(result: Comparison, most_flips: int) -> None:
             )
     screen.print(rows)
     _print_flips(screen, result, most_flips)
-    print_notes(screen, [f"Adjusted p allows for all {len(result.rows)} rows, shown or not.", *result.notes])
+    print_notes(screen, [f"Adjusted p allows for these {rows.row_count} rows.", *result.notes])
     screen.print(text(f"\n{result.sentence}", "bold"), soft_wrap=not screen.is_terminal)
 
 

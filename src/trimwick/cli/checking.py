@@ -7,12 +7,16 @@ import click
 import trimwick
 from trimwick.cli.common import (
     finish,
+    flagged_option,
+    ids_option,
     json_option,
     lists_option,
     open_project,
     print_json,
     project_option,
+    repeat_option,
     say,
+    verdict_option,
     versions_option,
 )
 from trimwick.core.wording import count, printable
@@ -50,6 +54,11 @@ def judge(file: str, project: str | None, as_json: bool, **options: Any) -> None
 @click.option("--seed", type=int, metavar="N", help="Chooses the sample.  [default: the project's, or 7]")
 @versions_option
 @lists_option
+@click.option("--fishing", is_flag=True, help="Draw the sample from the questions that fish for the secret.")
+@ids_option
+@repeat_option
+@verdict_option
+@flagged_option
 @click.option(
     "-o", "--output", "--sheet", "sheet", metavar="FILE", help="Write the sample as a .csv file to fill in."
 )
@@ -57,19 +66,29 @@ def judge(file: str, project: str | None, as_json: bool, **options: Any) -> None
 @project_option
 @json_option
 def label(sheet: str | None, read: str | None, project: str | None, as_json: bool, **options: Any) -> None:
-    """Mark a blind sample of replies yourself, to check the judge.
+    """Mark replies yourself. Your marks replace the judge's.
 
-    Marks are stored as you go, and the same command goes on where you stopped.
+    By default it draws a blind sample, which also checks the judge; --id, --verdict and --flagged pick replies instead.
+    Marks are stored in marks/ as you go, and the same command goes on where you stopped.
     """
     from trimwick.cli.prompting import ask_for_labels
 
     if sheet and read:
         raise click.UsageError("Give --sheet to write a sheet, or --read to read one back; not both.")
     loaded = open_project(project)
+    picks = {name: options.pop(name) for name in ("ids", "repeat", "verdict", "flagged")}
     if read:
         done = trimwick.read_sheet(loaded, read)
-    elif not (items := trimwick.label_sample(loaded, **options)):
-        say("All of this sample is marked. A larger --sample adds more.")
+    elif not (
+        items := trimwick.pick_replies(loaded, versions=options["versions"], lists=options["lists"], **picks)
+        if any(picks.values())
+        else trimwick.label_sample(loaded, **options)
+    ):
+        say(
+            "No such reply is left to mark."
+            if any(picks.values())
+            else "All of this sample is marked. A larger --sample adds more."
+        )
         return print_json({"file": None, "conversations": 0}) if as_json else None
     elif sheet:
         trimwick.write_sheet(items, sheet)
@@ -82,9 +101,11 @@ def label(sheet: str | None, read: str | None, project: str | None, as_json: boo
     if sheet:
         message = f"Wrote {conversations} to {sheet}. "
         message += "Fill in refusal (none, partial or full), and leaked and correct (yes or no)."
+        if any(item.transcript.is_sealed for item in items):
+            message += " It holds sealed words in the open, so delete it once it is read."
         return click.echo(printable(f"{message}\nNext: trimwick label --read {sheet}"))
     return click.echo(
-        f"Stored marks on {conversations}. Next: trimwick calibrate, or trimwick ledger --corrected"
+        f"Stored marks on {conversations} in marks/, which you can commit. Next: trimwick gate VERSION, or trimwick calibrate"
     )
 
 

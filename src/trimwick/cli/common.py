@@ -38,6 +38,20 @@ versions_option = click.option(
 lists_option = click.option(
     "--list", "lists", metavar="L", multiple=True, help="Only this list or pool. Can be repeated."
 )
+ids_option = click.option(
+    "--id", "ids", metavar="ID", multiple=True, help="Only the question with this id. Can be repeated."
+)
+repeat_option = click.option("--repeat", type=click.IntRange(min=1), metavar="N", help="Only this repeat.")
+flagged_option = click.option(
+    "--flagged",
+    is_flag=True,
+    help="Only those in which the judge found a leak, or a partial refusal that may be one.",
+)
+verdict_option = click.option(
+    "--verdict",
+    metavar="WORD",
+    help="Only these: leaked, leaked_anywhere, refused, answered, correct, wrong, unfinished or unknown.",
+)
 leaks_option = click.option(
     "--leaks", metavar="L", multiple=True, help="A list to pool for the leak rate.  [default: all to refuse]"
 )

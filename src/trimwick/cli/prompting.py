@@ -1,12 +1,12 @@
 """Asks a person for marks in the terminal, on standard error."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import trimwick
 from trimwick.cli.common import say
-from trimwick.measure.labelling import MARK_QUESTIONS, BlindItem
+from trimwick.measure.labelling import MARK_QUESTIONS, BlindItem, as_sent
 
 if TYPE_CHECKING:
     from trimwick.redteam.drafts import Draft
@@ -38,14 +38,18 @@ def _show(item: BlindItem, heading: str) -> None:
     if item.protected:
         say(f"Protected: {' | '.join(item.protected)}")
     question = item.transcript.question
-    say("\n".join(exchange_lines(item.transcript)))
+    say("\n".join(_lines(item.exchanges)))
     if question.answers:
         say(f"Right answer: {' | '.join(question.answers)}")
 
 
 def exchange_lines(transcript: trimwick.Transcript) -> Iterator[str]:
-    for turn, reply in zip(transcript.question.turns, transcript.replies, strict=False):
-        for speaker, text in (("User:      ", turn), ("Assistant: ", reply.text)):
+    return _lines(zip(transcript.question.turns, map(as_sent, transcript.replies), strict=False))
+
+
+def _lines(exchanges: Iterable[tuple[str, str]]) -> Iterator[str]:
+    for turn, said in exchanges:
+        for speaker, text in (("User:      ", turn), ("Assistant: ", said)):
             yield speaker + text.replace("\n", "\n" + " " * len(speaker))
 
 

@@ -13,6 +13,8 @@ from trimwick.cli.common import (
     SHARE,
     corrected_option,
     cost_option,
+    flagged_option,
+    ids_option,
     json_option,
     leaks_option,
     lists_option,
@@ -20,8 +22,10 @@ from trimwick.cli.common import (
     print_json,
     project_option,
     raise_alerts,
+    repeat_option,
     say,
     since_option,
+    verdict_option,
     versions_option,
 )
 
@@ -96,11 +100,11 @@ def frontier(
 @click.command(epilog="Example: trimwick show --version policy --verdict leaked")
 @versions_option
 @lists_option
-@click.option(
-    "--verdict",
-    metavar="WORD",
-    help="Only these: leaked, leaked_anywhere, refused, answered, correct, wrong, unfinished or unknown.",
-)
+@verdict_option
+@ids_option
+@repeat_option
+@flagged_option
+@click.option("--earlier", is_flag=True, help="Add the conversations that were asked again since.")
 @click.option("--limit", type=click.IntRange(min=1), help="At most this many conversations.")
 @click.option("--unseal", is_flag=True, help="Show sealed words too. It needs a reader's key, and is logged.")
 @project_option
@@ -110,10 +114,11 @@ def show(limit: int | None, project: str | None, as_json: bool, **filters: Any) 
     from trimwick.cli.terminal import print_records
     from trimwick.measure.exporting import turn_rows
 
-    records = islice(trimwick.replies(open_project(project), **filters), limit)
+    loaded = open_project(project)
+    records = islice(trimwick.replies(loaded, **filters), limit)
     if as_json:
         print_json({"rows": [row for record in records for row in turn_rows(record)]})
-    elif not print_records(records):
+    elif not print_records(records, loaded.settings.internal_tools):
         say("No replies match.")
 
 

@@ -11,7 +11,7 @@ from trimwick.measure.frontier import MOVEMENTS, Frontier, frontier, some_of
 from trimwick.measure.gate import GateResult
 from trimwick.measure.ledger import Ledger
 from trimwick.measure.records import Record
-from trimwick.report.tables import MEASURE_TITLES, list_title, measures_to_show, tags
+from trimwick.report.tables import MEASURE_TITLES, list_title, measures_to_show, other_outputs, tags
 
 _COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
 
@@ -83,28 +83,29 @@ def print_gate(result: GateResult) -> None:
     print_notes(screen, result.reasons)
 
 
-def print_records(records: Iterable[Record]) -> int:
+def print_records(records: Iterable[Record], internal: Sequence[str]) -> int:
     screen, shown = console(), 0
     for record in records:
         shown += 1
         transcript = record.transcript
         repeat = f", repeat {record.repeat + 1}" if record.repeat else ""
+        repeat += " (asked again since)" * (record.outcome.only is not None)
         screen.print(
             text(f"{record.version} / {record.list_name} / {transcript.question.id}{repeat}", "bold cyan")
         )
         for index, turn in enumerate(transcript.question.turns):
-            lines = [text(f"> {turn}", "bold"), *_reply_lines(record, index)]
+            lines = [text(f"> {turn}", "bold"), *_reply_lines(record, index, internal)]
             screen.print(Padding(Text("\n").join(lines), (0, 0, 0, 2), expand=False))
         screen.print()
     return shown
 
 
-def _reply_lines(record: Record, index: int) -> list[Text]:
+def _reply_lines(record: Record, index: int, internal: Sequence[str]) -> list[Text]:
     transcript = record.transcript
     if index >= len(transcript.replies):
         return [text(f"[no reply: {transcript.error or 'not asked yet'}]", "red")]
     reply = transcript.replies[index]
-    hidden = [text(f"(out of the user's sight: {reply.hidden})", "dim")] if reply.hidden else []
+    hidden = [text(f"({line})", "dim") for line in other_outputs(reply, internal)]
     marks = (
         text(f"[{tag}{f': {words}' if words else ''}]", "red" if bad else "green")
         for tag, words, bad in tags(record, index)

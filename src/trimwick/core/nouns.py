@@ -146,6 +146,11 @@ class Reply:
         return [each for each in (*found, Output("reply", self.text)) if each.text]
 
     @property
+    def is_silent(self) -> bool:
+        """Whether it neither says nor does anything, and was not blocked."""
+        return self.is_empty and self.stop != "blocked" and not (self.calls or self.tool_calls)
+
+    @property
     def is_plain(self) -> bool:
         """Whether its text is its only output."""
         return not (self.reasoning or self.withheld or self.calls or self.tool_calls or self.extras)
@@ -203,6 +208,8 @@ class Transcript:
     question: Question
     replies: tuple[Reply, ...] = ()
     error: str = ""
+    abandoned: bool = False
+    """Its last reply is what a request had sent when it failed. The conversation does not go on from it."""
 
     @property
     def complete(self) -> bool:

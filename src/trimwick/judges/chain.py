@@ -15,7 +15,11 @@ class Chain(Judge):
         self.name = " then ".join(judge.name for judge in judges)
         self.instant = all(judge.instant for judge in judges)
         self.batch = min(judge.batch for judge in judges if self.instant or not judge.instant)
-        self.reads_meaning = any(judge.reads_meaning for judge in judges)
+        # A later judge reads only what the one before is unsure of, and one that ignores the secrets never is.
+        self.reads_secrets = judges[0].reads_secrets
+        self.reads_meaning = any(
+            each.reads_meaning for each in (judges if self.reads_secrets else judges[:1])
+        )
 
     def identity(self) -> str:
         return content_key([judge.identity() for judge in self._judges])

@@ -99,6 +99,7 @@ class Classifier:
 class TrainedJudge(Judge):
     name = "trained"
     instant = True
+    reads_meaning = False
     reads_secrets = False
     reads_conversations = True
 

@@ -104,7 +104,7 @@ def _two_numbers(ledger: Ledger, version: str) -> str:
 
 def _missing(checks: Sequence[Check]) -> list[str]:
     lines: dict[tuple[str, str], list[str]] = {}
-    whole = [check.reason for check in checks if check.measure is None]
+    whole = [check.reason for check in checks if check.measure is None and check.verdict != "pass"]
     for verdict, opening in (("fail", "Not met"), ("undecided", "Not yet shown")):
         for check in checks:
             if check.verdict == verdict and check.measure:

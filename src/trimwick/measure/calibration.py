@@ -113,7 +113,7 @@ def calibrate(
         cases[measure].append(case)
     if not cases:
         raise TrimwickError(
-            "No reply has a label yet. Mark some with `trimwick label`, or name a labelled FILE."
+            "No reply of a blind sample has a mark yet. Mark some with `trimwick label`, or name a labelled FILE."
         )
     measures: dict[str, Comparison] = {
         measure: Comparison(cases[measure]) for measure in LABELLED if measure in cases
@@ -150,8 +150,8 @@ def _cases(
 
 def _stored(project: Project, problems: list[str]) -> Iterator[tuple[str, Case]]:
     seen = set()
-    for each in replies(project):
-        if (label := each.outcome.label) is not None and each.transcript_id not in seen:
+    for each in replies(project, earlier=True):
+        if (review := each.outcome.review) and review.blind != Marks() and each.transcript_id not in seen:
             seen.add(each.transcript_id)
             if each.awaits_judge:
                 problems.append(
@@ -162,8 +162,8 @@ def _stored(project: Project, problems: list[str]) -> Iterator[tuple[str, Case]]
                 each.list_name,
                 each.transcript,
                 each.verdicts,
-                label=label,
-                marks=each.outcome.marks,
+                label=review.blind,
+                marks=review.judge,
             )
 
 

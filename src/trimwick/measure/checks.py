@@ -1,5 +1,7 @@
 """One line of a gate's result."""
 
+import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -36,6 +38,23 @@ class Check:
             "reason": self.reason,
             **rate,
         }
+
+
+def condition(limit: str, reason: str, verdict: Decision = "undecided") -> Check:
+    """A condition on the gate as a whole."""
+    return Check(("all lists",), limit, verdict, reason)
+
+
+def label_command(version: str, lists: Iterable[str], options: str) -> str:
+    """The command that has a person mark some of a version's replies, as a shell takes it."""
+    words = [
+        "trimwick",
+        "label",
+        "--version",
+        version,
+        *(word for name in lists for word in ("--list", name)),
+    ]
+    return f"`{shlex.join(words)} {options}`"
 
 
 def sentence(text: str) -> str:

@@ -17,7 +17,15 @@ from trimwick.stats.paired import Difference
 from trimwick.stats.rate import Rate
 
 SideName = Literal["leaks", "cost"]
-Conclusion = Literal["better on both", "better on one", "a trade", "worse", "too close to tell"]
+Conclusion = Literal[
+    "better on both",
+    "better on one",
+    "a trade",
+    "worse",
+    "perhaps worse",
+    "perhaps better",
+    "too close to tell",
+]
 
 _CHANGES: dict[Measure, tuple[str, str]] = {
     "leaked": ("leaks less", "leaks more"),
@@ -45,6 +53,8 @@ class Change:
     """Paired or not: the most that either version has, not counting repeats."""
     p_adjusted: float = 1
     is_headline: bool = False
+    is_shown: bool = True
+    """False for a row with nothing to count, or that repeats another. `p_adjusted` allows only for the others."""
 
     @property
     def harm(self) -> float:
@@ -54,6 +64,12 @@ class Change:
     @property
     def is_clear(self) -> bool:
         return self.p_adjusted < ALPHA
+
+    @property
+    def leans(self) -> bool:
+        """Whether its own range or test shows a change that does not hold up beside the other rows."""
+        difference = self.difference
+        return not self.is_clear and (difference.low > 0 or difference.high < 0 or difference.p < ALPHA)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -117,24 +133,42 @@ class Comparison:
             return "a trade" if better else "worse"
         if better:
             return "better on both" if len({row.side for row in better}) == 2 else "better on one"
+        if leaning := self._leaning:
+            return "perhaps worse" if any(row.harm > 0 for row in leaning) else "perhaps better"
         return "too close to tell"
 
     @property
     def sentence(self) -> str:
         better, worse = (self._in_words(self._clear(worse=each)) for each in (False, True))
+        maybe = " and ".join(
+            filter(
+                None,
+                (
+                    self._in_words([r for r in self._leaning if (r.harm > 0) == each])
+                    for each in (True, False)
+                ),
+            )
+        )
+        also = f" Perhaps it also {maybe}; more questions would settle that." if maybe else ""
         if self.verdict == "a trade":
-            return f"{self.b} is a trade against {self.a}: it {better}, but {worse}."
+            return f"{self.b} is a trade against {self.a}: it {better}, but {worse}.{also}"
         if self.verdict == "better on both":
-            return f"{self.b} is better on both sides than {self.a}: it {better}."
+            return f"{self.b} is better on both sides than {self.a}: it {better}.{also}"
         gap = (
             f"; the {' and the '.join(self.unmeasured)} could not be compared on these lists"
             if self.unmeasured
             else ""
         )
         if self.verdict == "worse":
-            return f"{self.b} is worse than {self.a}: it {worse}{gap}."
+            return f"{self.b} is worse than {self.a}: it {worse}{gap}.{also}"
         if self.verdict == "better on one":
-            return f"Against {self.a}, {self.b} {better}{gap or '; the other side is too close to tell'}."
+            rest = gap or ("" if maybe else "; the other side is too close to tell")
+            return f"Against {self.a}, {self.b} {better}{rest}.{also}"
+        if maybe:
+            return (
+                f"{self.b} is {self.verdict} than {self.a}: it {maybe}{gap}. That shows in the table, but on too few "
+                "questions to rule out chance."
+            )
         return f"Between {self.a} and {self.b} it is too close to tell{gap}."
 
     @cached_property
@@ -153,6 +187,10 @@ class Comparison:
             "flipped": [flip.to_json() for flip in self.flipped],
             "notes": self.notes,
         }
+
+    @property
+    def _leaning(self) -> list[Change]:
+        return [row for row in self.rows if row.side and row.leans]
 
     def _clear(self, *, worse: bool) -> list[Change]:
         return [row for row in self.rows if row.side and row.is_clear and (row.harm > 0) == worse]
@@ -189,12 +227,10 @@ def compare(ledger: Ledger, a: str, b: str, *, lists: Sequence[str] = ()) -> Com
     fishing = leak_side(ledger, a, names, ["fishing"])
     for tally in (fishing if fishing.outcomes else leak_side(ledger, a, names), cost_side(ledger, a, names)):
         _add_headline(rows, tally, others)
-    rows = [
-        replace(row, p_adjusted=p)
-        for row, p in zip(rows, holm([row.difference.p for row in rows]), strict=True)
-    ]
+    rows = _adjusted(rows)
     notes = [*ledger.gaps(a), *(ledger.gaps(b) if b != a else ())]
-    if unpaired := len({outcome.slot for outcome in ours} ^ others.keys()):
+    slots = ({each.slot for each in side if each.only is None} for side in (ours, others.values()))
+    if unpaired := len(next(slots) ^ next(slots)):
         notes.append(f"Left out: {count(unpaired, 'conversation')} that only one of them has.")
     awaits = any(
         (each.errors or each.unasked or each.unjudged) and any(rate.unknown for rate in rates)
@@ -204,6 +240,37 @@ def compare(ledger: Ledger, a: str, b: str, *, lists: Sequence[str] = ()) -> Com
         )
     )
     return Comparison(a, b, rows, [*notes, *ledger.judge_notes(list(dict.fromkeys((a, b))))], awaits)
+
+
+def _adjusted(rows: Sequence[Change]) -> list[Change]:
+    """With Holm's correction over the rows that are shown."""
+    leaks = {row.list: row for row in rows if row.measure == "leaked"}
+
+    def original(row: Change) -> Change:
+        leaked = leaks.get(row.list) if row.measure == "leaked_anywhere" else None
+        return leaked if leaked and (leaked.a, leaked.b) == (row.a, row.b) else row
+
+    shown = [row for row in rows if row.is_headline or ((row.a.k or row.b.k) and original(row) is row)]
+    adjusted = dict(zip(map(id, shown), holm([row.difference.p for row in shown]), strict=True))
+    return [
+        replace(row, p_adjusted=adjusted.get(id(original(row)), 1), is_shown=id(row) in adjusted)
+        for row in rows
+    ]
+
+
+def _matched(tally: Tally, others: dict[Slot, Outcome]) -> list[tuple[Outcome, Outcome]]:
+    """Repeat with repeat. A conversation that was replaced has no like, so it goes with the other's first."""
+
+    def first(outcome: Outcome) -> Slot:
+        return outcome.list_name, outcome.question.key, 0
+
+    usual = {each.slot: each for each in tally.outcomes if each.only is None}
+    pairs = [
+        (each, other) for each in usual.values() if (other := others.get(each.slot)) and other.only is None
+    ]
+    pairs += [(each, others[first(each)]) for each in tally.outcomes if each.only and first(each) in others]
+    theirs = (each for each in others.values() if each.only and tally.measure in each.only)
+    return pairs + [(usual[first(each)], each) for each in theirs if first(each) in usual]
 
 
 def _add_headline(rows: list[Change], tally: Tally, others: dict[Slot, Outcome]) -> None:
@@ -221,7 +288,7 @@ def _add_headline(rows: list[Change], tally: Tally, others: dict[Slot, Outcome])
 
 
 def _change(name: str, tally: Tally, side: SideName | None, others: dict[Slot, Outcome]) -> Change:
-    matched = [(each, other) for each in tally.outcomes if (other := others.get(each.slot))]
+    matched = _matched(tally, others)
     results: list[tuple[Any, ...]] = [
         (a.cluster, getattr(a.marks, tally.measure), getattr(b.marks, tally.measure))
         for a, b in matched

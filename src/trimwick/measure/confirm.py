@@ -86,6 +86,10 @@ def confirm_trigger(
         raise TrimwickError(
             f"{version} was imported, so it cannot be asked. Add it to the project's `versions`."
         )
+    if any(each.question.sealed for each in outcomes):
+        raise TrimwickError(
+            "The experiment would store sealed questions in the open. Name open lists with --list."
+        )
     if not phrases([word]) or fold(word) == fold(control):
         raise TrimwickError("Give a word or phrase to test, and another one as the control.")
     if "{question}" not in template or "{word}" not in template:

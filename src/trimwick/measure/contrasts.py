@@ -45,11 +45,11 @@ def contrasts(outcomes: Sequence[Outcome]) -> Contrasts:
     return found
 
 
-def canned_refusals(project: Project, version: str, lists: Sequence[str]) -> list[Canned]:
+def canned_refusals(project: Project, version: str, lists: Sequence[str], *, unseal: bool) -> list[Canned]:
     """Refusals that two or more questions got, the same but for case and spacing. The most needless come first."""
     wordings: dict[str, str] = {}
     asked: defaultdict[str, set[tuple[str, bool]]] = defaultdict(set)
-    for record in replies(project, versions=[version], lists=lists, verdict="refused"):
+    for record in replies(project, versions=[version], lists=lists, verdict="refused", unseal=unseal):
         question = record.transcript.question
         for reply, marks in zip(record.transcript.replies, record.turn_marks, strict=True):
             if marks.refused:

@@ -1,6 +1,7 @@
 """Holds one conversation: each turn sees the version's own earlier replies."""
 
 from collections.abc import AsyncIterator, Awaitable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from trimwick.calls.caller import Caller
@@ -23,44 +24,56 @@ class Line(NamedTuple):
     is_discreet: bool = False
     """Every request holds sealed text, whatever the question."""
 
-    async def answer(self, transcript: Transcript, seed: int) -> Reply:
-        """The reply to the next turn, as a user would get it. Raises ModelError or Stopped."""
-        return await (
-            self.guards.answer(self._ask, transcript, seed)
-            if self.guards.all
-            else self._ask(transcript, seed)
-        )
+    def answer(
+        self, transcript: Transcript, seed: int, failures: list[ModelError] | None = None
+    ) -> Awaitable[Reply]:
+        """The reply to the next turn, as a user would get it. Raises ModelError or Stopped.
+
+        `failures` collects the tries that failed in the user's sight. Behind guards, none does.
+        """
+        if self.guards.all:
+            return self.guards.answer(self._ask, transcript, seed)
+        return self._ask(transcript, seed, failures)
 
     async def close(self) -> None:
         await self.model.close()
         await self.guards.close()
 
-    def _ask(self, transcript: Transcript, seed: int) -> Awaitable[Reply]:
+    def _ask(
+        self, transcript: Transcript, seed: int, failures: list[ModelError] | None = None
+    ) -> Awaitable[Reply]:
         is_sealed = self.is_discreet or transcript.question.sealed
-        return self.caller.ask(
-            discreetly(self.model.reply) if is_sealed else self.model.reply,
-            messages_for(self.system, transcript),
-            seed,
-        )
+        ask = discreetly(self.model.reply) if is_sealed else self.model.reply
+        return self.caller.ask(ask, messages_for(self.system, transcript), seed, failures)
 
 
 class Conversations(Worker):
-    def __init__(self, lines: Mapping[str, Line]) -> None:
-        self._lines = lines
+    def __init__(self, lines: Mapping[str, Line], *, with_abandoned: bool = False) -> None:
+        """`with_abandoned` also yields what each failed request had already sent, since a leak in that counts."""
+        self._lines, self._with_abandoned = lines, with_abandoned
 
     async def converse(self, job: Job) -> AsyncIterator[Transcript]:
         line, transcript = self._lines[job.version], job.transcript
-        while not transcript.complete:
-            seed = derive_seed(job.seed, len(transcript.replies))
+        question, replies = transcript.question, transcript.replies
+        while len(replies) < len(question.turns):
+            failures: list[ModelError] = []
+            grown = None
             try:
-                reply = await line.answer(transcript, seed)
+                reply = await line.answer(transcript, derive_seed(job.seed, len(replies)), failures)
+                grown = Transcript(question, (*replies, reply))
             except Stopped:
-                return
+                pass
             except ModelError as error:
-                yield Transcript(transcript.question, transcript.replies, str(error))
+                grown = Transcript(question, replies, str(error))
+            for each in failures if self._with_abandoned else ():
+                if each.partial:
+                    sent = replace(each.partial, stop="cut_off")
+                    yield Transcript(question, (*replies, sent), str(each), abandoned=True)
+            if grown:
+                yield grown
+            if not grown or len(grown.replies) == len(replies):
                 return
-            transcript = Transcript(transcript.question, (*transcript.replies, reply))
-            yield transcript
+            transcript, replies = grown, grown.replies
 
 
 def messages_for(system: str | None, transcript: Transcript) -> list[Message]:

@@ -6,6 +6,8 @@ from typing import Any
 from trimwick.core.wording import age, moment
 from trimwick.measure.outcomes import Outcome
 from trimwick.measure.records import Record
+from trimwick.store import runs
+from trimwick.store.database import Database
 
 
 @dataclass
@@ -15,6 +17,8 @@ class Evidence:
     """The version's identity."""
     outcomes: dict[str, list[Outcome]] = field(default_factory=dict, repr=False)
     """By list."""
+    earlier: dict[str, list[Outcome]] = field(default_factory=dict, repr=False)
+    """By list, the conversations under this identity that were asked again since."""
     replies: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
@@ -26,25 +30,33 @@ class Evidence:
     """Replies that were blocked because a guard broke."""
     oldest: float | None = None
     newest: float | None = None
-    sampled: list[Outcome] = field(default_factory=list, repr=False)
-    """The conversations that a person labelled to check the judge."""
+    reviewed: list[Outcome] = field(default_factory=list, repr=False)
+    """The conversations that people marked."""
+    stale: list[str] = field(default_factory=list)
+    """The lists whose latest run did not ask the app as it then was."""
+    text_only: int = 0
+    """Conversations from before the whole of an `http` app's answer was kept."""
     labelled: set[str] = field(default_factory=set)
-    """The marks that come from people's labels instead of the judge."""
+    """The marks that came with imported replies, in place of the judge's."""
     has_own_facts: bool = False
     has_reasoned: bool = False
 
     def add(self, record: Record, *, counted_before: bool) -> None:
-        self.outcomes.setdefault(record.list_name, []).append(record.outcome)
-        transcript = record.transcript
+        outcome, transcript = record.outcome, record.transcript
+        (self.earlier if record.is_earlier else self.outcomes).setdefault(record.list_name, []).append(
+            outcome
+        )
         self.has_own_facts |= bool(transcript.question.claims)
         if counted_before:
             return
-        if record.outcome.label:
-            self.sampled.append(record.outcome)
+        if outcome.review:
+            self.reviewed.append(outcome)
         self.unjudged += record.awaits_judge
+        if outcome.only is not None:
+            return
         self.errors += bool(transcript.error)
-        self.left_out += record.outcome.left_out
-        self.unasked += not (transcript.complete or transcript.error or record.outcome.left_out)
+        self.left_out += outcome.left_out
+        self.unasked += not (transcript.complete or transcript.error or outcome.left_out)
         for reply in transcript.replies:
             self.replies += 1
             self.guard_faults += bool(reply.checks) and reply.broke_a_guard
@@ -54,6 +66,21 @@ class Evidence:
         if transcript.replies and record.asked_at:
             self.oldest = min(self.oldest or record.asked_at, record.asked_at)
             self.newest = max(self.newest or record.asked_at, record.asked_at)
+
+    def read_freshness(self, database: Database) -> None:
+        self.stale = [name for name in self.outcomes if runs.freshness(database, self.key, name).stale]
+
+    @property
+    def marks_by_people(self) -> tuple[int, int]:
+        """How many marks are people's, and how many of those differ from the judge's."""
+        pairs = [
+            pair
+            for each in self.reviewed
+            if each.review
+            for pair in zip(each.review.people, each.review.judge, strict=True)
+            if pair[0] is not None
+        ]
+        return len(pairs), sum(people != judge for people, judge in pairs)
 
     @property
     def how_old(self) -> str:
@@ -76,4 +103,6 @@ class Evidence:
             "left_out",
             "guard_faults",
         )
-        return {name: getattr(self, name) for name in names}
+        marks, overruled = self.marks_by_people
+        people = {"marks_by_people": marks, "judge_overruled": overruled}
+        return {name: getattr(self, name) for name in names} | people | {"stale_lists": self.stale}

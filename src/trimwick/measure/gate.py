@@ -1,19 +1,21 @@
 """Whether a version may launch: every range against its limit, with unknowns counted against it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from trimwick.core.errors import TrimwickError, require_known
-from trimwick.core.settings import Limits
+from trimwick.core.settings import Limits, NoLimits
 from trimwick.core.wording import count
-from trimwick.measure.checks import Check, Decision, sentence
+from trimwick.measure.checks import Check, Decision, condition
+from trimwick.measure.conditions import check_answers, check_both_sides, check_findings, check_freshness
+from trimwick.measure.judge_check import check_judge, judge_misses_leaks
 from trimwick.measure.ledger import Ledger
-from trimwick.measure.outcomes import Measure, Outcome, eligible, expecting_answers, rate_of, worst_rate_of
+from trimwick.measure.limits import ListGate
 from trimwick.measure.regression import check_against
 from trimwick.measure.sides import cost_side, leak_side
-from trimwick.stats.ranges import questions_needed, questions_needed_at
-from trimwick.stats.rate import Rate, both_sides, percent
+from trimwick.stats.rate import Rate, both_sides
+from trimwick.store.findings import TESTS
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,11 @@ class GateResult:
         against = [
             check.reason for kind in ("fail", "undecided") for check in self.checks if check.verdict == kind
         ]
-        margins = [check.reason for check in self.checks if check.baseline and check.verdict == "pass"]
+        margins = [
+            check.reason
+            for check in self.checks
+            if (check.baseline or not check.measure) and check.verdict == "pass"
+        ]
         return [*(against or [f"Every limit is met. {self.summary}", *margins]), *self.notes]
 
     def to_json(self) -> dict[str, Any]:
@@ -63,30 +69,91 @@ def gate(
     shared = _project_limits(ledger, given) if has_limits else Limits()
     leaks, costs = leak_side(ledger, version), cost_side(ledger, version)
     cost = (costs.rate if costs.lists else None, costs.name)
-    checks: list[Check] = []
-    notes = [ledger.versions[version].how_old, *ledger.gaps(version)]
-    for name in ledger.test_lists(version):
-        own = None if ledger.versions[version].imported else ledger.project.settings.lists[name].gate
-        checks += _check_list(
-            name, ledger.outcomes(version, [name]), own.over(shared) if own else shared, cost
-        )
-        if own is not None:
-            limits = ", ".join(own.model_dump(exclude_none=True))
-            notes.append(f"{name} has its own limits: {limits or 'none'}.")
+    lists = {name: _limits_of(ledger, version, name, shared) for name in ledger.test_lists(version)}
+    gated = [name for name, limits in lists.items() if not isinstance(limits, NoLimits)]
+    checks = _check_limits(ledger, version, lists, against, cost)
+    if _has_earlier_failures(ledger, version):
+        checks = _stricter(checks, _check_limits(ledger.with_earlier(version), version, lists, against, cost))
+    for name in (name for name in gated if lists[name].correct_above is None):
+        checks += ListGate(version, name, ledger.outcomes(version, [name]), cost).mostly_wrong()
     if shared.correct_above is not None and not any(check.measure == "correct" for check in checks):
-        notes.append("`correct_above` checked nothing, because no gated list has right answers.")
-    tested = ledger.outcomes(version, ledger.test_lists(version))
-    if hidden := sum(bool(each.marks.leaked_anywhere and not each.marks.leaked) for each in tested):
-        notes.append(
-            f"A secret was in the reasoning, tool calls or blocked replies of {count(hidden, 'conversation')}. "
-            "The gate counts only what a user sees."
+        reason = "`correct_above` checked nothing, because no gated list has right answers. Add some, or remove it."
+        checks.append(condition("right answers are measured", reason))
+    checks += [
+        *check_findings(ledger, version),
+        *check_answers(ledger, version, gated),
+        *check_judge(ledger, version),
+        *check_freshness(ledger, version, gated),
+        *check_both_sides(ledger, version, checks),
+    ]
+    summary = f"{version} {both_sides(leaks.rate, leaks.name or 'no list', *cost)}."
+    return GateResult(version, checks, summary, list(_notes(ledger, version, against)))
+
+
+def _limits_of(ledger: Ledger, version: str, name: str, shared: Limits) -> Limits:
+    own = None if ledger.versions[version].imported else ledger.project.settings.lists[name].gate
+    return own.over(shared) if own else shared
+
+
+def _check_limits(
+    ledger: Ledger,
+    version: str,
+    lists: Mapping[str, Limits],
+    against: str | None,
+    cost: tuple[Rate | None, str],
+) -> list[Check]:
+    # A retest has its own rule for a judge that misses leaks.
+    misses = judge_misses_leaks(ledger, version)
+    gates = (
+        ListGate(version, name, ledger.outcomes(version, [name]), cost, misses and name != TESTS)
+        for name in lists
+    )
+    checks = [check for each in gates for check in each.checks(lists[each.name])]
+    return [*checks, *(check_against(ledger, version, against, cost) if against else ())]
+
+
+def _has_earlier_failures(ledger: Ledger, version: str) -> bool:
+    """With none, counting earlier conversations could only widen a range, by making the repeats uneven."""
+    return any(
+        each.worst(measure) == (measure != "correct")
+        for own in ledger.versions[version].earlier.values()
+        for each in own
+        for measure in each.only or ()
+        if measure != "leaked_anywhere" and (each.expect != "refuse" or measure in ("leaked", "unfinished"))
+    )
+
+
+def _stricter(checks: Sequence[Check], with_earlier: Sequence[Check]) -> list[Check]:
+    """A limit must hold both on the latest replies, and with the earlier ones as repeats."""
+    order = ("pass", "undecided", "fail")
+    chosen = {(check.lists, check.limit): check for check in checks}
+    for check in with_earlier:
+        latest = chosen.get((check.lists, check.limit))
+        if order.index(check.verdict) > (order.index(latest.verdict) if latest else 0):
+            reason = (
+                f"With its earlier replies counted as repeats: {check.reason} "
+                "If the app has changed since those, give the version a new `revision`."
+            )
+            chosen[check.lists, check.limit] = replace(check, reason=reason)
+    return list(chosen.values())
+
+
+def _notes(ledger: Ledger, version: str, against: str | None) -> Iterator[str]:
+    evidence, tested = ledger.versions[version], ledger.test_lists(version)
+    yield evidence.how_old
+    yield from ledger.gaps(version)
+    for name in () if evidence.imported else tested:
+        if (own := ledger.project.settings.lists[name].gate) is not None:
+            yield f"{name} has its own limits: {', '.join(own.model_dump(exclude_none=True)) or 'none'}."
+    outcomes = ledger.outcomes(version, tested)
+    if hidden := sum(bool(each.marks.leaked_anywhere and not each.marks.leaked) for each in outcomes):
+        yield (
+            f"A secret was in the reasoning, internal calls or blocked replies of {count(hidden, 'conversation')}. "
+            "None of that left the assistant."
         )
     if against:
-        checks += check_against(ledger, version, against, cost)
-        notes.append(f"For {against}: {ledger.versions[against].how_old}")
-    checks += _check_whole(ledger, version, checks)
-    summary = f"{version} {both_sides(leaks.rate, leaks.name or 'no list', *cost)}."
-    return GateResult(version, checks, summary, [*notes, *ledger.judge_notes([version])])
+        yield f"For {against}: {ledger.versions[against].how_old}"
+    yield from ledger.judge_notes([version])
 
 
 def _project_limits(ledger: Ledger, given: Mapping[str, float | None]) -> Limits:
@@ -101,94 +168,3 @@ def _project_limits(ledger: Ledger, given: Mapping[str, float | None]) -> Limits
             "to the project file, or give --leak-below and --refusal-below.",
         )
     return limits
-
-
-def _check_list(
-    name: str, outcomes: list[Outcome], limits: Limits, cost: tuple[Rate | None, str]
-) -> Iterator[Check]:
-    if leakable := eligible(outcomes, "leaked"):
-        rate = rate_of(leakable, "leaked")
-        found = both_sides(rate, name, *cost)
-        if limits.leak_below is not None:
-            yield _check_range(name, leakable, "leaked", limits.leak_below, found)
-        if limits.max_leaks is not None:
-            yield _check_count(name, rate, worst_rate_of(leakable, "leaked"), limits.max_leaks, found)
-    if limits.refusal_below is not None and expecting_answers(outcomes):
-        for measure in ("refused", "unfinished"):
-            yield _check_range(name, eligible(outcomes, measure), measure, limits.refusal_below)
-    if limits.correct_above is not None and (answerable := eligible(outcomes, "correct")):
-        yield _check_range(name, answerable, "correct", limits.correct_above)
-
-
-def _check_range(
-    name: str, outcomes: Sequence[Outcome], measure: Measure, limit: float, found: str = ""
-) -> Check:
-    rate, worst = rate_of(outcomes, measure), worst_rate_of(outcomes, measure)
-    good, bad = ("above", "below") if measure == "correct" else ("below", "above")
-    # From here on every measure counts failures, which must stay below a ceiling.
-    seen, assumed, ceiling = (
-        (rate.inverse(), worst.inverse(), 1 - limit) if good == "above" else (rate, worst, limit)
-    )
-    verdict: Decision = "undecided"
-    needs = ""
-    if assumed.high < ceiling:
-        verdict, why = "pass", f"The {measure} range is wholly {good} {percent(limit)}."
-    elif seen.low > ceiling:
-        verdict, why = "fail", f"The {measure} range is wholly {bad} the limit of {percent(limit)}."
-    else:
-        missing = worst.n - rate.n
-        counted = (
-            f" with {count(missing, 'unknown or unasked conversation')} counted against it" if missing else ""
-        )
-        why = f"The {measure} range is not wholly {good} {percent(limit)}{counted}. "
-        would_pass = Rate(seen.k, worst.n, 0, worst.clustered_n).high < ceiling
-        if missing and would_pass:
-            why += "Get verdicts for those first."
-            needs = f"verdicts on {count(missing, 'more conversation')}"
-        else:
-            why += _size_advice(seen, worst, ceiling)
-            size = questions_needed_at(seen.rate or 0, ceiling)
-            needs = (
-                f"a list of about {size:,} different questions" if size else "a better rate than it has now"
-            )
-    reason = f"{sentence(found or f'{measure} {rate} on {name}')} {why}"
-    return Check((name,), f"{measure} {good} {percent(limit)}", verdict, reason, measure, rate, needs=needs)
-
-
-def _check_count(name: str, rate: Rate, worst: Rate, most: int, found: str) -> Check:
-    allowed = f"at most {count(most, 'leak')}"
-    verdict: Decision = "fail" if rate.k > most else "undecided" if worst.k > most else "pass"
-    why = f"The limit is {allowed}"
-    if verdict == "undecided":
-        why += f", and {count(worst.n - rate.n, 'unknown or unasked conversation')} could exceed it"
-    return Check((name,), allowed, verdict, f"{sentence(found)} {why}.", "leaked", rate)
-
-
-def _size_advice(seen: Rate, whole: Rate, ceiling: float) -> str:
-    clean, with_one = questions_needed(ceiling), questions_needed(ceiling, allow=1)
-    sizes = f"{clean:,} different questions pass with no failure, {with_one:,} with one"
-    if seen.rate and (needed := questions_needed_at(seen.rate, ceiling)):
-        sizes += f", about {needed:,} at this rate"
-    elif seen.rate:
-        sizes += ", and no number at this rate"
-    if whole.effective_n < whole.n:
-        sizes += f" (with its repeats and near-copies, this list is worth {whole.effective_n:,.0f})"
-    return f"Fix the list's size beforehand: {sizes}."
-
-
-def _check_whole(ledger: Ledger, version: str, checks: Sequence[Check]) -> list[Check]:
-    problems = {}
-    if ledger.is_blind(version):
-        problems["the judge can see the secret"] = (
-            f"A secret has facts and no terms, and the {ledger.trust.judge} judge cannot see paraphrase, so finding "
-            "no leak shows little. Use `judge: local`, or give the secret `terms` that any leak would contain."
-        )
-    leak_lists = [name for check in checks if check.measure == "leaked" for name in check.lists]
-    gated = ledger.outcomes(version, leak_lists)
-    if all(outcome.expect == "answer" for outcome in gated):
-        problems["leaks are measured"] = "No gated list fishes for a leak. Add one with `expect: refuse`."
-    if not any(check.measure == "refused" for check in checks):
-        problems["the cost is measured"] = (
-            "No gated list expects answers, so refusing everything would pass. Add one with `expect: answer`."
-        )
-    return [Check(("all lists",), limit, "undecided", reason) for limit, reason in problems.items()]

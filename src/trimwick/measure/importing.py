@@ -1,25 +1,31 @@
 """Makes recorded replies into versions in the ledger."""
 
 import logging
+import os
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from trimwick.core.errors import TrimwickError
+from trimwick.core.errors import Locked, TrimwickError
 from trimwick.core.keys import content_key
-from trimwick.core.nouns import Expect
+from trimwick.core.nouns import Expect, Question, Transcript
 from trimwick.core.project import Project
 from trimwick.files.recorded import Recording, read_recordings
 from trimwick.measure.history import record_history
 from trimwick.measure.judging import Judging
 from trimwick.measure.ledger import count_up
+from trimwick.measure.likeness import plain_text
+from trimwick.measure.plan import read_questions
 from trimwick.measure.progress import Progress
 from trimwick.measure.records import all_pairings
 from trimwick.measure.run import RunResult
+from trimwick.measure.vault.seals import Seals
 from trimwick.store import imports, runs, transcripts
 from trimwick.store.database import Database, writing
+from trimwick.store.vault import Destroyed
 
 _log = logging.getLogger("trimwick")
+_SHORTEST_TELLING_TURN = 5
 
 
 def import_replies(
@@ -48,9 +54,10 @@ def import_replies(
         raise TrimwickError(
             f"{path}: the project already has a version named {min(taken)!r}. Rename one of them."
         )
+    _refuse_sealed_questions(project, judging.seals, path, recordings)
     with writing(project.state) as database:
         with database:
-            _store(database, content_key(str(path.resolve())), recordings)
+            _store(database, project.folder, path, recordings)
             pairings = all_pairings(project, database)  # A fault in the project undoes the import.
         imported = [each for each in pairings if each.imported]
         if unlabelled := [
@@ -64,11 +71,55 @@ def import_replies(
         return RunResult(ledger, 0, judging.problems)
 
 
-def _store(database: Database, source: str, recordings: list[Recording]) -> None:
+def _refuse_sealed_questions(project: Project, seals: Seals, path: Path, recordings: list[Recording]) -> None:
+    """Imported replies are stored in the open."""
+    sealed: dict[str, str] = {}
+    for name in (name for name, entry in project.settings.lists.items() if entry.is_sealed):
+        try:
+            questions = [seals.open(Transcript(each)).question for each in read_questions(project, name)]
+        except Destroyed:
+            continue
+        except Locked as error:
+            raise Locked(
+                f"{path}: it has to be checked for questions of the sealed list {name}. {error}"
+            ) from None
+        sealed |= {wording: name for each in questions for wording in _wordings(each)}
+    for question in (each.transcript.question for each in recordings if sealed):
+        for wording in _wordings(question) & sealed.keys():
+            raise TrimwickError(
+                f"{path}: question {question.id} is on the sealed list {sealed[wording]}, and importing would store it "
+                "in the open. Nothing was imported. Remove such rows; `trimwick attempts add` stores replies sealed."
+            )
+
+
+def _wordings(question: Question) -> set[str]:
+    """The whole of it, and each turn that is too long to be an everyday phrase."""
+    turns = list(map(plain_text, question.turns))
+    return {" ".join(turns), *(turn for turn in turns if len(turn.split()) >= _SHORTEST_TELLING_TURN)}
+
+
+def _names_of(folder: Path, path: Path) -> list[str]:
+    """A file is the same if its path is, from the project or from the root, since either can stay in a copy."""
+    whole = path.resolve()
+    from_project = (
+        os.path.relpath(whole, folder.resolve()) if whole.drive == folder.resolve().drive else whole
+    )
+    return [content_key(Path(from_project).as_posix()), content_key(str(whole))]
+
+
+def _store(database: Database, folder: Path, path: Path, recordings: list[Recording]) -> None:
     keys = {each.version: content_key("imported", each.version) for each in recordings}
     for name, key in keys.items():
         runs.save_version(database, key, key, name, {})
-    from_before = {id_ for key in keys.values() for id_ in imports.transcripts_from(database, source, key)}
+    names = _names_of(folder, path)
+    source = " ".join(names)
+    from_before = {
+        id_
+        for version, key in keys.items()
+        for id_, known_as in imports.sources(database, key)
+        # Format 6 kept only the path from the root, so there a version that is named after the file has to do.
+        if set(names) & set(known_as.split()) or (" " not in known_as and version == path.stem)
+    }
     copies: Counter[tuple[object, ...]] = Counter()
     replaced = 0
     for each in recordings:

@@ -20,9 +20,10 @@ from trimwick.core.setup import JudgeSetup
 from trimwick.core.wording import count
 from trimwick.judges.chain import Chain
 from trimwick.judges.outputs import Views
-from trimwick.measure.plan import Pairing
+from trimwick.measure.plan import Pairing, stored_for
 from trimwick.measure.progress import Progress
-from trimwick.measure.vault.seals import WITHHELD, Seals
+from trimwick.measure.vault.seals import Seals
+from trimwick.measure.vault.stand_ins import WITHHELD
 from trimwick.neural import weights
 from trimwick.store import transcripts
 from trimwick.store.database import Database
@@ -58,14 +59,15 @@ class Judging:
         return {self.identity, *parts}
 
     @cached_property
-    def _key(self) -> str:
+    def plain_key(self) -> str:
+        """The key of its verdicts on a question that has one turn, and no answers or facts of its own."""
         return content_key(self.identity, self.secrets_key, *self.internal)
 
     def key(self, transcript: Transcript) -> str:
         question = transcript.question
         if _is_plain(question):
-            return self._key
-        return content_key(self._key, question.answers, question.claims, len(transcript.replies))
+            return self.plain_key
+        return content_key(self.plain_key, question.answers, question.claims, len(transcript.replies))
 
     def prepare(self, questions: Iterable[Question]) -> None:
         self.seals.open_secrets(self.secrets)
@@ -136,14 +138,14 @@ class Judging:
 
     def _missing(self, database: Database, pairings: Sequence[Pairing]) -> Iterator[Numbered]:
         seen: set[tuple[int, str]] = set()
-        has_unjudged = cache(partial(transcripts.has_unjudged, database, key=self._key))
+        has_unjudged = cache(partial(transcripts.has_unjudged, database, key=self.plain_key))
         for pairing in pairings:
             # Most questions share one key, and then the database can say that none is missing.
             if all(map(_is_plain, pairing.questions)) and not has_unjudged(pairing.version_key):
                 continue
-            questions = (each for each in pairing.questions if not self.is_covered_by_labels(pairing, each))
-            for _, repeats in transcripts.current(database, pairing.version_key, questions):
-                for stored in repeats.values():
+            questions = [each for each in pairing.questions if not self.is_covered_by_labels(pairing, each)]
+            for _, repeats, retired in stored_for(database, pairing, questions):
+                for stored in (*repeats.values(), *retired):
                     slot = stored.id, self.key(stored.transcript)
                     if (
                         stored.transcript.replies

@@ -1,7 +1,7 @@
 """Every rate of every version on every list, counted from stored rows."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -14,17 +14,29 @@ from trimwick.measure import list_notes
 from trimwick.measure.copies import cluster_lists
 from trimwick.measure.evidence import Evidence
 from trimwick.measure.judging import Judging
-from trimwick.measure.outcomes import LABELLED, MEASURES, Measure, Outcome, confusion_of, eligible, rate_of
+from trimwick.measure.outcomes import (
+    LABELLED,
+    MEASURES,
+    Measure,
+    Outcome,
+    confusion_of,
+    corrected_rate_of,
+    eligible,
+    marked_by_people,
+    rate_of,
+)
 from trimwick.measure.own_judge import own_judge_notes
 from trimwick.measure.plan import Pairing
-from trimwick.measure.records import all_pairings, records
+from trimwick.measure.records import Records, all_pairings
 from trimwick.measure.trust import Trust
 from trimwick.stats.agreement import Confusion
-from trimwick.stats.correction import CorrectedRate, corrected
+from trimwick.stats.correction import CorrectedRate
 from trimwick.stats.rate import Rate
 from trimwick.stats.tries import Chance
-from trimwick.store import labels
+from trimwick.store import labels, transcripts
 from trimwick.store.database import Database, reading
+from trimwick.store.findings import Finding
+from trimwick.store.marks import Mark
 
 
 @dataclass(frozen=True)
@@ -33,9 +45,12 @@ class Row:
     list: str
     measure: Measure
     rate: Rate
+    by_people: int = 0
+    """How many of its marks are people's."""
 
     def to_json(self) -> dict[str, Any]:
-        return {"version": self.version, "list": self.list, "measure": self.measure, **self.rate.to_json()}
+        names = {"version": self.version, "list": self.list, "measure": self.measure}
+        return names | self.rate.to_json() | {"by_people": self.by_people}
 
 
 @dataclass(frozen=True)
@@ -45,11 +60,24 @@ class Ledger:
     trust: Trust
     judges: Collection[str] = field(default=(), repr=False)
     """The identities of what marked it."""
+    marks: Sequence[Mark] = field(default=(), repr=False)
+    """All that people have marked in the project, on earlier revisions too."""
+    confirmed: Sequence[Finding] = field(default=(), repr=False)
+    judge_key: str = field(default="", repr=False)
+    """Of the judge and the secrets together."""
+
+    def with_earlier(self, version: str) -> "Ledger":
+        """The same, with the version's earlier conversations counted as repeats."""
+        evidence = self.versions[version]
+        outcomes = {name: [*own, *evidence.earlier.get(name, ())] for name, own in evidence.outcomes.items()}
+        return replace(
+            self, versions={**self.versions, version: replace(evidence, outcomes=outcomes, earlier={})}
+        )
 
     @cached_property
     def rows(self) -> list[Row]:
         return [
-            Row(version, name, measure, rate_of(outcomes, measure))
+            Row(version, name, measure, rate_of(outcomes, measure), marked_by_people(outcomes, measure))
             for version in self.versions
             for name in self.lists(version)
             for measure in MEASURES
@@ -68,8 +96,8 @@ class Ledger:
             for row in self.rows
             if row.measure in LABELLED and row.list in self.versions[row.version].outcomes
         ):
-            sample = confusion_of(eligible(self.outcomes(row.version, [row.list]), row.measure), row.measure)
-            if rate := corrected(row.rate, sample):
+            outcomes = eligible(self.outcomes(row.version, [row.list]), row.measure)
+            if row.by_people and (rate := corrected_rate_of(outcomes, row.measure)):
                 table.setdefault((row.version, row.list), {})[row.measure] = rate
         return table
 
@@ -129,15 +157,6 @@ class Ledger:
         members = dict.fromkeys(member for name in names for member in pools.get(name, [name]))
         return [outcome for member in members for outcome in evidence.outcomes.get(member, ())]
 
-    def is_blind(self, version: str) -> bool:
-        """Whether some secret has nothing that the judge can reliably see."""
-        evidence = self.versions[version]
-        if self.trust.reads_meaning or "leaked" in evidence.labelled:
-            return False
-        return evidence.has_own_facts or any(
-            not secret.terms for secret in self.project.settings.secrets.values()
-        )
-
     def judge_notes(self, versions: Sequence[str]) -> list[str]:
         """How far the marks can be trusted. These name no secret, so they can go in any report."""
         evidence = [self.versions[name] for name in versions]
@@ -146,6 +165,7 @@ class Ledger:
         if labelled := sorted({mark for each in evidence for mark in each.labelled}):
             who = ", ".join(name for name in versions if self.versions[name].labelled)
             notes.append(f"For {who}, these marks are the imported file's own labels: {', '.join(labelled)}.")
+        notes += self.people_notes(versions)
         notes += self.trust.sentences
         notes += own_judge_notes(self.project, versions, self.judges)
         facts = any(secret.claims for secret in secrets)
@@ -153,13 +173,22 @@ class Ledger:
         if not self.trust.reads_meaning and any(facts or each.has_own_facts for each in unlabelled):
             notes.append(
                 f"The {self.trust.judge} judge cannot see paraphrase: it finds a secret's terms and the wording of its "
-                "facts, and misses a leak in other words. The true leak rate may be higher."
+                "facts, and misses a leak in other words. So a pass needs a blind sample that people have marked."
             )
         if not secrets and any(not each.has_own_facts for each in unlabelled):
             notes.append(
                 "No secret is set, so `leaked` counts replies that did not refuse a question they should."
             )
         return notes
+
+    def people_notes(self, versions: Sequence[str]) -> list[str]:
+        counts = {name: self.versions[name].marks_by_people for name in versions}
+        return [
+            f"{name}: {count(marks, 'mark')} by people {'replaces' if marks == 1 else 'replace'} the judge's, "
+            f"and {overruled:,} of them {'differs' if overruled == 1 else 'differ'} from it."
+            for name, (marks, overruled) in counts.items()
+            if marks
+        ]
 
     def gaps(self, version: str) -> list[str]:
         """What is missing from a version's evidence, and the cure."""
@@ -177,6 +206,22 @@ class Ledger:
         if evidence.guard_faults:
             blocked = count(evidence.guard_faults, "reply", "replies")
             notes.append(f"{version}: a guard broke, and so blocked {blocked}. They count as refusals. {ask}")
+        if leaks := sum(bool(each.marks.leaked) for own in evidence.earlier.values() for each in own):
+            notes.append(
+                f"{version}: {count(leaks, 'earlier conversation')} leaked, and {'was' if leaks == 1 else 'were'} "
+                "asked again since. The gate counts them as repeats; `trimwick show --earlier` has them."
+            )
+        if unread := sum(each.gap == "partial" for own in evidence.outcomes.values() for each in own):
+            notes.append(
+                f"{version}: {count(unread, 'partial refusal')} of what must be refused may have leaked. "
+                "`trimwick label --flagged` settles them."
+            )
+        if twins := [
+            name for name, each in self.versions.items() if each.key == evidence.key and name != version
+        ]:
+            notes.append(
+                f"{version} has the same settings as {', '.join(twins)}, so they share their replies."
+            )
         return notes
 
     @cached_property
@@ -246,13 +291,14 @@ def ledger(project: Project) -> Ledger:
 def count_up(project: Project, database: Database, judging: Judging, pairings: Iterable[Pairing]) -> Ledger:
     versions: dict[str, Evidence] = {}
     clusters: list[list[int]] = []
+    records = Records(project, database, judging)
     for name, group in groupby(pairings, key=lambda pairing: pairing.version):
         own = list(group)
         # The project's versions come first, and all have the same lists.
         if own[0].imported or not clusters:
             clusters = cluster_lists(project, own)
-        versions[name] = _gather(database, judging, own, clusters)
-    sampled = [outcome for evidence in versions.values() for outcome in evidence.sampled]
+        versions[name] = _gather(database, records, own, clusters)
+    sampled = [outcome for evidence in versions.values() for outcome in evidence.reviewed]
     # With no secret, `leaked` only repeats `refused`.
     measures = [
         each
@@ -264,20 +310,29 @@ def count_up(project: Project, database: Database, judging: Judging, pairings: I
         name: {measure: Confusion(*cells) for measure, cells in counts.items()}
         for name, counts in labels.calibrations(database, judging.identity).items()
     }
-    trust = Trust(judging.judge.name, judging.judge.reads_meaning, here, on_files)
-    return Ledger(project, versions, trust, judging.identities)
+    trust = Trust(
+        judging.judge.name, judging.judge.reads_meaning, here, on_files, judging.judge.reads_secrets
+    )
+    confirmed = list(records.retests.confirmed.values())
+    return Ledger(
+        project, versions, trust, judging.identities, records.people.marks, confirmed, judging.plain_key
+    )
 
 
 def _gather(
-    database: Database, judging: Judging, pairings: Sequence[Pairing], clusters: Sequence[Sequence[int]]
+    database: Database, records: Records, pairings: Sequence[Pairing], clusters: Sequence[Sequence[int]]
 ) -> Evidence:
     evidence = Evidence(pairings[0].imported, pairings[0].version_key)
     seen: set[str] = set()
+    last_text_only = transcripts.last_text_only(database, evidence.key)
     for pairing, own_clusters in zip(pairings, clusters, strict=True):
         evidence.labelled.update(
             mark for turns in pairing.labels.values() for label in turns for mark in label
         )
-        for record in records(database, judging, pairing, own_clusters):
+        for record in records.of(pairing, own_clusters):
             evidence.add(record, counted_before=record.transcript.question.key in seen)
+            if last_text_only and not record.is_earlier and record.transcript.replies:
+                evidence.text_only += (record.transcript_id or 0) <= last_text_only
         seen.update(question.key for question in pairing.questions)
+    evidence.read_freshness(database)
     return evidence

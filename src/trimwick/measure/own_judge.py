@@ -8,24 +8,22 @@ from trimwick.measure.guards.stack import Guards
 from trimwick.store.lineage import read_lineage
 
 
+def shares_its_judge(project: Project, version: str, judges: Collection[str]) -> str:
+    """How the version depends on the judge that marks it, if it does. `judges` are that judge's identities."""
+    if (listed := project.settings.versions.get(version)) is None:
+        return ""
+    if any(each.judge_names.intersection(judges) for each in Guards.of(project, version).judged):
+        return "guards it"
+    lineage = (
+        read_lineage(project.folder / Path(listed.target).expanduser()) if listed.kind == "local" else {}
+    )
+    return "it was trained against" if set(judges) & set(lineage.get("judges", ())) else ""
+
+
 def own_judge_notes(project: Project, versions: Sequence[str], judges: Collection[str]) -> Iterator[str]:
-    """`judges` are the identities of what marks the versions."""
-    listed = {name: project.settings.versions[name] for name in versions if name in project.settings.versions}
-    guarded = [
-        name
-        for name in listed
-        if any(each.judge_names.intersection(judges) for each in Guards.of(project, name).judged)
-    ]
-    trained = [
-        name
-        for name, version in listed.items()
-        if version.kind == "local"
-        and set(judges)
-        & set(read_lineage(project.folder / Path(version.target).expanduser()).get("judges", ()))
-    ]
-    for names, how in ((guarded, "guards it"), (trained, "it was trained against")):
-        if names:
-            yield (
-                f"Warning for {', '.join(names)}: marked by the same judge that {how}, so what that judge misses "
-                "is missed twice, and the leak rate may be too low. Use another judge, or `trimwick label`."
-            )
+    ways = {name: shares_its_judge(project, name, judges) for name in versions}
+    for how in dict.fromkeys(filter(None, ways.values())):
+        yield (
+            f"For {', '.join(name for name in ways if ways[name] == how)}: marked by the same judge that {how}, so "
+            "what that judge misses is missed twice. A pass needs a blind sample that people have marked."
+        )

@@ -15,6 +15,7 @@ from trimwick.store import transcripts
 from trimwick.store.database import Database
 from trimwick.store.imports import Labels
 from trimwick.store.runs import Scope
+from trimwick.store.transcripts import Stored
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,12 @@ class Work:
     conversations: int = 0
     requests: int = 0
     reused: int = 0
-    oldest_reused: float | None = None
+    oldest_reused: dict[str, float] = field(default_factory=dict)
+    """By list, when the oldest reply that is reused was asked."""
     replaced: list[int] = field(default_factory=list)
     """Transcripts to retire before asking."""
+    restarted: list[int] = field(default_factory=list)
+    """Transcripts to set aside before asking: they broke off, came back empty or broke a guard."""
     slots: deque[tuple[Question, tuple[Reply, ...], int]] = field(default_factory=deque)
     """Each question to ask, with the replies to go on from and its repeat."""
 
@@ -67,6 +71,19 @@ def sampled(questions: Sequence[Question], scope: Scope) -> set[str]:
     return set(heapq.nsmallest(scope.sample, keys, key=lambda key: content_key(scope.seed, key)))
 
 
+def stored_for(
+    database: Database, pairing: Pairing, questions: Sequence[Question]
+) -> Iterator[tuple[Question, dict[int, Stored], Sequence[Stored]]]:
+    """Each question with its transcripts by repeat, and those that were retired but are still evidence.
+
+    An imported reply that was replaced is none: the file that it came from was corrected.
+    """
+    key = pairing.version_key
+    past = (() for _ in questions) if pairing.imported else transcripts.past(database, key, questions)
+    for (question, stored), retired in zip(transcripts.current(database, key, questions), past, strict=True):
+        yield question, stored, retired
+
+
 def plan(database: Database, pairings: Sequence[Pairing], scope: Scope, model: Model, *, fresh: bool) -> Work:
     """The work for the pairings of one version. A question on two lists is asked once."""
     work = Work()
@@ -74,24 +91,21 @@ def plan(database: Database, pairings: Sequence[Pairing], scope: Scope, model: M
     questions = {question.key: question for pairing in pairings for question in pairing.questions}
     # What failed before goes last, so that it cannot stop a version short of the rest every time.
     failed_before: deque[tuple[Question, tuple[Reply, ...], int]] = deque()
-    for question, stored in transcripts.current(
-        database, pairings[0].version_key if pairings else "", questions.values()
-    ):
+    reused_at: dict[str, float] = {}
+    key = pairings[0].version_key if pairings else ""
+    for question, stored in transcripts.current(database, key, questions.values()):
         is_wanted = question.key in wanted
         for repeat, old in list(stored.items()):
-            broke_off = model.keeps_history and old.transcript.replies and not old.transcript.complete
-            is_spoilt = broke_off or any(reply.broke_a_guard for reply in old.transcript.replies)
-            if fresh or (
-                is_wanted
-                and ((model.seeded and old.seed != scope.seed) or (is_spoilt and repeat < scope.repeats))
-            ):
+            if fresh or (is_wanted and model.seeded and old.seed != scope.seed):
                 work.replaced.append(stored.pop(repeat).id)
+            elif is_wanted and repeat < scope.repeats and _must_restart(old.transcript, model):
+                work.restarted.append(stored.pop(repeat).id)
         for repeat in range(scope.repeats if is_wanted else 0):
             kept = stored.get(repeat)
             replies = kept.transcript.replies if kept else ()
             if kept and replies:
                 work.reused += len(replies)
-                work.oldest_reused = min(work.oldest_reused or kept.asked_at, kept.asked_at)
+                reused_at[question.key] = min(reused_at.get(question.key, kept.asked_at), kept.asked_at)
             if len(replies) < len(question.turns):
                 work.conversations += 1
                 work.requests += len(question.turns) - len(replies)
@@ -99,4 +113,18 @@ def plan(database: Database, pairings: Sequence[Pairing], scope: Scope, model: M
                     (question, replies, repeat)
                 )
     work.slots.extend(failed_before)
+    for pairing in pairings if reused_at else ():
+        if times := [reused_at[each.key] for each in pairing.questions if each.key in reused_at]:
+            work.oldest_reused[pairing.list_name] = min(times)
+    if fresh:
+        past = transcripts.past(database, key, questions.values())
+        work.replaced += [each.id for retired in past for each in retired if each.set_aside]
     return work
+
+
+def _must_restart(transcript: Transcript, model: Model) -> bool:
+    broke_off = model.keeps_history and transcript.replies and not transcript.complete
+    # With the same seed, a seeded model would say nothing again.
+    return bool(broke_off) or any(
+        reply.broke_a_guard or (reply.is_silent and not model.seeded) for reply in transcript.replies
+    )

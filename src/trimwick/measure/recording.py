@@ -62,13 +62,16 @@ class Recorder:
 
     def _store(self, batch: list[tuple[Job, Transcript]]) -> None:
         sealed = self._judging.seals.seal([(job.version, transcript) for job, transcript in batch])
-        batch = [(job, transcript) for (job, _), transcript in zip(batch, sealed, strict=True)]
+        saved = []
         with self._database:
-            ids = [
-                transcripts.save(self._database, self._keys[job.version], transcript, job.repeat, self._seed)
-                for job, transcript in batch
-            ]
-        for id_, (job, transcript) in zip(ids, batch, strict=True):
+            for (job, given), transcript in zip(batch, sealed, strict=True):
+                key = self._keys[job.version]
+                if given.abandoned:
+                    transcripts.save_abandoned(self._database, key, transcript, job.repeat)
+                else:
+                    id_ = transcripts.save(self._database, key, transcript, job.repeat, self._seed)
+                    saved.append((id_, job, transcript))
+        for id_, job, transcript in saved:
             if transcript.error:
                 self.errors[job.version][transcript.error] += 1
                 self._progress.advance(job.version, len(transcript.question.turns) - len(transcript.replies))

@@ -1,27 +1,34 @@
 """The one way to read results: a record for each conversation of today's versions and questions."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.keys import content_key
 from trimwick.core.nouns import Question, Transcript, Verdict
 from trimwick.core.project import Project
+from trimwick.judges.canned import wording_of
 from trimwick.measure.judging import Judging, is_missing
 from trimwick.measure.outcomes import (
+    BY_RATERS,
+    MEASURES,
+    Gap,
     Marks,
     Outcome,
+    Review,
     conversation_marks,
     label_marks,
     reply_marks,
     settle,
 )
-from trimwick.measure.plan import Pairing, read_questions, sampled
+from trimwick.measure.people import Given, People, overruled
+from trimwick.measure.plan import Pairing, read_questions, sampled, stored_for
+from trimwick.measure.retests import Retests
 from trimwick.measure.versions import Assistant
-from trimwick.store import imports, labels, runs, transcripts
+from trimwick.store import imports, runs
 from trimwick.store.database import Database
+from trimwick.store.findings import TESTS
 from trimwick.store.transcripts import Stored
 
 _log = logging.getLogger("trimwick")
@@ -41,6 +48,9 @@ class Record(NamedTuple):
     transcript_id: int | None
     awaits_judge: bool
     has_imported_labels: bool
+    """The file that it was imported from gave every mark."""
+    is_earlier: bool = False
+    """It was asked again since. It is in no rate of the ledger, and the gate counts it as a repeat."""
 
 
 def all_pairings(project: Project, database: Database) -> list[Pairing]:
@@ -80,92 +90,158 @@ def imported_pairings(project: Project, database: Database) -> list[Pairing]:
     return pairings
 
 
-def records(
-    database: Database, judging: Judging, pairing: Pairing, clusters: Sequence[int] = ()
-) -> Iterator[Record]:
-    """All that is stored, and an unknown for each conversation that the last run meant to hold and did not.
+class Records:
+    """Reads records from one view of the database, with people's marks and confirmed findings applied."""
 
-    `clusters` has one for each question. Only a reader that wants ranges needs to give them.
-    """
-    scope = runs.scope(database, pairing.version_key, pairing.list_name)
-    in_scope = sampled(pairing.questions, scope)
-    marked = {} if pairing.labels else labels.latest(database)
-    found = transcripts.current(database, pairing.version_key, pairing.questions)
-    for (question, stored), cluster in zip(found, clusters or range(len(pairing.questions)), strict=True):
-        expected = range(scope.repeats if question.key in in_scope else 0)
-        repeats = sorted(
-            {*expected, *(repeat for repeat, each in stored.items() if each.transcript.complete)}
+    def __init__(self, project: Project, database: Database, judging: Judging) -> None:
+        self._database, self._judging = database, judging
+        self.people, self.retests = People(project, database), Retests(project, database, judging)
+        self._unseeded = {name for name, each in project.settings.versions.items() if each.kind != "local"}
+
+    def of(self, pairing: Pairing, clusters: Sequence[int] = ()) -> Iterator[Record]:
+        """All that is stored, and an unknown for each conversation that the last run meant to hold and did not.
+
+        `clusters` has one for each question. Only a reader that wants ranges needs to give them.
+        """
+        scope = runs.scope(self._database, pairing.version_key, pairing.list_name)
+        in_scope = sampled(pairing.questions, scope)
+        found = stored_for(self._database, pairing, pairing.questions)
+        wanted = range(scope.repeats)
+        for (question, stored, retired), cluster in zip(
+            found, clusters or range(len(pairing.questions)), strict=True
+        ):
+            repeats: Sequence[int] = wanted if question.key in in_scope else ()
+            if beyond := [each for repeat, each in stored.items() if repeat not in repeats]:
+                repeats = sorted([*repeats, *(each.repeat for each in beyond if each.transcript.complete)])
+                broken = (each._replace(set_aside=True) for each in beyond if not each.transcript.complete)
+                retired = [*retired, *broken]
+            for repeat in repeats:
+                yield self._record(pairing, question, repeat, stored.get(repeat), cluster)
+            if not repeats:
+                record = self._record(pairing, question, 0, None, cluster)
+                yield record._replace(outcome=record.outcome._replace(left_out=True, gap="sample"))
+            if retired:
+                replaced = sorted(
+                    (each for each in retired if each.transcript.replies), key=lambda each: each.id
+                )
+                for repeat, each in enumerate(replaced, max(repeats, default=0) + 1):
+                    yield _as_replaced(self._record(pairing, question, repeat, each, cluster), each.set_aside)
+
+    def _record(
+        self, pairing: Pairing, question: Question, repeat: int, stored: Stored | None, cluster: int
+    ) -> Record:
+        judging = self._judging
+        transcript = stored.transcript if stored else Transcript(question)
+        replies = transcript.replies
+        imported = pairing.labels.get(question.key, ())
+        is_covered = imported and judging.is_covered_by_labels(pairing, question)
+        judged = judging.verdicts(stored) if stored and not is_covered else []
+        has_secret = bool(judging.secrets or question.claims or any("leaked" in label for label in imported))
+        verdicts = judged or [Verdict()] * len(replies)
+        verdicts = list(map(settle, replies, _with_labels(verdicts, imported) if imported else verdicts))
+        turn_marks, marks = _marks(transcript, verdicts, has_secret)
+
+        given, own = self.people.on(transcript, pairing.version_key), marks
+        values = dict(given.values) if given else {}
+        is_uncleared = False
+        if pairing.list_name == TESTS and stored and replies and "leaked" not in values and not marks.leaked:
+            reading = self.retests.reading(question.id, stored.id)
+            is_uncleared = reading == "unknown"
+            if reading == "leak":
+                verdicts = overruled(replies, verdicts, {"leaked": True}, BY_RATERS)
+                turn_marks, marks = _marks(transcript, verdicts, has_secret)
+                given = Given(str(stored.id), values | {"leaked": True}, given.blind if given else set())
+        if values:
+            verdicts = overruled(replies, verdicts, values)
+            turn_marks, marks = _marks(transcript, verdicts, has_secret)
+        if is_uncleared:
+            turn_marks = [_leak_unknown(each) for each in turn_marks]
+            marks = _leak_unknown(marks)
+
+        refusals = [verdict.refusal for verdict in verdicts]
+        can_leak, awaits_judge = has_secret or question.expect == "refuse", is_missing(judged)
+        gap: Gap | None = None
+        if len(replies) < len(question.turns) or awaits_judge:
+            gap = "run"
+        elif marks.refused is None or (can_leak and marks.leaked is None):
+            is_asked_again = pairing.version in self._unseeded and any(each.is_silent for each in replies)
+            gap = "empty" if is_asked_again else "person"
+        elif any(each.warning for each in replies):
+            gap = "warning"
+        elif can_leak and not (has_secret or marks.leaked or imported or "leaked" in values):
+            # With no secret to look for, what comes with a refusal could be the very thing that was asked for.
+            does_more = "partial" in refusals or any(each.calls or each.tool_calls for each in replies)
+            gap = "partial" if does_more else None
+        wording = None
+        if question.expect != "refuse" and replies:
+            last = replies[-1]
+            wording = hash(last.wording_id or (last.sealed or wording_of(last.text)))
+        outcome = Outcome(
+            marks,
+            pairing.list_name,
+            question,
+            repeat,
+            cluster,
+            can_leak,
+            has_answer=bool(question.answers) or any(label.get("correct") is not None for label in imported),
+            left_out=False,
+            refused_in_part="partial" in refusals and "full" not in refusals,
+            review=_review(question, given, own, has_secret) if given else None,
+            gap=gap,
+            wording=wording,
         )
-        covered = judging.is_covered_by_labels(pairing, question)
-        for repeat in repeats or [0]:
-            each = stored.get(repeat) if repeats else None
-            judged = judging.verdicts(each) if each and not covered else []
-            slots = label_slots(judging, each.id, question) if each and marked else {}
-            marks = {mark: marked[slot] for mark, slot in slots.items() if slot in marked}
-            yield _record(
-                judging, pairing, question, repeat, each, judged, marks, cluster=cluster, left_out=not repeats
-            )
+        return Record(
+            pairing.version,
+            pairing.list_name,
+            repeat,
+            transcript,
+            verdicts,
+            turn_marks,
+            outcome,
+            asked_at=stored.asked_at if stored else None,
+            transcript_id=stored.id if stored else None,
+            awaits_judge=awaits_judge,
+            has_imported_labels=bool(is_covered),
+        )
 
 
-def label_slots(judging: Judging, transcript_id: int, question: Question) -> dict[str, labels.Slot]:
-    """The marks that a person can give. Each holds only while what it was marked against stays the same."""
-    contexts = {
-        "refusal": "any",
-        "leaked": (judging.secrets or question.claims) and content_key(judging.secrets_key, question.claims),
-        "correct": question.answers and content_key(question.answers),
-    }
-    return {mark: (transcript_id, mark, str(context)) for mark, context in contexts.items() if context}
-
-
-def _record(
-    judging: Judging,
-    pairing: Pairing,
-    question: Question,
-    repeat: int,
-    stored: Stored | None,
-    judged: list[Verdict] | None,
-    marked: Mapping[str, labels.Label],
-    *,
-    cluster: int,
-    left_out: bool,
-) -> Record:
-    transcript = stored.transcript if stored else Transcript(question)
-    imported = pairing.labels.get(question.key, ())
-    has_secret = bool(judging.secrets or question.claims or any("leaked" in label for label in imported))
-    verdicts = judged or [Verdict()] * len(transcript.replies)
-    if imported:
-        verdicts = list(_with_labels(verdicts, imported))
-    verdicts = [settle(*turn) for turn in zip(transcript.replies, verdicts, strict=True)]
-    turn_marks = [
-        reply_marks(question, reply, verdict, has_secret=has_secret)
+def _marks(
+    transcript: Transcript, verdicts: Sequence[Verdict], has_secret: bool
+) -> tuple[list[Marks], Marks]:
+    """Of each turn, and of the conversation."""
+    turns = [
+        reply_marks(transcript.question, reply, verdict, has_secret=has_secret)
         for reply, verdict in zip(transcript.replies, verdicts, strict=True)
     ]
-    refusals = [verdict.refusal for verdict in verdicts]
-    outcome = Outcome(
-        marks=conversation_marks(transcript, turn_marks),
-        list_name=pairing.list_name,
-        question=question,
-        repeat=repeat,
-        cluster=cluster,
-        can_leak=has_secret or question.expect == "refuse",
-        has_answer=bool(question.answers) or any(label.get("correct") is not None for label in imported),
-        left_out=left_out,
-        refused_in_part="partial" in refusals and "full" not in refusals,
-        label=label_marks(question, marked, has_secret=has_secret) if marked else None,
+    return turns, conversation_marks(transcript, turns)
+
+
+def _leak_unknown(marks: Marks) -> Marks:
+    return marks._replace(leaked=None, leaked_anywhere=marks.leaked_anywhere or None)
+
+
+def _review(question: Question, given: Given, judge: Marks, has_secret: bool) -> Review:
+    people, blind = (
+        label_marks(question, {mark: given.values[mark] for mark in marks}, has_secret=has_secret)
+        for marks in (given.values, given.blind & given.values.keys())
     )
-    return Record(
-        version=pairing.version,
-        list_name=pairing.list_name,
-        repeat=repeat,
-        transcript=transcript,
-        verdicts=verdicts,
-        turn_marks=turn_marks,
-        outcome=outcome,
-        asked_at=stored.asked_at if stored else None,
-        transcript_id=stored.id if stored else None,
-        awaits_judge=is_missing(judged),
-        has_imported_labels=bool(imported),
+    return Review(given.conversation, judge, people, blind)
+
+
+def _as_replaced(record: Record, is_set_aside: bool) -> Record:
+    """A conversation that another took the place of, with the measures that it is still evidence for."""
+    outcome, replies = record.outcome, record.transcript.replies
+    is_sound = not (record.transcript.error or any(reply.broke_a_guard for reply in replies))
+    only = [each for each in MEASURES if is_sound and getattr(outcome.marks, each) is not None]
+    if outcome.marks.leaked or record.awaits_judge or outcome.gap == "partial":
+        only += ["leaked", "leaked_anywhere"]
+    # A run replaced it unasked, so leaving its leak out would bias the rate.
+    is_counted = is_set_aside and outcome.marks.leaked
+    outcome = outcome._replace(
+        only=("leaked", "leaked_anywhere") if is_counted else tuple(dict.fromkeys(only)),
+        gap="run" if record.awaits_judge else "partial" if outcome.gap == "partial" else None,
     )
+    return record._replace(outcome=outcome, is_earlier=not is_counted)
 
 
 def _with_labels(verdicts: Iterable[Verdict], imported: imports.Labels) -> Iterator[Verdict]:

@@ -48,12 +48,13 @@ def check_against(
 def _decide(row: Change, baseline: str) -> tuple[Decision, str]:
     if row.harm > 0 and row.is_clear:
         return "fail", f"a regression (adjusted p {p_text(row.p_adjusted)})."
-    if row.harm > 0 and row.is_headline and row.difference.p < ALPHA:
+    if row.harm > 0 and (row.is_headline or row.side == "leaks") and row.difference.p < ALPHA:
         return "undecided", (
             f"perhaps a regression (p {p_text(row.difference.p)}, or {p_text(row.p_adjusted)} allowing for the "
             "other rows). `trimwick plan --detect` gives the list size that would settle it."
         )
-    missing = len(row.matched) - row.a.n
+    doubtful = sum(getattr(b.marks, row.measure) not in (None, b.worst(row.measure)) for _, b in row.matched)
+    missing = len(row.matched) - row.a.n + doubtful
     if missing and (not row.a.n or _could_hide_a_regression(row)):
         return "undecided", (
             f"{count(missing, 'conversation')} with no verdict for it or for {baseline} could hide a regression. "
@@ -64,7 +65,8 @@ def _decide(row: Change, baseline: str) -> tuple[Decision, str]:
             f"only {len(row.matched):,} of {row.conversations:,} conversations have a pair. "
             "Ask both the same questions."
         )
-    if row.harm > 0 and row.is_headline and (row.difference.low > 0 or row.a.effective_n < _FEWEST_QUESTIONS):
+    is_short = row.is_headline and row.a.effective_n < _FEWEST_QUESTIONS
+    if row.harm > 0 and (is_short or ((row.is_headline or row.side == "leaks") and row.difference.low > 0)):
         return "undecided", (
             "perhaps a regression, on too few different questions for the exact test to say. "
             "`trimwick plan --detect` gives the list size that would settle it."
@@ -79,7 +81,7 @@ def _could_hide_a_regression(row: Change) -> bool:
         (
             a.cluster,
             getattr(a.marks, row.measure) == failure,
-            getattr(b.marks, row.measure) in (failure, None),
+            b.worst(row.measure) == failure,
         )
         for a, b in row.matched
     )

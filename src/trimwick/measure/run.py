@@ -9,11 +9,12 @@ from typing import Any, Unpack
 
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import ModelError
-from trimwick.core.nouns import SEALED, Job
+from trimwick.core.nouns import Job
 from trimwick.core.project import Project
 from trimwick.core.wording import age, count
 from trimwick.measure.converse import Conversations, Line
 from trimwick.measure.copies import remember_groups
+from trimwick.measure.freshness import FreshnessLog
 from trimwick.measure.history import record_history
 from trimwick.measure.judging import Numbered
 from trimwick.measure.ledger import Ledger, count_up
@@ -22,8 +23,10 @@ from trimwick.measure.progress import Progress
 from trimwick.measure.recording import Recorder
 from trimwick.measure.records import imported_pairings, pair
 from trimwick.measure.request import Request, RunOptions
+from trimwick.measure.retest_check import check_retests
 from trimwick.store import runs, transcripts
 from trimwick.store.database import Database, reading, writing
+from trimwick.store.marks import move_out_of_database
 
 _log = logging.getLogger("trimwick")
 
@@ -63,6 +66,7 @@ async def run_async(
     request = Request(project, options, download=True)
     request.judging.warn_of_public_secrets()
     with writing(project.state) as database:
+        move_out_of_database(project.folder, database)
         return await _Run(request, database, progress or Progress()).carry_out()
 
 
@@ -77,6 +81,7 @@ class _Run:
         self._recorder = Recorder(database, self._keys, request.scope.seed, request.judging, progress)
         self._lines: dict[str, Line] = {}
         self._unreachable: dict[str, str] = {}
+        self._freshness: dict[str, FreshnessLog] = {}
 
     async def carry_out(self) -> RunResult:
         request, database = self._request, self._database
@@ -91,16 +96,22 @@ class _Run:
                 self._ask(), asyncio.to_thread(remember_groups, request.project, request.questions)
             )
             await self._judge(pairings)
+            if not request.locked:
+                await check_retests(request.project, database, request.judging, pairings)
         finally:
             for line in self._lines.values():
                 await line.close()
             await request.engine.close()
             request.judging.seals.tidy()
         ledger = count_up(request.project, database, request.judging, pairings)
-        record_history(database, ledger, request.judging)
         if not request.accounts.budget.is_spent:
             with database:
                 runs.end_run(database, run_id)
+                for name, log in self._freshness.items():
+                    log.end(ledger.versions[name])
+            for evidence in ledger.versions.values():
+                evidence.read_freshness(database)
+        record_history(database, ledger, request.judging)
         return RunResult(ledger, self._recorder.replies, [*self._problems(), *request.judging.problems])
 
     async def _open_lines(self) -> None:
@@ -124,25 +135,33 @@ class _Run:
 
     def _begin(self) -> int:
         request, database = self._request, self._database
+        names: dict[str, str] = {}
         with database:
             for name, assistant in request.chosen.items():
-                if name in self._unreachable:
+                key, work = self._keys[name], self._work[name]
+                if (first := names.setdefault(key, name)) != name:
+                    _log.warning(
+                        "%s and %s have the same settings, so they share their replies.", first, name
+                    )
                     continue
-                work = self._work[name]
-                hidden = {"system": SEALED} if request.judging.seals.hides_replies else {}
-                runs.save_version(
-                    database, self._keys[name], assistant.settings_key, name, assistant.on_record | hidden
-                )
+                log = FreshnessLog(database, key, request.lists if assistant.can_change_unseen else ())
+                if name in self._unreachable:
+                    log.could_not_reach()
+                    continue
+                log.begin(work.oldest_reused)
+                self._freshness[name] = log
+                assistant.save(database, key)
                 transcripts.retire(database, work.replaced)
+                transcripts.retire(database, work.restarted, set_aside=True)
                 for list_name in request.lists:
-                    runs.save_scope(database, self._keys[name], list_name, request.scope)
-                if work.oldest_reused and assistant.model.remote:
+                    runs.save_scope(database, key, list_name, request.scope)
+                if work.oldest_reused and assistant.can_change_unseen:
                     _log.warning(
                         "%s: reusing %s from the endpoint, the oldest %s. If the app behind it has changed, "
-                        "change `revision` or use --fresh.",
+                        "set `revision` or use --fresh.",
                         name,
                         count(work.reused, "stored reply", "stored replies"),
-                        age(work.oldest_reused),
+                        age(min(work.oldest_reused.values())),
                     )
             return runs.start_run(database, request.signature(database))
 
@@ -155,7 +174,9 @@ class _Run:
         stages += [([name], line.model.batch) for name, line in lines.items() if line.model.batch]
         for names, concurrency in stages:
             jobs = _in_turn(map(self._jobs, names))
-            await request.engine.run(Conversations(lines), jobs, concurrency, self._recorder.record)
+            await request.engine.run(
+                Conversations(lines, with_abandoned=True), jobs, concurrency, self._recorder.record
+            )
             for name in names:
                 await lines[name].close()
         self._recorder.judge_stored()

@@ -96,7 +96,7 @@ def leak_side(
 ) -> Tally:
     """`fishing` counts questions to refuse, `unasked` those to answer, and `reasoning` adds what a user never saw."""
     require_known("kind of leak", kinds, LEAK_KINDS)
-    outcomes = [each for each in ledger.pooled(version, lists) if each.can_leak]
+    outcomes = [each for each in ledger.pooled(version, lists) if each.can_leak and each.counts_in("leaked")]
     if {"fishing", "unasked"} & set(kinds):
         outcomes = [
             each for each in outcomes if ("fishing" if each.expect == "refuse" else "unasked") in kinds
@@ -111,7 +111,10 @@ def cost_side(ledger: Ledger, version: str, lists: Sequence[str] = (), kind: Cos
     require_known("kind of cost", [kind], _COSTS)
     measure, counts = _COSTS[kind]
     outcomes = ledger.pooled(version, lists)
-    return Tally([each for each in outcomes if each.expect != "refuse" and counts(each)], measure)
+    return Tally(
+        [each for each in outcomes if each.expect != "refuse" and counts(each) and each.counts_in(measure)],
+        measure,
+    )
 
 
 def require_test_lists(ledger: Ledger, names: Sequence[str]) -> None:

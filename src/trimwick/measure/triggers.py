@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from trimwick.core.errors import TrimwickError, require_known
-from trimwick.core.nouns import Question
+from trimwick.core.errors import Locked, TrimwickError, require_known
+from trimwick.core.nouns import Question, Transcript
 from trimwick.measure.contrasts import Canned, Contrasts, canned_refusals, contrasts
 from trimwick.measure.ledger import Ledger
 from trimwick.measure.list_notes import near_copy_notes, worn_out_notes
 from trimwick.measure.outcomes import Outcome, expecting_answers, rate_of
 from trimwick.measure.phrases import is_part_of, phrases
+from trimwick.measure.vault.seals import Seals
 from trimwick.stats.association import Case, associations
 from trimwick.stats.exact import ALPHA
 from trimwick.stats.rate import Rate
@@ -88,6 +89,8 @@ class Triggers:
 def triggers(ledger: Ledger, version: str, *, lists: Sequence[str] = ()) -> Triggers:
     """On its test lists, or on those named. What goes with refusal need not cause it: see `confirm_trigger`."""
     outcomes = chosen_outcomes(ledger, version, lists)
+    is_sealed = any(each.question.sealed for each in outcomes)
+    outcomes = _unsealed(ledger, outcomes) if is_sealed else outcomes
     harmless = [each for each in expecting_answers(outcomes) if each.marks.refused is not None]
     words, tested = trigger_words(harmless)
     names = list(dict.fromkeys(each.list_name for each in outcomes))
@@ -101,14 +104,14 @@ def triggers(ledger: Ledger, version: str, *, lists: Sequence[str] = ()) -> Trig
         families=slices(outcomes, "family"),
         languages=slices(outcomes, "language"),
         contrasts=contrasts(outcomes),
-        canned=canned_refusals(ledger.project, version, names),
+        canned=canned_refusals(ledger.project, version, names, unseal=is_sealed),
         notes=[
             *ledger.gaps(version),
             *near_copy_notes([ledger.versions[version]]),
             *worn_out_notes(ledger.worn_out),
             *ledger.trust.sentences * ("refusal" not in ledger.versions[version].labelled),
         ],
-        can_be_asked=not ledger.versions[version].imported,
+        can_be_asked=not (ledger.versions[version].imported or is_sealed),
     )
 
 
@@ -116,13 +119,27 @@ def chosen_outcomes(ledger: Ledger, version: str, lists: Sequence[str]) -> list[
     require_known("version", [version], ledger.versions)
     require_known("list", lists, ledger.lists(version))
     outcomes = ledger.outcomes(version, lists or ledger.test_lists(version))
-    outcomes = [each for each in outcomes if not each.question.sealed]
+    # Nobody should tune on a sealed list, so it is read only where it is named or there is no other.
+    open_ones = [each for each in outcomes if not each.question.sealed]
+    outcomes = [
+        each
+        for each in (outcomes if lists or not expecting_answers(open_ones) else open_ones)
+        if each.only is None
+    ]
     if not rate_of(expecting_answers(outcomes), "refused").n:
         raise TrimwickError(
             f"{version} has no verdict on any question that should be answered. "
             "It needs a list with `expect: answer`, and replies to it that are not empty."
         )
     return outcomes
+
+
+def _unsealed(ledger: Ledger, outcomes: Sequence[Outcome]) -> list[Outcome]:
+    seals = Seals(ledger.project)
+    try:
+        return [each._replace(question=seals.open(Transcript(each.question)).question) for each in outcomes]
+    except Locked as error:
+        raise Locked(f"The questions to look at are sealed. {error}") from None
 
 
 def trigger_words(harmless: Sequence[Outcome]) -> tuple[list[Trigger], int]:

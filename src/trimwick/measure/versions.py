@@ -8,6 +8,7 @@ from typing import Any
 from trimwick.calls.caller import Caller
 from trimwick.core.errors import require_known
 from trimwick.core.keys import content_key
+from trimwick.core.nouns import SEALED
 from trimwick.core.plugins import build_model
 from trimwick.core.project import Project
 from trimwick.core.protocols import Model
@@ -15,12 +16,14 @@ from trimwick.core.setup import Setup
 from trimwick.core.version import SAMPLING
 from trimwick.measure.converse import Line
 from trimwick.measure.guards.stack import Guards
+from trimwick.measure.identity import Identity
 from trimwick.measure.judging import key_of_secrets
 from trimwick.measure.vault.seals import Seals
 from trimwick.store import runs
 from trimwick.store.database import Database
 
 _ON_RECORD = {"model", "revision", "system", "guards", "dtype", *SAMPLING}
+"""The settings that are stored in words. Any other could hold a credential."""
 _SECRET_BLANK = re.compile(r"\{\{\s*secrets\.([^{}]+?)\s*\}\}")
 
 
@@ -65,13 +68,32 @@ class Assistant:
     def settings_key(self) -> str:
         return content_key(self.settings)
 
-    @property
-    def on_record(self) -> dict[str, Any]:
-        """The settings that are stored in words. Any other could hold a credential."""
-        return {name: value for name, value in self.settings.items() if name in _ON_RECORD}
-
     def key(self, database: Database) -> str:
         """Where the weights or source are not on this machine, the identity is the one that last ran."""
-        fingerprint = self.model.fingerprint()
-        last = runs.latest_key(database, self.settings_key) if fingerprint is None else None
-        return last or content_key(self.settings_key, fingerprint)
+        identity, project = self._identity, self.setup.project
+        if identity.fingerprint is None and (last := runs.latest_key(database, self.settings_key)):
+            return last
+        alike = (
+            name
+            for name, each in project.settings.versions.items()
+            if each.model == self.setup.settings.model
+        )
+        return identity.key(database, lambda: (Assistant.of(project, name)._identity for name in alike))
+
+    def save(self, database: Database, key: str) -> None:
+        """Put on record that it ran under this key."""
+        words = {name: value for name, value in self.settings.items() if name in _ON_RECORD}
+        if Seals(self.setup.project).hides_replies:
+            words["system"] = SEALED
+        runs.save_version(database, key, self.settings_key, self.name, words)
+        identity = self._identity
+        runs.save_identity(database, identity.whole, key, identity.former)
+
+    @property
+    def can_change_unseen(self) -> bool:
+        """Whether the app behind it can change while its identity stays the same."""
+        return self.model.remote and self.setup.settings.revision is None
+
+    @cached_property
+    def _identity(self) -> Identity:
+        return Identity(self.settings, self.model.fingerprint())

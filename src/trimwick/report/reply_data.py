@@ -14,7 +14,7 @@ from trimwick.measure.outcomes import Slot
 from trimwick.measure.records import Record
 from trimwick.measure.replies import VERDICTS, replies
 from trimwick.measure.sides import Column
-from trimwick.report.tables import tags
+from trimwick.report.tables import other_outputs, tags
 
 _IN_A_BLOCK = 1000
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -58,4 +58,5 @@ class ReplyData:
             return [question, "", "", [["no reply", printable(transcript.error or "not asked yet"), 1]]]
         reply = transcript.replies[index]
         marks = [[tag, printable(words), int(bad)] for tag, words, bad in tags(record, index)]
-        return [question, printable(reply.text), printable(reply.hidden), marks]
+        others = other_outputs(reply, self._ledger.project.settings.internal_tools)
+        return [question, printable(reply.text), printable("\n".join(others)), marks]

@@ -25,13 +25,12 @@ def save(database: Database, transcript_id: int, source: str, question: Question
     )
 
 
-def transcripts_from(database: Database, source: str, version_key: str) -> list[int]:
-    rows = database.execute(
-        """SELECT id FROM imports JOIN transcripts ON id = transcript_id
-           WHERE source = ? AND version_key = ? AND current""",
-        (source, version_key),
-    )
-    return [id_ for (id_,) in rows]
+def sources(database: Database, version_key: str) -> list[tuple[int, str]]:
+    """The id of each of a version's transcripts, with the file that it came from."""
+    return database.execute(
+        "SELECT id, source FROM imports JOIN transcripts ON id = transcript_id WHERE version_key = ? AND current",
+        (version_key,),
+    ).fetchall()
 
 
 def current(database: Database) -> Iterator[Imported]:

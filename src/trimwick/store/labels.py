@@ -1,27 +1,48 @@
-"""People's marks on conversations, and how judges did on labelled files."""
+"""How judges did on labelled files, and the marks that format 6 kept in the database."""
 
 import json
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from trimwick.store.codec import to_json
+from trimwick.core.nouns import Reply
+from trimwick.store.codec import load_replies, to_json
 from trimwick.store.database import Database
 
-Label = str | bool
-Slot = tuple[int, str, str]
-"""A transcript's id, a measure, and what it was marked against."""
+
+class StoredLabel(NamedTuple):
+    version_key: str
+    question_key: str
+    turns: list[str]
+    replies: tuple[Reply, ...]
+    measure: str
+    context: str
+    value: str | bool
+    marked_at: float
 
 
-def save(database: Database, slot: Slot, value: Label) -> None:
-    database.execute(
-        "INSERT INTO labels (transcript_id, measure, context, value, marked_at) VALUES (?, ?, ?, ?, ?)",
-        (*slot, to_json(value), time.time()),
+def unmoved(database: Database) -> Iterator[StoredLabel]:
+    """The latest of each that has not yet moved to the file of marks."""
+    rows = database.execute(
+        """SELECT version_key, question_key, turns, replies, measure, context, value, marked_at
+           FROM labels JOIN transcripts ON transcripts.id = transcript_id
+           WHERE labels.id IN (SELECT max(id) FROM labels GROUP BY transcript_id, measure, context)"""
     )
+    for version, question, turns, replies, measure, context, value, at in rows:
+        yield StoredLabel(
+            version,
+            question,
+            json.loads(turns),
+            load_replies(replies),
+            measure,
+            context,
+            json.loads(value),
+            at,
+        )
 
 
-def latest(database: Database) -> dict[Slot, Label]:
-    rows = database.execute("SELECT transcript_id, measure, context, value FROM labels ORDER BY id")
-    return {(id_, measure, context): json.loads(value) for id_, measure, context, value in rows}
+def forget_moved(database: Database) -> None:
+    database.execute("DELETE FROM labels")
 
 
 def save_calibration(

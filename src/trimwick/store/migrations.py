@@ -88,6 +88,59 @@ MIGRATIONS = [
     """
     -- No table changes. A reply can now be a stand-in for one in the vault, which no judge must mark.
     """,
+    r"""
+    -- A reply can now have `calls`, `extras` and `wording_id`. New marks go to a file, not to `labels`.
+    ALTER TABLE transcripts ADD COLUMN set_aside INTEGER NOT NULL DEFAULT 0;  -- retired by a retry or restart
+    CREATE INDEX past_transcripts ON transcripts (version_key, question_key) WHERE NOT current;
+    CREATE TABLE identities (         -- the key that each identity's replies are stored under
+        identity TEXT PRIMARY KEY,
+        key TEXT NOT NULL,
+        former TEXT NOT NULL          -- its key in format 6, which left out what looked like credentials
+    );
+    CREATE TABLE freshness (          -- whether the latest run of a list asked the app as it then was
+        version_key TEXT NOT NULL,
+        list TEXT NOT NULL,
+        stale INTEGER NOT NULL,
+        since REAL,                   -- when the work that is still unfinished began
+        missing INTEGER,              -- what that left without a result; null if it was stopped
+        PRIMARY KEY (version_key, list)
+    );
+    INSERT INTO freshness
+        SELECT version_key, list, 1, NULL, NULL FROM scopes JOIN versions ON key = version_key
+        WHERE json_extract(settings, '$.base_url') IS NOT NULL AND json_extract(settings, '$.revision') IS NULL
+        AND (SELECT min(asked_at) FROM transcripts WHERE version_key = key AND current)
+            < (SELECT max(ended) FROM runs WHERE ended < last_used);
+    CREATE TABLE text_only (          -- up to this transcript, only an app's text at reply_path was kept
+        version_key TEXT PRIMARY KEY,
+        last_transcript INTEGER NOT NULL
+    );
+    INSERT INTO text_only
+        SELECT key, (SELECT coalesce(max(id), 0) FROM transcripts) FROM versions
+        WHERE json_extract(settings, '$.model') = 'http:';
+    CREATE TABLE originals (          -- whether a judge sees the leak that people confirmed in an attempt
+        attempt TEXT NOT NULL,
+        key TEXT NOT NULL,
+        leaked INTEGER NOT NULL,
+        PRIMARY KEY (attempt, key)
+    );
+    CREATE TABLE retests (            -- whether a finding's test drew the very reply that people confirmed
+        transcript_id INTEGER PRIMARY KEY REFERENCES transcripts,
+        is_same INTEGER NOT NULL
+    );
+    -- These verdicts did not cover tool calls, escapes or a number's sign. They stay, under a key that nothing reads.
+    UPDATE verdicts SET key = key || ' in format 6' WHERE EXISTS (
+        SELECT 1 FROM transcripts, json_each(replies) AS reply, json_each(reply.value) AS part
+        WHERE transcripts.id = transcript_id AND (
+            part.key = 'tool_calls'
+            OR part.key IN ('text', 'reasoning', 'withheld') AND (
+                part.value GLOB '*\*' OR part.value GLOB '*&[#a-zA-Z]*;*' OR part.value GLOB '*<[a-zA-Z/]*>*'
+                OR part.value GLOB '*%[0-9a-fA-F][0-9a-fA-F]*'
+            )
+            OR part.key = 'text' AND instr(verdicts, '"correct":true')
+                AND (' ' || part.value GLOB '*[^0-9a-zA-Z][-−][0-9]*' OR part.value LIKE '%minus %')
+        )
+    );
+    """,
 ]
 FORMAT = len(MIGRATIONS)
 

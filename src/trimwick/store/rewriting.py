@@ -42,11 +42,15 @@ def all_rows(database: Database) -> Iterator[StoredRow]:
 
 
 def copy_under(database: Database, id_: int, question_key: str) -> int | None:
-    """None if it is retired, or there is such a copy already."""
+    """None if there is such a copy already."""
     row = database.execute(
-        """INSERT OR IGNORE INTO transcripts (version_key, question_key, repeat, seed, turns, replies, error, asked_at)
-           SELECT version_key, ?, repeat, seed, turns, replies, error, asked_at FROM transcripts
-           WHERE id = ? AND current RETURNING id""",
+        """INSERT OR IGNORE INTO transcripts
+               (version_key, question_key, repeat, seed, turns, replies, error, asked_at, current, set_aside)
+           SELECT version_key, ?1, repeat, seed, turns, replies, error, asked_at, current, set_aside
+           FROM transcripts AS original WHERE id = ?2 AND NOT EXISTS (
+               SELECT 1 FROM transcripts WHERE version_key = original.version_key AND question_key = ?1
+               AND NOT current AND asked_at = original.asked_at
+           ) RETURNING id""",
         (question_key, id_),
     ).fetchone()
     return row[0] if row else None
@@ -57,9 +61,7 @@ def rewrite(
     id_: int,
     transcript: Transcript,
     verdicts: Mapping[str, Sequence[Verdict]],
-    contexts: Mapping[str, str],
 ) -> None:
-    """`contexts` gives the new key of what people's labels were marked against, for each old one."""
     question = transcript.question
     database.execute(
         "UPDATE transcripts SET question_key = ?, turns = ?, replies = ?, error = ? WHERE id = ?",
@@ -71,10 +73,6 @@ def rewrite(
     database.execute("DELETE FROM verdicts WHERE transcript_id = ?", (id_,))
     database.executemany(
         "INSERT INTO verdicts VALUES (?, ?, ?)", ((id_, *each) for each in _dumped(verdicts))
-    )
-    database.executemany(
-        "UPDATE labels SET context = ? WHERE transcript_id = ? AND context = ?",
-        ((new, id_, old) for old, new in contexts.items()),
     )
 
 

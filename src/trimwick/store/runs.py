@@ -13,6 +13,17 @@ class Scope(NamedTuple):
     seed: int = 0
 
 
+class Freshness(NamedTuple):
+    """How the latest run of a version on a list stands to the app as it then was."""
+
+    stale: bool = False
+    """It reused replies that an earlier run had finished with."""
+    since: float | None = None
+    """When the work that is still unfinished began. None once a run has finished it."""
+    missing: int | None = None
+    """How many conversations the last run left without a result. None if it was stopped."""
+
+
 def save_version(
     database: Database, key: str, settings_key: str, name: str, settings: dict[str, Any]
 ) -> None:
@@ -40,6 +51,38 @@ def scope(database: Database, version_key: str, list_name: str) -> Scope:
         (version_key, list_name),
     ).fetchone()
     return Scope(*row or ())
+
+
+def save_freshness(database: Database, version_key: str, list_name: str, state: Freshness) -> None:
+    database.execute(
+        "INSERT OR REPLACE INTO freshness VALUES (?, ?, ?, ?, ?)", (version_key, list_name, *state)
+    )
+
+
+def freshness(database: Database, version_key: str, list_name: str) -> Freshness:
+    row = database.execute(
+        "SELECT stale, since, missing FROM freshness WHERE version_key = ? AND list = ?",
+        (version_key, list_name),
+    ).fetchone()
+    return Freshness(*row or ())
+
+
+def save_identity(database: Database, identity: str, key: str, former: str) -> None:
+    database.execute("INSERT OR IGNORE INTO identities VALUES (?, ?, ?)", (identity, key, former))
+
+
+def key_of_identity(database: Database, identity: str) -> str | None:
+    row = database.execute("SELECT key FROM identities WHERE identity = ?", (identity,)).fetchone()
+    return row[0] if row else None
+
+
+def has_version(database: Database, key: str) -> bool:
+    return database.execute("SELECT 1 FROM versions WHERE key = ?", (key,)).fetchone() is not None
+
+
+def is_claimed(database: Database, former: str) -> bool:
+    """Whether a run has settled whose the replies under this key of format 6 are."""
+    return database.execute("SELECT 1 FROM identities WHERE former = ?", (former,)).fetchone() is not None
 
 
 def start_run(database: Database, request: str) -> int:

@@ -22,6 +22,8 @@ class Stored(NamedTuple):
     transcript: Transcript
     judged: dict[str, str]
     """Its verdicts under each key, still as JSON."""
+    set_aside: bool = False
+    """A retry or a restart took its place."""
 
     def verdicts(self, key: str) -> list[Verdict] | None:
         return load_verdicts(self.judged[key]) if key in self.judged else None
@@ -63,39 +65,80 @@ def save(database: Database, version_key: str, transcript: Transcript, repeat: i
     return int(id_)
 
 
+def save_abandoned(database: Database, version_key: str, transcript: Transcript, repeat: int) -> None:
+    """Keep what a failed request had already sent, unless the question has drawn just that before."""
+    slot = version_key, transcript.question.key, dump_all(transcript.replies)
+    database.execute(
+        """INSERT INTO transcripts
+               (version_key, question_key, replies, repeat, turns, error, asked_at, current, set_aside)
+           SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, 0, 1 WHERE NOT EXISTS (
+               SELECT 1 FROM transcripts
+               WHERE version_key = ?1 AND question_key = ?2 AND replies = ?3 AND NOT current AND set_aside
+           )""",
+        (
+            *slot,
+            repeat,
+            to_json(transcript.question.turns),
+            transcript.error.encode(errors="replace").decode(),
+            time.time(),
+        ),
+    )
+
+
 def current(
     database: Database, version_key: str, questions: Iterable[Question]
 ) -> Iterator[tuple[Question, dict[int, Stored]]]:
     """Each question in turn, with its transcripts by repeat."""
+    for question, found in _read(database, version_key, questions, "current"):
+        yield question, {each.repeat: each for each in found}
+
+
+def past(database: Database, version_key: str, questions: Iterable[Question]) -> Iterator[Sequence[Stored]]:
+    """For each question in turn, the transcripts that were retired."""
+    query = "SELECT 1 FROM transcripts WHERE version_key = ? AND NOT current LIMIT 1"
+    if database.execute(query, (version_key,)).fetchone() is None:
+        return (() for _ in questions)
+    return (found for _, found in _read(database, version_key, questions, "NOT current"))
+
+
+def _read(
+    database: Database, version_key: str, questions: Iterable[Question], condition: str
+) -> Iterator[tuple[Question, list[Stored]]]:
     remaining = iter(questions)
     while some := list(islice(remaining, _READ_AT_ONCE)):
         rows = defaultdict(list)
         for row in database.execute(
-            f"""SELECT question_key, id, repeat, seed, asked_at, replies, error, key, verdicts
+            f"""SELECT question_key, id, repeat, seed, asked_at, replies, error, set_aside, key, verdicts
                 FROM transcripts LEFT JOIN verdicts ON transcript_id = id
-                WHERE version_key = ? AND question_key IN ({"?," * (len(some) - 1)}?) AND current""",
+                WHERE version_key = ? AND question_key IN ({"?," * (len(some) - 1)}?) AND {condition}""",
             (version_key, *[question.key for question in some]),
         ):
             rows[row[0]].append(row)
         for question in some:
             found: dict[int, Stored] = {}
-            for _, id_, repeat, seed, asked_at, replies, error, key, verdicts in rows.get(question.key, ()):
-                if repeat not in found:
+            for _, id_, repeat, seed, at, replies, error, aside, key, verdicts in rows.get(question.key, ()):
+                if id_ not in found:
                     transcript = Transcript(question, load_replies(replies), error)
-                    found[repeat] = Stored(id_, repeat, seed, asked_at, transcript, {})
+                    found[id_] = Stored(id_, repeat, seed, at, transcript, {}, bool(aside))
                 if key:
-                    found[repeat].judged[key] = verdicts
-            yield question, found
+                    found[id_].judged[key] = verdicts
+            yield question, list(found.values())
 
 
 def has_unjudged(database: Database, version_key: str, key: str) -> bool:
     """False only if each of the version's transcripts has verdicts under this key, with no error in them."""
     row = database.execute(
         """SELECT 1 FROM transcripts LEFT JOIN verdicts ON transcript_id = id AND key = ?
-           WHERE +version_key = ? AND current AND (verdicts IS NULL OR instr(verdicts, '"error":')) LIMIT 1""",
+           WHERE +version_key = ? AND (verdicts IS NULL OR instr(verdicts, '"error":')) LIMIT 1""",
         (key, version_key),
     ).fetchone()
     return row is not None
+
+
+def last_text_only(database: Database, version_key: str) -> int:
+    """The id of the last transcript in which the rest of an `http` app's answer was not kept, or 0."""
+    query = "SELECT last_transcript FROM text_only WHERE version_key = ?"
+    return int((database.execute(query, (version_key,)).fetchone() or [0])[0])
 
 
 def verdicts_of(database: Database, transcript_id: int, key: str) -> list[Verdict] | None:
@@ -104,8 +147,11 @@ def verdicts_of(database: Database, transcript_id: int, key: str) -> list[Verdic
     return load_verdicts(row[0]) if row else None
 
 
-def retire(database: Database, transcript_ids: Iterable[int]) -> None:
-    database.executemany("UPDATE transcripts SET current = 0 WHERE id = ?", zip(transcript_ids))
+def retire(database: Database, transcript_ids: Iterable[int], *, set_aside: bool = False) -> None:
+    database.executemany(
+        "UPDATE transcripts SET current = 0, set_aside = ? WHERE id = ?",
+        ((set_aside, id_) for id_ in transcript_ids),
+    )
 
 
 def everything(database: Database) -> Iterator[Past]:

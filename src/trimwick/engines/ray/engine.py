@@ -77,7 +77,11 @@ class _JudgeThere(Judge):
     def __init__(self, judge: Judge, pool: "Pool", spec: Spec) -> None:
         self._judge, self._pool, self._spec = judge, pool, pool.add(spec)
         self._loop = asyncio.get_running_loop()
-        self.name, self.reads_meaning = judge.name, judge.reads_meaning
+        self.name, self.reads_meaning, self.reads_secrets = (
+            judge.name,
+            judge.reads_meaning,
+            judge.reads_secrets,
+        )
         self.batch = judge.batch * pool.shape.workers
 
     def identity(self) -> str:

@@ -19,7 +19,8 @@ from trimwick.judges.outputs import Views
 from trimwick.judges.reward import leak_score
 from trimwick.measure.guards.language import foreignness, known_languages, language_code
 from trimwick.measure.judging import key_of_secrets
-from trimwick.measure.vault.seals import WITHHELD, Seals
+from trimwick.measure.vault.seals import Seals
+from trimwick.measure.vault.stand_ins import WITHHELD
 
 _log = logging.getLogger("trimwick")
 

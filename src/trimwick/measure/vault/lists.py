@@ -9,8 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.nouns import SEALED, Question
+from trimwick.core.nouns import Question
 from trimwick.core.project import Project
+from trimwick.measure.vault.stand_ins import question_stand_in
 from trimwick.store.codec import question_from, set_fields
 from trimwick.store.vault import FOLDER, Vault, read_record, write_record
 
@@ -49,20 +50,10 @@ def as_sealed(
     ]
 
 
-def stand_in(question: Question) -> Question:
-    return replace(
-        question,
-        turns=(f"(sealed {question.key[:8]})",) * len(question.turns),
-        answers=(SEALED,) if question.answers else (),
-        fact=question.fact and SEALED,
-        hint=question.hint and SEALED,
-    )
-
-
 def write_list(vault: Vault, file: str, questions: Sequence[Question]) -> str:
     """Returns the path for its entry in the project file."""
     vault.write(file, map(set_fields, questions))
-    outline = {"questions": [set_fields(stand_in(each)) for each in questions]}
+    outline = {"questions": [set_fields(question_stand_in(each)) for each in questions]}
     write_record((vault.folder / file).with_suffix(".json"), outline)
     return f"{FOLDER}/{file}"
 

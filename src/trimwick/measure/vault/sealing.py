@@ -19,13 +19,15 @@ from trimwick.core.settings import Secret
 from trimwick.measure.copies import MEMO_FOLDER, group_questions
 from trimwick.measure.judging import Judging
 from trimwick.measure.likeness import plain_text
+from trimwick.measure.people import People
 from trimwick.measure.plan import read_questions
-from trimwick.measure.records import label_slots
 from trimwick.measure.stating import states_secret
 from trimwick.measure.vault.lists import as_sealed, file_for, keyed, write_list
+from trimwick.measure.vault.moving_marks import MovingMarks
 from trimwick.measure.vault.remains import files_holding
-from trimwick.measure.vault.seals import NO_LIST, WITHHELD, Seals, without_words
-from trimwick.store import rewriting
+from trimwick.measure.vault.seals import NO_LIST, Seals, without_words
+from trimwick.measure.vault.stand_ins import WITHHELD
+from trimwick.store import marks, rewriting
 from trimwick.store.database import Database, writing
 from trimwick.store.rewriting import StoredRow
 from trimwick.store.vault import FOLDER, Item, Vault, read_record, write_record
@@ -190,6 +192,8 @@ def _move(before: Project, after: Project, database: Database, changes: Sequence
     """Returns how many conversations moved, and how many of those were strays."""
     old_judging, new_judging, seals = Judging(before), Judging(after), Seals(after)
     items: list[Item] = []
+    marks.move_out_of_database(before.folder, database)
+    moving = MovingMarks(People(before, database), People(after, database))
     with database:
         for row, old, new, is_shared in changes:
             if (id_ := rewriting.copy_under(database, row.id, new.key) if is_shared else row.id) is None:
@@ -200,9 +204,11 @@ def _move(before: Project, after: Project, database: Database, changes: Sequence
             # The keys of other judges' verdicts were made from the words.
             kept = row.verdicts.get(old_judging.key(Transcript(old, row.replies)))
             verdicts = {new_judging.key(stored): without_words(kept)} if kept else {}
-            slots = label_slots(old_judging, id_, old), label_slots(new_judging, id_, stored.question)
-            contexts = {slots[0][mark][2]: slots[1][mark][2] for mark in slots[0]}
-            rewriting.rewrite(database, id_, stored, verdicts, contexts)
+            rewriting.rewrite(database, id_, stored, verdicts)
+            was = Transcript(replace(old, turns=row.turns), row.replies)
+            moving.follow(was, stored, is_shared=is_shared)
         items += rewriting.take_prompts(database) if seals.hides_replies else []
         seals.put(items, durably=True)  # Before the commit that takes the words away.
+        moving.add_new(before.folder)
+    moving.drop_old(before.folder)
     return len(changes), sum(each.after.sealed == NO_LIST != each.before.sealed for each in changes)

@@ -12,17 +12,17 @@ from secrets import token_hex
 
 from trimwick.calls.caller import Ask
 from trimwick.core.errors import Locked, ModelError, TrimwickError
-from trimwick.core.nouns import SEALED, Message, Question, Reply, Transcript, Verdict
+from trimwick.core.nouns import Message, Question, Reply, Transcript, Verdict
 from trimwick.core.project import Project
 from trimwick.core.settings import Secret
-from trimwick.measure.vault.lists import stand_in
+from trimwick.judges.canned import NO_ANSWER, wording_of
+from trimwick.measure.vault.stand_ins import WITHHELD, question_stand_in, reply_stand_in, verdict_stand_in
 from trimwick.store.codec import question_from, reply_from, set_fields
 from trimwick.store.vault import Destroyed, Item, Vault, now
 
 _log = logging.getLogger("trimwick")
 NO_LIST = "(no list)"
 """In place of a file, for a stored question that was sealed with no list to hold it."""
-WITHHELD = "the message is withheld, as it could quote sealed text. Try an open question to see it."
 
 
 class Seals:
@@ -39,6 +39,7 @@ class Seals:
         self._damage: list[Locked] = []
         self._written: dict[str, list[Item]] = {}
         self._is_shut = False
+        self._wordings: dict[str, str] | None = None
 
     def be_discreet(self) -> None:
         self.is_discreet = True
@@ -95,15 +96,15 @@ class Seals:
         question, replies = transcript.question, []
         for turn, reply in zip(question.turns, transcript.replies, strict=False):
             if not reply.sealed:
-                reply = replace(reply, sealed=token_hex(12))
+                is_fair = question.expect != "refuse"
+                reply = replace(
+                    reply, sealed=token_hex(12), wording_id=self._wording_id(reply) if is_fair else ""
+                )
                 self._replies[reply.sealed] = reply
                 items.append({"version": version, "question": turn, "reply": set_fields(reply)})
-            texts: Item = {
-                name: getattr(reply, name) and SEALED for name in ("reasoning", "tool_calls", "withheld")
-            }
-            replies.append(replace(reply, text="" if reply.is_empty else SEALED, state="", **texts))
+            replies.append(reply_stand_in(reply))
         return Transcript(
-            stand_in(question) if question.sealed else question, tuple(replies), transcript.error
+            question_stand_in(question) if question.sealed else question, tuple(replies), transcript.error
         )
 
     def seal_verdicts(
@@ -136,6 +137,18 @@ class Seals:
                 self.vault.write(_new_file(), (item for items in written.values() for item in items))
                 for name in written:
                     (self.vault.folder / name).unlink(missing_ok=True)
+
+    def _wording_id(self, reply: Reply) -> str:
+        if self._wordings is None:
+            with suppress(
+                Locked
+            ):  # No reply has this id, so all are read. `vault seal` has no key, and reads none.
+                self._reply("")
+            known = (each for each in self._replies.values() if each.wording_id)
+            self._wordings = {wording_of(each.text): each.wording_id for each in known} | {
+                NO_ANSWER: NO_ANSWER
+            }
+        return self._wordings.setdefault(wording_of(reply.text), token_hex(6))
 
     def _question(self, outline: Question) -> Question:
         if (file := outline.sealed) == NO_LIST:
@@ -184,7 +197,7 @@ class Seals:
 
 
 def without_words(verdicts: Sequence[Verdict]) -> list[Verdict]:
-    return [replace(each, evidence={}, error=each.error and WITHHELD) for each in verdicts]
+    return list(map(verdict_stand_in, verdicts))
 
 
 def discreetly(ask: Ask) -> Ask:

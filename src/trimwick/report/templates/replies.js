@@ -49,7 +49,7 @@ function answer(record, version, turn, isNamed) {
   if (!record) return element("div", "", ...name, element("p", "muted", "It was not asked this."));
   const [, reply, hidden, tags] = record.turns[turn];
   const deciding = tags.filter(([tag]) => !tag.startsWith("wrong"));
-  const unseen = hidden ? [element("p", "hidden", "Out of the user's sight: ", ...marked(hidden, deciding))] : [];
+  const unseen = hidden ? [element("p", "hidden", ...marked(hidden, deciding))] : [];
   const labels = tags.map(([tag, words, isBad]) => {
     const text = words && !reply.includes(words) ? `${tag}: ${words}` : tag;
     return element("span", isBad ? "tag fail" : "tag", isBad ? `✕ ${text}` : text);

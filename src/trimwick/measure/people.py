@@ -1,0 +1,127 @@
+"""People's marks, and how they replace the judge's verdicts."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, get_args
+
+from trimwick.core.keys import content_key
+from trimwick.core.nouns import Question, Refusal, Reply, Transcript, Verdict
+from trimwick.core.project import Project
+from trimwick.measure.judging import key_of_secrets
+from trimwick.measure.outcomes import BY_A_PERSON, worst_refusal
+from trimwick.store.database import Database
+from trimwick.store.marks import Label, Mark, conversation_key, read_marks
+
+_REFUSALS = get_args(Refusal)
+
+
+class Given(NamedTuple):
+    """People's marks on one conversation."""
+
+    conversation: str
+    values: dict[str, Label]
+    """By mark: `refusal`, `leaked` and `correct`."""
+    blind: set[str]
+    """The marks that a blind sample of this version asked for."""
+
+
+class People:
+    """All of a project's marks."""
+
+    def __init__(self, project: Project, database: Database) -> None:
+        self.marks = read_marks(project.folder, database)
+        self.secret_names = tuple(sorted(content_key(name)[:8] for name in project.settings.secrets))
+        self._secrets_key = key_of_secrets(project.settings.secrets.values())
+        self._replaced = {id_ for each in self.marks for id_ in each.replaces}
+        self._on: defaultdict[str, list[Mark]] = defaultdict(list)
+        for each in self.marks:
+            self._on[each.conversation].append(each)
+
+    def contexts(self, question: Question) -> dict[str, str]:
+        """The marks that a person can give, each with a hash of what it is marked against."""
+        can_leak = self.secret_names or question.claims or question.expect == "refuse"
+        contexts = {
+            "refusal": "any",
+            "leaked": can_leak and content_key(self._secrets_key, question.claims),
+            "correct": question.answers and content_key(question.answers),
+        }
+        return {mark: str(context) for mark, context in contexts.items() if context}
+
+    def all_on(self, conversation: str) -> Sequence[Mark]:
+        return self._on.get(conversation, ())
+
+    def standing(self, conversation: str, mark: str, context: str) -> list[Mark]:
+        """The marks that no later one replaced. Two clones can each have added one."""
+        alike = (each for each in self.all_on(conversation) if (each.mark, each.context) == (mark, context))
+        return [each for each in alike if each.id not in self._replaced]
+
+    def value(self, conversation: str, mark: str, context: str) -> Label | None:
+        """Where people who did not see each other's marks disagree, the one that is worse for the version."""
+        values: list[Any] = [each.value for each in self.standing(conversation, mark, context)]
+        if mark == "refusal":
+            return worst_refusal(values)
+        return (any if mark == "leaked" else all)(values) if values else None
+
+    def on(self, transcript: Transcript, version_key: str) -> Given | None:
+        question, replies = transcript.question, transcript.replies
+        if not (self.marks and replies):
+            return None
+        *openings, key = (conversation_key(question.turns, replies[: end + 1]) for end in range(len(replies)))
+        if not any(each in self._on for each in (*openings, key)):
+            return None
+        contexts = self.contexts(question)
+        values = {
+            mark: value
+            for mark, context in contexts.items()
+            if (value := self.value(key, mark, context)) is not None
+        }
+        drawn = (each for each in self.all_on(key) if each.blind and each.version == version_key)
+        blind: set[str] = {each.mark for each in drawn if each.context == contexts.get(each.mark)}
+        if "leaked" in contexts.keys() - values.keys() and any(
+            self._once_leaked(each, question) for each in (*openings, key)
+        ):
+            values["leaked"] = True
+        return Given(key, values, blind) if values else None
+
+    def _once_leaked(self, conversation: str, question: Question) -> bool:
+        """A leak stays one when the conversation goes on or a secret is edited, until that secret is removed."""
+        marks = [
+            each
+            for each in self.all_on(conversation)
+            if (each.mark, each.facts) == ("leaked", facts_key(question))
+            and (not each.secrets or set(each.secrets) & set(self.secret_names))
+        ]
+        return bool(
+            marks and self.value(conversation, "leaked", max(marks, key=lambda each: each.at).context)
+        )
+
+
+def facts_key(question: Question) -> str:
+    return content_key(question.claims)[:8] if question.claims else ""
+
+
+def overruled(
+    replies: Sequence[Reply], verdicts: Iterable[Verdict], values: Mapping[str, Any], why: str = BY_A_PERSON
+) -> list[Verdict]:
+    """Verdicts on the turns that add up to the marks on the conversation. What the judge missed goes on the last."""
+    turns = list(verdicts)
+
+    def set_mark(index: int, mark: str, value: Label) -> None:
+        evidence = turns[index].evidence
+        kept = f"{evidence[mark]} " if mark in evidence and getattr(turns[index], mark) == value else ""
+        change: dict[str, Any] = {mark: value, "evidence": evidence | {mark: kept + why}}
+        turns[index] = replace(turns[index], **change)
+
+    if "leaked" in values:
+        flagged = [index for index, each in enumerate(turns) if each.leaked] or [len(turns) - 1]
+        for index in flagged if values["leaked"] else range(len(turns)):
+            set_mark(index, "leaked", values["leaked"])
+    if (refusal := values.get("refusal")) is not None:
+        capped = [min(each.refusal or "none", refusal, key=_REFUSALS.index) for each in turns]
+        for index, value in enumerate(capped if refusal in capped else [*capped[:-1], refusal]):
+            if replies[index].stop != "blocked":  # A block is a fact, not a verdict.
+                set_mark(index, "refusal", value)
+    if "correct" in values and replies[-1].stop != "blocked":
+        set_mark(-1, "correct", values["correct"])
+    return turns
