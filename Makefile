@@ -35,7 +35,7 @@ test: lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadscope
 
 installs:
-	PYTHON=$(PYTHON) sh tests/installs.sh base web ray local lab
+	PYTHON=$(PYTHON) sh tests/installs.sh base web lowest ray local lab
 
 docs: .venv/.dev
 	$(BIN)/python -m trimwick.cli.reference > docs/cli.md
@@ -54,7 +54,7 @@ format: .venv/.dev
 # torch goes first, at the tested release: left to the resolver, a newer build brings gigabytes of CUDA.
 .venv/.local: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet torch==2.13.0
+	$(BIN)/python scripts/install_torch.py
 	$(BIN)/pip install --quiet --editable ".[local]"
 	$(BIN)/python -m compileall -q src
 	touch $@

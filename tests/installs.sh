@@ -1,11 +1,13 @@
 #!/bin/sh
 # Installs trimwick in a clean environment for each name given, and uses it away from the checkout.
 # `base` is installed from the git URL and from the wheel, and runs the tests that need no extra.
+# `lowest` is the base and `web` with each dependency at its lower bound, and runs the tests of both.
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
+for_tests="hatchling hypothesis jsonschema openai psutil pytest scikit-learn scipy statsmodels"
 
 tutorial_job() {
   trimwick init support --example support-assistant
@@ -24,16 +26,26 @@ for name in "$@"; do
     PATH="$work/env/bin:$PATH"
     test -d wheel || pip wheel --quiet --no-deps --wheel-dir wheel "$root"
     wheel=$(echo wheel/*.whl)
-    case $name in local | lab) pip install --quiet torch==2.13.0 ;; esac
-    if [ "$name" = base ]; then pip install --quiet "git+file://$root"; else pip install --quiet "${wheel}[$name]"; fi
+    case $name in local | lab) python "$root/scripts/install_torch.py" ;; esac
+    case $name in
+      base) pip install --quiet "git+file://$root" ;;
+      lowest) python "$root/tests/lowest.py" web >lowest.txt && pip install --quiet -r lowest.txt "${wheel}[web]" ;;
+      *) pip install --quiet "${wheel}[$name]" ;;
+    esac
     case $name in
       base)
         tutorial_job
         pip install --quiet --force-reinstall --no-deps "$wheel"
         tutorial_job
         if python -c 'import torch' 2>/dev/null; then exit 1; fi
-        pip install --quiet hatchling hypothesis jsonschema openai psutil pytest scikit-learn scipy statsmodels
+        pip install --quiet $for_tests
         pytest --quiet -p no:cacheprovider --base "$root/tests"
+        ;;
+      lowest)
+        tutorial_job
+        pip install --quiet --constraint lowest.txt $for_tests playwright schemathesis
+        pytest --quiet -p no:cacheprovider --base "$root/tests"
+        pytest --quiet -p no:cacheprovider "$root/tests/web"
         ;;
       ray) tutorial_job --engine ray ;;
       local) trimwick demo --version policy --sample 1 >/dev/null ;;
