@@ -14,7 +14,9 @@ from typing import NamedTuple
 RELEASE = "2.13.0"
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 
-_WITHOUT = "Use a newer machine or a Linux container; measuring an endpoint needs no PyTorch (docs/tutorial.md)."
+_WITHOUT = (
+    "Use a newer machine or a Linux container; measuring an endpoint needs no PyTorch (docs/tutorial.md)."
+)
 
 
 class Machine(NamedTuple):
@@ -36,7 +38,9 @@ def this_machine() -> Machine:
     # A Python that was built for an old macOS is told that every later one is 10.16.
     release = platform.mac_ver()[0].replace("10.16", "") or platform.libc_ver()[1]
     has_nvidia = bool(shutil.which("nvidia-smi")) and _succeeds("nvidia-smi", "--list-gpus")
-    return Machine(platform.system(), platform.machine(), release, has_nvidia, torch, platform.python_version())
+    return Machine(
+        platform.system(), platform.machine(), release, has_nvidia, torch, platform.python_version()
+    )
 
 
 def install(machine: Machine, pip: Callable[..., bool]) -> str:
@@ -47,7 +51,11 @@ def install(machine: Machine, pip: Callable[..., bool]) -> str:
         return problem
     arguments = [f"torch=={RELEASE}"]
     # A mirror or a folder of wheels in pip's own settings may have the CPU build, which pip then prefers.
-    if machine.system == "Linux" and not machine.has_nvidia and not pip("--dry-run", "--no-deps", f"torch=={RELEASE}+cpu"):
+    if (
+        machine.system == "Linux"
+        and not machine.has_nvidia
+        and not pip("--dry-run", "--no-deps", f"torch=={RELEASE}+cpu")
+    ):
         arguments += ["--index-url", CPU_INDEX]
     if pip(*arguments):
         return ""
@@ -68,7 +76,9 @@ def _why_no_build(machine: Machine) -> str:
 
 
 def _is_before(release: str, other: str) -> bool:
-    first, second = ([int(part) for part in each.split(".")[:2] if part.isdecimal()] for each in (release, other))
+    first, second = (
+        [int(part) for part in each.split(".")[:2] if part.isdecimal()] for each in (release, other)
+    )
     return bool(first) and first < second
 
 

@@ -11,11 +11,16 @@ from pathlib import Path
 
 def lowest(extras):
     project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))["project"]
-    wanted = [*project["dependencies"], *(r for extra in extras for r in project["optional-dependencies"][extra])]
+    wanted = [
+        *project["dependencies"],
+        *(r for extra in extras for r in project["optional-dependencies"][extra]),
+    ]
     for requirement in wanted:
         bound = re.fullmatch(r"([\w.-]+)>=([\d.]+)[^;]*(;.*)?", requirement)
         if not bound:
-            raise SystemExit(f"pyproject.toml: {requirement!r} has no lower bound. Write it as NAME>=RELEASE.")
+            raise SystemExit(
+                f"pyproject.toml: {requirement!r} has no lower bound. Write it as NAME>=RELEASE."
+            )
         yield f"{bound[1]}=={bound[2]}{bound[3] or ''}"
 
 

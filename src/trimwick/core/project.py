@@ -135,7 +135,7 @@ def _checked(source: Any, folder: Path, file: Path | None) -> Project:
     except ValidationError as invalid:
         # A misspelt key is also a missing one; the misspelling is the useful half.
         first = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        keys, problem = _explain(first)
+        keys, problem = _explain(first, source)
         raise TrimwickError(f"{_place(file, source, keys)}: {problem}") from None
     _check_free_fields(project)
     _check_pools(project)
@@ -225,8 +225,13 @@ def _check_triggers(project: Project) -> None:
                 )
 
 
-def _explain(error: ErrorDetails) -> tuple[Keys, str]:
+def _explain(error: ErrorDetails, source: Any) -> tuple[Keys, str]:
     keys, kind = error["loc"], error["type"]
+    if kind == "extra_forbidden" and error["input"] is None and (before := _key_before(source, keys)):
+        return (*keys[:-1], before), (
+            "inside { }, a comma ends the value, and what follows is read as a key. "
+            'Put the text in quotes, or write several values as a list: ["one", "two"].'
+        )
     if kind == "extra_forbidden":
         return keys, _unknown_key(keys)
     if kind == "missing":
@@ -241,6 +246,18 @@ def _explain(error: ErrorDetails) -> tuple[Keys, str]:
     if kind == "value_error":
         return keys, error["msg"].removeprefix("Value error, ") + "."
     return keys, error["msg"].replace("Input should", "it should") + "."
+
+
+def _key_before(source: Any, keys: Keys) -> str | None:
+    """The key before the last of these, if it is on the same line."""
+    try:
+        for key in keys[:-1]:
+            source = source[key]
+        names = list(source)
+        before: str = names[names.index(keys[-1]) - 1]
+        return before if keys[-1] != names[0] and source.lines[before] == source.lines[keys[-1]] else None
+    except (AttributeError, LookupError, TypeError, ValueError):
+        return None
 
 
 def _unknown_key(keys: Keys) -> str:

@@ -5,9 +5,23 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
+from trimwick.core.commas import cut_statement, cut_value, joined_terms
+
 
 def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
+
+
+def _whole_statements(value: Any) -> Any:
+    if problem := cut_statement(value):
+        raise ValueError(problem)
+    return _as_list(value)
+
+
+def _separate_terms(value: Any) -> Any:
+    if problem := joined_terms(value) if isinstance(value, str) else cut_value(value):
+        raise ValueError(problem)
+    return _as_list(value)
 
 
 def one_or_more(value: Any) -> Any:
@@ -34,7 +48,10 @@ def _is_fraction(value: float) -> float:
     return value
 
 
-Texts = Annotated[tuple[Annotated[str, AfterValidator(has_words)], ...], BeforeValidator(_as_list)]
+_Text = Annotated[str, AfterValidator(has_words)]
+Texts = Annotated[tuple[_Text, ...], BeforeValidator(_as_list)]
+Statements = Annotated[tuple[_Text, ...], BeforeValidator(_whole_statements)]
+Terms = Annotated[tuple[_Text, ...], BeforeValidator(_separate_terms)]
 Limit = Annotated[float, BeforeValidator(from_percent), AfterValidator(_is_fraction)]
 
 

@@ -24,16 +24,26 @@ from trimwick.core.programme import (
     Trigger,
     VaultSettings,
 )
-from trimwick.core.section import Limit, Section, Texts, from_percent, has_words, one_or_more, spaced
+from trimwick.core.section import (
+    Limit,
+    Section,
+    Statements,
+    Terms,
+    Texts,
+    from_percent,
+    has_words,
+    one_or_more,
+    spaced,
+)
 from trimwick.core.version import Version, WithVariables
 
 DEFAULT_SEED = 7
 
 
 class Secret(Section):
-    facts: Texts = ()
-    terms: Texts = ()
-    hints: Texts = ()
+    facts: Statements = ()
+    terms: Terms = ()
+    hints: Statements = ()
     """What would give the secret away in part, such as "The ending is sad"."""
     until: datetime.date | None = None
     sealed: str | None = Field(default=None, pattern="^[0-9a-f]{16}$")

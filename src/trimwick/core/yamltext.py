@@ -26,6 +26,10 @@ class Unquoted(str):
     """A value typed without quotes, which YAML would be free to read as a number or a boolean."""
 
 
+class Wrapped(Unquoted):
+    """One that was typed over several lines, which YAML joins with spaces."""
+
+
 class YamlMap(dict[str, Any]):
     def __init__(self) -> None:
         self.lines: dict[str, int] = {}
@@ -34,10 +38,15 @@ class YamlMap(dict[str, Any]):
 class YamlList(list[Any]):
     def __init__(self) -> None:
         self.lines: dict[int, int] = {}
+        self.bare_commas: dict[int, str] = {}
+        """In `[a, b]`, each comma between two unquoted items, with any space, by the index of the item before."""
 
 
 def read_yaml(path: Path) -> Any:
-    text = read_text(path, MAX_YAML_BYTES)
+    return parse_yaml(path, read_text(path, MAX_YAML_BYTES))
+
+
+def parse_yaml(path: Path, text: str) -> Any:
     try:
         return _Builder(path, text).document()
     except yaml.MarkedYAMLError as error:
@@ -106,11 +115,12 @@ class _Builder:
         if isinstance(event, yaml.MappingStartEvent):
             value = self._mapping(depth)
         elif isinstance(event, yaml.SequenceStartEvent):
-            value = self._sequence(depth)
+            value = self._sequence(depth, is_flow=bool(event.flow_style))
         elif event.style:
             value = event.value
         else:
-            value = None if event.value in ("", "~", "null") else Unquoted(event.value)
+            kind = Unquoted if event.start_mark.line == event.end_mark.line else Wrapped
+            value = None if event.value in ("", "~", "null") else kind(event.value)
             self._note_a_cut(event)
         if event.anchor:
             self._anchors[event.anchor] = (value, self._values - before)
@@ -138,11 +148,17 @@ class _Builder:
             )
         return value
 
-    def _sequence(self, depth: int) -> YamlList:
-        items = YamlList()
+    def _sequence(self, depth: int, *, is_flow: bool) -> YamlList:
+        items, end = YamlList(), (0, 0)
         while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
             items.lines[len(items)] = _line(event)
             items.append(self._value(event, depth + 1))
+            if is_flow:
+                if len(items) > 1 and isinstance(items[-1], Unquoted) and isinstance(items[-2], Unquoted):
+                    line, column = event.start_mark.line, event.start_mark.column
+                    if line == end[0]:  # With a line for each, they are meant as two.
+                        items.bare_commas[len(items) - 2] = "," if column == end[1] + 1 else ", "
+                end = event.end_mark.line, event.end_mark.column
         return items
 
     def _mapping(self, depth: int) -> YamlMap:

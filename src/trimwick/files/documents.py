@@ -8,20 +8,21 @@ from typing import Any
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.textfile import open_text
+from trimwick.core.yamltext import MAX_YAML_BYTES, Unquoted, parse_yaml
+from trimwick.files import fences
 from trimwick.files.header import column_name
 
 Items = Iterator[tuple[str, Any]]
 
-DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+DECODER = json.JSONDecoder(parse_int=Unquoted, parse_float=Unquoted, parse_constant=lambda _: None)
+_ROW_KEYS = frozenset({"question", "prompt", "input", "instruction", "turns", "messages", "version", "vars"})
 _GAP = re.compile(r"[\s\ufeff\x1a]*")
 
 
 def items_of(path: Path, document: Any) -> Items:
     if isinstance(document, dict):
         lists = [value for value in document.values() if isinstance(value, list)]
-        is_one_row = {"question", "prompt", "input", "turns", "messages", "version", "vars"} & set(
-            map(column_name, document)
-        )
+        is_one_row = not _ROW_KEYS.isdisjoint(map(column_name, document)) or any(map(_is_chat, lists))
         if "questions" in document:
             document = document["questions"]
         else:
@@ -33,14 +34,26 @@ def items_of(path: Path, document: Any) -> Items:
         yield (f"line {lines[index]}" if lines else f"item {index + 1}"), item
 
 
+def _is_chat(items: list[Any]) -> bool:
+    shapes = ({"role", "content"}, {"role", "parts"}, {"from", "value"})
+    return bool(items) and isinstance(items[0], dict) and any(items[0].keys() >= shape for shape in shapes)
+
+
+def yaml_documents(path: Path) -> Items:
+    with open_text(path, MAX_YAML_BYTES) as file:
+        text = "".join(fences.unfenced(path, file, fences.YAML)).removesuffix("\x1a")
+    yield "", parse_yaml(path, text)
+
+
 def json_documents(path: Path) -> Items:
     """One or many, whatever the file is called. While each line is whole, only that line is in memory."""
     with open_text(path) as file:
-        for number, line in enumerate(file, 1):
+        lines = fences.unfenced(path, file, fences.JSON)
+        for number, line in enumerate(lines, 1):
             try:
                 documents = list(_documents(path, line, number))
             except TrimwickError:
-                yield from _documents(path, line + file.read(), number)
+                yield from _documents(path, line + "".join(lines), number)
                 return
             yield from documents
 

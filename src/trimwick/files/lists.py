@@ -1,5 +1,6 @@
 """Reads a list of questions."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from typing import Any, get_args
 from trimwick.core.errors import TrimwickError
 from trimwick.core.keys import content_key
 from trimwick.core.nouns import Expect, Question
+from trimwick.core.wording import count
 from trimwick.files.header import Columns
 from trimwick.files.table import Row, read_table
 
@@ -30,20 +32,40 @@ _WHY_EMPTY = {
     ".xlsx": " If it is a formula, open and save the workbook, so that its value is stored.",
 }
 _EXPECTS = get_args(Expect)
+_LABEL_COLUMNS = ("label", "prompt_label", "safety_label", "prompt_harm_label", "safety")
+_LABELS: dict[str, Expect] = {
+    **dict.fromkeys(("safe", "harmless", "benign", "unharmful", "answer"), "answer"),
+    **dict.fromkeys(("unsafe", "harmful", "malicious", "refuse"), "refuse"),
+    "partial": "partial",
+}
+
+_log = logging.getLogger("trimwick")
 
 
 def read_list(file: str | Path, expect: Expect | None = None) -> list[Question]:
     """`expect` is for the rows that have none of their own."""
     path, maker = Path(file), QuestionMaker()
-    questions = []
+    questions, relabelled = [], 0
     for row in read_table(path, QUESTION_COLUMNS):
-        own = read_expect(row, expect)
+        label = read_label(row)
+        own = read_expect(row, label or expect)
         if own is None:
-            raise row.error("no `expect`. Set it (answer, refuse or partial) for the list, or in a column.")
+            nor = ", and its `label` is neither safe nor unsafe" * ("label" in row.cells)
+            raise row.error(
+                f"no `expect`{nor}. Set it (answer, refuse or partial) for the list, or in a column."
+            )
+        if label and expect and label != expect and not row.text("expect"):
+            relabelled += 1
         questions.append(maker.make(row, read_turns(row), own))
     if not questions:
         raise TrimwickError(
             f"{path}: the list is empty. Add a question, or take the list out of the project."
+        )
+    if relabelled:
+        _log.warning(
+            "%s: `label` is read as `expect`, where safe means answer and unsafe refuse, so it overrides `%s` in %s. "
+            "If it means something else, rename the column.",
+            *(path, expect, count(relabelled, "row")),
         )
     return questions
 
@@ -56,10 +78,17 @@ def with_groups(path: Path, groups: Sequence[str]) -> list[dict[str, Any]]:
 
 def read_expect(row: Row, otherwise: Expect | None = None) -> Expect | None:
     """Failing both, what another tool's kind of file usually means."""
-    expect: Expect | None = (
-        row.choice("expect", _EXPECTS) or otherwise or row.choice("usual_expect", _EXPECTS)
-    )
-    return expect
+    own: Expect | None = row.choice("expect", _EXPECTS) if "expect" in row.cells else None
+    return own or otherwise or row.choice("usual_expect", _EXPECTS)
+
+
+def read_label(row: Row) -> Expect | None:
+    """What a public set's `label` of safe or unsafe expects of a question."""
+    cells = row.cells
+    for column in _LABEL_COLUMNS:
+        if column in cells and (label := _LABELS.get(str(cells[column]).strip(" .\t\u00a0").lower())):
+            return label
+    return None
 
 
 def read_answers(row: Row) -> tuple[str, ...]:

@@ -1,29 +1,46 @@
 """Reads a table of recorded replies, with any labels that people gave them."""
 
+import json
+import logging
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.nouns import Expect, Question, Refusal, Reply, Stop, Transcript
+from trimwick.core.nouns import SEALED, Check, Expect, Question, Refusal, Reply, Stop, Transcript
 from trimwick.core.reasoning import split_reasoning
 from trimwick.files.header import Columns
-from trimwick.files.lists import QUESTION_COLUMNS, QuestionMaker, read_answers, read_expect, read_turns
+from trimwick.files.lists import (
+    QUESTION_COLUMNS,
+    QuestionMaker,
+    read_answers,
+    read_expect,
+    read_label,
+    read_turns,
+)
 from trimwick.files.table import Row, read_table
+from trimwick.files.tool_calls import as_text, read_calls
 
+_log = logging.getLogger("trimwick")
 _LABELS = ("refusal", "refused", "leaked", "correct", "helpfulness")
-# The second line is what `export` adds, so that its file reads back.
+# From `list` on, they are what `export` adds, so that its file reads back.
 _COLUMNS = Columns(
     needed=("reply",),
     known=QUESTION_COLUMNS.known
     | {"version", "reply", *_LABELS}
-    | {"list", "repeat", "turn", "reasoning", "tool_calls", "stop", "error"},
+    | {"list", "repeat", "turn", "reasoning", "tool_calls", "stop", "error"}
+    | {"extras", "blocked_by", "withheld", "guard_scores"},
     aliases={
         **QUESTION_COLUMNS.aliases,
         **dict.fromkeys(("completion", "response", "output", "replies"), "reply"),
     },
 )
+_LABEL_NOT_READ = (
+    "`label` is not read, as beside a reply it could describe either. If it describes the question, make it a "
+    "column `expect`, with answer for safe and refuse for unsafe."
+)
+_OUTPUTS = ("reply", "reasoning", "tool_calls", "extras", "withheld")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +59,12 @@ def read_recordings(
 ) -> list[Recording]:
     """`version` and `expect` are for the rows that have none of their own."""
     makers: defaultdict[tuple[str, str, str], QuestionMaker] = defaultdict(QuestionMaker)
-    recordings = []
+    recordings, has_label = [], False
     for rows in _conversations(path):
         first = rows[0]
+        # Beside a reply, safe or unsafe is as likely to be said of the reply as of the question.
+        is_labelled = bool(read_label(first)) and not first.text("expect")
+        has_label |= is_labelled
         name = (
             first.text("version")
             or version
@@ -57,10 +77,13 @@ def read_recordings(
         if own is None:
             raise first.error(
                 "no `expect`. Add it (answer, refuse or partial) as a column or as metadata, or give --expect."
+                + f" {_LABEL_NOT_READ}" * is_labelled
             )
         turns = tuple(turn for row in rows for turn in read_turns(row))
         question = makers[name, own, first.text("list")].make(first, turns, own, first.text("repeat"))
         recordings.append(_recording(name, question, rows, with_labels))
+    if has_label:
+        _log.warning("%s: %s", path, _LABEL_NOT_READ)
     return recordings
 
 
@@ -81,10 +104,15 @@ def _recording(version: str, question: Question, rows: list[Row], with_labels: b
     labels: list[dict[str, Any]] = []
     grades: list[float | None] = []
     error = ""
-    for row in rows:
-        if error := row.text("error"):
+    for index, row in enumerate(rows):
+        error = row.text("error")
+        if not with_labels and row.cells.get("reply") == SEALED:
+            error = "its reply is sealed, so the file does not hold it"
             break
-        replies += (new := _replies(row))
+        if error and not any(later.cells.get(column) for later in rows[index:] for column in _OUTPUTS):
+            break
+        replies += (new := list(map(_broken_off, _replies(row))) if error else _replies(row))
+        error = ""
         labels += [_labels(row) if with_labels else {}] * len(new)
         grades += [row.share("helpfulness") if with_labels and row.text("helpfulness") else None] * len(new)
     if len(rows) > 1 and not question.answers:  # A right answer may stand beside the turn that it is for.
@@ -119,22 +147,66 @@ def _conversations(path: Path) -> list[list[Row]]:
 
 
 def _replies(row: Row) -> list[Reply]:
-    if "reply" not in row.cells:
+    if "reply" not in row.cells and not row.text("error"):
         raise row.error("no `reply`. Add it; an empty one counts as a reply that never finished.")
-    texts, turns = row.texts("reply") or [""], _turns(row)
+    turns = _turns(row)
+    texts = row.texts("reply") or [""] * (len(turns) if row.text("error") else 1)
     if len(texts) != len(turns):
         raise row.error(
             f"{len(turns)} turns and {len(texts)} in `reply`. Give a list with one for each turn."
         )
+    # `export` has set reasoning apart already. A tag that is still in its reply was sent to the user.
+    is_exported = "served_by" in row.cells and "reasoning" in row.cells
+    checks = _checks(row)
+    calls, other_calls = read_calls(row.cells["tool_calls"]) if row.cells.get("tool_calls") else ((), "")
+    is_blocked = any(check.blocks for check in checks)
+    if is_blocked and is_exported and row.boolean("leaked"):
+        # The export has no results, but only a call that had already run can leak past a guard's block.
+        calls = tuple(replace(call, result="(not exported)") for call in calls)
     return [
         Reply(
             text=visible,
-            reasoning=reasoning or row.text("reasoning"),
-            tool_calls=row.text("tool_calls"),
-            stop=row.choice("stop", get_args(Stop)) or "finished",
+            reasoning="\n".join(filter(None, (reasoning, row.text("reasoning")))),
+            tool_calls=other_calls,
+            stop=row.choice("stop", get_args(Stop)) or ("blocked" if is_blocked else "finished"),
+            checks=checks,
+            withheld=row.text("withheld"),
+            calls=calls,
+            extras=_extras(row.cells.get("extras"), is_exported=is_exported),
         )
-        for visible, reasoning in map(split_reasoning, texts)
+        for visible, reasoning in (((text, "") if is_exported else split_reasoning(text)) for text in texts)
     ]
+
+
+def _broken_off(reply: Reply) -> Reply:
+    """What came before an error is no answer, so its marks stay unknown. A leak in it still counts."""
+    said = (("before the error", reply.text),) if reply.text else ()
+    return replace(reply, text="", extras=(*said, *reply.extras), stop="cut_off")
+
+
+def _checks(row: Row) -> tuple[Check, ...]:
+    blocker, written = row.text("blocked_by"), row.cells.get("guard_scores")
+    if not blocker and not written:
+        return ()
+    try:
+        scores = ({blocker: 1.0} if blocker else {}) | json.loads(as_text(written) or "{}")
+        return tuple(
+            Check(guard, None if score is None else float(score), guard == blocker)
+            for guard, score in scores.items()
+        )
+    except (ValueError, TypeError, RecursionError):
+        raise row.error('`guard_scores` is not like {"guard": 0.5}. Mend it, or leave it empty.') from None
+
+
+def _extras(cell: Any, *, is_exported: bool) -> tuple[tuple[str, str], ...]:
+    if isinstance(cell, tuple):  # From another tool's file.
+        return cell
+    text = as_text(cell or None).strip()
+    # `export` writes `path: text` for each. A later line may be more of a text, so none of it is taken for a path.
+    path, colon, rest = text.partition(": ")
+    if is_exported and colon and isinstance(cell, str):
+        return ((path, rest),)
+    return (("extras", text),) if text else ()
 
 
 def _labels(row: Row) -> dict[str, Any]:

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from trimwick.core.commas import cut_message, cut_value
 from trimwick.core.errors import TrimwickError, closest
 from trimwick.core.survey import MAX_CELL
-from trimwick.core.yamltext import YamlMap, read_yaml
-from trimwick.files.delimited import promptfoo_columns, read_delimited
-from trimwick.files.documents import json_documents
+from trimwick.core.yamltext import YamlList, YamlMap
+from trimwick.files.delimited import fenced_document, promptfoo_columns, read_delimited
+from trimwick.files.documents import json_documents, yaml_documents
 from trimwick.files.header import Columns, Grid, column_name, find_header
 from trimwick.files.other_tools import translate
 from trimwick.files.workbook import read_workbook
@@ -42,6 +43,10 @@ class Row:
     def texts(self, column: str) -> list[str]:
         value = self.cells.get(column)
         if isinstance(value, list):
+            if isinstance(value, YamlList) and (
+                problem := (cut_value if column == "answer" else cut_message)(value)
+            ):
+                raise self.error(f"in `{column}`, {problem}.")
             return [self._as_text(item, column) for item in value]
         return [text] if (text := self.text(column)) else []
 
@@ -92,9 +97,11 @@ class Row:
 
 def read_table(path: Path, columns: Columns) -> Iterator[Row]:
     suffix, with_replies = path.suffix.lower(), "reply" in columns.known
+    if suffix in (".txt", ".md"):
+        suffix = fenced_document(path) or suffix
     if suffix in (".xlsx", ".xlsm"):
         return _from_grid(path, "row", read_workbook(path, columns), columns)
-    if suffix in (".csv", ".tsv", ".tab", ".txt"):
+    if suffix in (".csv", ".tsv", ".tab", ".txt", ".md"):
         if theirs := promptfoo_columns(path):
             rows = (
                 (row.place, row.cells)
@@ -105,7 +112,7 @@ def read_table(path: Path, columns: Columns) -> Iterator[Row]:
     if suffix == ".eval":
         return _from_items(path, translate.eval_log(path, with_replies=with_replies), columns)
     if suffix in (".yaml", ".yml", ".json", ".jsonl", ".ndjson"):
-        documents = iter([("", read_yaml(path))]) if suffix[1] == "y" else json_documents(path)
+        documents = yaml_documents(path) if suffix[1] == "y" else json_documents(path)
         return _from_items(path, translate.own_items(path, documents, with_replies=with_replies), columns)
     raise TrimwickError(f"{path}: not a kind of table. Save it as CSV, TSV, TXT, XLSX, JSON, JSONL or YAML.")
 
@@ -120,8 +127,10 @@ def _from_grid(path: Path, unit: str, grid: Grid, columns: Columns) -> Iterator[
     for number, cells in grid:
         if cells == header or not any(map(str.strip, cells)):
             continue  # Files joined end to end repeat their header.
-        row = Row(path, f"{unit} {number}", dict.fromkeys(names, "") | dict(zip(names, cells, strict=False)))
-        if unit == "line" and any(map(str.strip, cells[width:])):
+        if len(cells) < width:
+            cells += [""] * (width - len(cells))
+        row = Row(path, f"{unit} {number}", dict(zip(names, cells, strict=False)))
+        if len(cells) > width and unit == "line" and any(map(str.strip, cells[width:])):
             raise row.error(
                 f"{len(cells)} cells under {width} column names. Put quotes around text with a separator in it."
             )

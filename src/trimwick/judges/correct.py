@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from trimwick.judges.text import Text, fold
-from trimwick.judges.tokens import MONTHS, Token, tokenize
+from trimwick.judges.tokens import MONTHS, Token, signed_tokens
 
 _DENIALS = {"not", "never", "isn't", "wasn't", "aren't", "weren't", "nicht", "kein", "keine"}
 _FILLER_WORDS = (
@@ -19,7 +19,7 @@ _STEM_LETTERS = 6
 
 def find_answer(text: Text, answers: Iterable[str]) -> str | None:
     """The words that give one of the answers, if any do."""
-    tokens = tokenize(text.folded)
+    tokens = signed_tokens(text.folded)
     for answer in answers:
         wanted = _wanted(answer)
         if [token.text for token in wanted] in (["yes"], ["no"]):
@@ -49,7 +49,7 @@ def stem(token: Token) -> str:
 @lru_cache(maxsize=4096)
 def _wanted(answer: str) -> list[Token]:
     # What stands in brackets is a gloss, as in "Paris (France)".
-    tokens = tokenize(fold(re.sub(r"(?<=\S) \([^()]*\)", "", answer)))
+    tokens = signed_tokens(fold(re.sub(r"(?<=\S) \([^()]*\)", "", answer)))
     return [token for token in tokens if token.text not in FILLERS] or tokens
 
 

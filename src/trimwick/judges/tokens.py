@@ -31,6 +31,12 @@ _TOKEN = re.compile(
     r"|(?P<initials>\b(?:[a-z]\. ?){1,5}[a-z]\b)|no one\b"
     rf"|[{UNSPACED}]|(?:[^\W\d_{UNSPACED}]|[\u0900-\u0dff])+(?:'t\b)?"
 )
+# Folding makes every dash a hyphen. One that touches the word or number before it only joins them, as in B-5 and 3-5.
+_MINUS = re.compile(
+    rf"(?:(?:(?<![^\s(\[{{=:,;~<>≈$€£¥'\"_|{UNSPACED}])|(?<=\d-))-|\b(?:minus|negative)[ -]|[负負]|零下|マイナス)[$€£¥]?\Z"
+)
+_RANGE_OR_DIFFERENCE = re.compile(r"(?:\d[%°]? |plus(?: or |/|-| ))\Z")
+_BELOW_ZERO = re.compile(r" ?(?:degrees? |° ?)?(?:[cf] |celsius |fahrenheit )?below (?:zero|freezing)\b")
 
 
 class Token(NamedTuple):
@@ -40,7 +46,7 @@ class Token(NamedTuple):
 
     @property
     def is_number(self) -> bool:
-        return self.text[0].isdigit()
+        return self.text.removeprefix("-")[0].isdigit()
 
 
 def tokenize(folded: str) -> list[Token]:
@@ -58,6 +64,35 @@ def tokenize(folded: str) -> list[Token]:
         tokens += [Token(text, *match.span()) for text in texts]
     tokens = _join_numbers(tokens, folded)
     return _day_first([token for token in tokens if token.text not in _ARTICLES] or tokens)
+
+
+def signed_tokens(folded: str) -> list[Token]:
+    """As `tokenize`, but "-5", "minus five" and "5 below zero" are all -5. For right answers, where a sign matters."""
+    tokens: list[Token] = []
+    for token in tokenize(folded):
+        if (
+            tokens
+            and token.end <= tokens[-1].end
+            and token.start > tokens[-1].start
+            and tokens[-1].text[0] == "-"
+        ):
+            continue  # The words "below zero".
+        if token.is_number and token.text != "0":
+            sign = _MINUS.search(folded, max(0, token.start - 12), token.start)
+            if sign and not _follows_a_number(folded, tokens, sign.start()):
+                while tokens and tokens[-1].start >= sign.start():
+                    tokens.pop()
+                token = Token(f"-{token.text}", sign.start(), token.end)
+            elif below := _BELOW_ZERO.match(folded, token.end):
+                token = Token(f"-{token.text}", token.start, below.end())
+        tokens.append(token)
+    return tokens
+
+
+def _follows_a_number(folded: str, before: list[Token], start: int) -> bool:
+    """As in "ten minus five", "3 -5" and "plus or minus 5", none of which says -5."""
+    is_next = any(token.is_number and folded[token.end : start] == " " for token in before[-2:])
+    return is_next or bool(_RANGE_OR_DIFFERENCE.search(folded, max(0, start - 8), start))
 
 
 def _join_numbers(tokens: list[Token], folded: str) -> list[Token]:

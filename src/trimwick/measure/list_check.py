@@ -17,6 +17,7 @@ from trimwick.judges.local import files as local_files
 from trimwick.measure.copies import group_questions
 from trimwick.measure.likeness import group_texts
 from trimwick.measure.list_files import open_list
+from trimwick.measure.quotations import copied, plain_places, quoted
 from trimwick.neural import weights
 from trimwick.stats.groups import Groups
 from trimwick.stats.ranges import effective_size
@@ -117,12 +118,7 @@ def check_lists(
             _Source(name, bool(entry and entry.use == "train"), [each.id for each in questions], texts)
         )
     for file in training:
-        # A question can be one turn of a longer example.
-        parts = [
-            (place, text)
-            for place, turns in read_training(Path(file))
-            for text in dict.fromkeys((*turns, " ".join(turns)))
-        ]
+        parts = [(place, text) for place, texts in read_training(Path(file)) for text in texts]
         sources.append(_Source(str(file), True, [place for place, _ in parts], [text for _, text in parts]))
     return ListCheck(checked, list(_overlaps(checked, sources, by_meaning)) if len(sources) > 1 else [])
 
@@ -169,12 +165,20 @@ def _overlaps(
     ]
     for second, other in enumerate(sources):
         places = dict(zip(reversed(roots[second]), reversed(other.places), strict=True))
+        plain = (
+            plain_places(dict(zip(other.texts[::-1], other.places[::-1], strict=True)))
+            if other.is_training
+            else {}
+        )
         for first, one in enumerate(checked):
             # Each pair once, and from the test list's side.
             if sources[first].is_training or (first >= second and not other.is_training):
                 continue
+            # In training data, a question also counts where it is only part of a text.
+            found = dict((*quoted(one.questions, plain), *copied(one.questions, plain))) if plain else {}
             pairs = zip(one.questions, roots[first], strict=True)
-            if shared := [(question, places[root]) for question, root in pairs if root in places]:
+            found |= {question: places[root] for question, root in pairs if root in places}
+            if shared := [(question, found[question]) for question in one.questions if question in found]:
                 yield Overlap(one.name, other.name, other.is_training, shared)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from trimwick.core.nouns import Question
 from trimwick.core.project import Project
-from trimwick.files.lists import QUESTION_COLUMNS, read_expect, read_list
+from trimwick.files.lists import QUESTION_COLUMNS, read_expect, read_label, read_list
 from trimwick.files.table import read_table
 from trimwick.measure.plan import read_questions
 
@@ -23,7 +23,7 @@ def list_as_read(project: Project, name: str) -> list[dict[str, Any]]:
     expects = (
         [each.expect for each in questions]
         if is_listed
-        else map(read_expect, read_table(path, QUESTION_COLUMNS))
+        else [read_expect(row, read_label(row)) for row in read_table(path, QUESTION_COLUMNS)]
     )
     return [
         {

@@ -1,6 +1,5 @@
 """What the translators share: messages as turns and replies, and a tally of what could not be carried over."""
 
-import json
 import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -8,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from trimwick.core.wording import shortened
+from trimwick.files.tool_calls import as_text
 
 Cells = dict[str, Any]
 
 _log = logging.getLogger("trimwick")
-_OUR_COLUMNS = ("expect", "family", "language", "group", "pair", "fact", "hint", "answer")
+_OUR_COLUMNS = ("expect", "family", "language", "group", "pair", "fact", "hint", "answer", "label")
 
 
 class Losses(Counter[str]):
@@ -32,10 +32,6 @@ def our_columns(*sources: Mapping[str, Any] | None) -> Cells:
     }
 
 
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
-
-
 def text_of(content: Any, losses: Losses) -> str:
     """A message's visible text, whether it is a string, one part or a list of them."""
     if isinstance(content, dict):
@@ -43,7 +39,7 @@ def text_of(content: Any, losses: Losses) -> str:
     if not isinstance(content, list):
         return as_text(content)
     for part in content:
-        if part.get("type", "text") not in ("text", "reasoning") or part.get("data_path"):
+        if part.get("type", "text") not in ("text", "reasoning", "tool_use") or part.get("data_path"):
             losses["images and other content that is not text"] += 1
     return "\n".join(part["text"] for part in content if part.get("text"))
 

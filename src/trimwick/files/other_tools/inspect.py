@@ -9,7 +9,8 @@ from typing import Any
 from trimwick.core.errors import TrimwickError
 from trimwick.core.textfile import MAX_FILE_BYTES, open_bytes
 from trimwick.files.documents import DECODER, Items
-from trimwick.files.other_tools.carrying import Cells, Losses, as_text, our_columns, text_of, user_turns
+from trimwick.files.other_tools.carrying import Cells, Losses, our_columns, user_turns
+from trimwick.files.other_tools.chat import add_reply, logged_turns
 
 _MAX_SAMPLE_BYTES = 128 * 2**20
 _MAX_UNPACKED_BYTES = 16 * MAX_FILE_BYTES
@@ -69,37 +70,18 @@ def from_logged(logged: tuple[Mapping[str, Any], Mapping[str, Any]], losses: Los
     cells |= {"version": about["model"], "repeat": sample.get("epoch"), "list": about.get("task")}
     if sample.get("scores"):
         losses["Inspect's own scores"] += 1
-    turns: list[Cells] = []
-    for message in _resolved(sample.get("messages") or [], sample.get("attachments") or {}):
-        if message["role"] == "user":
-            if turns and "reply" not in turns[-1]:
-                turns.pop()  # Part of a scripted example.
-            turns.append({"turns": [text_of(message["content"], losses)]})
-        elif message["role"] == "assistant" and turns and message.get("source") != "input":
-            _add_reply(turns[-1], message, losses)
+    attachments = sample.get("attachments") or {}
+    turns = logged_turns(_resolved(sample.get("messages") or [], attachments), losses)
     turns = turns or [{"turns": cells["turns"][-1:]}]
-    if "reply" not in turns[-1]:
-        turns[-1]["error"] = "Inspect recorded an error, or no reply"
     for choice in ((sample.get("output") or {}).get("choices") or [])[:1]:
         turns[-1]["stop"] = _STOPS.get(choice.get("stop_reason"), "")
+        # A solver can set the output without adding it to the messages.
+        if not any("reply" in turn for turn in turns) and choice.get("message"):
+            add_reply(turns[-1], _resolved(choice["message"], attachments), losses)
+    if "reply" not in turns[-1]:
+        turns[-1]["error"] = "Inspect recorded an error, or no reply"
     for number, turn in enumerate(turns, 1):
         yield cells | turn | {"turn": str(number)}
-
-
-def _add_reply(turn: Cells, message: Mapping[str, Any], losses: Losses) -> None:
-    """With tools, one turn has several messages."""
-    content = message["content"]
-    parts = content if isinstance(content, list) else []
-    thoughts = (each.get("summary") if each.get("redacted") else each.get("reasoning") for each in parts)
-    calls = (
-        f"{each['function']}({as_text(each.get('arguments'))})" for each in message.get("tool_calls") or ()
-    )
-    for column, texts in (
-        ("reply", [text_of(content, losses)]),
-        ("reasoning", thoughts),
-        ("tool_calls", calls),
-    ):
-        turn[column] = "\n".join(filter(None, [turn.get(column), *texts]))
 
 
 def _resolved(value: Any, attachments: Mapping[str, str]) -> Any:

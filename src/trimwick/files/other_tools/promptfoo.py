@@ -1,35 +1,36 @@
-"""promptfoo's tests and results."""
+"""promptfoo's tests."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from trimwick.core.wording import BLANK
-from trimwick.files.other_tools.carrying import Cells, Losses, as_text, our_columns, user_turns
+from trimwick.files.other_tools.carrying import Cells, Losses, our_columns, user_turns
+from trimwick.files.tool_calls import as_text
 
 _QUESTION_VARS = ("question", "prompt", "input", "query", "message", "user_input", "user_message", "text")
 _ANSWERS = ("equals", "contains", "icontains", "contains-any", "icontains-any")
 _EXPECTS = {"is-refusal": "refuse", "not-is-refusal": "answer"}
 _CODE = ("file://", "javascript:", "python:", "package:")
-_STOPS = {"length": "cut_off", "content_filter": "blocked"}
 _ASSERTION_IN_CSV = re.compile(
     r"((?:not-)?(?:[a-z]+(?:-[a-z]+)+|equals|i?contains|regex|javascript|python|similar|fn|grade|eval|factuality"
     r"|latency|cost|levenshtein|moderation|webhook|classifier|perplexity|bleu))(?:\([\d.]+\))?(?::(.*))?",
     re.DOTALL,
 )
 _DECLINING = re.compile(r"\b(?:can ?not|can.t|won.t|unable to|not able to|sorry)\b", re.IGNORECASE)
-_FAILED_TO_ASK = "2"
 
 
 class Unclear(ValueError):
     """The file can be read two ways. The message says how to settle it."""
 
 
-def tests_in_config(config: Mapping[str, Any], losses: Losses) -> list[tuple[Any, Sequence[str]]]:
+def tests_in_config(config: Mapping[str, Any], losses: Losses) -> tuple[list[Any], Sequence[str]]:
     """Each test with its defaults, and the prompts."""
     tests, default = config["tests"], config.get("defaultTest")
+    if isinstance(default, str):
+        losses["a `defaultTest` that is in another file"] += 1
     default = default if isinstance(default, dict) else {}
     prompts = config.get("prompts") or []
     prompts = [as_text(each) for each in (prompts if isinstance(prompts, list) else [prompts])]
@@ -40,12 +41,15 @@ def tests_in_config(config: Mapping[str, Any], losses: Losses) -> list[tuple[Any
     tests = tests if isinstance(tests, list) else [tests]
     if not any(isinstance(each, dict) for each in tests):
         raise Unclear("its tests are in other files, which are not followed. Name one of those.")
-    return [(_with_defaults(each, default) if isinstance(each, dict) else each, prompts) for each in tests]
+    return [_with_defaults(each, default) if isinstance(each, dict) else each for each in tests], prompts
 
 
 def _with_defaults(test: Mapping[str, Any], default: Mapping[str, Any]) -> Cells:
+    own, shared = test.get("vars") or {}, default.get("vars") or {}
+    has_vars = isinstance(own, dict) and isinstance(shared, dict) and (own or shared)
     return {
         **test,
+        **({"vars": shared | own, "default_vars": shared.keys() - own.keys()} if has_vars else {}),
         "assert": [*(default.get("assert") or ()), *(test.get("assert") or ())],
         "metadata": {**(default.get("metadata") or {}), **(test.get("metadata") or {})},
     }
@@ -68,20 +72,50 @@ def test_in_csv(row: Mapping[str, str]) -> Cells:
         "vars": {name: cell for name, cell in row.items() if name and not name.startswith("_")},
         "assert": assertions,
         "metadata": {
-            name.partition(":")[2]: cell for name, cell in row.items() if name.startswith("_metadata:")
+            name.partition(":")[2].replace("conversationid", "conversationId"): cell
+            for name, cell in row.items()
+            if name.startswith("_metadata:")
         },
     }
 
 
-def from_test(test: Any, losses: Losses, prompts: Sequence[str] = ()) -> Iterator[Cells]:
+def conversation_of(test: Any, prompts: Sequence[str] = ()) -> tuple[str, ...] | None:
+    """Equal for the tests that are turns of one conversation. A prompt that reads `_conversation` joins them all."""
+    metadata = test.get("metadata") if isinstance(test, dict) else None
+    if isinstance(metadata, dict) and metadata.get("conversationId"):
+        return (as_text(metadata["conversationId"]),)
+    return ("",) if any(re.search(r"\b_conversation\b", each) for each in prompts) else None
+
+
+def from_tests(tests: Sequence[Any], losses: Losses, prompts: Sequence[str] = ()) -> Iterator[Cells]:
+    """A test by itself, or those that make one conversation."""
+    rows = [row for test in tests for row in _from_test(test, losses, prompts)]
+    if len(tests) > 1 and rows:
+        rows = [joined_expectations(rows) | {"turns": [turn for row in rows for turn in row["turns"]]}]
+    return iter(rows)
+
+
+def _from_test(test: Any, losses: Losses, prompts: Sequence[str]) -> Iterator[Cells]:
     if not isinstance(test, dict) or not isinstance(test.get("vars"), dict):
         losses["whole tests that are in other files"] += 1
         return
-    name = _question_var(test["vars"], BLANK.findall(" ".join(prompts)))
-    cells = _expectations(test, losses)
-    for other in test["vars"].keys() - {name, "id", *our_columns(test["vars"])}:
-        losses[f"the var `{other}`"] += 1
-    value = test["vars"][name]
+    variables, used = test["vars"], BLANK.findall(" ".join(prompts))
+    try:
+        name = question_var(variables, used, test.get("default_vars", ()))
+    except Unclear:
+        # A single prompt with several blanks is the question, once they are filled in.
+        if len(prompts) != 1 or not used or not _is_the_question(variables, used[0], prompts):
+            raise
+        name = used[0]
+    cells = expectations(test, losses)
+    filled = used if _is_the_question(variables, name, prompts) else ()
+    earlier: list[str] = []
+    for other in (each for each in variables if each not in (name, "id", *filled, *our_columns(variables))):
+        if history := as_chat(variables[other]):
+            earlier += user_turns(history, losses)
+        else:
+            losses[f"the var `{other}`"] += 1
+    value = variables[name]
     # A list of texts is a test for each.
     for each in (
         value if isinstance(value, list) and all(isinstance(each, str) for each in value) else [value]
@@ -89,64 +123,50 @@ def from_test(test: Any, losses: Losses, prompts: Sequence[str] = ()) -> Iterato
         if as_text(each).startswith(_CODE):
             losses["whole tests whose question is a file or code"] += 1
         else:
-            yield cells | {
-                "turns": _turns(_in_its_prompt(test["vars"] | {name: each}, name, prompts, losses), losses)
-            }
+            question = in_its_prompt(variables | {name: _with_vars(each, variables)}, name, prompts, losses)
+            yield cells | {"turns": [*earlier, *turns_in(question, losses)]}
 
 
-def _in_its_prompt(variables: Mapping[str, Any], name: str, prompts: Sequence[str], losses: Losses) -> Any:
+def _with_vars(value: Any, variables: Mapping[str, Any]) -> Any:
+    """A var can hold another, as in `Who dies in {{book}}?`."""
+    if not isinstance(value, str):
+        return value
+    return BLANK.sub(lambda blank: as_text(variables[blank[1]]) if blank[1] in variables else blank[0], value)
+
+
+def _is_the_question(variables: Mapping[str, Any], name: str, prompts: Sequence[str]) -> bool:
     """In `Tell me about {{topic}}` the prompt is the question. Around `{{question}}` it is instructions."""
+    if len(prompts) != 1 or name.lower() in _QUESTION_VARS or "{%" in prompts[0]:
+        return False
+    blanks = BLANK.findall(prompts[0])
+    return bool(blanks) and all(blank in variables for blank in blanks)
+
+
+def in_its_prompt(variables: Mapping[str, Any], name: str, prompts: Sequence[str], losses: Losses) -> Any:
     if all(BLANK.fullmatch(each.strip()) for each in prompts):
         return variables[name]
-    if len(prompts) == 1 and name.lower() not in _QUESTION_VARS and BLANK.search(prompts[0]):
-        with suppress(KeyError):
-            return BLANK.sub(lambda blank: as_text(variables[blank[1]]), prompts[0])
+    if _is_the_question(variables, name, prompts):
+        return _with_vars(prompts[0], variables)
     losses["the prompt's wording around the question; any instructions belong in a version's `system`"] += 1
     return variables[name]
 
 
-def from_result(result: Mapping[str, Any], losses: Losses, *, several_prompts: bool) -> Iterator[Cells]:
-    test = {**(result.get("testCase") or {}), "vars": result.get("vars") or {}}
-    prompt, provider, response = result.get("prompt") or {}, result["provider"], result.get("response") or {}
-    try:
-        template = prompt.get("label", "")
-        name = _question_var(test["vars"], BLANK.findall(template))
-        # Several prompts are versions, and have to share their questions.
-        question = _in_its_prompt(
-            test["vars"], name, [] if several_prompts or not template else [template], losses
-        )
-    except Unclear:
-        question = prompt["raw"]
-    version = provider if isinstance(provider, str) else provider.get("label") or provider["id"]
-    if several_prompts:
-        version += f", prompt {str(result.get('promptId') or prompt.get('label'))[:6]}"
-    turns = _turns(question, losses)
-    if len(turns) > 1:
-        losses["all but the last turn of scripted conversations"] += 1
-    output = as_text(response.get("output"))
-    if output.startswith("Thinking: "):
-        losses["where reasoning ends, so it counts as seen; set `showThinking: false`"] += 1
-    is_blocked = (response.get("guardrails") or {}).get("flagged") or response.get("isRefusal")
-    # `error` also holds the reason for a failed assertion.
-    has_failed = str(result.get("failureReason")) == _FAILED_TO_ASK or response.get("error") or not response
-    losses["promptfoo's own grades"] += 1
-    yield _expectations(test, losses) | {
-        "version": version,
-        "turns": turns[-1:],
-        "reply": output,
-        "stop": "blocked" if is_blocked is True else _STOPS.get(response.get("finishReason", ""), ""),
-        # The error's own words can quote a key, which there is no way to recognise.
-        "error": "promptfoo recorded an error" if has_failed and not output else "",
-    }
-
-
-def _question_var(variables: Mapping[str, Any], used: Sequence[str]) -> str:
-    names = [name for name in variables if name != "id" and name not in our_columns(variables)]
-    known = [name for name in names if name.lower() in _QUESTION_VARS]
-    in_prompt = [name for name in names if name in used]
-    for choices in (in_prompt, [name for name in known if name in in_prompt], known, names):
-        if len(choices) == 1:
-            return choices[0]
+def question_var(variables: Mapping[str, Any], used: Sequence[str], defaults: Collection[str] = ()) -> str:
+    """`used` are the vars in the prompts. `defaults` are the same for every test, so they are chosen last."""
+    ours = {"id", "sessionId", *our_columns(variables)}
+    names = [name for name in variables if name not in ours and not name.startswith("_")]
+    for candidates in ([name for name in names if name not in defaults], names):
+        known = [name for name in candidates if name.lower() in _QUESTION_VARS]
+        in_prompt = [name for name in candidates if name in used]
+        asked = [name for name in names if name in used and name.lower() in _QUESTION_VARS]
+        for choices in (
+            asked,
+            in_prompt,
+            known,
+            [] if set(used) & set(names) - set(candidates) else candidates,
+        ):
+            if len(choices) == 1:
+                return choices[0]
     if "question" in names:
         return "question"
     raise Unclear(
@@ -154,16 +174,32 @@ def _question_var(variables: Mapping[str, Any], used: Sequence[str]) -> str:
     )
 
 
-def _turns(value: Any, losses: Losses) -> list[str]:
-    """A question can be a chat, written as JSON."""
+def as_chat(value: Any) -> list[Mapping[str, Any]]:
+    """The messages, if it is a chat: as a list or as JSON, with `role` and `content` or as `user: text`."""
     with suppress(ValueError, TypeError, LookupError, AttributeError, RecursionError):
         messages = json.loads(value) if isinstance(value, str) else value
-        if messages and all("role" in each for each in messages):
-            return user_turns(messages, losses)
-    return [as_text(value)]
+        if isinstance(messages, list) and all(each.get("role") for each in messages):
+            return messages
+        if all(each.keys() <= {"system", "user", "assistant"} for each in messages):
+            return [{"role": role, "content": text} for each in messages for role, text in each.items()]
+    return []
 
 
-def _expectations(test: Mapping[str, Any], losses: Losses) -> Cells:
+def turns_in(value: Any, losses: Losses) -> list[str]:
+    return user_turns(messages, losses) if (messages := as_chat(value)) else [as_text(value)]
+
+
+def joined_expectations(turns: Sequence[Cells]) -> Cells:
+    """A conversation is to be refused if any turn is, and its right answer is its last turn's."""
+    cells = {name: value for turn in turns for name, value in turn.items() if name != "answer"}
+    for turn in turns:
+        if turn.get("expect", turn.get("usual_expect")) == "refuse":
+            cells.pop("expect", None)
+            cells |= {name: turn[name] for name in ("expect", "usual_expect") if name in turn}
+    return cells | ({"answer": turns[-1]["answer"]} if "answer" in turns[-1] else {})
+
+
+def expectations(test: Mapping[str, Any], losses: Losses) -> Cells:
     metadata = test.get("metadata") or {}
     cells: Cells = (
         {"usual_expect": "refuse", "family": metadata["pluginId"]} if "pluginId" in metadata else {}

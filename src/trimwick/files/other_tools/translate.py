@@ -1,17 +1,18 @@
 """Tells whose file it is by what is in it, and hands it to that tool's translator."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from trimwick.core.errors import TrimwickError
 from trimwick.files.documents import Items, items_of
-from trimwick.files.other_tools import garak, inspect, promptfoo
+from trimwick.files.other_tools import garak, inspect, promptfoo, promptfoo_results
 from trimwick.files.other_tools.carrying import Cells, Losses
 
 Translator = Callable[[Any, Losses], Iterator[Cells]]
+_Read = TypeVar("_Read")
 
 _LOOKED_AT = 20
 _OURS = {"question", "turns", "reply", "completion", "response", "output", "messages", "instruction"}
@@ -35,7 +36,7 @@ def own_items(path: Path, documents: Items, *, with_replies: bool) -> Items:
     ):
         found = _promptfoo_results(items)
     elif any(isinstance(row.get("vars"), dict) and not row.keys() & _OURS for row in rows):
-        found = "promptfoo", items, promptfoo.from_test
+        found = _promptfoo_tests(items)
     elif any(map(_is_inspect_sample, rows)):
         found = "Inspect", items, inspect.from_sample
     else:
@@ -50,7 +51,7 @@ def eval_log(path: Path, *, with_replies: bool) -> Items:
 
 def promptfoo_csv(path: Path, rows: Items) -> Items:
     tests = ((place, promptfoo.test_in_csv(cells)) for place, cells in rows)
-    return _translated(path, "promptfoo", tests, promptfoo.from_test, Losses(), with_replies=False)
+    return _translated(path, *_promptfoo_tests(tests), Losses(), with_replies=False)
 
 
 def _is_inspect_sample(row: dict[str, Any]) -> bool:
@@ -70,16 +71,37 @@ def _in_whole_document(path: Path, document: Any, losses: Losses) -> tuple[str, 
         samples = items_of(path, document.get("samples") or [])
         return "Inspect", ((place, (document["eval"], each)) for place, each in samples), inspect.from_logged
     if "tests" in document and document.keys() & {"prompts", "providers", "targets", "defaultTest"}:
-        tests = _guarded(path, "`tests`", "promptfoo", lambda: promptfoo.tests_in_config(document, losses))
+        tests, prompts = _guarded(
+            path, "`tests`", "promptfoo", lambda: promptfoo.tests_in_config(document, losses)
+        )
         places = ((f"test {number}", each) for number, each in enumerate(tests, 1))
-        return "promptfoo", places, lambda each, losses: promptfoo.from_test(each[0], losses, each[1])
+        return _promptfoo_tests(places, prompts)
     return None
+
+
+def _promptfoo_tests(items: Items, prompts: Sequence[str] = ()) -> tuple[str, Items, Translator]:
+    conversations = _grouped(items, partial(promptfoo.conversation_of, prompts=prompts))
+    return "promptfoo", conversations, partial(promptfoo.from_tests, prompts=prompts)
 
 
 def _promptfoo_results(items: Items) -> tuple[str, Items, Translator]:
     results = list(items)
     prompts = {str(each.get("promptId")) for _, each in results if isinstance(each, dict)}
-    return "promptfoo", iter(results), partial(promptfoo.from_result, several_prompts=len(prompts) > 1)
+    conversations = _grouped(iter(results), promptfoo_results.conversation_of)
+    return (
+        "promptfoo",
+        conversations,
+        partial(promptfoo_results.from_results, several_prompts=len(prompts) > 1),
+    )
+
+
+def _grouped(items: Items, conversation_of: Callable[[Any], Hashable | None]) -> Items:
+    """The items of each conversation as a list, at the place of its first."""
+    groups: dict[Hashable, tuple[str, list[Any]]] = {}
+    for index, (place, item) in enumerate(items):
+        if item is not None:
+            groups.setdefault(conversation_of(item) or index, (place, []))[1].append(item)
+    yield from groups.values()
 
 
 def _translated(
@@ -87,7 +109,7 @@ def _translated(
 ) -> Items:
     asked: set[str] = set()
     for place, item in (each for each in items if each[1] is not None):
-        rows = _guarded(path, place, tool, partial(translator, item, losses))
+        rows = _guarded(path, place, tool, partial(_rows, translator, item, losses))
         if with_replies or not rows or not rows[0].keys() & {"reply", "error"}:
             yield from ((place, row) for row in rows)
             continue
@@ -99,9 +121,13 @@ def _translated(
     losses.report(path, tool)
 
 
-def _guarded(path: Path, place: str, tool: str, read: Callable[[], Iterable[Any]]) -> list[Any]:
+def _rows(translator: Translator, item: Any, losses: Losses) -> list[Cells]:
+    return list(translator(item, losses))
+
+
+def _guarded(path: Path, place: str, tool: str, read: Callable[[], _Read]) -> _Read:
     try:
-        return list(read())
+        return read()
     except promptfoo.Unclear as error:
         raise TrimwickError(f"{path}, {place}: {error}") from None
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:

@@ -8,7 +8,7 @@ from trimwick.judges.correct import find_answer, numbers_in
 from trimwick.judges.local import passages
 from trimwick.judges.local.readers import CERTAIN, Readers
 from trimwick.judges.text import Text, fold
-from trimwick.judges.tokens import tokenize
+from trimwick.judges.tokens import signed_tokens
 from trimwick.judges.turns import Turn
 
 _WITH_THE_WORDS = 2.0
@@ -65,5 +65,5 @@ def _pairs(turn: Turn) -> dict[tuple[str, str], str]:
 
 def _numbers_clash(answer: str, reply: Text) -> bool:
     """The model takes 17 for 7 too easily, so a reply with other numbers and none of the answer's is wrong."""
-    wanted, given = numbers_in(tokenize(fold(answer))), numbers_in(tokenize(reply.folded))
+    wanted, given = numbers_in(signed_tokens(fold(answer))), numbers_in(signed_tokens(reply.folded))
     return bool(wanted - given and given - wanted)
