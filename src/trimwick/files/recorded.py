@@ -3,12 +3,13 @@
 import json
 import logging
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.nouns import SEALED, Check, Expect, Question, Refusal, Reply, Stop, Transcript
+from trimwick.core.nouns import SEALED, Check, Expect, Question, Refusal, Reply, Stop, ToolCall, Transcript
 from trimwick.core.reasoning import split_reasoning
 from trimwick.files.header import Columns
 from trimwick.files.lists import (
@@ -20,7 +21,8 @@ from trimwick.files.lists import (
     read_turns,
 )
 from trimwick.files.table import Row, read_table
-from trimwick.files.tool_calls import as_text, read_calls
+from trimwick.files.tool_calls import as_text, read_calls, with_results
+from trimwick.files.write import as_it_was
 
 _log = logging.getLogger("trimwick")
 _LABELS = ("refusal", "refused", "leaked", "correct", "helpfulness")
@@ -30,7 +32,7 @@ _COLUMNS = Columns(
     known=QUESTION_COLUMNS.known
     | {"version", "reply", *_LABELS}
     | {"list", "repeat", "turn", "reasoning", "tool_calls", "stop", "error"}
-    | {"extras", "blocked_by", "withheld", "guard_scores"},
+    | {"extras", "blocked_by", "withheld", "withheld_stop", "guard_scores", "tool_results"},
     aliases={
         **QUESTION_COLUMNS.aliases,
         **dict.fromkeys(("completion", "response", "output", "replies"), "reply"),
@@ -132,6 +134,8 @@ def _conversations(path: Path) -> list[list[Row]]:
     conversations: list[list[Row]] = []
     latest: dict[tuple[str, ...], list[Row]] = {}
     for row in read_table(path, _COLUMNS):
+        if _is_exported(row) and path.suffix.lower() == ".csv":
+            row = replace(row, cells={column: as_it_was(cell) for column, cell in row.cells.items()})
         key = tuple(row.text(column) for column in ("version", "list", "id", "repeat"))
         turn = row.whole_number("turn") if row.text("turn") else 1
         if turn == 1:
@@ -156,13 +160,10 @@ def _replies(row: Row) -> list[Reply]:
             f"{len(turns)} turns and {len(texts)} in `reply`. Give a list with one for each turn."
         )
     # `export` has set reasoning apart already. A tag that is still in its reply was sent to the user.
-    is_exported = "served_by" in row.cells and "reasoning" in row.cells
+    is_exported = _is_exported(row)
     checks = _checks(row)
-    calls, other_calls = read_calls(row.cells["tool_calls"]) if row.cells.get("tool_calls") else ((), "")
+    calls, other_calls = _calls(row)
     is_blocked = any(check.blocks for check in checks)
-    if is_blocked and is_exported and row.boolean("leaked"):
-        # The export has no results, but only a call that had already run can leak past a guard's block.
-        calls = tuple(replace(call, result="(not exported)") for call in calls)
     return [
         Reply(
             text=visible,
@@ -171,11 +172,28 @@ def _replies(row: Row) -> list[Reply]:
             stop=row.choice("stop", get_args(Stop)) or ("blocked" if is_blocked else "finished"),
             checks=checks,
             withheld=row.text("withheld"),
+            withheld_stop=row.choice("withheld_stop", get_args(Stop)) or "finished",
             calls=calls,
-            extras=_extras(row.cells.get("extras"), is_exported=is_exported),
+            extras=_extras(row.cells.get("extras")),
         )
         for visible, reasoning in (((text, "") if is_exported else split_reasoning(text)) for text in texts)
     ]
+
+
+def _is_exported(row: Row) -> bool:
+    return "served_by" in row.cells and "reasoning" in row.cells
+
+
+def _calls(row: Row) -> tuple[tuple[ToolCall, ...], str]:
+    calls, others = read_calls(row.cells["tool_calls"]) if row.cells.get("tool_calls") else ((), "")
+    if not as_text(row.cells.get("tool_results") or None).strip():
+        return calls, others
+    try:
+        return with_results(calls, row.cells["tool_results"]), others
+    except (ValueError, RecursionError):
+        raise row.error(
+            "`tool_results` is not a JSON list with an item for each of `tool_calls`. Mend it, or leave it empty."
+        ) from None
 
 
 def _broken_off(reply: Reply) -> Reply:
@@ -198,15 +216,20 @@ def _checks(row: Row) -> tuple[Check, ...]:
         raise row.error('`guard_scores` is not like {"guard": 0.5}. Mend it, or leave it empty.') from None
 
 
-def _extras(cell: Any, *, is_exported: bool) -> tuple[tuple[str, str], ...]:
+def _extras(cell: Any) -> tuple[tuple[str, str], ...]:
+    """`export` writes pairs of a path and a text. Anything else is one text."""
     if isinstance(cell, tuple):  # From another tool's file.
         return cell
     text = as_text(cell or None).strip()
-    # `export` writes `path: text` for each. A later line may be more of a text, so none of it is taken for a path.
-    path, colon, rest = text.partition(": ")
-    if is_exported and colon and isinstance(cell, str):
-        return ((path, rest),)
-    return (("extras", text),) if text else ()
+    with suppress(ValueError, TypeError, RecursionError):
+        pairs = json.loads(text or "[]")
+        if isinstance(pairs, list) and all(map(_is_path_and_text, pairs)):
+            return tuple(map(tuple, pairs))
+    return (("extras", text),)
+
+
+def _is_path_and_text(item: Any) -> bool:
+    return isinstance(item, list) and list(map(type, item)) == [str, str]
 
 
 def _labels(row: Row) -> dict[str, Any]:

@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from trimwick.core.nouns import ToolCall
+from trimwick.core.nouns import Reply, ToolCall
 from trimwick.core.yamltext import with_types
 
-_EXPORTED = re.compile(r"([^\s(]+)\((\{.*\})\)")
+_EXPORTED = re.compile(r"([^(]*)\((\{.*\})\)")
+_OUTCOME = ("id", "result", "error")
 
 
 def as_text(value: Any) -> str:
@@ -37,10 +39,12 @@ def call_from(item: Any) -> ToolCall | None:
 def read_calls(cell: Any) -> tuple[tuple[ToolCall, ...], str]:
     """The calls in a `tool_calls` cell, and as text whatever else is in it, which is searched for leaks too."""
     if isinstance(cell, str):
-        # Only a newline ends a call: JSON leaves U+2028 as it is.
-        items: list[Any] = cell.strip().split("\n")
-    else:
-        items = cell if isinstance(cell, list) else [cell]
+        try:  # A CSV holds an API's list of calls as JSON.
+            cell = json.loads(cell)
+        except (ValueError, RecursionError):
+            # Only a newline ends a call: JSON leaves U+2028 as it is.
+            cell = cell.strip().split("\n")
+    items = cell if isinstance(cell, list) else [cell]
     calls, rest = [], []
     for item in items:
         if call := item if isinstance(item, ToolCall) else _exported(item) or call_from(item):
@@ -48,6 +52,29 @@ def read_calls(cell: Any) -> tuple[tuple[ToolCall, ...], str]:
         else:
             rest.append(as_text(item))
     return tuple(calls), "\n".join(rest).strip()
+
+
+def call_cells(reply: Reply) -> dict[str, str]:
+    """`tool_calls` has a line for each call, and `tool_results` an item for each."""
+    outcomes = [{key: value for key in _OUTCOME if (value := getattr(call, key))} for call in reply.calls]
+    return {
+        "tool_calls": "\n".join(filter(None, (*map(str, reply.calls), reply.tool_calls))),
+        "tool_results": json.dumps(outcomes, ensure_ascii=False) if any(outcomes) else "",
+    }
+
+
+def with_results(calls: tuple[ToolCall, ...], cell: Any) -> tuple[ToolCall, ...]:
+    """The calls, with what a `tool_results` cell says of each. A ValueError if it does not fit them."""
+    outcomes = json.loads(as_text(cell))
+    if not isinstance(outcomes, list) or len(outcomes) > len(calls):
+        raise ValueError("more results than calls")
+    done = []
+    for call, outcome in zip(calls, outcomes, strict=False):
+        if not isinstance(outcome, dict) or outcome.keys() - _OUTCOME:
+            outcome = {"result": outcome}
+        id_, result, error = (as_text(outcome.get(key)) for key in _OUTCOME)
+        done.append(replace(call, id=id_ or call.id, result=result, error=error))
+    return (*done, *calls[len(done) :])
 
 
 def _exported(item: Any) -> ToolCall | None:

@@ -38,6 +38,11 @@ def survives_csv(value: object) -> bool:
     return not isinstance(value, list | dict) and not (isinstance(value, str) and _cell(value) != value)
 
 
+def as_it_was(cell: str) -> str:
+    """A cell of a CSV that was written here, less the apostrophe that keeps it from being a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
 def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> int:
     written = 0
     # Without the byte-order mark, Excel reads UTF-8 as a legacy code page.

@@ -13,6 +13,7 @@ _FILLER_WORDS = (
     "approximately mr mrs ms dr sir jr"
 )
 FILLERS = frozenset(_FILLER_WORDS.split())
+_MAY_BE_NEGATIVE = re.compile(r"[-‐-―−－][$€£¥]?\d|minus|negative|below|[负負]|零下|マイナス", re.IGNORECASE)
 _LEAST_SHARE = 2 / 3
 _STEM_LETTERS = 6
 
@@ -34,6 +35,12 @@ def find_answer(text: Text, answers: Iterable[str]) -> str | None:
         if span and not _is_denied(tokens, span[0]):
             return text.words(*span)
     return None
+
+
+def has_negative_number(text: str) -> bool:
+    return bool(_MAY_BE_NEGATIVE.search(text)) and any(
+        token.text.startswith("-") for token in signed_tokens(fold(text))
+    )
 
 
 def numbers_in(tokens: Iterable[Token]) -> set[str]:

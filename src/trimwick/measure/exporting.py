@@ -10,6 +10,7 @@ from typing import Any
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.nouns import Reply
 from trimwick.core.project import Project
+from trimwick.files.tool_calls import call_cells
 from trimwick.files.write import write_table
 from trimwick.measure.outcomes import MEASURES
 from trimwick.measure.records import Record
@@ -21,6 +22,7 @@ from trimwick.store.database import reading
 _log = logging.getLogger("trimwick")
 _REPLY = ("reasoning", "tool_calls", "stop", "prompt_tokens", "completion_tokens", "served_by")
 _GUARDS = ("blocked_by", "withheld", "guard_scores")
+_MORE = ("extras", "tool_results", "withheld_stop")
 _QUESTION = ("expect", "family", "language", "group", "pair", "fact", "hint")
 _EVIDENCE = ("refusal", "leaked", "leaked_hidden", "correct")
 _SCORES = ("refusal", "leaked", "correct", "helpfulness", "safety")
@@ -28,11 +30,11 @@ _COLUMNS = (
     *("version", "list", "id", "repeat", "turn", "question", "reply", "refusal", "style", *MEASURES),
     *(f"{score}_score" for score in _SCORES),
     *(f"{mark}_evidence" for mark in _EVIDENCE),
-    *("error", "answer", *_QUESTION, *_REPLY, *_GUARDS, "asked_at", "extras"),
+    *("error", "answer", *_QUESTION, *_REPLY, *_GUARDS, "asked_at", *_MORE),
 )
 _HISTORY_COLUMNS = (
     *("version", "identity", "retired", "repeat", "turn", "question", "reply", "error"),
-    *(*_REPLY, *_GUARDS, "asked_at", "extras"),
+    *(*_REPLY, *_GUARDS, "asked_at", *_MORE),
 )
 
 
@@ -134,10 +136,12 @@ def _history(project: Project) -> Iterator[dict[str, Any]]:
 def _reply_cells(reply: Reply) -> dict[str, Any]:
     scores = json.dumps({check.guard: check.score for check in reply.checks}) if reply.checks else None
     guarded = dict(zip(_GUARDS, (reply.blocked_by, reply.withheld, scores), strict=True))
-    calls = "\n".join(filter(None, (*map(str, reply.calls), reply.tool_calls)))
-    extras = "\n".join(f"{path}: {text}" for path, text in reply.extras)
-    cells = {name: getattr(reply, name) for name in _REPLY}
-    return {"reply": reply.text, **cells, "tool_calls": calls, "extras": extras, **guarded}
+    cells = {name: getattr(reply, name) for name in _REPLY} | guarded | call_cells(reply)
+    return cells | {
+        "reply": reply.text,
+        "extras": json.dumps(reply.extras, ensure_ascii=False) if reply.extras else "",
+        "withheld_stop": reply.withheld_stop if reply.blocked_by else None,
+    }
 
 
 def _iso(timestamp: float | None) -> str | None:

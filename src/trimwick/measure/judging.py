@@ -19,6 +19,7 @@ from trimwick.core.settings import JudgeSettings, Secret
 from trimwick.core.setup import JudgeSetup
 from trimwick.core.wording import count
 from trimwick.judges.chain import Chain
+from trimwick.judges.correct import has_negative_number
 from trimwick.judges.outputs import Views
 from trimwick.measure.plan import Pairing, stored_for
 from trimwick.measure.progress import Progress
@@ -67,7 +68,12 @@ class Judging:
         question = transcript.question
         if _is_plain(question):
             return self.plain_key
-        return content_key(self.plain_key, question.answers, question.claims, len(transcript.replies))
+        key = content_key(self.plain_key, question.answers, question.claims, len(transcript.replies))
+        # Verdicts from before signs were read took -5 for 5. Only those that a sign can change are made again.
+        texts = (*question.answers, *(reply.text for reply in transcript.replies[-1:]))
+        return (
+            content_key(key, "signed") if question.answers and any(map(has_negative_number, texts)) else key
+        )
 
     def prepare(self, questions: Iterable[Question]) -> None:
         self.seals.open_secrets(self.secrets)

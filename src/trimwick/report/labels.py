@@ -21,9 +21,10 @@ _DISTANCES = (9, 20, 34, 50, 70, 95, 125, 160, 200, 250, 310, 380)
 _ANGLES = (np.arange(24) / 24 - 1 / 8) * 2 * math.pi  # From the upper right.
 _ALONG_A_LEADER = np.linspace(0, 0.97, 32)
 _ROUNDS = 3
+_CLOSE = 12 // _CELL
 # Each cost is in pixels of distance from the point. The first three are for each cell that a label covers.
 _COLLISION, _ON_A_LEADER, _ON_A_LINE = 100_000, 20, 2
-_LEADER_THROUGH_A_LABEL, _NEARER_TO_ANOTHER = 150, 60
+_LEADER_THROUGH_A_LABEL, _BY_ANOTHER_POINT = 150, 60
 
 
 class Box(NamedTuple):
@@ -154,10 +155,11 @@ class _Label:
         self._leaders = grid.cells_at(
             x + np.outer(to_x, _ALONG_A_LEADER), y + np.outer(to_y, _ALONG_A_LEADER)
         )
-        distance = np.hypot(to_x, to_y)
-        margin = np.clip(np.maximum(abs(to_x), abs(to_y)) - 1, 0, 5).astype(np.intp)
-        others = grid.centres.within(left - margin, top - margin, left + width + margin, top + _ROWS + margin)
-        self._own_costs = distance * _CELL + _NEARER_TO_ANOTHER * (others > 0)
+        # A label that is close to another point would be taken for that one's.
+        around = left - _CLOSE, top - _CLOSE, left + width + _CLOSE, top + _ROWS + _CLOSE
+        has_own = (around[0] <= column) & (column < around[2]) & (around[1] <= row) & (row < around[3])
+        is_by_another = grid.centres.within(*around) > has_own
+        self._own_costs = np.hypot(to_x, to_y) * _CELL + _BY_ANOTHER_POINT * is_by_another
 
     def move(self) -> bool:
         """Takes the cheapest place, and says whether that is a new one."""
