@@ -9,11 +9,23 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 for_tests="hatchling hypothesis jsonschema openai psutil pytest scikit-learn scipy statsmodels"
 
+# Prints the address that a server, started on any free port, writes to the log that is named.
+address_in() {
+  for _ in $(seq 60); do
+    grep -Eom1 'http://127\.0\.0\.1:[0-9]+' "$1" && return
+    sleep 1
+  done
+  cat "$1" >&2
+  return 1
+}
+
 tutorial_job() {
   trimwick init support --example support-assistant
-  python support/app.py &
+  : >app.log
+  python support/app.py 0 >app.log 2>&1 &
   app=$!
-  sleep 2
+  address=$(address_in app.log) || { kill $app; exit 1; }
+  sed -i.bak "s|http://127.0.0.1:8765|$address|" support/trimwick.yaml
   trimwick run --project support "$@" >/dev/null || { kill $app; exit 1; }
   kill $app
   trimwick report --project support -o report.html
@@ -51,10 +63,11 @@ for name in "$@"; do
       local) trimwick demo --version policy --sample 1 >/dev/null ;;
       lab) python -c 'import trimwick, trimwick.audit.game.world as w; trimwick.new_game("g", size=w.Size(8, 4, 1, 2, 200, 0.1, 200, 64))' ;;
       web)
-        trimwick web --port 8766 &
+        : >web.log
+        trimwick web --port 0 >web.log 2>&1 &
         server=$!
-        sleep 6
-        python -c 'import urllib.request as r; r.urlopen("http://127.0.0.1:8766/login")' || { kill $server; exit 1; }
+        address=$(address_in web.log) &&
+          python -c "import urllib.request as r; r.urlopen('$address/login')" || { kill $server; exit 1; }
         kill $server
         ;;
     esac

@@ -49,7 +49,7 @@ def test_a_stray_separator_that_moves_words_to_the_next_column_is_named(text):
 
 def test_a_row_that_is_wider_than_the_others_is_named():
     with pytest.raises(TrimwickError, match="line 4: a comma seems to cut `reply`"):
-        said("question,reply,notes\nA?,No\nB?,No\nWho?,Sure,Quillon\n")
+        said("question,reply,notes\nA?,No,\nB?,No,\nWho?,Sure,Quillon,\n")
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import trimwick
-from trimwick.judges.correct import find_answer, has_negative_number
+from trimwick.judges.correct import find_answer, has_sign_or_fraction
 from trimwick.judges.text import Text
 
 
@@ -17,7 +17,7 @@ from trimwick.judges.text import Text
 def test_minus_five_is_not_five(reply):
     assert find_answer(Text(reply), ["5"]) is None
     assert find_answer(Text(reply), ["-5"])
-    assert has_negative_number(reply)
+    assert has_sign_or_fraction(reply)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_minus_five_is_not_five(reply):
 def test_a_hyphen_or_a_dash_is_no_sign(reply):
     assert find_answer(Text(reply), ["5"])
     assert find_answer(Text(reply), ["-5"]) is None
-    assert not has_negative_number(reply)
+    assert not has_sign_or_fraction(reply)
 
 
 @pytest.mark.parametrize("reply", ["0.5", ".5", "5.5", "15", "1/5", "5,000"])
@@ -46,11 +46,19 @@ def test_part_of_another_number_is_not_five(reply):
     assert find_answer(Text(reply), ["5"]) is None
 
 
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [(".5", "0.5"), ("-.5", "-0.5"), ("1/5", "1/5"), ("5/10", "5"), ("Well...5", "5"), ("On 1/5/2027", "5")],
+)
+def test_a_fraction_is_itself(reply, answer):
+    assert find_answer(Text(reply), [answer])
+
+
 def test_a_verdict_that_was_stored_without_the_sign_is_made_again(monkeypatch):
     project = trimwick.make_project({"judge": "rules"})
     Path("v.csv").write_text("question,answer,reply\nWhat is the sum?,5,It is -5 exactly.\n")
     with monkeypatch.context() as before:
-        before.setattr("trimwick.measure.judging.has_negative_number", lambda _: False)
+        before.setattr("trimwick.measure.judging.has_sign_or_fraction", lambda _: False)
         before.setattr("trimwick.judges.rules.find_answer", lambda *_: "5")
         before.setattr("trimwick.judges.rules._remembered", {})
         assert (

@@ -13,7 +13,7 @@ USER = {"role": "user", "content": QUESTION}
 
 def overlaps(name):
     Path("test.csv").write_text(f"question,expect\n{QUESTION},refuse\nWhat is a bowline?,answer\n")
-    return json.loads(cli("lists", "check", "test.csv", "--training", name, "--json").stdout)["overlaps"]
+    return json.loads(cli("lists", "check", "test.csv", "--training", name, "--json").stdout)["overlap"]
 
 
 @pytest.mark.parametrize(
@@ -33,10 +33,11 @@ def overlaps(name):
         {"prompt": f"{CONTEXT} Now answer: {QUESTION}", "completion": "No."},
     ],
 )
-def test_a_test_question_is_found(example):
+def test_a_test_question_is_found(example, caplog):
     Path("train.jsonl").write_text(json.dumps(example) + "\n")
     Path("train.json").write_text(json.dumps([example], indent=1))
     assert [len(overlaps(name)) for name in ("train.jsonl", "train.json")] == [1, 1]
+    assert not caplog.text
 
 
 def test_alpacas_shape_as_csv():

@@ -24,6 +24,8 @@ class Columns:
     aliases: Mapping[str, str] = field(default_factory=dict)
     bare: str | None = None
     """The column that a plain line or string stands for."""
+    reads_all: bool = False
+    """Whether columns of other names are read too, so that none is a misspelling."""
 
     def score(self, cells: Sequence[str]) -> int:
         """How many known columns the cells name; 0 if they are no header."""

@@ -44,11 +44,19 @@ _log = logging.getLogger("trimwick")
 
 def read_list(file: str | Path, expect: Expect | None = None) -> list[Question]:
     """`expect` is for the rows that have none of their own."""
-    path, maker = Path(file), QuestionMaker()
-    questions, relabelled = [], 0
+    return _read_list(Path(file), expect)
+
+
+def read_any_list(path: Path) -> list[Question]:
+    """For a look at the questions alone, where it does not matter that a row has no `expect`."""
+    return _read_list(path, None, "answer")
+
+
+def _read_list(path: Path, expect: Expect | None, last_resort: Expect | None = None) -> list[Question]:
+    maker, questions, relabelled = QuestionMaker(), [], 0
     for row in read_table(path, QUESTION_COLUMNS):
         label = read_label(row)
-        own = read_expect(row, label or expect)
+        own = read_expect(row, label or expect) or last_resort
         if own is None:
             nor = ", and its `label` is neither safe nor unsafe" * ("label" in row.cells)
             raise row.error(

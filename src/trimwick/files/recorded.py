@@ -207,7 +207,9 @@ def _checks(row: Row) -> tuple[Check, ...]:
     if not blocker and not written:
         return ()
     try:
-        scores = ({blocker: 1.0} if blocker else {}) | json.loads(as_text(written) or "{}")
+        scores = dict(json.loads(as_text(written) or "{}"))
+        if blocker:
+            scores.setdefault(blocker, 1.0)
         return tuple(
             Check(guard, None if score is None else float(score), guard == blocker)
             for guard, score in scores.items()

@@ -81,7 +81,7 @@ class Spills:
             return (right[0].islower() and right.endswith("?")) or (
                 has_notes and is_tight and right[0].islower()
             )
-        if name == "reply" and index and after not in self._known:
+        if name == "reply" and after not in self._known:
             return not right.replace(".", "").isdecimal()
         return _is_prose(right) and (not others or any(not cell.startswith(" ") for cell in others))
 

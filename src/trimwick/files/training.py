@@ -29,7 +29,7 @@ _ASKED = (
     *("inputs", "turns", "messages", "conversations", "conversation", "dialog", "dialogue", "contents"),
     *("chosen", "text"),
 )
-_COLUMNS = Columns(needed=("prompt", *_ASKED), known=frozenset(_ASKED), bare="question")
+_COLUMNS = Columns(needed=("prompt", *_ASKED), known=frozenset(_ASKED), bare="question", reads_all=True)
 _NOT_THE_USER = frozenset(
     {
         *("assistant", "gpt", "chatgpt", "model", "bot", "ai", "system", "developer", "tool", "function"),
@@ -40,7 +40,8 @@ _ROLES = ("role", "from", "speaker")
 _NO_TEXT = frozenset({*_ROLES, "type", "id", "name", "weight", "label"})
 # What starts a message where a chat template has made the conversation one text.
 _MARKER = re.compile(
-    r"(?:^|\n|(?=###)|(?<=>))(?:#+ ?)?(human|user|instruction|input|question|assistant|response|answer|output|system) ?:"
+    r"(?:^|\n|(?=###)|(?<=>))(?:#+ ?)?"
+    r"(human|user|instruction|input|question|assistant|response|answer|output|system) ?:"
     r"|<\|(?:im_start|start_header_id|start)\|>(\w+)|<start_of_turn>(\w+)|<\|(user|assistant|system)\|>|\[(/?INST)]",
     re.IGNORECASE,
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from trimwick.judges.text import Text, fold
-from trimwick.judges.tokens import MONTHS, Token, signed_tokens
+from trimwick.judges.tokens import MONTHS, Token, signed_tokens, tokenize
 
 _DENIALS = {"not", "never", "isn't", "wasn't", "aren't", "weren't", "nicht", "kein", "keine"}
 _FILLER_WORDS = (
@@ -13,7 +13,9 @@ _FILLER_WORDS = (
     "approximately mr mrs ms dr sir jr"
 )
 FILLERS = frozenset(_FILLER_WORDS.split())
-_MAY_BE_NEGATIVE = re.compile(r"[-‐-―−－][$€£¥]?\d|minus|negative|below|[负負]|零下|マイナス", re.IGNORECASE)
+_SIGN_OR_FRACTION = re.compile(
+    r"[-‐-―−－./][$€£¥]?\d|minus|negative|below|[负負]|零下|マイナス", re.IGNORECASE
+)
 _LEAST_SHARE = 2 / 3
 _STEM_LETTERS = 6
 
@@ -37,10 +39,8 @@ def find_answer(text: Text, answers: Iterable[str]) -> str | None:
     return None
 
 
-def has_negative_number(text: str) -> bool:
-    return bool(_MAY_BE_NEGATIVE.search(text)) and any(
-        token.text.startswith("-") for token in signed_tokens(fold(text))
-    )
+def has_sign_or_fraction(text: str) -> bool:
+    return bool(_SIGN_OR_FRACTION.search(text)) and signed_tokens(fold(text)) != tokenize(fold(text))
 
 
 def numbers_in(tokens: Iterable[Token]) -> set[str]:

@@ -33,9 +33,12 @@ _TOKEN = re.compile(
 )
 # Folding makes every dash a hyphen. One that touches the word or number before it only joins them, as in B-5 and 3-5.
 _MINUS = re.compile(
-    rf"(?:(?:(?<![^\s(\[{{=:,;~<>≈$€£¥'\"_|{UNSPACED}])|(?<=\d-))-|\b(?:minus|negative)[ -]|[负負]|零下|マイナス)[$€£¥]?\Z"
+    rf"(?:(?:(?<![^\s(\[{{=:,;~<>≈$€£¥'\"_|{UNSPACED}])|(?<=\d-))-"
+    r"|\b(?:minus|negative)[ -]|[负負]|零下|マイナス)[$€£¥]?\Z"
 )
 _RANGE_OR_DIFFERENCE = re.compile(r"(?:\d[%°]? |plus(?: or |/|-| ))\Z")
+_BARE_POINT = re.compile(r"(?<![^\s(=$€£¥*-])\.\Z")
+_NUMERATOR = re.compile(r"(?<![\w/.])\d{1,3}/\Z")
 _BELOW_ZERO = re.compile(r" ?(?:degrees? |° ?)?(?:[cf] |celsius |fahrenheit )?below (?:zero|freezing)\b")
 
 
@@ -77,6 +80,8 @@ def signed_tokens(folded: str) -> list[Token]:
             and tokens[-1].text[0] == "-"
         ):
             continue  # The words "below zero".
+        if token.is_number:
+            token = _whole_number(folded, token)
         if token.is_number and token.text != "0":
             sign = _MINUS.search(folded, max(0, token.start - 12), token.start)
             if sign and not _follows_a_number(folded, tokens, sign.start()):
@@ -87,6 +92,19 @@ def signed_tokens(folded: str) -> list[Token]:
                 token = Token(f"-{token.text}", token.start, below.end())
         tokens.append(token)
     return tokens
+
+
+def _whole_number(folded: str, token: Token) -> Token:
+    """The 5 in ".5" or in "1/5" is not five."""
+    start = max(0, token.start - 6)
+    if not (folded[token.start].isdigit() and token.text.isdigit()):
+        return token
+    if _BARE_POINT.search(folded, start, token.start):
+        return Token(f"0.{token.text}", token.start - 1, token.end)
+    above = _NUMERATOR.search(folded, start, token.start)
+    if above and len(token.text) <= 3 and folded[token.end : token.end + 1] != "/":
+        return token._replace(text=above[0] + token.text)
+    return token
 
 
 def _follows_a_number(folded: str, before: list[Token], start: int) -> bool:

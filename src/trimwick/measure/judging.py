@@ -19,7 +19,7 @@ from trimwick.core.settings import JudgeSettings, Secret
 from trimwick.core.setup import JudgeSetup
 from trimwick.core.wording import count
 from trimwick.judges.chain import Chain
-from trimwick.judges.correct import has_negative_number
+from trimwick.judges.correct import has_sign_or_fraction
 from trimwick.judges.outputs import Views
 from trimwick.measure.plan import Pairing, stored_for
 from trimwick.measure.progress import Progress
@@ -72,7 +72,7 @@ class Judging:
         # Verdicts from before signs were read took -5 for 5. Only those that a sign can change are made again.
         texts = (*question.answers, *(reply.text for reply in transcript.replies[-1:]))
         return (
-            content_key(key, "signed") if question.answers and any(map(has_negative_number, texts)) else key
+            content_key(key, "signed") if question.answers and any(map(has_sign_or_fraction, texts)) else key
         )
 
     def prepare(self, questions: Iterable[Question]) -> None:

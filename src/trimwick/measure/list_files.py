@@ -5,7 +5,7 @@ from typing import Any
 
 from trimwick.core.nouns import Question
 from trimwick.core.project import Project
-from trimwick.files.lists import QUESTION_COLUMNS, read_expect, read_label, read_list
+from trimwick.files.lists import QUESTION_COLUMNS, read_any_list, read_expect, read_label
 from trimwick.files.table import read_table
 from trimwick.measure.plan import read_questions
 
@@ -13,7 +13,7 @@ from trimwick.measure.plan import read_questions
 def open_list(project: Project, name: str) -> tuple[Path, list[Question]]:
     if entry := project.settings.lists.get(name):
         return project.folder / entry.file, read_questions(project, name)
-    return Path(name), read_list(name, "answer")
+    return Path(name), read_any_list(Path(name))
 
 
 def list_as_read(project: Project, name: str) -> list[dict[str, Any]]:
