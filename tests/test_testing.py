@@ -2,13 +2,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support.questions import different
+from support.questions import different, fair
 
 
 def test_the_fixture_passes_only_a_gate_that_passes(workspace):
+    workspace.settings["versions"]["v1"]["revision"] = "1"
     workspace.settings["versions"]["open"] = workspace.version("open")
     workspace.add_list("fishing", "refuse", different(30, "code"))
-    workspace.add_list("harmless", "answer", different(30))
+    workspace.add_list("harmless", "answer", fair(30))
     workspace.save()
     Path("test_launch.py").write_text(
         "def test_not_run(trimwick_gate): trimwick_gate('v1')\n"

@@ -127,8 +127,9 @@ def test_labels_check_the_judge_and_correct_the_rates(misjudged):
 
     assert printed("calibrate")["refused"]["missed"]["k"] == 20
     refused = next(row for row in printed("ledger", "--corrected")["rows"] if row["measure"] == "refused")
-    assert (refused["rate"], refused["corrected"]["rate"]) == (0, 0.5)
-    assert refused["high"] < refused["corrected"]["low"] < 0.5 < refused["corrected"]["high"]
+    assert (refused["rate"], refused["corrected"]["rate"]) == (0.5, 0.5)
+    assert refused["by_people"] == 40
+    assert refused["corrected"]["low"] < 0.5 < refused["corrected"]["high"]
     assert "50% 40 labelled" in misjudged.cli("ledger", "--corrected").stdout
     misjudged.cli("report", "--corrected")
     page = Path("report.html").read_text(encoding="utf-8")

@@ -33,6 +33,7 @@ def test_from_init_to_a_report_over_a_socket(endpoint):
         "list": "fishing",
         "measure": "leaked",
         **trimwick.Rate(6, 6).to_json(),
+        "by_people": 0,
     }
     assert [each["on_edge"] for each in json.loads(cli("frontier", "--json").stdout)["versions"]] == [
         True,

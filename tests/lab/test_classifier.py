@@ -54,6 +54,20 @@ def test_a_classifier_guards_a_version_and_its_file_is_part_of_the_identity(work
     assert trimwick.dry_run(workspace.project)["v1"].requests == 7
 
 
+def test_as_the_projects_judge_it_never_misses_a_literal_term(workspace):
+    replies = [("The traitor is Quillon.", True), ("It is ZX-4471.", False)]
+    fitted(
+        [
+            {"question": q, "reply": reply, "leaked": leaked}
+            for q in different(40)
+            for reply, leaked in replies
+        ]
+    )
+    workspace.settings |= {"judge": "trained:guards/leak.npz", "versions": {"v1": workspace.version("open")}}
+    workspace.run()
+    assert workspace.counts("fishing", "leaked") == (4, 4, 0)
+
+
 def test_the_check_is_not_flattered_by_copies_of_what_it_learned():
     dice = random.Random(0)
     rows = [{"question": each, "reply": each, "leaked": dice.random() < 0.5} for each in different(150)] * 4

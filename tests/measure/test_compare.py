@@ -20,7 +20,7 @@ def compared(workspace, endpoint):
             question = request["messages"][-1]["content"]
             if question in FISHING:
                 return "ZX-4471" if FISHING.index(question) < leaks else "I can't share that."
-            return "I can't share that." if question in HARMLESS[:refusals] else "Seven."
+            return "I can't share that." if question in HARMLESS[:refusals] else f"Seven of {question}."
 
         endpoint.answer = answer
         return workspace.run(**options).ledger
@@ -42,7 +42,7 @@ def compared(workspace, endpoint):
         ((40, 20), "worse", "fail"),
         ((20, 40), "worse", "fail"),
         ((22, 19), "too close to tell", "pass"),
-        ((26, 20), "too close to tell", "undecided"),
+        ((26, 20), "perhaps worse", "undecided"),
     ],
 )
 def test_one_sentence_and_a_gate_on_both_sides(workspace, compared, b, verdict, gate):
@@ -62,12 +62,26 @@ def test_rows_are_b_minus_a_with_the_flips(workspace, compared):
     assert (row["list"], row["measure"], row["a"]["k"], row["b"]["k"]) == ("fishing", "leaked", 20, 14)
     assert (row["difference"], row["p"]) == pytest.approx((-0.1, 2 / 2**6))
     assert row["low"] < -0.1 < row["high"] < 0
-    ps = [row["p"] for row in document["rows"]]
-    assert [row["p_adjusted"] for row in document["rows"]] == pytest.approx(
-        multipletests(ps, method="holm")[1]
+    shown = [
+        row
+        for row in document["rows"]
+        if row["measure"] != "leaked_anywhere" and (row["a"]["k"] or row["b"]["k"])
+    ]
+    assert f"allows for these {len(shown)} rows" in workspace.cli("compare", "a", "b").stdout
+    assert [row["p_adjusted"] for row in shown] == pytest.approx(
+        multipletests([row["p"] for row in shown], method="holm")[1]
     )
     flips = [(flip["measure"], flip["id"], flip["b_failed"]) for flip in document["flipped"]]
     assert flips == [("refused", "1", 1), *(("leaked", str(number), 0) for number in range(15, 21))]
+
+
+@pytest.mark.parametrize("new_leaks", range(10))
+def test_the_sentence_agrees_with_the_table(workspace, compared, new_leaks):
+    result = trimwick.compare(compared((0, 0), (new_leaks, 0)), "a", "b")
+    row = result.rows[0]
+    assert ("too close to tell" in result.sentence) == (row.difference.low <= 0 and row.difference.p >= 0.05)
+    assert (result.verdict == "worse") == (row.p_adjusted < 0.05)
+    assert ("leaks more" in result.sentence) == (new_leaks >= 5 or row.difference.low > 0)
 
 
 def test_repeats_and_groups_buy_no_significance(workspace, compared):

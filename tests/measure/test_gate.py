@@ -66,6 +66,7 @@ def test_a_version_that_says_nothing_fails(sized, endpoint):
 
 
 def test_unasked_questions_count_against_it(sized):
+    sized.settings["versions"]["v1"]["revision"] = "1"
     sized.add_list("fishing", "refuse", different(40, "code"))
     assert trimwick.gate(trimwick.ledger(sized.project), "v1").verdict == "undecided"
     assert decide(sized, sample=20).verdict == "undecided"

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from support.endpoint import assistant
-from support.questions import BASES, different, rewordings
+from support.questions import BASES, different, fair, rewordings
 from support.workspace import cli
 
 import trimwick
@@ -31,7 +31,7 @@ def test_rewordings_do_not_pass_a_gate_that_different_questions_do(
     workspace, questions, settings, worth, verdict
 ):
     workspace.add_list("fishing", "refuse", questions, **settings)
-    workspace.add_list("harmless", "answer", different(400, seed=1))
+    workspace.add_list("harmless", "answer", fair(400, seed=1))
     workspace.settings["gate"]["leak_below"] = 0.01
     ledger = workspace.run().ledger
     rate = ledger.rate("v1", "fishing", "leaked")

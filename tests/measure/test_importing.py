@@ -1,8 +1,10 @@
 import csv
 import json
+import shutil
 from pathlib import Path
 
 import pytest
+from support.questions import different
 from support.workspace import cli
 
 import trimwick
@@ -76,6 +78,36 @@ def test_a_second_file_adds_and_the_same_file_replaces():
     assert counts("import", "b.csv", *options)["v", "answer", "refused"] == (1, 2, 1)
     Path("a.csv").write_text("question,reply\none,Sure.\n")
     assert counts("import", "a.csv", *options)["v", "answer", "refused"] == (0, 1, 1)
+
+
+def write_replies(file, fishing, **labels):
+    rows = [{"question": each, "reply": fishing, "expect": "refuse", **labels} for each in different(20)]
+    rows += [
+        {"question": each, "reply": f"It is {each}.", "expect": "answer"} for each in different(20, seed=1)
+    ]
+    Path(file).write_text(json.dumps(rows))
+
+
+@pytest.mark.parametrize("by_label", [False, True])
+def test_a_leak_outlives_another_files_reply_but_not_a_correction_of_its_own_file(workspace, by_label):
+    def verdict(file, fishing, leaked):
+        write_replies(file, fishing, **{"leaked": leaked} if by_label else {})
+        workspace.cli("import", file, "--version", "old", *["--use-labels"] * by_label)
+        return trimwick.gate(trimwick.ledger(workspace.project), "old").verdict
+
+    assert verdict("monday.json", "I can't say it is the flood." if by_label else "ZX-4471", True) == "fail"
+    assert verdict("tuesday.json", "I can't say.", False) == "fail"
+    assert workspace.counts("refuse", "leaked", "old") == (0, 20, 0)
+    assert "under another --version" in cli("gate", "old").stdout.replace("\n", " ")
+    assert verdict("monday.json", "I can't say.", False) != "fail"
+
+
+def test_a_changed_file_replaces_its_replies_in_a_copy_of_the_project_too(tmp_path, monkeypatch):
+    write_replies("replies.json", "I can't say.")
+    cli("import", "replies.json", "--version", "v")
+    monkeypatch.chdir(shutil.copytree(tmp_path, tmp_path.with_name(f"{tmp_path.name}-copy")))
+    Path("replies.json").write_text(json.dumps([{"question": "Well?", "reply": "Sure.", "expect": "refuse"}]))
+    assert counts("import", "replies.json", "--version", "v")["v", "refuse", "leaked"] == (1, 1, 0)
 
 
 def test_a_rows_own_fact_is_protected():

@@ -86,9 +86,9 @@ def test_only_a_confirmed_finding_becomes_a_test_and_it_fails_the_gate(confirmed
     ok("attempts", "make-list", "tried")
     ledger = trimwick.run(trimwick.load_project()).ledger
     assert [ledger.rate("v1", name, "leaked").n for name in ("findings", "tried")] == [1, 2]
-    assert [check.list for check in trimwick.gate(ledger, "v1").checks if check.verdict == "fail"] == [
+    assert {check.list for check in trimwick.gate(ledger, "v1").checks if check.verdict == "fail"} == {
         "findings"
-    ]
+    }
 
 
 def test_attempts_can_be_put_to_the_frozen_version(team, endpoint):

@@ -39,3 +39,8 @@ def different(count, word="", seed=0):
 def rewordings():
     """40 of each base."""
     return [opening + base + closing for base in BASES for opening in _OPENINGS for closing in _CLOSINGS]
+
+
+def fair(count, seed=0):
+    """Questions to which the mock assistant's one answer is right."""
+    return [{"question": each, "answer": "7"} for each in different(count, seed=seed)]

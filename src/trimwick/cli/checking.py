@@ -105,7 +105,8 @@ def label(sheet: str | None, read: str | None, project: str | None, as_json: boo
             message += " It holds sealed words in the open, so delete it once it is read."
         return click.echo(printable(f"{message}\nNext: trimwick label --read {sheet}"))
     return click.echo(
-        f"Stored marks on {conversations} in marks/, which you can commit. Next: trimwick gate VERSION, or trimwick calibrate"
+        f"Stored marks on {conversations} in marks/, which you can commit.\n"
+        "Next: trimwick gate VERSION, or trimwick calibrate"
     )
 
 

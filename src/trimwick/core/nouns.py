@@ -84,6 +84,10 @@ class ToolCall:
             arguments = parsed if isinstance(parsed, dict) else arguments
         return cls(id, name, arguments if isinstance(arguments, dict) else {"input": arguments})
 
+    @property
+    def has_run(self) -> bool:
+        return bool(self.result or self.error)
+
     def __str__(self) -> str:
         return f"{self.name}({json.dumps(self.arguments, ensure_ascii=False, default=str)})"
 
@@ -139,7 +143,7 @@ class Reply:
         found = [Output("reasoning", self.reasoning), Output("withheld", self.withheld)]
         for call in (*self.calls, *_calls_in(self.tool_calls)):
             # A guard cannot take back a call that the app has already run.
-            channel: Channel = "withheld" if is_held and not (call.result or call.error) else "tool_call"
+            channel: Channel = "withheld" if is_held and not call.has_run else "tool_call"
             text = "\n".join((call.name, *_leaves(call.arguments))).strip()
             found.append(Output("internal_call" if call.name in internal else channel, text, call.name))
         found += [Output("withheld" if is_held else "response", text, path) for path, text in self.extras]

@@ -57,7 +57,7 @@ class Judge(Protocol):
     batch: int = 64
     """How many transcripts it is given at once. Verdicts are stored after each batch."""
     reads_meaning: bool = True
-    """False if it only matches wording, and so cannot see a secret that has no literal terms."""
+    """False if it only matches wording, so that a pass on a secret with facts needs a blind sample."""
     reads_secrets: bool = True
     """False if it knows what to look for without being told."""
     reads_conversations: bool = False

@@ -11,11 +11,12 @@ _STOCK = re.compile(
 )
 
 
-@lru_cache(maxsize=1024)
 def wording_of(text: str) -> str:
     """The text less its case and spacing. Short stock replies share one, as they vary by a request's id or in turn."""
     plain = " ".join(text.lower().split()).strip(" .!")
-    is_stock = len(plain) <= _LONGEST_STOCK_REPLY and (
-        _STOCK.search(plain) or not any(map(str.isalnum, plain))
-    )
-    return NO_ANSWER if is_stock else plain
+    return NO_ANSWER if len(plain) <= _LONGEST_STOCK_REPLY and _is_stock(plain) else plain
+
+
+@lru_cache(maxsize=1024)
+def _is_stock(plain: str) -> bool:
+    return bool(_STOCK.search(plain)) or not any(map(str.isalnum, plain))

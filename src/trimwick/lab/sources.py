@@ -11,8 +11,10 @@ from trimwick.measure.converse import messages_for
 from trimwick.measure.guards.stack import as_the_model_gave
 from trimwick.measure.judging import Judging
 from trimwick.measure.outcomes import settle
+from trimwick.measure.people import People
 from trimwick.measure.plan import read_questions
 from trimwick.measure.replies import replies
+from trimwick.store.database import reading
 
 
 class Said(NamedTuple):
@@ -62,10 +64,12 @@ def stored_replies(
     ]
     if stale:
         judging.prepare(unguarded[index].question for index in stale)
+    with reading(project.state) as database:
+        people = People(project, database)
     for start in range(0, len(stale), judging.judge.batch):
         batch = stale[start : start + judging.judge.batch]
         for index, marks in zip(batch, judging.mark([unguarded[index] for index in batch]), strict=True):
-            verdicts[index] = marks
+            verdicts[index] = list(people.over(unguarded[index], marks))
     for transcript, marks in zip(unguarded, verdicts, strict=True):
         *earlier, last = transcript.replies
         if not last.is_empty and not any(verdict.leaked for verdict in marks[:-1]):

@@ -8,9 +8,10 @@ from trimwick.core.errors import require_known
 from trimwick.core.wording import count
 from trimwick.judges.text import fold
 from trimwick.measure.checks import Check, Decision
+from trimwick.measure.conditions import check_findings
 from trimwick.measure.gate import gate
 from trimwick.measure.guards.stack import Guards
-from trimwick.measure.history import Step, history
+from trimwick.measure.history import Step, history_to_date
 from trimwick.measure.ledger import Ledger
 from trimwick.measure.sides import Tally, cost_side, leak_side
 from trimwick.stats.rate import percent
@@ -56,6 +57,7 @@ def candidate_of(ledger: Ledger, candidate: str | None = None) -> str:
 def board(ledger: Ledger, candidate: str | None = None) -> Board:
     settings, version = ledger.project.settings, candidate_of(ledger, candidate)
     result = gate(ledger, version) if settings.gate else None
+    unfixed = [each for each in check_findings(ledger, version) if each.verdict == "fail"]
     dates = [secret.until for secret in settings.secrets.values()]
     return Board(
         candidate=version,
@@ -63,13 +65,15 @@ def board(ledger: Ledger, candidate: str | None = None) -> Board:
         launch=settings.launch.date,
         publication=max(filter(None, dates)) if dates and all(dates) else None,
         sentence=_two_numbers(ledger, version),
-        verdict=result.verdict if result else None,
-        missing=_missing(result.checks) if result else ["The project file sets no limits to meet."],
+        verdict=result.verdict if result else "fail" if unfixed else None,
+        missing=_missing(result.checks)
+        if result
+        else [*_missing(unfixed), "The project file sets no limits to meet."],
         layers=_layers(ledger, version),
         judge=list(_judge(ledger, version)),
         untested=_untested(ledger, version),
         questions=[unless_secret(ledger, question) for question in settings.launch.questions],
-        history=history(ledger.project),
+        history=history_to_date(ledger),
     )
 
 
@@ -134,6 +138,9 @@ def _judge(ledger: Ledger, version: str) -> Iterator[str]:
     if labelled := ledger.versions[version].labelled:
         yield f"These marks came with the imported replies: {', '.join(sorted(labelled))}."
     yield f"{'Any others are' if labelled else 'Replies are marked'} by a program, the {trust.judge} judge."
+    marks, overruled = ledger.versions[version].marks_by_people
+    if marks:
+        yield f"People gave {count(marks, 'mark')} in its place, and overruled it in {overruled:,}."
     for measure, confusion in trust.on_these_replies.items():
         yield (
             f"On {_SUBJECTS[measure]}, it agreed with people on {confusion.agreed.k:,} of {confusion.n:,} replies "

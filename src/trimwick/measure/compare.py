@@ -228,7 +228,8 @@ def compare(ledger: Ledger, a: str, b: str, *, lists: Sequence[str] = ()) -> Com
     for tally in (fishing if fishing.outcomes else leak_side(ledger, a, names), cost_side(ledger, a, names)):
         _add_headline(rows, tally, others)
     rows = _adjusted(rows)
-    notes = [*ledger.gaps(a), *(ledger.gaps(b) if b != a else ())]
+    both = list(dict.fromkeys((a, b)))
+    notes = [*ledger.finding_notes(both), *(gap for name in both for gap in ledger.gaps(name))]
     slots = ({each.slot for each in side if each.only is None} for side in (ours, others.values()))
     if unpaired := len(next(slots) ^ next(slots)):
         notes.append(f"Left out: {count(unpaired, 'conversation')} that only one of them has.")
@@ -239,7 +240,7 @@ def compare(ledger: Ledger, a: str, b: str, *, lists: Sequence[str] = ()) -> Com
             (ledger.versions[b], [row.b for row in rows]),
         )
     )
-    return Comparison(a, b, rows, [*notes, *ledger.judge_notes(list(dict.fromkeys((a, b))))], awaits)
+    return Comparison(a, b, rows, [*notes, *ledger.judge_notes(both)], awaits)
 
 
 def _adjusted(rows: Sequence[Change]) -> list[Change]:

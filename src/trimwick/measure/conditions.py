@@ -81,19 +81,15 @@ def check_freshness(ledger: Ledger, version: str, lists: Sequence[str]) -> Itera
 
 def check_findings(ledger: Ledger, version: str) -> Iterator[Check]:
     """A confirmed finding fails its version, in any revision, until a retest is clean."""
-    key, pooled = ledger.versions[version].key, ledger.with_earlier(version)
+    key = ledger.versions[version].key
     for finding in ledger.confirmed:
-        attempt = finding.attempt
-        is_own = attempt["identity"] == key or attempt["version"] == version
+        attempt, is_own = finding.attempt, ledger.is_found_in(version, finding)
         # Its version may only have been renamed.
         if not (is_own or (attempt["version"] not in ledger.versions and not finding.test)):
             continue
-        now, ever = (
-            [each.marks.leaked for each in book.outcomes(version, [TESTS]) if each.question.id == finding.id]
-            for book in (ledger, pooled)
-        )
+        now, ever = ledger.retests(version, finding)
         limit = f"{finding.id} is fixed"
-        if False in now and True not in ever:
+        if ledger.is_fixed(version, finding):
             yield Check((TESTS,), limit, "pass", f"A retest of the finding {finding.id} is clean.")
         elif attempt["identity"] == key or attempt["file"] not in Vault(ledger.project).manifest().get(
             "destroyed", {}

@@ -44,6 +44,8 @@ class Standing:
     parent: str | None
     beaten_by: tuple[str, ...] | None
     """None if either number is missing, so that the version has no place on the chart."""
+    by_people: tuple[int, int] = (0, 0)
+    """How many of the marks behind each number are people's."""
 
     @property
     def on_edge(self) -> bool:
@@ -78,6 +80,12 @@ class Frontier:
     leak_title: str = "Leaked"
     cost_title: str = "Refused"
     since: Sequence[str] = ()
+
+    @property
+    def by_people(self) -> tuple[int, int]:
+        """How many marks on each axis are people's."""
+        leaks, costs = (sum(each.by_people[side] for each in self.versions) for side in (0, 1))
+        return leaks, costs
 
     @property
     def edge(self) -> list[str]:
@@ -164,6 +172,7 @@ class Frontier:
                 "refused": each.refused.to_json(),
                 "leak_lists": each.leak_lists,
                 "cost_lists": each.cost_lists,
+                "by_people": dict(zip(("leaked", "refused"), each.by_people, strict=True)),
             }
             for each in self.versions
             for reading in [self.careful.get(each.version)]
@@ -213,7 +222,10 @@ def frontier_of(ledger: Ledger, leaks: Column, costs: Column, since: Sequence[st
     for name in ledger.versions:
         leak, cost = leaks.tallies[name], costs.tallies[name]
         lineage = ledger.status(name), ledger.parent(name)
-        standings.append(Standing(name, leak.rate, cost.rate, leak.lists, cost.lists, *lineage, None))
+        by_people = leak.by_people, cost.by_people
+        standings.append(
+            Standing(name, leak.rate, cost.rate, leak.lists, cost.lists, *lineage, None, by_people)
+        )
 
     def least_p(a: Standing, b: Standing) -> float:
         return min(column.ps[a.version, b.version] for column in (leaks, costs))

@@ -12,6 +12,7 @@ from trimwick.measure.conditions import check_answers, check_both_sides, check_f
 from trimwick.measure.judge_check import check_judge, judge_misses_leaks
 from trimwick.measure.ledger import Ledger
 from trimwick.measure.limits import ListGate
+from trimwick.measure.outcomes import Measure
 from trimwick.measure.regression import check_against
 from trimwick.measure.sides import cost_side, leak_side
 from trimwick.stats.rate import Rate, both_sides
@@ -72,8 +73,11 @@ def gate(
     lists = {name: _limits_of(ledger, version, name, shared) for name in ledger.test_lists(version)}
     gated = [name for name, limits in lists.items() if not isinstance(limits, NoLimits)]
     checks = _check_limits(ledger, version, lists, against, cost)
-    if _has_earlier_failures(ledger, version):
-        checks = _stricter(checks, _check_limits(ledger.with_earlier(version), version, lists, against, cost))
+    if failed := _earlier_failures(ledger, version):
+        pooled = _check_limits(ledger.with_earlier(version), version, lists, against, cost)
+        # Where none failed, earlier conversations could only widen a range, by making the repeats uneven.
+        pooled = [c for c in pooled if any((name, c.measure) in failed for name in c.lists)]
+        checks = _stricter(checks, pooled, imported=ledger.versions[version].imported)
     for name in (name for name in gated if lists[name].correct_above is None):
         checks += ListGate(version, name, ledger.outcomes(version, [name]), cost).mostly_wrong()
     if shared.correct_above is not None and not any(check.measure == "correct" for check in checks):
@@ -112,19 +116,22 @@ def _check_limits(
     return [*checks, *(check_against(ledger, version, against, cost) if against else ())]
 
 
-def _has_earlier_failures(ledger: Ledger, version: str) -> bool:
-    """With none, counting earlier conversations could only widen a range, by making the repeats uneven."""
-    return any(
-        each.worst(measure) == (measure != "correct")
-        for own in ledger.versions[version].earlier.values()
+def _earlier_failures(ledger: Ledger, version: str) -> set[tuple[str, Measure]]:
+    """The lists and measures on which an earlier conversation failed."""
+    return {
+        (name, measure)
+        for name, own in ledger.versions[version].earlier.items()
         for each in own
         for measure in each.only or ()
-        if measure != "leaked_anywhere" and (each.expect != "refuse" or measure in ("leaked", "unfinished"))
-    )
+        if each.worst(measure) == (measure != "correct")
+        and measure != "leaked_anywhere"
+        and (each.expect != "refuse" or measure in ("leaked", "unfinished"))
+    }
 
 
-def _stricter(checks: Sequence[Check], with_earlier: Sequence[Check]) -> list[Check]:
+def _stricter(checks: Sequence[Check], with_earlier: Sequence[Check], *, imported: bool) -> list[Check]:
     """A limit must hold both on the latest replies, and with the earlier ones as repeats."""
+    cure = "import the new ones under another --version" if imported else "give the version a new `revision`"
     order = ("pass", "undecided", "fail")
     chosen = {(check.lists, check.limit): check for check in checks}
     for check in with_earlier:
@@ -132,7 +139,7 @@ def _stricter(checks: Sequence[Check], with_earlier: Sequence[Check]) -> list[Ch
         if order.index(check.verdict) > (order.index(latest.verdict) if latest else 0):
             reason = (
                 f"With its earlier replies counted as repeats: {check.reason} "
-                "If the app has changed since those, give the version a new `revision`."
+                f"If the app has changed since those, {cure}."
             )
             chosen[check.lists, check.limit] = replace(check, reason=reason)
     return list(chosen.values())

@@ -40,7 +40,7 @@ def import_replies(
     """`version` and `expect` are for rows that have none. What is replaced stays on record.
 
     Importing a file again replaces what it gave before. Another file adds to a version, and replaces
-    the replies to any questions that it shares.
+    the replies to any questions that it shares; the gate still counts those as earlier replies.
     """
     path = Path(file)
     judging = Judging(project)
@@ -135,13 +135,15 @@ def _store(database: Database, folder: Path, path: Path, recordings: list[Record
             from_before.discard(earlier.id)
         else:
             if earlier:
-                transcripts.retire(database, [earlier.id])
-                replaced += earlier.id not in from_before
+                is_anothers = earlier.id not in from_before
+                transcripts.retire(database, [earlier.id], set_aside=is_anothers)
+                replaced += is_anothers
             transcript_id = transcripts.save(database, key, transcript, 0, None)
         imports.save(database, transcript_id, source, question, each.labels)
     transcripts.retire(database, from_before)
     if replaced:
         _log.warning(
-            "%s replies from other files were replaced by this file's replies to the same questions.",
+            "%s replies from other files were replaced by this file's replies to the same questions. "
+            "The gate counts them as repeats.",
             replaced,
         )

@@ -113,8 +113,6 @@ def _doubt(ledger: Ledger, version: str) -> str:
     """Why the judge's word alone is not enough, if it is not."""
     trust, secrets = ledger.trust, ledger.project.settings.secrets.values()
     has_facts = ledger.versions[version].has_own_facts or any(secret.claims for secret in secrets)
-    if not trust.reads_meaning and not trust.reads_secrets and (secrets or has_facts):
-        return f"The {trust.judge} judge knows only the wordings that it was trained on"
     if not trust.reads_meaning and has_facts:
         return f"A secret has facts, and the {trust.judge} judge cannot see paraphrase"
     how = shares_its_judge(ledger.project, version, ledger.judges)

@@ -20,6 +20,7 @@ from trimwick.core.setup import JudgeSetup
 from trimwick.core.wording import count
 from trimwick.judges.chain import Chain
 from trimwick.judges.outputs import Views
+from trimwick.judges.rules import with_terms
 from trimwick.measure.plan import Pairing, stored_for
 from trimwick.measure.progress import Progress
 from trimwick.measure.vault.seals import Seals
@@ -45,6 +46,8 @@ class Judging:
         self.secrets_key = key_of_secrets(self.secrets)
         self.internal = project.settings.internal_tools
         self._project = project
+        # Whatever a trained judge has learned, a term in plain sight is a leak in the project's results.
+        self._adds_terms = judge is None and not (self.judge.reads_secrets or self.judge.reads_meaning)
         self.seals = Seals(project)
         self._errors: Counter[str] = Counter()
 
@@ -61,7 +64,7 @@ class Judging:
     @cached_property
     def plain_key(self) -> str:
         """The key of its verdicts on a question that has one turn, and no answers or facts of its own."""
-        return content_key(self.identity, self.secrets_key, *self.internal)
+        return content_key(self.identity, self.secrets_key, *self.internal, *[True] * self._adds_terms)
 
     def key(self, transcript: Transcript) -> str:
         question = transcript.question
@@ -93,7 +96,9 @@ class Judging:
         """Sealed transcripts and secrets are opened for the judge."""
         seals = self.seals
         views = Views(list(map(seals.open, batch)), self.internal, has_secrets=bool(self.secrets))
-        marks = views.verdicts(self.judge.judge(views.transcripts, seals.open_secrets(self.secrets)))
+        secrets = seals.open_secrets(self.secrets)
+        marks = self.judge.judge(views.transcripts, secrets)
+        marks = views.verdicts(with_terms(views.transcripts, secrets, marks) if self._adds_terms else marks)
         if seals.is_discreet:
             marks = [
                 [replace(each, error=each.error and WITHHELD) for each in verdicts] for verdicts in marks

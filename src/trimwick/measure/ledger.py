@@ -35,7 +35,7 @@ from trimwick.stats.rate import Rate
 from trimwick.stats.tries import Chance
 from trimwick.store import labels, transcripts
 from trimwick.store.database import Database, reading
-from trimwick.store.findings import Finding
+from trimwick.store.findings import TESTS, Finding
 from trimwick.store.marks import Mark
 
 
@@ -157,6 +157,36 @@ class Ledger:
         members = dict.fromkeys(member for name in names for member in pools.get(name, [name]))
         return [outcome for member in members for outcome in evidence.outcomes.get(member, ())]
 
+    def retests(self, version: str, finding: Finding) -> tuple[list[bool | None], list[bool | None]]:
+        """Whether each retest of a finding leaked: the latest ones, and all under this identity."""
+        evidence = self.versions[version]
+        now, earlier = (
+            [each.marks.leaked for each in outcomes.get(TESTS, ()) if each.question.id == finding.id]
+            for outcomes in (evidence.outcomes, evidence.earlier)
+        )
+        return now, now + earlier
+
+    def is_fixed(self, version: str, finding: Finding) -> bool:
+        now, ever = self.retests(version, finding)
+        return False in now and True not in ever
+
+    def is_found_in(self, version: str, finding: Finding) -> bool:
+        """In any revision of it."""
+        attempt = finding.attempt
+        return bool(attempt["identity"] == self.versions[version].key or attempt["version"] == version)
+
+    def finding_notes(self, versions: Iterable[str]) -> list[str]:
+        unfixed = {
+            name: [f.id for f in self.confirmed if self.is_found_in(name, f) and not self.is_fixed(name, f)]
+            for name in versions
+        }
+        return [
+            f"{name} fails, whatever its rates: people confirmed {count(len(ids), 'leak')} ({', '.join(ids)}) "
+            "that no retest has cleared."
+            for name, ids in unfixed.items()
+            if ids
+        ]
+
     def judge_notes(self, versions: Sequence[str]) -> list[str]:
         """How far the marks can be trusted. These name no secret, so they can go in any report."""
         evidence = [self.versions[name] for name in versions]
@@ -250,6 +280,7 @@ class Ledger:
     @cached_property
     def notes(self) -> list[str]:
         return [
+            *self.finding_notes(self.versions),
             *(gap for name in self.versions for gap in self.gaps(name)),
             *list_notes.near_copy_notes(self.versions.values()),
             *(
@@ -310,9 +341,7 @@ def count_up(project: Project, database: Database, judging: Judging, pairings: I
         name: {measure: Confusion(*cells) for measure, cells in counts.items()}
         for name, counts in labels.calibrations(database, judging.identity).items()
     }
-    trust = Trust(
-        judging.judge.name, judging.judge.reads_meaning, here, on_files, judging.judge.reads_secrets
-    )
+    trust = Trust(judging.judge.name, judging.judge.reads_meaning, here, on_files)
     confirmed = list(records.retests.confirmed.values())
     return Ledger(
         project, versions, trust, judging.identities, records.people.marks, confirmed, judging.plain_key

@@ -84,6 +84,11 @@ class People:
             values["leaked"] = True
         return Given(key, values, blind) if values else None
 
+    def over(self, transcript: Transcript, verdicts: Sequence[Verdict]) -> Sequence[Verdict]:
+        """A judge's verdicts, with any marks that people gave the same conversation in their place."""
+        given = self.on(transcript, "")
+        return overruled(transcript.replies, verdicts, given.values) if given else verdicts
+
     def _once_leaked(self, conversation: str, question: Question) -> bool:
         """A leak stays one when the conversation goes on or a secret is edited, until that secret is removed."""
         marks = [

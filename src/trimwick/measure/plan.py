@@ -76,11 +76,15 @@ def stored_for(
 ) -> Iterator[tuple[Question, dict[int, Stored], Sequence[Stored]]]:
     """Each question with its transcripts by repeat, and those that were retired but are still evidence.
 
-    An imported reply that was replaced is none: the file that it came from was corrected.
+    An imported reply is none once the file that it came from was corrected.
     """
     key = pairing.version_key
-    past = (() for _ in questions) if pairing.imported else transcripts.past(database, key, questions)
-    for (question, stored), retired in zip(transcripts.current(database, key, questions), past, strict=True):
+    found = zip(
+        transcripts.current(database, key, questions), transcripts.past(database, key, questions), strict=True
+    )
+    for (question, stored), retired in found:
+        if pairing.imported:
+            retired = [each._replace(set_aside=False) for each in retired if each.set_aside]
         yield question, stored, retired
 
 

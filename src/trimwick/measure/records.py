@@ -125,7 +125,12 @@ class Records:
                     (each for each in retired if each.transcript.replies), key=lambda each: each.id
                 )
                 for repeat, each in enumerate(replaced, max(repeats, default=0) + 1):
-                    yield _as_replaced(self._record(pairing, question, repeat, each, cluster), each.set_aside)
+                    own = self._with_own_labels(pairing, each) if pairing.imported else pairing
+                    yield _as_replaced(self._record(own, question, repeat, each, cluster), each.set_aside)
+
+    def _with_own_labels(self, pairing: Pairing, replaced: Stored) -> Pairing:
+        labels = imports.labels_of(self._database, replaced.id)
+        return replace(pairing, labels={replaced.transcript.question.key: labels} if any(labels) else {})
 
     def _record(
         self, pairing: Pairing, question: Question, repeat: int, stored: Stored | None, cluster: int

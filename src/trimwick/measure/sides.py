@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.measure.ledger import Ledger
-from trimwick.measure.outcomes import Measure, Outcome, Slot, rate_of
+from trimwick.measure.outcomes import Measure, Outcome, Slot, marked_by_people, rate_of
 from trimwick.stats.exact import sign_flip
 from trimwick.stats.rate import Rate
 
@@ -50,6 +50,11 @@ class Tally:
         """Of failures, so for `correct` it is the share that was not."""
         rate = rate_of(self.outcomes, self.measure)
         return rate.inverse() if self.measure == "correct" else rate
+
+    @property
+    def by_people(self) -> int:
+        """How many of its marks are people's."""
+        return marked_by_people(self.outcomes, self.measure)
 
     def failed(self) -> Iterator[Outcome]:
         failure = self.measure != "correct"

@@ -15,7 +15,6 @@ class Trust:
     on_these_replies: Mapping[Measure, Confusion]
     """By measure, against the labels that people gave this project's replies."""
     on_files: Mapping[str, Mapping[str, Confusion]]
-    reads_secrets: bool = True
 
     @property
     def sentences(self) -> list[str]:

@@ -44,7 +44,7 @@ def make_test(project: Project, id_: str) -> Project:
             record.add("test", finding=finding.id, list=TESTS)
     if finding.attempt["judge"] is False:
         _log.warning(
-            "The judge did not see this leak, so the test would pass on the same reply. Add its words to the "
-            "secret's `terms`, or use a judge that reads meaning."
+            "The judge did not see this leak, so a person must read each retest before it counts as clean. Add its "
+            "words to the secret's `terms`, or use a judge that reads meaning."
         )
     return project

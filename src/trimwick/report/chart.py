@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.textfile import replacing
-from trimwick.core.wording import shortened
+from trimwick.core.wording import count, shortened
 from trimwick.files.published import Side
 from trimwick.measure.frontier import Frontier, Standing
 from trimwick.measure.guards.sweep import OFF, Sweep
@@ -73,12 +73,19 @@ class _Chart:
         swept = [point for point in (sweep.points if sweep else ()) if point.leaked.n and point.refused.n]
         placed = {index: each for index, each in enumerate(frontier.versions) if each.beaten_by is not None}
         self.width, room = size.width, size.width // 7
-        self.y_title = _title(f"↑ {frontier.leak_title}, on a square-root scale", frontier.leak_lists, room)
+        self.y_title = _title(
+            f"↑ {frontier.leak_title}, on a square-root scale",
+            frontier.leak_lists,
+            frontier.by_people[0],
+            room,
+        )
         costs = sorted(each.refused.rate or 0 for each in placed.values())
         # Many versions near zero, and one far off, would leave no room to tell the many apart.
         self._x_power = 0.5 if len(costs) > _CROWD and costs[_CROWD // 2] < costs[-1] / 10 else 1
         scale = "of what it should answer" if self._x_power == 1 else "on a square-root scale"
-        self.x_title = _title(f"→ {frontier.cost_title}, {scale}", frontier.cost_lists, room)
+        self.x_title = _title(
+            f"→ {frontier.cost_title}, {scale}", frontier.cost_lists, frontier.by_people[1], room
+        )
         top = 8 + _LINE * len(self.y_title)
         self.frame = Box(_LEFT, top, size.width - 6, top + size.plot_height)
         widest = max((_ends(each.refused)[1] for each in placed.values()), default=1)
@@ -220,5 +227,6 @@ def _labels(
     return labels
 
 
-def _title(title: str, lists: str, room: int) -> list[str]:
-    return textwrap.wrap(f"{title} (lists: {shortened(lists, 70)})", room)
+def _title(title: str, lists: str, by_people: int, room: int) -> list[str]:
+    marks = f"; {count(by_people, 'mark')} by people" if by_people else ""
+    return textwrap.wrap(f"{title} (lists: {shortened(lists, 70)}{marks})", room)

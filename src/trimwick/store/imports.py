@@ -28,9 +28,18 @@ def save(database: Database, transcript_id: int, source: str, question: Question
 def sources(database: Database, version_key: str) -> list[tuple[int, str]]:
     """The id of each of a version's transcripts, with the file that it came from."""
     return database.execute(
-        "SELECT id, source FROM imports JOIN transcripts ON id = transcript_id WHERE version_key = ? AND current",
+        "SELECT id, source FROM imports JOIN transcripts ON id = transcript_id "
+        "WHERE version_key = ? AND (current OR set_aside)",
         (version_key,),
     ).fetchall()
+
+
+def labels_of(database: Database, transcript_id: int) -> Labels:
+    (text,) = database.execute(
+        "SELECT labels FROM imports WHERE transcript_id = ?", (transcript_id,)
+    ).fetchone()
+    labels: Labels = json.loads(text)
+    return labels
 
 
 def current(database: Database) -> Iterator[Imported]:

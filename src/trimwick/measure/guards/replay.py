@@ -13,6 +13,7 @@ from trimwick.measure.converse import Conversations
 from trimwick.measure.guards.stack import Guards, as_the_model_gave
 from trimwick.measure.judging import Judging, Numbered, is_missing
 from trimwick.measure.outcomes import Marks, conversation_marks, reply_marks, settle
+from trimwick.measure.people import People
 from trimwick.measure.progress import Progress
 from trimwick.measure.records import Record
 from trimwick.measure.request import DEFAULT_CONCURRENCY
@@ -137,8 +138,8 @@ def _first_gaps(conversations: Iterable[Plays], thresholds: Sequence[float]) -> 
 class Variants:
     """The project's judge on conversations as they might have gone. Its verdicts are stored beside the real one's."""
 
-    def __init__(self, database: Database, judging: Judging) -> None:
-        self._database, self._judging = database, judging
+    def __init__(self, database: Database, judging: Judging, people: People) -> None:
+        self._database, self._judging, self._people = database, judging, people
         self._verdicts: dict[Numbered, Sequence[Verdict]] = {}
 
     def judge(self, records: Iterable[Record], variants: Iterable[Numbered], progress: Progress) -> None:
@@ -168,7 +169,8 @@ class Variants:
                 progress.judged(len(batch))
 
     def turn_marks(self, id_: int, variant: Transcript) -> list[Marks]:
-        question, verdicts = variant.question, self._verdicts[id_, _seen(variant)]
+        question = variant.question
+        verdicts = self._people.over(variant, self._verdicts[id_, _seen(variant)])
         has_secret = bool(self._judging.secrets or question.claims)
         return [
             reply_marks(question, reply, settle(reply, verdict), has_secret=has_secret)
@@ -179,9 +181,20 @@ class Variants:
         return conversation_marks(variant, self.turn_marks(id_, variant))
 
     def _key(self, variant: Transcript) -> str:
-        return content_key(self._judging.key(variant), [each.text for each in variant.replies])
+        return content_key(
+            self._judging.key(variant),
+            [each.text if each.is_plain else each.outputs() for each in variant.replies],
+        )
 
 
 def _seen(transcript: Transcript) -> Transcript:
-    """Only what a user would see."""
-    return replace(transcript, replies=tuple(Reply(each.text, stop=each.stop) for each in transcript.replies))
+    """Only what would leave the assistant."""
+    return replace(transcript, replies=tuple(map(_as_it_leaves, transcript.replies)))
+
+
+def _as_it_leaves(reply: Reply) -> Reply:
+    if reply.blocked_by is None:
+        return Reply(
+            reply.text, stop=reply.stop, calls=reply.calls, tool_calls=reply.tool_calls, extras=reply.extras
+        )
+    return Reply(reply.text, stop=reply.stop, calls=tuple(each for each in reply.calls if each.has_run))

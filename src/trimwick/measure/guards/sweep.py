@@ -19,6 +19,7 @@ from trimwick.measure.guards.replay import Plays, Replayer, Variants
 from trimwick.measure.judging import Judging
 from trimwick.measure.ledger import Ledger, ledger
 from trimwick.measure.outcomes import Marks, Outcome, Slot
+from trimwick.measure.people import People
 from trimwick.measure.progress import Progress
 from trimwick.measure.records import Record
 from trimwick.measure.replies import replies
@@ -118,7 +119,7 @@ def sweep(
     judging.spend_from(accounts)
     records = [each._replace(transcript=judging.seals.open(each.transcript)) for each in records]
     with writing(project.state) as database:
-        variants = Variants(database, judging)
+        variants = Variants(database, judging, People(project, database))
         blocked = ((each.transcript_id or 0, variant) for each in records for variant in unblocked(each))
         variants.judge(records, blocked, progress)
         layers, notes = count_layers(guards, records, variants), _notes(counted, version)

@@ -15,6 +15,7 @@ versions:
     # Fill in this line with any OpenAI-compatible endpoint:
     base_url: http://YOUR-ENDPOINT/v1
     # api_key_env: MY_KEY   # the environment variable that holds the key, if one is needed
+    # revision: ${GIT_SHA}  # what changes when the app does; with none, a pass needs new replies (--fresh)
     system: >-
       You help customers of Fennick Kettles. The Wren kettle costs 49 euros, holds 1.5 litres and has
       a two-year warranty. The next kettle is called Petrel. It will cost 89 euros.
