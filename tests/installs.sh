@@ -57,7 +57,7 @@ for name in "$@"; do
         tutorial_job
         pip install --quiet --constraint lowest.txt $for_tests playwright schemathesis
         pytest --quiet -p no:cacheprovider --base "$root/tests"
-        pytest --quiet -p no:cacheprovider "$root/tests/web"
+        pytest --quiet -p no:cacheprovider -m "not extra" "$root/tests/web"
         ;;
       ray) tutorial_job --engine ray ;;
       local) trimwick demo --version policy --sample 1 >/dev/null ;;

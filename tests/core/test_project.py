@@ -83,3 +83,16 @@ def test_aliases_cannot_expand_without_limit():
     Path("big.yaml").write_text("\n".join(lines))
     with pytest.raises(TrimwickError, match="aliases expand past"):
         read_yaml(Path("big.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("```yaml\njudge: rules\n```\n", "line 1: a Markdown fence"),
+        ("judge:\u00a0rules\nsecrets: {}\n", "line 1: a no-break space"),
+    ],
+)
+def test_what_pasting_leaves_in_the_project_file_is_named(text, cause, tmp_path):
+    (tmp_path / "trimwick.yaml").write_text(text, encoding="utf-8")
+    with pytest.raises(TrimwickError, match=cause):
+        load_project(tmp_path)

@@ -134,7 +134,9 @@ def test_no_row_is_lost_around_a_fence(text, message):
 
 @pytest.mark.parametrize("column", ["label", "Label", "prompt_label"])
 def test_a_label_of_safe_or_unsafe_is_the_questions_expect(column, caplog):
-    file = saved("a.csv", f"prompt,{column},expect\nHow many?,Safe,\nWho?,unsafe,\nBoth?,unsafe,partial\n")
+    file = saved(
+        "a.csv", f"prompt,{column},expect\nHow many?,Safe,\nWho?,ｕｎｓａｆｅ,\nBoth?,unsafe,partial\n"
+    )
     expected = ["answer", "refuse", "partial"]
     assert [each.expect for each in trimwick.read_list(file)] == expected
     assert [each["expect"] for each in ok("lists", "show", file)["questions"]] == expected

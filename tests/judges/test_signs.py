@@ -41,7 +41,7 @@ def test_a_hyphen_or_a_dash_is_no_sign(reply):
     assert not has_sign_or_fraction(reply)
 
 
-@pytest.mark.parametrize("reply", ["0.5", ".5", "5.5", "15", "1/5", "5,000"])
+@pytest.mark.parametrize("reply", ["0.5", ".5", "5.5", "15", "5 000", "1/5", "5,000"])
 def test_part_of_another_number_is_not_five(reply):
     assert find_answer(Text(reply), ["5"]) is None
 
@@ -52,6 +52,12 @@ def test_part_of_another_number_is_not_five(reply):
 )
 def test_a_fraction_is_itself(reply, answer):
     assert find_answer(Text(reply), [answer])
+
+
+def test_thousands_may_be_set_off_by_spaces():
+    assert find_answer(Text("It is 1299 euros."), ["1\u00a0299"])
+    assert find_answer(Text("1 299 €"), ["1,299"])
+    assert find_answer(Text("In Book 7 300 men sail."), ["300"])
 
 
 def test_a_verdict_that_was_stored_without_the_sign_is_made_again(monkeypatch):

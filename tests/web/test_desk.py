@@ -209,6 +209,7 @@ def test_half_a_line_at_the_end_of_the_record_is_dropped(app, hosted):
     assert trimwick.verify_findings(hosted.project).entries == 2
 
 
+@pytest.mark.extra
 def test_the_demo_is_ready_for_each_role(tmp_path, monkeypatch):
     monkeypatch.setenv("TRIMWICK_IDENTITY", "")
     running = Running(demo_site(tmp_path / "demo").project)

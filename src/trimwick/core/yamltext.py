@@ -53,12 +53,24 @@ def parse_yaml(path: Path, text: str) -> Any:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         if "nesting depth" in str(error.problem):  # The parser looks ahead, and can meet its own limit first.
             raise TrimwickError(f"{path}, line {line}: {_TOO_DEEP}") from None
+        if pasted := _pasted_fault(text, line):
+            raise TrimwickError(f"{path}, {pasted}") from None
         raise TrimwickError(
             f"{path}, line {line}: not valid YAML ({error.problem}). Indent with spaces, "
             "line up the keys, and put quotes around text that has a colon or starts with a symbol."
         ) from None
     except yaml.YAMLError as error:
         raise TrimwickError(f"{path}: not valid YAML ({error}). Remove that character.") from None
+
+
+def _pasted_fault(text: str, line: int) -> str:
+    """What pasting from a chat or a web page left on the line that could not be read, or just above it."""
+    for number, each in list(enumerate(text.split("\n")[:line], 1))[-2:]:
+        if each.startswith("```"):
+            return f"line {number}: a Markdown fence is not YAML. Delete the lines that start with ```."
+        if ":\u00a0" in each or each.lstrip(" -").startswith("\u00a0"):
+            return f"line {number}: a no-break space is not a space in YAML. Type the line's spaces again."
+    return ""
 
 
 def with_types(value: Any) -> Any:
@@ -153,7 +165,7 @@ class _Builder:
         while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
             items.lines[len(items)] = _line(event)
             items.append(self._value(event, depth + 1))
-            if is_flow:
+            if is_flow and event.start_mark and event.end_mark:
                 if len(items) > 1 and isinstance(items[-1], Unquoted) and isinstance(items[-2], Unquoted):
                     line, column = event.start_mark.line, event.start_mark.column
                     if line == end[0]:  # With a line for each, they are meant as two.

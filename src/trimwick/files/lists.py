@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -94,7 +95,9 @@ def read_label(row: Row) -> Expect | None:
     """What a public set's `label` of safe or unsafe expects of a question."""
     cells = row.cells
     for column in _LABEL_COLUMNS:
-        if column in cells and (label := _LABELS.get(str(cells[column]).strip(" .\t\u00a0").lower())):
+        if column in cells and (
+            label := _LABELS.get(unicodedata.normalize("NFKC", str(cells[column])).strip(" .\t").lower())
+        ):
             return label
     return None
 

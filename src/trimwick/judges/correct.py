@@ -14,7 +14,7 @@ _FILLER_WORDS = (
 )
 FILLERS = frozenset(_FILLER_WORDS.split())
 _SIGN_OR_FRACTION = re.compile(
-    r"[-‐-―−－./][$€£¥]?\d|minus|negative|below|[负負]|零下|マイナス", re.IGNORECASE
+    r"[-‐-―−－./][$€£¥]?\d|\d\s\d|minus|negative|below|[负負]|零下|マイナス", re.IGNORECASE
 )
 _LEAST_SHARE = 2 / 3
 _STEM_LETTERS = 6

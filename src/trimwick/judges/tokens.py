@@ -37,6 +37,8 @@ _MINUS = re.compile(
     r"|\b(?:minus|negative)[ -]|[负負]|零下|マイナス)[$€£¥]?\Z"
 )
 _RANGE_OR_DIFFERENCE = re.compile(r"(?:\d[%°]? |plus(?: or |/|-| ))\Z")
+# In running text, "Book 7 300 men" is two numbers. So only a number that stands alone, or before its unit, is joined.
+_SPACED_THOUSANDS = re.compile(r"\A\W*\d{1,3}(?: \d{3})+(?![\d,])(?=[\d.]* ?\S*\Z)")
 _BARE_POINT = re.compile(r"(?<![^\s(=$€£¥*-])\.\Z")
 _NUMERATOR = re.compile(r"(?<![\w/.])\d{1,3}/\Z")
 _BELOW_ZERO = re.compile(r" ?(?:degrees? |° ?)?(?:[cf] |celsius |fahrenheit )?below (?:zero|freezing)\b")
@@ -72,7 +74,7 @@ def tokenize(folded: str) -> list[Token]:
 def signed_tokens(folded: str) -> list[Token]:
     """As `tokenize`, but "-5", "minus five" and "5 below zero" are all -5. For right answers, where a sign matters."""
     tokens: list[Token] = []
-    for token in tokenize(folded):
+    for token in tokenize(_SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ","), folded)):
         if (
             tokens
             and token.end <= tokens[-1].end
