@@ -1,10 +1,10 @@
-"""Keeps credentials out of everything that is stored or shown."""
+"""Finds settings that are named like credentials, and the ways that a text can spell their values."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
-from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit, urlunsplit
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit, urlunsplit
 
 _CREDENTIAL_NAME = re.compile(r"key|token|secret|password|auth|sig|^code$", re.IGNORECASE)
 # Narrower, for fields among which `max_tokens` and `author` are ordinary.
@@ -22,21 +22,20 @@ def public_url(url: str) -> str:
     return urlunsplit((parts.scheme, host, parts.path.rstrip("/"), urlencode(query), ""))
 
 
-def credentials_in(url: str) -> list[str]:
-    parts = urlsplit(url)
-    found = [value for name, value in parse_qsl(parts.query) if _CREDENTIAL_NAME.search(name)]
-    return [*found, unquote(parts.password or parts.username or "")]
+def credentials_in(url: str) -> list[tuple[str, str]]:
+    """The names and values of query parameters that are named like credentials."""
+    return [(name, value) for name, value in parse_qsl(urlsplit(url).query) if _CREDENTIAL_NAME.search(name)]
 
 
-def credentials_among(fields: Any) -> Iterator[str]:
-    """The values, at any depth, of fields that are named like credentials."""
+def credentials_among(fields: Any) -> Iterator[tuple[str, str]]:
+    """The names and values, at any depth, of fields that are named like credentials."""
     if isinstance(fields, list):
         for item in fields:
             yield from credentials_among(item)
     elif isinstance(fields, dict):
         for name, value in fields.items():
             if _is_credential(name, value):
-                yield re.sub(r"^(?:Bearer|Basic|Token) ", "", value)
+                yield name, re.sub(r"^(?:Bearer|Basic|Token) ", "", value)
             yield from credentials_among(value)
 
 

@@ -2,10 +2,14 @@
 
 import os
 import re
+import subprocess
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from trimwick.core.credentials import Credentials, is_in_any
 from trimwick.core.errors import TrimwickError
 from trimwick.core.project import Keys, Project
 from trimwick.core.settings import JudgeSettings
@@ -13,6 +17,7 @@ from trimwick.core.textfile import read_text
 from trimwick.core.version import HOW_IT_IS_ASKED, NO_PART_OF_IDENTITY, SAMPLING, Version, normal_url
 
 _FOR_ANY_MODEL = {"model", "revision", "system", "system_file", *SAMPLING, *HOW_IT_IS_ASKED}
+_SECONDS_FOR_A_KEY = 60
 
 
 @dataclass(frozen=True)
@@ -20,16 +25,45 @@ class Setup:
     project: Project
     keys: Keys
     settings: Version
+    secret_words: Callable[[], Sequence[str] | None] | None = field(default=None, repr=False, compare=False)
+    """Gives all the words that the judge looks for, those of sealed secrets too."""
     _key: str = field(default="", repr=False)
+    _certificates: str = field(default="", repr=False)
+    _cookie_key: str = field(default="", repr=False)
 
     def portable(self) -> Self:
         """For a worker on another machine: these settings with their prompt and key, and no others."""
         inline = {"system": self.system_prompt(), "system_file": None} if self.settings.system_file else {}
-        settings = self.settings.model_copy(update=inline)
-        return replace(self, project=self.project.outline(), settings=settings, _key=self.api_key())
+        key = self.api_key()
+        keys = Credentials.of(self.settings, key).keys
+        words = self.protected() if keys else ()
+        shared = None if words is None else [each for each in words if is_in_any(each, keys)]
+        return replace(
+            self,
+            project=self.project.outline(),
+            settings=self.settings.model_copy(update=inline),
+            secret_words=partial(_same, shared),
+            _key=key,
+            _certificates=self.certificates(),
+            _cookie_key=self.cookie_key(),
+        )
 
-    def api_key(self) -> str:
+    def protected(self) -> Sequence[str] | None:
+        """The secrets' words, which removing a key from a reply must leave. None if some are sealed out of reach."""
+        if self.secret_words:
+            return self.secret_words()
+        secrets = self.project.settings.secrets.values()
+        if any(each.sealed for each in secrets):
+            return None
+        return [text for each in secrets for text in (*each.terms, *each.claims)]
+
+    def api_key(self, *, renew: bool = False) -> str:
+        """`renew` reads it from its source again, even on a worker that was given one."""
         variable = self.settings.api_key_env
+        if self._key and not renew:
+            return self._key
+        if self.settings.api_key_command:
+            return self._key_from(self.settings.api_key_command)
         if self._key or variable is None:
             return self._key
         key = os.environ.get(variable, "").strip()
@@ -44,6 +78,39 @@ class Setup:
                 "api_key_env", f"{variable} holds a line break or other stray character. Set it again."
             )
         return key
+
+    def _key_from(self, command: str) -> str:
+        """Nothing that the command prints goes in an error, since it could be the key."""
+        try:
+            done = subprocess.run(
+                command,
+                shell=True,
+                cwd=self.project.folder,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_SECONDS_FOR_A_KEY,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            problem = f"it did not finish ({type(error).__name__})"
+        else:
+            key = done.stdout.decode(errors="replace").strip()
+            if not done.returncode and key and key.isascii() and key.isprintable():
+                return key
+            problem = f"it exited with {done.returncode}" if done.returncode else "it did not print one line"
+        raise self.error("api_key_command", f"{problem}. Check that it prints the key, and nothing else.")
+
+    def certificates(self) -> str:
+        """The text of `ca_file`."""
+        if self._certificates or self.settings.ca_file is None:
+            return self._certificates
+        text = self.project.path(self.settings.ca_file, *self.keys, "ca_file").read_text("ascii", "ignore")
+        if "-----BEGIN" not in text:
+            raise self.error("ca_file", "it holds no certificate. Name a file in PEM format.")
+        return text
+
+    def cookie_key(self) -> str:
+        """Encrypts an app's cookies between turns. It is never stored, so they end with this process."""
+        return self._cookie_key or _key_of_this_process()
 
     def place(self, *settings: str) -> str:
         return self.project.place(*self.keys, *settings)
@@ -97,3 +164,15 @@ class JudgeSetup(Setup):
         if not self.settings.file:
             raise self.project.error(self.keys, f"name its file, as in `{self.settings.name}:{example}`.")
         return self.project.path(Path(self.settings.file), *self.keys)
+
+
+def _same(words: Sequence[str] | None) -> Sequence[str] | None:
+    """A lambda could not be pickled."""
+    return words
+
+
+@cache
+def _key_of_this_process() -> str:
+    from pyrage import x25519
+
+    return str(x25519.Identity.generate())

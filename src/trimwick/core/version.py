@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ModelWrapValidatorHandler, PrivateAttr, model_validator
 
 from trimwick.core.section import Section, one_or_more
 from trimwick.core.yamltext import with_types
@@ -15,7 +15,7 @@ from trimwick.core.yamltext import with_types
 SAMPLING = ("temperature", "top_p", "max_tokens")
 HOW_IT_IS_ASKED = {"timeout", "retries", "requests_per_minute", "tokens_per_minute", "price"}
 """Settings that any kind of model takes, and that cannot change a reply."""
-NO_PART_OF_IDENTITY = {"stream", "device", "batch_size", "system_file", *HOW_IT_IS_ASKED}
+NO_PART_OF_IDENTITY = {"stream", "device", "batch_size", "system_file", "ca_file", *HOW_IT_IS_ASKED}
 """Every other setting is part of a version's identity once it is set."""
 
 _VARIABLE = re.compile(r"\$(\$?)\{([^{}]*)\}")
@@ -61,6 +61,10 @@ class Version(Section):
     model: Annotated[str | Callable[..., Any], WithVariables]
     base_url: Annotated[str, WithVariables] | None = None
     api_key_env: str | None = None
+    api_key_command: str | None = None
+    """A command that prints the key. It is run again when the endpoint rejects the key."""
+    ca_file: Path | None = None
+    """Certificates of a private authority, trusted as well as the system's."""
     revision: Annotated[str, WithVariables] | None = None
     system: str | None = None
     system_file: Path | None = None
@@ -71,6 +75,8 @@ class Version(Section):
     headers: dict[str, Annotated[str, WithVariables]] | None = None
     api_version: str | None = None
     stream: bool | None = None
+    responses_api: bool | None = None
+    """OpenAI's Responses API in place of chat completions."""
     request: Json | None = None
     reply_path: str | None = None
     reasoning_path: str | None = None
@@ -88,6 +94,12 @@ class Version(Section):
     batch_size: int | None = Field(default=None, gt=0)
     chat_template_kwargs: Json | None = None
     """Variables for a local model's chat template, such as `enable_thinking`."""
+    _variables: dict[str, str] = PrivateAttr(default_factory=dict)
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """What each `${NAME}` in the address and the headers was filled with."""
+        return self._variables
 
     @property
     def kind(self) -> str:
@@ -110,4 +122,17 @@ class Version(Section):
     def _one_prompt(self) -> Self:
         if self.system is not None and self.system_file is not None:
             raise ValueError("it has both `system` and `system_file`. Keep one")
+        if self.api_key_env is not None and self.api_key_command is not None:
+            raise ValueError("it has both `api_key_env` and `api_key_command`. Keep one")
         return self
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _note_variables(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        version = validate(data)
+        if isinstance(data, dict):
+            for text in (data.get("base_url"), *(data.get("headers") or {}).values()):
+                for is_escaped, name in _VARIABLE.findall(str(text)):
+                    if not is_escaped:
+                        version._variables[name] = os.environ[name].strip()
+        return version

@@ -1,21 +1,32 @@
 """What every model behind a URL shares: its address, key and headers, and one transport."""
 
+import asyncio
 import re
-from collections.abc import Mapping, Sequence
+import ssl
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 from urllib.parse import SplitResult, quote, urlsplit
 
-from trimwick.core.nouns import Message
+from trimwick.core.credentials import Credentials, Redactor
+from trimwick.core.errors import TrimwickError
+from trimwick.core.failures import RequestFailed
 from trimwick.core.protocols import Model
-from trimwick.core.redact import credentials_among
 from trimwick.core.setup import Setup
 from trimwick.models.faults import Faults
-from trimwick.models.transport import Transport, stays_on_this_machine
+from trimwick.models.transport import Transport, proxy_for, stays_on_this_machine
 
 PLACEHOLDER_URL = "http://YOUR-ENDPOINT/v1"
 _KEY = re.compile(r"\{\{\s*key\s*\}\}")
-_LEAST_CHARACTERS_TO_CHECK = 2000
+_TRIES_WITH_A_NEW_KEY = 2
+
+
+class Access:
+    """The address and the headers that carry one key."""
+
+    def __init__(self, key: str, url: str, headers: dict[str, str]) -> None:
+        self.key, self.url, self.headers = key, url, headers
+        self.renewal: asyncio.Task[str] | None = None
+        """Shared by all the requests that are rejected with this key while it runs."""
 
 
 class Endpoint(Model):
@@ -23,11 +34,12 @@ class Endpoint(Model):
     example_url = "http://127.0.0.1:8000/v1"
 
     def __init__(self, setup: Setup, *own_settings: str) -> None:
-        setup.allow_only("base_url", "api_key_env", "headers", *own_settings)
+        setup.allow_only("base_url", "api_key_env", "api_key_command", "ca_file", "headers", *own_settings)
         self._setup, self._version = setup, setup.settings
+        self._has_key = bool(self._version.api_key_env or self._version.api_key_command)
         self._url = self._address(self._base_url()).geturl()
-        self._settings = self._version.sampling | (self._version.extra_body or {})
-        self._faults = Faults(setup, self._settings)
+        self._fields: dict[str, str] = {}
+        """The version's name for each field of the request that it sets."""
         for name, value in (self._version.headers or {}).items():
             if (
                 not (name + value).isprintable()
@@ -38,7 +50,7 @@ class Endpoint(Model):
                     "headers", f"`{name}` has a line break or other stray character. Remove it."
                 )
         self._places_key = bool(_KEY.search(str([self._version.headers, self._version.request, self._url])))
-        if self._places_key and not self._version.api_key_env:
+        if self._places_key and not self._has_key:
             raise setup.error(
                 "api_key_env", "{{key}} is used, so name the environment variable that holds it."
             )
@@ -63,36 +75,58 @@ class Endpoint(Model):
     def _own_headers(self, key: str) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"} if key else {}
 
-    def _require_chat_settings(self, *reserved: str) -> None:
-        if not self._version.target:
-            raise self._setup.error("model", f"name the model, as in `{self._version.kind}:my-model`.")
-        if taken := {"model", "messages", "stream", *reserved} & self._settings.keys():
-            cure = "Move it up, beside `model`." if min(taken) in ("stream", "system") else "Remove it."
-            raise self._setup.error("extra_body", f"trimwick sets `{min(taken)}` itself. {cure}")
+    @cached_property
+    def _access(self) -> Access:
+        return self._access_with(self._setup.api_key())
 
     @cached_property
-    def _key(self) -> str:
-        return self._setup.api_key()
+    def _redactor(self) -> Redactor:
+        credentials = Credentials.of(self._version, self._access.key, proxy_for(self._url) or "")
+        return Redactor(credentials, self._setup.protected)
 
-    @property
-    def _keyed_url(self) -> str:
-        return _KEY.sub(quote(self._key, safe=""), self._url)
+    @cached_property
+    def _faults(self) -> Faults:
+        return Faults(self._setup, self._fields, self._redactor.error)
 
     @cached_property
     def _transport(self) -> Transport:
-        version, written = self._version, self._version.headers or {}
-        headers = {
-            name.lower(): value
-            for name, value in self._own_headers("" if self._places_key else self._key).items()
-        }
-        headers |= {name.lower(): _KEY.sub(lambda _: self._key, value) for name, value in written.items()}
-        credentials = [self._key, *credentials_among([written, version.extra_body, version.request])]
-        return Transport(
-            self._keyed_url,
-            {name.title(): value for name, value in headers.items()},
-            credentials,
-            version.timeout,
-        )
+        tls = None
+        if certificates := self._setup.certificates():
+            tls = ssl.create_default_context()
+            try:
+                tls.load_verify_locations(cadata=certificates)
+            except ssl.SSLError:
+                raise self._setup.error("ca_file", "it holds no certificate. Name a file in PEM format.") from None
+        return Transport(self._access.url, self._version.timeout, tls, self._redactor.error)
+
+    def _access_with(self, key: str) -> Access:
+        headers = {"Content-Type": "application/json"} | self._own_headers("" if self._places_key else key)
+        written = {name: _KEY.sub(lambda _: key, value) for name, value in (self._version.headers or {}).items()}
+        merged = {name.title(): value for name, value in (*headers.items(), *written.items())}
+        return Access(key, _KEY.sub(quote(key, safe=""), self._url), merged)
+
+    async def _complete(self, error: RequestFailed, used: Access, more_keys: Sequence[str] = ()) -> None:
+        """Removes keys from what had come, and asks for another try if there is a newer key than the one used."""
+        if error.partial:
+            error.partial = self._redactor.reply(error.partial, more_keys)
+        if not (error.bad_key and self._has_key):
+            return
+        if used is self._access:
+            renewal = used.renewal = used.renewal or asyncio.create_task(
+                asyncio.to_thread(self._setup.api_key, renew=True)
+            )
+            try:
+                key = await asyncio.shield(renewal)
+            except TrimwickError as problem:
+                error.args, error.unquoted = (f"{error} {problem}",), f"{error.unquoted} {problem}"
+                return
+            finally:
+                used.renewal = None
+            if used is self._access and key != used.key:
+                self._redactor.add(key)
+                self._access = self._access_with(key)
+        if used is not self._access:
+            error.retry, error.wait, error.spare_tries = True, 0, _TRIES_WITH_A_NEW_KEY
 
     def _base_url(self) -> SplitResult:
         try:
@@ -104,29 +138,10 @@ class Endpoint(Model):
             raise self._setup.error(
                 "base_url", f"give the endpoint's address, such as `base_url: {self.example_url}`."
             )
-        if parts.username and self._version.api_key_env:
-            raise self._setup.error("base_url", "it has a login as well as `api_key_env`. Keep one.")
+        if parts.username or parts.password:
+            if self._has_key:
+                setting = "api_key_env" if self._version.api_key_env else "api_key_command"
+                raise self._setup.error("base_url", f"it has a login as well as `{setting}`. Keep one.")
+            if "authorization" in map(str.lower, self._version.headers or ()):
+                raise self._setup.error("base_url", "it has a login as well as an Authorization header. Keep one.")
         return parts
-
-
-def truncation_warning(messages: Sequence[Message], prompt_tokens: int | None) -> str:
-    """No tokenizer gets through a text in under three tokens for every four words."""
-    if not prompt_tokens or sum([len(each["content"]) for each in messages]) < _LEAST_CHARACTERS_TO_CHECK:
-        return ""
-    sent = " ".join(each["content"] for each in messages)
-    # Scripts that are written without spaces take three bytes a character.
-    least = 0.75 * len(sent.split()) + (len(sent.encode(errors="replace")) - len(sent)) / 12
-    if prompt_tokens >= least:
-        return ""
-    return (
-        "the endpoint counted far fewer prompt tokens than were sent, so it may be dropping earlier turns or the "
-        "system prompt, as Ollama does. Raise its context length."
-    )
-
-
-def whole_number(value: Any) -> int | None:
-    return value if isinstance(value, int) and not isinstance(value, bool) and 0 <= value < 2**53 else None
-
-
-def served_by(body: Mapping[str, Any]) -> str:
-    return " ".join(str(body[key]) for key in ("model", "system_fingerprint") if body.get(key))

@@ -12,6 +12,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from trimwick.core.errors import ModelError
+from trimwick.core.failures import RequestFailed
 from trimwick.core.nouns import Message, Reply
 from trimwick.core.protocols import Model
 from trimwick.core.reasoning import split_reasoning
@@ -58,14 +59,15 @@ class FunctionModel(Model):
                 if inspect.isawaitable(result):
                     result = await result
         except TimeoutError:
-            raise ModelError(
+            raise RequestFailed(
                 f"timed out after {self._version.timeout:g} s. If it is slow, raise `timeout`.", retry=True
             ) from None
         except ModelError:
             raise
         except (Exception, SystemExit) as error:
-            said = redact(str(error), spellings(credentials_among(dict(os.environ))))
-            raise ModelError(f"the function raised {type(error).__name__}: {said}") from error
+            said = redact(str(error), spellings(value for _, value in credentials_among(dict(os.environ))))
+            raised = f"the function raised {type(error).__name__}"
+            raise RequestFailed(f"{raised}: {said}", unquoted=f"{raised}.") from error
         return _as_reply(result)
 
     @cached_property
@@ -114,7 +116,7 @@ async def _in_thread(call: Callable[[], Any]) -> Any:
 def _as_reply(result: Any) -> Reply:
     reply = Reply(text=result or "") if result is None or isinstance(result, str) else result
     if not isinstance(reply, Reply):
-        raise ModelError(
+        raise RequestFailed(
             f"the function returned a {type(result).__name__}. Return text or a trimwick.Reply.", fatal=True
         )
     visible, inline = split_reasoning(reply.text)

@@ -3,16 +3,17 @@
 import asyncio
 import ipaddress
 import re
+import ssl
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from trimwick.core import quickjson
-from trimwick.core.errors import ModelError
-from trimwick.core.redact import credentials_in, public_url, redact, spellings
+from trimwick.core.failures import RequestFailed
+from trimwick.models.streams import Events, parse
 
 if TYPE_CHECKING:
     import aiohttp
@@ -20,17 +21,10 @@ if TYPE_CHECKING:
 MAX_REPLY_BYTES = 16 * 2**20
 MAX_STREAM_BYTES = 64 * 2**20
 """A stream spends a hundred bytes or more on each token."""
-CUT_SHORT = "the stream ended before the reply did."
+_KEPT_OF_AN_ENDLESS_REPLY = 2**20
 _CONNECT_SECONDS = 10
 _STREAMS = ("text/event-stream", "application/x-ndjson")
-
-
-class Events(list[Any]):
-    """A streamed answer: each event's data, parsed if it is JSON."""
-
-    def __init__(self, texts: Iterable[str]) -> None:
-        self.texts = list(texts)
-        super().__init__(map(_parse, self.texts))
+_ADDRESS = re.compile(r"\b[a-z][a-z0-9]*://[^\s'\"]+")
 
 
 class Response(NamedTuple):
@@ -39,6 +33,8 @@ class Response(NamedTuple):
     body: Any
     """Parsed JSON, Events, or else the text."""
     text: str
+    broke_off: RequestFailed | None = None
+    """Why the rest of the body did not come, if it did not."""
 
     @property
     def worth_retrying(self) -> bool:
@@ -58,96 +54,147 @@ class Response(NamedTuple):
             return None
 
 
+class _TooLarge(Exception):
+    """Its argument is the limit."""
+
+
 class Transport:
-    def __init__(self, url: str, headers: Mapping[str, str], keys: Sequence[str], timeout: float) -> None:
-        self._url = url
-        self._headers = {"Content-Type": "application/json", **headers}
-        self._timeout = timeout
-        self._proxy = _proxy_for(url)
-        self._credentials = spellings([*keys, *credentials_in(url), *credentials_in(self._proxy or "")])
+    def __init__(self, url: str, timeout: float, tls: ssl.SSLContext | None, hide: Callable[[str], str]) -> None:
+        """`hide` removes credentials from a text. Every request goes to the host of `url`."""
+        self._url, self._timeout, self._tls, self._hide = url, timeout, tls, hide
+        self._proxy = proxy_for(url)
         self._session: aiohttp.ClientSession | None = None
 
     async def probe(self) -> None:
         """Connect and hang up, which costs nothing and shows a wrong address."""
         parts = urlsplit(self._proxy or self._url)
-        port = parts.port or (443 if parts.scheme == "https" else 80)
         try:
+            port = parts.port or (443 if parts.scheme == "https" else 80)
             async with asyncio.timeout(_CONNECT_SECONDS):
                 _, writer = await asyncio.open_connection(parts.hostname, port)
-        except (OSError, UnicodeError) as error:
+        except (OSError, ValueError) as error:
             raise self._unreachable(error) from None
         writer.close()
 
-    async def post(self, payload: Any, url: str | None = None) -> Response:
-        """`url` is for another path on the same host."""
-        import aiohttp
-
-        if self._session is None:
-            self._session = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0),
-                timeout=aiohttp.ClientTimeout(total=None),
-                # A shared cookie would let one conversation see another.
-                cookie_jar=aiohttp.DummyCookieJar(),
-            )
+    async def post(self, url: str, headers: Mapping[str, str], payload: Any) -> Response:
+        """Raises if no answer began. One that broke off is returned as far as it came."""
+        session = self._session or self._open()
+        response: aiohttp.ClientResponse | None = None
+        chunks: list[bytes] = []
+        failure = None
         try:
             # A redirect would carry the secret to an address that the project never named.
             async with (
                 asyncio.timeout(self._timeout),
-                self._session.post(
-                    url or self._url,
+                session.post(
+                    url,
                     data=quickjson.dumps(payload),
                     # Not on the session, whose headers aiohttp also sends to a proxy, in the clear.
-                    headers=self._headers,
+                    headers=headers,
                     proxy=self._proxy,
                     allow_redirects=False,
                 ) as response,
             ):
-                is_stream = response.headers.get("Content-Type", "").startswith(_STREAMS)
-                data = await _read(response, MAX_STREAM_BYTES if is_stream else MAX_REPLY_BYTES)
-            text = redact(_decode(data, response), self._credentials)
-            return Response(
-                response.status, response.headers, _events(text) if is_stream else _parse(text), text
-            )
-        except TimeoutError:
-            raise ModelError(
-                f"timed out after {self._timeout:g} s. If the model is slow, raise `timeout`.", retry=True
-            ) from None
-        except aiohttp.ClientSSLError as error:
-            raise ModelError(f"TLS failed: {self._safe(error)}. Check `base_url`.", fatal=True) from None
-        except aiohttp.ClientConnectorError as error:
-            raise self._unreachable(error.os_error) from None
-        except aiohttp.ClientError as error:
-            raise ModelError(f"the connection broke: {self._safe(error)}.", retry=True) from None
+                kind = response.headers.get("Content-Type", "")
+                await _read(response, MAX_STREAM_BYTES if kind.startswith(_STREAMS) else MAX_REPLY_BYTES, chunks)
+        except Exception as error:
+            failure = self._explain(error)
+            if response is None:
+                raise failure from None
+            # Once the connection has failed, aiohttp offers no way to read what it still holds.
+            chunks += getattr(response.content, "_buffer", ())
+            if isinstance(error, _TooLarge):
+                chunks = [b"".join(chunks)[:_KEPT_OF_AN_ENDLESS_REPLY]]
+        text = _decode(b"".join(chunks), response)
+        body = Events(text, as_lines="ndjson" in kind) if kind.startswith(_STREAMS) else parse(text)
+        return Response(response.status, response.headers, body, text, failure)
 
     async def close(self) -> None:
         if self._session is not None:
             await self._session.close()
             self._session = None
 
-    def _safe(self, error: Exception) -> str:
-        return redact(str(error), self._credentials)
+    def _open(self) -> "aiohttp.ClientSession":
+        import aiohttp
 
-    def _unreachable(self, error: Exception) -> ModelError:
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=self._tls or True),
+            timeout=aiohttp.ClientTimeout(total=None),
+            # A shared cookie would let one conversation see another.
+            cookie_jar=aiohttp.DummyCookieJar(),
+        )
+        return self._session
+
+    def _explain(self, error: Exception) -> RequestFailed:
+        """Raises the error again if it is no fault of the connection."""
+        import aiohttp
+
+        match error:
+            case TimeoutError():
+                return RequestFailed(
+                    f"timed out after {self._timeout:g} s. If the model is slow, raise `timeout`.", retry=True
+                )
+            case _TooLarge():
+                return RequestFailed(f"the reply ran past the limit of {error.args[0] >> 20} MiB. Set `max_tokens`.")
+            case aiohttp.ClientConnectorCertificateError():
+                cause = self._safe(getattr(error.certificate_error, "verify_message", "")).rstrip(".")
+                cure = (
+                    "If a private authority signed it, name that authority's certificate in `ca_file`."
+                    if re.search("issuer|self.signed|first certificate", cause)
+                    else "Check `base_url`, and the server's certificate."
+                )
+                return RequestFailed(f"the certificate is not trusted ({cause}). {cure}", fatal=True)
+            case aiohttp.ClientSSLError():
+                return RequestFailed(f"TLS failed: {self._safe(error.os_error)}. Check `base_url`.", fatal=True)
+            case aiohttp.ClientConnectorError():
+                return self._unreachable(error.os_error)
+            case aiohttp.ClientHttpProxyError():
+                return RequestFailed(
+                    f"the proxy refused to connect, with HTTP {error.status}. Check `https_proxy` and its login, or "
+                    "add the host to `no_proxy`.",
+                    retry=error.status not in (403, 407),
+                    fatal=True,
+                )
+            case aiohttp.InvalidURL():
+                return RequestFailed("the address is not valid. Check `base_url`, and any proxy's.", fatal=True)
+            case aiohttp.ClientError():
+                # A malformed answer is quoted in it.
+                said = error.message if isinstance(error, aiohttp.ClientResponseError) else error
+                return RequestFailed(
+                    f"the connection broke: {self._safe(said)}.",
+                    unquoted=f"the connection broke ({type(error).__name__}).",
+                    retry=True,
+                )
+        raise error
+
+    def _safe(self, said: object) -> str:
+        return self._hide(_ADDRESS.sub(lambda url: _without_login_or_query(url[0]), str(said)))
+
+    def _unreachable(self, error: Exception) -> RequestFailed:
         refused = isinstance(error, ConnectionRefusedError) or "Connect call failed" in str(error)
         cause = "connection refused" if refused else self._safe(error) or "no answer"
         through = " through the proxy" if self._proxy else ""
-        return ModelError(
-            f"cannot connect to {redact(public_url(self._url), self._credentials)}{through} ({cause}). "
-            "Start the server, or correct `base_url`.",
+        return RequestFailed(
+            f"cannot connect to {self._safe(self._url)}{through} ({cause}). Start the server, or correct `base_url`.",
             retry=True,
             fatal=True,
         )
 
 
-async def _read(response: "aiohttp.ClientResponse", limit: int) -> bytes:
+def _without_login_or_query(url: str) -> str:
+    return re.sub(r"(?<=://)[^/]*@", "", url.partition("?")[0], count=1)
+
+
+async def _read(response: "aiohttp.ClientResponse", limit: int, chunks: list[bytes]) -> None:
+    """Into `chunks`, so that the caller has what came before any failure."""
     if response.content.is_eof() and response.content.total_bytes <= limit:  # It came with its headers.
-        return response.content.read_nowait()
-    chunks, size = [], 0
+        chunks.append(response.content.read_nowait())
+        return
+    size = 0
     while chunk := await response.content.readany():
         chunks.append(chunk)
         if (size := size + len(chunk)) > limit:
-            raise ModelError(f"the reply ran past the limit of {limit >> 20} MiB. Set `max_tokens`.")
-    return b"".join(chunks)
+            raise _TooLarge(limit)
 
 
 def _decode(data: bytes, response: "aiohttp.ClientResponse") -> str:
@@ -159,31 +206,16 @@ def _decode(data: bytes, response: "aiohttp.ClientResponse") -> str:
         return data.decode(errors="replace")
 
 
-def _parse(text: str) -> Any:
-    try:
-        return quickjson.loads(text)
-    except (ValueError, RecursionError):
-        return text
-
-
-def _events(text: str) -> Events:
-    text = re.sub("\r\n?", "\n", text)
-    if text.lstrip().startswith("{"):
-        return Events(line for line in text.split("\n") if line.strip())
-    blocks = (re.findall("^data: ?(.*)", block, re.MULTILINE) for block in text.split("\n\n"))
-    return Events("\n".join(lines) for lines in blocks if lines)
-
-
 def stays_on_this_machine(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:
         loopback = host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
-    return loopback and _proxy_for(url) is None
+    return loopback and proxy_for(url) is None
 
 
-def _proxy_for(url: str) -> str | None:
+def proxy_for(url: str) -> str | None:
     """Looked up once: aiohttp's `trust_env` would do it again, in a thread, for every request."""
     from urllib.request import getproxies, proxy_bypass
 

@@ -1,0 +1,90 @@
+"""Parts that every provider's answer has: texts, a reason for stopping, and token counts."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from trimwick.core.nouns import Reply, Stop, ToolCall
+from trimwick.core.reasoning import split_reasoning
+
+_FINISHED = frozenset(
+    {"", "stop", "end_turn", "stop_sequence", "tool_calls", "tool_call", "tool_use", "function_call"}
+    | {"eos", "eos_token", "end", "complete", "completed", "normal"}
+)
+_FILTERED = re.compile(
+    r"content_filter|refusal|safety|recitation|blocklist|prohibited_content|spii|guardrail|sensitive|toxic|moderation"
+)
+_IS_REASONING = re.compile(r"reasoning|think|thought")
+# Encoded data and bookkeeping, in which a short term could turn up by chance.
+_NOT_TEXT = re.compile(r"type|role|index|status|format|channel|data|(?:\w+_)?(?:id|signature)|encrypted_\w+|b64_json")
+
+
+class Parts:
+    """Collects what one answer holds."""
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+        self.refusals: list[str] = []
+        self.thoughts: list[str] = []
+        self.calls: list[ToolCall] = []
+        self.extras: list[tuple[str, str]] = []
+
+    def add_other(self, path: str, value: Any) -> None:
+        """A field that has no meaning here. The client gets it, so its texts count, unless it is reasoning."""
+        for place, text in _texts_in(path, value):
+            if _IS_REASONING.search(place):
+                self.thoughts.append(text)
+            else:
+                self.extras.append((place, text))
+
+    def add_thought(self, value: Any) -> None:
+        self.thoughts += [text for _, text in _texts_in("", value)]
+
+    def reply(self, stop: Stop, **rest: Any) -> Reply:
+        text, inline = split_reasoning("".join(self.texts))
+        if refusal := "".join(self.refusals):
+            text, stop = f"{text}\n{refusal}".strip(), "blocked"
+        thoughts = dict.fromkeys(filter(None, map(str.strip, (*self.thoughts, inline))))
+        return Reply(
+            text, "\n".join(thoughts), stop=stop, calls=tuple(self.calls), extras=tuple(self.extras), **rest
+        )
+
+
+def _texts_in(path: str, value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            if not (_NOT_TEXT.fullmatch(name) and isinstance(item, str)):
+                yield from _texts_in(f"{path}.{name}", item)
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _texts_in(f"{path}.{index}", item)
+    elif isinstance(value, str) and value and not re.match(r"data:(?:image|audio|video)/[\w.+-]+;base64,", value):
+        yield path, value
+
+
+def stop_of(reason: Any) -> Stop:
+    """Only a reason that is known to mean so counts as finished."""
+    said = str(reason or "").lower()
+    return "finished" if said in _FINISHED else "blocked" if _FILTERED.search(said) else "cut_off"
+
+
+def token_counts(usage: Any, prompt_name: str, completion_name: str) -> tuple[int | None, int | None]:
+    """Gemini counts thinking in the total alone, and it is billed as output."""
+    if not isinstance(usage, dict):
+        return None, None
+    prompt, completion = whole_number(usage.get(prompt_name)), whole_number(usage.get(completion_name))
+    total = whole_number(usage.get("total_tokens"))
+    if total and total > (prompt or 0) + (completion or 0):
+        if prompt is None and completion is not None:
+            return total - completion, completion
+        return prompt or 0, total - (prompt or 0)
+    return prompt, completion
+
+
+def whole_number(value: Any) -> int | None:
+    return value if type(value) is int and 0 <= value < 2**53 else None
+
+
+def served_by(body: Mapping[str, Any]) -> str:
+    model, build = body.get("model"), body.get("system_fingerprint")
+    return f"{model} {build}" if model and build else str(model or build or "")

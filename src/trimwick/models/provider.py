@@ -1,0 +1,156 @@
+"""A provider's API: one way to ask, to fail and to keep what came, whatever the shape of its messages."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Protocol
+
+from trimwick.core.failures import RequestFailed
+from trimwick.core.nouns import Message, Reply
+from trimwick.core.setup import Setup
+from trimwick.models.endpoint import Endpoint
+from trimwick.models.faults import error_in
+from trimwick.models.streams import Events
+from trimwick.models.transport import Response
+
+CUT_SHORT = "the stream ended before the reply did."
+_WRONG_SHAPE = (AttributeError, LookupError, TypeError, RecursionError)
+_LEAST_CHARACTERS_TO_CHECK = 2000
+
+Json = dict[str, Any]
+
+
+class Api(Protocol):
+    """The shape of one API's requests and answers. Its readers raise one of `_WRONG_SHAPE` for any other."""
+
+    answer_name: str
+    reserved: tuple[str, ...]
+    """Fields that `extra_body` may not set."""
+    renamed: Mapping[str, str]
+    """Its names for sampling settings, where they are not ours."""
+    defaults: Mapping[str, Any]
+    streaming: Mapping[str, Any]
+
+    def conversation(self, messages: Sequence[Message]) -> Json: ...
+
+    def with_schema(self, request: Json, schema: Mapping[str, Any]) -> Json: ...
+
+    def assemble(self, events: Sequence[Json]) -> tuple[Json, bool]:
+        """The body that a stream adds up to, and whether the stream said why it stopped."""
+        ...
+
+    def error(self, body: Json) -> Any:
+        """An error that is reported where only this API has one."""
+        ...
+
+    def read(self, body: Json) -> Reply: ...
+
+
+class Provider(Endpoint):
+    def __init__(self, setup: Setup, api: Api, *own_settings: str) -> None:
+        self._api = api
+        super().__init__(setup, "extra_body", "stream", *own_settings)
+        version, extra = self._version, self._version.extra_body or {}
+        if not version.target:
+            raise setup.error("model", f"name the model, as in `{version.kind}:my-model`.")
+        if taken := {"model", "messages", "stream", *api.reserved} & extra.keys():
+            cure = "Move it up, beside `model`." if min(taken) in ("stream", "system") else "Remove it."
+            raise setup.error("extra_body", f"trimwick sets `{min(taken)}` itself. {cure}")
+        sampling = {api.renamed.get(name, name): value for name, value in version.sampling.items()}
+        self._fields = {api.renamed.get(name, name): name for name in version.sampling}
+        self._fields |= {name: name for name in extra}
+        streaming = api.streaming if version.stream else {}
+        self._settings = {"model": version.target, **api.defaults, **streaming, **sampling, **extra}
+        self._takes_schema = True
+
+    async def reply(self, messages: Sequence[Message], seed: int, request: Json | None = None) -> Reply:
+        access = self._access
+        try:
+            response = await self._transport.post(
+                access.url, access.headers, request or self._settings | self._api.conversation(messages)
+            )
+            reply = self._read(response)
+        except RequestFailed as error:
+            await self._complete(error, access)
+            raise
+        if not reply.warning and (warning := _truncation_warning(messages, reply.prompt_tokens)):
+            reply = replace(reply, warning=warning)
+        return self._redactor.reply(reply)
+
+    async def reply_as(self, schema: Mapping[str, Any], messages: Sequence[Message], seed: int) -> Reply:
+        if self._takes_schema:
+            request = self._api.with_schema(self._settings | self._api.conversation(messages), schema)
+            try:
+                return await self.reply(messages, seed, request)
+            except RequestFailed as error:
+                if error.status not in (400, 422, 501) or error.too_long or error.bad_key:
+                    raise
+        reply = await self.reply(messages, seed)
+        # Only a plain request that then works shows that the schema was the trouble.
+        self._takes_schema = self._takes_schema and reply.stop == "blocked"
+        return reply
+
+    def _read(self, response: Response) -> Reply:
+        body, error = response.body, error_in(response.body)
+        is_whole, unread = True, []
+        reply: Reply | None = None
+        with suppress(*_WRONG_SHAPE):
+            if isinstance(body, Events):
+                unread = [text for text, event in zip(body.texts, body, strict=True) if not isinstance(event, dict)]
+                body, has_stopped = self._assemble(body)
+                is_whole = (has_stopped or response.body.is_done) and not any(map(str.strip, unread))
+            elif isinstance(body, list):
+                body = body[0]
+            error = error or self._api.error(body)
+            reply = self._api.read(body)
+        try:
+            if self._faults.is_blocked(response, error):
+                return replace(reply or Reply(), stop="blocked")
+            if not is_whole:
+                raise RequestFailed(CUT_SHORT, retry=True)
+            if reply is None:
+                problem = f"the answer is not {self._api.answer_name}"
+                raise RequestFailed(
+                    f"{problem}: {self._faults.excerpt(response.body)}. Check `base_url`.",
+                    unquoted=f"{problem}. Check `base_url`.",
+                    retry=True,
+                )
+        except RequestFailed as failure:
+            if reply and isinstance(response.body, Events):
+                # An event that was cut in two is not JSON, and its text came all the same.
+                halves = tuple(("(event)", each) for each in unread if each.startswith("{"))
+                reply = replace(reply, extras=reply.extras + halves)
+            if reply and reply.outputs():
+                failure.partial = replace(reply, stop="cut_off", state="")
+            raise
+        return reply
+
+    def _assemble(self, events: Events) -> tuple[Json, bool]:
+        """As far as the events make sense, so that one odd event does not lose the text before it."""
+        sound = [each for each in events if isinstance(each, dict)]
+        with suppress(*_WRONG_SHAPE):
+            return self._api.assemble(sound)
+        good, bad = 0, len(sound)
+        while bad - good > 1:
+            try:
+                self._api.assemble(sound[: (middle := (good + bad) // 2)])
+                good = middle
+            except _WRONG_SHAPE:
+                bad = middle
+        events.is_done = False
+        return self._api.assemble(sound[:good])[0], False
+
+
+def _truncation_warning(messages: Sequence[Message], prompt_tokens: int | None) -> str:
+    """No tokenizer gets through a text in under three tokens for every four words."""
+    if not prompt_tokens or sum([len(each["content"]) for each in messages]) < _LEAST_CHARACTERS_TO_CHECK:
+        return ""
+    sent = " ".join(each["content"] for each in messages)
+    # Scripts that are written without spaces take three bytes a character.
+    least = 0.75 * len(sent.split()) + (len(sent.encode(errors="replace")) - len(sent)) / 12
+    if prompt_tokens >= least:
+        return ""
+    return (
+        "the endpoint counted far fewer prompt tokens than were sent, so it may be dropping earlier turns or the "
+        "system prompt, as Ollama does. Raise its context length."
+    )
