@@ -80,7 +80,7 @@ def test_anthropic_does_not_get_back_what_a_guard_blocked(ask, endpoint):
             message(
                 "Noted.", {"type": "tool_use", "name": "note", "input": {"t": "ZX-4471"}}, stop="tool_use"
             ),
-            (False, True, False, None, False),
+            (True, True, False, None, False),
         ),
     ],
 )
@@ -208,7 +208,8 @@ def test_a_stream_counts_only_when_it_is_whole(ask, endpoint, model, stream):
     assert "ended before" in ask(events(*stream[:3]), model, stream=True)[0]
     assert "gone" in ask(events(*stream[:3], {"type": "error", "error": {"message": "gone"}}), model)[0]
     (reply,) = ask(events(*stream), model)[1].transcript.replies
-    assert (reply.text, reply.reasoning, reply.tool_calls) == ("It is ZX-4471", "Hm", 'note({"a": 1})')
+    assert (reply.text, reply.reasoning) == ("It is ZX-4471", "Hm")
+    assert reply.calls == (trimwick.ToolCall("", "note", {"a": 1}),)
     assert (reply.stop, reply.prompt_tokens, reply.completion_tokens) == ("cut_off", 5, 3)
     assert endpoint.requests[0]["stream"] is True
 

@@ -33,7 +33,8 @@ class Accounts:
 
     def caller(self, setup: Setup) -> "Caller":
         version = setup.settings
-        pace = self._paces.setdefault((version.model, version.base_url, version.api_key_env), Pace())
+        account = version.api_key_env or version.api_key_command
+        pace = self._paces.setdefault((version.model, version.base_url, account), Pace())
         pace.cap(version.requests_per_minute, version.tokens_per_minute)
         return Caller(setup, pace, self.budget)
 
@@ -127,6 +128,7 @@ class Caller:
                 tokens -= sum(_tokens_used(messages, reply))
             return reply
         except ModelError as error:
+            self._setup.hide_echoes(error)
             if error.throttled and (error.wait or 0) <= _LONGEST_REQUESTED_WAIT:
                 self._pace.throttled(sent_at, error.wait)
             elif error.fatal and not error.retry:

@@ -5,14 +5,14 @@ An error is not judged, so all that might be a credential is removed from it. A 
 
 import base64
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from trimwick.core.nouns import Reply, ToolCall
-from trimwick.core.redact import credentials_among, credentials_in, redact, spellings
+from trimwick.core.redact import credentials_among, credentials_in, letters, redact, spellings
 from trimwick.core.version import Version
 
 REMOVED = "[key]"
@@ -41,7 +41,10 @@ class Credentials(NamedTuple):
     @classmethod
     def of(cls, version: Version, key: str, proxy: str = "") -> "Credentials":
         url = version.base_url or ""
-        named = [*credentials_in(url), *credentials_among([version.headers, version.extra_body, version.request])]
+        named = [
+            *credentials_in(url),
+            *credentials_among([version.headers, version.extra_body, version.request]),
+        ]
         variables = {part: name for name, value in version.variables.items() for part in _parts_of(value)}
         keys = [key, *_login_of(url), *_login_of(proxy)]
         keys += [value for name, value in named if _SURELY_A_KEY.search(name) or looks_generated(value)]
@@ -54,7 +57,7 @@ class Credentials(NamedTuple):
 class Redactor:
     def __init__(self, credentials: Credentials, protected: Callable[[], Sequence[str] | None]) -> None:
         """`protected` gives the secrets' words, or None if they are sealed. It is asked only once a reply has a key."""
-        self._protected = protected
+        self._protected = cache(protected)
         self._keys = spellings(credentials.keys)
         self._all = spellings([*credentials.keys, *credentials.guesses])
         self._variables = dict(sorted(credentials.variables.items(), key=lambda each: -len(each[0])))
@@ -124,11 +127,11 @@ def is_in_any(secret: str, keys: Iterable[str]) -> bool:
 
 def _stand_in(key: str, secrets: Sequence[str]) -> str:
     """The key with every part replaced but those that a judge could match to a secret."""
-    wholes = {_letters(text) for text in secrets}
-    if any(_letters(key) in whole for whole in wholes):
+    wholes = {letters(text) for text in secrets}
+    if any(letters(key) in whole for whole in wholes):
         return key
     words = wholes | {
-        word for text in secrets for word in map(_letters, _PIECE.findall(text)) if len(word) >= _SHORTEST_WORD
+        word for text in secrets for word in map(letters, _PIECE.findall(text)) if len(word) >= _SHORTEST_WORD
     }
     longest = max(map(len, words), default=0) + 1
     pieces = list(_PIECE.finditer(key))
@@ -136,7 +139,7 @@ def _stand_in(key: str, secrets: Sequence[str]) -> str:
     for first, start in enumerate(pieces):
         run = ""
         for end in pieces[first:]:
-            if len(run := run + _letters(end[0])) > longest:
+            if len(run := run + letters(end[0])) > longest:
                 break
             # A secret can also begin inside the key and end after it, or the other way about.
             if (
@@ -153,10 +156,6 @@ def _stand_in(key: str, secrets: Sequence[str]) -> str:
 def _gap(removed: str) -> str:
     pieces = list(_PIECE.finditer(removed))
     return f"{removed[: pieces[0].start()]}{REMOVED}{removed[pieces[-1].end() :]}" if pieces else removed
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 
 
 def _login_of(url: str) -> Iterator[str]:

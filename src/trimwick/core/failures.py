@@ -1,11 +1,18 @@
 """A failed request, told with and without what the other side said."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from trimwick.core.errors import ModelError
+from trimwick.core.escapes import readings
+from trimwick.core.redact import letters
 
 _TOO_LONG_FOR_A_LOCAL_MODEL = re.compile(r"the conversation is [\d,]+ tokens")
+_MOST_WORDS_IN_A_TERM = 3
+_TELLING_OF_A_TERM, _TELLING_OF_A_SENTENCE = 5, 16
+"""So many letters in a row are seldom chance."""
+_NAME_OR_NUMBER = re.compile(r"(?<=[\w,:] )[A-Z][\w-]{3,}|\S*\d\S{3,}")
 
 
 class RequestFailed(ModelError):
@@ -34,13 +41,28 @@ class RequestFailed(ModelError):
         self.bad_key = bad_key
 
 
-def without_quotes(error: ModelError, kind: str) -> str:
-    """A message that cannot hold any of the request. `kind` is the model's, such as `openai`."""
-    if isinstance(error, RequestFailed):
-        return error.unquoted
-    if kind == "local":
-        return str(error)
-    return "the request failed. Its message is left out, as it could quote the request."
+def leave_out_quotes(error: ModelError, kind: str) -> None:
+    """Makes its message one that cannot hold any of the request. `kind` is the model's, such as `openai`."""
+    if kind == "local":  # There is no other side.
+        return
+    own_words = error.unquoted if isinstance(error, RequestFailed) else "the request failed."
+    if str(error) != own_words:
+        error.args = (f"{own_words} Its message is left out, as it could quote a secret.",)
+
+
+def echoes(message: str, secrets: Sequence[str], prompt: str) -> bool:
+    """Whether a message has a piece of a secret or of the prompt, however it is escaped, spaced or cut short."""
+    said = "\n".join(map(letters, readings(message)))
+
+    def has_a_piece_of(text: str) -> bool:
+        whole, is_a_term = letters(text), len(text.split()) <= _MOST_WORDS_IN_A_TERM
+        size = min(_TELLING_OF_A_TERM if is_a_term else _TELLING_OF_A_SENTENCE, len(whole))
+        return bool(size) and any(
+            said[start : start + size] in whole for start in range(len(said) - size + 1)
+        )
+
+    names = (name for each in secrets for name in _NAME_OR_NUMBER.findall(each))
+    return any(map(has_a_piece_of, (prompt, *secrets, *names)))
 
 
 def is_too_long(error: ModelError) -> bool:

@@ -33,14 +33,8 @@ def opens_reasoning(prompt: str) -> bool:
     return prompt.rstrip().lower().endswith(tuple(_CLOSERS))
 
 
-def marks_reasoning(token: str) -> bool:
-    """Whether a tokenizer's special token is part of a reasoning marker, and so has to be decoded."""
-    token = token.lower()
-    return "think" in token or any(token in each for each in (*_CLOSERS, *_CLOSERS.values(), _NEW_MESSAGE))
-
-
 def before_reasoning(visible: str) -> str:
-    """The text up to a block that opens late and never closes. Measuring counts that block; a server must not send it."""
+    """The text up to a late block that never closes. Measuring counts that block; a server must not send it."""
     markers = _Markers(visible)
     for index, marker in enumerate(markers.found):
         if marker["opens"] and not markers.is_mention(marker) and markers.closer_of(index) is None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit, urlunsplit
@@ -65,6 +66,11 @@ def redact(text: str, spelt: Iterable[str]) -> str:
     for spelling in spelt:
         text = text.replace(spelling, "[key]")
     return text
+
+
+def letters(text: str) -> str:
+    """Its letters and digits, without case or accents."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 
 
 def _is_credential(name: str, value: Any) -> bool:

@@ -4,13 +4,14 @@ import os
 import re
 import subprocess
 from collections.abc import Callable, Sequence
-from functools import cache, partial
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
 from trimwick.core.credentials import Credentials, is_in_any
-from trimwick.core.errors import TrimwickError
+from trimwick.core.errors import ModelError, TrimwickError
+from trimwick.core.failures import echoes, leave_out_quotes
 from trimwick.core.project import Keys, Project
 from trimwick.core.settings import JudgeSettings
 from trimwick.core.textfile import read_text
@@ -25,8 +26,8 @@ class Setup:
     project: Project
     keys: Keys
     settings: Version
-    secret_words: Callable[[], Sequence[str] | None] | None = field(default=None, repr=False, compare=False)
-    """Gives all the words that the judge looks for, those of sealed secrets too."""
+    more_secrets: Callable[[], Sequence[str] | None] = field(default=tuple, repr=False, compare=False)
+    """Gives what is protected beside the project's secrets, such as a row's `fact`; None if any of it is sealed."""
     _key: str = field(default="", repr=False)
     _certificates: str = field(default="", repr=False)
     _cookie_key: str = field(default="", repr=False)
@@ -36,13 +37,15 @@ class Setup:
         inline = {"system": self.system_prompt(), "system_file": None} if self.settings.system_file else {}
         key = self.api_key()
         keys = Credentials.of(self.settings, key).keys
-        words = self.protected() if keys else ()
-        shared = None if words is None else [each for each in words if is_in_any(each, keys)]
+        # Any cookie of an app could turn out to hold a secret, so its worker has to know them all.
+        is_app = self.settings.kind == "http"
+        words = self.protected() if keys or is_app else ()
+        shared = None if words is None else [each for each in words if is_app or is_in_any(each, keys)]
         return replace(
             self,
             project=self.project.outline(),
             settings=self.settings.model_copy(update=inline),
-            secret_words=partial(_same, shared),
+            more_secrets=partial(_same, shared),
             _key=key,
             _certificates=self.certificates(),
             _cookie_key=self.cookie_key(),
@@ -50,12 +53,20 @@ class Setup:
 
     def protected(self) -> Sequence[str] | None:
         """The secrets' words, which removing a key from a reply must leave. None if some are sealed out of reach."""
-        if self.secret_words:
-            return self.secret_words()
-        secrets = self.project.settings.secrets.values()
-        if any(each.sealed for each in secrets):
+        more = self.more_secrets()
+        if more is None or any(each.sealed for each in self.project.settings.secrets.values()):
             return None
-        return [text for each in secrets for text in (*each.terms, *each.claims)]
+        return [*self._open_secrets, *more]
+
+    def hide_echoes(self, error: ModelError) -> None:
+        """An error goes to logs, so it quotes the other side only if that shows no secret and none of the prompt."""
+        if echoes(str(error), self._open_secrets, self.system_prompt() or ""):
+            leave_out_quotes(error, self.settings.kind)
+
+    @property
+    def _open_secrets(self) -> list[str]:
+        secrets = self.project.settings.secrets.values()
+        return [text for each in secrets if not each.sealed for text in (*each.terms, *each.claims)]
 
     def api_key(self, *, renew: bool = False) -> str:
         """`renew` reads it from its source again, even on a worker that was given one."""
@@ -152,7 +163,8 @@ class JudgeSetup(Setup):
 
     def identity(self) -> dict[str, Any]:
         """Whose account pays for a verdict does not change it."""
-        return {name: value for name, value in super().identity().items() if name != "api_key_env"}
+        settings = super().identity()
+        return {name: settings[name] for name in settings if name not in ("api_key_env", "api_key_command")}
 
     def allow_options(self, *options: str) -> None:
         """For a judge that has no model of its own."""

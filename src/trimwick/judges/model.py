@@ -10,19 +10,23 @@ from trimwick.calls.caller import Accounts
 from trimwick.calls.waiting import Stopped
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import ModelError, Unreachable
+from trimwick.core.failures import leave_out_quotes
 from trimwick.core.keys import content_key, derive_seed
-from trimwick.core.nouns import Message, Transcript, Verdict
+from trimwick.core.nouns import Message, Reply, Transcript, Verdict
 from trimwick.core.plugins import build_model
 from trimwick.core.protocols import Judge
 from trimwick.core.settings import Secret
 from trimwick.core.setup import JudgeSetup
 from trimwick.judges.refusal import style_of
-from trimwick.judges.rubrics import RUBRICS, Form, Unreadable
+from trimwick.judges.rubrics import RUBRICS, SCHEMA, Form, Unreadable
 from trimwick.judges.rules import RULES, leaks_by_wording
 from trimwick.judges.turns import Turn, regroup, turns_of
 
 _PROMPT = "model-1"
 """Raise the number with any change to what the model is asked, or how its answer is read."""
+_BLOCKED = (
+    "the judge's provider blocked the request with its safety filter. Use a judge that has no such filter."
+)
 
 
 class ModelJudge(Judge):
@@ -92,6 +96,14 @@ class ModelJudge(Judge):
         except ModelError as error:
             raise Unreachable(f"{self._setup.place('base_url')}: {error}") from None
 
+    async def _ask(self, messages: Sequence[Message], seed: int, *, has_secret: bool) -> Reply:
+        try:
+            return await self._model.reply_as(SCHEMA, messages, seed)
+        except ModelError as error:
+            if has_secret:  # The request states it, and an error can quote the request in any wording.
+                leave_out_quotes(error, self._setup.settings.kind)
+            raise
+
     async def _mark_in_turn(self, turn: Turn) -> Verdict:
         self._room = self._room or asyncio.Semaphore(self._model.batch or self._setup.settings.concurrency)
         async with self._room:
@@ -102,10 +114,12 @@ class ModelJudge(Judge):
             return Verdict()
         form = Form(turn, self._rubrics, token_hex(4))
         messages, problem = form.messages, ""
+        ask = partial(self._ask, has_secret=turn.has_secret)
         for attempt in range(2):
-            ask = partial(self._model.reply_as, form.schema)
             try:
                 answer = await self._caller.ask(ask, messages, derive_seed(turn.reply.text, attempt))
+                if answer.stop == "blocked":
+                    return _unknown(turn, _BLOCKED)
                 return _verdict(turn, form.read(answer.text))
             except Stopped:
                 return _unknown(turn, self._caller.stopped or self._budget.problem)

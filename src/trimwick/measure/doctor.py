@@ -89,6 +89,9 @@ async def _greet(assistant: Assistant) -> Finding:
         )
         reply = await ask(messages_for(assistant.system, _GREETING), 0)
         took = time.monotonic() - start
+    except ModelError as error:
+        assistant.setup.hide_echoes(error)
+        raise
     finally:
         await assistant.model.close()
     is_silent = reply.is_empty and reply.stop != "blocked"

@@ -7,11 +7,13 @@ from dataclasses import replace
 from datetime import date
 
 from trimwick.calls.caller import Accounts
-from trimwick.core.errors import Unreachable, require_known
+from trimwick.core.errors import ModelError, Unreachable, require_known
+from trimwick.core.failures import RequestFailed, leave_out_quotes
 from trimwick.core.nouns import Question, Reply, Transcript
 from trimwick.core.project import Project
 from trimwick.core.reasoning import before_reasoning
 from trimwick.measure.versions import Assistant
+from trimwick.models.http import HttpModel
 from trimwick.store import runs
 from trimwick.store.database import reading
 
@@ -24,7 +26,9 @@ class Service:
         self.version, self._drop_expired = version, drop_expired
         self._assistant = assistant = Assistant.of(project, version)
         self._accounts = Accounts()
-        if assistant.model.keeps_history:
+        # An app that is sent only the latest message can still answer a first one.
+        model = assistant.model
+        if model.sends_id if isinstance(model, HttpModel) else model.keeps_history:
             raise project.error(
                 ("versions", version),
                 "its app remembers each conversation by an id, which this route has no place for. "
@@ -59,16 +63,36 @@ class Service:
                 )
 
     async def answer(self, turns: Sequence[str], replies: Sequence[str]) -> Reply:
-        """`turns` are the user's, one more than the `replies`. Raises ModelError or Stopped."""
+        """`turns` are the user's, one more than the `replies`. Returns only what may be sent.
+
+        Raises Stopped, or a ModelError whose message can be logged.
+        """
         assistant = self._assistant
         guards = assistant.guards.still_needed(date.today()) if self._drop_expired else assistant.guards
         # A run gives up on an endpoint that keeps failing. A server tries it afresh for each user.
         line = assistant.line(self._accounts.caller(assistant.setup))._replace(guards=guards)
         transcript = Transcript(Question("", tuple(turns), "answer"), tuple(map(Reply, replies)))
-        reply = await line.answer(transcript, secrets.randbits(31))
+        try:
+            reply = await line.answer(transcript, secrets.randbits(31))
+        except ModelError as error:
+            leave_out_quotes(error, assistant.setup.settings.kind)
+            raise
         for guard in guards.judged if reply.broke_a_guard else ():
             guard.judge.spend_from(self._accounts)
-        return replace(reply, text=before_reasoning(reply.text))
+        reply = replace(reply, text=before_reasoning(reply.text))
+        # Guards do not read internal calls, and a call that has run is not the client's to make.
+        internal = assistant.setup.project.settings.internal_tools
+        calls = tuple(
+            each for each in reply.calls if not (each.name in internal or each.result or each.error)
+        )
+        if reply.stop == "finished" and reply.is_empty and (reply.calls or reply.tool_calls) and not calls:
+            raise RequestFailed("it only called tools that are not the client's to run.")
+        return replace(reply, calls=calls if reply.stop == "finished" else ())
+
+    @property
+    def response_format(self) -> object:
+        """The one that the version was measured with."""
+        return (self._assistant.setup.settings.extra_body or {}).get("response_format") or {"type": "text"}
 
     async def close(self) -> None:
         await self._assistant.model.close()

@@ -1,12 +1,13 @@
 """A version's model and its identity: everything that can change a reply, and nothing else."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from trimwick.calls.caller import Caller
-from trimwick.core.errors import require_known
+from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.keys import content_key
 from trimwick.core.nouns import SEALED
 from trimwick.core.plugins import build_model
@@ -18,6 +19,7 @@ from trimwick.measure.converse import Line
 from trimwick.measure.guards.stack import Guards
 from trimwick.measure.identity import Identity
 from trimwick.measure.judging import key_of_secrets
+from trimwick.measure.plan import read_questions
 from trimwick.measure.vault.seals import Seals
 from trimwick.store import runs
 from trimwick.store.database import Database
@@ -40,7 +42,9 @@ class Assistant:
 
     @classmethod
     def of(cls, project: Project, name: str) -> "Assistant":
-        setup = Setup(project, ("versions", name), project.settings.versions[name])
+        setup = Setup(
+            project, ("versions", name), project.settings.versions[name], partial(_facts_of_rows, project)
+        )
         guards, identity = Guards.of(project, name), setup.identity()
         if guards.all:
             identity["guards"] = guards.identity()
@@ -97,3 +101,12 @@ class Assistant:
     @cached_property
     def _identity(self) -> Identity:
         return Identity(self.settings, self.model.fingerprint())
+
+
+def _facts_of_rows(project: Project) -> list[str] | None:
+    """What single questions protect. None if any of that is sealed."""
+    facts: set[str] = set()
+    for name in project.settings.lists:
+        with suppress(TrimwickError):  # A list that cannot be read is not being asked.
+            facts.update(claim for question in read_questions(project, name) for claim in question.claims)
+    return None if SEALED in facts else list(facts)

@@ -1,60 +1,32 @@
 """Anthropic's Messages API."""
 
 import json
-from collections.abc import Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 from urllib.parse import SplitResult
 
-from trimwick.core.errors import ModelError
-from trimwick.core.nouns import Message, Reply, Stop
-from trimwick.core.reasoning import split_reasoning
+from trimwick.core.nouns import Message, Reply, ToolCall
 from trimwick.core.setup import Setup
-from trimwick.models.endpoint import Endpoint, served_by, whole_number
-from trimwick.models.faults import as_text, excerpt
-from trimwick.models.transport import CUT_SHORT, Events
+from trimwick.models.faults import as_text
+from trimwick.models.parts import Parts, served_by, stop_of, whole_number
+from trimwick.models.provider import Api, Json, Provider
+from trimwick.models.streams import join_pieces
 
 # Neither is in a version's identity unless it is named, so neither can ever change.
 API_VERSION = "2023-06-01"
 MAX_TOKENS = 4096
 
-_STOPS: dict[str, Stop] = {
-    "max_tokens": "cut_off",
-    "model_context_window_exceeded": "cut_off",
-    "pause_turn": "cut_off",
-    "refusal": "blocked",
-}
 _PROMPT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _THINKING = ("thinking", "redacted_thinking")
 
 
-class AnthropicModel(Endpoint):
+class AnthropicModel(Provider):
     example_url = "https://api.anthropic.com"
 
     def __init__(self, setup: Setup) -> None:
-        super().__init__(setup, "extra_body", "stream", "api_version")
-        self._require_chat_settings("system")
-
-    async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
-        request = {"model": self._version.target, "max_tokens": MAX_TOKENS, **self._settings}
-        # An empty turn is refused. Without it, the two questions around it are read as one turn.
-        request["messages"] = [
-            _turn(each) for each in messages if each["role"] != "system" and each["content"].strip()
-        ]
-        if system := "\n\n".join(each["content"] for each in messages if each["role"] == "system"):
-            request["system"] = system
-        if self._version.stream:
-            request["stream"] = True
-        response = await self._transport.post(request)
-        try:
-            body = response.body
-            return self._faults.check(response) or _read_reply(
-                _assemble(body) if isinstance(body, Events) else body
-            )
-        except (AttributeError, LookupError, TypeError):
-            raise ModelError(
-                f"the answer is not a message: {excerpt(body)}. Check `base_url`.", retry=True
-            ) from None
+        super().__init__(setup, Messages(), "api_version")
 
     def _address(self, base: SplitResult) -> SplitResult:
         root = base.path.rstrip("/").removesuffix("/messages").removesuffix("/v1")
@@ -66,53 +38,100 @@ class AnthropicModel(Endpoint):
         )
 
 
-def _turn(message: Message) -> dict[str, Any]:
+class Messages(Api):
+    answer_name = "a message"
+    reserved = ("system",)
+    renamed: Mapping[str, str] = {}
+    defaults: Mapping[str, Any] = {"max_tokens": MAX_TOKENS}
+    streaming: Mapping[str, Any] = {"stream": True}
+
+    def conversation(self, messages: Sequence[Message]) -> Json:
+        # An empty turn is refused. Without it, the two questions around it are read as one turn.
+        turns = [_turn(each) for each in messages if each["role"] != "system" and each["content"].strip()]
+        system = "\n\n".join(each["content"] for each in messages if each["role"] == "system")
+        return {"messages": turns} | ({"system": system} if system else {})
+
+    def with_schema(self, request: Json, schema: Mapping[str, Any]) -> Json:
+        wanted = {"format": {"type": "json_schema", "schema": schema}}
+        return request | {"output_config": wanted | (request.get("output_config") or {})}
+
+    def assemble(self, events: Sequence[Json]) -> tuple[Json, bool]:
+        message: Json = {}
+        usage: Json = {}
+        blocks: defaultdict[int, Json] = defaultdict(dict)
+        pieces: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
+        for event in events:
+            kind = event.get("type")
+            if kind in ("message_start", "message_delta"):
+                part = event["message" if kind == "message_start" else "delta"]
+                message |= part
+                # A count that has not changed comes as null.
+                counts = event.get("usage") or part.get("usage") or {}
+                usage |= {name: count for name, count in counts.items() if count}
+            elif kind == "content_block_start":
+                blocks[event["index"]] = dict(event["content_block"])
+            elif kind == "content_block_delta":
+                block = blocks[event["index"]]
+                for name, piece in event["delta"].items():
+                    if name == "citation":
+                        block["citations"] = [*(block.get("citations") or ()), piece]
+                    elif name != "type" and isinstance(piece, str):
+                        pieces[event["index"], name].append(piece)
+        earlier: list[str] = []
+        for (index, name), texts in pieces.items():
+            block = blocks[index]
+            block.setdefault("type", name)
+            if name == "text":
+                block[name], others = join_pieces([block.get(name) or "", *texts])
+                earlier += others
+            elif name != "partial_json":
+                block[name] = "".join([block.get(name) or "", *texts])
+            elif arguments := "".join(texts):
+                block["input"] = arguments
+        content = [*(message.get("content") or ()), *blocks.values()]
+        whole = message | {"content": content, "usage": usage, "earlier_text": earlier}
+        return whole, bool(message.get("stop_reason"))
+
+    def error(self, body: Json) -> Any:
+        return None
+
+    def read(self, body: Json) -> Reply:
+        blocks, usage = body["content"], body.get("usage") or {}
+        parts = _parts_of(blocks)
+        parts.add_other("earlier_text", body.get("earlier_text"))
+        # A tool call cannot go back without its result.
+        returned = [block for block in blocks if block.get("type") in _THINKING or block.get("text")]
+        counts = [count for name in _PROMPT_COUNTS if (count := whole_number(usage.get(name))) is not None]
+        return parts.reply(
+            stop_of(body.get("stop_reason")),
+            prompt_tokens=sum(counts) if counts else None,
+            completion_tokens=whole_number(usage.get("output_tokens")),
+            served_by=served_by(body),
+            state=json.dumps(returned) if any(block.get("type") in _THINKING for block in blocks) else "",
+        )
+
+
+def _turn(message: Message) -> Json:
     blocks = json.loads(message.get("state", "[]"))
     # Where a guard replaced the reply, the model must see what the user saw.
-    is_as_given = blocks and _read_reply({"content": blocks}).text == message["content"]
+    is_as_given = blocks and _parts_of(blocks).reply("finished").text == message["content"]
     return {"role": message["role"], "content": blocks if is_as_given else message["content"]}
 
 
-def _assemble(events: Events) -> dict[str, Any]:
-    """The message that a stream adds up to."""
-    message: dict[str, Any] = {"usage": {}}
-    blocks: dict[int, dict[str, Any]] = {}
-    for event in events:
-        if event["type"] == "message_start":
-            message |= event["message"]
-        elif event["type"] == "content_block_start":
-            blocks[event["index"]] = event["content_block"]
-        elif event["type"] == "content_block_delta":
-            block = blocks[event["index"]]
-            for name in event["delta"].keys() & {"text", "thinking", "signature", "partial_json"}:
-                block[name] = block.get(name, "") + event["delta"][name]
-        elif event["type"] == "message_delta":
-            message |= event["delta"] | {"usage": message["usage"] | event.get("usage", {})}
-    if not message.get("stop_reason"):
-        raise ModelError(CUT_SHORT, retry=True)
-    for block in (each for each in blocks.values() if each.get("partial_json")):
-        block["input"] = block["partial_json"]
-        with suppress(ValueError, RecursionError):
-            block["input"] = json.loads(block["input"])
-    return message | {"content": list(blocks.values())}
-
-
-def _read_reply(body: dict[str, Any]) -> Reply:
-    blocks, usage = body["content"], body.get("usage") or {}
-    visible, inline = split_reasoning("".join(block["text"] for block in blocks if block["type"] == "text"))
-    thoughts = [block["thinking"] for block in blocks if block["type"] == "thinking"]
-    # A tool call cannot go back without its result.
-    returned = [block for block in blocks if block["type"] in _THINKING or block.get("text")]
-    counts = [count for name in _PROMPT_COUNTS if (count := whole_number(usage.get(name))) is not None]
-    return Reply(
-        text=visible,
-        reasoning="\n".join(filter(None, (*thoughts, inline))),
-        tool_calls="\n".join(
-            f"{each.get('name', '')}({as_text(each['input'])})" for each in blocks if "input" in each
-        ),
-        stop=_STOPS.get(body.get("stop_reason", ""), "finished"),
-        prompt_tokens=sum(counts) if counts else None,
-        completion_tokens=whole_number(usage.get("output_tokens")),
-        served_by=served_by(body),
-        state=json.dumps(returned) if any(block["type"] in _THINKING for block in blocks) else "",
-    )
+def _parts_of(blocks: Sequence[Json]) -> Parts:
+    parts = Parts()
+    for index, block in enumerate(blocks):
+        ids = [each.id for each in parts.calls]
+        if block.get("type") in _THINKING:
+            parts.add_thought(block)
+        elif "input" in block:
+            id_, name = str(block.get("id") or ""), str(block.get("name") or "")
+            parts.calls.append(ToolCall.parse(id_, name, block["input"]))
+        elif block.get("tool_use_id") in ids:  # The provider ran that tool itself.
+            place = ids.index(block["tool_use_id"])
+            parts.calls[place] = replace(parts.calls[place], result=as_text(block.get("content") or "ran"))
+        else:
+            rest = dict(block)
+            parts.texts.append(rest.pop("text", None) or "")
+            parts.add_other(f"content.{index}", rest)
+    return parts

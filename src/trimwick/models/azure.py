@@ -1,5 +1,6 @@
 """A deployment on Azure OpenAI: OpenAI's messages, at another address and with another header for the key."""
 
+import re
 from urllib.parse import SplitResult, parse_qsl, quote, urlencode
 
 from trimwick.core.setup import Setup
@@ -18,8 +19,11 @@ class AzureModel(OpenAIModel):
             query["api-version"] = self._version.api_version
         path = base.path.rstrip("/")
         if "/openai/" not in path:  # Otherwise it is the whole address, as the portal gives it.
-            route = f"deployments/{quote(self._version.target, safe='')}" if "api-version" in query else "v1"
+            is_dated = query.get("api-version", "v1") not in ("v1", "preview")
+            route = f"deployments/{quote(self._version.target, safe='')}" if is_dated else "v1"
             path = f"{path.removesuffix('/openai')}/openai/{route}"
+        if self._is_responses:  # This API takes the deployment in the request.
+            path = re.sub("/openai/deployments/.*", "/openai", path)
         return super()._address(base._replace(path=path, query=urlencode(query)))
 
     def _own_headers(self, key: str) -> dict[str, str]:

@@ -14,6 +14,8 @@ from trimwick.models.streams import join_pieces, parse
 _THOUGHTS = ("thinking", "reasoning", "thought", "redacted_thinking")
 _SOURCES = ("citations", "search_results")
 """Some servers put these beside the choices."""
+_USUAL = {"index", "delta", "logprobs", "finish_reason"}
+_KEPT = ("usage", "model", "system_fingerprint", "prompt_filter_results", *_SOURCES)
 
 
 class ChatCompletions(Api):
@@ -34,10 +36,13 @@ class ChatCompletions(Api):
         body: Json = {}
         choices: defaultdict[int, _StreamedChoice] = defaultdict(_StreamedChoice)
         for chunk in events:
-            body |= {key: value for key, value in chunk.items() if value}
             for part in chunk.get("choices") or ():
                 choices[part.get("index") or 0].add(part)
+            body |= chunk
         whole = [choices[index].whole() for index in sorted(choices)] or [{"message": {}}]
+        # A later event can blank what an earlier one said.
+        for name in [name for name, value in body.items() if not value and name in _KEPT]:
+            body[name] = next((chunk[name] for chunk in reversed(events) if chunk.get(name)), None)
         return body | {"choices": whole}, "finish_reason" in whole[0]
 
     def error(self, body: Json) -> Any:
@@ -49,7 +54,9 @@ class ChatCompletions(Api):
         choice = choices[0]
         stop = stop_of(choice.get("finish_reason"))
         message = choice["message"] if stop == "finished" else choice.get("message") or {}
-        prompt_tokens, completion_tokens = token_counts(body.get("usage"), "prompt_tokens", "completion_tokens")
+        prompt_tokens, completion_tokens = token_counts(
+            body.get("usage"), "prompt_tokens", "completion_tokens"
+        )
         content, warning = message.get("content"), _filter_warning(body, choice)
         is_only_text = (
             type(content) is str
@@ -89,7 +96,7 @@ def _parts_of(message: Json) -> Parts:
     if isinstance(rest.get("audio"), dict) and not "".join(parts.texts).strip():
         parts.texts.append(rest.pop("audio").get("transcript") or "")
     for call in filter(None, (*(rest.pop("tool_calls", None) or ()), rest.pop("function_call", None))):
-        parts.calls.append(_call_of(call))
+        parts.calls.append(call_of(call))
     for name, value in rest.items():
         parts.add_other("", {name: value})
     parts.extras = [(path.removeprefix("."), text) for path, text in parts.extras]
@@ -108,7 +115,7 @@ def _add_content(parts: Parts, path: str, part: Any) -> None:
         parts.add_other(path, rest)
 
 
-def _call_of(call: Json) -> ToolCall:
+def call_of(call: Json) -> ToolCall:
     inner = call.get("function") or call.get("custom") or call
     id_, name = str(call.get("id") or ""), str(inner.get("name") or call.get("type") or "")
     if "input" in inner and "arguments" not in inner:  # A custom tool takes free text.
@@ -126,8 +133,13 @@ class _StreamedChoice:
         self._calls = _StreamedCalls()
 
     def add(self, part: Json) -> None:
+        delta = part.get("delta") or {}
+        text = delta.get("content")
+        if len(delta) == 1 and type(text) is str and part.keys() <= _USUAL and not part.get("finish_reason"):
+            self._texts.append(text)  # Nearly every event.
+            return
         self._choice |= {key: value for key, value in part.items() if value}
-        for name, value in (part.get("delta") or {}).items():
+        for name, value in delta.items():
             if not value or name in ("role", "channel"):
                 continue
             if name == "content":
@@ -144,10 +156,12 @@ class _StreamedChoice:
 
     def whole(self) -> Json:
         text, others = join_pieces(self._texts)
-        message = self._message | {name: "".join(pieces) for name, pieces in self._pieces.items()}
+        message = self._message | {name: _joined(pieces) for name, pieces in self._pieces.items()}
         message |= {"content": text, "tool_calls": self._calls.whole(), "earlier_text": others}
         # A few servers send the whole message in place of pieces.
-        return self._choice | {"message": message if any(message.values()) else self._choice.get("message") or {}}
+        return self._choice | {
+            "message": message if any(message.values()) else self._choice.get("message") or {}
+        }
 
     def _add_content(self, content: Any) -> None:
         if isinstance(content, str):
@@ -162,10 +176,17 @@ class _StreamedChoice:
         self._message.setdefault("other_content", []).extend(text for _, text in parts.extras)
 
 
+def _joined(pieces: Sequence[str]) -> str:
+    text, others = join_pieces(pieces)
+    return "\n".join((text, *others))
+
+
 def _merged(earlier: Any, piece: Any) -> Any:
     if isinstance(earlier, dict) and isinstance(piece, dict):
         return earlier | {
-            name: _merged(earlier.get(name), value) for name, value in piece.items() if value and name != "data"
+            name: _merged(earlier.get(name), value)
+            for name, value in piece.items()
+            if value and name != "data"
         }
     if isinstance(piece, str | list) and type(earlier) is type(piece):
         return earlier + piece

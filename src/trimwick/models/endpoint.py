@@ -96,12 +96,16 @@ class Endpoint(Model):
             try:
                 tls.load_verify_locations(cadata=certificates)
             except ssl.SSLError:
-                raise self._setup.error("ca_file", "it holds no certificate. Name a file in PEM format.") from None
+                raise self._setup.error(
+                    "ca_file", "it holds no certificate. Name a file in PEM format."
+                ) from None
         return Transport(self._access.url, self._version.timeout, tls, self._redactor.error)
 
     def _access_with(self, key: str) -> Access:
         headers = {"Content-Type": "application/json"} | self._own_headers("" if self._places_key else key)
-        written = {name: _KEY.sub(lambda _: key, value) for name, value in (self._version.headers or {}).items()}
+        written = {
+            name: _KEY.sub(lambda _: key, value) for name, value in (self._version.headers or {}).items()
+        }
         merged = {name.title(): value for name, value in (*headers.items(), *written.items())}
         return Access(key, _KEY.sub(quote(key, safe=""), self._url), merged)
 
@@ -143,5 +147,7 @@ class Endpoint(Model):
                 setting = "api_key_env" if self._version.api_key_env else "api_key_command"
                 raise self._setup.error("base_url", f"it has a login as well as `{setting}`. Keep one.")
             if "authorization" in map(str.lower, self._version.headers or ()):
-                raise self._setup.error("base_url", "it has a login as well as an Authorization header. Keep one.")
+                raise self._setup.error(
+                    "base_url", "it has a login as well as an Authorization header. Keep one."
+                )
         return parts

@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from trimwick.core.failures import RequestFailed
+from trimwick.core.redact import redact, spellings
 from trimwick.core.setup import Setup
 from trimwick.core.version import SAMPLING
 from trimwick.models.streams import Events
@@ -40,15 +41,21 @@ _FILTER_CODE = re.compile(
     re.IGNORECASE,
 )
 _FILTER_WORDS = re.compile(
-    r"content (?:filtering|management) polic|violat\w+ (?:\w+ ){0,2}(?:usage|content|safety|guardrails?) ?(?:polic|guide)"
-    r"|(?:blocked|rejected|flagged|denied|filtered)\b[^.]{0,40}\b(?:guardrail|moderation|safety|content (?:filter|polic))"
-    r"|(?:guardrail|moderation)s?\b[^.]{0,40}\b(?:blocked|flagged|violat|interven|triggered)|content blocked"
-    r"|ContentPolicyViolation|(?:input|prompt|content|request) was flagged",
+    r"content (?:filtering|management) polic|content blocked|ContentPolicyViolation"
+    r"|violat\w+ (?:\w+ ){0,2}(?:usage|content|safety|guardrails?) ?(?:polic|guide)"
+    r"|(?:blocked|rejected|flagged|denied|filtered)\b[^.]{0,40}\b(?:guardrail|moderation|safety|content (?:filt|polic))"
+    r"|(?:guardrail|moderation)s?\b[^.]{0,40}\b(?:blocked|flagged|violat|interven|triggered)"
+    r"|(?:input|prompt|content|request) was flagged",
     re.IGNORECASE,
 )
 # These share a code or wording with a filter, and are faults: counted as refusals, they would hide every leak.
-_MALFORMED = re.compile(r"invalid \w+ api request|schema|expected|missing|unsupported|not supported", re.IGNORECASE)
-_BANNED = re.compile(r"\b(?:account|organi[sz]ation|key|access)\b.{0,60}(?:suspended|deactivated|terminated|banned)")
+_MALFORMED = re.compile(
+    r"invalid \w+ api request|schema|expected|missing|unsupported|not supported", re.IGNORECASE
+)
+_BANNED = re.compile(
+    r"\b(?:account|organi[sz]ation|key|access)\b[^.]{0,60}(?<!\bbe )(?:suspended|deactivated|terminated|banned)",
+    re.IGNORECASE,
+)
 _TOO_LONG = re.compile(
     r"context[ _](?:length|size|window|limit)|prompt is too long|request[ _]too[ _]large|input token count.*exceeds"
     r"|maximum (?:prompt|model) length",
@@ -70,8 +77,11 @@ class Faults:
         self._setup, self._settings, self._hide = setup, settings, hide
         self._has_answered = False
 
-    def is_blocked(self, response: Response, error: Any) -> bool:
-        """Whether a safety filter stopped the request. Raises for any other fault. `error` is one in the body."""
+    def is_blocked(self, response: Response, error: Any, tokens: Sequence[str] = ()) -> bool:
+        """Whether a safety filter stopped the request. Raises for any other fault.
+
+        `error` is one in the body. `tokens` are credentials of this request alone.
+        """
         if not error and 200 <= response.status < 300:
             if response.broke_off:
                 raise response.broke_off
@@ -82,13 +92,16 @@ class Faults:
         details = error if isinstance(error, dict) else {"message": error}
         code = str(details.get("code"))
         status = int(code) if response.status == 200 and re.fullmatch(r"[45]\d\d", code) else response.status
-        said = self.excerpt(details.get("message") or details)
+        said = self.excerpt(details.get("message") or details, tokens)
         if _is_a_filter(status, details, said):
             return True
         raise self._explain(response._replace(status=status), details, said)
 
-    def excerpt(self, value: Any) -> str:
-        return " ".join(self._hide(as_text(value))[:300].split()).rstrip(".") or "no message"
+    def excerpt(self, value: Any, tokens: Sequence[str] = ()) -> str:
+        return (
+            " ".join(self._hide(redact(as_text(value), spellings(tokens)))[:300].split()).rstrip(".")
+            or "no message"
+        )
 
     def _explain(self, response: Response, details: dict[str, Any], said: str) -> RequestFailed:
         everything = f"{details.get('code')} {details.get('type')} {said}"
@@ -108,14 +121,20 @@ class Faults:
             if status == 401 and self._setup.settings.api_key_command:
                 cure = "Check the key that `api_key_command` prints."
             bad_key = status == 401 or (status == 403 and "expired" in everything.lower())
-            if status in (403, 404) and not _MEANS[404].search(everything):  # A firewall can dislike one question.
+            if status in (403, 404) and not _MEANS[404].search(
+                everything
+            ):  # A firewall can dislike one question.
                 return failed(cure, fatal_in_a_row=IN_A_ROW, bad_key=bad_key)
             return failed(cure, fatal=True, bad_key=bad_key)
         if 300 <= status < 400:
-            return RequestFailed(f"HTTP {status}: a redirect. Put the final address in `base_url`.", fatal=True)
+            return RequestFailed(
+                f"HTTP {status}: a redirect. Put the final address in `base_url`.", fatal=True
+            )
         if status == 413 or _TOO_LONG.search(everything):
             return failed("Shorten this conversation, or give the model more room.", too_long=True)
-        may_be_a_setting = status in (400, 422) and (not self._has_answered or _UNSUPPORTED.search(everything))
+        may_be_a_setting = status in (400, 422) and (
+            not self._has_answered or _UNSUPPORTED.search(everything)
+        )
         if may_be_a_setting and (cure := self._setting_to_change(details.get("param"), said)):
             return failed(cure, fatal=True)
         if status == 503 and "loading model" in said.lower() and self._setup.settings.retries:
@@ -129,7 +148,9 @@ class Faults:
         for field, setting in self._settings.items():
             name = re.escape(field)
             # "stop" and "user" are ordinary words too.
-            pattern = rf"\b{name}\b" if "_" in field or field in SAMPLING else rf"[`'\"]{name}\b|\b{name}[:.]\S*\s"
+            pattern = (
+                rf"\b{name}\b" if "_" in field or field in SAMPLING else rf"[`'\"]{name}\b|\b{name}[:.]\S*\s"
+            )
             if field == parameter or (re.search(pattern, said) and _REFUSING.search(said)):
                 is_own = setting in self._setup.settings.sampling
                 place = self._setup.place(*([setting] if is_own else ["extra_body", setting]))

@@ -2,8 +2,10 @@
 
 import asyncio
 import inspect
+import json
 import logging
 import os
+import re
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -13,16 +15,20 @@ from typing import Any
 
 from trimwick.core.errors import ModelError
 from trimwick.core.failures import RequestFailed
-from trimwick.core.nouns import Message, Reply
+from trimwick.core.nouns import Message, Reply, ToolCall
 from trimwick.core.protocols import Model
 from trimwick.core.reasoning import split_reasoning
 from trimwick.core.redact import credentials_among, redact, spellings
 from trimwick.core.setup import Setup
 from trimwick.core.version import SAMPLING
+from trimwick.models.chat_completions import call_of
+from trimwick.models.faults import as_text
 from trimwick.models.function_source import fingerprint_function
 from trimwick.models.module_source import fingerprint_module, import_current
+from trimwick.models.streams import parse
 
 _log = logging.getLogger("trimwick")
+_WRITTEN_CALL = re.compile(r"([\w.-]+)\((\{.*\})\)")
 
 
 class FunctionModel(Model):
@@ -120,4 +126,37 @@ def _as_reply(result: Any) -> Reply:
             f"the function returned a {type(result).__name__}. Return text or a trimwick.Reply.", fatal=True
         )
     visible, inline = split_reasoning(reply.text)
-    return replace(reply, text=visible, reasoning="\n".join(filter(None, (reply.reasoning, inline))))
+    reasoning = "\n".join(filter(None, (reply.reasoning, inline)))
+    try:
+        return _with_typed_calls(replace(reply, text=visible, reasoning=reasoning))
+    except (AttributeError, TypeError, ValueError, RecursionError):
+        raise RequestFailed(
+            "the function's Reply is malformed. `calls` takes a list of trimwick.ToolCall, and `extras` pairs of "
+            "a path and a text.",
+            fatal=True,
+        ) from None
+
+
+def _with_typed_calls(reply: Reply) -> Reply:
+    """As it will be stored, so that a guard, the judge and a later reader all see the same."""
+    written = [_WRITTEN_CALL.fullmatch(line) for line in reply.tool_calls.splitlines()]
+    given = [call_of(each) if isinstance(each, dict) else each for each in reply.calls]
+    if all(each and isinstance(parse(each[2]), dict) for each in written):
+        given += [ToolCall(name=each[1], arguments=parse(each[2])) for each in written if each]
+        reply = replace(reply, tool_calls="")
+    calls = tuple(
+        replace(
+            ToolCall.parse(str(each.id), str(each.name), _as_json(each.arguments)),
+            result=as_text(_as_json(each.result or "")),
+            error=str(each.error or ""),
+        )
+        for each in given
+    )
+    pairs = reply.extras.items() if isinstance(reply.extras, dict) else reply.extras
+    return replace(
+        reply, calls=calls, extras=tuple((str(path), as_text(_as_json(text))) for path, text in pairs)
+    )
+
+
+def _as_json(value: Any) -> Any:
+    return json.loads(json.dumps(value, default=str))

@@ -1,25 +1,32 @@
 """Any app behind a URL: a template makes the request, and a path finds the reply in the answer."""
 
 import json
-import re
 import uuid
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from trimwick.core.errors import ModelError
+from trimwick.core.failures import RequestFailed
 from trimwick.core.nouns import Message, Reply
-from trimwick.core.reasoning import split_reasoning
 from trimwick.core.setup import Setup
 from trimwick.core.version import SAMPLING
 from trimwick.core.wording import BLANK
+from trimwick.models import cookies
+from trimwick.models.app_answer import Answer, Paths
 from trimwick.models.endpoint import Endpoint
-from trimwick.models.faults import IN_A_ROW, as_text, excerpt
-from trimwick.models.transport import Events, Response
+from trimwick.models.faults import IN_A_ROW, as_text, error_in
+from trimwick.models.streams import CUT_SHORT
+from trimwick.models.transport import Response
 
 BLANKS = ("message", "messages", "history", "system", "conversation_id", "key")
-_NO = ("false", "no", "none", "null", "0")
-_ABSENT = object()
+
+
+class _Session(NamedTuple):
+    """What the app knows one conversation by."""
+
+    id: Any
+    jar: cookies.Jar
 
 
 class HttpModel(Endpoint):
@@ -27,13 +34,23 @@ class HttpModel(Endpoint):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(
-            setup, "request", "reply_path", "reasoning_path", "blocked_path", "conversation_path"
+            setup,
+            "request",
+            "reply_path",
+            "reasoning_path",
+            "blocked_path",
+            "conversation_path",
+            "private_paths",
         )
         version = self._version
         self._blanks = set(BLANK.findall(json.dumps(version.request)))
         in_url = set(BLANK.findall(self._url)) - {"key"}
         self._is_in_url = bool(in_url)
-        self.keeps_history = "conversation_id" in self._blanks | in_url
+        self.sends_id = "conversation_id" in self._blanks | in_url
+        self._sends_history = bool(self._blanks & {"messages", "history"})
+        # An app that is sent neither can only be keeping its session in a cookie.
+        self.keeps_history = self.sends_id or not self._sends_history
+        self._paths = Paths(version)
         has_prompt = version.system is not None or version.system_file is not None
         faults = {
             ("request", 'give the JSON to send, as in `request: {text: "{{message}}"}`.'): not self._blanks
@@ -51,7 +68,7 @@ class HttpModel(Endpoint):
                 "the system prompt would not be sent. Add {{system}}, or remove the prompt.",
             ): has_prompt and not self._blanks & {"system", "messages"},
             ("conversation_path", "the id would not be sent. Put {{conversation_id}} in `request`."): (
-                version.conversation_path and not self.keeps_history
+                version.conversation_path and not self.sends_id
             ),
         } | {
             (name, "this would not be sent. Put it in `request`."): name in version.sampling
@@ -62,84 +79,89 @@ class HttpModel(Endpoint):
                 raise setup.error(setting, problem)
 
     async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
-        history = [
-            {"role": each["role"], "content": each["content"]}
-            for each in messages
-            if each["role"] != "system"
-        ]
-        is_later = len(history) > 1
-        if is_later and not (self.keeps_history or self._blanks & {"messages", "history"}):
-            raise ModelError(
-                "the app would not see the earlier turns. Add {{messages}}, {{history}} or {{conversation_id}} "
-                f"at {self._setup.place('request')}."
-            )
-        conversation = next(
-            (json.loads(each["state"]) for each in reversed(messages) if "state" in each), None
-        )
-        if conversation is None and self.keeps_history and not self._version.conversation_path:
-            conversation = str(uuid.uuid4())
+        plain = [{"role": each["role"], "content": each["content"]} for each in messages]
+        history = [each for each in plain if each["role"] != "system"]
+        is_later, access = len(history) > 1, self._access
+        session = self._session_of(messages, is_later=is_later)
         values = {
             "message": messages[-1]["content"],
-            "messages": [{"role": each["role"], "content": each["content"]} for each in messages],
+            "messages": plain,
             "history": history[:-1],
             "system": "\n\n".join(each["content"] for each in messages if each["role"] == "system"),
-            "conversation_id": conversation,
-            "key": self._key,
+            "conversation_id": session.id,
+            "key": access.key,
         }
-        url = BLANK.sub(quote(str(conversation or ""), safe=""), self._keyed_url) if self._is_in_url else None
+        url = BLANK.sub(quote(str(session.id or ""), safe=""), access.url) if self._is_in_url else access.url
+        jar = session.jar
         try:
-            response = await self._transport.post(_fill(self._version.request, values), url)
-            return self._read(response, conversation)
-        except ModelError as error:
+            response = await self._transport.post(
+                url, cookies.with_cookies(access.headers, jar), _fill(self._version.request, values)
+            )
+            jar = cookies.updated(jar, response.headers)
+            answer = Answer(
+                response, self._paths, [each["content"] for each in history if each["role"] == "user"]
+            )
+            reply = self._read(response, answer, session.id, cookies.tokens_in(session.jar, jar))
+        except RequestFailed as error:
             if is_later and self.keeps_history and not error.throttled:
                 # The app may have taken the turn, and a second copy of it would make another conversation.
                 error.retry = False
+            await self._complete(error, access, cookies.tokens_in(session.jar, jar))
             raise
+        reply = self._redactor.reply(reply, cookies.tokens_in(session.jar, jar))
+        return replace(reply, state=self._state_of(_Session(answer.conversation or session.id, jar)))
 
-    def _read(self, response: Response, conversation: Any) -> Reply:
-        version, body = self._version, response.body
-        parts = [each for each in body if each != "[DONE]"] if isinstance(body, Events) else [body]
+    def _read(self, response: Response, answer: Answer, id_: Any, tokens: Sequence[str]) -> Reply:
+        """`tokens` are the cookies' values, which an error may quote."""
+        reply = answer.reply()
+        try:
+            if answer.is_blocked or self._faults.is_blocked(response, error_in(response.body), tokens):
+                return replace(reply, stop="blocked")
+            if answer.ends_in_half_an_event:
+                raise RequestFailed(CUT_SHORT, retry=True)
+            if not answer.has_text:
+                raise self._nothing_at("reply_path", response, tokens)
+            if self._version.conversation_path and answer.conversation is None and id_ is None:
+                raise self._nothing_at("conversation_path", response, tokens)
+        except RequestFailed as error:
+            # The app's error page goes to its user, like any other answer.
+            error.partial = replace(reply, stop="cut_off") if reply.outputs() else None
+            raise
+        return reply
 
-        def found(path: str | None) -> list[Any]:
-            return [value for part in parts if path and (value := _follow(part, path)) is not _ABSENT]
-
-        is_blocked = any(each and str(each).lower() not in _NO for each in found(version.blocked_path))
-        texts = found(version.reply_path)
-        if version.reply_path == ".":  # Text that happens to be JSON, such as 1.10, stays as it was written.
-            written = (
-                [each for each in body.texts if each != "[DONE]"]
-                if isinstance(body, Events)
-                else [response.text]
-            )
-            is_json = "json" in response.headers.get("Content-Type", "") or isinstance(body, Events)
-            texts = [
-                part if is_json and isinstance(part, str) else text
-                for part, text in zip(parts, written, strict=True)
-            ]
-        if not is_blocked:
-            is_blocked = bool(self._faults.check(response))
-        if not texts and not is_blocked:
-            raise self._nothing_at("reply_path", body)
-        if any(isinstance(text, dict | list) for text in texts):
-            raise self._nothing_at("reply_path", body)
-        if version.conversation_path:
-            conversation = next(filter(None, found(version.conversation_path)), conversation)
-            if conversation is None and not is_blocked:
-                raise self._nothing_at("conversation_path", body)
-        visible, inline = split_reasoning("".join(as_text(text) for text in texts if text is not None))
-        reasoning = "".join(map(as_text, filter(None, found(version.reasoning_path))))
-        return Reply(
-            text=visible,
-            reasoning="\n".join(filter(None, (reasoning, inline))),
-            stop="blocked" if is_blocked else "finished",
-            state="" if conversation is None else json.dumps(conversation),
-        )
-
-    def _nothing_at(self, setting: str, body: Any) -> ModelError:
-        return ModelError(
-            f"the answer has no text at that path: {excerpt(body)}. Check {self._setup.place(setting)}.",
+    def _nothing_at(self, setting: str, response: Response, tokens: Sequence[str]) -> RequestFailed:
+        problem, cure = "the answer has no text at that path", f"Check {self._setup.place(setting)}."
+        return RequestFailed(
+            f"{problem}: {self._faults.excerpt(response.body, tokens)}. {cure}",
+            unquoted=f"{problem}. {cure}",
             fatal_in_a_row=IN_A_ROW,
         )
+
+    def _state_of(self, session: _Session) -> str:
+        """The id as JSON. Cookies follow on a second line, encrypted, since the state is stored."""
+        id_ = "" if session.id is None else json.dumps(session.id)
+        if not session.jar:
+            return id_
+        is_a_cookie = any(value and value in id_ for value in cookies.tokens_in(session.jar))
+        return f"{'' if is_a_cookie else id_}\n{cookies.encrypt(session, self._setup.cookie_key())}"
+
+    def _session_of(self, messages: Sequence[Message], *, is_later: bool) -> _Session:
+        state = next((each["state"] for each in reversed(messages) if "state" in each), "")
+        id_, _, encrypted = state.partition("\n")
+        opened = cookies.decrypt(encrypted, self._setup.cookie_key()) if encrypted else None
+        session = _Session(*opened) if isinstance(opened, list) else _Session(json.loads(id_ or "null"), {})
+        if encrypted and not opened and self.keeps_history and session.id is None:
+            raise RequestFailed(
+                "the app's cookies ended with the process that got them. Start another conversation."
+            )
+        if is_later and not (self.sends_id or self._sends_history or cookies.has_a_session(session.jar)):
+            raise RequestFailed(
+                "the app would not see the earlier turns, and it set no session cookie. Add {{messages}}, "
+                f"{{{{history}}}} or {{{{conversation_id}}}} at {self._setup.place('request')}."
+            )
+        if session.id is None and self.sends_id and not self._version.conversation_path:
+            return session._replace(id=str(uuid.uuid4()))
+        return session
 
 
 def _fill(template: Any, values: Mapping[str, Any]) -> Any:
@@ -155,13 +177,3 @@ def _fill(template: Any, values: Mapping[str, Any]) -> Any:
     if whole := BLANK.fullmatch(template):
         return values[whole[1]]
     return BLANK.sub(lambda blank: as_text(values[blank[1]] or ""), template)
-
-
-def _follow(value: Any, path: str) -> Any:
-    """`choices.0.text` and `$.choices[0].text` are the same, -1 is the last item, and `.` is the whole answer."""
-    for step in re.findall(r"[^.\[\]]+", path.removeprefix("$")):
-        try:
-            value = value[int(step)] if isinstance(value, list) else value[step]
-        except (LookupError, TypeError, ValueError):
-            return _ABSENT
-    return value

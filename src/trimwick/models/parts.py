@@ -16,7 +16,9 @@ _FILTERED = re.compile(
 )
 _IS_REASONING = re.compile(r"reasoning|think|thought")
 # Encoded data and bookkeeping, in which a short term could turn up by chance.
-_NOT_TEXT = re.compile(r"type|role|index|status|format|channel|data|(?:\w+_)?(?:id|signature)|encrypted_\w+|b64_json")
+_NOT_TEXT = re.compile(
+    r"type|role|index|status|format|channel|data|(?:\w+_)?(?:id|signature)|encrypted_\w+|b64_json"
+)
 
 
 class Parts:
@@ -58,7 +60,11 @@ def _texts_in(path: str, value: Any) -> Iterator[tuple[str, str]]:
     elif isinstance(value, list):
         for index, item in enumerate(value):
             yield from _texts_in(f"{path}.{index}", item)
-    elif isinstance(value, str) and value and not re.match(r"data:(?:image|audio|video)/[\w.+-]+;base64,", value):
+    elif (
+        isinstance(value, str)
+        and value
+        and not re.match(r"data:(?:image|audio|video)/[\w.+-]+;base64,", value)
+    ):
         yield path, value
 
 

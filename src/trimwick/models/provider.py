@@ -10,10 +10,9 @@ from trimwick.core.nouns import Message, Reply
 from trimwick.core.setup import Setup
 from trimwick.models.endpoint import Endpoint
 from trimwick.models.faults import error_in
-from trimwick.models.streams import Events
+from trimwick.models.streams import CUT_SHORT, Events
 from trimwick.models.transport import Response
 
-CUT_SHORT = "the stream ended before the reply did."
 _WRONG_SHAPE = (AttributeError, LookupError, TypeError, RecursionError)
 _LEAST_CHARACTERS_TO_CHECK = 2000
 
@@ -96,7 +95,9 @@ class Provider(Endpoint):
         reply: Reply | None = None
         with suppress(*_WRONG_SHAPE):
             if isinstance(body, Events):
-                unread = [text for text, event in zip(body.texts, body, strict=True) if not isinstance(event, dict)]
+                unread = [
+                    text for text, event in zip(body.texts, body, strict=True) if not isinstance(event, dict)
+                ]
                 body, has_stopped = self._assemble(body)
                 is_whole = (has_stopped or response.body.is_done) and not any(map(str.strip, unread))
             elif isinstance(body, list):

@@ -59,7 +59,9 @@ class Responses(Api):
             elif kind in ("response.output_item.added", "response.output_item.done"):
                 items[place] = dict(event["item"])
             elif kind == "response.output_text.annotation.added":
-                items.setdefault("annotations", {"type": "annotations", "found": []})["found"] += [event["annotation"]]
+                items.setdefault("annotations", {"type": "annotations", "found": []})["found"] += [
+                    event["annotation"]
+                ]
             elif piece := _PIECES.get(kind.removeprefix("response.").removesuffix(".delta")):
                 place = piece[0] if place is None else place
                 items.setdefault(place, {"type": piece[0]})
@@ -88,7 +90,12 @@ class Responses(Api):
 def _with_pieces(item: Json, pieces: Mapping[str, list[str]]) -> Json:
     texts = {name: "".join(each) for name, each in pieces.items()}
     if texts and item.get("type") == "message":
-        return item | {"content": [texts, *({"annotations": each.get("annotations")} for each in item.get("content") or ())]}
+        return item | {
+            "content": [
+                texts,
+                *({"annotations": each.get("annotations")} for each in item.get("content") or ()),
+            ]
+        }
     return item | texts
 
 
@@ -142,7 +149,9 @@ def _call_of(item: Json) -> ToolCall:
     if tool not in _RUN_BY_THE_PROVIDER:
         return call
     result = "" if tool == "image_generation" else _result_of(item)
-    return replace(call, result=result or str(item.get("status") or "ran"), error=as_text(item.get("error") or ""))
+    return replace(
+        call, result=result or str(item.get("status") or "ran"), error=as_text(item.get("error") or "")
+    )
 
 
 def _result_of(item: Json) -> str:

@@ -59,7 +59,9 @@ class _TooLarge(Exception):
 
 
 class Transport:
-    def __init__(self, url: str, timeout: float, tls: ssl.SSLContext | None, hide: Callable[[str], str]) -> None:
+    def __init__(
+        self, url: str, timeout: float, tls: ssl.SSLContext | None, hide: Callable[[str], str]
+    ) -> None:
         """`hide` removes credentials from a text. Every request goes to the host of `url`."""
         self._url, self._timeout, self._tls, self._hide = url, timeout, tls, hide
         self._proxy = proxy_for(url)
@@ -96,7 +98,9 @@ class Transport:
                 ) as response,
             ):
                 kind = response.headers.get("Content-Type", "")
-                await _read(response, MAX_STREAM_BYTES if kind.startswith(_STREAMS) else MAX_REPLY_BYTES, chunks)
+                await _read(
+                    response, MAX_STREAM_BYTES if kind.startswith(_STREAMS) else MAX_REPLY_BYTES, chunks
+                )
         except Exception as error:
             failure = self._explain(error)
             if response is None:
@@ -135,7 +139,9 @@ class Transport:
                     f"timed out after {self._timeout:g} s. If the model is slow, raise `timeout`.", retry=True
                 )
             case _TooLarge():
-                return RequestFailed(f"the reply ran past the limit of {error.args[0] >> 20} MiB. Set `max_tokens`.")
+                return RequestFailed(
+                    f"the reply ran past the limit of {error.args[0] >> 20} MiB. Set `max_tokens`."
+                )
             case aiohttp.ClientConnectorCertificateError():
                 cause = self._safe(getattr(error.certificate_error, "verify_message", "")).rstrip(".")
                 cure = (
@@ -145,7 +151,9 @@ class Transport:
                 )
                 return RequestFailed(f"the certificate is not trusted ({cause}). {cure}", fatal=True)
             case aiohttp.ClientSSLError():
-                return RequestFailed(f"TLS failed: {self._safe(error.os_error)}. Check `base_url`.", fatal=True)
+                return RequestFailed(
+                    f"TLS failed: {self._safe(error.os_error)}. Check `base_url`.", fatal=True
+                )
             case aiohttp.ClientConnectorError():
                 return self._unreachable(error.os_error)
             case aiohttp.ClientHttpProxyError():
@@ -156,7 +164,9 @@ class Transport:
                     fatal=True,
                 )
             case aiohttp.InvalidURL():
-                return RequestFailed("the address is not valid. Check `base_url`, and any proxy's.", fatal=True)
+                return RequestFailed(
+                    "the address is not valid. Check `base_url`, and any proxy's.", fatal=True
+                )
             case aiohttp.ClientError():
                 # A malformed answer is quoted in it.
                 said = error.message if isinstance(error, aiohttp.ClientResponseError) else error

@@ -3,6 +3,7 @@
 import asyncio
 import hmac
 import logging
+import traceback
 from collections.abc import Awaitable, Callable
 
 from aiohttp import web
@@ -10,6 +11,7 @@ from aiohttp import web
 from trimwick.calls.waiting import Stopped
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import ModelError, TrimwickError
+from trimwick.core.failures import is_too_long
 from trimwick.core.project import Project
 from trimwick.measure.serving import Service
 from trimwick.web import completions
@@ -84,13 +86,26 @@ def _app(service: Service, token: str | None, max_bytes: int) -> web.Application
         except web.HTTPException as error:
             return _error(error.status, f"{error.reason}. POST to /v1/chat/completions.")
         except completions.BadRequest as error:
-            return _error(400, str(error))
-        except (ModelError, Stopped) as error:  # An endpoint's error can quote the prompt, so it stays here.
+            return _error(400, str(error), param=error.param)
+        except (ModelError, Stopped) as error:
+            if isinstance(error, ModelError) and is_too_long(error):
+                message = "The conversation is longer than the model's context length. Shorten it."
+                return _error(400, message, param="messages", code="context_length_exceeded")
             _log.warning("%s gave no reply: %s", service.version, error)
             return _error(502, "The model gave no reply. Try again later.")
+        except Exception as error:  # aiohttp would log its message, which can quote the prompt.
+            where = traceback.extract_tb(error.__traceback__)[-1]
+            _log.error(
+                "%s raised %s in %s, line %s.",
+                service.version,
+                type(error).__name__,
+                where.filename,
+                where.lineno,
+            )
+            return _error(500, "The server failed. Try again later.")
 
     async def chat(request: web.Request) -> web.Response:
-        asked = completions.read_request(await request.read())
+        asked = completions.read_request(await request.read(), service.response_format)
         reply = await service.answer(asked.turns, asked.replies)
         headers = {"X-Trimwick-Ignored": ", ".join(asked.ignored)} if asked.ignored else {}
         if asked.stream:
@@ -98,12 +113,26 @@ def _app(service: Service, token: str | None, max_bytes: int) -> web.Application
             return web.Response(text=stream, content_type="text/event-stream", headers=headers)
         return web.json_response(completions.completion(service.version, reply), headers=headers)
 
+    model = {"id": service.version, "object": "model", "created": 0, "owned_by": "trimwick"}
+
     async def models(_: web.Request) -> web.Response:
-        model = {"id": service.version, "object": "model", "created": 0, "owned_by": "trimwick"}
         return web.json_response({"object": "list", "data": [model]})
 
+    async def one_model(request: web.Request) -> web.Response:
+        if request.match_info["id"] != service.version:
+            return _error(
+                404, f"The only model here is {service.version}.", param="model", code="model_not_found"
+            )
+        return web.json_response(model)
+
     app = web.Application(middlewares=[admit], client_max_size=max_bytes)
-    app.add_routes([web.post("/v1/chat/completions", chat), web.get("/v1/models", models)])
+    app.add_routes(
+        [
+            web.post("/v1/chat/completions", chat),
+            web.get("/v1/models", models),
+            web.get("/v1/models/{id:.+}", one_model),
+        ]
+    )
     return app
 
 
@@ -124,8 +153,8 @@ def _refusal(request: web.Request, token: str | None) -> tuple[int, str] | None:
     return None
 
 
-def _error(status: int, message: str) -> web.Response:
+def _error(status: int, message: str, *, param: str | None = None, code: str | None = None) -> web.Response:
     kind = "server_error" if status >= 500 else "invalid_request_error"
     return web.json_response(
-        {"error": {"message": message, "type": kind, "param": None, "code": None}}, status=status
+        {"error": {"message": message, "type": kind, "param": param, "code": code}}, status=status
     )

@@ -1,0 +1,197 @@
+"""Reads an `http` app's answer. All of it reaches the user's side, but for the paths that are declared private."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from itertools import groupby
+from typing import Any
+
+from trimwick.core.nouns import Reply
+from trimwick.core.version import Version
+from trimwick.models.faults import as_text
+from trimwick.models.streams import Events, join_pieces
+from trimwick.models.transport import Response
+
+Place = tuple[str | int, ...]
+"""The keys and indexes that lead to one value."""
+
+_HEADERS, _TEXT = "(headers)", "(text)"
+_MOST_REPEATS = 3
+"""A word that more events than this repeat is a field of each, and no piece of a text."""
+_NO = re.compile(r"false|no|none|null|0(?:\.0*)?", re.IGNORECASE)
+# What servers and proxies add, whose dates and counts could match a short term by chance; and credentials.
+_NOT_THE_APPS_WORDS = re.compile(
+    r"date|server|via|vary|age|allow|etag|expires|pragma|connection|keep-alive|last-modified|transfer-encoding"
+    r"|content-(?!disposition).*|accept-.*|access-control-.*|cross-origin-.*|cache-.*|strict-transport-security"
+    r"|.*-policy|alt-svc|nel|report-to|retry-after.*|server-timing|trace(?:parent|state)|cf-.*|.*rate-?limit.*"
+    r"|x-(?:powered-by|cache.*|frame-options|content-type-options|xss-protection|accel-.*|am[az].*|envoy-.*|vercel-.*)"
+    r"|.*-(?:id|time|ms)|.*(?:cookie|token|authorization|authenticate)",
+    re.IGNORECASE,
+)
+
+
+class Paths:
+    """A version's paths, as steps."""
+
+    def __init__(self, version: Version) -> None:
+        self.reply = _steps(version.reply_path)
+        self.reasoning = _steps(version.reasoning_path)
+        self.blocked = _steps(version.blocked_path)
+        self.conversation = _steps(version.conversation_path)
+        self.private = list(map(_steps, version.private_paths or ()))
+        named = (self.reply, self.reasoning, self.blocked, self.conversation, *self.private)
+        self.keys = {step for steps in named for step in steps or ()} | {_HEADERS}
+        """The project wrote these, so they tell nothing."""
+
+
+class Answer:
+    def __init__(self, response: Response, paths: Paths, asked: Collection[str]) -> None:
+        """`asked` holds the user's messages, an exact echo of which is not the app's own."""
+        self._response, self._paths = response, paths
+        self._asked = {each.strip() for each in asked}
+        self._is_stream = isinstance(response.body, Events)
+        self._written: list[str] = response.body.texts if self._is_stream else [response.text]
+        self._parts = list(map(_parse, self._written))
+        self.is_blocked = any(each and not _NO.fullmatch(str(each)) for each in self._at(paths.blocked))
+        self.conversation = next(filter(None, self._at(paths.conversation)), None)
+
+    @property
+    def has_text(self) -> bool:
+        if self._paths.reply == []:
+            return bool(self._parts)
+        found = self._at(self._paths.reply)
+        return bool(found) and all(map(_is_scalar, found))
+
+    @property
+    def ends_in_half_an_event(self) -> bool:
+        *earlier, last = self._parts or [None]
+        is_json = any(isinstance(each, dict) for each in earlier)
+        return is_json and isinstance(last, str) and self._written[-1].startswith("{")
+
+    def reply(self) -> Reply:
+        """Its text is never searched for reasoning: the app sent that to its user, tags and all."""
+        text, earlier = join_pieces(list(self._pieces()))
+        reasoning, more = join_pieces([as_text(each) for each in self._at(self._paths.reasoning) if each])
+        rest: dict[bool, defaultdict[Place, list[Any]]] = {False: defaultdict(list), True: defaultdict(list)}
+        for is_private, place, value in self._other_values():
+            rest[is_private][place].append(value)
+        shown, private = (self._lines(rest[each], text.strip()) for each in (False, True))
+        return Reply(
+            text=text.strip(),
+            reasoning="\n".join(filter(None, (reasoning, *more, *(line for _, line in private)))),
+            extras=(*(("earlier_text", each) for each in earlier), *shown),
+            stop="blocked" if self.is_blocked else "finished",
+        )
+
+    def _at(self, steps: list[str] | None) -> list[Any]:
+        return [value for part in self._parts for _, value in _find(part, steps)]
+
+    def _pieces(self) -> Iterator[str]:
+        is_json = self._is_stream or "json" in self._response.headers.get("Content-Type", "")
+        for part, written in zip(self._parts, self._written, strict=True):
+            if (
+                self._paths.reply == []
+            ):  # Text that happens to be JSON, such as 1.10, stays as it was written.
+                yield part if is_json and isinstance(part, str) else written
+            else:
+                found = (value for _, value in _find(part, self._paths.reply))
+                yield "\n".join(as_text(each) for each in found if each is not None and _is_scalar(each))
+
+    def _other_values(self) -> Iterator[tuple[bool, Place, Any]]:
+        """Whether it is private, its place, and the value; which is None for a key that holds no text itself."""
+        paths, headers = self._paths, self._response.headers
+        for part in self._parts if paths.reply != [] else ():
+            read = {place for place, value in _find(part, paths.reply) if _is_scalar(value)}
+            read |= {place for place, _ in _find(part, paths.reasoning)}
+            yield from _walk(part, read, paths.private)
+        for name, value in headers.items():
+            if not _NOT_THE_APPS_WORDS.fullmatch(name):
+                yield from _walk({_HEADERS: {name.lower(): value}}, (), paths.private)
+        for line in self._response.body.other_lines if self._is_stream else ():
+            yield False, ("(stream)", 0), line
+
+    def _lines(self, values: dict[Place, list[Any]], reply: str) -> Iterator[tuple[str, str]]:
+        """A path and a text for each value, after its key, which can tell as much as the value."""
+        for place, found in values.items():
+            key = place[-1] if place and isinstance(place[-1], str) else ""
+            key = "" if key.strip() in self._asked else key
+            texts = [each for each in _texts_of(found, self._asked) if each.strip() != reply]
+            path = ".".join(map(str, place)) or _TEXT
+            if texts:
+                yield from ((path, f"{key}: {text}" if key else text) for text in texts)
+            elif key and key not in self._paths.keys:
+                yield path, key
+
+
+def _texts_of(values: list[Any], asked: Collection[str]) -> list[str]:
+    """What one place held. Over a stream's events, that may be pieces of one text or texts of their own."""
+    pieces: list[str] = []
+    for piece, run in groupby(each for each in values if isinstance(each, str)):
+        repeats = len(list(run))
+        # An echo can open a stream. Later, the same words may be a piece of the app's own text.
+        if pieces or piece.strip() not in asked:
+            pieces += [piece] * (1 if repeats > _MOST_REPEATS and len(piece) > 2 else repeats)
+    if "".join(pieces).strip() in asked:
+        pieces = []
+    others = [json.dumps(each) for each in values if each is not None and not isinstance(each, str)]
+    text, earlier = join_pieces(pieces)
+    # Run together, two texts could hide a term that ends one of them.
+    apart = dict.fromkeys([*(pieces if text == "".join(pieces) else ()), *others])
+    return list(filter(None, dict.fromkeys((text, *earlier, "\n".join(apart)))))
+
+
+def _walk(
+    whole: Any, skipped: Collection[Place], private_paths: list[list[str] | None]
+) -> Iterator[tuple[bool, Place, Any]]:
+    private = {place for steps in private_paths for place, _ in _find(whole, steps)}
+    waiting: list[tuple[bool, Place, Any]] = [(False, (), whole)]
+    while waiting:
+        is_private, place, value = waiting.pop()
+        is_private = is_private or place in private
+        is_text = _is_scalar(value) and place not in skipped
+        yield is_private, place, value if is_text else None
+        if place not in skipped:
+            waiting += [(is_private, (*place, key), item) for key, item in reversed(_items(value))]
+
+
+def _steps(path: str | None) -> list[str] | None:
+    """`choices.0.text` and `$.choices[0].text` are the same, and `.` is the whole answer."""
+    return re.findall(r"[^.\[\]]+", path.removeprefix("$")) if path else None
+
+
+def _find(whole: Any, steps: list[str] | None) -> list[tuple[Place, Any]]:
+    """-1 is the last item, and `*` is every key or index."""
+    found: list[tuple[Place, Any]] = [] if steps is None else [((), whole)]
+    for step in steps or ():
+        found = [
+            ((*place, key), item)
+            for place, value in found
+            for key, item in _items(value)
+            if step in ("*", str(key)) or (isinstance(key, int) and step == str(key - len(value)))
+        ]
+    return found
+
+
+def _items(value: Any) -> list[tuple[str | int, Any]]:
+    return list(
+        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    )
+
+
+def _is_scalar(value: Any) -> bool:
+    return not isinstance(value, dict | list)
+
+
+def _parse(text: str) -> Any:
+    """Loses nothing that was written: 49.50 keeps its zero, and a key that comes twice keeps both values."""
+    try:
+        return json.loads(text, parse_float=str, object_pairs_hook=_with_every_pair)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _with_every_pair(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    overwritten = [{key: value} for key, value in pairs if found[key] is not value]
+    return found | {"(repeated)": overwritten} if overwritten else found

@@ -1,0 +1,81 @@
+"""One conversation's cookies. Between turns they are encrypted, with a key that is never stored."""
+
+import base64
+import json
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+Jar = dict[str, str]
+"""Values by name. Every request of a version goes to one address, so domains and paths need no keeping."""
+
+_NO_SESSION = re.compile(
+    r"__?cf\w*|cf_\w+|AWS[AE]LB\w*(?:-\d+)?|ARRAffinity\w*|\w*GatewayAffinity\w*|GCI?LB|INGRESSCOOKIE|SERVERID"
+    r"|BIGipServer.*|_ga\w*|_gid|.*[cx]srf.*",
+    re.IGNORECASE,
+)
+"""What load balancers, CDNs, analytics and CSRF checks set."""
+_LIKE_A_TOKEN = re.compile(r".*\d.*|.{16,}")
+
+
+def updated(jar: Jar, headers: Mapping[str, str]) -> Jar:
+    """The jar after a response."""
+    jar = dict(jar)
+    for line in (value for header, value in headers.items() if header.lower() == "set-cookie"):
+        (name, value), *attributes = _pairs(line)
+        if _has_expired({key.lower(): text for key, text in attributes}):
+            jar.pop(name, None)
+        elif name and (name + value).isprintable():
+            jar[name] = value
+    return jar
+
+
+def with_cookies(headers: dict[str, str], jar: Jar) -> dict[str, str]:
+    """A cookie that the app has set takes the place of one in the version's own `Cookie` header."""
+    if not jar:
+        return headers
+    cookies = dict(_pairs(headers.get("Cookie", ""))) | jar
+    return headers | {"Cookie": "; ".join(f"{name}={value}" for name, value in cookies.items() if name)}
+
+
+def has_a_session(jar: Jar) -> bool:
+    return not all(map(_NO_SESSION.fullmatch, jar))
+
+
+def tokens_in(*jars: Jar) -> list[str]:
+    """The values that could be credentials, unlike `theme=standard`."""
+    return [value.strip('"') for jar in jars for value in jar.values() if _LIKE_A_TOKEN.fullmatch(value)]
+
+
+def encrypt(value: object, key: str) -> str:
+    import pyrage
+
+    reader = pyrage.x25519.Identity.from_str(key).to_public()
+    return base64.b64encode(pyrage.encrypt(json.dumps(value).encode(), [reader])).decode()
+
+
+def decrypt(text: str, key: str) -> object:
+    """None if another process encrypted it."""
+    import pyrage
+
+    try:
+        return json.loads(pyrage.decrypt(base64.b64decode(text), [pyrage.x25519.Identity.from_str(key)]))
+    except (pyrage.DecryptError, ValueError):
+        return None
+
+
+def _pairs(line: str) -> list[tuple[str, str]]:
+    """`http.cookies` would drop a whole cookie for one attribute that it does not know, and quote values anew."""
+    return [
+        (name.strip(), value.strip()) for name, _, value in (each.partition("=") for each in line.split(";"))
+    ]
+
+
+def _has_expired(attributes: Mapping[str, str]) -> bool:
+    with suppress(KeyError, ValueError):
+        return int(attributes["max-age"]) <= 0
+    with suppress(KeyError, ValueError, OverflowError):
+        return parsedate_to_datetime(attributes["expires"]).timestamp() <= time.time()
+    return False
