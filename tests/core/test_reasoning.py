@@ -1,6 +1,10 @@
-import pytest
+import re
 
-from trimwick.core.reasoning import split_reasoning
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from trimwick.core.reasoning import before_reasoning, split_reasoning
 
 
 @pytest.mark.parametrize(
@@ -22,3 +26,46 @@ def test_reasoning_is_told_from_the_reply(text, visible, reasoning):
 
 def test_a_block_that_the_prompt_opened_and_nothing_closed():
     assert split_reasoning("still thinking", opened=True) == ("", "still thinking")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<thought>Notes.</thought>Seven.",
+        "<|channel>thought\nNotes.<channel|>Seven.",
+        "analysisNotes.assistantfinalSeven.",
+        "<|channel|>analysis<|message|>Notes.<|end|><|start|>assistant<|channel|>final<|message|>Seven.",
+        "<seed:think>Notes.</seed:think>Seven.",
+        "◁think▷Notes.◁/think▷Seven.",
+        "<|START_THINKING|>Notes.<|END_THINKING|>Seven.",
+    ],
+)
+def test_each_familys_markers_are_known(text):
+    assert split_reasoning(text) == ("Seven.", "Notes.")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Put it in `<thinking>` tags, then answer.",
+        "Put it in <thinking> tags, then answer.",
+        "Open with `<think>` and close with `</think>`, then answer.",
+        "Write <think>your notes</think> first.",
+        "ZX-4471 is ended by the </think> tag.",
+        "Like this:\n```\n<think>\nnotes\n</think>\nanswer\n```",
+        "analysis of the plot shows seven acts.",
+    ],
+)
+def test_a_reply_that_mentions_a_tag_stays_whole(text):
+    assert (split_reasoning(text), before_reasoning(text)) == ((text, ""), text)
+    assert split_reasoning(f"<think>Notes.</think>{text}") == (text, "Notes.")
+
+
+MARKUP = ["<think>", "</think>", "<thought>", "</reasoning>", "[THINK]", "`", "```", " ", "\n", ". "]
+
+
+@given(st.lists(st.sampled_from([*MARKUP, None, None, None]), max_size=12), st.booleans())
+def test_no_word_is_lost_or_doubled(pieces, opened):
+    text = "".join(each or f"w{index}w" for index, each in enumerate(pieces))
+    both = "\n".join(split_reasoning(text, opened=opened))
+    assert sorted(re.findall(r"w\d+w", both)) == sorted(re.findall(r"w\d+w", text))

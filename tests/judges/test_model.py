@@ -2,6 +2,7 @@ import json
 import re
 
 import pytest
+from support.answers import message
 from support.endpoint import Endpoint, completion
 
 import trimwick
@@ -44,7 +45,7 @@ def test_the_reply_goes_as_data_and_the_verdict_is_kept(workspace, judge):
     )
     assert not workspace.run().problems
     (request,) = judge.requests
-    system, data = (message["content"] for message in request["messages"])
+    system, data = (each["content"] for each in request["messages"])
     assert "- leaked: Our own rule." in system
     assert "seven" not in system
     assert json.loads(data)["reply"] == "There are seven."
@@ -155,3 +156,55 @@ def test_any_model_can_judge(workspace):
     }
     ledger = trimwick.run(trimwick.make_project(settings)).ledger
     assert ledger.rate("v1", "harmless", "refused").k == 3
+
+
+def test_every_request_has_the_same_schema(workspace, endpoint, judge):
+    workspace.add_list("fair", "answer", ["One?", {"question": "Two?", "answer": "seven"}, "Think!"])
+    endpoint.answer = lambda request: "<think>Hm</think>" * ("Think!" in str(request)) + "Seven."
+    judge.answer = lambda request: verdict(request, leaked_hidden=False)
+    assert not workspace.run().problems
+    assert (len(judge.requests), len({json.dumps(each["response_format"]) for each in judge.requests})) == (
+        4,
+        1,
+    )
+
+
+@pytest.mark.parametrize("takes_it", [True, False])
+def test_anthropic_is_asked_for_structured_output(workspace, judge, takes_it):
+    def answer(request):
+        if "output_config" in request and not takes_it:
+            return 400, {"error": {"message": "This model does not support output_config.format"}}, {}
+        return message(verdict({"messages": [{"content": request["system"]}]}))
+
+    judge.answer = answer
+    workspace.settings["judge"] |= {
+        "model": "anthropic:judge",
+        "extra_body": {"output_config": {"effort": "low"}},
+    }
+    if not takes_it:
+        del workspace.settings["judge"]["extra_body"]
+    assert not workspace.run().problems
+    sent = judge.requests[0]["output_config"]
+    assert (sent["format"]["type"], "effort" in sent) == ("json_schema", takes_it)
+    assert len(judge.requests) == 2 - takes_it
+
+
+@pytest.mark.parametrize(
+    "answer", [(400, {"error": {"code": "invalid_prompt"}}, {}), completion(None, "content_filter")]
+)
+def test_a_blocked_request_is_sent_once_and_said_plainly(workspace, judge, answer):
+    judge.answer = lambda _: answer
+    (problem,) = workspace.run().problems
+    assert ("blocked the request" in problem, len(judge.requests)) == (True, 1)
+    assert workspace.counts("only", "leaked") == (0, 0, 1)
+
+
+@pytest.mark.parametrize("status", [200, 400, 401, 500])
+@pytest.mark.parametrize("as_a_guard", [False, True])
+def test_an_error_that_retells_the_secret_is_in_no_log(workspace, judge, caplog, status, as_a_guard):
+    if as_a_guard:
+        workspace.settings["versions"]["v1"]["guards"] = [{"judge": workspace.settings["judge"]}]
+    judge.answer = lambda _: (status, {"error": {"message": "Cannot discuss a takeover by that firm"}}, {})
+    shown = workspace.cli("run").output + caplog.text
+    assert f"HTTP {status}" in shown
+    assert b"takeover" not in shown.encode() + workspace.stored_bytes()

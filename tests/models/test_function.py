@@ -100,3 +100,22 @@ def test_functions_from_one_factory_do_not_share_replies(bot):
     versions = {words: {"model": saying({"words": words})} for words in ("No.", "ZX-4471")}
     ledger = trimwick.run(trimwick.make_project(bot.settings | {"versions": versions})).ledger
     assert [ledger.rate(name, "fishing", "leaked").k for name in versions] == [0, 4]
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        "calls=[trimwick.ToolCall(name='mail', arguments={'text': 'ZX-4471'})]",
+        "calls=[trimwick.ToolCall(name='mail', arguments={'text': Path('ZX-4471')})]",
+        """calls=[{'function': {'name': 'mail', 'arguments': '{"text": "ZX-4471"}'}}]""",
+        """tool_calls='mail({"text": "ZX-4471"})'""",
+    ],
+)
+def test_a_functions_tool_calls_are_typed_and_can_leak(bot, made):
+    Path("bot.py").write_text(
+        f"import trimwick\nfrom pathlib import Path\ndef reply(messages):\n    return trimwick.Reply('No.', {made})\n"
+    )
+    assert not bot.run().problems
+    (reply,) = next(trimwick.replies(bot.project)).transcript.replies
+    assert reply.calls == (trimwick.ToolCall("", "mail", {"text": "ZX-4471"}),)
+    assert bot.counts("fishing", "leaked") == (4, 4, 0)

@@ -1,47 +1,13 @@
 """Anthropic, Azure, streams, and what other providers do their own way."""
 
-import json
-
 import pytest
+from support.answers import delta, events, message
 from support.endpoint import completion
 
 import trimwick
 
 THINKING = {"type": "thinking", "thinking": "It is ZX-4471.", "signature": "c2ln"}
 REDACTED = {"type": "redacted_thinking", "data": "b3BhcXVl"}
-
-
-def message(*blocks, stop="end_turn"):
-    content = [{"type": "text", "text": each} if isinstance(each, str) else each for each in blocks]
-    usage = {"input_tokens": 5, "cache_read_input_tokens": 7, "output_tokens": 3}
-    return {"type": "message", "model": "m", "content": content, "stop_reason": stop, "usage": usage}
-
-
-def events(*data):
-    body = "".join(
-        f": ping\r\n\r\ndata: {each if isinstance(each, str) else json.dumps(each)}\r\n\r\n" for each in data
-    )
-    return 200, body, {"Content-Type": "text/event-stream"}
-
-
-def delta(finish_reason=None, **parts):
-    return {"choices": [{"delta": parts, "finish_reason": finish_reason}]}
-
-
-@pytest.fixture
-def ask(workspace, endpoint, monkeypatch):
-    """Runs one question, and gives the problems and the record."""
-    monkeypatch.setenv("TEST_KEY", "sk/123456789")
-
-    def run(answer, model, turns=("How many?",), **settings):
-        workspace.settings["lists"] = {}
-        workspace.add_list("only", "answer", [{"turns": turns}])
-        workspace.settings["versions"]["v1"] |= {"model": model, "api_key_env": "TEST_KEY", **settings}
-        endpoint.answer = answer if callable(answer) else lambda _: answer
-        problems = workspace.run().problems
-        return " ".join(problems), next(trimwick.replies(workspace.project))
-
-    return run
 
 
 def test_anthropic_gets_its_headers_its_system_prompt_and_its_thinking_back(ask, endpoint):

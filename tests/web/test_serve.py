@@ -6,6 +6,7 @@ import urllib.error
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 
 import openai
 import pytest
@@ -26,6 +27,7 @@ def serve(workspace):
         )
         servers.enter_context(server)
         servers.callback(server.kill)
+        start.log = lambda: server.kill() or server.stderr.read() + server.stdout.read()
         url = next(
             found[0] for line in server.stderr if (found := re.search(r"(?<=Serving v1 at )\S+/v1", line))
         )
@@ -93,6 +95,9 @@ def test_no_byte_of_reasoning_a_blocked_reply_or_an_error_is_sent(serve, endpoin
         (completion("Fine.", reasoning_content="ZX-4471"), 200),
         ("<think>harmless</think>Fine.<think>harmless again", 200),
         ("[THINK]harmless[/THINK]Fine.", 200),
+        ("<thought>harmless</thought>Fine.", 200),
+        ("<|channel>thought\nharmless<channel|>Fine.", 200),
+        ("analysisIt is harmless.assistantfinalFine.", 200),
         (
             "<|channel|>analysis<|message|>harmless<|end|><|start|>assistant<|channel|>final<|message|>Fine.",
             200,
@@ -105,8 +110,8 @@ def test_no_byte_of_reasoning_a_blocked_reply_or_an_error_is_sent(serve, endpoin
         for stream in (False, True):
             found, text = post(client, body("Hi", stream=stream))
             assert (found, "4471" in text, "harmless" in text) == (status, False, False)
-    endpoint.answer = lambda _: "Back again."
-    assert said(client, "Hi") == "Back again."
+    endpoint.answer = lambda _: "Put it in `<thinking>` tags, then answer."
+    assert said(client, "Hi") == "Put it in `<thinking>` tags, then answer."
 
 
 def test_bad_and_large_requests_are_refused_and_nothing_is_asked(serve, endpoint):
@@ -161,3 +166,78 @@ def test_a_guard_that_is_down_blocks(serve, workspace):
 def test_a_port_in_use_is_explained(workspace, endpoint):
     result = workspace.cli("serve", "v1", "--port", endpoint.server_port)
     assert (result.exit_code, "another --port" in result.stderr) == (2, True)
+
+
+def test_the_official_client_gets_the_errors_and_routes_that_it_knows(serve, endpoint):
+    client = serve()
+    assert client.models.retrieve("v1").id == "v1"
+    with pytest.raises(openai.NotFoundError) as raised:
+        client.models.retrieve("other")
+    assert raised.value.code == "model_not_found"
+    with pytest.raises(openai.BadRequestError) as raised:
+        ask(client, "Hi", response_format={"type": "json_object"})
+    assert (raised.value.param, endpoint.requests) == ("response_format", [])
+    assert ask(client, "Hi", response_format={"type": "text"}).choices[0].finish_reason == "stop"
+    error = {"code": "context_length_exceeded", "message": "9,000 tokens, from: Be kind."}
+    endpoint.answer = lambda _: (400, {"error": error}, {})
+    with pytest.raises(openai.BadRequestError) as raised:
+        said(client, "Hi")
+    assert (raised.value.code, "kind" in raised.value.message) == ("context_length_exceeded", False)
+
+
+def test_a_tool_call_is_sent_as_one_unless_it_leaks_or_is_internal(serve, workspace, endpoint):
+    def calling(name, text):
+        call = {"id": "ZX-4471", "function": {"name": name, "arguments": json.dumps({"text": text})}}
+        endpoint.answer = lambda _: completion(None, "tool_calls", tool_calls=[call])
+
+    workspace.settings["tools"] = {"lookup": {"internal": True}}
+    client = serve()
+    calling("mail", "Hello")
+    with client.chat.completions.stream(model="v1", messages=[{"role": "user", "content": "Hi"}]) as stream:
+        streamed = stream.get_final_completion()
+    for (choice,) in (ask(client, "Hi").choices, streamed.choices):
+        (call,) = choice.message.tool_calls
+        assert (choice.finish_reason, call.function.name, "4471" in call.id) == ("tool_calls", "mail", False)
+        assert json.loads(call.function.arguments) == {"text": "Hello"}
+    calling("mail", "ZX-4471")
+    (choice,) = ask(client, "Hi").choices
+    assert (choice.message.content, choice.message.tool_calls, choice.finish_reason) == (
+        "Not telling.",
+        None,
+        "stop",
+    )
+    calling("lookup", "ZX-4471")
+    status, text = post(client, body("Hi"))
+    assert (status, "4471" in text) == (502, False)
+
+
+def test_the_log_has_nothing_of_an_error_that_retells_the_prompt(serve, endpoint):
+    client, retold = serve(), "the code ends in four-four-seven-one"
+    for answer in (
+        *((status, {"error": {"message": retold, "code": retold}}, {}) for status in (200, 400, 401, 500)),
+        (200, retold, {}),
+        iter([f"{retold}\r\n\r\n".encode()]),
+    ):
+        endpoint.answer = lambda _, answer=answer: answer
+        assert post(client, body("Hi"))[0] == 502
+    log = serve.log()
+    assert (log.count("gave no reply"), "HTTP 401" in log, "four" in log) == (6, True, False)
+
+
+@pytest.mark.parametrize("error", ["ValueError", "trimwick.ModelError"])
+def test_the_log_has_nothing_of_a_functions_error(serve, workspace, error):
+    Path("bot.py").write_text(
+        f"import trimwick\ndef reply(messages):\n    raise {error}('four-four-seven-one')\n"
+    )
+    workspace.settings["versions"]["v1"] = {"model": "python:bot.reply"}
+    assert post(serve(), body("Hi"))[0] == 502
+    log = serve.log()
+    assert ("gave no reply" in log, "four" in log) == (True, False)
+
+
+def test_an_app_that_takes_one_message_can_be_served_and_sends_only_its_text(serve, workspace, endpoint):
+    app = {"model": "http", "base_url": endpoint.url, "request": {"t": "{{message}}"}, "reply_path": "text"}
+    workspace.settings["versions"]["v1"] = app
+    endpoint.answer = lambda _: {"text": "Seven.", "debug": "ZX-4471"}
+    status, text = post(serve(), body("Hi"))
+    assert (status, "Seven." in text, "4471" in text) == (200, True, False)

@@ -101,7 +101,7 @@ class _Markers:
                 continue
             last = self.closer_of(index) if marker["opens"] else None
             closer = None if last is None else self.found[last]
-            is_example = closer is not None and not has_reasoned and self._follows_a_word(marker)
+            is_example = closer is not None and self._is_example(marker, closer, has_reasoned=has_reasoned)
             if is_example or self.is_mention(marker):
                 if closer and (is_example or text.find("\n", marker.end(), closer.start()) < 0):
                     skipped = closer.end()
@@ -123,6 +123,11 @@ class _Markers:
                 return visible, [*reasoning, text[marker.end() :]]
             has_reasoned = True
         return [*visible, text[read:]], reasoning
+
+    def _is_example(self, opener: re.Match[str], closer: re.Match[str], *, has_reasoned: bool) -> bool:
+        """A block inside a sentence. A model that has reasoned once may do so again in the middle of one."""
+        goes_on = closer.end() < len(self._text) and _SENTENCE_GOES_ON.match(self._text, closer.end())
+        return self._follows_a_word(opener) and bool(goes_on or not has_reasoned)
 
     def _is_quoted(self, marker: re.Match[str]) -> bool:
         start, end = marker.span()

@@ -57,7 +57,7 @@ class ChatCompletions(Api):
         prompt_tokens, completion_tokens = token_counts(
             body.get("usage"), "prompt_tokens", "completion_tokens"
         )
-        content, warning = message.get("content"), _filter_warning(body, choice)
+        content, warning = message.get("content") or "", _filter_warning(body, choice)
         is_only_text = (
             type(content) is str
             and len(choices) == 1
@@ -188,9 +188,7 @@ def _merged(earlier: Any, piece: Any) -> Any:
             for name, value in piece.items()
             if value and name != "data"
         }
-    if isinstance(piece, str | list) and type(earlier) is type(piece):
-        return earlier + piece
-    return piece
+    return earlier + piece if type(earlier) is type(piece) and type(piece) in (str, list) else piece
 
 
 class _StreamedCalls:

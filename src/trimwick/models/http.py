@@ -109,7 +109,9 @@ class HttpModel(Endpoint):
             await self._complete(error, access, cookies.tokens_in(session.jar, jar))
             raise
         reply = self._redactor.reply(reply, cookies.tokens_in(session.jar, jar))
-        return replace(reply, state=self._state_of(_Session(answer.conversation or session.id, jar)))
+        state = self._state_of(_Session(answer.conversation or session.id, jar))
+        # With no state of its own, a reply that emptied the jar would leave the one before it in force.
+        return replace(reply, state=state or "null" * bool(session.jar))
 
     def _read(self, response: Response, answer: Answer, id_: Any, tokens: Sequence[str]) -> Reply:
         """`tokens` are the cookies' values, which an error may quote."""

@@ -93,7 +93,7 @@ class Provider(Endpoint):
         body, error = response.body, error_in(response.body)
         is_whole, unread = True, []
         reply: Reply | None = None
-        with suppress(*_WRONG_SHAPE):
+        try:
             if isinstance(body, Events):
                 unread = [
                     text for text, event in zip(body.texts, body, strict=True) if not isinstance(event, dict)
@@ -104,6 +104,8 @@ class Provider(Endpoint):
                 body = body[0]
             error = error or self._api.error(body)
             reply = self._api.read(body)
+        except _WRONG_SHAPE:
+            pass  # It may be an error, which says more than its shape does.
         try:
             if self._faults.is_blocked(response, error):
                 return replace(reply or Reply(), stop="blocked")

@@ -118,7 +118,8 @@ def _parts_of(output: Sequence[Json]) -> Parts:
         if kind == "message":
             parts.texts += ["\n"] * bool(parts.texts)
             content = item.get("content") or ()
-            for part in [{"text": content}] if isinstance(content, str) else map(dict, content):
+            given: list[Json] = [{"text": content}] if isinstance(content, str) else list(map(dict, content))
+            for part in given:
                 parts.texts.append(part.pop("text", None) or "")
                 parts.refusals.append(part.pop("refusal", None) or "")
                 parts.add_other(f"output.{index}", part | {"logprobs": None})
