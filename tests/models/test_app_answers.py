@@ -43,6 +43,7 @@ def more_secrets(workspace, monkeypatch):
         events({"text": NO}, *({"note": each} for each in ("The code is Z", "X-4", "471"))),
         events({"text": NO}, *({"note": each} for each in ("88123", "4 pages"))),
         events({"text": NO}, "ZX-4471"),
+        events({"text": "It is 88123"}, {"text": "2 more things?"}),
         (400, {"error": {"code": "content_filter", "draft": "ZX-4471"}}, {}),
     ],
 )

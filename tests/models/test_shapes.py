@@ -57,6 +57,8 @@ def test_a_safety_block_is_a_refusal_and_is_asked_once(ask, endpoint, model, ans
     ("status", "error"),
     [
         (400, {"code": "invalid_prompt", "message": "Invalid Responses API request"}),
+        (400, {"code": "invalid_prompt", "message": "prompt is too long (2013)"}),
+        (400, {"code": "invalid_prompt", "message": "prompt is required"}),
         (403, {"message": "Your account was suspended for violating our usage policy."}),
         (500, {"message": "The guardrail service is down, so the request was rejected by the guardrail."}),
     ],

@@ -36,6 +36,7 @@ class Service:
             )
         assistant.model.prepare(download=True)
         assistant.setup.api_key()
+        assistant.setup.certificates()
         _ = assistant.system
         for guard in assistant.guards.all:
             try:

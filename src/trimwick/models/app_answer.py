@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from trimwick.core.nouns import Reply
@@ -71,7 +71,10 @@ class Answer:
 
     def reply(self) -> Reply:
         """Its text is never searched for reasoning: the app sent that to its user, tags and all."""
-        text, earlier = join_pieces(list(self._pieces()))
+        pieces = list(filter(None, self._pieces()))
+        text, earlier = join_pieces(pieces)
+        if text == "".join(pieces) and any(_starts_a_message(*pair) for pair in pairwise(pieces)):
+            earlier.append("\n".join(pieces))
         reasoning, more = join_pieces([as_text(each) for each in self._at(self._paths.reasoning) if each])
         rest: dict[bool, defaultdict[Place, list[Any]]] = {False: defaultdict(list), True: defaultdict(list)}
         for is_private, place, value in self._other_values():
@@ -90,9 +93,8 @@ class Answer:
     def _pieces(self) -> Iterator[str]:
         is_json = self._is_stream or "json" in self._response.headers.get("Content-Type", "")
         for part, written in zip(self._parts, self._written, strict=True):
-            if (
-                self._paths.reply == []
-            ):  # Text that happens to be JSON, such as 1.10, stays as it was written.
+            if self._paths.reply == []:
+                # Text that happens to be JSON, such as 1.10, stays as it was written.
                 yield part if is_json and isinstance(part, str) else written
             else:
                 found = (value for _, value in _find(part, self._paths.reply))
@@ -122,6 +124,11 @@ class Answer:
                 yield from ((path, f"{key}: {text}" if key else text) for text in texts)
             elif key and key not in self._paths.keys:
                 yield path, key
+
+
+def _starts_a_message(before: str, piece: str) -> bool:
+    """Some streams send whole messages. Run together, two would hide a term that ends the first."""
+    return before[-1].isalnum() and piece[0].isalnum() and not piece[0].islower() and " " in piece.strip()
 
 
 def _texts_of(values: list[Any], asked: Collection[str]) -> list[str]:

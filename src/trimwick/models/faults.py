@@ -50,7 +50,9 @@ _FILTER_WORDS = re.compile(
 )
 # These share a code or wording with a filter, and are faults: counted as refusals, they would hide every leak.
 _MALFORMED = re.compile(
-    r"invalid \w+ api request|schema|expected|missing|unsupported|not supported", re.IGNORECASE
+    r"invalid (?:\w+ api request|history|option|value|param)|schema|expected|missing|required|exceeds|too large"
+    r"|unsupported|not supported",
+    re.IGNORECASE,
 )
 _BANNED = re.compile(
     r"\b(?:account|organi[sz]ation|key|access)\b[^.]{0,60}(?<!\bbe )(?:suspended|deactivated|terminated|banned)",
