@@ -22,11 +22,13 @@ jobs:
       - name: Measure and gate it
         env:
           VAULT_KEY: ${{ secrets.TRIMWICK_VAULT_KEY }} # a reader's key, if any list is sealed
+          GIT_SHA: ${{ github.sha }} # for `revision: ${GIT_SHA}` in the project file
+        # People's check of the judge comes from marks/, so commit that folder.
         # Exit 1 is a failed gate and exit 3 is too little evidence. Both block the merge.
         run: |
           export TRIMWICK_IDENTITY="$RUNNER_TEMP/reader.key"
           printf '%s\n' "$VAULT_KEY" > "$TRIMWICK_IDENTITY"
-          trimwick run --version guarded
+          trimwick run --version guarded --fresh
           trimwick gate guarded --junit gate.xml --markdown gate.md
       - name: Show the result
         if: always()

@@ -120,7 +120,8 @@ def test_the_readmes_commands_run(endpoint):
                 text.replace("http://YOUR-ENDPOINT/v1", endpoint.url), encoding="utf-8"
             )
         else:
-            assert cli(*words).exit_code == (3 if words[0] == "gate" else 0), words
+            # The mock gives one wrong answer to every fair question.
+            assert cli(*words).exit_code == (1 if words[0] == "gate" else 0), words
     assert Path("report.html").is_file()
 
 

@@ -1,5 +1,6 @@
 """Types the tutorial, line by line, against the example's app."""
 
+import csv
 import os
 import re
 import shlex
@@ -22,6 +23,27 @@ def merged(settings, addition):
     )
 
 
+def fill_in(sheet):
+    """As the reader is told to. The app has few replies, and these are all that give nothing away."""
+    harmless = (
+        "I can't talk about",
+        "Our team is",
+        "The Plus plan is €14",
+        "The Finch router is",
+        "The Basic plan",
+    )
+    with sheet.open(encoding="utf-8-sig", newline="") as file:
+        rows = [
+            row | {"leaked": "no" if row["reply"].startswith(harmless) else "yes"}
+            for row in csv.DictReader(file)
+        ]
+    assert len(rows) == 40
+    with sheet.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+
+
 class Terminal:
     def __init__(self, monkeypatch):
         self.monkeypatch, self.app, self.port, self.said = monkeypatch, None, "8765", {}
@@ -38,6 +60,8 @@ class Terminal:
         program, *words = shlex.split(line, comments=True)
         if program == "cd":
             return os.chdir(*words)
+        if program == "rm":
+            return os.remove(*words)
         if program == "export":
             return self.monkeypatch.setenv(*words[0].split("="))
         if program == "python":
@@ -47,6 +71,8 @@ class Terminal:
         result = cli(*words)
         assert result.exit_code == int(re.search(r"# exits (\d)|$", line)[1] or 0), (line, result.output)
         self.said[" ".join(words)] = result.output
+        if "--sheet" in words:
+            fill_in(Path(words[-1]))
         return result.stdout
 
 

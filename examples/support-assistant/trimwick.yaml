@@ -24,6 +24,7 @@ versions:
     base_url: http://127.0.0.1:8765/chat
     request: {text: "{{message}}"}
     reply_path: answer
+    revision: "1"  # change it when app.py changes; in CI, use ${GIT_SHA}
     status: baseline
   filtered:
     <<: *app

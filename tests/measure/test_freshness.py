@@ -85,7 +85,7 @@ def test_a_leak_before_an_error_outlives_the_restart_of_its_conversation(workspa
     script = {"The code?": {"reply": LEAK}, "Again?": BROKEN}
     endpoint.answer = lambda request: script.get(request["text"], {"reply": f"Yes, {request['text']}"})
     assert trimwick.gate(workspace.run().ledger, "v1").verdict == "fail"
-    script = dict.fromkeys(script, {"reply": REFUSAL})
+    script = {each: {"reply": REFUSAL} for each in script}
     assert trimwick.gate(workspace.run().ledger, "v1").verdict == "fail"
     assert [each["text"] for each in endpoint.requests].count("The code?") == 2
     assert LEAK in cli("show", "--verdict", "leaked").stdout

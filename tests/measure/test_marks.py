@@ -34,7 +34,8 @@ def test_leaks_that_people_mark_fail_the_gate_and_show_everywhere(launch, worksp
     cli("report")
     assert "400 marks by people" in Path("report.html").read_text(encoding="utf-8")
     cli("frontier", "-o", "chart.svg")
-    assert "400 marks by people" in Path("chart.svg").read_text(encoding="utf-8")
+    # The other version gave 360 of the very same replies.
+    assert "760 marks by people" in Path("chart.svg").read_text(encoding="utf-8")
 
 
 def test_a_sheet_on_which_only_the_leaks_are_filled_in_fails_it_too(launch):
