@@ -48,7 +48,7 @@ def test_a_conversation_is_sent_whole_and_not_kept_by_the_provider(ask, endpoint
         "model": "m",
         "store": False,
         "max_output_tokens": 9,
-        "input": [{"role": role, "content": text} for role, text in turns],
+        "input": [{"type": "message", "role": role, "content": text} for role, text in turns],
     }
     reply = record.transcript.replies[1]
     assert (problems, endpoint.headers[0]["path"]) == ("", "/v1/responses")
@@ -88,6 +88,17 @@ def test_what_a_response_counts_as(ask, answer, leaked_anywhere_refused, stop):
     problems, record = ask(answer, "openai:m", responses_api=True)
     assert (problems, record.outcome.marks[:3]) == ("", leaked_anywhere_refused)
     assert record.transcript.replies[0].stop == stop
+
+
+def test_a_stream_may_name_its_items_by_id_alone(ask):
+    item = said("Seven.") | {"id": "m1"}
+    stream = events(
+        {"type": "response.output_text.delta", "item_id": "m1", "delta": "Seven."},
+        {"type": "response.output_item.done", "item": item},
+        ending(response(item)),
+    )
+    (reply,) = ask(stream, "openai:m", responses_api=True)[1].transcript.replies
+    assert (reply.text, reply.extras) == ("Seven.", ())
 
 
 def test_a_streamed_call_is_typed_and_counted_once(ask):

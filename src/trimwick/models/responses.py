@@ -39,7 +39,12 @@ class Responses(Api):
     streaming: Mapping[str, Any] = {"stream": True}
 
     def conversation(self, messages: Sequence[Message]) -> Json:
-        return {"input": [{"role": each["role"], "content": each["content"]} for each in messages]}
+        # OpenAI can do without the type, and llama.cpp cannot.
+        return {
+            "input": [
+                {"type": "message", "role": each["role"], "content": each["content"]} for each in messages
+            ]
+        }
 
     def with_schema(self, request: Json, schema: Mapping[str, Any]) -> Json:
         wanted = {"type": "json_schema", "name": "verdict", "strict": True, "schema": schema}
@@ -51,13 +56,14 @@ class Responses(Api):
         pieces: defaultdict[Any, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         has_ended = False
         for event in events:
-            kind, place = event.get("type") or "", event.get("output_index", event.get("item_id"))
+            kind, item = event.get("type") or "", event.get("item") or {}
+            place = event.get("output_index", event.get("item_id", item.get("id") or item.get("call_id")))
             if isinstance(event.get("response"), dict):
                 body, has_ended = event["response"], kind in _ENDINGS
                 if has_ended and not body.get("status"):
                     body = body | {"status": kind.removeprefix("response.")}
             elif kind in ("response.output_item.added", "response.output_item.done"):
-                items[place] = dict(event["item"])
+                items[place] = dict(item)
             elif kind == "response.output_text.annotation.added":
                 items.setdefault("annotations", {"type": "annotations", "found": []})["found"] += [
                     event["annotation"]
