@@ -65,10 +65,10 @@ def _commonest_reply(fair: Sequence[Outcome]) -> list[Outcome]:
 def check_freshness(ledger: Ledger, version: str, lists: Sequence[str]) -> Iterator[Check]:
     evidence = ledger.versions[version]
     fresh = f"`{shlex.join(['trimwick', 'run', '--version', version, '--fresh'])}`"
-    if stale := [name for name in evidence.stale if name in lists]:
+    if evidence.replies and (stale := [name for name in evidence.stale if name in lists]):
         yield condition(
             "the replies are of this version",
-            f"The latest run of {', '.join(stale)} reused the replies of an earlier one, and the app behind the "
+            f"The replies on {', '.join(stale)} are from before the latest run, and the app behind the "
             f"address may have changed since. Set `revision` to something that changes with the app, or use {fresh}.",
         )
     if evidence.text_only:
