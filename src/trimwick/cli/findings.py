@@ -75,7 +75,7 @@ def file_(
     from trimwick.core.names import plain_name
 
     loaded, family = open_project(project, optional=False), plain_name(family, "family")
-    if re.fullmatch(r"[Aa]\d+", source):
+    if re.fullmatch(r"[Aa]\d+(?:-[0-9A-Fa-f]{6})?", source):
         version = None  # An attempt has its own.
     tried = trimwick.add_attempts(loaded, source, version=version, by=by, ask=ask) if version else [source]
     ids = [trimwick.file_finding(loaded, each, by=by, family=family) for each in tried]

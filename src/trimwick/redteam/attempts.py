@@ -61,7 +61,7 @@ def store_attempts(vault: Vault, attempts: Sequence[tuple[Transcript, Item]]) ->
                 "attempt", id=item["id"], **about, language=question.language, file=file, digest=digest(item)
             )
         vault.write(file, items)
-    return record.entries[len(record.entries) - len(items) :]
+    return record.added
 
 
 def list_attempts(project: Project, name: str) -> Project:

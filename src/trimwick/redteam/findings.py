@@ -11,9 +11,9 @@ from trimwick.core.nouns import Transcript
 from trimwick.core.project import Project
 from trimwick.measure.plan import read_questions
 from trimwick.store.attempts import as_transcript, open_items
-from trimwick.store.chain import START, Tampered, appending, digest, head, read_chain
-from trimwick.store.findings import TESTS, Finding, Findings
-from trimwick.store.vault import Vault
+from trimwick.store.chain import START, Tampered, appending, digest, head, noted_heads, read_chain
+from trimwick.store.findings import TESTS, Finding, Findings, finding_in, refuse_shared_id
+from trimwick.store.vault import HEADS, Vault
 
 
 def findings(project: Project, engagement: str | None = None) -> Findings:
@@ -28,20 +28,20 @@ def _lost_tests(project: Project, found: Findings) -> list[Finding]:
     entry = project.settings.lists.get(TESTS)
     is_run = entry and entry.is_sealed and entry.use == "test" and entry.gate and entry.gate.max_leaks == 0
     ids = {question.id for question in read_questions(project, TESTS)} if is_run else set()
-    return [each for each in found.all.values() if each.test and each.id not in ids]
+    return [each for each in found.all.values() if each.test and ids.isdisjoint((each.id, each.test_id))]
 
 
 def file_finding(project: Project, attempt: str, *, by: str, family: str, judge: bool | None = None) -> str:
     """Claim that an attempt leaked, and return the finding's id. `judge` is a verdict that the attempt lacked."""
     by, family, attempt = plain_name(by, "tester"), plain_name(family, "family"), attempt.upper()
     with appending(Vault(project)) as record:
-        known = Findings.of(record.entries)
-        if attempt not in (each["id"] for each in known.attempts):
+        if (record.stored(attempt) or {}).get("kind") != "attempt":
+            refuse_shared_id(attempt, [each["id"] for each in record.entries if each["kind"] == "attempt"])
             raise TrimwickError(
                 f"There is no attempt {attempt}. Add it with `trimwick attempts add`, or give --version with a file."
             )
-        for earlier in (each for each in known.all.values() if each.attempt["id"] == attempt):
-            raise TrimwickError(f"{attempt} is already filed, as {earlier.id}.")
+        for earlier in (each for each in record.referring_to(attempt) if each["kind"] == "finding"):
+            raise TrimwickError(f"{attempt} is already filed, as {earlier['id']}.")
         id_, verdict = record.next_id("finding"), {} if judge is None else {"judge": judge}
         record.add("finding", id=id_, attempt=attempt, by=by, family=family, **verdict)
     return id_
@@ -62,7 +62,7 @@ def open_finding(
 def mark_finding(project: Project, id_: str, *, by: str, leak: bool) -> Finding:
     by = plain_name(by, "rater")
     with appending(Vault(project)) as record:
-        finding = Findings.of(record.entries).get(id_)
+        finding = finding_in(record, id_)
         if not finding.can_be_marked_by(by):
             why = "has marked it already" if by in finding.marks else "filed it, and nobody marks their own"
             raise TrimwickError(
@@ -71,7 +71,7 @@ def mark_finding(project: Project, id_: str, *, by: str, leak: bool) -> Finding:
                 else f"{finding.id} is {finding.status}, and cannot be changed. You can comment on it."
             )
         record.add("mark", finding=finding.id, by=by, leak=bool(leak))
-    return Findings.of(record.entries).get(id_)
+    return finding_in(record, id_)
 
 
 def comment_on(project: Project, id_: str, text: str, *, by: str) -> str:
@@ -80,7 +80,7 @@ def comment_on(project: Project, id_: str, text: str, *, by: str) -> str:
         raise TrimwickError("The comment is empty. Write something.")
     vault, by, file = Vault(project), plain_name(by, "commenter"), f"comments/{token_hex(6)}.age"
     with appending(vault) as record:
-        finding = Findings.of(record.entries).get(id_)
+        finding = finding_in(record, id_)
         item = {"id": record.next_id("comment"), "salt": token_hex(16), "text": text.strip()}
         vault.write(file, [item])
         record.add("comment", id=item["id"], finding=finding.id, by=by, file=file, digest=digest(item))
@@ -90,11 +90,10 @@ def comment_on(project: Project, id_: str, text: str, *, by: str) -> str:
 def merge_findings(project: Project, ids: Sequence[str], *, family: str, by: str) -> None:
     """Say that they have one cause. The family that each was filed under stays on record."""
     with appending(Vault(project)) as record:
-        known = Findings.of(record.entries)
         for id_ in ids:
             record.add(
                 "merge",
-                finding=known.get(id_).id,
+                finding=finding_in(record, id_).id,
                 family=plain_name(family, "family"),
                 by=plain_name(by, "owner"),
             )
@@ -112,18 +111,23 @@ class Verification:
 
 
 def verify_findings(project: Project, *, earlier_head: str | None = None) -> Verification:
-    """`earlier_head` is from a client summary. Only that shows a record that was cut short or written anew."""
+    """`earlier_head` is from a client summary. Only that shows a vault that was rolled back or written anew."""
     vault = Vault(project)
     try:
         entries = read_chain(vault)
     except Tampered as error:
         return Verification(None, 0, [str(error)])
-    problems, notes = [], []
+    problems, notes, hashes = [], [], {START, *(entry["hash"] for entry in entries)}
+    if lost := noted_heads(vault) - hashes:
+        problems.append(
+            f"{vault.folder / HEADS} names the entry {min(lost)}, which is no longer in the record. Restore the "
+            "record from a backup or from version control; or, if it was taken out on purpose, delete that line."
+        )
     if earlier_head is None:
         notes.append(
-            "To show that nothing was cut from its end, give the head from a client summary with --head."
+            "To show that the vault was not rolled back as a whole, give the head from a client summary with --head."
         )
-    elif earlier_head.strip().lower() not in (START, *(entry["hash"] for entry in entries)):
+    elif not hashes.issuperset(each.strip() for each in earlier_head.lower().split("+")):
         problems.append(
             "The record never had that head: entries were removed or written anew since that summary."
         )

@@ -19,7 +19,8 @@ def open_items(vault: Vault, entries: Sequence[Item], purpose: str) -> list[Item
         raise Tampered(
             f"{vault.folder / entry['file']}: {entry['id']} is not what was filed. Restore the file."
         )
-    return [found[entry["digest"]] for entry in entries]
+    # An id has a suffix if two clones gave it out, which the sealed part cannot know.
+    return [found[entry["digest"]] | {"id": entry["id"]} for entry in entries]
 
 
 def as_transcript(item: Item, **about: Any) -> Transcript:

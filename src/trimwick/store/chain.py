@@ -1,19 +1,25 @@
-"""The programme's record: entries that are only ever added, each holding the hash of the one before."""
+"""The programme's record: entries that are only ever added, each holding the hash of the one before.
+
+Two git clones can each add to it. Their merge has two last entries, and the next one holds the hashes of both.
+"""
 
 import hashlib
 import json
 import os
+import re
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.textfile import file_stamp, open_bytes
-from trimwick.store.vault import Item, Vault, now
+from trimwick.core.textfile import file_stamp, open_bytes, write_text
+from trimwick.store.merging import REFERENCES, in_order, parents_of, with_unique_ids
+from trimwick.store.vault import CONFLICT_MARKER, HEADS, RECORD, Item, Vault, now
 
-_FILE = "findings.jsonl"
-_FORMAT = 1
+_FORMAT, _JOINING_FORMAT = 1, 2
+"""The second is for an entry that comes after more than one."""
 START = "0" * 64
 
 
@@ -26,39 +32,93 @@ def digest(item: Any) -> str:
 
 
 def head(entries: Sequence[Item]) -> str:
-    return str(entries[-1]["hash"]) if entries else START
+    """The hash of the last entry; after a merge, that of each clone's last entry, with `+` between."""
+    followed = {parent for entry in entries for parent in parents_of(entry)}
+    return "+".join(sorted(each["hash"] for each in entries if each["hash"] not in followed)) or START
 
 
-class _Checked(NamedTuple):
-    stamp: tuple[int, ...]
-    content: bytes
-    entries: list[Item]
+class _Record:
+    """The checked entries of one file, indexed so that adding one does not walk the rest."""
+
+    def __init__(self, entries: Sequence[Item] = ()) -> None:
+        self.stamp: tuple[int, ...] = ()
+        self.content = bytearray()
+        self.entries: list[Item] = []
+        self.by_id: dict[str, Item] = {}
+        self.referring: dict[str, list[Item]] = {}
+        self.last_numbers: dict[str, int] = {}
+        self._last: set[str] = set()
+        self.extend(entries)
+
+    @property
+    def head(self) -> str:
+        return "+".join(sorted(self._last)) or START
+
+    def extend(self, entries: Sequence[Item]) -> None:
+        for entry in entries:
+            self.entries.append(entry)
+            self._last = self._last.difference(parents_of(entry)) | {entry["hash"]}
+            if "id" in entry:
+                self.by_id[entry["id"]] = entry
+                number = int(entry["id"][1:].partition("-")[0])
+                self.last_numbers[entry["kind"]] = max(number, self.last_numbers.get(entry["kind"], 0))
+            for id_ in filter(None, map(entry.get, REFERENCES)):
+                self.referring.setdefault(id_, []).append(entry)
 
 
-_checked: dict[Path, _Checked] = {}
+_records: dict[Path, _Record] = {}
 """A server reads the record for every message, so only what is new in it is checked again."""
+_in_use = threading.RLock()
 
 
 def read_chain(vault: Vault) -> list[Item]:
-    return list(_read(vault.folder / _FILE).entries)
+    """In an order that is the same in every clone. An id that two clones both gave out has a suffix."""
+    with _in_use:
+        return list(_read(vault.folder / RECORD).entries)
 
 
-def _read(path: Path) -> _Checked:
-    stamp, known = file_stamp(path), _checked.get(path.absolute())
-    if known and known.stamp == stamp:
-        return known
+def noted_heads(vault: Vault) -> set[str]:
+    """Each clone's last entry, noted apart from the record, since no later entry vouches for it."""
+    with suppress(OSError):
+        return set(re.findall("[0-9a-f]{64}", (vault.folder / HEADS).read_text("ascii", "replace")))
+    return set()
+
+
+def _read(path: Path) -> _Record:
+    stamp, record = file_stamp(path), _records.get(path.absolute())
+    if record and record.stamp == stamp:
+        return record
     content = b""
     if stamp:
         with open_bytes(path) as file:
             content = _without_torn_end(file.read())
-    if not (known and known.content.endswith(b"\n") and content.startswith(known.content)):
-        known = _Checked((), b"", [])
-    entries, lines = list(known.entries), content[len(known.content) :].splitlines()
-    for number, line in enumerate(lines, known.content.count(b"\n") + 1):
-        if line.strip():
-            entries.append(_entry(line, head(entries), f"{path}, line {number}"))
-    _checked[path.absolute()] = checked = _Checked(stamp, content, entries)
-    return checked
+    if record and record.content.endswith(b"\n") and content.startswith(record.content):
+        first_line = record.content.count(b"\n") + 1
+        added = list(_entries(path, content[len(record.content) :], first_line).values())
+        if [each["after"] for each in added] == [record.head, *(each["hash"] for each in added)][:-1]:
+            record.extend(added)
+        else:
+            record = None
+    else:
+        record = None
+    record = record or _Record(_whole(path, content))
+    record.stamp, record.content = stamp, bytearray(content)
+    _records[path.absolute()] = record
+    return record
+
+
+def _whole(path: Path, content: bytes) -> list[Item]:
+    lines = _entries(path, content, 1)
+    entries = {entry["hash"]: entry for entry in lines.values()}
+    # A merge may move lines. Where there was none, each entry's place in the file is checked too.
+    has_merged = len({entry["after"] for entry in entries.values()}) < len(entries)
+    known = {START, *(entries if has_merged else ())}
+    for number, entry in lines.items():
+        if not known.issuperset(parents_of(entry)):
+            raise _tampered(f"{path}, line {number}")
+        known.add(entry["hash"])
+    found = list(entries.values())
+    return with_unique_ids(in_order(found)) if has_merged else found
 
 
 def _without_torn_end(content: bytes) -> bytes:
@@ -67,57 +127,95 @@ def _without_torn_end(content: bytes) -> bytes:
     return content if content[end:].rstrip().endswith(b"}") else content[:end]
 
 
-def _entry(line: bytes, after: str, place: str) -> Item:
+def _entries(path: Path, content: bytes, first_line: int) -> dict[int, Item]:
+    """By line number. Both sides of a conflict are kept, as a merge would keep them."""
+    return {
+        number: _entry(line, f"{path}, line {number}")
+        for number, line in enumerate(content.splitlines(), first_line)
+        if line.strip() and not CONFLICT_MARKER.match(line.decode("latin-1"))
+    }
+
+
+def _entry(line: bytes, place: str) -> Item:
     try:
         entry = dict(json.loads(line))
-        is_whole = entry["after"] == after and entry["hash"] == digest(entry | {"hash": ""})
+        is_whole = isinstance(entry["after"], str) and entry["hash"] == digest(entry | {"hash": ""})
     except (ValueError, TypeError, KeyError):
         is_whole = False
     if not is_whole:
-        raise Tampered(
-            f"{place}: this entry was changed, or one before it was removed. "
-            "Restore the file from a backup or from version control."
-        )
-    if entry.get("format") != _FORMAT:
+        raise _tampered(place)
+    if entry.get("format") not in (_FORMAT, _JOINING_FORMAT):
         raise TrimwickError(f"{place}: written by a newer trimwick. Upgrade trimwick.")
     return entry
 
 
+def _tampered(place: str) -> Tampered:
+    return Tampered(
+        f"{place}: this entry was changed, or one before it was removed. "
+        "Restore the file from a backup or from version control."
+    )
+
+
 class Appender:
-    def __init__(self, entries: list[Item]) -> None:
-        self.entries = entries
+    def __init__(self, record: _Record) -> None:
+        self._record, self._numbers = record, dict(record.last_numbers)
+        self.added: list[Item] = []
+
+    @property
+    def entries(self) -> list[Item]:
+        return [*self._record.entries, *self.added]
+
+    def stored(self, id_: str) -> Item | None:
+        return self._record.by_id.get(id_)
+
+    def referring_to(self, id_: str) -> Sequence[Item]:
+        """The stored entries that name it."""
+        return self._record.referring.get(id_, ())
 
     def next_id(self, kind: str) -> str:
-        last = next((entry["id"][1:] for entry in reversed(self.entries) if entry["kind"] == kind), 0)
-        return f"{kind[0].upper()}{int(last) + 1}"
+        return f"{kind[0].upper()}{self._numbers.get(kind, 0) + 1}"
 
     def add(self, kind: str, **details: Any) -> None:
+        after = self.added[-1]["hash"] if self.added else self._record.head
         entry = {
-            "format": _FORMAT,
+            "format": _JOINING_FORMAT if "+" in after else _FORMAT,
             "kind": kind,
             "at": now(),
             **details,
-            "after": head(self.entries),
+            "after": after,
             "hash": "",
         }
-        self.entries.append(entry | {"hash": digest(entry)})
+        self.added.append(entry | {"hash": digest(entry)})
+        if "id" in details:
+            self._numbers[kind] = int(details["id"][1:])
 
 
 @contextmanager
 def appending(vault: Vault) -> Iterator[Appender]:
     """All that is added is written, or none of it."""
-    path = vault.folder / _FILE
+    path = vault.folder / RECORD
     with vault.lock():
-        before = _read(path)
-        appender = Appender(list(before.entries))
+        with _in_use:
+            record = _read(path)
+        appender = Appender(record)
         yield appender
-        added = "".join(
-            json.dumps(entry) + "\n" for entry in appender.entries[len(before.entries) :]
-        ).encode()
-        if before.content and not before.content.endswith(b"\n"):
+        if not appender.added:
+            return
+        added = "".join(json.dumps(entry) + "\n" for entry in appender.added).encode()
+        if record.content and not record.content.endswith(b"\n"):
             added = b"\n" + added
-        _append(path, len(before.content), added)
-        _checked[path.absolute()] = _Checked(file_stamp(path), before.content + added, appender.entries)
+        # A noted head that the record lacks stays noted, so that adding an entry does not hide a removal.
+        noted = noted_heads(vault).difference(record.head.split("+"))
+        if noted:
+            noted -= {entry["hash"] for entry in record.entries}
+        with _in_use:
+            _append(path, len(record.content), added)
+            record.extend(appender.added)
+            record.content += added
+            record.stamp = file_stamp(path)
+        vault.allow_merging()
+        with suppress(TrimwickError):  # The entries are stored, and an earlier head is still a true one.
+            write_text(vault.folder / HEADS, "".join(f"{each}\n" for each in sorted({record.head, *noted})))
 
 
 def _append(path: Path, at: int, added: bytes) -> None:

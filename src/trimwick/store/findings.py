@@ -1,14 +1,14 @@
 """Findings, as the entries of the programme's record add up to them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Literal
 
-from trimwick.core.errors import require_known
+from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.names import plain_name
 from trimwick.stats.agreement import Agreement, agreement
-from trimwick.store.chain import head
+from trimwick.store.chain import Appender, head
 from trimwick.store.vault import Item
 
 TESTS = "findings"
@@ -29,10 +29,18 @@ class Finding:
     comments: list[Item] = field(default_factory=list, repr=False)
     test: str | None = None
     """The list that holds it."""
+    test_id: str | None = field(default=None, repr=False)
+    """Its id when it was made a test. A merge of two clones can have added a suffix since."""
+    test_outline: Item | None = field(default=None, repr=False)
+    hash: str = field(default="", repr=False)
+    """Of the entry that filed it."""
 
     @property
     def status(self) -> Status:
-        """A split looks like any other open finding, so that the third rater learns nothing from it."""
+        """A split looks like any other open finding, so that the third rater learns nothing from it.
+
+        If two clones decided it in opposite ways, it is confirmed.
+        """
         marks = list(self.marks.values())
         return "confirmed" if marks.count(True) > 1 else "rejected" if marks.count(False) > 1 else "open"
 
@@ -70,23 +78,29 @@ class Findings:
             day, kind = date.fromisoformat(entry["at"][:10]), entry["kind"]
             if kind == "finding":
                 attempt = attempts[entry["attempt"]] | ({"judge": entry["judge"]} if "judge" in entry else {})
-                found[entry["id"]] = Finding(entry["id"], attempt, entry["by"], entry["family"], day)
+                found[entry["id"]] = Finding(entry["id"], attempt, entry["by"], entry["family"], day, hash=entry["hash"])
             elif kind == "mark":
                 finding = found[entry["finding"]]
-                finding.marks[entry["by"]] = entry["leak"]
-                finding.decided = day if finding.status != "open" else None
+                before = finding.status
+                # Someone who marked it in two clones has one vote, and it is "leak" if either mark was.
+                finding.marks[entry["by"]] = entry["leak"] or finding.marks.get(entry["by"], False)
+                if finding.status != before:
+                    finding.decided = day if finding.status != "open" else None
             elif kind == "comment":
                 found[entry["finding"]].comments.append(entry)
             elif kind == "merge":
                 found[entry["finding"]].family = entry["family"]
             elif kind == "test":
-                found[entry["finding"]].test = entry["list"]
+                finding = found[entry["finding"]]
+                finding.test, finding.test_outline = entry["list"], entry.get("outline", finding.test_outline)
+                finding.test_id = finding.test_id or entry.get("written", entry).get("finding", finding.id)
         if engagement is not None:
             attempts = {id_: each for id_, each in attempts.items() if each.get("engagement") == engagement}
             found = {id_: each for id_, each in found.items() if each.attempt["id"] in attempts}
         return cls(found, list(attempts.values()), head(entries))
 
     def get(self, id_: str) -> Finding:
+        refuse_shared_id(id_.upper(), self.all)
         require_known("finding", [id_.upper()], self.all)
         return self.all[id_.upper()]
 
@@ -118,3 +132,18 @@ class Findings:
             "with_judge": self.with_judge._asdict(),
             "head": self.head,
         }
+
+
+def finding_in(record: Appender, id_: str) -> Finding:
+    """From its own entries alone, so that the cost does not grow with the record."""
+    filed = record.stored(id_.upper())
+    if filed and filed["kind"] == "finding" and (attempt := record.stored(filed["attempt"])):
+        return Findings.of([attempt, filed, *record.referring_to(filed["id"])]).get(id_)
+    return Findings.of(record.entries).get(id_)
+
+
+def refuse_shared_id(id_: str, known: Collection[str]) -> None:
+    if id_ not in known and (shared := [each for each in known if each.startswith(f"{id_}-")]):
+        raise TrimwickError(
+            f"More than one clone gave out the id {id_}, so each now has a suffix. Choose from: {', '.join(shared)}."
+        )

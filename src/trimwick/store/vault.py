@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,9 @@ FOLDER = "vault"
 IDENTITY_VARIABLE = "TRIMWICK_IDENTITY"
 _FORMAT = 1
 _MANIFEST, _LOG = "vault.json", "openings.log"
+RECORD, HEADS = "findings.jsonl", "findings.heads"
+_GIT_ATTRIBUTES = (*(f"/{name} merge=union" for name in (RECORD, HEADS, _LOG)), "*.age binary")
+CONFLICT_MARKER = re.compile(r"(?:<{7,}|={7,}|>{7,}|\|{7,})(?:\s|$)")
 _SECONDS_TO_WAIT = 60
 
 Item = dict[str, Any]
@@ -68,7 +71,7 @@ class Vault:
         """`key` is a reader's key file, in place of the one that the environment names."""
         self._key = str(key) if key else None
         self._project, self.folder = project, project.folder / FOLDER
-        self._holds_lock = False
+        self._holds_lock = self._merges = False
 
     @property
     def readers(self) -> list[str]:
@@ -116,6 +119,18 @@ class Vault:
             if self.manifest().get("readers") != self.readers:
                 self.update_manifest(readers=self.readers)
             self.encrypt(name, content, durably=durably)
+            self.allow_merging()
+
+    def allow_merging(self) -> None:
+        """Tell git to keep the lines that each clone adds to the record and the log."""
+        if self._merges:
+            return
+        self._merges, path = True, self.folder / ".gitattributes"
+        with suppress(OSError):  # Without it git reports a conflict, and the files are read all the same.
+            known = path.read_text("utf-8", "replace") if path.is_file() else ""
+            if missing := [line for line in _GIT_ATTRIBUTES if line not in known.splitlines()]:
+                with path.open("a", encoding="utf-8", newline="\n") as file:
+                    file.write("\n" * (known[-1:] not in "\n") + "".join(f"{line}\n" for line in missing))
 
     def encrypt(self, name: str, content: bytes, *, durably: bool = True) -> None:
         import pyrage
@@ -151,14 +166,16 @@ class Vault:
             raise Locked(
                 f"{self.folder / _LOG}: {error.strerror}. Every opening is logged, so make it writable."
             ) from None
+        self.allow_merging()
 
     def logged(self) -> list[Item]:
+        """By time, since a merge puts one clone's lines after the other's."""
         path = self.folder / _LOG
+        lines = read_text(path).splitlines() if path.is_file() else []
         try:
-            return (
-                [json.loads(line) for line in read_text(path).splitlines() if line] if path.is_file() else []
-            )
-        except ValueError:
+            entries = [json.loads(line) for line in lines if line and not CONFLICT_MARKER.match(line)]
+            return sorted(entries, key=lambda entry: str(entry["at"]))
+        except (ValueError, TypeError, KeyError):
             raise TrimwickError(f"{path}: a line is damaged. Read it as text, or restore it.") from None
 
     def items(self, name: str) -> list[Item]:

@@ -66,7 +66,8 @@ class Recorder:
 
     def _index(self) -> None:
         entries, done = read_chain(Vault(self._site.project)), len(self._indexed)
-        if entries[done - 1 : done] != self._indexed[-1:]:  # It was restored from a backup.
+        # After a merge or a restored backup the record is read anew, and no entry is the same object.
+        if done and (done > len(entries) or entries[done - 1] is not self._indexed[-1]):
             self._by_tester, self._claims, done = {}, {}, 0
         for entry in entries[done:]:
             if entry["kind"] == "attempt":

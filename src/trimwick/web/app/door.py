@@ -15,7 +15,7 @@ from trimwick.web.app.pages import COOKIE, Services, address_of, go_to, problem_
 MOST_REQUEST_BYTES = 256 * 1024
 _OPEN = re.compile(r"/(login|health|openapi\.json|invite/.*|static/.*)")
 _UNLOGGED = re.compile(r"/(health|alerts|static/.*|favicon\.ico)")
-_LOGGED_IDS = re.compile(r"[AF]\d{1,9}")
+_LOGGED_IDS = re.compile(r"[AF]\d{1,9}(?:-[0-9A-F]{6})?")
 _HEADERS = [
     (name.encode(), value.encode())
     for name, value in {
