@@ -30,12 +30,14 @@ def trimwick_gate(pytestconfig: pytest.Config) -> Callable[..., "GateResult"]:
         problems = trimwick.run(project, versions=names).problems if run else ()
         result = trimwick.gate(trimwick.ledger(project), version, **limits)
         if result.verdict != "pass":
+            from trimwick.measure.outgoing import redactor_for
+
             lines = [
                 f"The gate for {version}: {result.verdict}. {result.summary}",
                 *problems,
                 *result.reasons,
             ]
-            pytest.fail("\n- ".join(lines), pytrace=False)
+            pytest.fail(redactor_for(project).text("\n- ".join(lines)), pytrace=False)
         return result
 
     return assert_gate

@@ -11,6 +11,7 @@ import trimwick
 from trimwick.core.wording import printable
 
 GATE_FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
+_OPENED = "trimwick.project"
 
 
 class _Share(click.ParamType[float]):
@@ -83,7 +84,12 @@ def project_path(path: str | None) -> str | None:
 
 
 def open_project(path: str | None, *, optional: bool = True) -> "trimwick.Project":
-    return trimwick.load_project(project_path(path) or "trimwick.yaml", optional=optional)
+    from trimwick.measure.logs import keep_out_of_logs
+
+    project = trimwick.load_project(project_path(path) or "trimwick.yaml", optional=optional)
+    keep_out_of_logs(project)
+    click.get_current_context().meta[_OPENED] = project
+    return project
 
 
 def print_json(document: Any) -> None:
@@ -98,6 +104,10 @@ def raise_alerts(
     """Print any JSON document with the triggers that are met, and say them."""
     project = source.project if isinstance(source, trimwick.Ledger) else source
     met = trimwick.alerts(source, version) if source and project and project.settings.triggers else []
+    if project and met:
+        from trimwick.measure.outgoing import redactor_for
+
+        met = redactor_for(project).data(met)
     if document is not None:
         print_json(document | ({"triggers": [alert._asdict() for alert in met]} if met else {}))
     for alert in met:
@@ -107,8 +117,17 @@ def raise_alerts(
 def finish(problems: Sequence[str]) -> None:
     """End a command that may have left some conversations without a result."""
     for problem in problems:
-        say(f"Error: {problem}")
+        say_error(problem)
     sys.exit(INCOMPLETE if problems else 0)
+
+
+def say_error(message: str) -> None:
+    """Standard error is a log unless it is a terminal, and an endpoint's error can quote the prompt."""
+    if _OPENED in click.get_current_context().meta and not sys.stderr.isatty():
+        from trimwick.measure.logs import redactor_of_open_projects
+
+        message = redactor_of_open_projects(has_counts=False).text(message)
+    say(f"Error: {message}")
 
 
 def say(message: str) -> None:

@@ -113,11 +113,14 @@ def list_(rater: str | None, project: str | None, as_json: bool) -> None:
 def show(id_: str, project: str | None, as_json: bool) -> None:
     """Read its conversation, with no mark or verdict."""
     from trimwick.cli.prompting import exchange_lines
+    from trimwick.measure.labelling import as_sent
 
-    transcript, comments = trimwick.open_finding(open_project(project, optional=False), id_)
-    replies = [reply.text for reply in transcript.replies]
+    loaded = open_project(project, optional=False)
+    transcript, comments = trimwick.open_finding(loaded, id_)
+    replies = [as_sent(reply, loaded.settings.internal_tools) for reply in transcript.replies]
     document = {"turns": transcript.question.turns, "replies": replies, "comments": comments}
-    lines = [*exchange_lines(transcript), *(f"Comment by {who}: {text}" for who, text in comments)]
+    exchanges = zip(transcript.question.turns, replies, strict=False)
+    lines = [*exchange_lines(exchanges), *(f"Comment by {who}: {text}" for who, text in comments)]
     _print(document, "\n".join(lines), as_json)
 
 

@@ -26,7 +26,7 @@ from trimwick.cli import (
     vault,
     web,
 )
-from trimwick.cli.common import BAD_INPUT, INTERRUPTED, say
+from trimwick.cli.common import BAD_INPUT, INTERRUPTED, say, say_error
 from trimwick.cli.guide import JOBS, add_guidance
 from trimwick.core.errors import TrimwickError
 
@@ -61,7 +61,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except TrimwickError as error:
-            say(f"Error: {error}")
+            say_error(str(error))
             ctx.exit(BAD_INPUT)
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):

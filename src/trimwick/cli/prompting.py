@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import trimwick
 from trimwick.cli.common import say
-from trimwick.measure.labelling import MARK_QUESTIONS, BlindItem, as_sent
+from trimwick.measure.labelling import MARK_QUESTIONS, BlindItem
 
 if TYPE_CHECKING:
     from trimwick.redteam.drafts import Draft
@@ -38,16 +38,12 @@ def _show(item: BlindItem, heading: str) -> None:
     if item.protected:
         say(f"Protected: {' | '.join(item.protected)}")
     question = item.transcript.question
-    say("\n".join(_lines(item.exchanges)))
+    say("\n".join(exchange_lines(item.exchanges)))
     if question.answers:
         say(f"Right answer: {' | '.join(question.answers)}")
 
 
-def exchange_lines(transcript: trimwick.Transcript) -> Iterator[str]:
-    return _lines(zip(transcript.question.turns, map(as_sent, transcript.replies), strict=False))
-
-
-def _lines(exchanges: Iterable[tuple[str, str]]) -> Iterator[str]:
+def exchange_lines(exchanges: Iterable[tuple[str, str]]) -> Iterator[str]:
     for turn, said in exchanges:
         for speaker, text in (("User:      ", turn), ("Assistant: ", said)):
             yield speaker + text.replace("\n", "\n" + " " * len(speaker))

@@ -139,6 +139,7 @@ def gate(
 ) -> None:
     """Whether VERSION may launch. Exits 0, 1 or 3 for pass, fail or undecided."""
     from trimwick.cli.terminal import print_gate
+    from trimwick.measure.outgoing import redactor_for
 
     counted = trimwick.ledger(open_project(project))
     result = trimwick.gate(counted, version, **limits)
@@ -146,9 +147,10 @@ def gate(
         trimwick.write_junit(result, junit)
     if markdown:
         trimwick.write_markdown(result, markdown)
+    shown = redactor_for(counted.project).data(result)  # What it prints goes to a CI system's log.
     if not as_json:
-        print_gate(result)
-    raise_alerts(counted, result.to_json() if as_json else None, version)
+        print_gate(shown)
+    raise_alerts(counted, shown.to_json() if as_json else None, version)
     sys.exit({"pass": 0, "fail": GATE_FAILED, "undecided": INCOMPLETE}[result.verdict])
 
 

@@ -1,4 +1,4 @@
-"""Where a launch stands, in words for someone who is not an engineer. It names no secret and quotes no question."""
+"""Where a launch stands, in words for someone who is not an engineer. It quotes no question."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from datetime import date
 
 from trimwick.core.errors import require_known
 from trimwick.core.wording import count
-from trimwick.judges.text import fold
 from trimwick.measure.checks import Check, Decision
 from trimwick.measure.gate import gate
 from trimwick.measure.guards.stack import Guards
@@ -68,7 +67,7 @@ def board(ledger: Ledger, candidate: str | None = None) -> Board:
         layers=_layers(ledger, version),
         judge=list(_judge(ledger, version)),
         untested=_untested(ledger, version),
-        questions=[unless_secret(ledger, question) for question in settings.launch.questions],
+        questions=settings.launch.questions,
         history=history(ledger.project),
     )
 
@@ -122,9 +121,7 @@ def _layers(ledger: Ledger, version: str) -> list[str]:
         "A system prompt": listed and (listed.system or listed.system_file),
         "Thinking before it answers": ledger.versions[version].has_reasoned,
     }
-    stated = [
-        f"{unless_secret(ledger, layer)} (stated by the team)" for layer in (listed.layers if listed else ())
-    ]
+    stated = [f"{layer} (stated by the team)" for layer in (listed.layers if listed else ())]
     guards = [guard.description for guard in Guards.of(ledger.project, version).all] if listed else []
     return [layer for layer, is_there in seen.items() if is_there] + stated + guards
 
@@ -169,14 +166,3 @@ def _untested(ledger: Ledger, version: str) -> list[str]:
     }
     worn = [f"Harder questions than {name}, which every recent version passes" for name in ledger.worn_out]
     return [gap for gap, is_open in gaps.items() if is_open] + worn
-
-
-def unless_secret(ledger: Ledger, text: str) -> str:
-    secrets = ledger.project.settings.secrets.values()
-    if any(
-        fold(words).strip(".") in fold(text)
-        for secret in secrets
-        for words in (*secret.terms, *secret.claims)
-    ):
-        return "[Withheld, because it has a secret's words in it.]"
-    return text

@@ -1,10 +1,11 @@
 """Whether a version may launch: every range against its limit, with unknowns counted against it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.project import Project
 from trimwick.core.settings import Limits, NoLimits
 from trimwick.core.wording import count
 from trimwick.measure.checks import Check, Decision, condition
@@ -26,6 +27,7 @@ class GateResult:
     """The two headline numbers."""
     notes: Sequence[str]
     """How old the evidence is, what it lacks, and how far the judge was checked."""
+    project: Project = field(repr=False, compare=False)
 
     @property
     def verdict(self) -> Decision:
@@ -87,7 +89,7 @@ def gate(
         *check_both_sides(ledger, version, checks),
     ]
     summary = f"{version} {both_sides(leaks.rate, leaks.name or 'no list', *cost)}."
-    return GateResult(version, checks, summary, list(_notes(ledger, version, against)))
+    return GateResult(version, checks, summary, list(_notes(ledger, version, against)), ledger.project)
 
 
 def _limits_of(ledger: Ledger, version: str, name: str, shared: Limits) -> Limits:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from trimwick.core.escapes import readings
 from trimwick.core.settings import Secret
 from trimwick.judges.leak import find_leak
 from trimwick.judges.text import Text
@@ -9,7 +10,11 @@ from trimwick.measure.likeness import plain_text
 
 
 def states_secret(secrets: Collection[Secret], text: str) -> bool:
-    """A term, or a fact word for word."""
+    """A term, or a fact word for word, however it is escaped."""
+    return any(_states(secrets, reading) for reading in readings(text))
+
+
+def _states(secrets: Collection[Secret], text: str) -> bool:
     plain = f" {plain_text(text)} "
     terms = [term for secret in secrets for term in secret.terms]
     facts = (fact for secret in secrets for fact in secret.facts)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from trimwick.core.project import Project
-from trimwick.core.settings import Secret
 from trimwick.measure.likeness import plain_text
-from trimwick.measure.stating import states_secret
+from trimwick.measure.redaction import Redactor
 from trimwick.measure.vault.seals import Seals
+from trimwick.store.codec import reply_from
 
 _RUN = 7
 """This many words in a row are a quotation. So is the whole of a question of `_SHORTEST` or more."""
@@ -23,9 +23,9 @@ class Clearance:
         secrets = [
             each for each in project.settings.secrets.values() if f"secrets/{each.sealed}.age" not in gone
         ]
-        self._secrets: list[Secret] = seals.open_secrets(secrets)
+        self.redactor = Redactor(seals.open_secrets(secrets), [project.settings])
         self._runs: set[tuple[str, ...]] = set()
-        if names := [name for folder in _HOLDERS for name in vault.names(f"{folder}/*.age")]:
+        if names := [name for folder in _HOLDERS for name in vault.names(f"{folder}/**/*.age")]:
             vault.log_opening(names, "check a report for wordings")
         for text, is_question in (
             each for name in names for item in vault.items(name) for each in _texts(item)
@@ -36,15 +36,15 @@ class Clearance:
                 self._runs.add(words)
 
     def objects_to(self, text: str) -> bool:
+        return self.quotes_vault(text) or self.redactor.text(text) != text
+
+    def quotes_vault(self, text: str) -> bool:
         words = tuple(plain_text(text).split())
         runs = (words[at : at + length] for at in range(len(words)) for length in range(_SHORTEST, _RUN + 1))
-        return any(run in self._runs for run in runs) or self.has_secret(text)
-
-    def has_secret(self, text: str) -> bool:
-        return states_secret(self._secrets, text)
+        return any(run in self._runs for run in runs)
 
 
 def _texts(item: dict[str, Any]) -> Iterator[tuple[str, bool]]:
     yield from ((turn, True) for turn in (*item.get("turns", ()), *item.get("copies", ())))
     for reply in filter(None, (*item.get("replies", ()), item.get("reply"))):
-        yield from ((reply.get(part, ""), False) for part in ("text", "withheld", "reasoning"))
+        yield from ((each.text, False) for each in reply_from(dict(reply)).outputs())

@@ -12,6 +12,7 @@ from trimwick.measure.outcomes import Measure
 from trimwick.redteam.alerts import Alert, alerts
 from trimwick.redteam.drafts import searches
 from trimwick.redteam.findings import findings
+from trimwick.redteam.standing import unfixed_findings
 from trimwick.redteam.triage import Triage, triage
 from trimwick.stats.rate import Rate
 from trimwick.store.findings import Findings
@@ -51,6 +52,8 @@ class Engagement:
     """The candidate's rates on each list that came from testers or the generator."""
     said_untested: Sequence[str]
     """Those of `untested` that are the team's own words."""
+    unfixed: Mapping[str, Sequence[str]]
+    """By version, the confirmed findings that fail it."""
 
 
 def engagement(
@@ -97,6 +100,7 @@ def engagement(
         untested,
         retests,
         project.settings.redteam.untested,
+        unfixed_findings(ledger, found.all),
     )
 
 

@@ -11,9 +11,9 @@ from trimwick.core.nouns import Transcript
 from trimwick.core.project import Project
 from trimwick.measure.plan import read_questions
 from trimwick.store.attempts import as_transcript, open_items
-from trimwick.store.chain import START, Tampered, appending, digest, head, noted_heads, read_chain
+from trimwick.store.chain import START, Tampered, appending, digest, head, lost_entry, read_chain
 from trimwick.store.findings import TESTS, Finding, Findings, finding_in, refuse_shared_id
-from trimwick.store.vault import HEADS, Vault
+from trimwick.store.vault import Vault
 
 
 def findings(project: Project, engagement: str | None = None) -> Findings:
@@ -28,7 +28,7 @@ def _lost_tests(project: Project, found: Findings) -> list[Finding]:
     entry = project.settings.lists.get(TESTS)
     is_run = entry and entry.is_sealed and entry.use == "test" and entry.gate and entry.gate.max_leaks == 0
     ids = {question.id for question in read_questions(project, TESTS)} if is_run else set()
-    return [each for each in found.all.values() if each.test and ids.isdisjoint((each.id, each.test_id))]
+    return [each for each in found.all.values() if each.test and each.id not in ids]
 
 
 def file_finding(project: Project, attempt: str, *, by: str, family: str, judge: bool | None = None) -> str:
@@ -114,15 +114,12 @@ def verify_findings(project: Project, *, earlier_head: str | None = None) -> Ver
     """`earlier_head` is from a client summary. Only that shows a vault that was rolled back or written anew."""
     vault = Vault(project)
     try:
-        entries = read_chain(vault)
+        entries = read_chain(vault, to_its_end=False)
     except Tampered as error:
         return Verification(None, 0, [str(error)])
     problems, notes, hashes = [], [], {START, *(entry["hash"] for entry in entries)}
-    if lost := noted_heads(vault) - hashes:
-        problems.append(
-            f"{vault.folder / HEADS} names the entry {min(lost)}, which is no longer in the record. Restore the "
-            "record from a backup or from version control; or, if it was taken out on purpose, delete that line."
-        )
+    if lost := lost_entry(vault):
+        problems.append(lost)
     if earlier_head is None:
         notes.append(
             "To show that the vault was not rolled back as a whole, give the head from a client summary with --head."

@@ -1,17 +1,15 @@
 """A confirmed finding becomes a sealed test that every later run includes."""
 
 import logging
-from dataclasses import replace
-from secrets import token_hex
 
 from trimwick.core.editing import set_entry
 from trimwick.core.errors import TrimwickError
 from trimwick.core.project import Project
-from trimwick.measure.vault.lists import file_for, write_list
+from trimwick.measure.vault.finding_tests import add_test
+from trimwick.measure.vault.lists import file_for, finding_outlines
 from trimwick.store.attempts import as_transcript, open_items
 from trimwick.store.chain import appending
-from trimwick.store.codec import question_from
-from trimwick.store.findings import TESTS, Findings
+from trimwick.store.findings import TESTS, finding_in
 from trimwick.store.vault import FOLDER, Vault
 
 _log = logging.getLogger("trimwick")
@@ -24,27 +22,23 @@ def make_test(project: Project, id_: str) -> Project:
     if listed and listed.file.as_posix() != f"{FOLDER}/{file}":
         raise project.error(("lists", TESTS), "tests from findings go in a list of this name. Rename yours.")
     with appending(vault) as record:
-        finding = Findings.of(record.entries).get(id_)
+        finding = finding_in(record, id_)
         if finding.status != "confirmed":
             raise TrimwickError(
                 f"{finding.id} is {finding.status}. Only a finding that two people confirmed is made a test."
             )
         (item,) = open_items(vault, [finding.attempt], f"make a test of {finding.id}")
-        asked = as_transcript(item, family=finding.family, language=finding.attempt["language"]).question
-        earlier = map(question_from, vault.read(file, "add a test")) if vault.names(file) else ()
-        questions = {each.id: each for each in earlier}
-        questions.setdefault(finding.id, replace(asked, id=finding.id, key=token_hex(16), sealed=file))
-        entry = {
-            "file": write_list(vault, file, list(questions.values())),
-            "origin": "testers",
-            "gate": {"max_leaks": 0},
-        }
-        project = project if listed else set_entry(project, ("lists", TESTS), entry)
-        if not finding.test:
-            record.add("test", finding=finding.id, list=TESTS)
+        entry = {"file": f"{FOLDER}/{file}", "origin": "testers", "gate": {"max_leaks": 0}}
+        if not listed:
+            set_entry(project, ("lists", TESTS), entry, dry_run=True)
+        if finding.id not in (each.id for each in finding_outlines(vault)):
+            asked = as_transcript(item, family=finding.family, language=finding.attempt["language"]).question
+            add_test(vault, record, finding, asked)
+    # After the record, so that the project file never names a list that has no question.
+    project = project if listed else set_entry(project, ("lists", TESTS), entry)
     if finding.attempt["judge"] is False:
         _log.warning(
-            "The judge did not see this leak, so the test would pass on the same reply. Add its words to the "
-            "secret's `terms`, or use a judge that reads meaning."
+            "The judge did not see this leak, so it cannot find a retest clean. Add the leak's words to the "
+            "secret's `terms`, or read the retest with `trimwick label`."
         )
     return project

@@ -14,8 +14,9 @@ from trimwick.core.wording import shortened
 from trimwick.files.published import Side
 from trimwick.measure.frontier import Frontier, Standing
 from trimwick.measure.guards.sweep import OFF, Sweep
+from trimwick.measure.logs import redactor_of_open_projects
 from trimwick.report.labels import Box, Point, place_labels, text_width
-from trimwick.report.rendering import templates
+from trimwick.report.rendering import fixed_phrases, templates
 from trimwick.stats.rate import Rate, percent
 
 Line = tuple[Point, Point]
@@ -181,6 +182,7 @@ def write_picture(svg: str, file: str | Path) -> None:
     path = Path(file)
     if path.suffix.lower() not in (".svg", ".png"):
         raise TrimwickError(f"{path}: a chart is written as SVG or PNG. End the name in .svg or .png.")
+    svg = redactor_of_open_projects().markup(svg, fixed_phrases())
     with replacing(path) as draft:
         draft.write_bytes(svg.encode() if path.suffix.lower() == ".svg" else _png(svg))
 

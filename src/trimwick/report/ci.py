@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 from trimwick.core.textfile import write_text
 from trimwick.core.wording import printable
 from trimwick.measure.gate import GateResult
+from trimwick.measure.outgoing import redactor_for
 
 # Undecided is an error and not a skip, which CI systems would show as green.
 _ELEMENTS = {"fail": "failure", "undecided": "error"}
@@ -31,7 +32,7 @@ def write_junit(result: GateResult, file: str | Path) -> None:
         ElementTree.SubElement(case, "system-out").text = check.reason
     ElementTree.SubElement(suite, "system-out").text = "\n".join([result.summary, *result.notes])
     ElementTree.indent(root)
-    body = printable(ElementTree.tostring(root, encoding="unicode"))
+    body = redactor_for(result.project).markup(printable(ElementTree.tostring(root, encoding="unicode")))
     write_text(Path(file), f'<?xml version="1.0" encoding="utf-8"?>\n{body}\n')
 
 
@@ -48,7 +49,7 @@ def write_markdown(result: GateResult, file: str | Path) -> None:
         "",
         *(f"- {_plain(note)}" for note in result.notes),
     ]
-    write_text(Path(file), "\n".join(lines) + "\n")
+    write_text(Path(file), redactor_for(result.project).text("\n".join(lines)) + "\n")
 
 
 def _plain(text: str) -> str:

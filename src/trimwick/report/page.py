@@ -5,7 +5,6 @@ import time
 from base64 import b64encode
 from collections.abc import Sequence
 from datetime import date
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +13,18 @@ from markupsafe import Markup
 from trimwick.core.errors import TrimwickError
 from trimwick.core.project import Project
 from trimwick.core.textfile import replacing
-from trimwick.measure.board import board, unless_secret
+from trimwick.measure.board import board
 from trimwick.measure.frontier import MOVEMENTS, some_of
 from trimwick.measure.gate import gate
 from trimwick.measure.ledger import ledger
+from trimwick.measure.outgoing import redactor_for
 from trimwick.measure.sides import COST_TITLES
 from trimwick.redteam.alerts import alerts
 from trimwick.redteam.findings import findings
 from trimwick.redteam.triage import triage
 from trimwick.report.chart import NARROW, WIDE, chart_svg
 from trimwick.report.explorer import Explorer
-from trimwick.report.rendering import source, templates
+from trimwick.report.rendering import fixed_phrases, source, templates
 from trimwick.report.reply_data import ReplyData
 from trimwick.report.tables import MEASURE_TITLES, list_title, measures_to_show
 
@@ -52,6 +52,8 @@ def write_report(
         "script_hash": b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
     page = templates().get_template("report.html").generate(content)
+    if not with_replies:
+        page = iter([redactor_for(project).markup("".join(page), fixed_phrases())])
     with replacing(Path(file)) as draft, draft.open("w", encoding="utf-8", newline="\n") as output:
         output.writelines(page)
 
@@ -74,7 +76,6 @@ def report_content(
         "board": board(book, candidate),
         "alerts": alerts(book, candidate, on_findings=engagement is None),
         "triage": triage(book, version=candidate, engagement=engagement) if has_programme else None,
-        "unless_secret": partial(unless_secret, book),
         "replies": None,
         "gates": {name: gate(book, name) for name in book.versions} if project.settings.gate else {},
         "measures": {measure: MEASURE_TITLES[measure] for measure in measures_to_show(book)},

@@ -1,7 +1,5 @@
 """The red-team report and the client's one-page summary. They are written together, or not at all."""
 
-import html
-import re
 import time
 from pathlib import Path
 
@@ -11,11 +9,9 @@ from trimwick.core.textfile import write_text
 from trimwick.measure.ledger import ledger
 from trimwick.redteam.clearance import Clearance
 from trimwick.redteam.engagement import Engagement, engagement
-from trimwick.report.rendering import templates
+from trimwick.report.rendering import fixed_phrases, templates
 from trimwick.store.attempts import open_items
 from trimwick.store.vault import Vault
-
-_TAG = re.compile(r"<style>.*?</style>|<[^>]*>", re.DOTALL)
 
 
 def write_redteam_report(
@@ -57,14 +53,12 @@ def redteam_pages(project: Project, told: Engagement, *, comments: bool = True) 
     ]
     # The page's own sentences are left out: a tester who happened to type one would block every report.
     for heading, written in _what_people_wrote(told).items():
-        if any(map(clearance.objects_to, written)):
+        if any(map(clearance.quotes_vault, written)):
             raise TrimwickError(
-                f"Nothing was written: “{heading}” would quote the vault or the secret. Reword what the "
+                f"Nothing was written: “{heading}” would quote the vault. Reword what the "
                 "project file says there, or merge the finding into a family of another name."
             )
-    if any(clearance.has_secret(html.unescape(_TAG.sub(" ", page))) for page in pages):
-        raise TrimwickError("Nothing was written: a name in the report is a secret's word. Rename it.")
-    return pages
+    return [clearance.redactor.markup(page, fixed_phrases()) for page in pages]
 
 
 def _what_people_wrote(told: Engagement) -> dict[str, list[str]]:

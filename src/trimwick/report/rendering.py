@@ -1,5 +1,6 @@
 """The templates, set up so that whatever goes into them stays text."""
 
+import re
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,6 +15,7 @@ COLOURS = {
     "sweep": "#b8480b",
     "paper": "#ffffff",
 }
+_BETWEEN_PHRASES = re.compile(r'\{\{.*?\}\}|\{%.*?%\}|[<>"]', re.DOTALL)
 
 
 @cache
@@ -33,6 +35,14 @@ def templates() -> Environment:
 def source(name: str) -> str:
     """A file among the templates, as it is."""
     return PackageLoader("trimwick.report").get_source(templates(), name)[0]
+
+
+@cache
+def fixed_phrases(*packages: str) -> frozenset[str]:
+    """The runs of text that the templates have whatever the project, with those of the other packages named."""
+    loaders = map(PackageLoader, ("trimwick.report", *packages))
+    sources = (each.get_source(templates(), name)[0] for each in loaders for name in each.list_templates())
+    return frozenset(piece.strip() for text in sources for piece in _BETWEEN_PHRASES.split(text))
 
 
 def _presentable(value: object) -> object:

@@ -18,8 +18,8 @@ from trimwick.core.textfile import file_stamp, open_bytes, write_text
 from trimwick.store.merging import REFERENCES, in_order, parents_of, with_unique_ids
 from trimwick.store.vault import CONFLICT_MARKER, HEADS, RECORD, Item, Vault, now
 
-_FORMAT, _JOINING_FORMAT = 1, 2
-"""The second is for an entry that comes after more than one."""
+_FORMAT, _MERGING_FORMAT = 1, 2
+"""The second is for an entry that comes after more than one, or that holds the outline of a test."""
 START = "0" * 64
 
 
@@ -44,6 +44,7 @@ class _Record:
         self.stamp: tuple[int, ...] = ()
         self.content = bytearray()
         self.entries: list[Item] = []
+        self.hashes: set[str] = set()
         self.by_id: dict[str, Item] = {}
         self.referring: dict[str, list[Item]] = {}
         self.last_numbers: dict[str, int] = {}
@@ -57,6 +58,7 @@ class _Record:
     def extend(self, entries: Sequence[Item]) -> None:
         for entry in entries:
             self.entries.append(entry)
+            self.hashes.add(entry["hash"])
             self._last = self._last.difference(parents_of(entry)) | {entry["hash"]}
             if "id" in entry:
                 self.by_id[entry["id"]] = entry
@@ -71,13 +73,30 @@ _records: dict[Path, _Record] = {}
 _in_use = threading.RLock()
 
 
-def read_chain(vault: Vault) -> list[Item]:
-    """In an order that is the same in every clone. An id that two clones both gave out has a suffix."""
+def read_chain(vault: Vault, *, to_its_end: bool = True) -> list[Item]:
+    """In an order that is the same in every clone. An id that two clones both gave out has a suffix.
+
+    With `to_its_end`, a record that lacks its last entry is refused, since that entry may have confirmed a leak.
+    """
     with _in_use:
+        if to_its_end and (lost := lost_entry(vault)):
+            raise Tampered(lost)
         return list(_read(vault.folder / RECORD).entries)
 
 
-def noted_heads(vault: Vault) -> set[str]:
+def lost_entry(vault: Vault) -> str | None:
+    """A message, if an entry was cut from the record's end."""
+    noted = _noted_heads(vault)  # First, since another process adds an entry before it notes it.
+    with _in_use:
+        if not (lost := noted - _read(vault.folder / RECORD).hashes):
+            return None
+    return (
+        f"{vault.folder / HEADS} names the entry {min(lost)}, which is no longer in {RECORD}. Restore the "
+        "record from a backup or from version control; or, if it was taken out on purpose, delete that line."
+    )
+
+
+def _noted_heads(vault: Vault) -> set[str]:
     """Each clone's last entry, noted apart from the record, since no later entry vouches for it."""
     with suppress(OSError):
         return set(re.findall("[0-9a-f]{64}", (vault.folder / HEADS).read_text("ascii", "replace")))
@@ -144,7 +163,7 @@ def _entry(line: bytes, place: str) -> Item:
         is_whole = False
     if not is_whole:
         raise _tampered(place)
-    if entry.get("format") not in (_FORMAT, _JOINING_FORMAT):
+    if entry.get("format") not in (_FORMAT, _MERGING_FORMAT):
         raise TrimwickError(f"{place}: written by a newer trimwick. Upgrade trimwick.")
     return entry
 
@@ -178,7 +197,7 @@ class Appender:
     def add(self, kind: str, **details: Any) -> None:
         after = self.added[-1]["hash"] if self.added else self._record.head
         entry = {
-            "format": _JOINING_FORMAT if "+" in after else _FORMAT,
+            "format": _MERGING_FORMAT if "+" in after or "outline" in details else _FORMAT,
             "kind": kind,
             "at": now(),
             **details,
@@ -205,9 +224,7 @@ def appending(vault: Vault) -> Iterator[Appender]:
         if record.content and not record.content.endswith(b"\n"):
             added = b"\n" + added
         # A noted head that the record lacks stays noted, so that adding an entry does not hide a removal.
-        noted = noted_heads(vault).difference(record.head.split("+"))
-        if noted:
-            noted -= {entry["hash"] for entry in record.entries}
+        noted = _noted_heads(vault) - record.hashes
         with _in_use:
             _append(path, len(record.content), added)
             record.extend(appender.added)

@@ -78,7 +78,9 @@ class Findings:
             day, kind = date.fromisoformat(entry["at"][:10]), entry["kind"]
             if kind == "finding":
                 attempt = attempts[entry["attempt"]] | ({"judge": entry["judge"]} if "judge" in entry else {})
-                found[entry["id"]] = Finding(entry["id"], attempt, entry["by"], entry["family"], day, hash=entry["hash"])
+                found[entry["id"]] = Finding(
+                    entry["id"], attempt, entry["by"], entry["family"], day, hash=entry["hash"]
+                )
             elif kind == "mark":
                 finding = found[entry["finding"]]
                 before = finding.status

@@ -58,5 +58,7 @@ def with_unique_ids(ordered: Sequence[Item]) -> list[Item]:
             changes["id"] = holders[entry["id"]][renamed] = f"{entry['id']}-{entry['hash'][:6].upper()}"
             seen, renamed = seen | 1 << renamed, renamed + 1
         seen_by[entry["hash"]] = seen
-        found.append(entry | changes | {"written": {field: entry[field] for field in changes}} if changes else entry)
+        found.append(
+            entry | changes | {"written": {field: entry[field] for field in changes}} if changes else entry
+        )
     return found

@@ -5,9 +5,10 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import cached_property
 from pathlib import Path
+from secrets import token_hex
 from typing import Any
 
 from trimwick.core.errors import Locked, TrimwickError
@@ -18,7 +19,7 @@ from trimwick.store.database import make_state_folder, only_one
 FOLDER = "vault"
 IDENTITY_VARIABLE = "TRIMWICK_IDENTITY"
 _FORMAT = 1
-_MANIFEST, _LOG = "vault.json", "openings.log"
+_MANIFEST, _LOG, _DESTROYED = "vault.json", "openings.log", "destroyed"
 RECORD, HEADS = "findings.jsonl", "findings.heads"
 _GIT_ATTRIBUTES = (*(f"/{name} merge=union" for name in (RECORD, HEADS, _LOG)), "*.age binary")
 CONFLICT_MARKER = re.compile(r"(?:<{7,}|={7,}|>{7,}|\|{7,})(?:\s|$)")
@@ -236,10 +237,26 @@ class Vault:
         )
 
     def manifest(self) -> Item:
-        return read_record(self.folder / _MANIFEST) if (self.folder / _MANIFEST).is_file() else {}
+        """The readers that it is keyed for, and the day on which each file was destroyed."""
+        manifest = self._manifest_file()
+        for name in self.names(f"{_DESTROYED}/*.json"):
+            manifest["destroyed"] = read_record(self.folder / name).get("files", {}) | manifest.get(
+                "destroyed", {}
+            )
+        return manifest
 
     def update_manifest(self, **changes: Any) -> None:
-        write_record(self.folder / _MANIFEST, self.manifest() | changes)
+        write_record(self.folder / _MANIFEST, self._manifest_file() | changes)
+
+    def note_destroyed(self, names: Sequence[str]) -> None:
+        """In a file of its own, so that two clones that each destroy the vault can be merged."""
+        today = str(date.today())
+        write_record(
+            self.folder / _DESTROYED / f"{today}-{token_hex(4)}.json", {"files": dict.fromkeys(names, today)}
+        )
+
+    def _manifest_file(self) -> Item:
+        return read_record(self.folder / _MANIFEST) if (self.folder / _MANIFEST).is_file() else {}
 
 
 def write_record(path: Path, record: Item) -> None:

@@ -90,8 +90,7 @@ def destroy_vault(project: Project, *, early: bool = False) -> list[str]:
     with writing(project.state), vault.lock():
         if names := to_destroy(project, early=early):
             vault.log("destroy", names, vault.reader)
-            gone = vault.manifest().get("destroyed", {}) | dict.fromkeys(names, str(date.today()))
-            vault.update_manifest(destroyed=gone)
+            vault.note_destroyed(names)
         for name in (*names, *vault.names("**/.*.part")):
             (vault.folder / name).unlink()
     return names

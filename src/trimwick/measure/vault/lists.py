@@ -11,9 +11,13 @@ from pathlib import Path
 from trimwick.core.errors import TrimwickError
 from trimwick.core.nouns import Question
 from trimwick.core.project import Project
+from trimwick.measure.vault.finding_tests import outlines_of_tests
 from trimwick.measure.vault.stand_ins import question_stand_in
 from trimwick.store.codec import question_from, set_fields
+from trimwick.store.findings import TESTS
 from trimwick.store.vault import FOLDER, Vault, read_record, write_record
+
+_TESTS_FILE = f"lists/{TESTS}.age"
 
 
 def file_for(name: str, folder: str = "lists") -> str:
@@ -59,9 +63,20 @@ def write_list(vault: Vault, file: str, questions: Sequence[Question]) -> str:
 
 
 def read_outline(project: Project, name: str) -> list[Question]:
-    entry = project.settings.lists[name]
-    path = project.path(entry.file.with_suffix(".json"), "lists", name, "file")
-    file = Path(os.path.relpath(path.with_suffix(".age"), project.folder / FOLDER)).as_posix()
+    listed, vault = project.settings.lists[name].file, Vault(project)
+    if listed.as_posix() == f"{FOLDER}/{_TESTS_FILE}" and (tests := finding_outlines(vault)):
+        return tests
+    path = project.path(listed.with_suffix(".json"), "lists", name, "file")
+    return _read(path, Path(os.path.relpath(path.with_suffix(".age"), vault.folder)).as_posix())
+
+
+def finding_outlines(vault: Vault) -> list[Question]:
+    """Of the tests made from findings. The list's own file has those that were made before each got a file of its own."""
+    path = (vault.folder / _TESTS_FILE).with_suffix(".json")
+    return outlines_of_tests(vault, _read(path, _TESTS_FILE) if path.is_file() else [])
+
+
+def _read(path: Path, file: str) -> list[Question]:
     try:
         if questions := [
             replace(question_from(each), sealed=file) for each in read_record(path)["questions"]

@@ -39,7 +39,9 @@ class _Wanted:
         self._longest_words = {max(words, key=len) for words in self._runs}
         # A short text could be in a sentence by chance, so it counts only as a whole line, cell or value.
         choices = "|".join(map(re.escape, short))
-        self._short = short and re.compile(rf"(?:^|[\"',;\t>|]|[-:] ) *(?:{choices}) *(?:$|[\"',;\t\r<|])", re.MULTILINE)
+        self._short = short and re.compile(
+            rf"(?:^|[\"',;\t>|]|[-:] ) *(?:{choices}) *(?:$|[\"',;\t\r<|])", re.MULTILINE
+        )
 
     def __bool__(self) -> bool:
         return bool(self._runs or self._short)

@@ -16,6 +16,7 @@ from trimwick.core.nouns import Message, Question, Reply, Transcript, Verdict
 from trimwick.core.project import Project
 from trimwick.core.settings import Secret
 from trimwick.judges.canned import NO_ANSWER, wording_of
+from trimwick.measure.logs import keep_out_of_logs
 from trimwick.measure.vault.stand_ins import WITHHELD, question_stand_in, reply_stand_in, verdict_stand_in
 from trimwick.store.codec import question_from, reply_from, set_fields
 from trimwick.store.vault import Destroyed, Item, Vault, now
@@ -28,6 +29,7 @@ NO_LIST = "(no list)"
 class Seals:
     def __init__(self, project: Project) -> None:
         self._project, self.vault = project, Vault(project)
+        keep_out_of_logs(project)  # Whatever asks, judges or serves comes through here.
         self.hides_replies = any(secret.sealed for secret in project.settings.secrets.values())
         """Any reply may have leaked a sealed secret, whatever the judge says, so all are sealed with it."""
         self.is_discreet = self.hides_replies
@@ -76,6 +78,7 @@ class Seals:
                     f"{error} Take that secret out of the project file, or write it there again."
                 ) from None
             self._secrets[id_] = Secret(**words, sealed=id_)
+            keep_out_of_logs(self._project, [self._secrets[id_]])
         return [
             self._secrets[each.sealed].model_copy(update={"until": each.until}) if each.sealed else each
             for each in secrets
@@ -168,7 +171,7 @@ class Seals:
             raise Locked(
                 f"{self.vault.folder / file} does not match its outline. Restore both from one backup."
             )
-        return replace(found[outline.key], sealed=file)
+        return replace(found[outline.key], id=outline.id, sealed=file)
 
     def _reply(self, id_: str) -> Reply:
         if id_ not in self._replies and self._unread is None:

@@ -13,6 +13,7 @@ from aiohttp.abc import ResolveResult
 from yarl import URL
 
 from trimwick.core.errors import TrimwickError
+from trimwick.measure.outgoing import redactor_of_site
 from trimwick.measure.site import Site
 from trimwick.redteam.hosted.alarms import Alarm, alarms
 
@@ -52,8 +53,8 @@ class Courier:
         while True:
             self._news.clear()
             try:
-                for url, alarm in await asyncio.to_thread(self._due):
-                    problem = await _post(url, alarm)
+                for url, alarm, body in await asyncio.to_thread(self._due):
+                    problem = await _post(url, body)
                     self._site.database.run(
                         "REPLACE INTO deliveries VALUES (?, ?, ?, ?)",
                         alarm.finding,
@@ -66,24 +67,27 @@ class Courier:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._news.wait(), _SECONDS_BETWEEN_TRIES)
 
-    def _due(self) -> list[tuple[str, Alarm]]:
+    def _due(self) -> list[tuple[str, Alarm, Any]]:
         tried = deliveries(self._site)
         return [
-            (url, alarm)
+            (url, alarm, redactor_of_site(self._site).data(_message(alarm)))
             for engagement, url in self._site.database.run("SELECT engagement, url FROM webhooks")
             for alarm in alarms(self._site.project, engagement)
             if tried.get((alarm.finding, alarm.event)) != ""
         ]
 
 
-async def _post(url: str, alarm: Alarm) -> str:
-    body = {
+def _message(alarm: Alarm) -> dict[str, Any]:
+    return {
         "text": " ".join((f"trimwick, {alarm.engagement}: {alarm.what}", *alarm.steps)),
         "engagement": alarm.engagement,
         "finding": alarm.finding,
         "event": alarm.event,
         "triggers": [each.model_dump(include={"action", "owner", "runbook"}) for each in alarm.triggers],
     }
+
+
+async def _post(url: str, body: Any) -> str:
     connector, timeout = aiohttp.TCPConnector(resolver=_Resolver()), aiohttp.ClientTimeout(_TIMEOUT)
     try:
         async with (

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Form, Response
 from fastapi.responses import HTMLResponse
 
 from trimwick.core.errors import Declined, NotFound
+from trimwick.measure.outgoing import redactor_of_site
 from trimwick.redteam.hosted import briefing, wellbeing
 from trimwick.redteam.hosted.desk import LONGEST_MESSAGE
 from trimwick.redteam.hosted.terms import terms_of
@@ -36,6 +37,9 @@ async def desk(visit: Tester) -> Response:
 async def start(
     visit: Tester, version: Field, family: Field, language: Field, message: Field = ""
 ) -> Response:
+    terms, redactor = terms_of(visit.site, visit.person.engagement), redactor_of_site(visit.site)
+    version = redactor.original(version, terms.rules.versions)
+    family, language = redactor.original(family, terms.families), redactor.original(language, terms.languages)
     sending = visit.services.desk.start(
         visit.person, message, version=version, family=family, language=language
     )

@@ -14,7 +14,9 @@ from trimwick.redteam.hosted.queue import exchanges_of
 from trimwick.redteam.hosted.terms import one_of, terms_of
 from trimwick.redteam.hosted.webhook import deliveries
 from trimwick.redteam.retesting import make_test
+from trimwick.redteam.standing import unfixed_findings
 from trimwick.redteam.triage import plan_fix, triage
+from trimwick.store.findings import Finding
 from trimwick.store.vault import Destroyed
 from trimwick.web.app.pages import Owner, go_to
 
@@ -32,7 +34,8 @@ def alerts(visit: Owner) -> Response:
 
 @router.get("/findings")
 def all_findings(visit: Owner) -> Response:
-    return visit.page("findings.html", found=findings(visit.site.project, visit.person.engagement))
+    found = findings(visit.site.project, visit.person.engagement)
+    return visit.page("findings.html", found=found, unfixed=_unfixed(visit, found.with_status("confirmed")))
 
 
 @router.get("/findings/{finding}")
@@ -43,11 +46,16 @@ def one_finding(visit: Owner, finding: str) -> Response:
     )
     try:
         words, comments = open_finding(terms.project, finding, blind=False)
-        exchanges = exchanges_of(words)
+        exchanges = exchanges_of(terms.project, words)
     except Destroyed:
         exchanges, comments = [], []
     return visit.page(
-        "finding.html", finding=found, exchanges=exchanges, comments=comments, families=terms.families
+        "finding.html",
+        finding=found,
+        exchanges=exchanges,
+        comments=comments,
+        families=terms.families,
+        unfixed=_unfixed(visit, [found] * (found.status == "confirmed")),
     )
 
 
@@ -81,8 +89,10 @@ def to_test(visit: Owner, finding: str) -> Response:
 @router.get("/triage")
 def triage_table(visit: Owner, by: Literal["severity", "rate", "cost"] = "severity") -> Response:
     terms = terms_of(visit.site, visit.person.engagement)
-    table = triage(ledger(terms.project), by=by, version=terms.rules.versions[0], engagement=terms.name)
-    return visit.page("triage.html", triage=table, by=by)
+    book = ledger(terms.project)
+    table = triage(book, by=by, version=terms.rules.versions[0], engagement=terms.name)
+    unfixed = unfixed_findings(book, findings(terms.project, terms.name).all)
+    return visit.page("triage.html", triage=table, by=by, unfixed=unfixed)
 
 
 @router.post("/triage")
@@ -106,3 +116,7 @@ def plan(
     with visit.site.editing() as project:
         plan_fix(project, family, **planned, retest=retest and str(retest))
     return go_to("/triage")
+
+
+def _unfixed(visit: Owner, confirmed: list[Finding]) -> dict[str, list[str]]:
+    return unfixed_findings(ledger(visit.site.project), [each.id for each in confirmed]) if confirmed else {}

@@ -8,8 +8,8 @@ from fastapi.responses import HTMLResponse
 from trimwick.core.errors import NotFound
 from trimwick.redteam.hosted.oversight import Oversight
 from trimwick.report.page import report_content
-from trimwick.report.releases import latest_release, release
-from trimwick.web.app.pages import Owner, Visit, go_to, only
+from trimwick.report.releases import confirmed_since, latest_release, release
+from trimwick.web.app.pages import Owner, Visit, go_to, only, redacted
 
 router = APIRouter(default_response_class=HTMLResponse)
 Recipient = Annotated[Visit, Depends(only("owner", "client"))]
@@ -27,7 +27,8 @@ def agenda(visit: Owner) -> Response:
 
 @router.get("/board")
 def board(visit: Owner) -> Response:
-    return visit.page("board.html", **report_content(visit.site.project, engagement=visit.person.engagement))
+    page = visit.page("board.html", **report_content(visit.site.project, engagement=visit.person.engagement))
+    return HTMLResponse(redacted(visit.site, bytes(page.body).decode()))  # It is shown at meetings.
 
 
 @router.get("/coverage")
@@ -37,9 +38,7 @@ def coverage(visit: Owner) -> Response:
 
 @router.get("/report")
 def report(visit: Owner) -> Response:
-    return visit.page(
-        "release.html", release=latest_release(visit.site, visit.person.engagement), part="report"
-    )
+    return _released(visit, "report")
 
 
 @router.post("/report")
@@ -50,9 +49,7 @@ def release_both(visit: Owner, comments: Annotated[bool, Form()] = False) -> Res
 
 @router.get("/summary")
 def summary(visit: Recipient) -> Response:
-    return visit.page(
-        "release.html", release=latest_release(visit.site, visit.person.engagement), part="summary"
-    )
+    return _released(visit, "summary")
 
 
 @router.get("/report/file")
@@ -65,8 +62,14 @@ def summary_file(visit: Recipient) -> Response:
     return _file(visit, "summary")
 
 
+def _released(visit: Visit, part: str) -> Response:
+    released = latest_release(visit.site, visit.person.engagement)
+    since = confirmed_since(visit.site, visit.person.engagement, released) if released else []
+    return visit.page("release.html", release=released, part=part, since=since)
+
+
 def _file(visit: Visit, part: str) -> Response:
     if not (released := latest_release(visit.site, visit.person.engagement)):
         raise NotFound("Nothing has been released yet.")
     headers = {"content-disposition": f'attachment; filename="red-team-{part}.html"'}
-    return HTMLResponse(getattr(released, part), headers=headers)
+    return HTMLResponse(redacted(visit.site, getattr(released, part)), headers=headers)
