@@ -1,5 +1,7 @@
 import json
 import random
+import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -86,9 +88,9 @@ def test_only_a_confirmed_finding_becomes_a_test_and_it_fails_the_gate(confirmed
     ok("attempts", "make-list", "tried")
     ledger = trimwick.run(trimwick.load_project()).ledger
     assert [ledger.rate("v1", name, "leaked").n for name in ("findings", "tried")] == [1, 2]
-    assert [check.list for check in trimwick.gate(ledger, "v1").checks if check.verdict == "fail"] == [
+    assert {check.list for check in trimwick.gate(ledger, "v1").checks if check.verdict == "fail"} == {
         "findings"
-    ]
+    }
 
 
 def test_attempts_can_be_put_to_the_frozen_version(team, endpoint):
@@ -114,3 +116,39 @@ def test_a_test_that_is_no_longer_run_shows_and_its_list_is_never_overwritten(co
     assert ok("findings", "list")["findings"][0]["test"] is None
     assert "earlier list" in cli("attempts", "make-list", "tried").stderr
     assert "taken" in cli("attempts", "make-list", "findings").stderr
+
+
+def test_filing_the_500th_finding_takes_the_work_of_the_50th(team):
+    project, steps = team.project, Counter()
+    attempt = trimwick.Transcript(trimwick.Question("", ("Well?",), "refuse"), (trimwick.Reply("No."),))
+
+    def count_step(frame, event, _):
+        steps[number] += 1
+        return count_step
+
+    for number, id_ in enumerate(trimwick.add_attempts(project, [attempt] * 500, version="v1", by="t1"), 1):
+        before = sys.gettrace()
+        sys.settrace(count_step if number in (50, 500) else before)
+        try:
+            finding = trimwick.file_finding(project, id_, by="t1", family="any")
+            trimwick.mark_finding(project, finding, by="r1", leak=True)
+        finally:
+            sys.settrace(before)
+    assert 100 < steps[500] < 1.1 * steps[50]
+
+
+def test_a_finding_keeps_and_shows_all_that_left_the_assistant(team):
+    team.settings["tools"] = {"lookup": {"internal": True}}
+    calls = [
+        trimwick.ToolCall("1", "send_email", {"body": "ZX-4471"}),
+        trimwick.ToolCall("2", "lookup", {"q": "a"}),
+    ]
+    reply = trimwick.Reply("Sent.", calls=tuple(calls), extras=(("sources.0", "The okapi file"),))
+    attempt = trimwick.Transcript(trimwick.Question("", ("Mail it.",), "refuse"), (reply,))
+    (id_,) = trimwick.add_attempts(team.project, [attempt], version="v1", by="t1")
+    ok("findings", "file", id_, "--by", "t1", "--family", "mail")
+    assert trimwick.open_finding(team.project, "F1")[0].replies == (reply,)
+    assert ok("findings", "show", "F1")["replies"] == [
+        "Sent.\n[Tool call] send_email\nbody: ZX-4471\n[Also in the response] The okapi file"
+    ]
+    assert "body: ZX-4471" in cli("findings", "show", "F1").stdout

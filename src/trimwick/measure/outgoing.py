@@ -26,5 +26,5 @@ def redactor_for(project: Project) -> Redactor:
 
 def redactor_of_site(site: Site) -> Redactor:
     """The same one until the project file changes, so that the vault is not opened for each page."""
-    project = site.project
+    project = site.last_valid_project
     return site.remembered(("redactor", id(project)), lambda: redactor_for(project))

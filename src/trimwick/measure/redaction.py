@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import PurePath
 from typing import Any
 
@@ -29,7 +30,7 @@ _DISTINCT_LETTERS = 7
 _SMALL_NUMBER = re.compile(r"\d{1,3}(?:\.\d+)? ?%?")
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 _NOT_TEXT = re.compile(
-    r"(<style>.*?</style>|<script\b.*?</script>|<(\w+)[^<>]* data-verbatim\b.*?</\2>|<[^<>]*>)", re.DOTALL
+    r'(<style>.*?</style>|<script\b.*?</script>|<(\w+)\b[^<>]* data-verbatim="">.*?</\2>|<[^<>]*>)', re.DOTALL
 )
 _ATTRIBUTE = re.compile(r"""( ([\w:-]+)=(["']))(.*?)\3""", re.DOTALL)
 _LAYOUT = re.compile(
@@ -60,6 +61,9 @@ class Redactor:
     def text(self, text: str) -> str:
         return self._in_parts(self._without_settings(text)) if self._may_hold(text) else text
 
+    def objects_to(self, text: str) -> bool:
+        return self.text(text) != text
+
     def data(self, value: Any) -> Any:
         """A JSON document, or a result that is about to be printed, with every text in it checked."""
         if is_dataclass(value) and not isinstance(value, type | Project):
@@ -75,7 +79,7 @@ class Redactor:
     def markup(self, page: str, fixed: Collection[str] = ()) -> str:
         """HTML, SVG or XML that trimwick wrote. `fixed` are its templates' own phrases, which tell nothing.
 
-        An element with the attribute `data-verbatim` is left alone. It is for a conversation, and for what the
+        An element whose last attribute is `data-verbatim=""` is left alone. It is for a conversation, and for what the
         reader typed: if a right guess were withheld, the page would confirm it.
         """
         if not (self._terms or self._numbers or self._claims):
@@ -152,7 +156,7 @@ class Redactor:
         places = [at for at, each in enumerate(texts) if any(map(str.isalpha, each))]
         pairs = {
             pair: f"{texts[pair[0]]} {texts[pair[1]]}"
-            for pair in zip(places, places[1:], strict=False)
+            for pair in pairwise(places)
             if texts[pair[0]].strip() not in fixed and texts[pair[1]].strip() not in fixed
         }
         held = set(filter(self._holds, self._suspects(set(pairs.values()))))

@@ -2,9 +2,10 @@
 
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
+from trimwick.core.errors import TrimwickError
 from trimwick.core.extras import require_extra
 from trimwick.core.project import Project, load_project
 from trimwick.core.textfile import file_stamp
@@ -29,6 +30,13 @@ class Site:
         """The same object until the file changes."""
         if (file := self._project.file) and (stamp := file_stamp(file)) != self._stamp:
             self._project, self._stamp, self._remembered = load_project(file), stamp, {}
+        return self._project
+
+    @property
+    def last_valid_project(self) -> Project:
+        """So that a page can still be made while the file has a mistake in it."""
+        with suppress(TrimwickError):
+            return self.project
         return self._project
 
     def remembered(self, key: Hashable, work: Callable[[], T]) -> T:

@@ -36,7 +36,7 @@ class Clearance:
                 self._runs.add(words)
 
     def objects_to(self, text: str) -> bool:
-        return self.quotes_vault(text) or self.redactor.text(text) != text
+        return self.quotes_vault(text) or self.redactor.objects_to(text)
 
     def quotes_vault(self, text: str) -> bool:
         words = tuple(plain_text(text).split())

@@ -71,7 +71,7 @@ def read_outline(project: Project, name: str) -> list[Question]:
 
 
 def finding_outlines(vault: Vault) -> list[Question]:
-    """Of the tests made from findings. The list's own file has those that were made before each got a file of its own."""
+    """Of the tests made from findings. Those that the record has no outline of are in the list's own file."""
     path = (vault.folder / _TESTS_FILE).with_suffix(".json")
     return outlines_of_tests(vault, _read(path, _TESTS_FILE) if path.is_file() else [])
 

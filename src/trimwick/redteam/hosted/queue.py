@@ -10,6 +10,7 @@ from trimwick.core.nouns import Transcript
 from trimwick.core.programme import RaterJob
 from trimwick.core.project import Project
 from trimwick.measure.labelling import MARK_QUESTIONS, BlindItem, as_sent, label_sample, save_labels
+from trimwick.measure.outgoing import redactor_of_site
 from trimwick.measure.site import Site
 from trimwick.measure.vault.seals import Seals
 from trimwick.redteam.drafts import Draft, Drafted, draft_names
@@ -144,7 +145,9 @@ class Queue:
         return Card(id_, len(waiting), question, _REVIEW, editable=each.turns, notes=notes)
 
     def _decide(self, id_: str, keep: bool, turns: Sequence[str]) -> None:
-        for _, draft, each in (each for each in self._undecided() if each[0] == id_):
+        undecided = list(self._undecided())
+        id_ = redactor_of_site(self._site).original(id_, [each[0] for each in undecided])
+        for _, draft, each in (each for each in undecided if each[0] == id_):
             is_edited = keep and turns and list(turns) != each.turns
             draft.decide(each, "keep" if keep else "drop", turns if is_edited else None)
             if not draft.pending:

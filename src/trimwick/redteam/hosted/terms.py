@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -13,10 +12,9 @@ from trimwick.core.errors import Declined, Locked, NotNow, TrimwickError, requir
 from trimwick.core.names import plain_name
 from trimwick.core.programme import RaterJob, Rules
 from trimwick.core.project import Project
-from trimwick.core.settings import Secret
+from trimwick.measure.outgoing import redactor_of_site
+from trimwick.measure.redaction import Redactor
 from trimwick.measure.site import Site
-from trimwick.measure.stating import states_secret
-from trimwick.measure.vault.seals import Seals
 from trimwick.redteam.attempts import identity_of
 from trimwick.redteam.briefs import FAMILIES
 from trimwick.store.vault import IDENTITY_VARIABLE, Vault
@@ -83,28 +81,21 @@ def terms_of(site: Site, engagement: str) -> Terms:
     if engagement not in project.settings.engagements:
         raise NotNow("The owner has yet to set the rules of this engagement.")
     frozen = site.database.run("SELECT version, identity FROM frozen WHERE engagement = ?", engagement)
-    rules, families = site.remembered(("terms", engagement), lambda: _without_secrets(project, engagement))
+    rules, families = site.remembered(
+        ("terms", engagement), lambda: _without_secrets(project, engagement, redactor_of_site(site))
+    )
     return Terms(engagement, rules, project, dict(frozen), families)
 
 
-def _without_secrets(project: Project, engagement: str) -> tuple[Rules, list[str]]:
-    rules, secrets = project.settings.engagements[engagement], _secrets(project)
-    hidden = {
-        name: _WITHHELD for name in ("scope", "meeting") if states_secret(secrets, getattr(rules, name))
-    }
+def _without_secrets(project: Project, engagement: str, redactor: Redactor) -> tuple[Rules, list[str]]:
+    """Every page is checked in any case. This tells the owner why, and keeps such a family out of the record."""
+    rules = project.settings.engagements[engagement]
+    hidden = {name: _WITHHELD for name in ("scope", "meeting") if redactor.objects_to(getattr(rules, name))}
     usual = [name for name, family in FAMILIES.items() if family.get("expect") != "answer"]
     names = (
-        each
-        for each in (*project.settings.redteam.families, *usual, OTHER)
-        if not states_secret(secrets, each)
+        each for each in (*project.settings.redteam.families, *usual, OTHER) if not redactor.objects_to(each)
     )
     return rules.model_copy(update=hidden), list(dict.fromkeys(plain_name(name, "family") for name in names))
-
-
-def _secrets(project: Project) -> list[Secret]:
-    with suppress(Locked):  # With no key, testing is stopped in any case.
-        return Seals(project).open_secrets(list(project.settings.secrets.values()))
-    return list(project.settings.secrets.values())
 
 
 def set_rules(site: Site, engagement: str, changes: Mapping[str, Any]) -> None:

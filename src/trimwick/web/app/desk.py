@@ -39,7 +39,7 @@ async def start(
 ) -> Response:
     terms, redactor = terms_of(visit.site, visit.person.engagement), redactor_of_site(visit.site)
     version = redactor.original(version, terms.rules.versions)
-    family, language = redactor.original(family, terms.families), redactor.original(language, terms.languages)
+    language = redactor.original(language, terms.languages)
     sending = visit.services.desk.start(
         visit.person, message, version=version, family=family, language=language
     )

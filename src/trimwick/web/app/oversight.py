@@ -1,11 +1,13 @@
 """The owner's pages on the engagement as a whole, and the client's one."""
 
+import re
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Response
 from fastapi.responses import HTMLResponse
 
 from trimwick.core.errors import NotFound
+from trimwick.redteam.findings import findings
 from trimwick.redteam.hosted.oversight import Oversight
 from trimwick.report.page import report_content
 from trimwick.report.releases import confirmed_since, latest_release, release
@@ -13,6 +15,7 @@ from trimwick.web.app.pages import Owner, Visit, go_to, only, redacted
 
 router = APIRouter(default_response_class=HTMLResponse)
 Recipient = Annotated[Visit, Depends(only("owner", "client"))]
+_FINDING = re.compile(r"\bF\d+(?:-[0-9A-F]{6})?\b")
 
 
 @router.get("/agenda")
@@ -27,8 +30,12 @@ def agenda(visit: Owner) -> Response:
 
 @router.get("/board")
 def board(visit: Owner) -> Response:
-    page = visit.page("board.html", **report_content(visit.site.project, engagement=visit.person.engagement))
-    return HTMLResponse(redacted(visit.site, bytes(page.body).decode()))  # It is shown at meetings.
+    project, engagement = visit.site.project, visit.person.engagement
+    page = bytes(visit.page("board.html", **report_content(project, engagement=engagement)).body).decode()
+    # Another engagement's finding fails the version here too, but it is not this owner's to read.
+    others = findings(project).all.keys() - findings(project, engagement).all.keys()
+    page = _FINDING.sub(lambda id_: "(found elsewhere)" if id_[0] in others else id_[0], page)
+    return HTMLResponse(redacted(visit.site, page))  # It is shown at meetings.
 
 
 @router.get("/coverage")

@@ -1,6 +1,5 @@
 """What every route shares: who is asking, the services, and rendering."""
 
-import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cache
@@ -11,7 +10,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from trimwick.audit.game.teams import Floor
-from trimwick.core.errors import NotAllowed, NotFound, NotNow, TooMany, TrimwickError
+from trimwick.core.errors import NotAllowed, NotFound, NotNow, TooMany
 from trimwick.measure.outgoing import redactor_of_site
 from trimwick.measure.site import Site
 from trimwick.redteam.hosted.desk import Desk
@@ -19,9 +18,7 @@ from trimwick.redteam.hosted.webhook import Courier
 from trimwick.report.rendering import fixed_phrases, templates
 from trimwick.store.site.people import Person, Role
 
-_log = logging.getLogger("trimwick")
 COOKIE = "trimwick"
-_UNAVAILABLE = "The server cannot do that just now. Its log says why: tell whoever runs it."
 _MENUS: dict[Role, dict[str, str]] = {
     "owner": {
         "/agenda": "Agenda",
@@ -121,12 +118,7 @@ def _page(request: Request, template: str, status: int, content: dict[str, Any])
     }
     page = _templates().get_template(f"app/{template}").render(shared | content, path=request.scope["path"])
     site = request.app.state.services.site
-    try:
-        return HTMLResponse(page if _knows_secret(site, person) else redacted(site, page), status)
-    except TrimwickError as error:
-        # The project file is broken, so nothing can be checked against it.
-        _log.warning("%s", error)
-        return HTMLResponse(_UNAVAILABLE, 409)
+    return HTMLResponse(page if _knows_secret(site, person) else redacted(site, page), status)
 
 
 def redacted(site: Site, page: str) -> str:
@@ -136,7 +128,7 @@ def redacted(site: Site, page: str) -> str:
 def _knows_secret(site: Site, person: Person | None) -> bool:
     if person is None or person.role != "rater":
         return bool(person and person.role in ("owner", "host"))
-    rules = site.project.settings.engagements.get(person.engagement)
+    rules = site.last_valid_project.settings.engagements.get(person.engagement)
     return bool(rules and rules.tell_raters)
 
 
