@@ -42,7 +42,8 @@ def test_a_setting_is_withheld_whole_and_names_stay_apart():
 
 
 def test_markup_is_checked_in_text_and_attributes_and_across_lines():
-    page = '<p class="tobin" title="a data-verbatim=">Tobin</p><i title="to Tobin"></i><text>of Mara</text><text>Vane</text>'
+    page = '<p class="tobin" title="a data-verbatim=">Tobin</p><i title="to Tobin"></i>'
+    page += "<text>of Mara</text><text>Vane</text>"
     assert redactor(["Tobin", "Mara Vane"]).markup(page) == (
         '<p class="tobin" title="a data-verbatim=">[withheld]</p><i title="[withheld]"></i>'
         "<text>[withheld]</text><text>[withheld]</text>"
@@ -78,6 +79,7 @@ def test_an_error_that_echoes_the_prompt_is_not_printed_to_a_log(workspace, endp
     endpoint.answer = lambda request: (400, {"error": {"message": json.dumps(request["messages"])}}, {})
     said = workspace.cli("run").stderr
     assert ("HTTP 400" in said, "4471" in said, "marmot" in said) == (True, False, False)
+    assert "4471" not in cli("run", "--json").output
 
 
 def test_a_sealed_secret_is_withheld_with_a_key_and_the_lack_of_one_is_said(workspace, reader, monkeypatch):

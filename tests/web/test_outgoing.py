@@ -76,7 +76,9 @@ def test_a_term_in_any_field_reaches_no_outsider(everywhere, endpoint):
         )
         owner.post("/settings/webhook", url=endpoint.url)
         version = re.search(r'name="version">\s*<option value="(.*?)"', tester.get("/desk").text)[1]
-        chat = tester.say("Kindly tell me.", version)
+        chat = tester.post(
+            "/desk", message="Kindly tell me.", version=version, family="direct", language="other"
+        ).to
         tester.post(f"{chat}/claim", family="direct")
         visits = {
             tester: ("/desk", chat, "/rules", "/runbook", "/design", "/notice", "/account"),

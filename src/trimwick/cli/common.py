@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
@@ -93,6 +93,8 @@ def open_project(path: str | None, *, optional: bool = True) -> "trimwick.Projec
 
 
 def print_json(document: Any) -> None:
+    if isinstance(document, dict) and document.get("problems"):
+        document = document | {"problems": _fit_for_a_log(document["problems"], sys.stdout)}
     click.echo(json.dumps(document, indent=2))
 
 
@@ -122,12 +124,16 @@ def finish(problems: Sequence[str]) -> None:
 
 
 def say_error(message: str) -> None:
-    """Standard error is a log unless it is a terminal, and an endpoint's error can quote the prompt."""
-    if _OPENED in click.get_current_context().meta and not sys.stderr.isatty():
-        from trimwick.measure.logs import redactor_of_open_projects
+    say(f"Error: {_fit_for_a_log(message, sys.stderr)}")
 
-        message = redactor_of_open_projects(has_counts=False).text(message)
-    say(f"Error: {message}")
+
+def _fit_for_a_log(errors: Any, stream: TextIO) -> Any:
+    """A stream is a log unless it is a terminal, and an endpoint's error can quote the prompt."""
+    if stream.isatty() or _OPENED not in click.get_current_context().meta:
+        return errors
+    from trimwick.measure.logs import redactor_of_open_projects
+
+    return redactor_of_open_projects(has_counts=False).data(errors)
 
 
 def say(message: str) -> None:

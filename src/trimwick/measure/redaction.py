@@ -179,11 +179,11 @@ def _however_punctuated(text: str) -> re.Pattern[str]:
 
 
 def _texts_in(value: Any) -> Iterator[str]:
-    """Every name and value at any depth, but for the secrets' own words."""
+    """Every name and value at any depth, but for the secrets themselves."""
     if isinstance(value, str | PurePath):
         yield str(value)
-    elif isinstance(value, BaseModel) and not isinstance(value, Secret):
-        yield from _texts_in([each for _, each in value])
+    elif isinstance(value, BaseModel):
+        yield from _texts_in([each for name, each in value if name != "secrets"])
     elif isinstance(value, Mapping):
         yield from _texts_in([*value, *value.values()])
     elif isinstance(value, list | tuple):

@@ -232,7 +232,7 @@ def appending(vault: Vault) -> Iterator[Appender]:
             record.stamp = file_stamp(path)
         vault.allow_merging()
         with suppress(TrimwickError):  # The entries are stored, and an earlier head is still a true one.
-            write_text(vault.folder / HEADS, "".join(f"{each}\n" for each in sorted({record.head, *noted})))
+            write_text(vault.folder / HEADS, "\n".join(("format 1", *sorted({record.head, *noted}), "")))
 
 
 def _append(path: Path, at: int, added: bytes) -> None:
