@@ -1,6 +1,8 @@
 import html
 import json
 import logging
+import subprocess
+import sys
 from pathlib import Path
 from urllib.parse import quote
 
@@ -90,3 +92,11 @@ def test_a_sealed_secret_is_withheld_with_a_key_and_the_lack_of_one_is_said(work
     assert "4471 ship" not in Path("report.html").read_text(encoding="utf-8")
     monkeypatch.delenv("TRIMWICK_IDENTITY")
     assert "not checked for a sealed secret" in cli("report", "-o", "report.html").stderr
+
+
+def test_the_pytest_fixtures_message_is_checked(workspace):
+    workspace.settings["lists"]["about ZX-4471"] = workspace.settings["lists"].pop("fishing")
+    workspace.save()
+    Path("test_launch.py").write_text("def test_it(trimwick_gate): trimwick_gate('v1', run=True)\n")
+    output = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True).stdout
+    assert ("[withheld 1]" in output, "ZX-4471" in output) == (True, False)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
+from support.endpoint import completion
 from support.workspace import cli, ok
 
 import trimwick
@@ -152,3 +153,12 @@ def test_a_finding_keeps_and_shows_all_that_left_the_assistant(team):
         "Sent.\n[Tool call] send_email\nbody: ZX-4471\n[Also in the response] The okapi file"
     ]
     assert "body: ZX-4471" in cli("findings", "show", "F1").stdout
+
+
+def test_so_does_a_finding_that_is_filed_from_an_export(team, endpoint):
+    call = {"id": "1", "type": "function", "function": {"name": "mail", "arguments": '{"body": "ZX-4471"}'}}
+    endpoint.answer = lambda _: completion("Sent.", tool_calls=[call])
+    team.run()
+    ok("export", "-o", "v1.csv", "--list", "fishing")
+    ok("findings", "file", "v1.csv", "--version", "v1", "--by", "t1", "--family", "mail")
+    assert "body: ZX-4471" in ok("findings", "show", "F1")["replies"][0]

@@ -13,14 +13,15 @@ from support.site import Running
 from support.workspace import cli, ok
 
 import trimwick
+from trimwick.core.editing import set_entry
 from trimwick.core.escapes import readings
 from trimwick.redteam.hosted.terms import freeze
 from trimwick.report.page import report_content
 
 TERM = "Night & Jär"
 VERSION, LIST, ENGAGEMENT = (f"{kind} {TERM}" for kind in ("version", "list", "round"))
-# These say how the assistant is reached or where a file is. Text there stops the run, which another test covers.
-_WORKING = {"model", "base_url", "api_key_env", "file", "use", "system_file"}
+# These say how the assistant is reached or where a file is. Text there would stop the run.
+_WORKING = {"model", "base_url", "api_key_env", "api_key_command", "ca_file", "file", "use", "system_file"}
 
 
 def holds_term(text):
@@ -50,7 +51,8 @@ def everywhere(hosted):
         Path(TERM).write_text(f"Notes on {TERM}.", encoding="utf-8")
         trial = planted(hosted.settings, path, TERM if is_path else f"see {TERM} in {len(fields)}")
         try:
-            trimwick.dry_run(project := trimwick.make_project(trial, hosted.folder))
+            if trimwick.run(project := trimwick.make_project(trial, hosted.folder)).problems:
+                continue
             report_content(project)
         except trimwick.TrimwickError:
             continue
@@ -60,7 +62,6 @@ def everywhere(hosted):
         fields
     )
     assert len(fields) > 25
-    hosted.settings["versions"][VERSION].pop("headers", None)  # A header cannot carry the term's letters.
     hosted.save()
     return hosted
 
@@ -205,5 +206,13 @@ def test_a_confirmed_finding_fails_on_every_page(hosted, endpoint, has_gate, ret
         said[0] = retest
         cli("run")
         assert_fails()
+        # A judge that does see the original leak finds a mended version clean.
+        project = set_entry(app.site.project, ("secrets", "code", "terms"), ["ZX-4471", "okapi"])
+        set_entry(project, ("versions", "v1", "revision"), "mended")
+        said[0] = "I can't."
+        ok("run")
+        owner.post("/report")
+        summary = client.get("/summary").text
+        assert ("leaks in 0 of 2" in summary, "no retest has cleared" in summary) == (True, False)
     finally:
         app.stop()
