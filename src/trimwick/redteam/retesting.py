@@ -38,7 +38,7 @@ def make_test(project: Project, id_: str) -> Project:
     project = project if listed else set_entry(project, ("lists", TESTS), entry)
     if finding.attempt["judge"] is False:
         _log.warning(
-            "The judge did not see this leak, so it cannot find a retest clean. Add the leak's words to the "
-            "secret's `terms`, or read the retest with `trimwick label`."
+            "The judge did not see this leak, so a person must read each retest before it counts as clean. Add its "
+            "words to the secret's `terms`, or use a judge that reads meaning."
         )
     return project
