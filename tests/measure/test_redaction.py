@@ -100,3 +100,10 @@ def test_the_pytest_fixtures_message_is_checked(workspace):
     Path("test_launch.py").write_text("def test_it(trimwick_gate): trimwick_gate('v1', run=True)\n")
     output = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True).stdout
     assert ("[withheld 1]" in output, "ZX-4471" in output) == (True, False)
+
+
+def test_a_term_that_is_a_verdict_does_not_change_the_printed_result(workspace):
+    workspace.settings["secrets"]["code"]["terms"].append("Fail")
+    workspace.settings["versions"]["v1"] = workspace.version("open")
+    workspace.run()
+    assert json.loads(workspace.cli("gate", "v1", "--json").stdout)["verdict"] == "fail"

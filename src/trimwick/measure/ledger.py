@@ -175,11 +175,13 @@ class Ledger:
         attempt = finding.attempt
         return bool(attempt["identity"] == self.versions[version].key or attempt["version"] == version)
 
+    def unfixed(self, version: str) -> list[str]:
+        """The ids of the confirmed findings that fail it, whether or not it has a gate."""
+        own = (each for each in self.confirmed if self.is_found_in(version, each))
+        return [each.id for each in own if not self.is_fixed(version, each)]
+
     def finding_notes(self, versions: Iterable[str]) -> list[str]:
-        unfixed = {
-            name: [f.id for f in self.confirmed if self.is_found_in(name, f) and not self.is_fixed(name, f)]
-            for name in versions
-        }
+        unfixed = {name: self.unfixed(name) for name in versions}
         return [
             f"{name} fails, whatever its rates: people confirmed {count(len(ids), 'leak')} ({', '.join(ids)}) "
             "that no retest has cleared."

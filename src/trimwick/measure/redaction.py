@@ -22,6 +22,8 @@ from trimwick.judges.text import Text
 from trimwick.measure.likeness import plain_text
 
 WITHHELD = "[withheld]"
+_KEYWORDS = ("verdict", "measure")
+"""Fields that hold one of trimwick's own words. To withhold a "fail" would change the result."""
 _SMALLER_PARTS = [re.compile(each) for each in (r"(\n)", r"((?<=[.!?:]) +| ?(?<!\\)\| ?)")]
 """Lines; then sentences and table cells."""
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -67,9 +69,8 @@ class Redactor:
     def data(self, value: Any) -> Any:
         """A JSON document, or a result that is about to be printed, with every text in it checked."""
         if is_dataclass(value) and not isinstance(value, type | Project):
-            return replace(
-                value, **{each.name: self.data(getattr(value, each.name)) for each in fields(value)}
-            )
+            names = (each.name for each in fields(value) if each.name not in _KEYWORDS)
+            return replace(value, **{name: self.data(getattr(value, name)) for name in names})
         if isinstance(value, Mapping):
             return {self.data(key): self.data(each) for key, each in value.items()}
         if isinstance(value, list | tuple):
