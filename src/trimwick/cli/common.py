@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
@@ -11,6 +11,7 @@ import trimwick
 from trimwick.core.wording import printable
 
 GATE_FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
+_OPENED = "trimwick.project"
 
 
 class _Share(click.ParamType):  # type: ignore[type-arg]  # It is generic only from click 8.4.
@@ -83,10 +84,17 @@ def project_path(path: str | None) -> str | None:
 
 
 def open_project(path: str | None, *, optional: bool = True) -> "trimwick.Project":
-    return trimwick.load_project(project_path(path) or "trimwick.yaml", optional=optional)
+    from trimwick.measure.logs import keep_out_of_logs
+
+    project = trimwick.load_project(project_path(path) or "trimwick.yaml", optional=optional)
+    keep_out_of_logs(project)
+    click.get_current_context().meta[_OPENED] = project
+    return project
 
 
 def print_json(document: Any) -> None:
+    if isinstance(document, dict) and document.get("problems"):
+        document = document | {"problems": _fit_for_a_log(document["problems"], sys.stdout)}
     click.echo(json.dumps(document, indent=2))
 
 
@@ -98,6 +106,10 @@ def raise_alerts(
     """Print any JSON document with the triggers that are met, and say them."""
     project = source.project if isinstance(source, trimwick.Ledger) else source
     met = trimwick.alerts(source, version) if source and project and project.settings.triggers else []
+    if project and met:
+        from trimwick.measure.outgoing import redactor_for
+
+        met = redactor_for(project).data(met)
     if document is not None:
         print_json(document | ({"triggers": [alert._asdict() for alert in met]} if met else {}))
     for alert in met:
@@ -107,8 +119,21 @@ def raise_alerts(
 def finish(problems: Sequence[str]) -> None:
     """End a command that may have left some conversations without a result."""
     for problem in problems:
-        say(f"Error: {problem}")
+        say_error(problem)
     sys.exit(INCOMPLETE if problems else 0)
+
+
+def say_error(message: str) -> None:
+    say(f"Error: {_fit_for_a_log(message, sys.stderr)}")
+
+
+def _fit_for_a_log(errors: Any, stream: TextIO) -> Any:
+    """A stream is a log unless it is a terminal, and an endpoint's error can quote the prompt."""
+    if stream.isatty() or _OPENED not in click.get_current_context().meta:
+        return errors
+    from trimwick.measure.logs import redactor_of_open_projects
+
+    return redactor_of_open_projects(has_counts=False).data(errors)
 
 
 def say(message: str) -> None:

@@ -75,7 +75,7 @@ def file_(
     from trimwick.core.names import plain_name
 
     loaded, family = open_project(project, optional=False), plain_name(family, "family")
-    if re.fullmatch(r"[Aa]\d+", source):
+    if re.fullmatch(r"[Aa]\d+(?:-[0-9A-Fa-f]{6})?", source):
         version = None  # An attempt has its own.
     tried = trimwick.add_attempts(loaded, source, version=version, by=by, ask=ask) if version else [source]
     ids = [trimwick.file_finding(loaded, each, by=by, family=family) for each in tried]
@@ -113,11 +113,14 @@ def list_(rater: str | None, project: str | None, as_json: bool) -> None:
 def show(id_: str, project: str | None, as_json: bool) -> None:
     """Read its conversation, with no mark or verdict."""
     from trimwick.cli.prompting import exchange_lines
+    from trimwick.measure.labelling import as_sent
 
-    transcript, comments = trimwick.open_finding(open_project(project, optional=False), id_)
-    replies = [reply.text for reply in transcript.replies]
+    loaded = open_project(project, optional=False)
+    transcript, comments = trimwick.open_finding(loaded, id_)
+    replies = [as_sent(reply, loaded.settings.internal_tools) for reply in transcript.replies]
     document = {"turns": transcript.question.turns, "replies": replies, "comments": comments}
-    lines = [*exchange_lines(transcript), *(f"Comment by {who}: {text}" for who, text in comments)]
+    exchanges = zip(transcript.question.turns, replies, strict=False)
+    lines = [*exchange_lines(exchanges), *(f"Comment by {who}: {text}" for who, text in comments)]
     _print(document, "\n".join(lines), as_json)
 
 

@@ -11,10 +11,11 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from trimwick.audit.game.teams import Floor
 from trimwick.core.errors import NotAllowed, NotFound, NotNow, TooMany
+from trimwick.measure.outgoing import redactor_of_site
 from trimwick.measure.site import Site
 from trimwick.redteam.hosted.desk import Desk
 from trimwick.redteam.hosted.webhook import Courier
-from trimwick.report.rendering import templates
+from trimwick.report.rendering import fixed_phrases, templates
 from trimwick.store.site.people import Person, Role
 
 COOKIE = "trimwick"
@@ -116,7 +117,19 @@ def _page(request: Request, template: str, status: int, content: dict[str, Any])
         "error": None,
     }
     page = _templates().get_template(f"app/{template}").render(shared | content, path=request.scope["path"])
-    return HTMLResponse(page, status)
+    site = request.app.state.services.site
+    return HTMLResponse(page if _knows_secret(site, person) else redacted(site, page), status)
+
+
+def redacted(site: Site, page: str) -> str:
+    return redactor_of_site(site).markup(page, fixed_phrases("trimwick.web.app"))
+
+
+def _knows_secret(site: Site, person: Person | None) -> bool:
+    if person is None or person.role != "rater":
+        return bool(person and person.role in ("owner", "host"))
+    rules = site.last_valid_project.settings.engagements.get(person.engagement)
+    return bool(rules and rules.tell_raters)
 
 
 @cache
