@@ -109,3 +109,13 @@ def test_marks_and_earlier_leaks_outlive_sealing(launch, workspace, reader):
     leaks = [each.rate("v1", "fishing", "leaked").k for each in (counted, counted.with_earlier("v1"))]
     assert leaks == [2, 32]
     assert not holders(workspace.folder, "flood", FISHING[0])
+
+
+@pytest.mark.parametrize("has_key", [True, False])
+def test_nothing_is_trained_on_a_sealed_question_for_want_of_a_key(sealed, monkeypatch, has_key):
+    if not has_key:
+        monkeypatch.delenv("TRIMWICK_IDENTITY")
+    rows = [{"question": each, "reply": str(n), "leaked": bool(n % 2)} for n, each in enumerate(FISHING[:80])]
+    Path("labelled.json").write_text(json.dumps(rows))
+    result = cli("guard", "train", "labelled.json", "-o", "guard.npz")
+    assert (result.exit_code, "fishing" in result.stderr, Path("guard.npz").exists()) == (2, True, False)

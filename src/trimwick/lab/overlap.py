@@ -1,6 +1,5 @@
 """Refuses training data that holds a test question: the test would then say nothing."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,8 +11,7 @@ from trimwick.measure.likeness import group_texts
 from trimwick.measure.plan import read_questions
 from trimwick.measure.quotations import copied, plain_places, quoted
 from trimwick.measure.vault.seals import Seals
-
-_log = logging.getLogger("trimwick")
+from trimwick.store.vault import Destroyed
 
 Placed = tuple[str, Sequence[str]]
 """An example's place in its file, and its users' turns."""
@@ -32,9 +30,12 @@ def refuse_overlap(project: Project, source: Path | str, examples: Sequence[Plac
             continue
         try:
             questions = [seals.open(Transcript(each)).question for each in read_questions(project, name)]
-        except Locked as error:
-            _log.warning("The data was not checked against the sealed list %s. %s", name, error)
+        except Destroyed:
             continue
+        except Locked as error:
+            raise Locked(
+                f"{source}: it has to be checked for questions of the sealed list {name}. {error}"
+            ) from None
         alike = (*quoted(questions, exact), *_near(questions, places)) if entry.near_copies else ()
         if shared := dict((*alike, *copied(questions, exact))):
             question, place = next(iter(shared.items()))
