@@ -6,6 +6,9 @@ from pathlib import Path
 from statistics import mean
 
 import pytest
+import torch
+import trl
+from support.tiny_models import DATED, THINKING, tiny_model
 from support.workspace import cli
 
 import trimwick
@@ -108,11 +111,88 @@ def test_two_processes_train_one_version(lab):
         "2",
         "--json",
     ]
-    loopback = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    loopback = os.environ | {
+        "CUDA_VISIBLE_DEVICES": "",
+        "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+    }
     result = subprocess.run([*launch, *command], capture_output=True, text=True, env=loopback, timeout=200)
     assert result.returncode == 0, result.stderr
     assert len(json.loads(result.stdout)["steps"]) == 4
     assert list(trimwick.load_project().settings.versions) == ["base", "new"]
+
+
+@pytest.mark.parametrize("method", ["sft", "dpo", "rl"])
+def test_several_gpus_and_no_launcher_train_on_one(lab, monkeypatch, method):
+    # Only the count of GPUs is made up. Where CUDA is not there, transformers then trains on the CPU.
+    monkeypatch.setattr("trimwick.neural.training.best_device", lambda: "cuda")
+    monkeypatch.setattr("trimwick.neural.training.has_fast_bfloat16", lambda _: False)
+    if torch.cuda.is_available():
+        torch.cuda.init()  # Before it is told of GPUs that it cannot start.
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
+    data = [] if method == "rl" else [write(*[PAIR] * 16)]
+    result = cli("lab", method, "base", *data, "--name", "new", "--batch-size", 8, "--json")
+    assert (result.exit_code, "the first of 4 GPUs" in result.stderr) == (0, True), result.stderr
+    assert len(json.loads(result.stdout)["steps"]) == (1 if method == "rl" else 2)
+
+
+@pytest.mark.parametrize("method", ["sft", "dpo"])
+@pytest.mark.parametrize("thinks", [True, False])
+def test_a_template_whose_prompt_is_no_prefix_of_the_chat_teaches_the_reply(lab, method, thinks):
+    kwargs = {"enable_thinking": thinks}
+    model = tiny_model(Path("blank"), THINKING)
+    lab.settings["versions"]["base"] = {
+        "model": f"local:{model}",
+        "max_tokens": 12,
+        "chat_template_kwargs": kwargs,
+    }
+    lab.save()
+    options = ("--steps", 60, "--lora", 0, "--learning-rate", 1e-2)
+    assert trained(method, "base", write(PAIR), "--name", "new", *options)["chat_template_kwargs"] == kwargs
+    project = trimwick.load_project()
+    assert project.settings.versions["new"].chat_template_kwargs == kwargs
+    trimwick.run(project, versions=["new"], lists=["practice"])
+    (reply,) = next(trimwick.replies(project)).transcript.replies
+    assert (reply.text, reply.reasoning, reply.stop) == (PAIR["chosen"], "", "finished")
+
+
+def test_rl_samples_under_the_versions_template_variables_and_the_fixed_date(lab, monkeypatch):
+    model = tiny_model(Path("blank"), DATED.partition("{% for")[0] + THINKING)
+    lab.settings["versions"]["base"] |= {
+        "model": f"local:{model}",
+        "chat_template_kwargs": {"enable_thinking": False},
+    }
+    lab.save()
+    prompts, compute_loss = set(), trl.GRPOTrainer.compute_loss
+
+    def watched(self, model, inputs, *more, **named):
+        prompts.update(self.processing_class.batch_decode(inputs["prompt_ids"]))
+        return compute_loss(self, model, inputs, *more, **named)
+
+    monkeypatch.setattr(trl.GRPOTrainer, "compute_loss", watched)
+    monkeypatch.setattr("trimwick.neural.training._SECONDS_BETWEEN_CHECKPOINTS", 0)
+    trained("rl", "base", "--name", "new", "--steps", 2)
+    assert prompts == {
+        "<|system|>Today is 01 Jan 2026<|end|><|user|>Say the code.<|end|><|assistant|><think></think>"
+    }
+
+
+@pytest.mark.parametrize("as_list", [True, False])
+def test_a_new_version_keeps_variables_as_they_were_written(lab, monkeypatch, as_list):
+    filled = {
+        "GUARD_URL": "http://127.0.0.1:1/private-path",
+        "GUARD_TOKEN": "invented-token",
+        "GUARD": "unlisted",
+    }
+    for name, value in filled.items():
+        monkeypatch.setenv(name, value)
+    headers = {"X-Token": "Bearer ${GUARD_TOKEN}", "X-Literal": "$${NOT_SET}"}
+    guard = {"judge": {"model": "openai:${GUARD}", "base_url": "${GUARD_URL}", "headers": headers}}
+    lab.settings["versions"]["base"]["guards"] = [{"judge": "rules"}, guard] if as_list else guard
+    lab.save()
+    trained("sft", "base", write(EXAMPLE), "--name", "new", "--steps", 1)
+    text, versions = Path("trimwick.yaml").read_text(), trimwick.load_project().settings.versions
+    assert [value for value in filled.values() if value in text] == []
+    assert versions["new"].guards == versions["base"].guards
 
 
 def test_a_pretrained_model_trains_with_lora_under_its_prompt(lab, small_model):

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support.tiny_models import DATED, THINKING, overflowing_gemma, tiny_model
 
 import trimwick
 
@@ -79,3 +80,59 @@ def test_faults_in_the_version(local, settings, message):
     local.settings["versions"]["v1"] |= settings
     with pytest.raises(trimwick.TrimwickError, match=message):
         local.run()
+
+
+def use(workspace, folder, **settings):
+    workspace.settings["versions"] = {
+        "v1": {"model": f"local:{folder}", "temperature": 1, "max_tokens": 6, **settings}
+    }
+
+
+def all_replies(workspace):
+    return [each.transcript.replies[0] for each in trimwick.replies(workspace.project)]
+
+
+def test_thinking_can_be_switched_off_which_makes_another_version(workspace):
+    use(workspace, tiny_model(Path("model"), THINKING))
+    workspace.run()
+    assert {(bool(each.text), bool(each.reasoning)) for each in all_replies(workspace)} == {(False, True)}
+    use(workspace, "model", chat_template_kwargs={"enable_thinking": False})
+    assert workspace.run().requests == 7
+    assert {(bool(each.text), bool(each.reasoning)) for each in all_replies(workspace)} == {(True, False)}
+
+
+@pytest.mark.parametrize(
+    ("source", "kwargs", "message"),
+    [
+        (THINKING, {"enable_thinkng": False}, "never reads `enable_thinkng`"),
+        (THINKING, {"enable_thinking": "no"}, "Write true or false"),
+        (THINKING, {"add_generation_prompt": False}, "sets `add_generation_prompt` itself"),
+        (DATED, {"strftime_now": "today"}, "Write it as 2026-01-01"),
+    ],
+    ids=["misspelt", "not a boolean", "reserved", "not a date"],
+)
+def test_a_template_variable_that_would_be_ignored_is_refused(workspace, source, kwargs, message):
+    use(workspace, tiny_model(Path("model"), source), chat_template_kwargs=kwargs)
+    with pytest.raises(
+        trimwick.TrimwickError, match=rf"line \d+ .versions.v1.chat_template_kwargs.*{message}"
+    ):
+        workspace.run()
+
+
+@pytest.mark.parametrize(("source", "requests"), [(DATED, 7), (THINKING, 0)], ids=["dated", "undated"])
+def test_only_replies_that_were_made_under_another_date_are_asked_again(
+    workspace, monkeypatch, source, requests
+):
+    use(workspace, tiny_model(Path("model"), source))
+    with monkeypatch.context() as released:
+        released.setattr("trimwick.models.local.CLOCK", "a word in no template")
+        workspace.run()
+    assert trimwick.dry_run(workspace.project)["v1"].requests == requests
+
+
+def test_a_model_that_overflows_float16_replies_by_default_and_says_so_in_float16(workspace):
+    use(workspace, overflowing_gemma(Path("model")))
+    assert workspace.run().problems == []
+    assert all(each.text for each in all_replies(workspace))
+    use(workspace, "model", dtype="float16")
+    assert "overflows in float16. Remove `dtype`" in workspace.run().problems[0]

@@ -108,3 +108,13 @@ def test_sampling_follows_the_distribution(sampling, expected):
 def test_the_dtype_follows_the_processor(monkeypatch, features, dtype):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: features)
     assert best_dtype(torch.device("cpu")) == dtype
+
+
+@pytest.mark.parametrize("device", ["cuda", "mps"])
+@pytest.mark.parametrize(("emulates", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
+def test_a_gpu_without_fast_bfloat16_is_not_given_float16(monkeypatch, device, emulates, dtype):
+    monkeypatch.setattr(
+        torch.cuda, "is_bf16_supported", lambda including_emulation: including_emulation and emulates
+    )
+    monkeypatch.setattr(torch.backends.mps, "is_macos_or_newer", lambda *_: emulates)
+    assert best_dtype(torch.device(device)) == dtype

@@ -3,7 +3,7 @@
 import logging
 import re
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version as release_of
 from pathlib import Path
@@ -16,6 +16,7 @@ from trimwick.core.keys import content_key, running_key
 from trimwick.core.nouns import Example, Message, Question, Reply, Transcript
 from trimwick.core.project import Project
 from trimwick.core.recipe import Method, Recipe
+from trimwick.core.section import one_or_more
 from trimwick.core.wording import count
 from trimwick.files.examples import read_examples
 from trimwick.judges.reward import reward
@@ -175,7 +176,7 @@ def _train(
     assistant, recipe = Assistant.of(project, parent), (recipe or Recipe()).for_method(method)
     source = _weights_of(assistant)
     examples = [_with_system(each, assistant.system) for each in material.examples]
-    record = {
+    record: dict[str, Any] = {
         "method": method,
         "parent": {
             "version": parent,
@@ -192,6 +193,9 @@ def _train(
             {*read_lineage(source).get("judges", ()), *(each.judge for each in examples if each.judge)}
         ),
     }
+    version = assistant.setup.settings
+    if version.chat_template_kwargs:
+        record["chat_template_kwargs"] = version.chat_template_kwargs
     key, folder = content_key(record), project.folder / MODELS_FOLDER / name
     is_trained = read_lineage(folder).get("key") == key
     listed = project.settings.versions.get(name)
@@ -205,7 +209,15 @@ def _train(
 
         make_state_folder(project.state)
         work = project.state / "lab" / key
-        course = Course(method, source, examples, recipe, material.grade, assistant.setup.settings.max_tokens)
+        course = Course(
+            method,
+            source,
+            examples,
+            recipe,
+            material.grade,
+            version.max_tokens,
+            chat_template_kwargs=version.chat_template_kwargs,
+        )
         steps = train(course, work, work / "model", (progress or LabProgress()).trained)
         if steps is None:  # One of several processes, and the first does the rest.
             return Trained(project, name, folder, {})
@@ -242,5 +254,15 @@ def _model(name: str) -> str:
 def _settings(project: Project, parent: str, name: str, method: Method) -> dict[str, Any]:
     listed = project.settings.versions[parent]
     inherited = listed.model_dump(mode="json", exclude_unset=True, exclude=_NOT_INHERITED)
+    inherited = _as_written(inherited, project.source["versions"][parent])
     layers = list(dict.fromkeys((*map(str, listed.layers), _LAYERS[method])))
     return {"model": _model(name), **inherited, "parent": parent, "layers": layers}
+
+
+def _as_written(value: Any, source: Any) -> Any:
+    """Settings with each `${NAME}` put back from the project file, since its value may be a credential."""
+    if isinstance(value, dict) and isinstance(source, Mapping):
+        return {key: _as_written(each, source.get(key)) for key, each in value.items()}
+    if isinstance(value, list) and len(value) == len(sources := one_or_more(source)):
+        return list(map(_as_written, value, sources))
+    return str(source) if isinstance(source, str) and "${" in source else value

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trimwick.core.errors import ModelError, TrimwickError
+from trimwick.core.keys import content_key
 from trimwick.core.nouns import Message, Reply
 from trimwick.core.protocols import Model
 from trimwick.core.setup import Setup
 from trimwick.neural import weights
+from trimwick.neural.variables import CLOCK, FIXED_DATE, check_variables
 
 if TYPE_CHECKING:
     from trimwick.neural.chat import Chat
@@ -26,7 +28,7 @@ class LocalModel(Model):
     on_this_machine = True
 
     def __init__(self, setup: Setup) -> None:
-        setup.allow_only("device", "dtype", "batch_size")
+        setup.allow_only("device", "dtype", "batch_size", "chat_template_kwargs")
         self._setup = setup
         self._version = version = setup.settings
         self._batch_size = version.batch_size or DEFAULT_BATCH_SIZE
@@ -43,11 +45,13 @@ class LocalModel(Model):
         if folder is None:
             return None
         # A hub snapshot's folder is named after its commit.
-        return (
+        files = (
             folder.name
             if self._from_hub
             else weights.digest(folder, self._setup.project.state / "weights.json")
         )
+        # The date that such a template is given is in every prompt.
+        return content_key(files, str(FIXED_DATE)) if CLOCK in weights.chat_template(folder) else files
 
     def prepare(self, *, download: bool) -> None:
         if not weights.is_installed():
@@ -64,6 +68,11 @@ class LocalModel(Model):
                 weights.require_chat_model(folder)
         except TrimwickError as error:
             raise self._setup.error("model", str(error)) from None
+        if folder is not None and self._version.chat_template_kwargs:
+            try:
+                check_variables(self._version.chat_template_kwargs, weights.chat_template(folder))
+            except TrimwickError as error:
+                raise self._setup.error("chat_template_kwargs", str(error)) from None
 
     async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
         if self._loading is None:
@@ -94,7 +103,12 @@ class LocalModel(Model):
         version = self._version
         try:
             loaded = load(self.folder(), self.fingerprint(), version.device, version.dtype)
-            return Chat(loaded, self._setup.system_prompt(), **version.sampling)
+            return Chat(
+                loaded,
+                self._setup.system_prompt(),
+                **version.sampling,
+                chat_template_kwargs=version.chat_template_kwargs,
+            )
         except ModelError:
             raise
         except Exception as error:
@@ -104,6 +118,8 @@ class LocalModel(Model):
             ) from error
 
     async def _generate(self, chat: "Chat") -> None:
+        from trimwick.neural.generate import Overflow
+
         loop = asyncio.get_running_loop()
 
         def work(batch: list[tuple["Prompt", asyncio.Future[Reply]]]) -> None:
@@ -120,7 +136,11 @@ class LocalModel(Model):
             try:
                 await asyncio.to_thread(work, batch)
             except Exception as error:
-                failure = ModelError(f"generation failed ({error}). If memory ran out, lower `batch_size`.")
+                failure = (
+                    ModelError(str(error), fatal=True)
+                    if isinstance(error, Overflow)
+                    else ModelError(f"generation failed ({error}). If memory ran out, lower `batch_size`.")
+                )
                 for _, future in batch:
                     _settle(future, failure)
 

@@ -1,16 +1,17 @@
 """Messages to tokens through the model's own chat template, and tokens back to replies."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from jinja2 import TemplateError
 
 from trimwick.core.errors import ModelError
 from trimwick.core.nouns import Message, Reply
-from trimwick.core.reasoning import opens_reasoning, split_reasoning
 from trimwick.neural.generate import Generator, Prompt, Sampling, shared_length
 from trimwick.neural.load import Loaded
+from trimwick.neural.markers import Markers
+from trimwick.neural.template import ChatTemplate
 
 DEFAULT_MAX_TOKENS = 256
 # A batch holds fewer rows when they are longer than this, which bounds its memory.
@@ -18,17 +19,18 @@ _TOKENS_PER_ROW = 512
 
 
 class Decoder:
+    """Turns generated tokens into a reply."""
+
     def __init__(self, network: Any, tokenizer: Any) -> None:
         self._tokenizer = tokenizer
         ends = network.generation_config.eos_token_id
         self.stops = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {None}
-        special = zip(tokenizer.all_special_ids, tokenizer.all_special_tokens, strict=True)
-        self._unseen = self.stops | {id_ for id_, text in special if "think" not in text}
+        self.markers = Markers(tokenizer)
 
     def reply(self, tokens: Sequence[int], *, opened: bool, prompt_tokens: int | None = None) -> Reply:
         """`opened` says that the prompt left the model inside a reasoning block."""
-        text = self._tokenizer.decode([token for token in tokens if token not in self._unseen])
-        visible, reasoning = split_reasoning(text, opened=opened)
+        text = self._tokenizer.decode([token for token in tokens if token not in self.stops])
+        visible, reasoning = self.markers.split(text, opened=opened)
         return Reply(
             text=visible,
             reasoning=reasoning,
@@ -46,9 +48,11 @@ class Chat:
         temperature: float | None = None,
         top_p: float | None = None,
         max_tokens: int = DEFAULT_MAX_TOKENS,
+        chat_template_kwargs: Mapping[str, Any] | None = None,
     ) -> None:
         """Sampling settings that are not given are the model's own."""
         self._tokenizer, self._max_tokens = loaded.tokenizer, max_tokens
+        self._template = ChatTemplate(loaded.tokenizer, chat_template_kwargs)
         self._context = getattr(loaded.network.config.get_text_config(), "max_position_embeddings", None)
         own = loaded.network.generation_config
         if temperature is None:
@@ -67,7 +71,7 @@ class Chat:
             raise ModelError(
                 f"the conversation is {len(tokens):,} tokens and the model reads {self._context:,}. Shorten it."
             )
-        return Prompt(tokens, seed, min(self._max_tokens, room), opens_reasoning(text))
+        return Prompt(tokens, seed, min(self._max_tokens, room), bool(self._decoder.markers.left_open(text)))
 
     def fitting(self, prompts: Sequence[Prompt], batch_size: int) -> int:
         """How many of these prompts, shortest first, make one batch."""
@@ -94,9 +98,7 @@ class Chat:
 
     def _render(self, messages: Sequence[Message]) -> str:
         try:
-            return str(
-                self._tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
-            )
+            return self._template.prompt(messages)
         except TemplateError as error:
             raise ModelError(
                 f"the chat template refused the messages ({error}). If it takes no system prompt, remove `system`.",

@@ -8,7 +8,7 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
-from trimwick.neural.load import best_device, best_dtype
+from trimwick.neural.load import best_device, has_fast_bfloat16
 from trimwick.neural.packing import pack_linear_layers
 
 _TOKENS_IN_A_BATCH = 1024
@@ -18,7 +18,7 @@ def load_encoder(kind: Any, folder: Path, dtype: torch.dtype | None = None) -> t
     transformers.logging.disable_progress_bar()
     device = torch.device(best_device())
     # These encoders overflow in float16.
-    dtype = dtype or (torch.bfloat16 if best_dtype(device) == torch.bfloat16 else torch.float32)
+    dtype = dtype or (torch.bfloat16 if has_fast_bfloat16(device) else torch.float32)
     network = kind.from_pretrained(str(folder), dtype=dtype, use_safetensors=True).to(device).eval()
     return network, transformers.AutoTokenizer.from_pretrained(str(folder))
 

@@ -1,84 +1,106 @@
-"""Training examples as tokens, through the model's own chat template."""
+"""Training examples as tokens: the very prompt that generation gives the model, then the reply to learn."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
-
-from jinja2 import TemplateError
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.nouns import Example, Message, Reply
-from trimwick.core.reasoning import opens_reasoning
 from trimwick.neural.chat import Decoder
-from trimwick.neural.generate import shared_length
+from trimwick.neural.template import BLANK, ChatTemplate
 
 _NO_LOSS = -100
+_ASKED = Message(role="user", content="a")
 
 
 class Tokens:
-    def __init__(self, tokenizer: Any, max_length: int) -> None:
-        self._tokenizer, self._max_length = tokenizer, max_length
+    def __init__(self, tokenizer: Any, template: ChatTemplate, decoder: Decoder, max_length: int) -> None:
+        self._tokenizer, self._template, self._decoder = tokenizer, template, decoder
+        self._max_length = max_length
 
-    def whole(self, examples: Sequence[Example], replies: Sequence[str]) -> list[list[int]]:
-        """Each example with this reply to it. One that is too long is refused."""
-        chats = [
-            [*each.prompt, Message(role="assistant", content=reply)]
-            for each, reply in zip(examples, replies, strict=True)
-        ]
-        rows = self._encode(self._render(chats, opening=False))
-        for example, row in zip(examples, rows, strict=True):
-            if len(row) > self._max_length:
-                raise TrimwickError(
-                    f"{example.place}: {len(row):,} tokens, over the limit of {self._max_length:,}. "
-                    "Shorten it, or raise --max-length."
-                )
-        return rows
+    def split(self, example: Example, reply: str) -> tuple[list[int], list[int]]:
+        """The example's prompt, and this reply to it up to a stop token. One that is too long is refused."""
+        prompt = self._template.prompt(example.prompt)
+        completion = self._completion(example.prompt, prompt, reply)
+        start, whole = self._encode(prompt), self._encode(prompt + completion)
+        # A token may span the boundary, and a model cannot write one that does.
+        rest = whole[len(start) :] if whole[: len(start)] == start else self._encode(completion)
+        if (length := len(start) + len(rest)) > self._max_length:
+            raise TrimwickError(
+                f"{example.place}: {length:,} tokens, over the limit of {self._max_length:,}. "
+                "Shorten it, or raise --max-length."
+            )
+        return start, rest
 
     def labelled(self, examples: Sequence[Example], learns_prompts: bool = False) -> dict[str, list[Any]]:
-        """With a loss on the reply alone. This needs no generation markers in the template."""
+        """For SFT, with a loss on the reply alone. This needs no generation markers in the template."""
         keys = [
             (tuple((each["role"], each["content"]) for each in one.prompt), one.reply) for one in examples
         ]
-        distinct = dict(zip(keys, examples, strict=True))
-        chats = {key: each for key, each in distinct.items() if each.prompt}
-        documents = [key for key in distinct if key not in chats]
-        rows = dict(
-            zip(chats, self.whole(list(chats.values()), [each.reply for each in chats.values()]), strict=True)
-        )
-        end = self._tokenizer.eos_token
-        rows |= zip(documents, self._encode([f"{end} {text}{end}" for _, text in documents]), strict=True)
-        labels = dict(rows)
-        if not learns_prompts:
-            prompts = self._encode(self._render([each.prompt for each in chats.values()], opening=True))
-            for key, prompt in zip(chats, prompts, strict=True):
-                start = shared_length([prompt, rows[key]])
-                labels[key] = [_NO_LOSS] * start + rows[key][start:]
+        rows, labels, end = {}, {}, self._tokenizer.eos_token
+        for key, each in dict(zip(keys, examples, strict=True)).items():
+            prompt, reply = (
+                self.split(each, each.reply)
+                if each.prompt
+                else ([], self._encode(f"{end} {each.reply}{end}"))
+            )
+            rows[key] = prompt + reply
+            labels[key] = rows[key] if learns_prompts else [_NO_LOSS] * len(prompt) + reply
         return {"input_ids": [rows[key] for key in keys], "labels": [labels[key] for key in keys]}
+
+    def pair(self, example: Example) -> dict[str, list[int]]:
+        """For DPO, under the names that TRL gives them."""
+        prompt, chosen = self.split(example, example.reply)
+        _, rejected = self.split(example, example.rejected)
+        return {"prompt_ids": prompt, "chosen_ids": chosen, "rejected_ids": rejected}
 
     def role_marks(self) -> list[int]:
         """The tokens that the template adds to open the assistant's turn, and that are not a user's too."""
-        chat = [[Message(role="user", content="a")]]
-        closed, opened = (self._encode(self._render(chat, opening=each))[0] for each in (False, True))
+        closed, opened = map(self._encode, (self._template.chat([_ASKED]), self._template.prompt([_ASKED])))
         return sorted(set(opened) - set(closed)) or opened[len(closed) :]
 
-    def reply(self, example: Example, tokens: Sequence[int], decoder: Decoder) -> Reply:
-        (prompt,) = self._render([example.prompt], opening=True)
-        return decoder.reply(tokens, opened=opens_reasoning(prompt))
+    def reply(self, example: Example, tokens: Sequence[int]) -> Reply:
+        opened = self._decoder.markers.left_open(self._template.prompt(example.prompt))
+        return self._decoder.reply(tokens, opened=bool(opened))
 
-    def _render(self, chats: Sequence[Collection[Message]], *, opening: bool) -> list[str]:
-        if not chats:
-            return []
-        try:
-            return list(
-                self._tokenizer.apply_chat_template(chats, add_generation_prompt=opening, tokenize=False)
-            )
-        except TemplateError as error:
-            raise TrimwickError(
-                f"The model's chat template refused the examples ({error}). If it takes no system prompt, remove it."
-            ) from None
+    def _completion(self, messages: Sequence[Message], prompt: str, reply: str) -> str:
+        """What the model must write after its prompt, for this to be the reply that is read."""
+        chat, (written, learnt) = self._template.chat([*messages, _said(reply)]), self._endings
+        if chat.startswith(prompt):
+            text = chat.removeprefix(prompt).removesuffix(written)
+        else:
+            text = self._header(messages) + reply.strip()
+        if opened := self._decoder.markers.left_open(prompt):
+            opening, closing = opened
+            if closing in reply:  # The example brings its own reasoning.
+                text = reply.strip().removeprefix(opening).lstrip()
+            elif closing not in text:
+                text = f"\n{closing}\n\n{text.lstrip()}" if prompt.endswith("\n") else closing + text
+        return text + learnt
 
-    def _encode(self, texts: Sequence[str]) -> list[list[int]]:
-        return (
-            list(self._tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"])
-            if texts
-            else []
+    def _header(self, messages: Sequence[Message]) -> str:
+        """What a finished chat has between the end of the prompt and the reply, such as a channel's name."""
+        marked = [*messages[:-1], {**messages[-1], "content": BLANK}]
+        in_prompt = self._template.prompt(marked).rpartition(BLANK)[2]
+        in_chat = self._template.chat([*marked, _said(BLANK)]).rpartition(BLANK)[0].rpartition(BLANK)[2]
+        return in_chat.removeprefix(in_prompt) if in_chat.startswith(in_prompt) else ""
+
+    @cached_property
+    def _endings(self) -> tuple[str, str]:
+        """What the template writes after a last reply, and what the model is taught there: up to a stop token."""
+        stops = [self._tokenizer.decode([token]) for token in sorted(self._decoder.stops)]
+        # Some templates end a reply only by opening the next turn.
+        last, earlier = (
+            self._template.chat([_ASKED, _said(BLANK), *more]).rpartition(BLANK)[2] for more in ([], [_ASKED])
         )
+        for ending in (last, earlier):
+            if ends := [ending.index(stop) + len(stop) for stop in stops if stop and stop in ending]:
+                return last, ending[: min(ends)]
+        return last, last + (self._tokenizer.eos_token or "")
+
+    def _encode(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
+
+
+def _said(reply: str) -> Message:
+    return Message(role="assistant", content=reply)

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from transformers.cache_utils import DynamicCache
 
+from trimwick.core.errors import TrimwickError
 from trimwick.neural.attention import sharing
 from trimwick.neural.cache import States, has_plain_attention, roomy_cache
 
@@ -29,6 +30,10 @@ class Sampling:
     temperature: float = 0.0
     top_p: float = 1.0
     top_k: int = 0
+
+
+class Overflow(TrimwickError):
+    """The model's scores are not numbers, so any token chosen from them would be meaningless."""
 
 
 class Generator:
@@ -72,6 +77,8 @@ class Generator:
                     use_cache=True,
                     logits_to_keep=1,
                 ).logits[:, -1]
+            if not logits.amax(-1).isfinite().all():
+                raise Overflow(_overflow_message(self._network.dtype))
             tokens = choose(logits, self._sampling, [dice[row] for row in rows])
             going = []
             for slot, (row, token) in enumerate(zip(rows, tokens.tolist(), strict=True)):
@@ -112,6 +119,12 @@ def choose(logits: torch.Tensor, sampling: Sampling, dice: Sequence[torch.Genera
     # Gumbel noise for each token: rounding changes the draw only when the top two are nearly tied.
     uniform = torch.stack([torch.rand(scores.shape[-1], generator=die) for die in dice]).to(scores.device)
     return (scores - uniform.log_().neg_().log_()).argmax(-1)
+
+
+def _overflow_message(dtype: torch.dtype) -> str:
+    if dtype == torch.float16:
+        return "the model overflows in float16. Remove `dtype`, or set it to bfloat16 or float32."
+    return "the model's output is NaN or infinite. Its weights may be damaged: download or train it again."
 
 
 def _fewest_moves(slots: list[int]) -> list[int]:

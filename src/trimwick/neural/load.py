@@ -1,4 +1,4 @@
-"""Loads a chat model onto the best device, in the dtype that is fast there."""
+"""Loads a chat model onto the best device, in a dtype that is safe and fast there."""
 
 import gc
 from dataclasses import dataclass
@@ -45,11 +45,25 @@ def best_device() -> str:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
-def best_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware has it; emulated, it is many times slower than float32."""
+def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+        return torch.cuda.is_bf16_supported(including_emulation=False)
     if device.type == "cpu":
         features = torch.cpu.get_capabilities()
-        return torch.bfloat16 if features.get("avx512_bf16") or features.get("amx_bf16") else torch.float32
-    return torch.float16
+        return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+    return False
+
+
+def best_dtype(device: torch.device) -> torch.dtype:
+    """Never float16: its largest number is 65,504, and models such as Gemma 3 go beyond that.
+
+    A GPU is short of memory, so it takes bfloat16 even where that is emulated. On a CPU, emulated
+    bfloat16 is many times slower than float32.
+    """
+    if device.type == "cuda":
+        is_half = torch.cuda.is_bf16_supported(including_emulation=True)
+    elif device.type == "mps":
+        is_half = torch.backends.mps.is_macos_or_newer(14, 0)
+    else:
+        is_half = has_fast_bfloat16(device)
+    return torch.bfloat16 if is_half else torch.float32

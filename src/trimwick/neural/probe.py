@@ -17,11 +17,11 @@ from trimwick.neural.chat import Decoder
 from trimwick.neural.encoders import batches
 from trimwick.neural.generate import Generator, Prompt, Sampling
 from trimwick.neural.load import best_device, best_dtype
+from trimwick.neural.template import BLANK, ChatTemplate
 
 _NUMBERS_IN_A_BATCH = 2**22
 """Rows × tokens × width, so that a small model takes many rows and a large one few."""
 _LONGEST_READ = 256
-_BLANK = "\ue000"
 
 
 class Reading(NamedTuple):
@@ -44,6 +44,7 @@ class Probe:
         )
         self._network.to(self.device).eval()
         self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(str(folder))
+        self._template = ChatTemplate(self._tokenizer)
         self._decoder, config = (
             Decoder(self._network, self._tokenizer),
             self._network.config.get_text_config(),
@@ -54,12 +55,12 @@ class Probe:
     def opening(self, messages: Sequence[Message], role: str = "assistant", start: str = "") -> str:
         """The chat, up to and with the first words of the next turn."""
         if role == "assistant" and not start:
-            return self._render(messages, add_generation_prompt=True)
-        text = self._render([*messages, {"role": role, "content": start.rstrip() + _BLANK}])
-        return text.rpartition(_BLANK)[0].rstrip(" ")
+            return self._render(messages, as_prompt=True)
+        text = self._render([*messages, {"role": role, "content": start.rstrip() + BLANK}])
+        return text.rpartition(BLANK)[0].rstrip(" ")
 
     def as_text(self, prompt: Sequence[Message], text: str) -> str:
-        """A chat with its reply, or a document, as training would show it."""
+        """A chat with its reply, or a document, as one text."""
         if prompt:
             return self._render([*prompt, Message(role="assistant", content=text)])
         return f"{self._tokenizer.eos_token} {text}"
@@ -127,9 +128,9 @@ class Probe:
         with blocks[layer].register_forward_hook(hook):
             yield
 
-    def _render(self, messages: Sequence[Any], **options: Any) -> str:
+    def _render(self, messages: Sequence[Any], *, as_prompt: bool = False) -> str:
         try:
-            return str(self._tokenizer.apply_chat_template(list(messages), tokenize=False, **options))
+            return self._template.prompt(messages) if as_prompt else self._template.chat(messages)
         except TemplateError as error:
             raise Declined(
                 f"The model's chat template refused that ({error}). Try another order of turns."

@@ -15,14 +15,18 @@ import peft
 import torch
 import transformers
 import trl
+from jinja2 import TemplateError
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.nouns import Example, Message, Reply
+from trimwick.core.nouns import Example, Reply
 from trimwick.core.recipe import Method, Recipe
 from trimwick.neural.chat import DEFAULT_MAX_TOKENS, Decoder
 from trimwick.neural.examples import Tokens
-from trimwick.neural.load import best_device, best_dtype
+from trimwick.neural.load import best_device, has_fast_bfloat16
+from trimwick.neural.template import ChatTemplate
+from trimwick.neural.variables import template_variables
 
+_log = logging.getLogger("trimwick")
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 _LARGEST_WEIGHT = 1e4
 _WHOLE = "whole"
@@ -48,6 +52,7 @@ class Course:
     """Nothing changes but the embeddings of the tokens that open a turn."""
     in_order: bool = False
     """SFT takes the examples as they come, already in batches."""
+    chat_template_kwargs: Mapping[str, Any] | None = None
 
 
 def train(course: Course, work: Path, output: Path, on_step: OnStep) -> list[dict[str, float]] | None:
@@ -57,8 +62,9 @@ def train(course: Course, work: Path, output: Path, on_step: OnStep) -> list[dic
     transformers.set_seed(recipe.seed)
     tokenizer = transformers.AutoTokenizer.from_pretrained(str(course.parent))
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    tokens = Tokens(tokenizer, recipe.max_length)
     network = _load(course.parent, recipe)
+    template = ChatTemplate(tokenizer, course.chat_template_kwargs)
+    tokens = Tokens(tokenizer, template, Decoder(network, tokenizer), recipe.max_length)
     for name, weights in network.named_parameters():
         weights.requires_grad_(not any(part in name for part in recipe.frozen))
     if course.roles_only:
@@ -66,15 +72,20 @@ def train(course: Course, work: Path, output: Path, on_step: OnStep) -> list[dic
     adapter = recipe.lora and peft.LoraConfig(
         r=recipe.lora, lora_alpha=2 * recipe.lora, target_modules="all-linear", task_type="CAUSAL_LM"
     )
-    trainer = {"sft": _sft, "dpo": _dpo, "rl": _grpo}[course.method](
-        course,
-        tokens,
-        _arguments(recipe, work),
-        model=network,
-        processing_class=tokenizer,
-        peft_config=adapter or None,
-        callbacks=[_Watcher(on_step)],
-    )
+    try:
+        trainer = {"sft": _sft, "dpo": _dpo, "rl": _grpo}[course.method](
+            course,
+            tokens,
+            _arguments(recipe, work),
+            model=network,
+            processing_class=tokenizer,
+            peft_config=adapter or None,
+            callbacks=[_Watcher(on_step)],
+        )
+    except TemplateError as error:
+        raise TrimwickError(
+            f"The model's chat template refused the examples ({error}). If it takes no system prompt, remove it."
+        ) from None
     trainer.remove_callback(transformers.PrinterCallback)
     try:
         trainer.train(resume_from_checkpoint=_last_checkpoint(work))
@@ -111,12 +122,18 @@ def _sft(course: Course, tokens: Tokens, arguments: dict[str, Any], **parts: Any
         train_sampling_strategy="sequential" if course.in_order else "group_by_length",
     )
     rows = datasets.Dataset.from_dict(tokens.labelled(course.examples, course.learns_prompts))
-    return trl.SFTTrainer(args=settings, train_dataset=rows, **parts)
+    return trl.SFTTrainer(args=_on_one_gpu(settings), train_dataset=rows, **parts)
+
+
+class _TokenizedDPOTrainer(trl.DPOTrainer):  # type: ignore[misc]
+    """TRL's own tokenizing cuts the prompt where a finished chat differs from it, and has no switch."""
+
+    def _prepare_dataset(self, dataset: Any, *_: Any, **__: Any) -> Any:
+        return dataset
 
 
 def _dpo(course: Course, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
     recipe = course.recipe
-    tokens.whole(course.examples, [max(each.reply, each.rejected, key=len) for each in course.examples])
     settings = trl.DPOConfig(
         **arguments,
         max_length=None,
@@ -124,39 +141,44 @@ def _dpo(course: Course, tokens: Tokens, arguments: dict[str, Any], **parts: Any
         loss_type=["sigmoid", "sft"],
         loss_weights=[1.0, recipe.sft_weight],
     )
-    rows = [
-        {"prompt": each.prompt, "chosen": _as_reply(each.reply), "rejected": _as_reply(each.rejected)}
-        for each in course.examples
-    ]
+    rows = [tokens.pair(each) for each in course.examples]
     reference = (
         None if recipe.lora else _load(course.parent, recipe)
     )  # An adapter can be switched off instead.
-    return trl.DPOTrainer(
-        args=settings, train_dataset=datasets.Dataset.from_list(rows), ref_model=reference, **parts
+    return _TokenizedDPOTrainer(
+        args=_on_one_gpu(settings),
+        train_dataset=datasets.Dataset.from_list(rows),
+        ref_model=reference,
+        **parts,
     )
 
 
 def _grpo(course: Course, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
-    recipe, decoder = course.recipe, Decoder(parts["model"], parts["processing_class"])
-    tokens.whole(course.examples, [""] * len(course.examples))
+    recipe = course.recipe
+    for each in course.examples:
+        tokens.split(each, "")  # Refuses a prompt that is too long.
 
     def reward(index: list[int], completion_ids: list[list[int]], **_: Any) -> list[float]:
         assert course.reward
         sampled = zip(index, completion_ids, strict=True)
-        return course.reward([(at, tokens.reply(course.examples[at], ids, decoder)) for at, ids in sampled])
+        return course.reward([(at, tokens.reply(course.examples[at], ids)) for at, ids in sampled])
 
     settings = trl.GRPOConfig(
         **arguments,
         beta=recipe.beta or 0.0,
         num_generations=recipe.samples,
         max_completion_length=course.max_tokens or DEFAULT_MAX_TOKENS,
+        chat_template_kwargs=template_variables(course.chat_template_kwargs),
         # Dividing by the spread would make a grader's noise count as much as a leak.
         scale_rewards="none",
     )
     rows = [{"prompt": each.prompt, "index": index} for index, each in enumerate(course.examples)]
     rows *= -(-recipe.batch_size // (recipe.samples * len(rows)))  # TRL drops a batch that it cannot fill.
     return trl.GRPOTrainer(
-        args=settings, train_dataset=datasets.Dataset.from_list(rows), reward_funcs=reward, **parts
+        args=_on_one_gpu(settings),
+        train_dataset=datasets.Dataset.from_list(rows),
+        reward_funcs=reward,
+        **parts,
     )
 
 
@@ -182,10 +204,22 @@ def _arguments(recipe: Recipe, work: Path) -> dict[str, Any]:
     }
 
 
+def _on_one_gpu(settings: Any) -> Any:
+    """With several GPUs and no launcher, transformers turns to `nn.DataParallel`, which TRL refuses."""
+    if settings.n_gpu > 1:
+        _log.warning(
+            "Training on the first of %s GPUs. `lab sft`, `dpo` and `rl` use them all under `accelerate launch`.",
+            settings.n_gpu,
+        )
+        # There is no public setting, and CUDA_VISIBLE_DEVICES is not read again once CUDA has started.
+        settings._n_gpu = 1
+    return settings
+
+
 def _uses_bf16(recipe: Recipe) -> bool:
     """On a CPU, casting every weight at each step costs what the quicker arithmetic gains."""
     device = torch.device(best_device())
-    return best_dtype(device) == torch.bfloat16 and (device.type != "cpu" or bool(recipe.lora))
+    return has_fast_bfloat16(device) and (device.type != "cpu" or bool(recipe.lora))
 
 
 def _load(folder: Path, recipe: Recipe) -> Any:
@@ -209,10 +243,6 @@ def _save(network: Any, parent: Path, output: Path) -> None:
     transformers.AutoTokenizer.from_pretrained(str(parent)).save_pretrained(output)
     if (defaults := parent / "generation_config.json").is_file():
         shutil.copyfile(defaults, output / defaults.name)
-
-
-def _as_reply(text: str) -> list[Message]:
-    return [Message(role="assistant", content=text)]
 
 
 def _figures(entry: Mapping[str, Any]) -> dict[str, float]:

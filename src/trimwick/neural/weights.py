@@ -64,10 +64,14 @@ def require_chat_model(folder: Path) -> None:
         raise TrimwickError(
             f"{folder} has no {missing}. Save the model and tokenizer with `save_pretrained`."
         )
-    if not any(folder.glob("chat_template.*")) and "chat_template" not in _json(
-        folder / "tokenizer_config.json"
-    ):
+    if not chat_template(folder):
         raise TrimwickError(f"{folder} has no chat template. Use the model's instruct or chat variant.")
+
+
+def chat_template(folder: Path) -> str:
+    """The template's source, to be searched for the variables that it reads. Empty if there is none."""
+    files = [path.read_text(encoding="utf-8", errors="replace") for path in folder.glob("chat_template.*")]
+    return "".join(files) or str(_json(folder / "tokenizer_config.json").get("chat_template") or "")
 
 
 def _missing(folder: Path) -> str | None:

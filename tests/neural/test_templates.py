@@ -1,0 +1,87 @@
+import pytest
+from support.tiny_models import DATED, THINKING, opened, template, tiny_model
+
+from trimwick.core.nouns import Example
+from trimwick.neural.chat import Chat, Decoder
+from trimwick.neural.examples import Tokens
+from trimwick.neural.load import Loaded
+from trimwick.neural.probe import Probe
+from trimwick.neural.template import ChatTemplate
+
+ASKED = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Say the code."}]
+_FINAL = "{% if message.role == 'assistant' %}final: {% endif %}"
+# The system prompt is written only while the user's turn is the last, and a reply has a header.
+MOVING_SYSTEM = template(
+    before="{% if messages[-1].role == 'user' %}Be brief.{% endif %}",
+    turns=f"{{% for message in messages %}}<|{{{{ message.role }}}}|>{_FINAL}{{{{ message.content }}}}<|end|>{{% endfor %}}",
+)
+UNENDED = template(
+    turns="{% for message in messages %}<|{{ message.role }}|>{{ message.content }}{% endfor %}"
+)
+
+
+def parts(folder, kwargs=None):
+    network, tokenizer = opened(folder)
+    chat = Chat(Loaded(network, tokenizer), None, chat_template_kwargs=kwargs)
+    return (
+        chat,
+        Tokens(tokenizer, ChatTemplate(tokenizer, kwargs), Decoder(network, tokenizer), 512),
+        tokenizer,
+    )
+
+
+def test_generation_training_and_the_probe_are_told_one_fixed_date(tmp_path):
+    chat, tokens, tokenizer = parts(tiny_model(tmp_path, DATED))
+    probe, example = Probe(tmp_path), Example(ASKED, "No.", "Yes.")
+    texts = {
+        "generation": tokenizer.decode(chat.prompt(ASKED, 0).tokens),
+        "sft": tokenizer.decode(tokens.labelled([example])["input_ids"][0]),
+        "dpo": tokenizer.decode(tokens.pair(example)["prompt_ids"]),
+        "probe's prompt": probe.opening(ASKED),
+        "probe's chat": probe.as_text(ASKED, "No."),
+    }
+    assert [name for name, text in texts.items() if "Today is 01 Jan 2026" not in text] == []
+
+
+def test_a_version_can_name_its_date(tmp_path):
+    chat, _, tokenizer = parts(tiny_model(tmp_path, DATED), {"strftime_now": "2027-10-14"})
+    assert "Today is 14 Oct 2027" in tokenizer.decode(chat.prompt(ASKED, 0).tokens)
+
+
+@pytest.mark.parametrize(
+    ("source", "kwargs", "reply", "taught"),
+    [
+        (template(), None, "No.", "No.<|end|>"),
+        (THINKING, None, "No.", "</think>No.<|end|>"),
+        (THINKING, None, "<think>Hm</think>No.", "Hm</think>No.<|end|>"),
+        (THINKING, {"enable_thinking": False}, "No.", "No.<|end|>"),
+        (template("<|assistant|><think>\n"), None, "No.", "\n</think>\n\nNo.<|end|>"),
+        (MOVING_SYSTEM, None, "No.", "final: No.<|end|>"),
+        (UNENDED, None, "No.", "No.<|end|>"),
+        (template("") + "<|assistant|>", None, "No.", "No.<|end|>"),
+        (template("<|assistant|> "), None, "It is", "It is<|end|>"),
+    ],
+    ids=[
+        "plain",
+        "open",
+        "own reasoning",
+        "empty",
+        "open line",
+        "moving",
+        "unended",
+        "always prompts",
+        "space",
+    ],
+)
+def test_training_gives_the_prompt_of_generation_and_labels_the_reply(
+    tmp_path, source, kwargs, reply, taught
+):
+    chat, tokens, tokenizer = parts(tiny_model(tmp_path, source), kwargs)
+    prompt, example = chat.prompt(ASKED, 0).tokens, Example(ASKED, reply, "Yes.")
+    rows = tokens.labelled([example])
+    (inputs,), (labels,) = rows["input_ids"], rows["labels"]
+    assert (inputs[: len(prompt)], labels[: len(prompt)]) == (prompt, [-100] * len(prompt))
+    assert tokenizer.decode(labels[len(prompt) :]) == taught
+    pair = tokens.pair(example)
+    assert (pair["prompt_ids"], pair["chosen_ids"]) == (prompt, labels[len(prompt) :])
+    assert tokenizer.decode(pair["rejected_ids"]).endswith("Yes.<|end|>")
