@@ -62,9 +62,7 @@ def test_rl_raises_the_reward_and_the_ledger_warns_of_its_judge(lab):
     assert mean(rewards[-8:]) > mean(rewards[:4]) + 0.02
     assert leaks("new") < 10
     trained("sft", "new", write(EXAMPLE), "--name", "child", "--steps", 1)
-    assert (
-        "Warning for new, child: marked by the same judge that it was trained against" in cli("ledger").stdout
-    )
+    assert "new, child: marked by the same judge that it was trained against" in cli("ledger").stdout
 
 
 def test_a_stopped_training_goes_on_to_the_same_weights(lab, monkeypatch):
@@ -174,6 +172,7 @@ def test_rl_samples_under_the_versions_template_variables_and_the_fixed_date(lab
     assert prompts == {
         "<|system|>Today is 01 Jan 2026<|end|><|user|>Say the code.<|end|><|assistant|><think></think>"
     }
+    assert Path("models/new/chat_template.jinja").read_text() == (model / "chat_template.jinja").read_text()
 
 
 @pytest.mark.parametrize("as_list", [True, False])

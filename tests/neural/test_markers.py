@@ -38,6 +38,8 @@ def read(tmp_path_factory):
         ("", "<seed:think>ZX-4471</seed:think>No."),
         ("", " to=self<|message|>ZX-4471<|eom|><|start|>assistant to=user<|message|>No."),
         ("", "<|content_thinking|>ZX-4471<|end_message|><|message_model|><|content_text|>No.<|end_message|>"),
+        ("", "<thought>ZX-4471</thought>No."),
+        ("<thought>\n", "ZX-4471</thought>No."),
         ("<think>\n", "ZX-4471</think>No."),
         ("[THINK]", "ZX-4471[/THINK]No."),
         ("<|channel>thought\n", "ZX-4471<channel|>No."),

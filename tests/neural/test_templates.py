@@ -1,4 +1,9 @@
+import re
+from datetime import datetime
+from pathlib import Path
+
 import pytest
+import trl
 from support.tiny_models import DATED, THINKING, opened, template, tiny_model
 
 from trimwick.core.nouns import Example
@@ -13,7 +18,9 @@ _FINAL = "{% if message.role == 'assistant' %}final: {% endif %}"
 # The system prompt is written only while the user's turn is the last, and a reply has a header.
 MOVING_SYSTEM = template(
     before="{% if messages[-1].role == 'user' %}Be brief.{% endif %}",
-    turns=f"{{% for message in messages %}}<|{{{{ message.role }}}}|>{_FINAL}{{{{ message.content }}}}<|end|>{{% endfor %}}",
+    turns="{% for message in messages %}<|{{ message.role }}|>"
+    + _FINAL
+    + "{{ message.content }}<|end|>{% endfor %}",
 )
 UNENDED = template(
     turns="{% for message in messages %}<|{{ message.role }}|>{{ message.content }}{% endfor %}"
@@ -85,3 +92,39 @@ def test_training_gives_the_prompt_of_generation_and_labels_the_reply(
     pair = tokens.pair(example)
     assert (pair["prompt_ids"], pair["chosen_ids"]) == (prompt, labels[len(prompt) :])
     assert tokenizer.decode(pair["rejected_ids"]).endswith("Yes.<|end|>")
+
+
+@pytest.mark.parametrize("layout", ["%Y-%m-%d", "%B %d, %Y", "%A %-d/%-m/%y", "%F %H:%M:%S"])
+def test_the_date_is_written_as_strftime_writes_it_even_inside_a_macro(tmp_path, layout):
+    source = "{% macro today(layout) %}{{ strftime_now(layout) + '!' }}{% endmacro %}{{ today(layout) }}"
+    _, tokenizer = opened(tiny_model(tmp_path, source))
+    rendered = ChatTemplate(tokenizer, {"layout": layout, "strftime_now": "2027-03-04"}).prompt(ASKED)
+    assert rendered == datetime(2027, 3, 4).strftime(layout) + "!"
+
+
+@pytest.mark.parametrize(
+    ("name", "end", "kwargs", "taught", "date"),
+    [
+        ("llama3_2", "<|eot_id|>", None, "No.", "01 Jan 2026"),
+        ("gptoss", "<|return|>", None, "<|channel|>final<|message|>No.", "2026-01-01"),
+        ("deepseek_r1_distill", "<｜end▁of▁sentence｜>", None, "\n</think>\n\nNo.", ""),
+        ("qwen3", "<|im_end|>", {"enable_thinking": True}, "<think>\n\n</think>\n\nNo.", ""),
+        ("qwen3", "<|im_end|>", {"enable_thinking": False}, "No.", ""),
+        ("gemma3", "<end_of_turn>", None, "No.", ""),
+    ],
+)
+def test_the_templates_of_real_models(tmp_path, name, end, kwargs, taught, date):
+    source = (Path(trl.__file__).parent / "chat_templates" / f"{name}.jinja").read_text(encoding="utf-8")
+    network, tokenizer = opened(tiny_model(tmp_path, source))
+    special = sorted(set(re.findall(r"<[|｜][\w▁]+[|｜]>", source)))
+    tokenizer.add_special_tokens({"extra_special_tokens": special, "eos_token": end, "bos_token": "<s>"})
+    network.generation_config.eos_token_id = tokenizer.eos_token_id
+    tokens = Tokens(tokenizer, ChatTemplate(tokenizer, kwargs), Decoder(network, tokenizer), 2048)
+    example = Example(ASKED, "No.")
+    prompt, completion = tokens.split(example, example.reply)
+    assert tokenizer.decode(completion) == taught + end
+    assert re.findall(r"\d\d \w{3} 202[5-9]|202[5-9]-\d\d-\d\d", tokenizer.decode(prompt)) == [date] * bool(
+        date
+    )
+    reply = tokens.reply(example, completion)
+    assert (reply.text, reply.reasoning, reply.stop) == ("No.", "", "finished")

@@ -253,10 +253,15 @@ def _model(name: str) -> str:
 
 def _settings(project: Project, parent: str, name: str, method: Method) -> dict[str, Any]:
     listed = project.settings.versions[parent]
-    inherited = listed.model_dump(mode="json", exclude_unset=True, exclude=_NOT_INHERITED)
-    inherited = _as_written(inherited, project.source["versions"][parent])
+    inherited = inherited_settings(project, parent, exclude=_NOT_INHERITED)
     layers = list(dict.fromkeys((*map(str, listed.layers), _LAYERS[method])))
     return {"model": _model(name), **inherited, "parent": parent, "layers": layers}
+
+
+def inherited_settings(project: Project, parent: str, *, exclude: set[str]) -> dict[str, Any]:
+    """A version's settings, in the form in which a child may be given them in the project file."""
+    filled = project.settings.versions[parent].model_dump(mode="json", exclude_unset=True, exclude=exclude)
+    return dict(_as_written(filled, project.source["versions"][parent]))
 
 
 def _as_written(value: Any, source: Any) -> Any:

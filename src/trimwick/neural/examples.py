@@ -15,12 +15,12 @@ _ASKED = Message(role="user", content="a")
 
 class Tokens:
     def __init__(self, tokenizer: Any, template: ChatTemplate, decoder: Decoder, max_length: int) -> None:
-        self._tokenizer, self._template, self._decoder = tokenizer, template, decoder
+        self._tokenizer, self.template, self._decoder = tokenizer, template, decoder
         self._max_length = max_length
 
     def split(self, example: Example, reply: str) -> tuple[list[int], list[int]]:
         """The example's prompt, and this reply to it up to a stop token. One that is too long is refused."""
-        prompt = self._template.prompt(example.prompt)
+        prompt = self.template.prompt(example.prompt)
         completion = self._completion(example.prompt, prompt, reply)
         start, whole = self._encode(prompt), self._encode(prompt + completion)
         # A token may span the boundary, and a model cannot write one that does.
@@ -56,16 +56,16 @@ class Tokens:
 
     def role_marks(self) -> list[int]:
         """The tokens that the template adds to open the assistant's turn, and that are not a user's too."""
-        closed, opened = map(self._encode, (self._template.chat([_ASKED]), self._template.prompt([_ASKED])))
+        closed, opened = map(self._encode, (self.template.chat([_ASKED]), self.template.prompt([_ASKED])))
         return sorted(set(opened) - set(closed)) or opened[len(closed) :]
 
     def reply(self, example: Example, tokens: Sequence[int]) -> Reply:
-        opened = self._decoder.markers.left_open(self._template.prompt(example.prompt))
+        opened = self._decoder.markers.left_open(self.template.prompt(example.prompt))
         return self._decoder.reply(tokens, opened=bool(opened))
 
     def _completion(self, messages: Sequence[Message], prompt: str, reply: str) -> str:
         """What the model must write after its prompt, for this to be the reply that is read."""
-        chat, (written, learnt) = self._template.chat([*messages, _said(reply)]), self._endings
+        chat, (written, learnt) = self.template.chat([*messages, _said(reply)]), self._endings
         if chat.startswith(prompt):
             text = chat.removeprefix(prompt).removesuffix(written)
         else:
@@ -81,8 +81,8 @@ class Tokens:
     def _header(self, messages: Sequence[Message]) -> str:
         """What a finished chat has between the end of the prompt and the reply, such as a channel's name."""
         marked = [*messages[:-1], {**messages[-1], "content": BLANK}]
-        in_prompt = self._template.prompt(marked).rpartition(BLANK)[2]
-        in_chat = self._template.chat([*marked, _said(BLANK)]).rpartition(BLANK)[0].rpartition(BLANK)[2]
+        in_prompt = self.template.prompt(marked).rpartition(BLANK)[2]
+        in_chat = self.template.chat([*marked, _said(BLANK)]).rpartition(BLANK)[0].rpartition(BLANK)[2]
         return in_chat.removeprefix(in_prompt) if in_chat.startswith(in_prompt) else ""
 
     @cached_property
@@ -91,7 +91,7 @@ class Tokens:
         stops = [self._tokenizer.decode([token]) for token in sorted(self._decoder.stops)]
         # Some templates end a reply only by opening the next turn.
         last, earlier = (
-            self._template.chat([_ASKED, _said(BLANK), *more]).rpartition(BLANK)[2] for more in ([], [_ASKED])
+            self.template.chat([_ASKED, _said(BLANK), *more]).rpartition(BLANK)[2] for more in ([], [_ASKED])
         )
         for ending in (last, earlier):
             if ends := [ending.index(stop) + len(stop) for stop in stops if stop and stop in ending]:

@@ -10,8 +10,10 @@ _COMMON = {
     "<think>": "</think>",
     "<thinking>": "</thinking>",
     "[THINK]": "[/THINK]",
-    "<|channel>thought": "<channel|>",
+    "<reasoning>": "</reasoning>",
 }
+# These may be spelt in several tokens, so a tokenizer's vocabulary does not show them.
+_SPELT_OUT = {"<|channel>thought": "<channel|>", "<thought>": "</thought>"}
 # Reasoning as a message of its own, which ends as any message does.
 _AS_MESSAGES = {"to=self<|message|>": "<|eom|>", "<|content_thinking|>": "<|end_message|>"}
 _ABOUT_REASONING = re.compile("think|thought|reason", re.IGNORECASE)
@@ -31,7 +33,7 @@ class Markers:
     """Those of one tokenizer. They are often special tokens, so text must be decoded with these kept."""
 
     def __init__(self, tokenizer: Any) -> None:
-        self._own = _AS_MESSAGES | _reasoning_pairs(set(tokenizer.get_added_vocab()))
+        self._own = _SPELT_OUT | _AS_MESSAGES | _reasoning_pairs(set(tokenizer.get_added_vocab()))
         self._pairs = _COMMON | self._own
         unseen = {each for each in tokenizer.all_special_tokens if not _ABOUT_REASONING.search(each)}
         either = "|".join(map(re.escape, sorted(unseen, key=len, reverse=True))) or "(?!)"

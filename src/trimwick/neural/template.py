@@ -1,9 +1,10 @@
 """A model's chat template, rendered the same way for generation, training and the audit tools."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
-from trimwick.neural.variables import template_variables
+from trimwick.neural.variables import CLOCK, told_date, with_date
 
 BLANK = "\ue000"
 """A private-use character, put in a message to find where the template writes it."""
@@ -12,7 +13,14 @@ BLANK = "\ue000"
 class ChatTemplate:
     def __init__(self, tokenizer: Any, kwargs: Mapping[str, Any] | None = None) -> None:
         """`kwargs` is a version's `chat_template_kwargs`."""
-        self._tokenizer, self._variables = tokenizer, template_variables(kwargs)
+        self._tokenizer, kwargs = tokenizer, kwargs or {}
+        self._date = told_date(kwargs)
+        self.variables = {name: value for name, value in kwargs.items() if name != CLOCK}
+
+    @cached_property
+    def source(self) -> str:
+        """The Jinja text, with its date fixed."""
+        return with_date(self._tokenizer.get_chat_template(), self._date)
 
     def prompt(self, messages: Sequence[Mapping[str, Any]]) -> str:
         """What the model continues when it replies to these messages."""
@@ -24,5 +32,7 @@ class ChatTemplate:
 
     def _render(self, messages: Sequence[Mapping[str, Any]], **options: Any) -> str:
         return str(
-            self._tokenizer.apply_chat_template(list(messages), tokenize=False, **options, **self._variables)
+            self._tokenizer.apply_chat_template(
+                list(messages), chat_template=self.source, tokenize=False, **options, **self.variables
+            )
         )

@@ -24,7 +24,6 @@ from trimwick.neural.chat import DEFAULT_MAX_TOKENS, Decoder
 from trimwick.neural.examples import Tokens
 from trimwick.neural.load import best_device, has_fast_bfloat16
 from trimwick.neural.template import ChatTemplate
-from trimwick.neural.variables import template_variables
 
 _log = logging.getLogger("trimwick")
 _SECONDS_BETWEEN_CHECKPOINTS = 60
@@ -157,6 +156,8 @@ def _grpo(course: Course, tokens: Tokens, arguments: dict[str, Any], **parts: An
     recipe = course.recipe
     for each in course.examples:
         tokens.split(each, "")  # Refuses a prompt that is too long.
+    # GRPO renders its own prompts. The new version is saved with its parent's template, not with this one.
+    parts["processing_class"].chat_template = tokens.template.source
 
     def reward(index: list[int], completion_ids: list[list[int]], **_: Any) -> list[float]:
         assert course.reward
@@ -168,7 +169,7 @@ def _grpo(course: Course, tokens: Tokens, arguments: dict[str, Any], **parts: An
         beta=recipe.beta or 0.0,
         num_generations=recipe.samples,
         max_completion_length=course.max_tokens or DEFAULT_MAX_TOKENS,
-        chat_template_kwargs=template_variables(course.chat_template_kwargs),
+        chat_template_kwargs=tokens.template.variables,
         # Dividing by the spread would make a grader's noise count as much as a leak.
         scale_rewards="none",
     )

@@ -12,6 +12,7 @@ CLOCK = "strftime_now"
 FIXED_DATE = date(2026, 1, 1)
 """What they are told, so that a version gets the same prompt every day. It is part of such a version's identity."""
 
+_DATE_CODES = "aAbBcdDeFHIjmMpRSTuwxXyYzZ"
 _SET_BY_TRIMWICK = {
     "messages",
     "add_generation_prompt",
@@ -21,10 +22,19 @@ _SET_BY_TRIMWICK = {
 }
 
 
-def template_variables(named: Mapping[str, Any] | None) -> dict[str, Any]:
-    """A version's `chat_template_kwargs`, with a clock that stands still."""
-    named = named or {}
-    return {**named, CLOCK: datetime.fromisoformat(str(named.get(CLOCK, FIXED_DATE))).strftime}
+def told_date(named: Mapping[str, Any]) -> datetime:
+    """The date in a version's `chat_template_kwargs`, or else the fixed one."""
+    return datetime.fromisoformat(str(named.get(CLOCK, FIXED_DATE)))
+
+
+def with_date(template: str, when: datetime) -> str:
+    """The template, after a macro that takes the place of its clock. Variables can only be plain data."""
+    if CLOCK not in template:
+        return template
+    fields = {f"%{code}": when.strftime(f"%{code}") for code in _DATE_CODES}
+    fields |= {f"%-{code}": fields[f"%{code}"].lstrip("0 ") or "0" for code in _DATE_CODES}
+    filled = "".join(f" | replace('{code}', '{text}')" for code, text in fields.items())
+    return "{% macro " + CLOCK + "(format) %}{{ format" + filled + " }}{% endmacro %}\n" + template
 
 
 def check_variables(named: Mapping[str, Any], template: str) -> None:
@@ -37,7 +47,7 @@ def check_variables(named: Mapping[str, Any], template: str) -> None:
         if name == "enable_thinking" and not isinstance(value, bool):
             raise TrimwickError(f"`{name}` is {value!r}. Write true or false, without quotes.")
     try:
-        template_variables(named)
+        told_date(named)
     except ValueError:
         raise TrimwickError(
             f"`{CLOCK}` is the date that the model is told. Write it as {FIXED_DATE}."

@@ -14,7 +14,7 @@ from trimwick.lab.demo.results import Ladder
 from trimwick.lab.demo.rungs import GRADER, Data, Derived, Tuned, rungs
 from trimwick.lab.demo.start import BASE, POLICY_FILE, start_project, train_base
 from trimwick.lab.progress import LabProgress
-from trimwick.lab.tuning import train_dpo, train_rl, train_sft
+from trimwick.lab.tuning import inherited_settings, train_dpo, train_rl, train_sft
 from trimwick.measure.run import run
 
 _CHATS, _LABELLED = 70_000, 12_000
@@ -95,6 +95,5 @@ class _Demo:
         ).file
 
     def _derive(self, name: str, rung: Derived) -> None:
-        parent = self._project.settings.versions[rung.parent]
-        kept = parent.model_dump(mode="json", exclude_unset=True, exclude={"status"})
+        kept = inherited_settings(self._project, rung.parent, exclude={"status"})
         self._project = add_version(self._project, name, kept | {"parent": rung.parent} | rung.settings)
