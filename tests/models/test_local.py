@@ -136,3 +136,15 @@ def test_a_model_that_overflows_float16_replies_by_default_and_says_so_in_float1
     assert all(each.text for each in all_replies(workspace))
     use(workspace, "model", dtype="float16")
     assert "overflows in float16. Remove `dtype`" in workspace.run().problems[0]
+
+
+def test_a_date_written_without_quotes_makes_another_version(workspace):
+    use(workspace, tiny_model(Path("model"), DATED))
+    workspace.run()
+    use(workspace, "model", chat_template_kwargs={"strftime_now": "2027-10-14"})
+    workspace.save()
+    file = Path("trimwick.yaml")
+    file.write_text(file.read_text().replace("'2027-10-14'", "2027-10-14"))
+    assert "strftime_now: 2027-10-14" in file.read_text()
+    result = trimwick.run(trimwick.load_project())
+    assert (result.requests, result.problems) == (7, [])
