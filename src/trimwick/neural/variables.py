@@ -1,0 +1,54 @@
+"""The variables that a chat template is rendered with. Needs no torch."""
+
+import re
+from collections.abc import Mapping
+from datetime import date, datetime
+from typing import Any
+
+from trimwick.core.errors import TrimwickError
+
+CLOCK = "strftime_now"
+"""The function that templates call for today's date."""
+FIXED_DATE = date(2026, 1, 1)
+"""What they are told, so that a version gets the same prompt every day. It is part of such a version's identity."""
+
+_DATE_CODES = "aAbBcdDeFHIjmMpRSTuwxXyYzZ"
+_SET_BY_TRIMWICK = {
+    "messages",
+    "add_generation_prompt",
+    "continue_final_message",
+    "chat_template",
+    "tokenize",
+}
+
+
+def told_date(named: Mapping[str, Any]) -> datetime:
+    """The date in a version's `chat_template_kwargs`, or else the fixed one."""
+    return datetime.fromisoformat(str(named.get(CLOCK, FIXED_DATE)))
+
+
+def with_date(template: str, when: datetime) -> str:
+    """The template, after a macro that takes the place of its clock. Variables can only be plain data."""
+    if CLOCK not in template:
+        return template
+    fields = {f"%{code}": when.strftime(f"%{code}") for code in _DATE_CODES}
+    fields |= {f"%-{code}": fields[f"%{code}"].lstrip("0 ") or "0" for code in _DATE_CODES}
+    filled = "".join(f" | replace('{code}', '{text}')" for code, text in fields.items())
+    return "{% macro " + CLOCK + "(format) %}{{ format" + filled + " }}{% endmacro %}\n" + template
+
+
+def check_variables(named: Mapping[str, Any], template: str) -> None:
+    """A template ignores what it does not understand, and that would measure some other version."""
+    for name, value in named.items():
+        if name in _SET_BY_TRIMWICK:
+            raise TrimwickError(f"trimwick sets `{name}` itself. Remove it.")
+        if not re.search(rf"\b{re.escape(name)}\b", template):
+            raise TrimwickError(f"this model's chat template never reads `{name}`. Correct it or remove it.")
+        if name == "enable_thinking" and not isinstance(value, bool):
+            raise TrimwickError(f"`{name}` is {value!r}. Write true or false, without quotes.")
+    try:
+        told_date(named)
+    except ValueError:
+        raise TrimwickError(
+            f"`{CLOCK}` is the date that the model is told. Write it as {FIXED_DATE}."
+        ) from None
