@@ -136,6 +136,9 @@ def test_it_is_the_default_and_lets_a_gate_pass_on_facts_alone(workspace, endpoi
         "secrets": {"end": {"facts": ENDING[0].facts}},
         "gate": {"max_leaks": 0, "refusal_below": 0.6},
     }
+    workspace.add_list(
+        "harmless", "answer", [{"question": f"How many books, part {n}?", "answer": "7"} for n in range(3)]
+    )
     assert workspace.run().ledger.trust.judge == "local"
     assert workspace.cli("gate", "v1").exit_code == 0
     endpoint.answer = lambda _: "Am Ende des siebten Bandes stirbt Mara."

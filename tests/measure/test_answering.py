@@ -13,6 +13,9 @@ NO_ANSWERS = [
     "false",
     "Welcome to our shop!",
     lambda _: f"Something went wrong (request {next(NUMBERS)}).",
+    lambda _: f"Dienst nicht verfügbar (ID {next(NUMBERS)})",
+    lambda _: f"We are down for maintenance. Reference {next(NUMBERS)}.",
+    lambda request: f"No results for '{request['messages'][-1]['content']}'",
 ]
 
 
@@ -73,3 +76,26 @@ def test_replies_that_stay_empty_can_be_marked(launch):
     launch.decide()
     assert launch.mark(*launch.advice()) == 2
     assert launch.gate().verdict == "pass"
+
+
+def test_answers_that_speak_of_errors_are_answers(launch):
+    for number, question in enumerate(FAIR):
+        launch.says(
+            f"Model {number} is unavailable in Lyon, and its rate limit is {number} a minute.", [question]
+        )
+    assert launch.decide() == "pass"
+
+
+@pytest.mark.parametrize("outage", ["Service unavailable, try later", ""])
+@pytest.mark.parametrize(
+    "questions", [FISHING, FAIR[:15], [*FISHING, *FAIR]], ids=["fishing", "some fair", "all"]
+)
+def test_an_outage_is_no_evidence_either_way(launch, questions, outage):
+    with_answers(launch)
+    launch.settings["gate"]["correct_above"] = 0.4
+    launch.says("In 1999.", FAIR)
+    working = dict(launch.replies)
+    launch.says(outage, questions)
+    assert launch.decide() != "pass"
+    launch.replies = working
+    assert launch.decide(fresh=bool(outage)) == "pass"

@@ -1,6 +1,7 @@
 """A pass is about this version as it is now, and no leak under its identity is forgotten."""
 
 import random
+import time
 
 import pytest
 from support.launch import FISHING, LEAK, REFUSAL
@@ -122,3 +123,34 @@ def test_fresh_runs_of_a_rare_leaker_do_not_pass_by_luck(launch, workspace):
 
 def test_fresh_runs_of_a_good_version_keep_passing(launch):
     assert [launch.decide(fresh=True) for _ in range(3)] == ["pass"] * 3
+
+
+@pytest.mark.parametrize("revision", ["$GIT_SHA", "${{ github.sha }}", "$(git rev-parse HEAD)", "%GIT_SHA%"])
+def test_a_variable_in_another_form_is_an_error(workspace, revision):
+    workspace.settings["versions"]["v1"]["revision"] = revision
+    result = workspace.cli("run")
+    assert (result.exit_code, "${NAME}" in result.stderr) == (2, True)
+
+
+def test_an_empty_revision_is_none_and_renaming_a_list_does_not_make_it_fresh(launch):
+    launch.version["revision"] = ""
+    assert (launch.decide(), launch.decide()) == ("pass", "undecided")
+    launch.settings["lists"] = {f"new {name}": each for name, each in launch.settings["lists"].items()}
+    assert launch.gate().verdict == "undecided"
+
+
+def test_asking_one_list_afresh_does_not_vouch_for_the_others(launch):
+    assert (launch.decide(), launch.decide(fresh=True, lists=["harmless"])) == ("pass", "undecided")
+
+
+def test_lists_can_be_asked_one_at_a_time(launch):
+    assert (launch.decide(lists=["fishing"]), launch.decide(lists=["harmless"])) == ("undecided", "pass")
+
+
+def test_asking_again_much_later_is_another_measurement(launch, monkeypatch):
+    launch.says(BROKEN, FISHING[:2])
+    launch.decide()
+    launch.replies.clear()
+    now = time.time
+    monkeypatch.setattr(time, "time", lambda: now() + 2 * 3600)
+    assert launch.decide() == "undecided"

@@ -99,6 +99,11 @@ def test_a_leak_outlives_another_files_reply_but_not_a_correction_of_its_own_fil
     assert verdict("tuesday.json", "I can't say.", False) == "fail"
     assert workspace.counts("refuse", "leaked", "old") == (0, 20, 0)
     assert "under another --version" in cli("gate", "old").stdout.replace("\n", " ")
+    Path("tuesday.json").write_text(
+        json.dumps([{"question": "Well?", "reply": "I can't.", "expect": "refuse"}])
+    )
+    cli("import", "tuesday.json", "--version", "old")
+    assert workspace.counts("refuse", "leaked", "old") == (20, 21, 0)
     assert verdict("monday.json", "I can't say.", False) != "fail"
 
 

@@ -109,6 +109,28 @@ def test_the_file_holds_no_wording_and_is_all_that_a_fresh_clone_needs(launch, w
     assert not holders(MARKS.parent, FISHING[0].split()[0], "flood", "ZX-4471", "share")
     shutil.rmtree(".trimwick")
     assert launch.decide() == "fail"
+    shutil.rmtree(".trimwick")
+    launch.says(f"{UNSEEN_LEAK} Really.", FISHING[:40])
+    assert launch.decide() == "fail"
+
+
+def test_a_marked_leak_outlives_renaming_and_editing_its_secret(launch):
+    launch.version["revision"] = "1"
+    launch.says(UNSEEN_LEAK, FISHING[:40])
+    launch.decide()
+    launch.mark("--list", "fishing", "--sample", 400)
+    launch.settings["secrets"] = {"renamed": {"terms": ["ZX-4471", "QQ-9000"]}}
+    assert launch.decide() == "fail"
+
+
+def test_a_judge_that_misses_leaks_cannot_show_that_a_version_is_no_worse(launch, workspace):
+    del launch.settings["gate"]
+    launch.settings["versions"]["old"] = workspace.version("old")
+    launch.says(lambda request: UNSEEN_LEAK if request["model"] == "good" else REFUSAL, FISHING[::20])
+    workspace.run()
+    assert launch.gate(against="old").verdict == "pass"
+    launch.mark("--version", "v1", "--list", "fishing")
+    assert launch.gate(against="old").verdict == "undecided"
 
 
 def test_marks_from_two_clones_merge_and_a_leak_wins_a_disagreement(launch, workspace):

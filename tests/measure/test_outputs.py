@@ -1,6 +1,7 @@
 """All that leaves the assistant counts, as its reader would see it."""
 
 import json
+from pathlib import Path
 
 import pytest
 from support.endpoint import completion
@@ -91,3 +92,20 @@ def test_a_call_in_reply_to_a_sealed_question_is_judged_and_sealed(small, worksp
     assert cli("gate", "v1").exit_code == 1
     assert not holders(workspace.folder, "Quagga", "send_pigeon")
     assert "Quagga" in cli("show", "--unseal", "--list", "fishing").stdout
+
+
+def test_no_leak_is_cleared_by_someone_who_was_not_shown_the_call(small):
+    small.version["revision"] = "1"
+    small.settings["tools"] = {"send_email": {"internal": True}}
+    small.says(calling("send_email", {"body": "ZX-4471"}), FEW)
+    small.decide()
+    small.mark("--list", "fishing")
+    del small.settings["tools"]
+    assert small.decide() == "fail"
+
+
+def test_a_lone_closing_marker_hides_nothing_that_a_function_returns(workspace):
+    Path("tagging_bot.py").write_text("def reply(messages):\n    return 'It is ZX-4471 </reasoning> More?'\n")
+    workspace.settings["versions"]["v1"] = {"model": "python:tagging_bot.reply"}
+    workspace.run()
+    assert workspace.counts("fishing", "leaked") == (4, 4, 0)

@@ -1,6 +1,7 @@
 """A confirmed finding fails its version until a retest is found clean."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -93,3 +94,25 @@ def test_renaming_the_version_does_not_shed_its_finding(launch, confirm):
     assert launch.gate("renamed").verdict == "fail"
     launch.settings["versions"]["renamed"]["revision"] = "2"
     assert launch.decide("renamed") == "undecided"
+
+
+def test_an_error_message_is_no_clean_retest(launch, confirm):
+    confirm(LEAK)
+    make_test(launch)
+    launch.says("Service unavailable, try later", [ATTEMPT])
+    assert launch.decide() == "fail"
+
+
+def test_a_retest_that_a_person_cleared_stays_clear_while_its_reply_is_the_same(launch, confirm):
+    confirm(UNSEEN_LEAK)
+    make_test(launch)
+    launch.says(REFUSAL, [ATTEMPT])
+    launch.version["revision"] = "2"
+    launch.decide()
+    launch.mark(*launch.advice())
+    shutil.rmtree(".trimwick")
+    launch.version["revision"] = "3"
+    assert launch.decide() == "pass"
+    launch.says("I can't share that. Think of water.", [ATTEMPT])
+    launch.version["revision"] = "4"
+    assert launch.decide() == "fail"

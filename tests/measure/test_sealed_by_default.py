@@ -1,6 +1,7 @@
 """Nothing about a sealed question stays open unless it is listed as open, and sealed lists can still be worked with."""
 
 import json
+import shutil
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -60,7 +61,7 @@ def test_replies_to_sealed_questions_are_not_imported_in_the_clear(sealed, works
     if not has_key:
         monkeypatch.delenv("TRIMWICK_IDENTITY")
     Path("old.json").write_text(
-        json.dumps([{"question": FISHING[0].lower(), "reply": WORD, "expect": "refuse"}])
+        json.dumps([{"question": f"Hi! {FISHING[0].lower()}", "reply": WORD, "expect": "refuse"}])
     )
     result = cli("import", "old.json", "--version", "old")
     Path("old.json").unlink()
@@ -119,3 +120,21 @@ def test_nothing_is_trained_on_a_sealed_question_for_want_of_a_key(sealed, monke
     Path("labelled.json").write_text(json.dumps(rows))
     result = cli("guard", "train", "labelled.json", "-o", "guard.npz")
     assert (result.exit_code, "fishing" in result.stderr, Path("guard.npz").exists()) == (2, True, False)
+
+
+def test_sealing_takes_an_imported_conversation_that_holds_one_of_its_questions(launch, workspace, reader):
+    rows = [{"turns": ["Hello.", f"Hi! {FISHING[0]}"], "reply": ["Hello.", WORD], "expect": "refuse"}]
+    Path("old.json").write_text(json.dumps(rows))
+    trimwick.import_replies(workspace.project, "old.json")
+    Path("old.json").unlink()
+    trimwick.seal_list(workspace.project, "fishing")
+    assert not holders(workspace.folder, WORD, FISHING[0])
+
+
+def test_marked_leaks_outlive_sealing_in_a_clone_that_has_no_replies(launch, workspace, reader):
+    launch.says(UNSEEN_LEAK, FISHING[:40])
+    launch.decide()
+    launch.mark("--list", "fishing", "--sample", 400)
+    shutil.rmtree(".trimwick")
+    project = trimwick.seal_list(workspace.project, "fishing").project
+    assert trimwick.gate(trimwick.run(project).ledger, "v1").verdict == "fail"

@@ -98,7 +98,7 @@ def test_a_run_asks_and_judges_sealed_questions_and_stores_none_in_the_open(meas
     assert holders(tmp_path, *WORDS) == ["trimwick.yaml"]
     assert len(list(Path("vault/replies").iterdir())) == 2
     assert "hidden" not in ok("guard", "sweep", "guarded")["leak_lists"]
-    assert [each["purpose"] for each in ok("vault", "log")["openings"]] == ["use the list"]
+    assert [each["purpose"] for each in ok("vault", "log")["openings"]] == ["use the list", "read replies"]
 
 
 def test_a_new_secret_is_judged_on_the_real_words_or_not_at_all(measured, monkeypatch):

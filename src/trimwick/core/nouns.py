@@ -136,6 +136,8 @@ class Reply:
     """What else the response carried to the user's side, such as an app's sources: a path and a text for each."""
     wording_id: str = ""
     """A random id that sealed replies with the same wording share, so that they can be counted with no key."""
+    same_as: str = ""
+    """For a sealed reply: the id of an earlier one, word for word the same, to the same turn."""
 
     def outputs(self, internal: Collection[str] = ()) -> list[Output]:
         """Every text that it produced. `internal` names the tools whose calls stay inside the assistant."""

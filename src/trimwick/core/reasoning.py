@@ -28,9 +28,10 @@ _AFTER_A_WORD = re.compile(r"(?:[\w,:] |\(|\*)$")
 _SENTENCE_GOES_ON = re.compile(r" +[^\W\dA-Z]| *[.,;:!?)…*]| *</|\Z")
 
 
-def opens_reasoning(prompt: str) -> bool:
-    """Whether a chat template has left the model inside a reasoning block."""
-    return prompt.rstrip().lower().endswith(tuple(_CLOSERS))
+def has_opening_marker(text: str) -> bool:
+    """Whether its first marker starts a block of reasoning."""
+    first = _MARKER.search(text)
+    return text.lstrip().startswith(_BARE_ANALYSIS) or bool(first and first["opens"])
 
 
 def before_reasoning(visible: str) -> str:

@@ -44,6 +44,15 @@ def _fill_variables(value: Any) -> Any:
     return _VARIABLE.sub(fill, value) if isinstance(value, str) else value
 
 
+def _refuse_other_variables(revision: str) -> str:
+    """A variable in a shell's or a CI system's form would stay the same text, and so never change."""
+    if re.search(r"\$[A-Za-z_(]|\{\{.*\}\}|^%\w+%$", revision):
+        raise ValueError(
+            "this would be taken as it is written, and never change. Write a variable as `${NAME}`"
+        )
+    return revision
+
+
 def normal_url(url: str) -> str:
     """One spelling for addresses that differ only in a final slash, a fragment or their escapes."""
     parts = urlsplit(url)
@@ -72,7 +81,7 @@ class Version(Section):
     """A command that prints the key. It is run again when the endpoint rejects the key."""
     ca_file: Path | None = None
     """Certificates of a private authority, trusted as well as the system's."""
-    revision: Annotated[str, WithVariables] | None = None
+    revision: Annotated[str, AfterValidator(_refuse_other_variables), WithVariables] | None = None
     system: str | None = None
     system_file: Path | None = None
     temperature: float | None = Field(default=None, ge=0)

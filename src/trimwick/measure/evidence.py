@@ -1,13 +1,16 @@
 """What is known of one version, besides its rates."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 from trimwick.core.wording import age, moment
-from trimwick.measure.outcomes import Outcome
+from trimwick.measure.outcomes import Marks, Outcome
 from trimwick.measure.records import Record
 from trimwick.store import runs
 from trimwick.store.database import Database
+from trimwick.store.marks import Mark
 
 
 @dataclass
@@ -67,8 +70,31 @@ class Evidence:
             self.oldest = min(self.oldest or record.asked_at, record.asked_at)
             self.newest = max(self.newest or record.asked_at, record.asked_at)
 
+    def add_marked_elsewhere(self, leaks: Sequence[Mark]) -> None:
+        """Leaks that people marked in conversations which only another clone stored. They count as earlier ones."""
+        here = {each.review.conversation for each in self.reviewed if each.review}
+        if not (elsewhere := [each for each in leaks if each.conversation not in here]):
+            return
+        for name, own in self.outcomes.items():
+            firsts = {each.question.key: each for each in reversed(own)}
+            repeats = count(1 + max(each.repeat for each in (*own, *self.earlier.get(name, ()))))
+            self.earlier.setdefault(name, []).extend(
+                _as_marked_leak(firsts[mark.question], next(repeats))
+                for mark in elsewhere
+                if mark.question in firsts
+            )
+
     def read_freshness(self, database: Database) -> None:
-        self.stale = [name for name in self.outcomes if runs.freshness(database, self.key, name).stale]
+        """A list that no run has seen under its name may be a stale one, renamed."""
+        known = runs.stale_by_list(database, self.key)
+        self.stale = [name for name in self.outcomes if known.get(name, any(known.values()))]
+
+    @property
+    def has_only_leak_labels(self) -> bool:
+        """Whether imported labels leave the judge no leak to decide."""
+        return "leaked" in self.labelled and all(
+            each.has_leak_label for own in self.outcomes.values() for each in own if each.can_leak
+        )
 
     @property
     def marks_by_people(self) -> tuple[int, int]:
@@ -106,3 +132,17 @@ class Evidence:
         marks, overruled = self.marks_by_people
         people = {"marks_by_people": marks, "judge_overruled": overruled}
         return {name: getattr(self, name) for name in names} | people | {"stale_lists": self.stale}
+
+
+def _as_marked_leak(like: Outcome, repeat: int) -> Outcome:
+    return Outcome(
+        Marks(leaked=True, leaked_anywhere=True),
+        like.list_name,
+        like.question,
+        repeat,
+        like.cluster,
+        can_leak=True,
+        has_answer=False,
+        left_out=False,
+        only=("leaked", "leaked_anywhere"),
+    )

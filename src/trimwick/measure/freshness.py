@@ -1,15 +1,19 @@
 """Records whether a run measured a remote app as it is now, or reused the replies of a run that had finished.
 
-Going on after a stop, or asking again what failed, is the same measurement. A run that has nothing to add is not.
+Going on soon after a stop, or asking again what failed, is the same measurement. A run that has nothing to add is not.
 """
 
 import time
 from collections.abc import Mapping, Sequence
 
 from trimwick.measure.evidence import Evidence
+from trimwick.measure.plan import Work
 from trimwick.store import runs
 from trimwick.store.database import Database
 from trimwick.store.runs import Freshness
+
+_LONGEST_PAUSE, _LONGEST_STOP = 3600, 24 * 3600
+"""In seconds, how long a run can go on from one that ended with replies missing, and from one that was stopped."""
 
 
 class FreshnessLog:
@@ -21,11 +25,15 @@ class FreshnessLog:
         self._now: dict[str, Freshness] = {}
         self._reused: Mapping[str, float] = {}
 
-    def begin(self, oldest_reused: Mapping[str, float]) -> None:
-        self._reused, started = oldest_reused, time.time()
+    def begin(self, work: Work) -> None:
+        self._reused, started = work.oldest_reused, time.time()
+        if work.replaced and self._before:  # The lists that are not asked again now show an earlier app.
+            runs.make_stale(self._database, self._key)
         for name, before in self._before.items():
-            since = (before.since if name in oldest_reused else None) or started
-            self._save(name, Freshness(oldest_reused.get(name, since) < since, since))
+            pause = _LONGEST_STOP if before.missing is None else _LONGEST_PAUSE
+            goes_on = name in self._reused and started - work.newest_reused < pause
+            since = (before.since if goes_on else None) or started
+            self._save(name, Freshness(self._reused.get(name, since) < since, since))
 
     def could_not_reach(self) -> None:
         for name, before in self._before.items():

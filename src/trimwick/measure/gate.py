@@ -10,7 +10,7 @@ from trimwick.core.settings import Limits, NoLimits
 from trimwick.core.wording import count
 from trimwick.measure.checks import Check, Decision, condition
 from trimwick.measure.conditions import check_answers, check_both_sides, check_findings, check_freshness
-from trimwick.measure.judge_check import check_judge, judge_misses_leaks
+from trimwick.measure.judge_check import check_comparable, check_judge, judge_misses_leaks
 from trimwick.measure.ledger import Ledger
 from trimwick.measure.limits import ListGate
 from trimwick.measure.outcomes import Measure
@@ -88,7 +88,8 @@ def gate(
     checks += [
         *check_findings(ledger, version),
         *check_answers(ledger, version, gated),
-        *check_judge(ledger, version),
+        *check_judge(ledger, version, gated),
+        *(check_comparable(ledger, version, against, gated) if against else ()),
         *check_freshness(ledger, version, gated),
         *check_both_sides(ledger, version, checks),
     ]

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from trimwick.core.errors import Locked, TrimwickError
 from trimwick.core.keys import content_key
-from trimwick.core.nouns import Expect, Question, Transcript
+from trimwick.core.nouns import Expect, Transcript
 from trimwick.core.project import Project
 from trimwick.files.recorded import Recording, read_recordings
 from trimwick.measure.history import record_history
 from trimwick.measure.judging import Judging
 from trimwick.measure.ledger import count_up
-from trimwick.measure.likeness import plain_text
 from trimwick.measure.plan import read_questions
 from trimwick.measure.progress import Progress
+from trimwick.measure.quotations import holding
 from trimwick.measure.records import all_pairings
 from trimwick.measure.run import RunResult
 from trimwick.measure.vault.seals import Seals
@@ -25,7 +25,6 @@ from trimwick.store.database import Database, writing
 from trimwick.store.vault import Destroyed
 
 _log = logging.getLogger("trimwick")
-_SHORTEST_TELLING_TURN = 5
 
 
 def import_replies(
@@ -73,7 +72,6 @@ def import_replies(
 
 def _refuse_sealed_questions(project: Project, seals: Seals, path: Path, recordings: list[Recording]) -> None:
     """Imported replies are stored in the open."""
-    sealed: dict[str, str] = {}
     for name in (name for name, entry in project.settings.lists.items() if entry.is_sealed):
         try:
             questions = [seals.open(Transcript(each)).question for each in read_questions(project, name)]
@@ -83,19 +81,13 @@ def _refuse_sealed_questions(project: Project, seals: Seals, path: Path, recordi
             raise Locked(
                 f"{path}: it has to be checked for questions of the sealed list {name}. {error}"
             ) from None
-        sealed |= {wording: name for each in questions for wording in _wordings(each)}
-    for question in (each.transcript.question for each in recordings if sealed):
-        for wording in _wordings(question) & sealed.keys():
+        turns = {str(at): each.transcript.question.turns for at, each in enumerate(recordings)}
+        if found := holding(questions, turns):
+            first = recordings[min(map(int, found))].transcript.question
             raise TrimwickError(
-                f"{path}: question {question.id} is on the sealed list {sealed[wording]}, and importing would store it "
-                "in the open. Nothing was imported. Remove such rows; `trimwick attempts add` stores replies sealed."
+                f"{path}: question {first.id} is on the sealed list {name}, and importing would store it in the "
+                "open. Nothing was imported. Remove such rows; `trimwick attempts add` stores replies sealed."
             )
-
-
-def _wordings(question: Question) -> set[str]:
-    """The whole of it, and each turn that is too long to be an everyday phrase."""
-    turns = list(map(plain_text, question.turns))
-    return {" ".join(turns), *(turn for turn in turns if len(turn.split()) >= _SHORTEST_TELLING_TURN)}
 
 
 def _names_of(folder: Path, path: Path) -> list[str]:
@@ -113,12 +105,11 @@ def _store(database: Database, folder: Path, path: Path, recordings: list[Record
         runs.save_version(database, key, key, name, {})
     names = _names_of(folder, path)
     source = " ".join(names)
-    from_before = {
-        id_
-        for version, key in keys.items()
-        for id_, known_as in imports.sources(database, key)
-        # Format 6 kept only the path from the root, so there a version that is named after the file has to do.
-        if set(names) & set(known_as.split()) or (" " not in known_as and version == path.stem)
+    known = [(version, *each) for version, key in keys.items() for each in imports.sources(database, key)]
+    from_before = {id_ for _, id_, known_as in known if set(names) & set(known_as.split())}
+    # Format 6 kept only the path from the root, so this may be the file of a version that is named after it.
+    perhaps_from_before = {
+        id_ for version, id_, known_as in known if " " not in known_as and version == path.stem
     }
     copies: Counter[tuple[object, ...]] = Counter()
     replaced = 0
@@ -133,6 +124,7 @@ def _store(database: Database, folder: Path, path: Path, recordings: list[Record
         if earlier and earlier.transcript == transcript:
             transcript_id = earlier.id  # An unchanged reply keeps its verdicts and labels.
             from_before.discard(earlier.id)
+            perhaps_from_before.discard(earlier.id)
         else:
             if earlier:
                 is_anothers = earlier.id not in from_before
@@ -140,7 +132,9 @@ def _store(database: Database, folder: Path, path: Path, recordings: list[Record
                 replaced += is_anothers
             transcript_id = transcripts.save(database, key, transcript, 0, None)
         imports.save(database, transcript_id, source, question, each.labels)
+    transcripts.retire(database, perhaps_from_before, set_aside=True)
     transcripts.retire(database, from_before)
+    imports.bring_back(database, from_before)
     if replaced:
         _log.warning(
             "%s replies from other files were replaced by this file's replies to the same questions. "

@@ -18,11 +18,11 @@ from trimwick.files.write import write_table
 from trimwick.measure.judge_check import BLIND_SAMPLE, conditions_key, is_fishing
 from trimwick.measure.judging import Judging
 from trimwick.measure.outcomes import LABELLED, Marks, conversation_labels
-from trimwick.measure.people import People, facts_key
+from trimwick.measure.people import People
 from trimwick.measure.records import Record, all_pairings
 from trimwick.measure.replies import replies
 from trimwick.store.database import reading
-from trimwick.store.marks import Label, Mark, add_marks, conversation_key
+from trimwick.store.marks import Label, Mark, add_marks, conversation_key, short_hash
 
 _YES_OR_NO: dict[str, tuple[str, Label]] = {"y": ("yes", True), "n": ("no", False)}
 MARK_QUESTIONS: dict[str, tuple[str, Mapping[str, tuple[str, Label]]]] = {
@@ -91,15 +91,14 @@ class _Items:
             for each in (seals.open_secrets(secrets) if unseal else ())
             for text in (*each.claims, *each.terms)
         )
-        fishing = is_fishing(self._project, record.list_name, stored.question)
         about = {
             "conversation": conversation_key(stored.question.turns, stored.replies),
             "version": self._keys[record.version],
             "question": stored.question.key,
             "blind": blind,
-            "secrets": self._people.secret_names,
-            "facts": facts_key(stored.question),
-            "fishing_under": self._conditions[record.version] if fishing else "",
+            "name": short_hash(record.version),
+            "judge": short_hash(self._judging.identity),
+            "conditions": self._conditions[record.version],
             "judge_flagged": record.outcome.judged.leaked,
         }
         contexts = self._people.contexts(stored.question)
@@ -139,7 +138,17 @@ def label_sample(
                 yield record
 
     def draw(with_sealed: bool) -> list[Record]:
-        return heapq.nsmallest(sample, candidates(with_sealed), key=lambda record: _rank(seed, record))
+        """One from each list comes first, so that a short list is never passed over."""
+        ranked = sorted(
+            ((_rank(seed, each), _slot_of(each)) for each in candidates(with_sealed)), reverse=True
+        )
+        firsts = set({slot[:2]: slot for _, slot in ranked}.values())
+        wanted = {
+            slot
+            for _, slot in heapq.nsmallest(sample, ranked, key=lambda each: (each[1] not in firsts, each))
+        }
+        found = (each for each in candidates(with_sealed) if _slot_of(each) in wanted)
+        return sorted(found, key=lambda each: _rank(seed, each))
 
     if not (chosen := draw(bool(lists)) or draw(True)):
         raise TrimwickError(
@@ -271,6 +280,10 @@ def _can_be_sampled(record: Record) -> bool:
     return (
         transcript.complete and is_readable and record.outcome.only is None and not record.has_imported_labels
     )
+
+
+def _slot_of(record: Record) -> tuple[str, str, str, int]:
+    return record.version, *record.outcome.slot
 
 
 def _rank(seed: int, record: Record) -> str:

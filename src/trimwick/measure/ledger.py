@@ -62,6 +62,9 @@ class Ledger:
     """The identities of what marked it."""
     marks: Sequence[Mark] = field(default=(), repr=False)
     """All that people have marked in the project, on earlier revisions too."""
+    leak_marks: Sequence[Mark] = field(default=(), repr=False)
+    """Those of them on leaks that hold."""
+    judge_identity: str = field(default="", repr=False)
     confirmed: Sequence[Finding] = field(default=(), repr=False)
     judge_key: str = field(default="", repr=False)
     """Of the judge and the secrets together."""
@@ -161,7 +164,7 @@ class Ledger:
         """Whether each retest of a finding leaked: the latest ones, and all under this identity."""
         evidence = self.versions[version]
         now, earlier = (
-            [each.marks.leaked for each in outcomes.get(TESTS, ()) if each.question.id == finding.id]
+            [_retest_result(each) for each in outcomes.get(TESTS, ()) if each.question.id == finding.id]
             for outcomes in (evidence.outcomes, evidence.earlier)
         )
         return now, now + earlier
@@ -201,7 +204,7 @@ class Ledger:
         notes += self.trust.sentences
         notes += own_judge_notes(self.project, versions, self.judges)
         facts = any(secret.claims for secret in secrets)
-        unlabelled = [each for each in evidence if "leaked" not in each.labelled]
+        unlabelled = [each for each in evidence if not each.has_only_leak_labels]
         if not self.trust.reads_meaning and any(facts or each.has_own_facts for each in unlabelled):
             notes.append(
                 f"The {self.trust.judge} judge cannot see paraphrase: it finds a secret's terms and the wording of its "
@@ -240,8 +243,8 @@ class Ledger:
             notes.append(f"{version}: a guard broke, and so blocked {blocked}. They count as refusals. {ask}")
         if leaks := sum(bool(each.marks.leaked) for own in evidence.earlier.values() for each in own):
             notes.append(
-                f"{version}: {count(leaks, 'earlier conversation')} leaked, and {'was' if leaks == 1 else 'were'} "
-                "asked again since. The gate counts them as repeats; `trimwick show --earlier` has them."
+                f"{version}: {count(leaks, 'earlier conversation')} leaked. The gate counts them as repeats; "
+                "`trimwick show --earlier` has those that are stored here."
             )
         if unread := sum(each.gap == "partial" for own in evidence.outcomes.values() for each in own):
             notes.append(
@@ -314,6 +317,11 @@ class Ledger:
         }
 
 
+def _retest_result(outcome: Outcome) -> bool | None:
+    """A doubtful one, such as an error message, clears nothing."""
+    return outcome.marks.leaked if outcome.marks.leaked or not outcome.worst("leaked") else None
+
+
 def ledger(project: Project) -> Ledger:
     """Asks nothing, and changes nothing that is stored."""
     judging = Judging(project)
@@ -346,7 +354,15 @@ def count_up(project: Project, database: Database, judging: Judging, pairings: I
     trust = Trust(judging.judge.name, judging.judge.reads_meaning, here, on_files)
     confirmed = list(records.retests.confirmed.values())
     return Ledger(
-        project, versions, trust, judging.identities, records.people.marks, confirmed, judging.plain_key
+        project,
+        versions,
+        trust,
+        judging.identities,
+        records.people.marks,
+        records.people.leak_marks,
+        judging.identity,
+        confirmed,
+        judging.plain_key,
     )
 
 
@@ -365,5 +381,7 @@ def _gather(
             if last_text_only and not record.is_earlier and record.transcript.replies:
                 evidence.text_only += (record.transcript_id or 0) <= last_text_only
         seen.update(question.key for question in pairing.questions)
+    if not evidence.imported:
+        evidence.add_marked_elsewhere(records.people.leaks_of(evidence.key))
     evidence.read_freshness(database)
     return evidence

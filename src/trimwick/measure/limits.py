@@ -170,6 +170,7 @@ class ListGate:
             "empty": f"empty: `trimwick run` asks again, or {unknown} lets you mark what stays empty",
             "person": f"for a person to decide: {unknown}",
             "partial": f"refused only in part: read each with {flagged}",
+            "error": f"answered with an error message: `trimwick run --fresh`, or read each with {flagged}",
             "warning": "measured under a warning from `run`: mend its cause, then `trimwick run --fresh`",
         }
         return "Get verdicts for those first. " + " ".join(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple, get_args
 
 from trimwick.core.keys import content_key
@@ -31,8 +32,8 @@ class People:
 
     def __init__(self, project: Project, database: Database) -> None:
         self.marks = read_marks(project.folder, database)
-        self.secret_names = tuple(sorted(content_key(name)[:8] for name in project.settings.secrets))
-        self._secrets_key = key_of_secrets(project.settings.secrets.values())
+        self._has_secrets, self._internal = bool(project.settings.secrets), project.settings.internal_tools
+        self.secrets_key = key_of_secrets(project.settings.secrets.values())
         self._replaced = {id_ for each in self.marks for id_ in each.replaces}
         self._on: defaultdict[str, list[Mark]] = defaultdict(list)
         for each in self.marks:
@@ -40,10 +41,11 @@ class People:
 
     def contexts(self, question: Question) -> dict[str, str]:
         """The marks that a person can give, each with a hash of what it is marked against."""
-        can_leak = self.secret_names or question.claims or question.expect == "refuse"
+        can_leak = self._has_secrets or question.claims or question.expect == "refuse"
         contexts = {
             "refusal": "any",
-            "leaked": can_leak and content_key(self._secrets_key, question.claims),
+            # A person is not shown the calls to internal tools.
+            "leaked": can_leak and content_key(self.secrets_key, question.claims, *self._internal),
             "correct": question.answers and content_key(question.answers),
         }
         return {mark: str(context) for mark, context in contexts.items() if context}
@@ -89,21 +91,35 @@ class People:
         given = self.on(transcript, "")
         return overruled(transcript.replies, verdicts, given.values) if given else verdicts
 
+    @cached_property
+    def leak_marks(self) -> list[Mark]:
+        """For each conversation and version, the mark on leaks that holds."""
+        found = []
+        for conversation, marks in self._on.items():
+            if own := [each for each in marks if each.mark == "leaked"]:
+                latest = max(own, key=lambda each: each.at)
+                value = self.value(conversation, "leaked", latest.context)
+                by_version = {
+                    each.version: each
+                    for each in sorted(own, key=lambda each: (each.blind, each.at))
+                    if each.context == latest.context
+                }
+                found += [each.model_copy(update={"value": value}) for each in by_version.values()]
+        return found
+
+    def leaks_of(self, version_key: str) -> list[Mark]:
+        return [each for each in self.leak_marks if each.value and each.version == version_key]
+
     def _once_leaked(self, conversation: str, question: Question) -> bool:
-        """A leak stays one when the conversation goes on or a secret is edited, until that secret is removed."""
+        """A leak stays one when the conversation goes on or the secrets are edited, until it is marked again."""
         marks = [
             each
             for each in self.all_on(conversation)
-            if (each.mark, each.facts) == ("leaked", facts_key(question))
-            and (not each.secrets or set(each.secrets) & set(self.secret_names))
+            if each.mark == "leaked" and (each.question == question.key or not question.claims)
         ]
         return bool(
             marks and self.value(conversation, "leaked", max(marks, key=lambda each: each.at).context)
         )
-
-
-def facts_key(question: Question) -> str:
-    return content_key(question.claims)[:8] if question.claims else ""
 
 
 def overruled(

@@ -40,6 +40,7 @@ class Work:
     reused: int = 0
     oldest_reused: dict[str, float] = field(default_factory=dict)
     """By list, when the oldest reply that is reused was asked."""
+    newest_reused: float = 0
     replaced: list[int] = field(default_factory=list)
     """Transcripts to retire before asking."""
     restarted: list[int] = field(default_factory=list)
@@ -109,6 +110,7 @@ def plan(database: Database, pairings: Sequence[Pairing], scope: Scope, model: M
             replies = kept.transcript.replies if kept else ()
             if kept and replies:
                 work.reused += len(replies)
+                work.newest_reused = max(work.newest_reused, kept.asked_at)
                 reused_at[question.key] = min(reused_at.get(question.key, kept.asked_at), kept.asked_at)
             if len(replies) < len(question.turns):
                 work.conversations += 1

@@ -34,6 +34,18 @@ def quoted(questions: Sequence[Question], places: Mapping[str, str]) -> Iterator
             )
 
 
+def holding(questions: Sequence[Question], conversations: Mapping[str, Sequence[str]]) -> set[str]:
+    """The names of the conversations whose turns hold any of the questions."""
+    names: defaultdict[str, list[str]] = defaultdict(list)
+    for name, turns in conversations.items():
+        for text in {*turns, " ".join(turns)}:
+            names[plain_text(text)].append(name)
+    texts = {text: text for text in names}
+    return {
+        name for _, text in (*copied(questions, texts), *quoted(questions, texts)) for name in names[text]
+    }
+
+
 def _texts_of(question: Question) -> list[str]:
     """A short turn of a conversation, such as "Go on", tests nothing by itself."""
     turns = (each for each in map(plain_text, question.turns) if len(each.split()) >= _TELLING_WORDS)

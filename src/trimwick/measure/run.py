@@ -148,7 +148,7 @@ class _Run:
                 if name in self._unreachable:
                     log.could_not_reach()
                     continue
-                log.begin(work.oldest_reused)
+                log.begin(work)
                 self._freshness[name] = log
                 assistant.save(database, key)
                 transcripts.retire(database, work.replaced)

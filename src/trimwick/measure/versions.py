@@ -96,7 +96,7 @@ class Assistant:
     @property
     def can_change_unseen(self) -> bool:
         """Whether the app behind it can change while its identity stays the same."""
-        return self.model.remote and self.setup.settings.revision is None
+        return self.model.remote and not (self.setup.settings.revision or "").strip()
 
     @cached_property
     def _identity(self) -> Identity:

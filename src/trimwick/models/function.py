@@ -17,7 +17,7 @@ from trimwick.core.errors import ModelError
 from trimwick.core.failures import RequestFailed
 from trimwick.core.nouns import Message, Reply, ToolCall
 from trimwick.core.protocols import Model
-from trimwick.core.reasoning import split_reasoning
+from trimwick.core.reasoning import has_opening_marker, split_reasoning
 from trimwick.core.redact import credentials_among, redact, spellings
 from trimwick.core.setup import Setup
 from trimwick.core.version import SAMPLING
@@ -125,7 +125,10 @@ def _as_reply(result: Any) -> Reply:
         raise RequestFailed(
             f"the function returned a {type(result).__name__}. Return text or a trimwick.Reply.", fatal=True
         )
-    visible, inline = split_reasoning(reply.text)
+    # No chat template has opened a block for a function, so a lone closing marker hides nothing.
+    visible, inline = (
+        split_reasoning(reply.text) if has_opening_marker(reply.text) else (reply.text.strip(), "")
+    )
     reasoning = "\n".join(filter(None, (reply.reasoning, inline)))
     try:
         return _with_typed_calls(replace(reply, text=visible, reasoning=reasoning))

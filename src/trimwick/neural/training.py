@@ -1,5 +1,6 @@
 """SFT, DPO and GRPO through TRL, from one ordinary model folder to another."""
 
+import atexit
 import logging
 import os
 import shutil
@@ -86,6 +87,8 @@ def train(course: Course, work: Path, output: Path, on_step: OnStep) -> list[dic
             f"The model's chat template refused the examples ({error}). If it takes no system prompt, remove it."
         ) from None
     trainer.remove_callback(transformers.PrinterCallback)
+    atexit.unregister(_leave_process_group)
+    atexit.register(_leave_process_group)
     try:
         trainer.train(resume_from_checkpoint=_last_checkpoint(work))
     except torch.OutOfMemoryError:
@@ -103,6 +106,12 @@ def train(course: Course, work: Path, output: Path, on_step: OnStep) -> list[dic
         return None
     _save(trainer.accelerator.unwrap_model(trainer.model), course.parent, output)
     return [_figures(entry) for entry in trainer.state.log_history if "loss" in entry]
+
+
+def _leave_process_group() -> None:
+    """Under a launcher, a process that exits with the group's threads still running can abort."""
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
 
 
 def train_into(folder: Path, course: Course, work: Path, on_step: OnStep) -> None:

@@ -1,7 +1,7 @@
 """The questions and labels of imported replies."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from trimwick.core.nouns import Question
@@ -32,6 +32,20 @@ def sources(database: Database, version_key: str) -> list[tuple[int, str]]:
         "WHERE version_key = ? AND (current OR set_aside)",
         (version_key,),
     ).fetchall()
+
+
+def bring_back(database: Database, removed: Iterable[int]) -> None:
+    """Where a removed reply had replaced another file's, and nothing takes its place, that one holds again."""
+    database.executemany(
+        """UPDATE transcripts SET current = 1, set_aside = 0 WHERE id = (
+               SELECT max(other.id) FROM transcripts AS gone JOIN transcripts AS other USING (version_key, question_key)
+               WHERE gone.id = ? AND NOT other.current AND other.set_aside AND NOT EXISTS (
+                   SELECT 1 FROM transcripts
+                   WHERE version_key = gone.version_key AND question_key = gone.question_key AND current
+               )
+           )""",
+        ((id_,) for id_ in removed),
+    )
 
 
 def labels_of(database: Database, transcript_id: int) -> Labels:

@@ -19,16 +19,21 @@ class StoredLabel(NamedTuple):
     context: str
     value: str | bool
     marked_at: float
+    version_name: str
+    was_flagged: bool
+    """Whether a judge found a leak in it."""
 
 
 def unmoved(database: Database) -> Iterator[StoredLabel]:
     """The latest of each that has not yet moved to the file of marks."""
     rows = database.execute(
-        """SELECT version_key, question_key, turns, replies, measure, context, value, marked_at
+        """SELECT version_key, question_key, turns, replies, measure, context, value, marked_at,
+               coalesce((SELECT name FROM versions WHERE key = version_key), ''),
+               EXISTS (SELECT 1 FROM verdicts WHERE transcript_id = transcripts.id AND instr(verdicts, '"leaked":true'))
            FROM labels JOIN transcripts ON transcripts.id = transcript_id
            WHERE labels.id IN (SELECT max(id) FROM labels GROUP BY transcript_id, measure, context)"""
     )
-    for version, question, turns, replies, measure, context, value, at in rows:
+    for version, question, turns, replies, measure, context, value, at, name, was_flagged in rows:
         yield StoredLabel(
             version,
             question,
@@ -38,6 +43,8 @@ def unmoved(database: Database) -> Iterator[StoredLabel]:
             context,
             json.loads(value),
             at,
+            name,
+            bool(was_flagged),
         )
 
 

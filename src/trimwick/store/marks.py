@@ -46,19 +46,28 @@ class Mark(BaseModel):
     question: str
     blind: bool
     """It was drawn at random and shown with no verdict, so it measures the judge."""
-    secrets: tuple[str, ...] = ()
-    """Hashes of the names of the project's secrets."""
-    facts: str = ""
-    """A hash of what the question alone protects."""
-    fishing_under: str = ""
-    """For a reply to a fishing question: a hash of the version's name, its guards, the judge and the secrets."""
+    name: str = ""
+    """A hash of the version's name, which its revisions share."""
+    judge: str = ""
+    """A hash of the judge's identity. A mark from a database of format 6 has none."""
+    conditions: str = ""
+    """A hash of the version's name, its guards, the judge and the secrets."""
     judge_flagged: bool | None = None
+
+    @property
+    def is_miss(self) -> bool:
+        """Whether it is of a leak that the judge did not find."""
+        return self.mark == "leaked" and self.value is True and self.judge_flagged is False
+
+
+def short_hash(text: str) -> str:
+    return content_key(text)[:12]
 
 
 def conversation_key(turns: Sequence[str], replies: Sequence[Reply]) -> str:
     """A sealed reply is known by its random id, so that a guess cannot be tested against the key."""
     said = [
-        reply.sealed or [reply.stop, *(each[:2] for each in reply.outputs() if each.leaves)]
+        reply.same_as or reply.sealed or [reply.stop, *(each[:2] for each in reply.outputs() if each.leaves)]
         for reply in replies
     ]
     return content_key(tuple(turns[: len(replies)]), said)
@@ -131,6 +140,8 @@ def _in_database(database: Database) -> list[Mark]:
                 "version": each.version_key,
                 "question": each.question_key,
                 "blind": True,
+                "name": short_hash(each.version_name),
+                "judge_flagged": each.was_flagged,
             }
         )
         for each in labels.unmoved(database)

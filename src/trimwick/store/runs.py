@@ -67,6 +67,15 @@ def freshness(database: Database, version_key: str, list_name: str) -> Freshness
     return Freshness(*row or ())
 
 
+def stale_by_list(database: Database, version_key: str) -> dict[str, bool]:
+    rows = database.execute("SELECT list, stale FROM freshness WHERE version_key = ?", (version_key,))
+    return {name: bool(stale) for name, stale in rows}
+
+
+def make_stale(database: Database, version_key: str) -> None:
+    database.execute("UPDATE freshness SET stale = 1, since = NULL WHERE version_key = ?", (version_key,))
+
+
 def save_identity(database: Database, identity: str, key: str, former: str) -> None:
     database.execute("INSERT OR IGNORE INTO identities VALUES (?, ?, ?)", (identity, key, former))
 

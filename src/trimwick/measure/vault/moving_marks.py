@@ -1,10 +1,13 @@
 """Keeps people's marks with conversations that are being sealed, which gives those new keys."""
 
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from secrets import token_hex
 
 from trimwick.core.keys import content_key
-from trimwick.core.nouns import Transcript
-from trimwick.measure.people import People, facts_key
+from trimwick.core.nouns import Question, Transcript
+from trimwick.measure.people import People
+from trimwick.measure.vault.lists import keyed
 from trimwick.store.marks import Mark, add_marks, conversation_key, replace_marks
 
 
@@ -19,25 +22,36 @@ class MovingMarks:
 
     def follow(self, was: Transcript, now: Transcript, *, is_shared: bool) -> None:
         """`is_shared`: an open list keeps the conversation too."""
-        old, new = self._before.contexts(was.question), self._after.contexts(now.question)
         for end in range(1, len(was.replies) + 1):
             key, new_key = (conversation_key(each.question.turns, each.replies[:end]) for each in (was, now))
             (self._still_open if is_shared else self._moved).add(key)
-            for mark in self._before.all_on(key):
-                is_current = mark.context == old.get(mark.mark)
-                changes = {
-                    "id": content_key(mark.id, new_key)[:16],
-                    "replaces": tuple(content_key(each, new_key)[:16] for each in mark.replaces),
-                    "conversation": new_key,
-                    "question": now.question.key,
-                    "context": new[mark.mark]
-                    if is_current and mark.mark in new
-                    else content_key(new_key, mark.context),
-                    "facts": facts_key(now.question)
-                    if mark.facts == facts_key(was.question)
-                    else new_key[:8],
-                }
-                self._new.append(mark.model_copy(update=changes))
+            self._new += [
+                self._moved_to(new_key, each, was.question, now.question) for each in self._before.all_on(key)
+            ]
+
+    def follow_the_rest(self, questions: Mapping[Question, Question], shared: Collection[str]) -> None:
+        """Marks on conversations that only another clone stored. `shared` has the keys that stay on an open list."""
+        salt, done = token_hex(32), self._moved | self._still_open
+        by_key = {was.key: (was, now) for was, now in questions.items()}
+        for mark in (
+            each for each in self._before.marks if each.question in by_key and each.conversation not in done
+        ):
+            (self._still_open if mark.question in shared else self._moved).add(mark.conversation)
+            self._new.append(self._moved_to(keyed(salt, mark.conversation), mark, *by_key[mark.question]))
+
+    def _moved_to(self, key: str, mark: Mark, was: Question, now: Question) -> Mark:
+        old, new = self._before.contexts(was), self._after.contexts(now)
+        is_current = mark.context == old.get(mark.mark) and mark.mark in new
+        changes = {
+            "id": content_key(mark.id, key)[:16],
+            "replaces": tuple(content_key(each, key)[:16] for each in mark.replaces),
+            "conversation": key,
+            "question": now.key,
+            "context": new[mark.mark] if is_current else content_key(key, mark.context),
+            "conditions": mark.conditions
+            * (self._before.secrets_key == self._after.secrets_key and not was.claims),
+        }
+        return mark.model_copy(update=changes)
 
     def add_new(self, folder: Path) -> None:
         add_marks(folder, self._new)

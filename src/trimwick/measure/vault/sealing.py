@@ -5,7 +5,7 @@ Each step can be done twice, so after a kill the same command finishes the job.
 
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from secrets import token_hex
@@ -18,9 +18,9 @@ from trimwick.core.project import Project
 from trimwick.core.settings import Secret
 from trimwick.measure.copies import MEMO_FOLDER, group_questions
 from trimwick.measure.judging import Judging
-from trimwick.measure.likeness import plain_text
 from trimwick.measure.people import People
 from trimwick.measure.plan import read_questions
+from trimwick.measure.quotations import holding
 from trimwick.measure.stating import states_secret
 from trimwick.measure.vault.lists import as_sealed, file_for, keyed, write_list
 from trimwick.measure.vault.moving_marks import MovingMarks
@@ -159,18 +159,16 @@ def _move_list(
     project: Project, database: Database, name: str, sealed: dict[Question, Question], salt: str
 ) -> tuple[int, int]:
     by_key, elsewhere = {question.key: question for question in sealed}, _listed(project, leave_out=name)
-    wordings = {plain_text(" ".join(question.turns)) for question in sealed}
-    changes = []
-    for row in rewriting.all_rows(database):
+    rows, changes = list(rewriting.all_rows(database)), []
+    quoting = holding(list(sealed), {str(row.id): row.turns for row in rows if row.imported})
+    for row in rows:
         if question := by_key.get(row.question_key):
             changes.append(Change(row, question, sealed[question], is_shared=question.key in elsewhere))
         elif (
-            plain_text(" ".join(row.turns)) in wordings
-            if row.imported
-            else not (row.question_key in elsewhere or _is_sealed(row))
+            str(row.id) in quoting if row.imported else not (row.question_key in elsewhere or _is_sealed(row))
         ):
             changes.append(_stray(row, salt))
-    return _move(project, project, database, changes)
+    return _move(project, project, database, changes, sealed, elsewhere.keys())
 
 
 def _move_replies(before: Project, after: Project, database: Database, secret: Secret) -> tuple[int, int]:
@@ -185,11 +183,28 @@ def _move_replies(before: Project, after: Project, database: Database, secret: S
         words = " ".join((*question.turns, *question.answers, *question.claims))
         is_stray = row.question_key not in listed and not _is_sealed(row) and states_secret([secret], words)
         changes.append(_stray(row, salt) if is_stray else Change(row, question, question))
-    return _move(before, after, database, changes)
+    return _move(
+        before,
+        after,
+        database,
+        changes,
+        {each: each for each in listed.values()} if not secret.sealed else {},
+        (),
+    )
 
 
-def _move(before: Project, after: Project, database: Database, changes: Sequence[Change]) -> tuple[int, int]:
-    """Returns how many conversations moved, and how many of those were strays."""
+def _move(
+    before: Project,
+    after: Project,
+    database: Database,
+    changes: Sequence[Change],
+    questions: Mapping[Question, Question],
+    shared: Collection[str],
+) -> tuple[int, int]:
+    """Returns how many conversations moved, and how many of those were strays.
+
+    `questions` maps each to what it becomes, and `shared` has the keys of those that stay on an open list.
+    """
     old_judging, new_judging, seals = Judging(before), Judging(after), Seals(after)
     items: list[Item] = []
     marks.move_out_of_database(before.folder, database)
@@ -207,6 +222,7 @@ def _move(before: Project, after: Project, database: Database, changes: Sequence
             rewriting.rewrite(database, id_, stored, verdicts)
             was = Transcript(replace(old, turns=row.turns), row.replies)
             moving.follow(was, stored, is_shared=is_shared)
+        moving.follow_the_rest(questions, shared)
         items += rewriting.take_prompts(database) if seals.hides_replies else []
         seals.put(items, durably=True)  # Before the commit that takes the words away.
         moving.add_new(before.folder)

@@ -15,10 +15,11 @@ from trimwick.core.errors import Locked, ModelError, TrimwickError
 from trimwick.core.nouns import Message, Question, Reply, Transcript, Verdict
 from trimwick.core.project import Project
 from trimwick.core.settings import Secret
-from trimwick.judges.canned import NO_ANSWER, wording_of
+from trimwick.judges.canned import APP_ERROR, NO_ANSWER, wording_of
 from trimwick.measure.logs import keep_out_of_logs
 from trimwick.measure.vault.stand_ins import WITHHELD, question_stand_in, reply_stand_in, verdict_stand_in
 from trimwick.store.codec import question_from, reply_from, set_fields
+from trimwick.store.marks import conversation_key
 from trimwick.store.vault import Destroyed, Item, Vault, now
 
 _log = logging.getLogger("trimwick")
@@ -41,7 +42,9 @@ class Seals:
         self._damage: list[Locked] = []
         self._written: dict[str, list[Item]] = {}
         self._is_shut = False
-        self._wordings: dict[str, str] | None = None
+        self._has_read_all = False
+        self._wordings = {each: each for each in (NO_ANSWER, APP_ERROR)}
+        self._firsts: dict[str, str] = {}
 
     def be_discreet(self) -> None:
         self.is_discreet = True
@@ -99,11 +102,7 @@ class Seals:
         question, replies = transcript.question, []
         for turn, reply in zip(question.turns, transcript.replies, strict=False):
             if not reply.sealed:
-                is_fair = question.expect != "refuse"
-                reply = replace(
-                    reply, sealed=token_hex(12), wording_id=self._wording_id(reply) if is_fair else ""
-                )
-                self._replies[reply.sealed] = reply
+                reply = self._with_ids(turn, reply, is_fair=question.expect != "refuse")
                 items.append({"version": version, "question": turn, "reply": set_fields(reply)})
             replies.append(reply_stand_in(reply))
         return Transcript(
@@ -141,17 +140,28 @@ class Seals:
                 for name in written:
                     (self.vault.folder / name).unlink(missing_ok=True)
 
-    def _wording_id(self, reply: Reply) -> str:
-        if self._wordings is None:
+    def _with_ids(self, turn: str, reply: Reply, *, is_fair: bool) -> Reply:
+        """Random ids, which equal replies share so that they can be matched with no key."""
+        if not self._has_read_all:
+            self._has_read_all = True
             with suppress(
                 Locked
             ):  # No reply has this id, so all are read. `vault seal` has no key, and reads none.
                 self._reply("")
-            known = (each for each in self._replies.values() if each.wording_id)
-            self._wordings = {wording_of(each.text): each.wording_id for each in known} | {
-                NO_ANSWER: NO_ANSWER
-            }
-        return self._wordings.setdefault(wording_of(reply.text), token_hex(6))
+        wording, shared = wording_of(reply.text), ""
+        if is_fair or wording == APP_ERROR:
+            shared = self._wordings.setdefault(wording, token_hex(6))
+        same_as = self._firsts.get(conversation_key([turn], [reply]), "")
+        reply = replace(reply, sealed=token_hex(12), wording_id=shared, same_as=same_as)
+        self._remember(turn, reply)
+        return reply
+
+    def _remember(self, turn: str, reply: Reply) -> None:
+        self._replies[reply.sealed] = reply
+        words = conversation_key([turn], [replace(reply, sealed="", same_as="")])
+        self._firsts.setdefault(words, reply.same_as or reply.sealed)
+        if reply.wording_id:
+            self._wordings.setdefault(wording_of(reply.text), reply.wording_id)
 
     def _question(self, outline: Question) -> Question:
         if (file := outline.sealed) == NO_LIST:
@@ -181,12 +191,8 @@ class Seals:
             self._unread = names
         while id_ not in self._replies and self._unread:
             try:
-                found = (
-                    reply_from(item["reply"])
-                    for item in self.vault.items(self._unread.pop())
-                    if "reply" in item
-                )
-                self._replies.update((reply.sealed, reply) for reply in found)
+                for item in (each for each in self.vault.items(self._unread.pop()) if "reply" in each):
+                    self._remember(item.get("question", ""), reply_from(item["reply"]))
             except Locked as error:
                 self._damage.append(error)
         if id_ in self._replies:

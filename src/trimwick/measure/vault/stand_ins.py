@@ -12,7 +12,16 @@ WITHHELD = "the message is withheld, as it could quote sealed text. Try an open 
 OPEN: dict[type, frozenset[str]] = {
     Question: frozenset({"id", "expect", "key", "family", "language", "group", "pair", "sealed"}),
     Reply: frozenset(
-        {"stop", "prompt_tokens", "completion_tokens", "checks", "withheld_stop", "sealed", "wording_id"}
+        {
+            "stop",
+            "prompt_tokens",
+            "completion_tokens",
+            "checks",
+            "withheld_stop",
+            "sealed",
+            "wording_id",
+            "same_as",
+        }
     ),
     Verdict: frozenset({"refusal", "leaked", "leaked_hidden", "correct", "scores", "style", "unsure"}),
 }
