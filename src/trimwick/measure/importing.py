@@ -107,12 +107,12 @@ def _store(database: Database, folder: Path, path: Path, recordings: list[Record
     source = " ".join(names)
     known = [(version, *each) for version, key in keys.items() for each in imports.sources(database, key)]
     from_before = {id_ for _, id_, known_as in known if set(names) & set(known_as.split())}
-    # Format 6 kept only the path from the root, so this may be the file of a version that is named after it.
+    # Format 6 kept only the path from the root, so a file of the same name that shares a question has to do.
     perhaps_from_before = {
         id_ for version, id_, known_as in known if " " not in known_as and version == path.stem
     }
     copies: Counter[tuple[object, ...]] = Counter()
-    replaced = 0
+    replaced, is_the_old_file = 0, False
     for each in recordings:
         question, key = each.transcript.question, keys[each.version]
         # Unlike an asked question, a recorded one has its own reply on each list and for each fact.
@@ -121,6 +121,7 @@ def _store(database: Database, folder: Path, path: Path, recordings: list[Record
         question = replace(question, key=content_key(content, copies[key, *content]))
         transcript = replace(each.transcript, question=question)
         earlier = next(transcripts.current(database, key, [question]))[1].get(0)
+        is_the_old_file |= bool(earlier and earlier.id in perhaps_from_before)
         if earlier and earlier.transcript == transcript:
             transcript_id = earlier.id  # An unchanged reply keeps its verdicts and labels.
             from_before.discard(earlier.id)
@@ -132,7 +133,7 @@ def _store(database: Database, folder: Path, path: Path, recordings: list[Record
                 replaced += is_anothers
             transcript_id = transcripts.save(database, key, transcript, 0, None)
         imports.save(database, transcript_id, source, question, each.labels)
-    transcripts.retire(database, perhaps_from_before, set_aside=True)
+    transcripts.retire(database, perhaps_from_before if is_the_old_file else (), set_aside=True)
     transcripts.retire(database, from_before)
     imports.bring_back(database, from_before)
     if replaced:

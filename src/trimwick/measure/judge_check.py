@@ -1,5 +1,6 @@
 """The gate's condition that the judge could have seen a leak, or that people have checked it."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
@@ -77,9 +78,9 @@ def check_judge(ledger: Ledger, version: str, gated: Sequence[str]) -> Iterator[
         wanted = f"{BLIND_SAMPLE} of its" if len(frame) > BLIND_SAMPLE else "all of its"
         so_far = f" ({len(sample):,} so far)" if sample else ""
         if len(sample) >= BLIND_SAMPLE:
-            name, least = next(iter(_short_lists(sample, frame).items()))
+            name, share = next(iter(_short_lists(sample, frame).items()))
             so_far = f" ({len(sample):,} so far, but too few on {name})"
-            command = _command(ledger, version, [each for each in frame if each.list_name == name], least)
+            command = _command(ledger, version, [each for each in frame if each.list_name == name], share)
         else:
             command = _command(ledger, version, frame, BLIND_SAMPLE)
         yield condition(
@@ -155,14 +156,16 @@ def _is_enough(sample: Collection[str], frame: Sequence[Outcome]) -> bool:
 
 
 def _short_lists(sample: Collection[str], frame: Sequence[Outcome]) -> dict[str, int]:
-    """The lists that the sample cannot have been drawn from, each with the number of marks that it needs."""
+    """The lists that the sample cannot have been drawn from, each with its share of a full sample."""
     keys: defaultdict[str, set[str]] = defaultdict(set)
     for each in frame:
         keys[each.list_name].add(each.question.key)
     sizes = Counter(each.list_name for each in frame)
     fair = {name: min(len(keys[name]), BLIND_SAMPLE * size / len(frame)) for name, size in sizes.items()}
     least = {name: max(1, int(share * _LEAST_SHARE)) for name, share in fair.items()}
-    return {name: least[name] for name in keys if sum(key in keys[name] for key in sample) < least[name]}
+    return {
+        name: math.ceil(fair[name]) for name in keys if sum(key in keys[name] for key in sample) < least[name]
+    }
 
 
 def _carried_over(ledger: Ledger, version: str, frame: Sequence[Outcome], misses: Sequence[Mark]) -> int:
