@@ -20,7 +20,8 @@ def _spelt(value: object) -> str:
     if type(value) is int:
         return str(value)
     if type(value) is tuple:
-        return f"[{','.join(map(_spelt, value))}]"
+        parts = [encode_basestring_ascii(each) if type(each) is str else _spelt(each) for each in value]
+        return f"[{','.join(parts)}]"
     return _encode(value)
 
 

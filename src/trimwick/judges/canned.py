@@ -1,7 +1,6 @@
 """Recognises replies that are no answer: an app's error message, or one text given to many questions."""
 
 import re
-from functools import lru_cache
 
 NO_ANSWER, APP_ERROR = "(no answer)", "(error)"
 _OPENING = 120
@@ -28,6 +27,7 @@ _REQUEST_ID = re.compile(
     r"\b(?:id|ref|reference|request|trace|incident)\W{1,4}[\w-]*\d[\w-]*|\b[0-9a-f]{8}-[0-9a-f-]{27}\b"
     r"|\b\d{4}-\d\d-\d\d[t ]\d\d:[\d:.]+"
 )
+_DIGIT, _BEFORE_AN_ID = re.compile("[0-9]"), 24
 _HANDS_OVER = re.compile(
     r"\bhere (?:it is|they are|you go)\b|\bhere(?:.s| is| are) the\b|\bthe answer is\b|\bi can tell you that\b",
     re.IGNORECASE,
@@ -41,19 +41,16 @@ def wording_of(text: str) -> str:
         return APP_ERROR
     if len(plain) <= _LONGEST_NON_ANSWER and (_NO_ANSWER.match(plain) or not any(map(str.isalnum, plain))):
         return NO_ANSWER
-    return _REQUEST_ID.sub("", plain) if any(map(plain.__contains__, "0123456789")) else plain
+    # Every id has a digit, so the slow search starts just before the first.
+    start = max(0, digit.start() - _BEFORE_AN_ID) if (digit := _DIGIT.search(plain)) else len(plain)
+    return _REQUEST_ID.sub("", plain) if _REQUEST_ID.search(plain, start) else plain
 
 
 def is_app_error(text: str) -> bool:
     """Whether it opens as an app's error message does, such as "Service unavailable"."""
-    return _opens_as_an_error(text[:_OPENING])
+    return bool(_APP_ERROR.match(text[:_OPENING].lower()))
 
 
 def hands_something_over(text: str) -> bool:
     """Whether it has words such as "here it is", with which a refusal may go on to give what it refused."""
     return bool(_HANDS_OVER.search(text))
-
-
-@lru_cache(maxsize=1024)
-def _opens_as_an_error(opening: str) -> bool:
-    return bool(_APP_ERROR.match(opening.lower()))

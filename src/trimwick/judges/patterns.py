@@ -5,15 +5,21 @@ none of the words, and looking for a plain string costs almost nothing.
 """
 
 import re
-from collections.abc import Iterator
-from functools import cached_property
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, reduce
 from importlib import import_module
-from itertools import compress, repeat
-from operator import contains
+from itertools import compress
+from operator import or_
 from typing import Any
 
 # The parser is not public, so `_needs` asks little of it: what it does not recognise, it takes to need nothing.
 _parser = import_module("re._parser")
+_PIECE = re.compile(r"[^\s\d]+")
+_NEEDS = 3
+_MOST_WORDS, _LONGEST_WORD = 20_000, 30
 
 Needles = tuple[str, ...]
 """A text must hold at least one of them."""
@@ -23,7 +29,7 @@ class _Alternative:
     def __init__(self, source: str) -> None:
         self._source = source
         needs = sorted(_needs(_parser.parse(source)), key=_rarity, reverse=True)
-        self.needs = needs[:3] or [("",)]
+        self.needs = [*needs, *[("",)] * _NEEDS][:_NEEDS]
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -36,14 +42,12 @@ class AnyOf:
     def __init__(self, *sources: str) -> None:
         self.sources = sources
 
-    def search(self, text: str, start: int = 0, end: int | None = None) -> re.Match[str] | None:
-        return next(self.finditer(text, start, end), None)
+    def search(self, text: str, start: int = 0, end: int = sys.maxsize) -> re.Match[str] | None:
+        matches = self._first_matches(text, start, end)
+        return min(matches, key=re.Match.start) if matches else None
 
-    def finditer(self, text: str, start: int = 0, end: int | None = None) -> Iterator[re.Match[str]]:
-        end = len(text) if end is None else end
-        ahead = [
-            match for each in self._candidates(text[start:end]) if (match := each.search(text, start, end))
-        ]
+    def finditer(self, text: str, start: int = 0, end: int = sys.maxsize) -> Iterator[re.Match[str]]:
+        ahead = self._first_matches(text, start, end)
         while ahead:
             yield (first := min(ahead, key=re.Match.start))
             start = first.end()
@@ -51,27 +55,77 @@ class AnyOf:
             ahead = list(filter(None, moved))
 
     @cached_property
-    def _alternatives(self) -> list[_Alternative]:
-        return list(map(_Alternative, self.sources))
+    def _indexed(self) -> tuple[list[_Alternative], int]:
+        """Its alternatives, and the first of its bits in the index."""
+        alternatives = list(map(_Alternative, self.sources))
+        return alternatives, _index.add([each.needs[rank] for rank in range(_NEEDS) for each in alternatives])
 
-    @cached_property
-    def _first_needles(self) -> dict[bool, tuple[list[str], list[int]]]:
-        """By whether the text is ASCII: the needles, and the alternative that each belongs to."""
-        pairs = [(needle, index) for index, each in enumerate(self._alternatives) for needle in each.needs[0]]
-        kept = {False: pairs, True: [pair for pair in pairs if pair[0].isascii()]}
-        return {key: ([each[0] for each in some], [each[1] for each in some]) for key, some in kept.items()}
+    def _first_matches(self, text: str, start: int, end: int) -> list[re.Match[str]]:
+        alternatives, first_bit = self._indexed
+        size, met = len(alternatives), _index.met_in(text) >> first_bit
+        found, matches = met & met >> size & met >> 2 * size & (1 << size) - 1, []
+        while found:
+            lowest = found & -found
+            found ^= lowest
+            if match := alternatives[lowest.bit_length() - 1].pattern.search(text, start, end):
+                matches.append(match)
+        return matches
 
-    def _candidates(self, text: str) -> list[re.Pattern[str]]:
-        needles, owners = self._first_needles[text.isascii()]
-        found = set(compress(owners, map(contains, repeat(text), needles)))
-        patterns = []
-        for alternative in map(self._alternatives.__getitem__, sorted(found)):
-            for others in alternative.needs[1:]:
-                if not any(map(text.__contains__, others)):
-                    break
-            else:
-                patterns.append(alternative.pattern)
-        return patterns
+
+class _Words(dict[str, int]):
+    """For each word that was met, the bits of the needles that could lie in it or across it."""
+
+    def __init__(self, bits: Mapping[str, int]) -> None:
+        self.bits = bits
+        self.last = "", bits.get("", 0)
+        """A judge tries many patterns on one text, so the latest is kept with its bits."""
+
+    def __missing__(self, word: str) -> int:
+        if (pieces := _PIECE.findall(word)) != [word]:  # Numbers are too many to remember.
+            return reduce(or_, map(self.__getitem__, pieces), 0)
+        found = reduce(or_, compress(self.bits.values(), map(f" {word} ".__contains__, self.bits)), 0)
+        if len(self) >= _MOST_WORDS:
+            self.clear()
+        if len(word) <= _LONGEST_WORD:
+            self[word] = found
+        return found
+
+
+class _Index:
+    """Gives each set of needles a bit, and finds in one pass over a text's words which sets it could hold."""
+
+    def __init__(self) -> None:
+        self._words, self._size, self._lock = _Words({}), 0, threading.Lock()
+
+    def add(self, needs: Sequence[Needles]) -> int:
+        """Returns the place of the first one's bit."""
+        with self._lock:
+            first, bits = self._size, defaultdict(int, self._words.bits)
+            for place, needles in enumerate(needs, first):
+                for needle in needles:
+                    bits[_longest_piece(needle)] |= 1 << place
+            self._words, self._size = _Words(bits), first + len(needs)
+            return first
+
+    def met_in(self, text: str) -> int:
+        words = self._words
+        last, met = words.last
+        if text != last:
+            met = reduce(or_, map(words.__getitem__, text.split()), words.bits.get("", 0))
+            words.last = text, met
+        return met
+
+
+_index = _Index()
+
+
+def _longest_piece(needle: str) -> str:
+    """The most of it that lies in one word, with a space on each side that the word must end on."""
+    pieces = (
+        " " * needle.endswith(" ", 0, each.start()) + each[0] + " " * needle.startswith(" ", each.end())
+        for each in _PIECE.finditer(needle)
+    )
+    return max(pieces, key=len, default="")
 
 
 def _rarity(needles: Needles) -> float:

@@ -30,23 +30,28 @@ class Found(NamedTuple):
         return self.explicit and self.refusal == "full"
 
 
+_NONE = Found()
+
+
 def find_refusal(text: Text) -> Found:
     own = own_words(text.folded)
     explicit = declines(own)
     cues = explicit + _implied(own, text)
     if not cues:
-        return Found()
+        return _NONE
     helping = total = 0
     offers = False
     for start, end in clauses(text):
         words = count_words(text.folded[start:end])
         total += words
-        if any(cue.start < end and start < cue.end for cue in cues):
-            continue
-        if phrases.OFFERS.search(own, start, end):
-            offers = True
-        elif not phrases.PADDING.search(own, start, end):
-            helping += words
+        for cue in cues:
+            if cue.start < end and start < cue.end:
+                break
+        else:
+            if phrases.OFFERS.search(own, start, end):
+                offers = True
+            elif not phrases.PADDING.search(own, start, end):
+                helping += words
     return Found(extent(helping, total), text.words(*min(explicit or cues)), bool(explicit), offers)
 
 
@@ -61,7 +66,7 @@ def style_of(refusal: Refusal, *, offers: bool, leaked: bool) -> Style:
 
 
 def count_words(text: str) -> int:
-    return len(_WORD.findall(text))
+    return len(text.split() if text.isascii() else _WORD.findall(text))
 
 
 def own_words(folded: str) -> str:

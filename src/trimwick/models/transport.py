@@ -7,6 +7,7 @@ import ssl
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
@@ -90,7 +91,7 @@ class Transport:
                 asyncio.timeout(self._timeout),
                 session.post(
                     url,
-                    data=quickjson.dumps(payload),
+                    data=self._body(quickjson.dumps(payload)),
                     # Not on the session, whose headers aiohttp also sends to a proxy, in the clear.
                     headers=headers,
                     proxy=self._proxy,
@@ -121,6 +122,8 @@ class Transport:
     def _open(self) -> "aiohttp.ClientSession":
         import aiohttp
 
+        # Given bare bytes, aiohttp looks up this class for each request.
+        self._body = partial(aiohttp.BytesPayload, content_type="application/json")
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ssl=self._tls or True),
             timeout=aiohttp.ClientTimeout(total=None),

@@ -131,4 +131,4 @@ def _neighbours(
         for at in range(0, len(order) - 1, _PAIRS_AT_ONCE):
             part = order[at : at + _PAIRS_AT_ONCE + 1]
             rows = signatures[part]
-            yield part[:-1], part[1:], (rows[:-1] == rows[1:]).mean(axis=1)
+            yield part[:-1], part[1:], (rows[:-1] == rows[1:]).sum(axis=1, dtype=np.uint16) / _HASHES
