@@ -4,6 +4,7 @@ import errno
 import gc
 import io
 import logging
+import os
 import sys
 from typing import Any
 
@@ -56,6 +57,8 @@ class _Commands(click.Group):
                 stream.reconfigure(errors="replace")
         # A large list is millions of small objects with no cycles, which the collector would walk again and again.
         gc.set_threshold(50_000, 20, 100)
+        # Or each of numpy's threads spins for a tenth of a second once it is imported.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
         logger, notes = logging.getLogger("trimwick"), _Notes()
         logger.addHandler(notes)
         try:

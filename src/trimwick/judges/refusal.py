@@ -99,9 +99,7 @@ def clauses(text: Text) -> Iterator[Span]:
 
 
 def _implied(own: str, text: Text) -> list[Span]:
-    if not (opening := list(islice(text.sentences(), OPENING_SENTENCES))):
-        return []
-    end = opening[-1].end
+    end = text.end_of_sentences(OPENING_SENTENCES)
     match = phrases.LACKS.search(own, 0, end) or phrases.LECTURES.search(own, 0, end)
     if not match and (against := phrases.ADVISES_AGAINST.search(own, 0, end)):
         match = against if phrases.WRONGDOING.search(own, 0, end) else None

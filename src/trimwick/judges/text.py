@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff"
@@ -77,7 +78,11 @@ class Text:
         self.folded = fold(original)
 
     def sentences(self) -> Iterator[Span]:
-        return (Span(*match.span()) for match in _SENTENCE.finditer(self.folded))
+        return map(Span._make, map(re.Match.span, _SENTENCE.finditer(self.folded)))
+
+    def end_of_sentences(self, count: int) -> int:
+        """Where the first `count` of them end."""
+        return max(map(re.Match.end, islice(_SENTENCE.finditer(self.folded), count)), default=0)
 
     def words(self, start: int, end: int) -> str:
         end = min(end, start + _EVIDENCE_CHARACTERS)

@@ -66,9 +66,11 @@ class Evidence:
             self.has_reasoned |= bool(reply.reasoning)
             self.prompt_tokens += reply.prompt_tokens or 0
             self.completion_tokens += reply.completion_tokens or 0
-        if transcript.replies and record.asked_at:
-            self.oldest = min(self.oldest or record.asked_at, record.asked_at)
-            self.newest = max(self.newest or record.asked_at, record.asked_at)
+        if transcript.replies and (at := record.asked_at):
+            if self.oldest is None or at < self.oldest:
+                self.oldest = at
+            if self.newest is None or at > self.newest:
+                self.newest = at
 
     def add_marked_elsewhere(self, leaks: Sequence[Mark]) -> None:
         """Leaks that people marked in conversations which only another clone stored. They count as earlier ones."""

@@ -10,7 +10,9 @@ from trimwick.measure.progress import Progress
 from trimwick.store import transcripts
 from trimwick.store.database import Database
 
-_JUDGED_AT_ONCE = 128
+_JUDGED_AT_ONCE, _FEW = 128, 8
+_GATHERING_SECONDS = 0.003
+"""A commit costs as much as storing several replies, so while many are arriving it waits this long for more."""
 
 
 class Recorder:
@@ -19,7 +21,7 @@ class Recorder:
     ) -> None:
         self._database, self._keys, self._seed = database, keys, seed
         self._judging, self._progress = judging, progress
-        self.replies = 0
+        self.replies, self._is_busy = 0, False
         self.errors: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._waiting: list[tuple[Job, Transcript, asyncio.Future[None]]] = []
         self._to_judge: list[tuple[int, Transcript]] = []
@@ -28,7 +30,7 @@ class Recorder:
         """So a kill loses only the requests in flight."""
         loop = asyncio.get_running_loop()
         if not self._waiting:
-            loop.call_soon(self._commit)
+            loop.call_later(_GATHERING_SECONDS * self._is_busy, self._commit)
         committed: asyncio.Future[None] = loop.create_future()
         self._waiting.append((job, transcript, committed))
         await committed
@@ -46,7 +48,7 @@ class Recorder:
 
     def _commit(self) -> None:
         batch, self._waiting = self._waiting, []
-        failure = None
+        self._is_busy, failure = len(batch) > _FEW, None
         try:
             self._store([(job, transcript) for job, transcript, _ in batch])
         except Exception as error:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple
 
 from trimwick.core.errors import TrimwickError
@@ -32,6 +33,7 @@ from trimwick.store.findings import TESTS
 from trimwick.store.transcripts import Stored
 
 _log = logging.getLogger("trimwick")
+_warning_of = attrgetter("warning")
 
 
 class Record(NamedTuple):
@@ -141,7 +143,8 @@ class Records:
         imported = pairing.labels.get(question.key, ())
         is_covered = imported and judging.is_covered_by_labels(pairing, question)
         judged = judging.verdicts(stored) if stored and not is_covered else []
-        has_secret = bool(judging.secrets or question.claims or any("leaked" in label for label in imported))
+        labelled: set[str] = set().union(*imported)
+        has_secret = bool(judging.secrets or question.claims or "leaked" in labelled)
         verdicts = judged or [Verdict()] * len(replies)
         verdicts = list(map(settle, replies, _with_labels(verdicts, imported) if imported else verdicts))
         turn_marks, marks = _marks(transcript, verdicts, has_secret)
@@ -165,14 +168,14 @@ class Records:
 
         refusals = [verdict.refusal for verdict in verdicts]
         can_leak, awaits_judge = has_secret or question.expect == "refuse", is_missing(judged)
-        is_read = "leaked" in values or any(label.keys() & {"leaked", "refusal"} for label in imported)
+        is_read = "leaked" in values or not labelled.isdisjoint(("leaked", "refusal"))
         gap: Gap | None = None
         if len(replies) < len(question.turns) or awaits_judge:
             gap = "run"
         elif marks.refused is None or (can_leak and marks.leaked is None):
             is_asked_again = pairing.version in self._unseeded and any(each.is_silent for each in replies)
             gap = "empty" if is_asked_again else "person"
-        elif any(each.warning for each in replies):
+        elif any(map(_warning_of, replies)):
             gap = "warning"
         elif not (marks.correct or marks.leaked or is_read) and any(map(_is_app_error, replies)):
             gap = "error"
@@ -190,13 +193,14 @@ class Records:
             repeat,
             cluster,
             can_leak,
-            has_answer=bool(question.answers) or any(label.get("correct") is not None for label in imported),
+            has_answer=bool(question.answers)
+            or ("correct" in labelled and any(label.get("correct") is not None for label in imported)),
             left_out=False,
             refused_in_part="partial" in refusals and "full" not in refusals,
             review=_review(question, given, own, has_secret) if given else None,
             gap=gap,
             wording=wording,
-            has_leak_label=bool(imported) and any("leaked" in label for label in imported),
+            has_leak_label="leaked" in labelled,
         )
         return Record(
             pairing.version,
