@@ -116,7 +116,14 @@ def twins(shape: str, lists: int, rate: float) -> trimwick.Ledger:
     return trimwick.Ledger(trimwick.make_project({}), versions, Trust("simulated", True, {}, {}))
 
 
+_UNCLEAR = ("too close to tell", "perhaps worse", "perhaps better")
+
+
 def compare_alarm(shape: str, lists: int, rate: float) -> bool:
+    return trimwick.compare(twins(shape, lists, rate), "a", "b").verdict not in _UNCLEAR
+
+
+def compare_perhaps(shape: str, lists: int, rate: float) -> bool:
     return trimwick.compare(twins(shape, lists, rate), "a", "b").verdict != "too close to tell"
 
 

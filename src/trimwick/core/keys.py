@@ -2,11 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from json.encoder import encode_basestring_ascii
+from typing import Any
 
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+_QUICK: dict[type, Callable[[Any], str]] = {str: encode_basestring_ascii, int: str}
 
 
 def content_key(*parts: object) -> str:
@@ -15,19 +17,15 @@ def content_key(*parts: object) -> str:
 
 def _spelt(value: object) -> str:
     """Just as `_encode` would, which takes longer to set itself up than these few values take."""
-    if type(value) is str:
-        return encode_basestring_ascii(value)
-    if type(value) is int:
-        return str(value)
     if type(value) is tuple:
-        parts = [encode_basestring_ascii(each) if type(each) is str else _spelt(each) for each in value]
+        parts = [_QUICK.get(type(each), _spelt)(each) for each in value]
         return f"[{','.join(parts)}]"
     return _encode(value)
 
 
 def derive_seed(*parts: object) -> int:
     """A 31-bit seed, which every sampler and API accepts."""
-    return int(content_key(*parts)[:8], 16) >> 1
+    return int.from_bytes(hashlib.blake2b(_spelt(parts).encode("ascii"), digest_size=16).digest()[:4]) >> 1
 
 
 def running_key(parts: Iterable[object]) -> str:
