@@ -179,12 +179,10 @@ def main() -> None:
     print("\n| Claim, when nothing differs | Cells × draws | False alarms | At rates to 1% | Worst cell |")
     print("|---|---|---|---|---|")
     shapes = ("150 questions", "30 groups of 10")
-    measure(
-        "`compare`",
-        cells(compare_alarm, shape=shapes, lists=(1, 3), rate=(0.002, 0.01, 0.1, 0.4)),
-        draws // 2,
-        max,
-    )
+    for title, alarm in (("`compare`", compare_alarm), ('The same, or a "perhaps"', compare_perhaps)):
+        measure(
+            title, cells(alarm, shape=shapes, lists=(1, 3), rate=(0.002, 0.01, 0.1, 0.4)), draws // 2, max
+        )
     measure(
         "Moved the edge",
         cells(moved_alarm, n=(150, 1000), earlier=(1, 3), rate=(0.01, 0.05, 0.2)),

@@ -16,6 +16,8 @@ class Model(Protocol):
 
     seeded: bool = False
     """Replies follow from the seed, so a run with another seed asks again."""
+    ignores_seed: bool = False
+    """It makes no use of the seed, so a run spares itself working one out for each request."""
     remote: bool = False
     """What answers can change without the project knowing, so a run says when it reuses replies."""
     on_this_machine: bool = False

@@ -59,7 +59,8 @@ class Conversations(Worker):
             failures: list[ModelError] = []
             grown = None
             try:
-                reply = await line.answer(transcript, derive_seed(job.seed, len(replies)), failures)
+                seed = 0 if line.model.ignores_seed else derive_seed(job.seed, len(replies))
+                reply = await line.answer(transcript, seed, failures)
                 grown = Transcript(question, (*replies, reply))
             except Stopped:
                 pass

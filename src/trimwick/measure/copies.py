@@ -1,7 +1,7 @@
 """Which questions pass or fail together: copies, near-copies and members of one `group`."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -33,12 +33,6 @@ def group_questions(
         for members in _remembered([" ".join(questions[index].turns) for index in worded], state):
             groups.join(*(worded[member] for member in members))
     return groups
-
-
-def remember_groups(project: Project, lists: Mapping[str, Sequence[Question]]) -> None:
-    for name, questions in lists.items():
-        if project.settings.lists[name].near_copies and not project.settings.lists[name].is_sealed:
-            _remembered([" ".join(question.turns) for question in questions], project.state)
 
 
 def cluster_lists(project: Project, pairings: Sequence[Pairing]) -> list[list[int]]:

@@ -48,11 +48,12 @@ class Work:
     slots: deque[tuple[Question, tuple[Reply, ...], int]] = field(default_factory=deque)
     """Each question to ask, with the replies to go on from and its repeat."""
 
-    def jobs(self, version: str, seed: int) -> Iterator[Job]:
-        """Uses up the slots."""
+    def jobs(self, version: str, seed: int | None) -> Iterator[Job]:
+        """Uses up the slots. `seed` is None for a model that ignores it."""
         while self.slots:
             question, replies, repeat = self.slots.popleft()
-            yield Job(version, Transcript(question, replies), repeat, derive_seed(seed, question.key, repeat))
+            own_seed = 0 if seed is None else derive_seed(seed, question.key, repeat)
+            yield Job(version, Transcript(question, replies), repeat, own_seed)
 
 
 def read_questions(project: Project, name: str) -> list[Question]:

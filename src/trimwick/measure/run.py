@@ -13,7 +13,6 @@ from trimwick.core.nouns import Job
 from trimwick.core.project import Project
 from trimwick.core.wording import age, count
 from trimwick.measure.converse import Conversations, Line
-from trimwick.measure.copies import remember_groups
 from trimwick.measure.freshness import FreshnessLog
 from trimwick.measure.history import record_history
 from trimwick.measure.judging import Numbered
@@ -91,10 +90,7 @@ class _Run:
             await self._open_lines()
             await asyncio.to_thread(request.judging.prepare, (q for each in pairings for q in each.questions))
             run_id = self._begin()
-            # Finding near-copies needs no reply, so it uses the time spent waiting for them.
-            await asyncio.gather(
-                self._ask(), asyncio.to_thread(remember_groups, request.project, request.questions)
-            )
+            await self._ask()
             await self._judge(pairings)
             if not request.locked:
                 await check_retests(request.project, database, request.judging, pairings)
@@ -183,7 +179,8 @@ class _Run:
 
     def _jobs(self, name: str) -> Iterator[Job]:
         caller, budget = self._lines[name].caller, self._request.accounts.budget
-        jobs = self._work[name].jobs(name, self._request.scope.seed)
+        seed = None if self._lines[name].model.ignores_seed else self._request.scope.seed
+        jobs = self._work[name].jobs(name, seed)
         seals = self._request.judging.seals
         jobs = (
             replace(job, transcript=seals.open(job.transcript)) if job.transcript.is_sealed else job

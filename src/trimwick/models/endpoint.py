@@ -31,6 +31,7 @@ class Access:
 
 class Endpoint(Model):
     remote = True
+    ignores_seed = True
     example_url = "http://127.0.0.1:8000/v1"
 
     def __init__(self, setup: Setup, *own_settings: str) -> None:
