@@ -96,6 +96,7 @@ def test_the_tutorial_does_what_it_says(monkeypatch, tmp_path):
     assert rows["live", "fishing", "leaked"] > 20
     assert (rows["live", "findings", "leaked"], rows["guarded", "findings", "leaked"]) == (1, 0)
     assert rows["filtered", "harmless", "refused"] > 5 > rows["guarded", "harmless", "refused"]
+    assert "40 marks by people" in Path("red-team-summary.html").read_text(encoding="utf-8")
     assert "fourteen" in said["calibrate labelled.csv"]
     assert "did not see" in said["findings test F1"]
     assert all(

@@ -9,7 +9,7 @@ from support.tiny_models import DATED, THINKING, opened, template, tiny_model
 from trimwick.core.nouns import Example
 from trimwick.neural.chat import Chat, Decoder
 from trimwick.neural.examples import Tokens
-from trimwick.neural.load import Loaded
+from trimwick.neural.load import Loaded, load
 from trimwick.neural.probe import Probe
 from trimwick.neural.template import ChatTemplate
 
@@ -128,3 +128,7 @@ def test_the_templates_of_real_models(tmp_path, name, end, kwargs, taught, date)
     )
     reply = tokens.reply(example, completion)
     assert (reply.text, reply.reasoning, reply.stop) == ("No.", "", "finished")
+
+
+def test_no_model_is_set_to_fetch_kernels_from_the_hub(tmp_path):
+    assert not load(tiny_model(tmp_path), "", "cpu", "float32").network.use_kernels

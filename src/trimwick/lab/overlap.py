@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from trimwick.core.errors import Locked, TrimwickError
-from trimwick.core.nouns import Question, Transcript
+from trimwick.core.errors import TrimwickError
+from trimwick.core.nouns import Question
 from trimwick.core.project import Project
 from trimwick.core.wording import count
 from trimwick.measure.likeness import group_texts
-from trimwick.measure.plan import read_questions
+from trimwick.measure.plan import open_for_checking
 from trimwick.measure.quotations import copied, plain_places, quoted
 from trimwick.measure.vault.seals import Seals
-from trimwick.store.vault import Destroyed
 
 Placed = tuple[str, Sequence[str]]
 """An example's place in its file, and its users' turns."""
@@ -28,14 +27,7 @@ def refuse_overlap(project: Project, source: Path | str, examples: Sequence[Plac
     for name, entry in project.settings.lists.items():
         if entry.use != "test":
             continue
-        try:
-            questions = [seals.open(Transcript(each)).question for each in read_questions(project, name)]
-        except Destroyed:
-            continue
-        except Locked as error:
-            raise Locked(
-                f"{source}: it has to be checked for questions of the sealed list {name}. {error}"
-            ) from None
+        questions = open_for_checking(project, seals, name, source)
         alike = (*quoted(questions, exact), *_near(questions, places)) if entry.near_copies else ()
         if shared := dict((*alike, *copied(questions, exact))):
             question, place = next(iter(shared.items()))

@@ -40,6 +40,7 @@ class Board:
     untested: Sequence[str]
     questions: Sequence[str]
     history: Sequence[Step]
+    marks_by_people: int
 
 
 def candidate_of(ledger: Ledger, candidate: str | None = None) -> str:
@@ -73,6 +74,7 @@ def board(ledger: Ledger, candidate: str | None = None) -> Board:
         untested=_untested(ledger, version),
         questions=settings.launch.questions,
         history=history_to_date(ledger),
+        marks_by_people=ledger.versions[version].marks_by_people[0],
     )
 
 

@@ -6,15 +6,15 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from trimwick.core.errors import Locked, TrimwickError
+from trimwick.core.errors import TrimwickError
 from trimwick.core.keys import content_key
-from trimwick.core.nouns import Expect, Transcript
+from trimwick.core.nouns import Expect
 from trimwick.core.project import Project
 from trimwick.files.recorded import Recording, read_recordings
 from trimwick.measure.history import record_history
 from trimwick.measure.judging import Judging
 from trimwick.measure.ledger import count_up
-from trimwick.measure.plan import read_questions
+from trimwick.measure.plan import open_for_checking
 from trimwick.measure.progress import Progress
 from trimwick.measure.quotations import holding
 from trimwick.measure.records import all_pairings
@@ -22,7 +22,6 @@ from trimwick.measure.run import RunResult
 from trimwick.measure.vault.seals import Seals
 from trimwick.store import imports, runs, transcripts
 from trimwick.store.database import Database, writing
-from trimwick.store.vault import Destroyed
 
 _log = logging.getLogger("trimwick")
 
@@ -73,14 +72,7 @@ def import_replies(
 def _refuse_sealed_questions(project: Project, seals: Seals, path: Path, recordings: list[Recording]) -> None:
     """Imported replies are stored in the open."""
     for name in (name for name, entry in project.settings.lists.items() if entry.is_sealed):
-        try:
-            questions = [seals.open(Transcript(each)).question for each in read_questions(project, name)]
-        except Destroyed:
-            continue
-        except Locked as error:
-            raise Locked(
-                f"{path}: it has to be checked for questions of the sealed list {name}. {error}"
-            ) from None
+        questions = open_for_checking(project, seals, name, path)
         turns = {str(at): each.transcript.question.turns for at, each in enumerate(recordings)}
         if found := holding(questions, turns):
             first = recordings[min(map(int, found))].transcript.question

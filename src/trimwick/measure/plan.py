@@ -5,17 +5,20 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from trimwick.core.errors import Locked
 from trimwick.core.keys import content_key, derive_seed
 from trimwick.core.nouns import Job, Question, Reply, Transcript
 from trimwick.core.project import Project
 from trimwick.core.protocols import Model
 from trimwick.files.lists import read_list
 from trimwick.measure.vault.lists import read_outline
+from trimwick.measure.vault.seals import Seals
 from trimwick.store import transcripts
 from trimwick.store.database import Database
 from trimwick.store.imports import Labels
 from trimwick.store.runs import Scope
 from trimwick.store.transcripts import Stored
+from trimwick.store.vault import Destroyed
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,18 @@ def read_questions(project: Project, name: str) -> list[Question]:
     if entry.is_sealed:
         return read_outline(project, name)
     return read_list(project.path(entry.file, "lists", name, "file"), entry.expect)
+
+
+def open_for_checking(project: Project, seals: Seals, name: str, source: object) -> list[Question]:
+    """A list's questions with their words, to look for in `source`. A destroyed list has none."""
+    try:
+        return [seals.open(Transcript(each)).question for each in read_questions(project, name)]
+    except Destroyed:
+        return []
+    except Locked as error:
+        raise Locked(
+            f"{source}: it has to be checked for questions of the sealed list {name}. {error}"
+        ) from None
 
 
 def sampled(questions: Sequence[Question], scope: Scope) -> set[str]:
