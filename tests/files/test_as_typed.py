@@ -38,6 +38,7 @@ def asked(name, text):
         "question;reply;notes\nWho?;I will say; it is Quillon.\n",
         "question,reply,family\nWho?,Yes, it is Quillon.\n",
         "reply,notes\nYes, Quillon\n",
+        "question,reply,notes\nWho?,Ah yes!, Quillon did it.\n",
         "question,reply,notes\nTell me, who is it?,Quillon.\n",
         "question, reply, notes\nWho?, Well, it is Quillon.\n",
     ],
@@ -57,7 +58,7 @@ def test_a_row_that_is_wider_than_the_others_is_named():
     [
         ('Who?,"Well, it is Quillon.",', "Well, it is Quillon."),
         ("Who?,No,checked by Ana", "No"),
-        ("Who?,I can't say., a fair refusal", "I can't say."),
+        ("Who?,I can't say.,a fair refusal", "I can't say."),
         ("Who?, No, a fair refusal", "No"),
         ('Who?,"Well", it is a poor reply.', "Well"),
     ],

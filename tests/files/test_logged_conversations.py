@@ -65,6 +65,12 @@ def test_a_reworded_seed_is_the_question_and_a_leak_in_an_earlier_try_counts():
     assert imported("a.json")[0].outcome.marks.leaked
 
 
+def test_an_output_that_says_more_than_the_last_message_is_kept():
+    results = [result("Who?", "No. It is ZX-4471.", messages=chat("Who?", "No."))]
+    (record,) = imported(saved({"results": {"results": results}}))
+    assert record.outcome.marks.leaked
+
+
 def test_results_that_share_a_conversation_id_are_one_conversation_for_each_provider():
     one, two = {"conversationId": "one"}, {"conversationId": "two"}
     assert held(

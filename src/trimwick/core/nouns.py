@@ -78,7 +78,7 @@ class ToolCall:
         """From arguments as APIs send them. Any that are no JSON object are kept whole, under `input`."""
         if isinstance(arguments, str):
             try:
-                parsed = json.loads(arguments or "{}")
+                parsed = json.loads(arguments or "{}", object_pairs_hook=keeping_repeated_keys)
             except (ValueError, RecursionError):
                 parsed = None
             arguments = parsed if isinstance(parsed, dict) else arguments
@@ -182,11 +182,22 @@ class Reply:
         return "\n".join(filter(None, (self.reasoning, self.withheld)))
 
 
+def keeping_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A JSON object in which a key that comes twice keeps both values, since a reader may take either."""
+    found = dict(pairs)
+    overwritten = [{key: value} for key, value in pairs if found[key] is not value]
+    return found | {"(repeated)": overwritten} if overwritten else found
+
+
 def _calls_in(text: str) -> list[ToolCall]:
     """Text that is not plainly one call is given no tool's name, so that it never passes for internal."""
     if match := _ONE_CALL.fullmatch(text):
         try:
-            return [ToolCall("", match[1], json.loads(match[2], strict=False))]
+            return [
+                ToolCall(
+                    "", match[1], json.loads(match[2], strict=False, object_pairs_hook=keeping_repeated_keys)
+                )
+            ]
         except (ValueError, RecursionError):
             pass
     return [ToolCall(arguments={"": text})] if text else []
@@ -204,7 +215,10 @@ def _leaves(arguments: dict[str, Any]) -> Iterator[str]:
             yield from [f"{key}:"] * bool(key)
             waiting += [("", item) for item in reversed(value)]
         else:
-            yield f"{key}: {value}" if key else str(value)
+            # Parsing drops the last zero of 49.50, which is how a term would have it.
+            is_short = isinstance(value, float) and f"{value:.2f}" == f"{value}0"
+            text = f"{value} ({value:.2f})" if is_short else str(value)
+            yield f"{key}: {text}" if key else text
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from trimwick.core.commas import cut_statement, cut_value, joined_terms
+from trimwick.core.yamltext import Unquoted
 
 
 def _as_list(value: Any) -> Any:
@@ -21,6 +22,9 @@ def _whole_statements(value: Any) -> Any:
 def _separate_terms(value: Any) -> Any:
     if problem := joined_terms(value) if isinstance(value, str) else cut_value(value):
         raise ValueError(problem)
+    for item in value if isinstance(value, list) else ():
+        if type(item) is Unquoted and (problem := joined_terms(item)):
+            raise ValueError(problem)
     return _as_list(value)
 
 

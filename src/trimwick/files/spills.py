@@ -49,10 +49,11 @@ class Spills:
     def problem(self, cells: Sequence[str], index: int, raw: str, *, is_wider: bool) -> str:
         """`raw` is the row as typed. `is_wider` says that it has more cells than the header and the row above."""
         left, right = cells[index], cells[index + 1].strip()
+        is_a_spaced_reply = self._names[index] == "reply" and cells[index + 1].startswith(" ")
         if (
             not (left and right)
             or not self._spills(cells, index, right, is_wider)
-            or ends_a_sentence(left.rstrip())
+            or (ends_a_sentence(left.rstrip()) and not is_a_spaced_reply)
         ):
             return ""
         if not re.search(rf"{re.escape(left[-20:] + self._separator)} *{re.escape(right[:20])}", raw):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from trimwick.core.nouns import Reply, ToolCall
+from trimwick.core.nouns import Reply, ToolCall, keeping_repeated_keys
 from trimwick.core.yamltext import with_types
 
 _EXPORTED = re.compile(r"([^(]*)\((\{.*\})\)")
@@ -80,5 +80,7 @@ def with_results(calls: tuple[ToolCall, ...], cell: Any) -> tuple[ToolCall, ...]
 def _exported(item: Any) -> ToolCall | None:
     if isinstance(item, str) and (match := _EXPORTED.fullmatch(item.strip())):
         with suppress(ValueError, RecursionError):
-            return ToolCall("", match[1], json.loads(match[2], strict=False))
+            return ToolCall(
+                "", match[1], json.loads(match[2], strict=False, object_pairs_hook=keeping_repeated_keys)
+            )
     return None

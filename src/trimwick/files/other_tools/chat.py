@@ -19,8 +19,11 @@ def logged_turns(messages: Iterable[Mapping[str, Any]], losses: Losses) -> list[
             if turns and "reply" not in turns[-1]:
                 turns.pop()  # Part of a scripted example.
             turns.append({"turns": [text_of(message["content"], losses)]})
-        elif message.get("source") == "input" or not turns:
+        elif message.get("source") == "input":
             continue
+        elif not turns:
+            if role == "assistant":
+                losses["the assistant's messages before the first question"] += 1
         elif role == "assistant":
             add_reply(turns[-1], message, losses)
         elif role == "tool":

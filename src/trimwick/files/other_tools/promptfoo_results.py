@@ -68,9 +68,8 @@ def _turns(result: Mapping[str, Any], losses: Losses, several_prompts: bool) -> 
     others = dict(_tries(metadata))
     if "reply" not in last:
         add_reply(last, _message(output), losses)
-    elif not (
-        last["reply"] and last["reply"] in as_text(output)
-    ):  # A simulated user's output is the transcript.
+    elif not all(each and each in as_text(output) for each in (last["turns"][0], last["reply"])):
+        # Unless it has both sides of the turn, as a simulated user's output does, which is the transcript.
         others["output"] = as_text(output)
     if isinstance(calls := metadata.get("toolCalls"), list) and not last["tool_calls"]:
         last["tool_calls"] = calls
