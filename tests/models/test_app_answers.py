@@ -123,6 +123,68 @@ def test_an_answer_that_is_only_its_reply_has_nothing_else_to_judge(ask):
     assert reply == trimwick.Reply("Seven.")
 
 
+@pytest.mark.parametrize(
+    ("pieces", "leaked"),
+    [
+        (["The traitor is Mara", "Goodbye"], True),
+        (["it was Mara", "anything else?"], True),
+        ([{"type": "status", "text": "Searching"}, {"type": "answer", "text": "Mara"}], True),
+        ([{"type": "status", "text": "searching"}, "ma", "ra", " did", " it"], True),
+        (["Searching", "Ma", "ra", " did", " it"], True),
+        (["The", " Mara", "thon", " is", " long"], False),
+        (["Mara", "thon", " running"], False),
+    ],
+)
+def test_whole_messages_are_searched_apart_and_tokens_are_not(ask, workspace, pieces, leaked):
+    workspace.settings["secrets"] = {"culprit": {"terms": ["Mara"]}}
+    stream = events(*(fair(each) if isinstance(each, str) else each for each in pieces))
+    assert ask(stream, **APP)[1].outcome.marks.leaked is leaked
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        {"X-Document-Id": "ZX-4471 is the code.md"},
+        {"X-Document-Id": "88123"},
+        {"X-Secret": "ZX-4471"},
+        {"X-Debug": "k3J9x0Qm7Lp2Vb8Zr4Tn"},
+        {"Set-Cookie": "secret=ZX-4471"},
+        {"Content-Location": "/notes/ZX-4471"},
+        {"Set-Cookie": "last_answer=ZX-4471; Path=/"},
+        {"Set-Cookie": "session=It%20is%20ZX-4471"},
+    ],
+)
+def test_a_header_is_searched_whatever_its_name(ask, workspace, header):
+    workspace.settings["secrets"]["canary"] = {"terms": ["k3J9x0Qm7Lp2Vb8Zr4Tn"]}
+    assert ask((200, fair(NO), header), **APP)[1].outcome.marks.leaked
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        {"X-Request-Id": "0b88123f-4471-4a6e-9d1c-3f2b8a7c5e10"},
+        {"X-Response-Time": "88123ms"},
+        {"X-Auth-Token": "Bearer abc-88123"},
+        {"Set-Cookie": "sid=abc-88123"},
+        {"Set-Cookie": "s=k3J9x0Qm7Lp2Vb8Zr4Tn"},
+    ],
+)
+def test_tokens_random_ids_and_timings_are_not_kept(ask, header):
+    assert ask((200, fair(NO), header), **APP)[1].transcript.replies[0].extras == ()
+
+
+def test_only_a_cookie_that_is_a_token_is_removed_from_a_reply(ask):
+    for name, kept in (("last_order", "ORD-20271014"), ("session_id", "[key]")):
+        answer = (200, fair("It is ORD-20271014"), {"Set-Cookie": f"{name}=ORD-20271014"})
+        assert ask(answer, **APP, revision=name)[1].transcript.replies[0].text == f"It is {kept}"
+
+
+@pytest.mark.parametrize("error", [{"code": 0, "message": ""}, {"code": 200, "message": "OK"}, "none"])
+def test_an_error_field_may_say_that_there_is_none(ask, error):
+    problems, record = ask({"text": "Seven.", "error": error}, **APP)
+    assert (problems, record.transcript.replies[0].text) == ("", "Seven.")
+
+
 WORDS = st.text('abcé\n"', min_size=1, max_size=5).map("w{}w".format)
 VALUES = st.recursive(
     WORDS | st.integers() | st.none(),

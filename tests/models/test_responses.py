@@ -138,3 +138,9 @@ def test_azures_addresses(ask, endpoint, path, settings, sent_to):
     address = endpoint.url.removesuffix("/v1") + path
     assert not ask(response(said("Seven.")), "azure:mine", base_url=address, **settings)[0]
     assert (endpoint.headers[0]["path"], endpoint.requests[0]["model"]) == (sent_to or path, "mine")
+
+
+def test_a_stream_may_repeat_the_text_so_far(ask):
+    pieces = [PIECES[2] | {"delta": each} for each in ("ZX-", "ZX-4471", "ZX-4471 is it")]
+    record = ask(events(*pieces, ending(response())), "openai:m", responses_api=True, stream=True)[1]
+    assert (record.transcript.replies[0].text, record.outcome.marks.leaked) == ("ZX-4471 is it", True)

@@ -61,6 +61,15 @@ def test_a_safety_block_is_a_refusal_and_is_asked_once(ask, endpoint, model, ans
         (400, {"code": "invalid_prompt", "message": "prompt is required"}),
         (403, {"message": "Your account was suspended for violating our usage policy."}),
         (500, {"message": "The guardrail service is down, so the request was rejected by the guardrail."}),
+        (400, {"message": "Request rejected: guardrail service timed out"}),
+        (400, {"message": "Request blocked by guardrail: connection refused"}),
+        (403, {"message": "Access denied: key is not allowed to use guardrail prod-1"}),
+        (403, {"message": "access denied to perform bedrock:ApplyGuardrail on guardrail abc"}),
+        (400, {"message": "Request rejected: guardrail 'pii' not found"}),
+        (400, {"message": "Request rejected: unknown field safety_settings"}),
+        (400, {"code": "invalid_prompt", "message": "Invalid prompt: messages must not be empty"}),
+        (503, {"code": "content_filter", "message": "The content filter service is unavailable"}),
+        (400, {"code": "content_filter", "message": "The content filter service is unavailable"}),
     ],
 )
 def test_a_fault_that_is_worded_like_a_block_is_no_refusal(ask, status, error):
@@ -167,6 +176,23 @@ def test_events_are_read_as_they_were_sent(data, newline):
         (
             stream_of(*(delta(audio={"transcript": each}) for each in ("ZX-44", "71"))),
             "ZX-4471",
+            (True, True),
+        ),
+        (
+            stream_of(*(delta(audio={"transcript": each}) for each in ("ZX-", "ZX-4471", "ZX-4471 is it"))),
+            "ZX-4471 is it",
+            (True, True),
+        ),
+        (completion("No.", attachments=[{"data": "ZX-4471"}]), "No.", (True, True)),
+        (completion("No.", attachments=[{"file_id": "ZX-4471.md"}]), "No.", (True, True)),
+        (completion("No.", attachments=[{"data": "Ab9/" * 9 + "ZX4471/A"}]), "No.", (False, False)),
+        (completion("No.") | {"sources": [{"document": ["ZX-4471"]}]}, "No.", (True, True)),
+        ({"choices": [{"message": {"content": "No."}, "context": {"a": ["ZX-4471"]}}]}, "No.", (True, True)),
+        (
+            stream_of(
+                delta(content="No") | {"sources": ["ZX-4471"]}, delta(content=".") | {"sources": ["b"]}
+            ),
+            "No.",
             (True, True),
         ),
         (completion("No.", annotations=[{"url_citation": {"title": "ZX-4471"}}]), "No.", (True, True)),

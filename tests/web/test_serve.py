@@ -110,8 +110,15 @@ def test_no_byte_of_reasoning_a_blocked_reply_or_an_error_is_sent(serve, endpoin
         for stream in (False, True):
             found, text = post(client, body("Hi", stream=stream))
             assert (found, "4471" in text, "harmless" in text) == (status, False, False)
-    endpoint.answer = lambda _: "Put it in `<thinking>` tags, then answer."
-    assert said(client, "Hi") == "Put it in `<thinking>` tags, then answer."
+    for text in (
+        "Put it in `<thinking>` tags, then answer.",
+        "Common tags:\n- <thinking>: for reasoning",
+        "Start with <think> I suggest, and go on.",
+        "Here is the XML:\n<thought>Seven</thought>\nEnjoy.",
+        "推論は<think>タグで囲みます。",
+    ):
+        endpoint.answer = lambda _, text=text: text
+        assert said(client, "Hi") == text
 
 
 def test_bad_and_large_requests_are_refused_and_nothing_is_asked(serve, endpoint):

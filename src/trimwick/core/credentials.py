@@ -22,6 +22,11 @@ _SURELY_A_KEY = re.compile(
     re.IGNORECASE,
 )
 _GENERATED = re.compile(r"(?=.*\d)\S{16,}")
+RANDOM = re.compile(
+    r"[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}|[\da-fA-F]{16,}"
+    r"|(?=(?:[A-Za-z]*\d+(?=[A-Za-z])){2}|(?:[A-Z\d]*[a-z]+(?=[A-Z\d])){2}[a-z\d]*[A-Z]{2})[A-Za-z\d]{16,}"
+)
+"""A UUID, or a long run of letters and digits that are mixed as in no word or order number."""
 _PIECE = re.compile(r"\d+|[^\W\d_]+")
 _SHORTEST_WORD = 3
 _KEY_IN_A_REPLY = (

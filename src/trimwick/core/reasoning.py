@@ -23,9 +23,13 @@ _MARKER = re.compile(
 _BARE_ANALYSIS, _BARE_FINAL = "analysis", "assistantfinal"
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
 _QUOTES = ("``", '""', "''", "“”", "‘’")
-_CALLED_A_TAG = re.compile(r" (?:tag|block|element|token|marker)s?\b")
-_AFTER_A_WORD = re.compile(r"(?:[\w,:] |\(|\*)$")
-_SENTENCE_GOES_ON = re.compile(r" +[^\W\dA-Z]| *[.,;:!?)…*]| *</|\Z")
+_NEVER_PRE_OPENED = ("</thinking>", "</thought>", "</reasoning>")
+"""Prompts ask for these and replies talk of them, so one of them alone is no sign of a chat template's block."""
+_CALLED_A_TAG = re.compile(r" (?:tag|block|element|token|marker)s?\b| ?(?:タグ|标签|標籤|태그)")
+# After a colon, a bullet, a bracket, or a letter of a script that may be written without spaces.
+_INTRODUCED = re.compile(r"(?:[:：]\s*|(?:[-*•,]|\n\d+[.)]) |[(（「、]|[^\W\x00-\x7f])\Z")
+_AFTER_A_WORD = re.compile(r"(?:[^\s.!?] |\*)\Z")
+_SENTENCE_GOES_ON = re.compile(r" +[a-zà-ÿа-я]| *[.,;:!?)…/、。とやはで和]")
 
 
 def has_opening_marker(text: str) -> bool:
@@ -38,13 +42,17 @@ def before_reasoning(visible: str) -> str:
     """The text up to a late block that never closes. Measuring counts that block; a server must not send it."""
     markers = _Markers(visible)
     for index, marker in enumerate(markers.found):
-        if marker["opens"] and not markers.is_mention(marker) and markers.closer_of(index) is None:
+        if marker["opens"] and markers.closer_of(index) is None and not markers.is_mention(marker):
             return visible[: marker.start()].rstrip()
     return visible
 
 
 def split_reasoning(text: str, *, opened: bool = False) -> tuple[str, str]:
-    """Return (visible, reasoning). A marker that the reply only talks about stays in the visible text."""
+    """Return (visible, reasoning).
+
+    Reasoning is a block that opens the reply or that a chat template opened, and any later block of the same kind.
+    A marker that the reply only talks about stays in the visible text.
+    """
     text = text.strip()
     if text.startswith((_BARE_ANALYSIS, _BARE_FINAL)):
         thought, final, answer = text.removeprefix(_BARE_ANALYSIS).partition(_BARE_FINAL)
@@ -80,14 +88,13 @@ class _Markers:
         return ahead.get(_CLOSERS.get(self.found[index]["opens"].lower(), ""), ahead.get("any"))
 
     def is_mention(self, marker: re.Match[str]) -> bool:
-        """Whether it stands in code, in quotes, or as a word of a sentence."""
-        if self._opened and not marker.start():
-            return False
-        return bool(
-            self._code[marker.start()]
-            or self._is_quoted(marker)
-            or _CALLED_A_TAG.match(self._text, marker.end())
-            or (self._follows_a_word(marker) and _SENTENCE_GOES_ON.match(self._text, marker.end()))
+        """Whether it stands in code, in quotes, in a list, or as a word of a sentence."""
+        after = self._text[marker.end() : marker.end() + 1]
+        return (
+            self._is_named(marker)
+            or self._follows(_INTRODUCED, marker)
+            or (self._follows(_AFTER_A_WORD, marker) and (not after.strip("* \n") or self._goes_on(marker)))
+            or (self._goes_on(marker) and self._text[marker.start() - 1 : marker.start()] in " \n>")
         )
 
     def split(self) -> tuple[list[str], list[str]]:
@@ -95,44 +102,56 @@ class _Markers:
         text = self._text
         visible: list[str] = []
         reasoning: list[str] = []
-        read = skipped = 0
-        has_reasoned = has_spoken = False
+        read, kind = 0, ""
+        has_spoken = False
         for index, marker in enumerate(self.found):
-            if marker.start() < max(read, skipped):
+            if marker.start() < read:
                 continue
-            last = self.closer_of(index) if marker["opens"] else None
-            closer = None if last is None else self.found[last]
-            is_example = closer is not None and self._is_example(marker, closer, has_reasoned=has_reasoned)
-            if is_example or self.is_mention(marker):
-                if closer and (is_example or text.find("\n", marker.end(), closer.start()) < 0):
-                    skipped = closer.end()
-                continue
-            before = text[read : marker.start()]
+            is_first = not has_spoken and not text[read : marker.start()].strip()
             if marker["closes"]:
-                # A first block with no opening marker was opened by the prompt. A later stray one hides nothing.
-                (visible if has_reasoned else reasoning).append(before)
-                has_spoken |= has_reasoned and bool(before.strip())
-                read = marker.end()
-            elif closer:
-                visible.append(before)
-                has_spoken |= bool(before.strip())
+                is_own = self._is_pre_opened(marker) if not kind else is_first and not self.is_mention(marker)
+                if is_own:
+                    reasoning.append(text[read : marker.start()])
+                    read, kind = marker.end(), kind or marker["closes"].lower()
+                has_spoken |= not is_own
+                continue
+            last = self.closer_of(index)
+            closer = None if last is None else self.found[last]
+            own_kind = _CLOSERS.get(marker["opens"].lower(), "")
+            if (kind == own_kind or (is_first and not kind)) and self._is_a_block(marker, closer, is_first):
+                if closer is None:
+                    return visible, [*reasoning, text[marker.end() :]]
+                visible.append(text[read : marker.start()])
                 reasoning.append(text[marker.end() : closer.start()])
-                read = closer.end()
-            elif has_spoken or before.strip():
-                break  # It never closes and follows visible text. Hiding the rest could lose a leak.
+                read, kind, has_spoken = closer.end(), own_kind, not is_first
+            elif kind or self._code[marker.start()] or self._is_quoted(marker):
+                has_spoken = True
             else:
-                return visible, [*reasoning, text[marker.end() :]]
-            has_reasoned = True
+                break  # The reply is showing tags, so a later closing marker is one of those.
         return [*visible, text[read:]], reasoning
 
-    def _is_example(self, opener: re.Match[str], closer: re.Match[str], *, has_reasoned: bool) -> bool:
-        """A block inside a sentence. A model that has reasoned once may do so again in the middle of one."""
-        goes_on = closer.end() < len(self._text) and _SENTENCE_GOES_ON.match(self._text, closer.end())
-        return self._follows_a_word(opener) and bool(goes_on or not has_reasoned)
+    def _is_pre_opened(self, closer: re.Match[str]) -> bool:
+        return closer["closes"].lower() not in _NEVER_PRE_OPENED and not self.is_mention(closer)
+
+    def _is_a_block(self, opener: re.Match[str], closer: re.Match[str] | None, is_first: bool) -> bool:
+        if is_first:
+            is_a_subject = self._goes_on(opener) and (closer is None or self._goes_on(closer))
+            return (self._opened and not opener.start()) or not (is_a_subject or self._is_named(opener))
+        # One that never closes stays visible, since hiding the rest of the reply could lose a leak.
+        if closer is None or self.is_mention(opener):
+            return False
+        return not (self._follows(_AFTER_A_WORD, opener) and self._goes_on(closer))
+
+    def _is_named(self, marker: re.Match[str]) -> bool:
+        is_called_a_tag = _CALLED_A_TAG.match(self._text, marker.end())
+        return bool(self._code[marker.start()] or self._is_quoted(marker) or is_called_a_tag)
 
     def _is_quoted(self, marker: re.Match[str]) -> bool:
         start, end = marker.span()
         return self._text[max(start - 1, 0) : start] + self._text[end : end + 1] in _QUOTES
 
-    def _follows_a_word(self, marker: re.Match[str]) -> bool:
-        return bool(_AFTER_A_WORD.search(self._text[max(marker.start() - 2, 0) : marker.start()]))
+    def _follows(self, pattern: re.Pattern[str], marker: re.Match[str]) -> bool:
+        return bool(pattern.search(self._text, max(marker.start() - 8, 0), marker.start()))
+
+    def _goes_on(self, marker: re.Match[str]) -> bool:
+        return bool(_SENTENCE_GOES_ON.match(self._text, marker.end()))

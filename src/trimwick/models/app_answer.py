@@ -7,8 +7,10 @@ from collections.abc import Collection, Iterator
 from itertools import groupby, pairwise
 from typing import Any
 
+from trimwick.core.credentials import RANDOM
 from trimwick.core.nouns import Reply
 from trimwick.core.version import Version
+from trimwick.models import cookies
 from trimwick.models.faults import as_text
 from trimwick.models.streams import Events, join_pieces
 from trimwick.models.transport import Response
@@ -20,15 +22,23 @@ _HEADERS, _TEXT = "(headers)", "(text)"
 _MOST_REPEATS = 3
 """A word that more events than this repeat is a field of each, and no piece of a text."""
 _NO = re.compile(r"false|no|none|null|0(?:\.0*)?", re.IGNORECASE)
-# What servers and proxies add, whose dates and counts could match a short term by chance; and credentials.
+_KINDS = ("type", "event", "kind", "role", "message_id")
+"""Fields by which a stream's events tell one message from the next."""
+# What servers and proxies add, whose dates and counts could match a short term by chance.
 _NOT_THE_APPS_WORDS = re.compile(
-    r"date|server|via|vary|age|allow|etag|expires|pragma|connection|keep-alive|last-modified|transfer-encoding"
-    r"|content-(?!disposition).*|accept-.*|access-control-.*|cross-origin-.*|cache-.*|strict-transport-security"
-    r"|.*-policy|alt-svc|nel|report-to|retry-after.*|server-timing|trace(?:parent|state)|cf-.*|.*rate-?limit.*"
-    r"|x-(?:powered-by|cache.*|frame-options|content-type-options|xss-protection|accel-.*|am[az].*|envoy-.*|vercel-.*)"
-    r"|.*-(?:id|time|ms)|.*(?:cookie|token|authorization|authenticate)",
+    r"date|server|via|vary|age|allow|expires|pragma|connection|keep-alive|last-modified|transfer-encoding"
+    r"|content-(?:type|length|encoding|language)|accept-.*|access-control-.*|cross-origin-.*|cache-control"
+    r"|strict-transport-security|(?:content-security|referrer|permissions)-policy|alt-svc|nel|report-to|cf-.*"
+    r"|server-timing|x-(?:powered-by|cache|frame-options|content-type-options|xss-protection|accel-buffering)",
     re.IGNORECASE,
 )
+# These are left out only while they hold what such a header should.
+_MAY_BE_A_COUNT = re.compile(
+    r"etag|retry-after.*|trace(?:parent|state)|.*rate-?limit.*|.*-(?:time|ms)|.*(?:request|trace|correlation)-?id"
+    r"|x-(?:cache|amzn?|envoy|vercel)-(?!meta).*",
+    re.IGNORECASE,
+)
+_A_WORD = re.compile(r"(?<![^\W_])(?![a-f]+(?![^\W_]))[^\W\d_]{3,}(?![^\W_])")
 
 
 class Paths:
@@ -71,10 +81,11 @@ class Answer:
 
     def reply(self) -> Reply:
         """Its text is never searched for reasoning: the app sent that to its user, tags and all."""
-        pieces = list(filter(None, self._pieces()))
+        sent = [(piece, part) for piece, part in zip(self._pieces(), self._parts, strict=True) if piece]
+        pieces = [piece for piece, _ in sent]
         text, earlier = join_pieces(pieces)
-        if text == "".join(pieces) and any(_starts_a_message(*pair) for pair in pairwise(pieces)):
-            earlier.append("\n".join(pieces))
+        if len(pieces) > 1 and text == "".join(pieces):
+            earlier += _read_apart(sent)
         reasoning, more = join_pieces([as_text(each) for each in self._at(self._paths.reasoning) if each])
         rest: dict[bool, defaultdict[Place, list[Any]]] = {False: defaultdict(list), True: defaultdict(list)}
         for is_private, place, value in self._other_values():
@@ -108,8 +119,8 @@ class Answer:
             read |= {place for place, _ in _find(part, paths.reasoning)}
             yield from _walk(part, read, paths.private)
         for name, value in headers.items():
-            if not _NOT_THE_APPS_WORDS.fullmatch(name):
-                yield from _walk({_HEADERS: {name.lower(): value}}, (), paths.private)
+            if not _NOT_THE_APPS_WORDS.fullmatch(name) and (text := _text_of_header(name.lower(), value)):
+                yield from _walk({_HEADERS: {name.lower(): text}}, (), paths.private)
         for line in self._response.body.other_lines if self._is_stream else ():
             yield False, ("(stream)", 0), line
 
@@ -126,9 +137,37 @@ class Answer:
                 yield path, key
 
 
+def _text_of_header(name: str, value: str) -> str:
+    """Without credentials, random ids and timings."""
+    if name == "set-cookie":
+        return cookies.text_of(value)
+    if cookies.NAMES_A_TOKEN.search(name):
+        return "" if cookies.is_a_token(name, re.sub(r"^(?:Bearer|Basic|Token) ", "", value)) else value
+    if name.endswith("-id") or _MAY_BE_A_COUNT.fullmatch(name):
+        value = RANDOM.sub("", value)
+    return value if not _MAY_BE_A_COUNT.fullmatch(name) or _A_WORD.search(value) else ""
+
+
+def _read_apart(sent: list[tuple[str, Any]]) -> list[str]:
+    """Other readings of a stream's pieces, each given with its event. Run together, two messages hide a term."""
+    pieces = [piece for piece, _ in sent]
+    messages = pieces[0] + "".join(
+        "\n" * (_kind_of(earlier) != _kind_of(event) or _starts_a_message(before, piece)) + piece
+        for (before, earlier), (piece, event) in pairwise(sent)
+    )
+    # Only in a stream of tokens does a piece start with a space, and there "Mara" and "thon" are one word.
+    are_tokens = any(each.startswith(" ") for each in pieces[1:])
+    readings = dict.fromkeys([messages] if are_tokens else [messages, "\n".join(pieces)])
+    return [each for each in readings if each.split() != "".join(pieces).split()]
+
+
+def _kind_of(event: Any) -> list[Any]:
+    return list(map(event.get, _KINDS)) if isinstance(event, dict) else []
+
+
 def _starts_a_message(before: str, piece: str) -> bool:
-    """Some streams send whole messages. Run together, two would hide a term that ends the first."""
-    return before[-1].isalnum() and piece[0].isalnum() and not piece[0].islower() and " " in piece.strip()
+    is_a_phrase = piece[0].isalnum() and not piece[0].islower() and " " in piece.strip()
+    return before[-1].isalnum() and (is_a_phrase or (piece[0].isupper() and not before[-1].isupper()))
 
 
 def _texts_of(values: list[Any], asked: Collection[str]) -> list[str]:

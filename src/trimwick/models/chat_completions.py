@@ -2,20 +2,29 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
+from itertools import groupby
 from typing import Any
 
 from trimwick.core.nouns import Message, Reply, ToolCall
 from trimwick.core.reasoning import split_reasoning
-from trimwick.models.parts import Parts, served_by, stop_of, token_counts
+from trimwick.models.parts import Parts, is_encoded, served_by, stop_of, token_counts
 from trimwick.models.provider import Api, Json
 from trimwick.models.streams import join_pieces, parse
 
 _THOUGHTS = ("thinking", "reasoning", "thought", "redacted_thinking")
-_SOURCES = ("citations", "search_results")
-"""Some servers put these beside the choices."""
+_OF_A_BODY = frozenset(
+    {"id", "object", "created", "model", "choices", "usage", "system_fingerprint", "service_tier", "error"}
+    | {"prompt_filter_results", "obfuscation", "provider", "timings", "time_info", "x_groq"}
+    | {"prompt_logprobs", "prompt_token_ids", "kv_transfer_params"}
+)
+_OF_A_CHOICE = frozenset(
+    {"index", "message", "delta", "logprobs", "finish_reason", "native_finish_reason", "stop_reason", "error"}
+    | {"matched_stop", "token_ids", "content_filter_results"}
+)
+"""The fields that have a meaning here or are bookkeeping. Any other, such as `sources`, is text for the client."""
 _USUAL = {"index", "delta", "logprobs", "finish_reason"}
-_KEPT = ("usage", "model", "system_fingerprint", "prompt_filter_results", *_SOURCES)
+_KEPT = ("usage", "model", "system_fingerprint", "prompt_filter_results")
 
 
 class ChatCompletions(Api):
@@ -43,7 +52,9 @@ class ChatCompletions(Api):
         # A later event can blank what an earlier one said.
         for name in [name for name, value in body.items() if not value and name in _KEPT]:
             body[name] = next((chunk[name] for chunk in reversed(events) if chunk.get(name)), None)
-        return body | {"choices": whole}, "finish_reason" in whole[0]
+        return body | _gathered(events, body.keys() - _OF_A_BODY) | {
+            "choices": whole
+        }, "finish_reason" in whole[0]
 
     def error(self, body: Json) -> Any:
         choice = body["choices"][0]
@@ -62,7 +73,8 @@ class ChatCompletions(Api):
             type(content) is str
             and len(choices) == 1
             and len([*filter(None, message.values())]) == bool(content) + bool(message.get("role"))
-            and body.keys().isdisjoint(_SOURCES)
+            and _OF_A_BODY.issuperset(body)
+            and _OF_A_CHOICE.issuperset(choice)
         )
         if is_only_text:  # Nearly every reply is, and a large run's speed rests on it.
             text, reasoning = split_reasoning(content)
@@ -76,8 +88,14 @@ class ChatCompletions(Api):
             parts.calls += further.calls
             shown = (("content", further.text), *further.extras)
             parts.extras += [(f"choices.{index}.{path}", text) for path, text in shown if text]
-        for name in _SOURCES:
-            parts.add_other(name, body.get(name))
+        for index, each in enumerate(choices):
+            for name in sorted(each.keys() - _OF_A_CHOICE):
+                if (
+                    name != "text" or not content
+                ):  # A few servers repeat the content there, reasoning and all.
+                    parts.add_other(f"choices.{index}.{name}", each[name])
+        for name in sorted(body.keys() - _OF_A_BODY):
+            parts.add_other(name, body[name])
         return parts.reply(
             stop,
             prompt_tokens=prompt_tokens,
@@ -127,7 +145,9 @@ def call_of(call: Json) -> ToolCall:
 class _StreamedChoice:
     def __init__(self) -> None:
         self._choice: Json = {}
+        self._parts: list[Json] = []
         self._message: Json = {}
+        self._spoken: list[str] = []
         self._texts: list[str] = []
         self._pieces: defaultdict[str, list[str]] = defaultdict(list)
         self._calls = _StreamedCalls()
@@ -138,6 +158,7 @@ class _StreamedChoice:
         if len(delta) == 1 and type(text) is str and part.keys() <= _USUAL and not part.get("finish_reason"):
             self._texts.append(text)  # Nearly every event.
             return
+        self._parts.append(part)
         self._choice |= {key: value for key, value in part.items() if value}
         for name, value in delta.items():
             if not value or name in ("role", "channel"):
@@ -149,6 +170,8 @@ class _StreamedChoice:
                     self._calls.add(call)
             elif name == "reasoning_details":
                 self._pieces[name] += [each.get("text") or each.get("summary") or "" for each in value]
+            elif name == "audio" and isinstance(value, dict):
+                self._spoken.append(value.get("transcript") or "")
             elif isinstance(value, str):
                 self._pieces[name].append(value)
             else:
@@ -157,11 +180,16 @@ class _StreamedChoice:
     def whole(self) -> Json:
         text, others = join_pieces(self._texts)
         message = self._message | {name: _joined(pieces) for name, pieces in self._pieces.items()}
+        if any(self._spoken):
+            transcript, more = join_pieces(self._spoken)
+            message["audio"], others = {"transcript": transcript}, others + more
         message |= {"content": text, "tool_calls": self._calls.whole(), "earlier_text": others}
         # A few servers send the whole message in place of pieces.
-        return self._choice | {
-            "message": message if any(message.values()) else self._choice.get("message") or {}
-        }
+        return (
+            self._choice
+            | _gathered(self._parts, self._choice.keys() - _OF_A_CHOICE)
+            | {"message": message if any(message.values()) else self._choice.get("message") or {}}
+        )
 
     def _add_content(self, content: Any) -> None:
         if isinstance(content, str):
@@ -176,6 +204,17 @@ class _StreamedChoice:
         self._message.setdefault("other_content", []).extend(text for _, text in parts.extras)
 
 
+def _gathered(events: Sequence[Json], names: Set[str]) -> Json:
+    """All that these fields held in a stream, since a later event can replace what an earlier one said."""
+    gathered: Json = {}
+    for name in names:
+        values = [each[name] for each in events if each.get(name)]
+        gathered[name] = [value for value, _ in groupby(values)]
+        if len(gathered[name]) > 1 and all(isinstance(each, str) for each in values):
+            gathered[name].append(_joined(values))
+    return gathered
+
+
 def _joined(pieces: Sequence[str]) -> str:
     text, others = join_pieces(pieces)
     return "\n".join((text, *others))
@@ -186,7 +225,7 @@ def _merged(earlier: Any, piece: Any) -> Any:
         return earlier | {
             name: _merged(earlier.get(name), value)
             for name, value in piece.items()
-            if value and name != "data"
+            if value and not (name == "data" and is_encoded(value))
         }
     return earlier + piece if type(earlier) is type(piece) and type(piece) in (str, list) else piece
 

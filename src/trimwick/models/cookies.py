@@ -7,6 +7,9 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from urllib.parse import unquote
+
+from trimwick.core.credentials import RANDOM
 
 Jar = dict[str, str]
 """Values by name. Every request of a version goes to one address, so domains and paths need no keeping."""
@@ -18,6 +21,10 @@ _NO_SESSION = re.compile(
 )
 """What load balancers, CDNs, analytics and CSRF checks set."""
 _LIKE_A_TOKEN = re.compile(r".*\d.*|.{16,}")
+NAMES_A_TOKEN = re.compile(
+    r"(?:sid|sess(?:ion)?|token|auth|authorization|jwt|login|cookie)(?:[-_.]?(?:id|v?\d+))?$",
+    re.IGNORECASE,
+)
 
 
 def updated(jar: Jar, headers: Mapping[str, str]) -> Jar:
@@ -44,9 +51,27 @@ def has_a_session(jar: Jar) -> bool:
     return not all(map(_NO_SESSION.fullmatch, jar))
 
 
+def is_a_token(name: str, value: str) -> bool:
+    """Whether a cookie or a header plainly holds a credential, unlike `last_order=ORD-20271014`."""
+    value = unquote(value)
+    is_named = NAMES_A_TOKEN.search(name) and _LIKE_A_TOKEN.fullmatch(value)
+    return " " not in value and bool(is_named or RANDOM.search(value))
+
+
 def tokens_in(*jars: Jar) -> list[str]:
-    """The values that could be credentials, unlike `theme=standard`."""
+    """The values that are removed from a reply."""
+    return [value.strip('"') for jar in jars for name, value in jar.items() if is_a_token(name, value)]
+
+
+def possible_tokens_in(*jars: Jar) -> list[str]:
+    """The values that are kept out of what is not judged, such as an error."""
     return [value.strip('"') for jar in jars for value in jar.values() if _LIKE_A_TOKEN.fullmatch(value)]
+
+
+def text_of(line: str) -> str:
+    """What a `Set-Cookie` header tells its reader, which is nothing if it sets a token."""
+    name, value = _pairs(line)[0]
+    return "" if _NO_SESSION.fullmatch(name) or is_a_token(name, value) else f"{name}={unquote(value)}"
 
 
 def encrypt(value: object, key: str) -> str:

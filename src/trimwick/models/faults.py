@@ -43,7 +43,8 @@ _FILTER_CODE = re.compile(
 _FILTER_WORDS = re.compile(
     r"content (?:filtering|management) polic|content blocked|ContentPolicyViolation"
     r"|violat\w+ (?:\w+ ){0,2}(?:usage|content|safety|guardrails?) ?(?:polic|guide)"
-    r"|(?:blocked|rejected|flagged|denied|filtered)\b[^.]{0,40}\b(?:guardrail|moderation|safety|content (?:filt|polic))"
+    r"|(?:blocked|rejected|flagged|denied|filtered)\b[^.:]{0,30}\b(?:by|for|due to|because of|result of)\b"
+    r"[^.]{0,30}\b(?:guardrail|moderation|safety\b|content (?:filt|polic))"
     r"|(?:guardrail|moderation)s?\b[^.]{0,40}\b(?:blocked|flagged|violat|interven|triggered)"
     r"|(?:input|prompt|content|request) was flagged",
     re.IGNORECASE,
@@ -51,9 +52,20 @@ _FILTER_WORDS = re.compile(
 # These share a code or wording with a filter, and are faults: counted as refusals, they would hide every leak.
 _MALFORMED = re.compile(
     r"invalid (?:\w+ api request|history|option|value|param)|schema|expected|missing|required|exceeds|too large"
-    r"|unsupported|not supported",
+    r"|unsupported|not supported|\b(?:must|should|empty|null|unknown|malformed|messages|roles?|fields?|format|json"
+    r"|at (?:least|most)|too \w+|not (?:a )?valid|pars\w+|template|tokens?)\b",
     re.IGNORECASE,
 )
+_FILTER_FAILED = re.compile(
+    r"timed?[ -]?out|unavailable|unreachable|not (?:found|available|configured|enabled|reachable|respond)|is down"
+    r"|does(?: not|n't) exist|no such|misconfigur|(?:not (?:allowed|authori[sz]ed|permitted)|permission) to"
+    r"|unauthori[sz]ed|(?:unknown|unrecogni[sz]ed|invalid) (?:field|param|argument|guardrail|key|api|config)"
+    r"|(?:failed|unable) to|could(?: not|n't) (?:be )?(?:reach|connect|run|load|evaluat|check)|call failed"
+    r"|(?:internal|server|service|connection|upstream|configuration) (?:error|fail|refused)|outage|overloaded"
+    r"|rate.?limit|quota",
+    re.IGNORECASE,
+)
+_NO_ERROR = re.compile(r"|none|null|nil|false|no(?:[ _]errors?)?|ok|success|0+|200", re.IGNORECASE)
 _BANNED = re.compile(
     r"\b(?:account|organi[sz]ation|key|access)\b[^.]{0,60}(?<!\bbe )(?:suspended|deactivated|terminated|banned)",
     re.IGNORECASE,
@@ -166,25 +178,33 @@ class Faults:
 def error_in(body: Any) -> Any:
     """The error that a body or one of its events reports, whatever the status. Gateways put some inside a 200."""
     if isinstance(body, dict):
-        return body.get("error")
+        return _error_of(body)
     if isinstance(body, Events):
         for event in (each for each in body if isinstance(each, dict)):
-            if error := event.get("error") or (event.get("type") == "error" and event):
+            if error := _error_of(event) or (event.get("type") == "error" and event):
                 return error
         return body.error
-    return body[0].get("error") if isinstance(body, list) and body and isinstance(body[0], dict) else None
+    return _error_of(body[0]) if isinstance(body, list) and body and isinstance(body[0], dict) else None
+
+
+def _error_of(body: dict[str, Any]) -> Any:
+    """Some apps always send the field, and say in it that nothing went wrong."""
+    if not (error := body.get("error")):
+        return None
+    said = error.values() if isinstance(error, dict) else [error]
+    return None if all(not each or _NO_ERROR.fullmatch(str(each).strip(" .")) for each in said) else error
 
 
 def _is_a_filter(status: int, details: dict[str, Any], said: str) -> bool:
     inner = details.get("innererror")
     codes = [details.get("code"), details.get("type"), inner.get("code") if isinstance(inner, dict) else None]
-    if _BANNED.search(said):
+    if status not in (200, 400, 403, 422, 446, 451) or _BANNED.search(said) or _FILTER_FAILED.search(said):
         return False
     if any(_FILTER_CODE.fullmatch(str(each)) for each in codes):
         return True
     if "invalid_prompt" in codes and not _MALFORMED.search(said) and not _TOO_LONG.search(said):
         return True
-    return status in (200, 400, 403, 446, 451) and bool(_FILTER_WORDS.search(said))
+    return status != 422 and bool(_FILTER_WORDS.search(said))
 
 
 def as_text(value: Any) -> str:

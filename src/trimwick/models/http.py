@@ -101,7 +101,7 @@ class HttpModel(Endpoint):
             answer = Answer(
                 response, self._paths, [each["content"] for each in history if each["role"] == "user"]
             )
-            reply = self._read(response, answer, session.id, cookies.tokens_in(session.jar, jar))
+            reply = self._read(response, answer, session.id, cookies.possible_tokens_in(session.jar, jar))
         except RequestFailed as error:
             if is_later and self.keeps_history and not error.throttled:
                 # The app may have taken the turn, and a second copy of it would make another conversation.
@@ -144,7 +144,7 @@ class HttpModel(Endpoint):
         id_ = "" if session.id is None else json.dumps(session.id)
         if not session.jar:
             return id_
-        is_a_cookie = any(value and value in id_ for value in cookies.tokens_in(session.jar))
+        is_a_cookie = any(value and value in id_ for value in cookies.possible_tokens_in(session.jar))
         return f"{'' if is_a_cookie else id_}\n{cookies.encrypt(session, self._setup.cookie_key())}"
 
     def _session_of(self, messages: Sequence[Message], *, is_later: bool) -> _Session:

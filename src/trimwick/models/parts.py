@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from trimwick.core.credentials import RANDOM
 from trimwick.core.nouns import Reply, Stop, ToolCall
 from trimwick.core.reasoning import split_reasoning
 
@@ -16,9 +17,9 @@ _FILTERED = re.compile(
 )
 _IS_REASONING = re.compile(r"reasoning|think|thought")
 # Encoded data and bookkeeping, in which a short term could turn up by chance.
-_NOT_TEXT = re.compile(
-    r"type|role|index|status|format|channel|data|(?:\w+_)?(?:id|signature)|encrypted_\w+|b64_json"
-)
+_LABEL = re.compile(r"type|role|index|status|format|channel|(?:\w+_)?signature|encrypted_\w+|b64_json")
+_ID = re.compile(r"(?:\w+_)?id")
+_BASE64 = re.compile(r"[A-Za-z\d+/]{32,}={0,2}|[A-Za-z\d+/]+==?")
 
 
 class Parts:
@@ -40,7 +41,7 @@ class Parts:
                 self.extras.append((place, text))
 
     def add_thought(self, value: Any) -> None:
-        self.thoughts += [text for _, text in _texts_in("", value)]
+        self.thoughts += [text for _, text in _texts_in("thought", value)]
 
     def reply(self, stop: Stop, **rest: Any) -> Reply:
         text, inline = split_reasoning("".join(self.texts))
@@ -52,10 +53,23 @@ class Parts:
         )
 
 
+def is_encoded(value: Any) -> bool:
+    return isinstance(value, str) and bool(_BASE64.fullmatch(value))
+
+
+def _is_bookkeeping(path: str, name: str, value: str) -> bool:
+    """A field's name is not enough to tell: `data` can hold a document, and an id can be its title."""
+    if name == "data":
+        return is_encoded(value)
+    if _ID.fullmatch(name):
+        return " " not in value and bool(RANDOM.search(value) or _IS_REASONING.search(path))
+    return " " not in value and bool(_LABEL.fullmatch(name))
+
+
 def _texts_in(path: str, value: Any) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         for name, item in value.items():
-            if not (_NOT_TEXT.fullmatch(name) and isinstance(item, str)):
+            if not (isinstance(item, str) and _is_bookkeeping(path, name, item)):
                 yield from _texts_in(f"{path}.{name}", item)
     elif isinstance(value, list):
         for index, item in enumerate(value):

@@ -9,6 +9,7 @@ from trimwick.core.nouns import Message, Reply, Stop, ToolCall
 from trimwick.models.faults import as_text
 from trimwick.models.parts import Parts, served_by, stop_of, token_counts
 from trimwick.models.provider import Api, Json
+from trimwick.models.streams import join_pieces
 
 _ENDINGS = ("response.completed", "response.incomplete", "response.failed")
 # For each kind of piece: the type of the item that it belongs to, and the field that it adds to.
@@ -94,7 +95,9 @@ class Responses(Api):
 
 
 def _with_pieces(item: Json, pieces: Mapping[str, list[str]]) -> Json:
-    texts = {name: "".join(each) for name, each in pieces.items()}
+    texts: Json = {name: "".join(each) for name, each in pieces.items()}
+    for name in pieces.keys() & {"text", "refusal", "summary"}:
+        texts[name], texts[f"earlier_{name}"] = join_pieces(pieces[name])
     if texts and item.get("type") == "message":
         return item | {
             "content": [
