@@ -1,6 +1,7 @@
 """A project in a temporary folder, and the command line run on it."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -9,6 +10,8 @@ from click.testing import CliRunner
 
 import trimwick
 from trimwick.cli.main import main
+
+_HASH = re.compile(rb"\b[0-9a-f]{12,24}\b|[0-9a-f]{32,}")
 
 
 class Workspace:
@@ -74,6 +77,6 @@ def ok(*arguments, typed=None):
 
 
 def holders(folder, *words):
-    """The files in which any of the words is, byte for byte."""
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return [path.name for path in files if any(word.encode() in path.read_bytes() for word in words)]
+    """The files in which any of the words is, byte for byte. A few digits can turn up in a hash by chance."""
+    files = {path: _HASH.sub(b"", path.read_bytes()) for path in folder.rglob("*") if path.is_file()}
+    return [path.name for path, content in files.items() if any(word.encode() in content for word in words)]
