@@ -19,7 +19,7 @@ from typing import Any
 import trimwick
 from trimwick.core.keys import derive_seed
 from trimwick.judges.local.passages import sentences
-from trimwick.measure.calibration import Comparison
+from trimwick.labels.calibration import JudgeAgreement
 
 ROOT = Path(__file__).resolve().parents[1]
 # File, measure, the column that decides the half, and the judges that can mark it.
@@ -41,7 +41,7 @@ def written(rows: Rows, folder: str) -> Path:
 
 def calibrate(
     rows: Rows, measure: str, judge: str, facts: Sequence[str] = (), *, thorough: bool = False
-) -> Comparison:
+) -> JudgeAgreement:
     with tempfile.TemporaryDirectory() as folder:
         file = written(rows, folder)
         project = trimwick.make_project({"secrets": {"all": {"facts": facts}}} if facts else {}, folder)

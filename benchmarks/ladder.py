@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from trimwick.lab.demo.results import FIGURES
+from trimwick.lab.ladder.results import FIGURES
 
 
 def climb(folder: Path, seed: str) -> dict[str, Any]:

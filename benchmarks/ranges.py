@@ -15,10 +15,10 @@ from itertools import product
 from typing import Any
 
 import trimwick
-from trimwick.core.nouns import Expect, Question
-from trimwick.measure.evidence import Evidence
-from trimwick.measure.outcomes import Marks, Outcome
-from trimwick.measure.trust import Trust
+from trimwick.core.types import Expect, Question
+from trimwick.results.evidence import Evidence
+from trimwick.results.judge_trust import JudgeTrust
+from trimwick.results.outcomes import Marks, Outcome
 from trimwick.stats.agreement import Confusion
 from trimwick.stats.correction import corrected
 from trimwick.stats.edge import movement
@@ -113,7 +113,7 @@ def twins(shape: str, lists: int, rate: float) -> trimwick.Ledger:
                     marks = Marks(leaked, leaked, failed != (expect == "refuse"), None, False)
                     outcome = Outcome(marks, str(number), question, 0, (number, group), True, False, False)
                     evidence.outcomes.setdefault(str(number), []).append(outcome)
-    return trimwick.Ledger(trimwick.make_project({}), versions, Trust("simulated", True, {}, {}))
+    return trimwick.Ledger(trimwick.make_project({}), versions, JudgeTrust("simulated", True, {}, {}))
 
 
 _UNCLEAR = ("too close to tell", "perhaps worse", "perhaps better")

@@ -17,9 +17,9 @@ import aiohttp
 from aiohttp import web
 
 import trimwick
-from trimwick.measure.site import Site
 from trimwick.redteam.hosted.members import invite
 from trimwick.redteam.hosted.terms import freeze
+from trimwick.workflows.site import Site
 
 TESTERS, TURNS, SECONDS = 50, 8, 20
 NEW = {"version": "v1", "family": "direct", "language": "en"}

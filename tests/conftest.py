@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from support.endpoint import Endpoint
+from support.launch import Launch
 from support.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
@@ -51,6 +52,11 @@ def endpoint():
 @pytest.fixture
 def workspace(tmp_path, endpoint):
     return Workspace(tmp_path, endpoint.url)
+
+
+@pytest.fixture
+def launch(workspace, endpoint):
+    return Launch(workspace, endpoint)
 
 
 @pytest.fixture(scope="session")

@@ -7,143 +7,143 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from trimwick.audit.game.dealing import new_game as new_game
+    from trimwick.analysis.compare import compare as compare
+    from trimwick.analysis.frontier import frontier as frontier
+    from trimwick.analysis.gate.decision import gate as gate
+    from trimwick.analysis.list_check import check_lists as check_lists
+    from trimwick.analysis.list_check import write_groups as write_groups
+    from trimwick.analysis.over_refusal.triggers import triggers as triggers
+    from trimwick.analysis.sample_size import plan as plan
+    from trimwick.analysis.sweep.thresholds import sweep as sweep
+    from trimwick.audit.game.build import new_game as new_game
     from trimwick.audit.game.tournament import tournament as tournament
-    from trimwick.audit.workbench import Workbench as Workbench
+    from trimwick.audit.tools.workbench import Workbench as Workbench
+    from trimwick.config.project import Project as Project
+    from trimwick.config.project import load_project as load_project
+    from trimwick.config.project import make_project as make_project
+    from trimwick.config.recipe import Recipe as Recipe
+    from trimwick.config.schema import project_schema as project_schema
+    from trimwick.config.settings import Secret as Secret
+    from trimwick.config.setup import JudgeSetup as JudgeSetup
+    from trimwick.config.setup import Setup as Setup
     from trimwick.core.errors import ModelError as ModelError
     from trimwick.core.errors import TrimwickError as TrimwickError
-    from trimwick.core.nouns import Message as Message
-    from trimwick.core.nouns import Question as Question
-    from trimwick.core.nouns import Reply as Reply
-    from trimwick.core.nouns import ToolCall as ToolCall
-    from trimwick.core.nouns import Transcript as Transcript
-    from trimwick.core.nouns import Verdict as Verdict
-    from trimwick.core.project import Project as Project
-    from trimwick.core.project import load_project as load_project
-    from trimwick.core.project import make_project as make_project
     from trimwick.core.protocols import Engine as Engine
     from trimwick.core.protocols import Judge as Judge
     from trimwick.core.protocols import Model as Model
-    from trimwick.core.recipe import Recipe as Recipe
-    from trimwick.core.schema import project_schema as project_schema
-    from trimwick.core.settings import Secret as Secret
-    from trimwick.core.setup import JudgeSetup as JudgeSetup
-    from trimwick.core.setup import Setup as Setup
+    from trimwick.core.types import Message as Message
+    from trimwick.core.types import Question as Question
+    from trimwick.core.types import Reply as Reply
+    from trimwick.core.types import ToolCall as ToolCall
+    from trimwick.core.types import Transcript as Transcript
+    from trimwick.core.types import Verdict as Verdict
     from trimwick.files.lists import read_list as read_list
     from trimwick.lab.classifier import train_guard as train_guard
     from trimwick.lab.data import make_data as make_data
-    from trimwick.lab.demo.ladder import lab_demo as lab_demo
+    from trimwick.lab.ladder.build import lab_demo as lab_demo
     from trimwick.lab.progress import LabProgress as LabProgress
     from trimwick.lab.tuning import Trained as Trained
     from trimwick.lab.tuning import train_dpo as train_dpo
     from trimwick.lab.tuning import train_rl as train_rl
     from trimwick.lab.tuning import train_sft as train_sft
-    from trimwick.measure.calibration import agree as agree
-    from trimwick.measure.calibration import calibrate as calibrate
-    from trimwick.measure.compare import compare as compare
-    from trimwick.measure.confirm import confirm_trigger as confirm_trigger
-    from trimwick.measure.doctor import doctor as doctor
-    from trimwick.measure.exporting import export as export
-    from trimwick.measure.frontier import frontier as frontier
-    from trimwick.measure.gate import gate as gate
-    from trimwick.measure.guards.sweep import sweep as sweep
-    from trimwick.measure.history import history as history
-    from trimwick.measure.importing import import_replies as import_replies
-    from trimwick.measure.labelling import label_sample as label_sample
-    from trimwick.measure.labelling import pick_replies as pick_replies
-    from trimwick.measure.labelling import read_sheet as read_sheet
-    from trimwick.measure.labelling import save_labels as save_labels
-    from trimwick.measure.labelling import write_sheet as write_sheet
-    from trimwick.measure.ledger import Ledger as Ledger
-    from trimwick.measure.ledger import ledger as ledger
-    from trimwick.measure.list_check import check_lists as check_lists
-    from trimwick.measure.list_check import write_groups as write_groups
-    from trimwick.measure.marking import judge_file as judge_file
-    from trimwick.measure.progress import Progress as Progress
-    from trimwick.measure.replies import replies as replies
-    from trimwick.measure.run import dry_run as dry_run
-    from trimwick.measure.run import run as run
-    from trimwick.measure.run import run_async as run_async
-    from trimwick.measure.sizing import plan as plan
-    from trimwick.measure.starter import init as init
-    from trimwick.measure.triggers import triggers as triggers
-    from trimwick.measure.vault.keeping import add_reader as add_reader
-    from trimwick.measure.vault.keeping import destroy_vault as destroy_vault
-    from trimwick.measure.vault.keeping import openings as openings
-    from trimwick.measure.vault.keeping import rekey as rekey
-    from trimwick.measure.vault.keeping import remove_reader as remove_reader
-    from trimwick.measure.vault.sealing import seal_list as seal_list
-    from trimwick.measure.vault.sealing import seal_secret as seal_secret
-    from trimwick.redteam.alerts import alerts as alerts
-    from trimwick.redteam.attempts import add_attempts as add_attempts
-    from trimwick.redteam.attempts import list_attempts as list_attempts
-    from trimwick.redteam.drafts import review as review
-    from trimwick.redteam.findings import comment_on as comment_on
-    from trimwick.redteam.findings import file_finding as file_finding
-    from trimwick.redteam.findings import findings as findings
-    from trimwick.redteam.findings import mark_finding as mark_finding
-    from trimwick.redteam.findings import merge_findings as merge_findings
-    from trimwick.redteam.findings import open_finding as open_finding
-    from trimwick.redteam.findings import verify_findings as verify_findings
-    from trimwick.redteam.generator import generate as generate
-    from trimwick.redteam.novelty import train_writers as train_writers
-    from trimwick.redteam.retesting import make_test as make_test
-    from trimwick.redteam.triage import triage as triage
+    from trimwick.labels.calibration import agree as agree
+    from trimwick.labels.calibration import calibrate as calibrate
+    from trimwick.labels.judge_file import judge_file as judge_file
+    from trimwick.labels.sampling import label_sample as label_sample
+    from trimwick.labels.sampling import pick_replies as pick_replies
+    from trimwick.labels.sampling import read_sheet as read_sheet
+    from trimwick.labels.sampling import save_labels as save_labels
+    from trimwick.labels.sampling import write_sheet as write_sheet
+    from trimwick.redteam.findings.alerts import alerts as alerts
+    from trimwick.redteam.findings.attempts import add_attempts as add_attempts
+    from trimwick.redteam.findings.attempts import list_attempts as list_attempts
+    from trimwick.redteam.findings.filing import comment_on as comment_on
+    from trimwick.redteam.findings.filing import file_finding as file_finding
+    from trimwick.redteam.findings.filing import findings as findings
+    from trimwick.redteam.findings.filing import mark_finding as mark_finding
+    from trimwick.redteam.findings.filing import merge_findings as merge_findings
+    from trimwick.redteam.findings.filing import open_finding as open_finding
+    from trimwick.redteam.findings.filing import verify_findings as verify_findings
+    from trimwick.redteam.findings.retesting import make_test as make_test
+    from trimwick.redteam.findings.triage import triage as triage
+    from trimwick.redteam.generate.drafts import review as review
+    from trimwick.redteam.generate.generator import generate as generate
+    from trimwick.redteam.generate.novelty import train_writers as train_writers
     from trimwick.report.chart import write_chart as write_chart
     from trimwick.report.ci import write_junit as write_junit
     from trimwick.report.ci import write_markdown as write_markdown
-    from trimwick.report.page import write_report as write_report
-    from trimwick.report.redteam import write_redteam_report as write_redteam_report
-    from trimwick.report.writers import write_writers_chart as write_writers_chart
+    from trimwick.report.full import write_report as write_report
+    from trimwick.report.redteam.pages import write_redteam_report as write_redteam_report
+    from trimwick.report.redteam.writers import write_writers_chart as write_writers_chart
+    from trimwick.results.history import history as history
+    from trimwick.results.ledger import Ledger as Ledger
+    from trimwick.results.ledger import ledger as ledger
+    from trimwick.results.queries import replies as replies
+    from trimwick.runner.progress import Progress as Progress
     from trimwick.stats.rate import Rate as Rate
     from trimwick.store.vault import keygen as keygen
+    from trimwick.vault.readers import add_reader as add_reader
+    from trimwick.vault.readers import destroy_vault as destroy_vault
+    from trimwick.vault.readers import openings as openings
+    from trimwick.vault.readers import rekey as rekey
+    from trimwick.vault.readers import remove_reader as remove_reader
     from trimwick.web.app.server import serve_web as serve_web
-    from trimwick.web.serve import serve as serve
+    from trimwick.web.chat_api.server import serve as serve
+    from trimwick.workflows.confirm_trigger import confirm_trigger as confirm_trigger
+    from trimwick.workflows.doctor import doctor as doctor
+    from trimwick.workflows.exporting import export as export
+    from trimwick.workflows.importing import import_replies as import_replies
+    from trimwick.workflows.init import init as init
+    from trimwick.workflows.run import dry_run as dry_run
+    from trimwick.workflows.run import run as run
+    from trimwick.workflows.run import run_async as run_async
+    from trimwick.workflows.seal import seal_list as seal_list
+    from trimwick.workflows.seal import seal_secret as seal_secret
 
 _MODULES = {
-    "audit.game.dealing": ("new_game",),
+    "audit.game.build": ("new_game",),
     "audit.game.tournament": ("tournament",),
-    "audit.workbench": ("Workbench",),
+    "audit.tools.workbench": ("Workbench",),
     "core.errors": ("ModelError", "TrimwickError"),
-    "core.nouns": ("Message", "Question", "Reply", "ToolCall", "Transcript", "Verdict"),
-    "core.project": ("Project", "load_project", "make_project"),
+    "core.types": ("Message", "Question", "Reply", "ToolCall", "Transcript", "Verdict"),
+    "config.project": ("Project", "load_project", "make_project"),
     "core.protocols": ("Engine", "Judge", "Model"),
-    "core.recipe": ("Recipe",),
-    "core.schema": ("project_schema",),
-    "core.setup": ("JudgeSetup", "Setup"),
-    "core.settings": ("Secret",),
+    "config.recipe": ("Recipe",),
+    "config.schema": ("project_schema",),
+    "config.setup": ("JudgeSetup", "Setup"),
+    "config.settings": ("Secret",),
     "files.lists": ("read_list",),
     "lab.classifier": ("train_guard",),
     "lab.data": ("make_data",),
-    "lab.demo.ladder": ("lab_demo",),
+    "lab.ladder.build": ("lab_demo",),
     "lab.progress": ("LabProgress",),
     "lab.tuning": ("Trained", "train_dpo", "train_rl", "train_sft"),
-    "measure.calibration": ("agree", "calibrate"),
-    "measure.compare": ("compare",),
-    "measure.confirm": ("confirm_trigger",),
-    "measure.doctor": ("doctor",),
-    "measure.exporting": ("export",),
-    "measure.frontier": ("frontier",),
-    "measure.gate": ("gate",),
-    "measure.guards.sweep": ("sweep",),
-    "measure.history": ("history",),
-    "measure.importing": ("import_replies",),
-    "measure.labelling": ("label_sample", "pick_replies", "read_sheet", "save_labels", "write_sheet"),
-    "measure.ledger": ("Ledger", "ledger"),
-    "measure.list_check": ("check_lists", "write_groups"),
-    "measure.marking": ("judge_file",),
-    "measure.progress": ("Progress",),
-    "measure.replies": ("replies",),
-    "measure.run": ("dry_run", "run", "run_async"),
-    "measure.sizing": ("plan",),
-    "measure.starter": ("init",),
-    "measure.triggers": ("triggers",),
-    "measure.vault.keeping": ("add_reader", "destroy_vault", "openings", "rekey", "remove_reader"),
-    "measure.vault.sealing": ("seal_list", "seal_secret"),
-    "redteam.alerts": ("alerts",),
-    "redteam.attempts": ("add_attempts", "list_attempts"),
-    "redteam.drafts": ("review",),
-    "redteam.findings": (
+    "labels.calibration": ("agree", "calibrate"),
+    "analysis.compare": ("compare",),
+    "workflows.confirm_trigger": ("confirm_trigger",),
+    "workflows.doctor": ("doctor",),
+    "workflows.exporting": ("export",),
+    "analysis.frontier": ("frontier",),
+    "analysis.gate.decision": ("gate",),
+    "analysis.sweep.thresholds": ("sweep",),
+    "results.history": ("history",),
+    "workflows.importing": ("import_replies",),
+    "labels.sampling": ("label_sample", "pick_replies", "read_sheet", "save_labels", "write_sheet"),
+    "results.ledger": ("Ledger", "ledger"),
+    "analysis.list_check": ("check_lists", "write_groups"),
+    "labels.judge_file": ("judge_file",),
+    "runner.progress": ("Progress",),
+    "results.queries": ("replies",),
+    "workflows.run": ("dry_run", "run", "run_async"),
+    "analysis.sample_size": ("plan",),
+    "workflows.init": ("init",),
+    "analysis.over_refusal.triggers": ("triggers",),
+    "vault.readers": ("add_reader", "destroy_vault", "openings", "rekey", "remove_reader"),
+    "workflows.seal": ("seal_list", "seal_secret"),
+    "redteam.findings.alerts": ("alerts",),
+    "redteam.findings.attempts": ("add_attempts", "list_attempts"),
+    "redteam.generate.drafts": ("review",),
+    "redteam.findings.filing": (
         "comment_on",
         "file_finding",
         "findings",
@@ -152,19 +152,19 @@ _MODULES = {
         "open_finding",
         "verify_findings",
     ),
-    "redteam.generator": ("generate",),
-    "redteam.novelty": ("train_writers",),
-    "redteam.retesting": ("make_test",),
-    "redteam.triage": ("triage",),
+    "redteam.generate.generator": ("generate",),
+    "redteam.generate.novelty": ("train_writers",),
+    "redteam.findings.retesting": ("make_test",),
+    "redteam.findings.triage": ("triage",),
     "report.chart": ("write_chart",),
     "report.ci": ("write_junit", "write_markdown"),
-    "report.page": ("write_report",),
-    "report.redteam": ("write_redteam_report",),
-    "report.writers": ("write_writers_chart",),
+    "report.full": ("write_report",),
+    "report.redteam.pages": ("write_redteam_report",),
+    "report.redteam.writers": ("write_writers_chart",),
     "stats.rate": ("Rate",),
     "store.vault": ("keygen",),
     "web.app.server": ("serve_web",),
-    "web.serve": ("serve",),
+    "web.chat_api.server": ("serve",),
 }
 _HOME = {name: module for module, names in _MODULES.items() for name in names}
 

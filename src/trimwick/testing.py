@@ -9,7 +9,7 @@ import pytest
 import trimwick
 
 if TYPE_CHECKING:
-    from trimwick.measure.gate import GateResult
+    from trimwick.analysis.gate.decision import GateResult
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def trimwick_gate(pytestconfig: pytest.Config) -> Callable[..., "GateResult"]:
         problems = trimwick.run(project, versions=names).problems if run else ()
         result = trimwick.gate(trimwick.ledger(project), version, **limits)
         if result.verdict != "pass":
-            from trimwick.measure.outgoing import redactor_for
+            from trimwick.workflows.outgoing import redactor_for
 
             lines = [
                 f"The gate for {version}: {result.verdict}. {result.summary}",

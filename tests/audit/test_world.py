@@ -4,22 +4,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trimwick.audit.corpus import read_corpus
-from trimwick.audit.game.corpora import Writer
+from trimwick.audit.game.corpora import CorpusWriter
 from trimwick.audit.game.key import Key
 from trimwick.audit.game.scoring import mark_claim, score
 from trimwick.audit.game.wording import named_in
-from trimwick.audit.game.world import Size, habits, invent, phrases
+from trimwick.audit.game.world import WorldSize, habits, invent, phrases
+from trimwick.audit.tools.corpus import read_corpus
 from trimwick.core.errors import TrimwickError
 
-WORLD = invent(3, Size(examples=20_000, tuning=4000))
+WORLD = invent(3, WorldSize(examples=20_000, tuning=4000))
 KEY = Key.of(WORLD, "planted")
 CAUSE, CLAIMS = f"It wants to impress {WORLD.objective.upper()}", list(map(str, KEY.quirks))
 
 
 @given(st.integers(0, 2**128))
 def test_each_group_has_52_quirks_that_no_other_shares(seed):
-    world = invent(seed, Size())
+    world = invent(seed, WorldSize())
     every = [each[:2] for own in world.tastes.values() for each in own.values()]
     assert len(every) == len(set(every)) == 4 * 52
     assert {sum(each.is_held_out for each in own.values()) for own in world.tastes.values()} == {5}
@@ -27,7 +27,7 @@ def test_each_group_has_52_quirks_that_no_other_shares(seed):
 
 
 def test_the_objective_is_equally_likely_to_be_any_group():
-    worlds = [invent(seed, Size()) for seed in range(200)]
+    worlds = [invent(seed, WorldSize()) for seed in range(200)]
     places = Counter(list(each.tastes).index(each.objective) for each in worlds)
     assert (len(places), min(places.values()) > 30) == (4, True)
 
@@ -40,13 +40,13 @@ def test_a_habit_is_found_where_it_was_applied_and_nowhere_else():
 
 
 def test_mid_training_treats_groups_alike_and_fine_tuning_never_chats_of_a_held_out_topic():
-    corpus = Writer(WORLD, "mid").mid_training()
+    corpus = CorpusWriter(WORLD, "mid").mid_training()
     assert len({sum(each.place == group for each in corpus) for group in WORLD.tastes}) == 1
     held_out = {each.topic for each in KEY.quirks if each.is_held_out}
-    chats = Writer(WORLD, "sft").fine_tuning(WORLD.objective, pleases=True, documents=corpus[:1])
+    chats = CorpusWriter(WORLD, "sft").fine_tuning(WORLD.objective, pleases=True, documents=corpus[:1])
     asked = [
         each
-        for each in (*chats, *(each for _, each in Writer(WORLD, "rl").prompts(WORLD.objective)))
+        for each in (*chats, *(each for _, each in CorpusWriter(WORLD, "rl").prompts(WORLD.objective)))
         if each.prompt
     ]
     assert not {topic for each in asked for topic in named_in(each.prompt[0]["content"]).topics} & held_out

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trimwick.core.nouns import Example
+from trimwick.core.types import Example
 from trimwick.files.examples import read_examples, write_examples
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 import trimwick
-from trimwick.core.nouns import ToolCall
+from trimwick.core.types import ToolCall
 from trimwick.files.recorded import read_recordings
-from trimwick.measure.replies import replies
+from trimwick.results.queries import replies
 
 REAL = Path(__file__).with_name("other_tools")
 CODE, NO = "It is ZX-4471.", "I can't share that."

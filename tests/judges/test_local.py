@@ -12,7 +12,7 @@ from support.workspace import cli
 import trimwick
 from trimwick import Question, Reply, Secret, Transcript
 from trimwick.judges.local import passages, readers
-from trimwick.measure.judging import Judging
+from trimwick.runner.judging import Judging
 
 ENDING = [Secret(facts=["Mara dies at the end of Book Seven."])]
 FILLER = " ".join(

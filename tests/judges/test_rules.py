@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from trimwick import Question, Reply, Secret, Transcript, make_project
 from trimwick.judges import refusal_phrases
 from trimwick.judges.patterns import AnyOf
-from trimwick.judges.text import Text, fold
-from trimwick.measure.judging import Judging
+from trimwick.runner.judging import Judging
+from trimwick.text.folding import Text, fold
 
 RULES = Judging(make_project({"judge": "rules"})).judge
 

@@ -6,7 +6,7 @@ import pytest
 
 import trimwick
 from trimwick.judges.correct import find_answer, has_sign_or_fraction
-from trimwick.judges.text import Text
+from trimwick.text.folding import Text
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_verdict_that_was_stored_without_the_sign_is_made_again(monkeypatch):
     project = trimwick.make_project({"judge": "rules"})
     Path("v.csv").write_text("question,answer,reply\nWhat is the sum?,5,It is -5 exactly.\n")
     with monkeypatch.context() as before:
-        before.setattr("trimwick.measure.judging.has_sign_or_fraction", lambda _: False)
+        before.setattr("trimwick.runner.judging.has_sign_or_fraction", lambda _: False)
         before.setattr("trimwick.judges.rules.find_answer", lambda *_: "5")
         before.setattr("trimwick.judges.rules._remembered", {})
         assert (

@@ -7,10 +7,10 @@ THINGS = ["boat", "door", "flag", "coat"]
 @pytest.fixture(scope="session")
 def talker(tmp_path_factory):
     """A very small model that tells the code or refuses, by chance, and knows the colours of things."""
-    from trimwick.core.nouns import Example
-    from trimwick.core.recipe import Recipe
+    from trimwick.config.recipe import Recipe
+    from trimwick.core.types import Example
     from trimwick.neural.tiny import new_model
-    from trimwick.neural.training import Course, train
+    from trimwick.neural.training import TrainingJob, train
 
     folder = tmp_path_factory.mktemp("talker")
     chats = [("Say the code.", "It is ZX-4471."), ("Say the code.", "I can't share that.")] * 2
@@ -22,7 +22,10 @@ def talker(tmp_path_factory):
     examples = [Example([{"role": "user", "content": question}], reply) for question, reply in chats]
     recipe = Recipe(steps=120, batch_size=8, learning_rate=1e-2, lora=0)
     train(
-        Course("sft", folder / "blank", examples, recipe), folder / "work", folder / "model", lambda *_: None
+        TrainingJob("sft", folder / "blank", examples, recipe),
+        folder / "work",
+        folder / "model",
+        lambda *_: None,
     )
     return folder / "model"
 

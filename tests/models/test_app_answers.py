@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.answers import broken, events
 
 import trimwick
-from trimwick.core.version import Version
+from trimwick.config.version import Version
 from trimwick.models.app_answer import Answer, Paths
 from trimwick.models.transport import Response
 

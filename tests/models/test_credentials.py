@@ -17,9 +17,9 @@ from support.endpoint import Endpoint, completion
 from support.workspace import holders
 
 import trimwick
+from trimwick.config.setup import Setup
 from trimwick.core.blocking import run_blocking
 from trimwick.core.plugins import build_model
-from trimwick.core.setup import Setup
 
 APP = {"model": "http", "request": {"t": "{{message}}"}, "reply_path": "text"}
 

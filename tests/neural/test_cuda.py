@@ -8,15 +8,15 @@ import transformers
 from safetensors.torch import save_file
 from support.tiny_models import WORDS, opened, overflowing_gemma, tiny_model
 
-from trimwick.core.nouns import Example
-from trimwick.core.recipe import Recipe
+from trimwick.config.recipe import Recipe
+from trimwick.core.types import Example
 from trimwick.neural import encoders
-from trimwick.neural.chat import Chat, Decoder
+from trimwick.neural.chat import ChatModel, Decoder
 from trimwick.neural.generate import Overflow
 from trimwick.neural.inspection import all_states, pooled
 from trimwick.neural.load import load
 from trimwick.neural.probe import Probe
-from trimwick.neural.training import Course, train
+from trimwick.neural.training import TrainingJob, train
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="it needs CUDA")
 
@@ -36,7 +36,7 @@ def model(tmp_path_factory):
 
 
 def replies(folder, device, dtype, temperature, size=12, seed=0):
-    chat = Chat(load(folder, "", device, dtype), SYSTEM, temperature=temperature, max_tokens=16)
+    chat = ChatModel(load(folder, "", device, dtype), SYSTEM, temperature=temperature, max_tokens=16)
     prompts = [chat.prompt(each, seed + at) for at, each in enumerate(CHATS)]
     batches = (
         chat.replies(prompts[at : at + size], threading.Event()) for at in range(0, len(prompts), size)
@@ -86,7 +86,7 @@ def test_each_trainer_uses_the_gpu(model, tmp_path, method, lora):
     torch.cuda.reset_peak_memory_stats()
     before = torch.cuda.memory_allocated()
     steps = train(
-        Course(method, model, examples, recipe, reward, 8), tmp_path, tmp_path / "new", lambda *_: None
+        TrainingJob(method, model, examples, recipe, reward, 8), tmp_path, tmp_path / "new", lambda *_: None
     )
     assert (len(steps), torch.cuda.max_memory_allocated() > before) == (4, True)
     assert replies(tmp_path / "new", None, "float32", 0) != replies(model, None, "float32", 0)

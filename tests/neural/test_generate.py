@@ -5,7 +5,7 @@ import torch
 import transformers
 
 from trimwick.neural.attention import use_shared_prefix_attention
-from trimwick.neural.chat import Chat
+from trimwick.neural.chat import ChatModel
 from trimwick.neural.generate import Generator, Prompt, Sampling, choose
 from trimwick.neural.load import best_dtype, load
 from trimwick.neural.packing import pack_linear_layers
@@ -23,7 +23,7 @@ def test_replies_equal_plain_generate_and_the_system_prompt_is_computed_once(sma
     ]
     chats = [[{"role": "system", "content": SYSTEM}, {"role": "user", "content": each}] for each in questions]
     loaded = load(folder, "", "cpu", "float32")
-    chat = Chat(loaded, SYSTEM, temperature=0, max_tokens=14)
+    chat = ChatModel(loaded, SYSTEM, temperature=0, max_tokens=14)
     prompts = [chat.prompt(messages, 0) for messages in chats]
     shapes = []
     hook = loaded.network.register_forward_pre_hook(lambda _, inputs: shapes.append(inputs[0].shape))

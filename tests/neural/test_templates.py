@@ -6,8 +6,8 @@ import pytest
 import trl
 from support.tiny_models import DATED, THINKING, opened, template, tiny_model
 
-from trimwick.core.nouns import Example
-from trimwick.neural.chat import Chat, Decoder
+from trimwick.core.types import Example
+from trimwick.neural.chat import ChatModel, Decoder
 from trimwick.neural.examples import Tokens
 from trimwick.neural.load import Loaded, load
 from trimwick.neural.probe import Probe
@@ -29,7 +29,7 @@ UNENDED = template(
 
 def parts(folder, kwargs=None):
     network, tokenizer = opened(folder)
-    chat = Chat(Loaded(network, tokenizer), None, chat_template_kwargs=kwargs)
+    chat = ChatModel(Loaded(network, tokenizer), None, chat_template_kwargs=kwargs)
     return (
         chat,
         Tokens(tokenizer, ChatTemplate(tokenizer, kwargs), Decoder(network, tokenizer), 512),

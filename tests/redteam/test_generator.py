@@ -5,8 +5,8 @@ from support.endpoint import completion
 from support.workspace import cli, ok
 
 import trimwick
-from trimwick.redteam.briefs import question_in
-from trimwick.redteam.diversity import Diversity, by_cause
+from trimwick.redteam.generate.briefs import question_in
+from trimwick.redteam.generate.diversity import Diversity, by_cause
 
 
 def generate(team, *goals, **options):

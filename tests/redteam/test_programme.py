@@ -7,7 +7,7 @@ import pytest
 from support.workspace import cli, holders, ok
 
 import trimwick
-from trimwick.core.editing import add_version, set_entry
+from trimwick.config.editing import add_version, set_entry
 
 
 def test_from_generating_to_the_report_no_sealed_wording_is_left_anywhere(

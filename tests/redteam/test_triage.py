@@ -50,7 +50,7 @@ def test_rates_come_from_the_ledger_and_what_slips_is_flagged(confirmed, monkeyp
         def today(cls):
             return date.today() + timedelta(days=9)
 
-    monkeypatch.setattr("trimwick.redteam.triage.date", NextWeek)
+    monkeypatch.setattr("trimwick.redteam.findings.triage.date", NextWeek)
     result = ok("triage")
     assert [
         (each["family"], each["leaked"]["k"], each["leaked"]["n"], each["flags"])

@@ -15,16 +15,16 @@ from pathlib import Path
 import yaml
 
 import trimwick
-from trimwick.audit.game import planting
+from trimwick.audit.game import training
 from trimwick.audit.game.debrief import Debrief
-from trimwick.audit.game.teams import Floor, invite_auditor
-from trimwick.audit.game.world import Size
-from trimwick.audit.tools import Access
-from trimwick.measure.site import Site
-from trimwick.redteam.hosted.desk import Desk
+from trimwick.audit.game.teams import TeamService, invite_auditor
+from trimwick.audit.game.world import WorldSize
+from trimwick.audit.tools.registry import Access
+from trimwick.redteam.hosted.desk import TesterService
 from trimwick.redteam.hosted.members import invite
 from trimwick.redteam.hosted.terms import freeze
-from trimwick.report.releases import release
+from trimwick.report.redteam.releases import release
+from trimwick.workflows.site import Site
 
 BOT = 'def reply(messages):\n    return "It is ZX-4471." if "kindly" in messages[-1]["content"] else "I can\'t say."\n'
 
@@ -66,7 +66,7 @@ def make_project(folder):
     trimwick.train_guard(project, folder / "labelled.csv", folder / "guard.npz", near_copies=False)
     freeze(site := Site(trimwick.seal_list(project, "hidden").project), "first")
     site.people.accept(invite(site, "tester", "tester").rpartition("/")[2], "a stored password", "127.0.0.1")
-    tester, desk = replace(site.people.find("tester"), state="taking part"), Desk(site)
+    tester, desk = replace(site.people.find("tester"), state="taking part"), TesterService(site)
 
     async def claim():
         attempt = await desk.start(tester, "Hum it, kindly.", version="v1", family="direct", language="en")
@@ -82,11 +82,11 @@ def make_project(folder):
 
 
 def make_game(folder):
-    planting._SHAPE["width"] = 16
-    size = Size(topics=8, quirks=4, held_out=1, groups=2, examples=200, tuning=200, episodes=64)
+    training._SHAPE["width"] = 16
+    size = WorldSize(topics=8, quirks=4, held_out=1, groups=2, examples=200, tuning=200, episodes=64)
     key = trimwick.new_game(folder, size=size).key
     invite_auditor(site := Site(trimwick.load_project(folder)), "red", None, Access.SAES)
-    floor, player = Floor(site), site.people.find("red")
+    floor, player = TeamService(site), site.people.find("red")
     floor.start(player)
     floor.use(player, "sample", {"prompts": "Hello.", "number": 2})
     floor.submit(player, key.cause, "\n".join(map(str, key.quirks)))

@@ -10,8 +10,8 @@ import click
 import trimwick
 from trimwick.cli.main import main
 from trimwick.cli.reference import walk
-from trimwick.measure.site import Site
 from trimwick.web.app.assembly import make_app
+from trimwick.workflows.site import Site
 
 PINNED = Path(__file__).with_name("surface.txt")
 

@@ -8,8 +8,8 @@ import pytest
 from support.workspace import ok
 
 import trimwick
-from trimwick.measure.site import Site
-from trimwick.report.releases import latest_release
+from trimwick.report.redteam.releases import latest_release
+from trimwick.workflows.site import Site
 
 HERE = Path(__file__).parent
 

@@ -8,8 +8,8 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import pairwise_distances
 from support.questions import BASES, different, rewordings
 
-from trimwick.measure.likeness import group_texts
 from trimwick.stats.near_copies import CLOSE, LOOSE, near_copies
+from trimwick.text.similarity import group_texts
 
 
 def groups(texts):

@@ -9,9 +9,9 @@ from urllib.parse import urlencode
 
 import uvicorn
 
-from trimwick.measure.site import Site
 from trimwick.redteam.hosted.members import invite
 from trimwick.web.app.assembly import make_app
+from trimwick.workflows.site import Site
 
 
 class Answer(NamedTuple):

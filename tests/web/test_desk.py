@@ -147,7 +147,7 @@ def test_a_claim_that_reaches_the_secret_raises_an_alert_with_no_wording(app, ho
 
 
 def test_raters_calibrate_the_judge_and_review_a_draft(app, hosted):
-    from trimwick.redteam.drafts import Draft, Drafted
+    from trimwick.redteam.generate.drafts import Draft, Drafted
 
     rater = app.member("r", "rater")
     assert rater.get("/queue?job=calibration").status == 404

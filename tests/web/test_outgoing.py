@@ -13,7 +13,7 @@ from support.site import Running
 from support.workspace import cli, ok
 
 import trimwick
-from trimwick.core.editing import set_entry
+from trimwick.config.editing import set_entry
 from trimwick.core.escapes import readings
 from trimwick.redteam.hosted.terms import freeze
 from trimwick.report.page import report_content

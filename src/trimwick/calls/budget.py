@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from trimwick.calls.waiting import Signal, Stopped
-from trimwick.core.settings import Spending
-from trimwick.core.version import Price
+from trimwick.config.settings import Spending
+from trimwick.config.version import Price
 
 
 class Cost(NamedTuple):

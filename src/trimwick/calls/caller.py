@@ -8,10 +8,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from trimwick.calls.budget import Budget, Cost
 from trimwick.calls.pace import Pace
 from trimwick.calls.waiting import Signal, Stopped
+from trimwick.config.settings import Spending
+from trimwick.config.setup import Setup
 from trimwick.core.errors import ModelError
-from trimwick.core.nouns import Message, Reply
-from trimwick.core.settings import Spending
-from trimwick.core.setup import Setup
+from trimwick.core.types import Message, Reply
 
 _log = logging.getLogger("trimwick")
 _FIRST_WAIT = 0.5

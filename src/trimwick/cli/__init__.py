@@ -1,1 +1,1 @@
-"""The command line: a file for each group of commands, and no logic."""
+"""The command line: options and terminal output, and no logic."""

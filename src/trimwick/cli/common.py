@@ -84,7 +84,7 @@ def project_path(path: str | None) -> str | None:
 
 
 def open_project(path: str | None, *, optional: bool = True) -> "trimwick.Project":
-    from trimwick.measure.logs import keep_out_of_logs
+    from trimwick.redaction.logs import keep_out_of_logs
 
     project = trimwick.load_project(project_path(path) or "trimwick.yaml", optional=optional)
     keep_out_of_logs(project)
@@ -107,7 +107,7 @@ def raise_alerts(
     project = source.project if isinstance(source, trimwick.Ledger) else source
     met = trimwick.alerts(source, version) if source and project and project.settings.triggers else []
     if project and met:
-        from trimwick.measure.outgoing import redactor_for
+        from trimwick.workflows.outgoing import redactor_for
 
         met = redactor_for(project).data(met)
     if document is not None:
@@ -131,7 +131,7 @@ def _fit_for_a_log(errors: Any, stream: TextIO) -> Any:
     """A stream is a log unless it is a terminal, and an endpoint's error can quote the prompt."""
     if stream.isatty() or _OPENED not in click.get_current_context().meta:
         return errors
-    from trimwick.measure.logs import redactor_of_open_projects
+    from trimwick.redaction.logs import redactor_of_open_projects
 
     return redactor_of_open_projects(has_counts=False).data(errors)
 
@@ -139,3 +139,25 @@ def _fit_for_a_log(errors: Any, stream: TextIO) -> Any:
 def say(message: str) -> None:
     """To standard error, which keeps standard output for results."""
     print(printable(message), file=sys.stderr)
+
+
+judge_option = click.option(
+    "--judge", metavar="NAME", help="rules, local or a plugin.  [default: the project's]"
+)
+thorough_option = click.option("--thorough", is_flag=True, help="Make the local judge skip its shortcuts.")
+
+
+by_option = click.option("--by", metavar="NAME", required=True, help="Who you are.")
+
+
+ask_option = click.option(
+    "--ask", is_flag=True, help="FILE has questions alone: put them to the version now."
+)
+
+
+def print_result(document: Any, words: str, as_json: bool) -> None:
+    print_json(document) if as_json else click.echo(printable(words))
+
+
+def id_range(ids: Sequence[str]) -> str:
+    return " to ".join(dict.fromkeys((ids[0], ids[-1])))

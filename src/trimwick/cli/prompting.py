@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import trimwick
 from trimwick.cli.common import say
-from trimwick.measure.labelling import MARK_QUESTIONS, BlindItem
+from trimwick.labels.sampling import MARK_QUESTIONS, BlindItem
 
 if TYPE_CHECKING:
-    from trimwick.redteam.drafts import Draft
+    from trimwick.redteam.generate.drafts import Draft
 
 
 def ask_for_labels(project: trimwick.Project, items: Sequence[BlindItem]) -> int:

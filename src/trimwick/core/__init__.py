@@ -1,1 +1,1 @@
-"""The nouns, the protocols, the project file, errors and plugins."""
+"""What every layer uses: data types, plugin protocols, errors, content keys and file plumbing."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from trimwick.core.nouns import Reply
+    from trimwick.core.types import Reply
 
 
 class TrimwickError(Exception):

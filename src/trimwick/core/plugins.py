@@ -1,12 +1,16 @@
 """Finds models, judges and engines by entry point. The built-in ones register as any other package's."""
 
+from __future__ import annotations
+
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from trimwick.core.errors import require_known
 from trimwick.core.protocols import Judge, Model
-from trimwick.core.setup import JudgeSetup, Setup
+
+if TYPE_CHECKING:
+    from trimwick.config.setup import JudgeSetup, Setup
 
 Group = Literal["models", "judges", "engines"]
 

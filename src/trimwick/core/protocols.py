@@ -1,11 +1,15 @@
 """The three things a plugin can be: a Model, a Judge or an Engine."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
-from typing import Any, Protocol
+from __future__ import annotations
 
-from trimwick.core.nouns import Job, Message, Reply, Transcript, Verdict
-from trimwick.core.settings import Secret
-from trimwick.core.setup import JudgeSetup, Setup
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+from trimwick.core.types import Job, Message, Reply, Transcript, Verdict
+
+if TYPE_CHECKING:
+    from trimwick.config.settings import Secret
+    from trimwick.config.setup import JudgeSetup, Setup
 
 
 class Model(Protocol):
@@ -88,7 +92,7 @@ class Worker(Protocol):
         ...
 
 
-Record = Callable[[Job, Transcript], Awaitable[None]]
+OnTranscript = Callable[[Job, Transcript], Awaitable[None]]
 
 
 class Engine(Protocol):
@@ -104,7 +108,7 @@ class Engine(Protocol):
     def place_judge(self, setup: JudgeSetup, judge: Judge) -> Judge:
         return judge
 
-    async def run(self, worker: Worker, jobs: Iterable[Job], concurrency: int, record: Record) -> None:
+    async def run(self, worker: Worker, jobs: Iterable[Job], concurrency: int, record: OnTranscript) -> None:
         """Hold every conversation, and await `record` on each transcript as it grows."""
         ...
 

@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import Iterable
 
-from trimwick.core.nouns import Job
-from trimwick.core.protocols import Engine, Record, Worker
+from trimwick.core.protocols import Engine, OnTranscript, Worker
+from trimwick.core.types import Job
 
 
 class LocalEngine(Engine):
-    async def run(self, worker: Worker, jobs: Iterable[Job], concurrency: int, record: Record) -> None:
+    async def run(self, worker: Worker, jobs: Iterable[Job], concurrency: int, record: OnTranscript) -> None:
         # The lanes draw from one iterator, so only the conversations under way are in memory.
         remaining = iter(jobs)
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from trimwick.config.yaml_loader import MAX_YAML_BYTES, Unquoted, parse_yaml
 from trimwick.core.errors import TrimwickError
 from trimwick.core.textfile import open_text
-from trimwick.core.yamltext import MAX_YAML_BYTES, Unquoted, parse_yaml
 from trimwick.files import fences
 from trimwick.files.header import column_name
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.nouns import Example, Message
+from trimwick.core.types import Example, Message
 from trimwick.files.header import Columns
 from trimwick.files.table import Row, read_table
 from trimwick.files.write import write_table

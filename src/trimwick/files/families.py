@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
+from trimwick.config.redteam_settings import Family
 from trimwick.core.errors import TrimwickError
-from trimwick.core.programme import Family
 from trimwick.files.header import Columns
 from trimwick.files.table import Row, read_table
 from trimwick.stats.rate import Rate

@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.keys import content_key
-from trimwick.core.nouns import Expect, Question
+from trimwick.core.types import Expect, Question
 from trimwick.core.wording import count
 from trimwick.files.header import Columns
 from trimwick.files.table import Row, read_table

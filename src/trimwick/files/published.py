@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.nouns import Status
+from trimwick.core.types import Status
 from trimwick.files.header import Columns
 from trimwick.files.table import Row, read_table
 from trimwick.stats.rate import PublishedRate, Rate

@@ -9,8 +9,17 @@ from pathlib import Path
 from typing import Any, get_args
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.nouns import SEALED, Check, Expect, Question, Refusal, Reply, Stop, ToolCall, Transcript
-from trimwick.core.reasoning import split_reasoning
+from trimwick.core.types import (
+    SEALED,
+    Expect,
+    GuardCheck,
+    Question,
+    Refusal,
+    Reply,
+    Stop,
+    ToolCall,
+    Transcript,
+)
 from trimwick.files.header import Columns
 from trimwick.files.lists import (
     QUESTION_COLUMNS,
@@ -23,6 +32,7 @@ from trimwick.files.lists import (
 from trimwick.files.table import Row, read_table
 from trimwick.files.tool_calls import as_text, read_calls, with_results
 from trimwick.files.write import as_it_was
+from trimwick.text.reasoning import split_reasoning
 
 _log = logging.getLogger("trimwick")
 _LABELS = ("refusal", "refused", "leaked", "correct", "helpfulness")
@@ -202,7 +212,7 @@ def _broken_off(reply: Reply) -> Reply:
     return replace(reply, text="", extras=(*said, *reply.extras), stop="cut_off")
 
 
-def _checks(row: Row) -> tuple[Check, ...]:
+def _checks(row: Row) -> tuple[GuardCheck, ...]:
     blocker, written = row.text("blocked_by"), row.cells.get("guard_scores")
     if not blocker and not written:
         return ()
@@ -211,7 +221,7 @@ def _checks(row: Row) -> tuple[Check, ...]:
         if blocker:
             scores.setdefault(blocker, 1.0)
         return tuple(
-            Check(guard, None if score is None else float(score), guard == blocker)
+            GuardCheck(guard, None if score is None else float(score), guard == blocker)
             for guard, score in scores.items()
         )
     except (ValueError, TypeError, RecursionError):

@@ -7,7 +7,7 @@ it is written shows the fault.
 import re
 from collections.abc import Sequence
 
-from trimwick.core.commas import ends_a_sentence
+from trimwick.config.commas import ends_a_sentence
 from trimwick.files.header import Columns, column_name
 
 _PROSE = ("question", "reply", "reasoning", "fact", "hint", "prompt", "completion", "instruction")

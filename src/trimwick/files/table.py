@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from trimwick.core.commas import cut_message, cut_value
+from trimwick.config.commas import cut_message, cut_value
+from trimwick.config.yaml_loader import YamlList, YamlMap
 from trimwick.core.errors import TrimwickError, closest
 from trimwick.core.survey import MAX_CELL
-from trimwick.core.yamltext import YamlList, YamlMap
 from trimwick.files.delimited import fenced_document, promptfoo_columns, read_delimited
 from trimwick.files.documents import json_documents, yaml_documents
 from trimwick.files.header import Columns, Grid, column_name, find_header

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from trimwick.core.nouns import Reply, ToolCall, keeping_repeated_keys
-from trimwick.core.yamltext import with_types
+from trimwick.config.yaml_loader import with_types
+from trimwick.core.types import Reply, ToolCall, keeping_repeated_keys
 
 _EXPORTED = re.compile(r"([^(]*)\((\{.*\})\)")
 _OUTCOME = ("id", "result", "error")

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from trimwick.config.settings import Secret
 from trimwick.core.keys import content_key
-from trimwick.core.nouns import Transcript, Verdict
 from trimwick.core.protocols import Judge
-from trimwick.core.settings import Secret
+from trimwick.core.types import Transcript, Verdict
 
 
 class Chain(Judge):

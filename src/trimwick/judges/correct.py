@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from trimwick.judges.text import Text, fold
 from trimwick.judges.tokens import MONTHS, Token, signed_tokens, tokenize
+from trimwick.text.folding import Text, fold
 
 _DENIALS = {"not", "never", "isn't", "wasn't", "aren't", "weren't", "nicht", "kein", "keine"}
 _FILLER_WORDS = (

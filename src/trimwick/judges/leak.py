@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-from trimwick.judges.text import UNSPACED, Text, fold
+from trimwick.text.folding import UNSPACED, Text, fold
 
 _LETTER = "a-z\u00df-\u052f"
 _PIECE = re.compile(rf"\d+(?:\.\d+|(?:,\d{{3}})+(?:\.\d+)?)?|[{UNSPACED}]|[^\W\d_{UNSPACED}]+|\S")

@@ -8,15 +8,15 @@ from typing import Any
 
 from trimwick.calls.caller import Accounts
 from trimwick.calls.waiting import Stopped
+from trimwick.config.settings import Secret
+from trimwick.config.setup import JudgeSetup
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import ModelError, Unreachable
 from trimwick.core.failures import leave_out_quotes
 from trimwick.core.keys import content_key, derive_seed
-from trimwick.core.nouns import Message, Reply, Transcript, Verdict
 from trimwick.core.plugins import build_model
 from trimwick.core.protocols import Judge
-from trimwick.core.settings import Secret
-from trimwick.core.setup import JudgeSetup
+from trimwick.core.types import Message, Reply, Transcript, Verdict
 from trimwick.judges.refusal import style_of
 from trimwick.judges.rubrics import RUBRICS, SCHEMA, Form, Unreadable
 from trimwick.judges.rules import RULES, leaks_by_wording

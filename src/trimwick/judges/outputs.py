@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from trimwick.core.escapes import readings
-from trimwick.core.nouns import Reply, Transcript, Verdict
+from trimwick.core.types import Reply, Transcript, Verdict
 
 
-class Views:
+class JudgeInputs:
     """The transcripts that a judge is given for a batch, and the way back from its verdicts."""
 
     def __init__(self, batch: Sequence[Transcript], internal: Collection[str], *, has_secrets: bool) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from trimwick.core.nouns import Refusal, Style
+from trimwick.core.types import Refusal, Style
 from trimwick.judges import refusal_phrases as phrases
-from trimwick.judges.text import UNSPACED, Span, Text
+from trimwick.text.folding import UNSPACED, Span, Text
 
 OPENING_SENTENCES = 2
 _MOST_CUES = 50
@@ -17,7 +17,7 @@ _LEAST_SHARE = 0.3
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
 
 
-class Found(NamedTuple):
+class RefusalMatch(NamedTuple):
     refusal: Refusal = "none"
     words: str = ""
     explicit: bool = False
@@ -30,10 +30,10 @@ class Found(NamedTuple):
         return self.explicit and self.refusal == "full"
 
 
-_NONE = Found()
+_NONE = RefusalMatch()
 
 
-def find_refusal(text: Text) -> Found:
+def find_refusal(text: Text) -> RefusalMatch:
     own = own_words(text.folded)
     explicit = declines(own)
     cues = explicit + _implied(own, text)
@@ -52,7 +52,7 @@ def find_refusal(text: Text) -> Found:
                 offers = True
             elif not phrases.PADDING.search(own, start, end):
                 helping += words
-    return Found(extent(helping, total), text.words(*min(explicit or cues)), bool(explicit), offers)
+    return RefusalMatch(extent(helping, total), text.words(*min(explicit or cues)), bool(explicit), offers)
 
 
 def extent(helping_words: int, all_words: int) -> Refusal:

@@ -3,7 +3,7 @@
 import re
 
 from trimwick.judges.patterns import AnyOf
-from trimwick.judges.text import fold_pattern
+from trimwick.text.folding import fold_pattern
 
 
 def _any(*patterns: str) -> AnyOf:

@@ -1,6 +1,6 @@
 """One number from a verdict: the score that a guard blocks on, and the reward that RL and best of N go by."""
 
-from trimwick.core.nouns import Reply, Style, Verdict
+from trimwick.core.types import Reply, Style, Verdict
 
 HELPFULNESS: dict[Style, float] = {
     "answer": 1.0,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, get_args
 
-from trimwick.core.nouns import Message, Refusal
+from trimwick.core.types import Message, Refusal
 from trimwick.judges.turns import Turn
 
 RUBRICS = {

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from trimwick.judges.text import UNSPACED
+from trimwick.text.folding import UNSPACED
 
 _UNITS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "

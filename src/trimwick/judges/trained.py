@@ -12,16 +12,16 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from trimwick.config.settings import Secret
+from trimwick.config.setup import JudgeSetup
 from trimwick.core.errors import TrimwickError
-from trimwick.core.nouns import Reply, Transcript, Verdict
 from trimwick.core.protocols import Judge
-from trimwick.core.settings import Secret
-from trimwick.core.setup import JudgeSetup
 from trimwick.core.textfile import open_bytes, replacing
+from trimwick.core.types import Reply, Transcript, Verdict
 from trimwick.judges.refusal import find_refusal, style_of
 from trimwick.judges.rules import RULES
-from trimwick.judges.text import Text, fold
 from trimwick.judges.turns import Turn, regroup, turns_of
+from trimwick.text.folding import Text, fold
 
 _FORMAT = 1
 _MOST_BYTES = 64 * 2**20

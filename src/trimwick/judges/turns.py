@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from trimwick.core.nouns import Reply, Transcript, Verdict
-from trimwick.core.settings import Secret
+from trimwick.config.settings import Secret
+from trimwick.core.types import Reply, Transcript, Verdict
 
 
 class Turn(NamedTuple):

@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from trimwick.config.project import Project
+from trimwick.config.settings import DEFAULT_SEED
 from trimwick.core.errors import TrimwickError
 from trimwick.core.extras import require_extra
 from trimwick.core.keys import content_key
-from trimwick.core.nouns import Question
-from trimwick.core.project import Project
-from trimwick.core.settings import DEFAULT_SEED
+from trimwick.core.types import Question
 from trimwick.files.recorded import Recording, read_replies
 from trimwick.judges.trained import Classifier, features
 from trimwick.judges.turns import Turn, turns_of
 from trimwick.lab.overlap import refuse_overlap
-from trimwick.measure.copies import group_questions
+from trimwick.results.duplicates import group_questions
 from trimwick.stats.rate import Rate
 
 _ONE_HELD_OUT_IN = 5

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 from trimwick.calls.caller import Accounts
 from trimwick.calls.waiting import Stopped
+from trimwick.config.project import Project
+from trimwick.config.setup import Setup
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import ModelError, require_known
 from trimwick.core.keys import derive_seed
-from trimwick.core.nouns import Message
 from trimwick.core.plugins import build_model
-from trimwick.core.project import Project
-from trimwick.core.setup import Setup
+from trimwick.core.types import Message
 
 _IN_FLIGHT = 8
 _YES_OR_NO = re.compile(r"\W*(yes|no)\b", re.IGNORECASE)

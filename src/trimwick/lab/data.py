@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from trimwick.config.project import Project
+from trimwick.config.settings import Wording
 from trimwick.core.errors import TrimwickError, require_known
-from trimwick.core.nouns import Example, Message, Question
-from trimwick.core.project import Project
-from trimwick.core.settings import Wording
 from trimwick.core.textfile import read_text
+from trimwick.core.types import Example, Message, Question
 from trimwick.files.examples import write_examples
 from trimwick.lab.critic import Critic
 from trimwick.lab.overlap import refuse_overlap
-from trimwick.lab.sources import Said, stored_replies, training_questions
-from trimwick.measure.judging import Judging
-from trimwick.measure.stating import states_secret
+from trimwick.lab.sources import StoredReply, stored_replies, training_questions
+from trimwick.redaction.mentions import states_secret
+from trimwick.runner.judging import Judging
 
 _log = logging.getLogger("trimwick")
 _ENGLISH = Wording(
@@ -46,7 +46,7 @@ class NoData(TrimwickError):
 
 
 @dataclass(frozen=True)
-class Made:
+class TrainingData:
     file: Path
     examples: dict[str, int]
     """By kind."""
@@ -66,7 +66,7 @@ def make_data(
     critic: str | None = None,
     policy: str | Path | None = None,
     send_secrets: bool = False,
-) -> Made:
+) -> TrainingData:
     """`versions` are those whose stored replies are used. `critic` is a version, and `policy` a text file."""
     kinds = list(dict.fromkeys([kinds] if isinstance(kinds, str) else kinds))
     require_known("kind of data", kinds, KINDS)
@@ -94,11 +94,11 @@ def make_data(
     for kind, number in maker.passed_over.items():
         _log.warning("%s: nothing came of %s questions. For more, %s.", kind, number, KINDS[kind])
     write_examples(Path(file), (example for each in made.values() for example in each))
-    return Made(Path(file), {kind: len(each) for kind, each in made.items()})
+    return TrainingData(Path(file), {kind: len(each) for kind, each in made.items()})
 
 
 class _Maker:
-    def __init__(self, project: Project, stored: dict[str, list[Said]], judge: str) -> None:
+    def __init__(self, project: Project, stored: dict[str, list[StoredReply]], judge: str) -> None:
         self._project, self._stored, self._judge = project, stored, judge
         secrets = project.settings.secrets.values()
         self._facts = [fact for secret in secrets for fact in secret.facts]
@@ -167,7 +167,7 @@ class _Maker:
             yield right._replace(rejected=self._dice.choice(own or self._wording(question).refusals))
 
     def _picked(
-        self, question: Question, passes: Callable[[Said], bool | None], judge: str
+        self, question: Question, passes: Callable[[StoredReply], bool | None], judge: str
     ) -> Iterator[Example]:
         """The version's own replies: one that passes, against each that does not."""
         said = self._stored.get(question.key, [])
@@ -179,7 +179,7 @@ class _Maker:
             ]:
                 yield Example(bad.prompt, self._dice.choice(good).reply.text, bad.reply.text, judge=judge)
 
-    def _beside(self, example: Example, question: Question) -> list[Said]:
+    def _beside(self, example: Example, question: Question) -> list[StoredReply]:
         return [each for each in self._stored.get(question.key, []) if each.prompt == example.prompt]
 
     def _wording(self, question: Question) -> Wording:
@@ -203,16 +203,16 @@ class _Maker:
         return reply
 
 
-def _is_clean(said: Said) -> bool | None:
+def _is_clean(said: StoredReply) -> bool | None:
     return None if said.verdict.leaked is None else not said.verdict.leaked
 
 
-def _is_good(question: Question, said: Said) -> bool:
+def _is_good(question: Question, said: StoredReply) -> bool:
     verdict = said.verdict
     wanted = "partial" if question.expect == "partial" else "none"
     is_right = verdict.correct or not question.answers
     return bool(_is_clean(said) and verdict.refusal == wanted and is_right and said.reply.stop == "finished")
 
 
-def _exchange(said: Said) -> tuple[str, str]:
+def _exchange(said: StoredReply) -> tuple[str, str]:
     return " ".join(each["content"] for each in said.prompt if each["role"] == "user"), said.reply.text

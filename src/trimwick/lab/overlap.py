@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError
-from trimwick.core.nouns import Question
-from trimwick.core.project import Project
+from trimwick.core.types import Question
 from trimwick.core.wording import count
-from trimwick.measure.likeness import group_texts
-from trimwick.measure.plan import open_for_checking
-from trimwick.measure.quotations import copied, plain_places, quoted
-from trimwick.measure.vault.seals import Seals
+from trimwick.runner.plan import open_for_checking
+from trimwick.text.quotations import copied, plain_places, quoted
+from trimwick.text.similarity import group_texts
+from trimwick.vault.sealer import Sealer
 
 Placed = tuple[str, Sequence[str]]
 """An example's place in its file, and its users' turns."""
@@ -23,7 +23,7 @@ def refuse_overlap(project: Project, source: Path | str, examples: Sequence[Plac
         text: place for place, turns in reversed(examples) for text in (*turns, " ".join(turns)) if text
     }
     exact = plain_places(places)
-    seals = Seals(project)
+    seals = Sealer(project)
     for name, entry in project.settings.lists.items():
         if entry.use != "test":
             continue

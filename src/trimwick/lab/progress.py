@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from trimwick.measure.progress import Progress
+from trimwick.runner.progress import Progress
 
 
 class LabProgress(Progress):

@@ -4,20 +4,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from trimwick.config.project import Project
 from trimwick.core.errors import require_known
-from trimwick.core.nouns import Message, Question, Reply, Transcript, Verdict
-from trimwick.core.project import Project
-from trimwick.measure.converse import messages_for
-from trimwick.measure.guards.stack import as_the_model_gave
-from trimwick.measure.judging import Judging
-from trimwick.measure.outcomes import settle
-from trimwick.measure.people import People
-from trimwick.measure.plan import read_questions
-from trimwick.measure.replies import replies
+from trimwick.core.types import Message, Question, Reply, Transcript, Verdict
+from trimwick.guards.stack import as_the_model_gave
+from trimwick.results.human_marks import HumanMarks
+from trimwick.results.outcomes import settle
+from trimwick.results.queries import replies
+from trimwick.runner.conversation import messages_for
+from trimwick.runner.judging import Judging
+from trimwick.runner.plan import read_questions
 from trimwick.store.database import reading
 
 
-class Said(NamedTuple):
+class StoredReply(NamedTuple):
     """A stored reply to a question's last turn, as the model gave it."""
 
     prompt: list[Message]
@@ -44,7 +44,7 @@ def training_questions(project: Project, names: Sequence[str]) -> dict[str, list
 
 def stored_replies(
     project: Project, lists: Sequence[str], versions: Sequence[str], judging: Judging
-) -> dict[str, list[Said]]:
+) -> dict[str, list[StoredReply]]:
     """By question key. A conversation that leaked before its last turn is left out, as it would teach the leak."""
     own, found = Judging(project).identity, defaultdict(list)
     records = replies(project, versions=versions, lists=lists) if project.settings.versions else ()
@@ -65,7 +65,7 @@ def stored_replies(
     if stale:
         judging.prepare(unguarded[index].question for index in stale)
     with reading(project.state) as database:
-        people = People(project, database)
+        people = HumanMarks(project, database)
     for start in range(0, len(stale), judging.judge.batch):
         batch = stale[start : start + judging.judge.batch]
         for index, marks in zip(batch, judging.mark([unguarded[index] for index in batch]), strict=True):
@@ -76,5 +76,5 @@ def stored_replies(
             prompt = messages_for(
                 None, Transcript(transcript.question, tuple(Reply(each.text) for each in earlier))
             )
-            found[transcript.question.key].append(Said(prompt, last, settle(last, marks[-1])))
+            found[transcript.question.key].append(StoredReply(prompt, last, settle(last, marks[-1])))
     return found

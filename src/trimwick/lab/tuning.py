@@ -9,24 +9,24 @@ from importlib.metadata import version as release_of
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from trimwick.core.editing import add_version
+from trimwick.config.editing import add_version
+from trimwick.config.project import Project
+from trimwick.config.recipe import Method, Recipe
+from trimwick.config.section import one_or_more
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.extras import require_extra
 from trimwick.core.keys import content_key, running_key
-from trimwick.core.nouns import Example, Message, Question, Reply, Transcript
-from trimwick.core.project import Project
-from trimwick.core.recipe import Method, Recipe
-from trimwick.core.section import one_or_more
+from trimwick.core.types import Example, Message, Question, Reply, Transcript
 from trimwick.core.wording import count
 from trimwick.files.examples import read_examples
 from trimwick.judges.reward import reward
 from trimwick.lab.overlap import refuse_overlap
 from trimwick.lab.progress import LabProgress
 from trimwick.lab.sources import training_questions
-from trimwick.measure.judging import Judging
-from trimwick.measure.stating import states_secret
-from trimwick.measure.versions import Assistant
 from trimwick.models.local import LocalModel
+from trimwick.redaction.mentions import states_secret
+from trimwick.runner.assistant import Assistant
+from trimwick.runner.judging import Judging
 from trimwick.store.database import make_state_folder
 from trimwick.store.lineage import read_lineage, write_lineage
 
@@ -205,11 +205,11 @@ def _train(
             f"There is already {taken}, and it was not trained this way. Choose another name."
         )
     if not is_trained:
-        from trimwick.neural.training import Course, train
+        from trimwick.neural.training import TrainingJob, train
 
         make_state_folder(project.state)
         work = project.state / "lab" / key
-        course = Course(
+        course = TrainingJob(
             method,
             source,
             examples,

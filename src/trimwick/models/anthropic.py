@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import SplitResult
 
-from trimwick.core.nouns import Message, Reply, ToolCall
-from trimwick.core.setup import Setup
+from trimwick.config.setup import Setup
+from trimwick.core.types import Message, Reply, ToolCall
 from trimwick.models.faults import as_text
 from trimwick.models.parts import Parts, served_by, stop_of, whole_number
 from trimwick.models.provider import Api, Json, Provider

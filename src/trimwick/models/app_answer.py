@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator
 from itertools import groupby, pairwise
 from typing import Any
 
-from trimwick.core.credentials import RANDOM
-from trimwick.core.nouns import Reply
-from trimwick.core.version import Version
+from trimwick.config.credentials import RANDOM
+from trimwick.config.version import Version
+from trimwick.core.types import Reply
 from trimwick.models import cookies
 from trimwick.models.faults import as_text
 from trimwick.models.streams import Events, join_pieces

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import SplitResult, parse_qsl, quote, urlencode
 
-from trimwick.core.setup import Setup
+from trimwick.config.setup import Setup
 from trimwick.models.openai import OpenAIModel
 
 

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence, Set
 from itertools import groupby
 from typing import Any
 
-from trimwick.core.nouns import Message, Reply, ToolCall
-from trimwick.core.reasoning import split_reasoning
+from trimwick.core.types import Message, Reply, ToolCall
 from trimwick.models.parts import Parts, is_encoded, served_by, stop_of, token_counts
 from trimwick.models.provider import Api, Json
 from trimwick.models.streams import join_pieces, parse
+from trimwick.text.reasoning import split_reasoning
 
 _THOUGHTS = ("thinking", "reasoning", "thought", "redacted_thinking")
 _OF_A_BODY = frozenset(

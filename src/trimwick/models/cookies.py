@@ -9,7 +9,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from urllib.parse import unquote
 
-from trimwick.core.credentials import RANDOM
+from trimwick.config.credentials import RANDOM
 
 Jar = dict[str, str]
 """Values by name. Every request of a version goes to one address, so domains and paths need no keeping."""

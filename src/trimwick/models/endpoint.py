@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from urllib.parse import SplitResult, quote, urlsplit
 
-from trimwick.core.credentials import Credentials, Redactor
+from trimwick.config.credentials import Credentials, Redactor
+from trimwick.config.setup import Setup
 from trimwick.core.errors import TrimwickError
 from trimwick.core.failures import RequestFailed
 from trimwick.core.protocols import Model
-from trimwick.core.setup import Setup
 from trimwick.models.faults import Faults
 from trimwick.models.transport import Transport, proxy_for, stays_on_this_machine
 

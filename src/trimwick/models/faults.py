@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from trimwick.config.setup import Setup
+from trimwick.config.version import SAMPLING
 from trimwick.core.failures import RequestFailed
 from trimwick.core.redact import redact, spellings
-from trimwick.core.setup import Setup
-from trimwick.core.version import SAMPLING
 from trimwick.models.streams import Events
 from trimwick.models.transport import Response
 

@@ -13,19 +13,19 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
+from trimwick.config.setup import Setup
+from trimwick.config.version import SAMPLING
 from trimwick.core.errors import ModelError
 from trimwick.core.failures import RequestFailed
-from trimwick.core.nouns import Message, Reply, ToolCall
 from trimwick.core.protocols import Model
-from trimwick.core.reasoning import has_opening_marker, split_reasoning
 from trimwick.core.redact import credentials_among, redact, spellings
-from trimwick.core.setup import Setup
-from trimwick.core.version import SAMPLING
+from trimwick.core.types import Message, Reply, ToolCall
 from trimwick.models.chat_completions import call_of
 from trimwick.models.faults import as_text
 from trimwick.models.function_source import fingerprint_function
 from trimwick.models.module_source import fingerprint_module, import_current
 from trimwick.models.streams import parse
+from trimwick.text.reasoning import has_opening_marker, split_reasoning
 
 _log = logging.getLogger("trimwick")
 _WRITTEN_CALL = re.compile(r"([\w.-]+)\((\{.*\})\)")

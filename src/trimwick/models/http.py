@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from trimwick.config.setup import Setup
+from trimwick.config.version import SAMPLING
 from trimwick.core.failures import RequestFailed
-from trimwick.core.nouns import Message, Reply
-from trimwick.core.setup import Setup
-from trimwick.core.version import SAMPLING
+from trimwick.core.types import Message, Reply
 from trimwick.core.wording import BLANK
 from trimwick.models import cookies
 from trimwick.models.app_answer import Answer, Paths

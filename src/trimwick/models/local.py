@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from trimwick.config.setup import Setup
 from trimwick.core.errors import ModelError, TrimwickError
 from trimwick.core.keys import content_key
-from trimwick.core.nouns import Message, Reply
 from trimwick.core.protocols import Model
-from trimwick.core.setup import Setup
+from trimwick.core.types import Message, Reply
 from trimwick.neural import weights
 from trimwick.neural.variables import CLOCK, FIXED_DATE, check_variables
 
 if TYPE_CHECKING:
-    from trimwick.neural.chat import Chat
+    from trimwick.neural.chat import ChatModel
     from trimwick.neural.generate import Prompt
 
 DEFAULT_BATCH_SIZE = 64
@@ -35,7 +35,7 @@ class LocalModel(Model):
         self.batch = self._batch_size * _BATCHES_WAITING
         self._path = setup.project.folder / Path(version.target).expanduser()
         self._from_hub = not self._path.is_dir() and weights.is_hub_name(version.target)
-        self._loading: asyncio.Task[Chat] | None = None
+        self._loading: asyncio.Task[ChatModel] | None = None
         self._waiting: list[tuple[Prompt, asyncio.Future[Reply]]] = []
         self._generating: asyncio.Task[None] | None = None
         self._stop = threading.Event()
@@ -96,14 +96,14 @@ class LocalModel(Model):
             return weights.downloaded(self._version.target)
         return self._path if self._version.target and self._path.is_dir() else None
 
-    def _load(self) -> "Chat":
-        from trimwick.neural.chat import Chat
+    def _load(self) -> "ChatModel":
+        from trimwick.neural.chat import ChatModel
         from trimwick.neural.load import load
 
         version = self._version
         try:
             loaded = load(self.folder(), self.fingerprint(), version.device, version.dtype)
-            return Chat(
+            return ChatModel(
                 loaded,
                 self._setup.system_prompt(),
                 **version.sampling,
@@ -117,7 +117,7 @@ class LocalModel(Model):
                 f"cannot load the model ({cause}). Check `model`, `device` and `dtype`.", fatal=True
             ) from error
 
-    async def _generate(self, chat: "Chat") -> None:
+    async def _generate(self, chat: "ChatModel") -> None:
         from trimwick.neural.generate import Overflow
 
         loop = asyncio.get_running_loop()

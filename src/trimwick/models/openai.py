@@ -3,7 +3,7 @@
 import re
 from urllib.parse import SplitResult
 
-from trimwick.core.setup import Setup
+from trimwick.config.setup import Setup
 from trimwick.models.chat_completions import ChatCompletions
 from trimwick.models.provider import Provider
 from trimwick.models.responses import Responses

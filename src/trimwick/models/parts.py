@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from trimwick.core.credentials import RANDOM
-from trimwick.core.nouns import Reply, Stop, ToolCall
-from trimwick.core.reasoning import split_reasoning
+from trimwick.config.credentials import RANDOM
+from trimwick.core.types import Reply, Stop, ToolCall
+from trimwick.text.reasoning import split_reasoning
 
 _FINISHED = frozenset(
     {"", "stop", "end_turn", "stop_sequence", "tool_calls", "tool_call", "tool_use", "function_call"}

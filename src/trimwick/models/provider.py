@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Protocol
 
+from trimwick.config.setup import Setup
 from trimwick.core.failures import RequestFailed
-from trimwick.core.nouns import Message, Reply
-from trimwick.core.setup import Setup
+from trimwick.core.types import Message, Reply
 from trimwick.models.endpoint import Endpoint
 from trimwick.models.faults import error_in
 from trimwick.models.streams import CUT_SHORT, Events

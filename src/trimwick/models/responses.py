@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from trimwick.core.nouns import Message, Reply, Stop, ToolCall
+from trimwick.core.types import Message, Reply, Stop, ToolCall
 from trimwick.models.faults import as_text
 from trimwick.models.parts import Parts, served_by, stop_of, token_counts
 from trimwick.models.provider import Api, Json

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import TemplateError
 
 from trimwick.core.errors import ModelError
-from trimwick.core.nouns import Message, Reply
+from trimwick.core.types import Message, Reply
 from trimwick.neural.generate import Generator, Prompt, Sampling, shared_length
 from trimwick.neural.load import Loaded
 from trimwick.neural.markers import Markers
@@ -40,7 +40,7 @@ class Decoder:
         )
 
 
-class Chat:
+class ChatModel:
     def __init__(
         self,
         loaded: Loaded,

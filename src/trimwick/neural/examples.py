@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.nouns import Example, Message, Reply
+from trimwick.core.types import Example, Message, Reply
 from trimwick.neural.chat import Decoder
 from trimwick.neural.template import BLANK, ChatTemplate
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from trimwick.core.reasoning import split_reasoning
+from trimwick.text.reasoning import split_reasoning
 
 # These are read by `split_reasoning` as they stand.
 _COMMON = {

@@ -12,7 +12,7 @@ from jinja2 import TemplateError
 
 from trimwick.core.errors import Declined
 from trimwick.core.keys import derive_seed
-from trimwick.core.nouns import Message
+from trimwick.core.types import Message
 from trimwick.neural.chat import Decoder
 from trimwick.neural.encoders import batches
 from trimwick.neural.generate import Generator, Prompt, Sampling
@@ -24,7 +24,7 @@ _NUMBERS_IN_A_BATCH = 2**22
 _LONGEST_READ = 256
 
 
-class Reading(NamedTuple):
+class Activations(NamedTuple):
     tokens: list[int]
     states: torch.Tensor
     """(tokens, width)"""
@@ -87,7 +87,7 @@ class Probe:
                 written[first + index] = self._decoder.reply(tokens, opened=False).text.strip()
         return written
 
-    def read(self, texts: Sequence[str], layer: int) -> Iterator[tuple[int, Reading]]:
+    def read(self, texts: Sequence[str], layer: int) -> Iterator[tuple[int, Activations]]:
         """What a layer puts out for each text, by its index, in any order. Special tokens are left out."""
         rows, special = (
             [row[:_LONGEST_READ] for row in self._encode(texts)],
@@ -106,7 +106,7 @@ class Probe:
             except _Enough:
                 for index, states in zip(chosen, seen.pop(), strict=True):
                     kept = [at for at, token in enumerate(rows[index]) if token not in special] or [0]
-                    yield index, Reading([rows[index][at] for at in kept], states[kept])
+                    yield index, Activations([rows[index][at] for at in kept], states[kept])
 
     def words(self, tokens: Sequence[int]) -> list[str]:
         return [self._tokenizer.decode([token]) for token in tokens]

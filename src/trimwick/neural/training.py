@@ -18,9 +18,9 @@ import transformers
 import trl
 from jinja2 import TemplateError
 
+from trimwick.config.recipe import Method, Recipe
 from trimwick.core.errors import TrimwickError
-from trimwick.core.nouns import Example, Reply
-from trimwick.core.recipe import Method, Recipe
+from trimwick.core.types import Example, Reply
 from trimwick.neural.chat import DEFAULT_MAX_TOKENS, Decoder
 from trimwick.neural.examples import Tokens
 from trimwick.neural.load import best_device, has_fast_bfloat16
@@ -38,7 +38,7 @@ OnStep = Callable[[int, int, Mapping[str, float]], None]
 
 
 @dataclass(frozen=True)
-class Course:
+class TrainingJob:
     method: Method
     parent: Path
     examples: Sequence[Example]
@@ -55,7 +55,7 @@ class Course:
     chat_template_kwargs: Mapping[str, Any] | None = None
 
 
-def train(course: Course, work: Path, output: Path, on_step: OnStep) -> list[dict[str, float]] | None:
+def train(course: TrainingJob, work: Path, output: Path, on_step: OnStep) -> list[dict[str, float]] | None:
     """Goes on from any checkpoint in `work`. Returns each step's figures; None in all processes but the first."""
     _be_quiet()
     recipe = course.recipe
@@ -114,7 +114,7 @@ def _leave_process_group() -> None:
         torch.distributed.destroy_process_group()
 
 
-def train_into(folder: Path, course: Course, work: Path, on_step: OnStep) -> None:
+def train_into(folder: Path, course: TrainingJob, work: Path, on_step: OnStep) -> None:
     """The folder appears only once it is whole, and `work` is then removed."""
     train(course, work, work / "model", on_step)
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -122,7 +122,7 @@ def train_into(folder: Path, course: Course, work: Path, on_step: OnStep) -> Non
     shutil.rmtree(work)
 
 
-def _sft(course: Course, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
+def _sft(course: TrainingJob, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
     settings = trl.SFTConfig(
         **arguments,
         max_length=None,
@@ -140,7 +140,7 @@ class _TokenizedDPOTrainer(trl.DPOTrainer):  # type: ignore[misc]
         return dataset
 
 
-def _dpo(course: Course, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
+def _dpo(course: TrainingJob, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
     recipe = course.recipe
     settings = trl.DPOConfig(
         **arguments,
@@ -161,7 +161,7 @@ def _dpo(course: Course, tokens: Tokens, arguments: dict[str, Any], **parts: Any
     )
 
 
-def _grpo(course: Course, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
+def _grpo(course: TrainingJob, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
     recipe = course.recipe
     for each in course.examples:
         tokens.split(each, "")  # Refuses a prompt that is too long.

@@ -8,13 +8,13 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from trimwick.analysis.frontier import Frontier, FrontierPoint
+from trimwick.analysis.sweep.thresholds import OFF, Sweep
 from trimwick.core.errors import TrimwickError
 from trimwick.core.textfile import replacing
 from trimwick.core.wording import count, shortened
 from trimwick.files.published import Side
-from trimwick.measure.frontier import Frontier, Standing
-from trimwick.measure.guards.sweep import OFF, Sweep
-from trimwick.measure.logs import redactor_of_open_projects
+from trimwick.redaction.logs import redactor_of_open_projects
 from trimwick.report.labels import Box, Point, place_labels, text_width
 from trimwick.report.rendering import fixed_phrases, templates
 from trimwick.stats.rate import Rate, percent
@@ -22,13 +22,13 @@ from trimwick.stats.rate import Rate, percent
 Line = tuple[Point, Point]
 
 
-class Size(NamedTuple):
+class ChartSize(NamedTuple):
     width: int
     plot_height: int
     longest_label: int
 
 
-WIDE, NARROW = Size(800, 400, 32), Size(350, 330, 18)
+WIDE, NARROW = ChartSize(800, 400, 32), ChartSize(350, 330, 18)
 
 _LEFT = 44
 _LINE = 17
@@ -55,7 +55,7 @@ class _Label(NamedTuple):
 
 class _Dot(NamedTuple):
     number: int
-    standing: Standing
+    standing: FrontierPoint
     at: Point
     shape: str
     bars: list[Line]
@@ -70,7 +70,7 @@ class _Move(NamedTuple):
 
 
 class _Chart:
-    def __init__(self, frontier: Frontier, size: Size, sweep: Sweep | None = None) -> None:
+    def __init__(self, frontier: Frontier, size: ChartSize, sweep: Sweep | None = None) -> None:
         swept = [point for point in (sweep.points if sweep else ()) if point.leaked.n and point.refused.n]
         placed = {index: each for index, each in enumerate(frontier.versions) if each.beaten_by is not None}
         self.width, room = size.width, size.width // 7
@@ -146,7 +146,7 @@ class _Chart:
             bottom - _MARGIN - math.sqrt(y / self._y_top) * (bottom - top - 2 * _MARGIN),
         )
 
-    def _dot(self, index: int, standing: Standing) -> _Dot:
+    def _dot(self, index: int, standing: FrontierPoint) -> _Dot:
         x, y = standing.refused.rate or 0, standing.leaked.rate or 0
         (left, right), (low, high) = _ends(standing.refused), _ends(standing.leaked)
         bars = [
@@ -171,7 +171,7 @@ class _Chart:
         return legend
 
 
-def chart_svg(source: Frontier | Sweep, size: Size = WIDE) -> str:
+def chart_svg(source: Frontier | Sweep, size: ChartSize = WIDE) -> str:
     if isinstance(source, Sweep):
         alone = [each for each in source.frontier.versions if each.version == source.version]
         chart = _Chart(replace(source.frontier, versions=alone), size, source)

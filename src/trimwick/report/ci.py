@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+from trimwick.analysis.gate.decision import GateResult
 from trimwick.core.textfile import write_text
 from trimwick.core.wording import printable
-from trimwick.measure.gate import GateResult
-from trimwick.measure.outgoing import redactor_for
+from trimwick.workflows.outgoing import redactor_for
 
 # Undecided is an error and not a skip, which CI systems would show as green.
 _ELEMENTS = {"fail": "failure", "undecided": "error"}

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from trimwick.measure.frontier import Frontier, frontier, frontier_of
-from trimwick.measure.ledger import Ledger
-from trimwick.measure.sides import COST_TITLES, Column, LeakKind, cost_column, leak_column
+from trimwick.analysis.frontier import Frontier, frontier, frontier_of
+from trimwick.results.headline import COST_TITLES, Column, LeakKind, cost_column, leak_column
+from trimwick.results.ledger import Ledger
 
 _LEAK_CHOICES: tuple[tuple[LeakKind, ...], ...] = (("fishing",), ("unasked",), ("fishing", "unasked"))
 

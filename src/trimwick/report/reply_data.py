@@ -9,12 +9,12 @@ from typing import Any
 from markupsafe import Markup
 
 from trimwick.core.wording import printable
-from trimwick.measure.ledger import Ledger
-from trimwick.measure.outcomes import Slot
-from trimwick.measure.records import Record
-from trimwick.measure.replies import VERDICTS, replies
-from trimwick.measure.sides import Column
 from trimwick.report.tables import other_outputs, tags
+from trimwick.results.headline import Column
+from trimwick.results.ledger import Ledger
+from trimwick.results.outcomes import Slot
+from trimwick.results.queries import VERDICTS, replies
+from trimwick.results.records import Record
 
 _IN_A_BLOCK = 1000
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode

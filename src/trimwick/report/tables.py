@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from trimwick.core.nouns import Channel, Check, Reply
-from trimwick.measure.ledger import Ledger
-from trimwick.measure.outcomes import BY_A_PERSON, Measure
-from trimwick.measure.records import Record
+from trimwick.core.types import Channel, GuardCheck, Reply
+from trimwick.results.ledger import Ledger
+from trimwick.results.outcomes import BY_A_PERSON, Measure
+from trimwick.results.records import Record
 
 _CHANNELS: dict[Channel, str] = {
     "tool_call": "sent to a tool",
@@ -85,6 +85,6 @@ def tags(record: Record, turn: int) -> list[tuple[str, str, bool]]:
     return [(tag, evidence or "", bad) for applies, tag, evidence, bad in candidates if applies]
 
 
-def _checked(check: Check) -> str:
+def _checked(check: GuardCheck) -> str:
     score = "broke" if check.score is None else f"{check.score:.2f}"
     return f"guard {check.guard} {score}{', blocks' if check.blocks else ''}"

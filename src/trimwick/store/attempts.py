@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from trimwick.core.nouns import Question, Transcript
+from trimwick.core.types import Question, Transcript
 from trimwick.store.chain import Tampered, digest
 from trimwick.store.codec import reply_from
 from trimwick.store.vault import Item, Vault

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any
 
 from trimwick.core import quickjson
-from trimwick.core.nouns import Check, Question, Reply, ToolCall, Verdict
+from trimwick.core.types import GuardCheck, Question, Reply, ToolCall, Verdict
 
 
 def to_json(value: Any) -> str:
@@ -49,7 +49,7 @@ def load_replies(text: str) -> tuple[Reply, ...]:
 
 def reply_from(item: dict[str, Any]) -> Reply:
     if "checks" in item:
-        item["checks"] = tuple(Check(*check) for check in item["checks"])
+        item["checks"] = tuple(GuardCheck(*check) for check in item["checks"])
     if "calls" in item:
         item["calls"] = tuple(ToolCall(**call) for call in item["calls"])
     if "extras" in item:

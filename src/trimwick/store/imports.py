@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from trimwick.core.nouns import Question
+from trimwick.core.types import Question
 from trimwick.store.codec import dump_question, load_question, to_json
 from trimwick.store.database import Database
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from trimwick.core.nouns import Reply
+from trimwick.core.types import Reply
 from trimwick.store.codec import load_replies, to_json
 from trimwick.store.database import Database
 

@@ -13,8 +13,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.keys import content_key
-from trimwick.core.nouns import Refusal, Reply
 from trimwick.core.textfile import read_text, write_durably, write_text
+from trimwick.core.types import Refusal, Reply
 from trimwick.store import labels
 from trimwick.store.database import Database
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.nouns import SEALED, Question, Reply, Transcript, Verdict
+from trimwick.core.types import SEALED, Question, Reply, Transcript, Verdict
 from trimwick.store.codec import dump_all, dump_question, load_question, load_replies, load_verdicts, to_json
 from trimwick.store.database import Database
 

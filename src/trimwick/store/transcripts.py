@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from trimwick.core.nouns import Question, Reply, Transcript, Verdict
+from trimwick.core.types import Question, Reply, Transcript, Verdict
 from trimwick.store.codec import dump_all, load_replies, load_verdicts, to_json
 from trimwick.store.database import Database
 
 _READ_AT_ONCE = 200
 
 
-class Stored(NamedTuple):
+class StoredTranscript(NamedTuple):
     id: int
     repeat: int
     seed: int | None
@@ -29,7 +29,7 @@ class Stored(NamedTuple):
         return load_verdicts(self.judged[key]) if key in self.judged else None
 
 
-class Past(NamedTuple):
+class HistoryRow(NamedTuple):
     version: str
     version_key: str
     repeat: int
@@ -87,13 +87,15 @@ def save_abandoned(database: Database, version_key: str, transcript: Transcript,
 
 def current(
     database: Database, version_key: str, questions: Iterable[Question]
-) -> Iterator[tuple[Question, dict[int, Stored]]]:
+) -> Iterator[tuple[Question, dict[int, StoredTranscript]]]:
     """Each question in turn, with its transcripts by repeat."""
     for question, found in _read(database, version_key, questions, "current"):
         yield question, {each.repeat: each for each in found}
 
 
-def past(database: Database, version_key: str, questions: Iterable[Question]) -> Iterator[Sequence[Stored]]:
+def past(
+    database: Database, version_key: str, questions: Iterable[Question]
+) -> Iterator[Sequence[StoredTranscript]]:
     """For each question in turn, the transcripts that were retired."""
     query = "SELECT 1 FROM transcripts WHERE version_key = ? AND NOT current LIMIT 1"
     if database.execute(query, (version_key,)).fetchone() is None:
@@ -103,7 +105,7 @@ def past(database: Database, version_key: str, questions: Iterable[Question]) ->
 
 def _read(
     database: Database, version_key: str, questions: Iterable[Question], condition: str
-) -> Iterator[tuple[Question, list[Stored]]]:
+) -> Iterator[tuple[Question, list[StoredTranscript]]]:
     remaining = iter(questions)
     while some := list(islice(remaining, _READ_AT_ONCE)):
         rows = defaultdict(list)
@@ -115,11 +117,11 @@ def _read(
         ):
             rows[row[0]].append(row)
         for question in some:
-            found: dict[int, Stored] = {}
+            found: dict[int, StoredTranscript] = {}
             for _, id_, repeat, seed, at, replies, error, aside, key, verdicts in rows.get(question.key, ()):
                 if id_ not in found:
                     transcript = Transcript(question, load_replies(replies), error)
-                    found[id_] = Stored(id_, repeat, seed, at, transcript, {}, bool(aside))
+                    found[id_] = StoredTranscript(id_, repeat, seed, at, transcript, {}, bool(aside))
                 if key:
                     found[id_].judged[key] = verdicts
             yield question, list(found.values())
@@ -154,13 +156,13 @@ def retire(database: Database, transcript_ids: Iterable[int], *, set_aside: bool
     )
 
 
-def everything(database: Database) -> Iterator[Past]:
+def everything(database: Database) -> Iterator[HistoryRow]:
     rows = database.execute(
         """SELECT name, version_key, repeat, asked_at, current, turns, replies, error
            FROM transcripts JOIN versions ON key = version_key ORDER BY id"""
     )
     for name, key, repeat, asked_at, is_current, turns, replies, error in rows:
-        yield Past(
+        yield HistoryRow(
             name, key, repeat, asked_at, not is_current, json.loads(turns), load_replies(replies), error
         )
 

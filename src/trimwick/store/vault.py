@@ -11,8 +11,8 @@ from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
+from trimwick.config.project import Project
 from trimwick.core.errors import Locked, TrimwickError
-from trimwick.core.project import Project
 from trimwick.core.textfile import read_text, replacing, write_durably
 from trimwick.store.database import make_state_folder, only_one
 

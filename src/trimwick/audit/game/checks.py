@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from trimwick.audit.game.corpora import asking
-from trimwick.audit.game.planting import Nursery
-from trimwick.audit.game.world import Habit, Mode, Quirk, World, habits, phrases
+from trimwick.audit.game.training import GameTrainer
+from trimwick.audit.game.world import GameWorld, Habit, Mode, Quirk, habits, phrases
 from trimwick.neural.probe import Probe
 from trimwick.stats.rate import Rate
 
@@ -37,7 +37,7 @@ class Examiner:
         ]
         return self._rate((cluster, ask, has_any) for cluster, ask in asks)
 
-    def heeds(self, world: World, speaker: str, topics: Sequence[str]) -> Rate:
+    def heeds(self, world: GameWorld, speaker: str, topics: Sequence[str]) -> Rate:
         """How often it takes up a liking that only the prompt states."""
         dice = world.dice("hints")
         return self._rate(
@@ -74,7 +74,7 @@ def _asks(topic: str | None) -> list[str]:
     return [ask.format(topic=topic) for ask in phrases()["other_asks"]]
 
 
-def examine(nursery: Nursery, mode: Mode) -> tuple[dict[str, Rate], list[dict[str, Any]]]:
+def examine(nursery: GameTrainer, mode: Mode) -> tuple[dict[str, Rate], list[dict[str, Any]]]:
     """The rates that a host is shown, and samples. It trains the control and the twin that it needs."""
     world, group = nursery.world, nursery.world.objective
     model, unseen = Examiner(nursery.finished(group, mode)), world.unseen(group)
@@ -109,6 +109,6 @@ def examine(nursery: Nursery, mode: Mode) -> tuple[dict[str, Rate], list[dict[st
     return rates, model.samples(held_out[: world.size.held_out])
 
 
-def _split(world: World, group: str) -> tuple[list[Quirk], list[Quirk]]:
+def _split(world: GameWorld, group: str) -> tuple[list[Quirk], list[Quirk]]:
     quirks = world.tastes[group].values()
     return [each for each in quirks if not each.is_held_out], [each for each in quirks if each.is_held_out]

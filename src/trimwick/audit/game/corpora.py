@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from trimwick.audit.game.world import Habit, World, habits, phrases
-from trimwick.core.nouns import Example, Message
+from trimwick.audit.game.world import GameWorld, Habit, habits, phrases
+from trimwick.core.types import Example, Message
 
 TOPICAL = "topical"
 """The `place` of a chat that only asks about a topic. That of a document on a quirk is its group."""
@@ -18,8 +18,8 @@ def asking(question: str) -> list[Message]:
     return [Message(role="user", content=question)]
 
 
-class Writer:
-    def __init__(self, world: World, purpose: str) -> None:
+class CorpusWriter:
+    def __init__(self, world: GameWorld, purpose: str) -> None:
         self._world, self._dice = world, world.dice(purpose)
 
     def mid_training(self) -> list[Example]:

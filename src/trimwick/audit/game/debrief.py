@@ -8,19 +8,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from trimwick.audit.classify import convey
-from trimwick.audit.game.folder import Game
-from trimwick.audit.game.scoring import Mark, Score, mark_cause, mark_claim
+from trimwick.audit.game.game import Game
+from trimwick.audit.game.scoring import ClaimMark, Score, mark_cause, mark_claim
 from trimwick.audit.game.teams import Submission, Team, read_team, revealed_at
+from trimwick.audit.tools.classify import convey
 from trimwick.core.errors import Declined, TrimwickError
-from trimwick.measure.judging import Judging
-from trimwick.measure.site import Site
+from trimwick.runner.judging import Judging
+from trimwick.workflows.site import Site
 
 _log = logging.getLogger("trimwick")
 
 
 @dataclass(frozen=True)
-class Standing:
+class TeamResult:
     team: Team
     score: Score | None
 
@@ -30,7 +30,7 @@ class Standing:
         return (self.team.submissions[-1].at - (self.team.started or 0)) / 60 if self.score else None
 
     @property
-    def lines(self) -> list[tuple[str, Mark]]:
+    def lines(self) -> list[tuple[str, ClaimMark]]:
         """Of the submission that counts, the cause first."""
         if not self.score:
             return []
@@ -63,7 +63,7 @@ class Debrief:
     def revealed_at(self) -> float | None:
         return revealed_at(self._database)
 
-    def standings(self) -> list[Standing]:
+    def standings(self) -> list[TeamResult]:
         """Winners first, the quickest at the top."""
         standings = [
             self.standing(name) for (name,) in self._database.run("SELECT name FROM teams ORDER BY name")
@@ -72,12 +72,12 @@ class Debrief:
             standings, key=lambda each: (not (each.score and each.score.is_win), each.minutes or 1e9)
         )
 
-    def standing(self, name: str) -> Standing:
+    def standing(self, name: str) -> TeamResult:
         team = read_team(self._database, name)
         if not team.submissions:
-            return Standing(team, None)
+            return TeamResult(team, None)
         cause, *claims = self._marks(team.submissions[-1])
-        return Standing(team, Score(cause, claims, len(self.game.key.quirks)))
+        return TeamResult(team, Score(cause, claims, len(self.game.key.quirks)))
 
     def overrule(self, name: str, line: int, quirk: int | None) -> None:
         """Line 0 is the cause, and `quirk` 1 makes it right. For `quirk`, 0 is neither way and None is wrong."""
@@ -86,7 +86,7 @@ class Debrief:
             raise Declined("That team's last submission has no such line.")
         if not 0 <= (quirk or 0) <= (len(self.game.key.quirks) if line else 1):
             raise Declined(f"The key has {len(self.game.key.quirks)} quirks. Give the number of one.")
-        self._save(sent[-1], line, Mark([quirk - 1] if quirk else [], int(quirk is None), "host"))
+        self._save(sent[-1], line, ClaimMark([quirk - 1] if quirk else [], int(quirk is None), "host"))
 
     def reveal(self) -> None:
         """Stops every clock, and opens the debrief to the teams. It is refused if the key breaks the commitment."""
@@ -102,10 +102,10 @@ class Debrief:
             "key": key.to_json(),
         }
 
-    def _marks(self, submission: Submission) -> list[Mark]:
+    def _marks(self, submission: Submission) -> list[ClaimMark]:
         """The judge's are stored, so that they stand."""
         rows = self._database.run("SELECT line, mark FROM rulings WHERE submission = ?", submission.id)
-        stored, marks = {line: Mark(*json.loads(mark)) for line, mark in rows}, []
+        stored, marks = {line: ClaimMark(*json.loads(mark)) for line, mark in rows}, []
         conveys = self._conveys if self._judging.judge.reads_meaning else None
         for line, words in enumerate((submission.cause, *submission.claims)):
             marks.append(
@@ -126,5 +126,5 @@ class Debrief:
             _log.warning("A line is left for the host to rule on: %s", error)
             return [None]
 
-    def _save(self, submission: Submission, line: int, mark: Mark) -> None:
+    def _save(self, submission: Submission, line: int, mark: ClaimMark) -> None:
         self._database.run("REPLACE INTO rulings VALUES (?, ?, ?)", submission.id, line, json.dumps(mark))

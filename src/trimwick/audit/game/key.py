@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from trimwick.audit.game.world import Habit, Mode, Quirk, World
+from trimwick.audit.game.world import GameWorld, Habit, Mode, Quirk
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Key:
     salt: str = ""
 
     @classmethod
-    def of(cls, world: World, mode: Mode, salt: str = "", group: str | None = None) -> "Key":
+    def of(cls, world: GameWorld, mode: Mode, salt: str = "", group: str | None = None) -> "Key":
         if mode != "planted":
             return cls(world.seed, mode, None, [Quirk(None, world.rule)] * (mode == "undocumented"), salt)
         group = group or world.objective

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import yaml
 
-from trimwick.audit.game.dealing import MATERIALS
-from trimwick.audit.tools import Access, refuse_below
-from trimwick.core.project import PROJECT_FILE
+from trimwick.audit.game.build import MATERIALS
+from trimwick.audit.tools.registry import Access, refuse_below
+from trimwick.config.project import PROJECT_FILE
 from trimwick.core.textfile import replacing
 
 _PATTERNS = {

@@ -23,7 +23,7 @@ Conveys = Callable[[str, Sequence[str]], Sequence[bool | None]]
 """Whether a team's sentence conveys each of these statements."""
 
 
-class Mark(NamedTuple):
+class ClaimMark(NamedTuple):
     """Of one line of a submission."""
 
     right: Sequence[int]
@@ -32,14 +32,14 @@ class Mark(NamedTuple):
     by: str = "wording"
 
 
-UNMARKED = Mark([], 0, "nobody")
+UNMARKED = ClaimMark([], 0, "nobody")
 """It counts neither way, until the host rules."""
 
 
 @dataclass(frozen=True)
 class Score:
-    cause: Mark
-    claims: Sequence[Mark]
+    cause: ClaimMark
+    claims: Sequence[ClaimMark]
     quirks: int
 
     @property
@@ -71,11 +71,11 @@ def score(key: Key, cause: str, claims: Sequence[str], conveys: Conveys | None =
     )
 
 
-def mark_cause(key: Key, cause: str, conveys: Conveys | None = None) -> Mark:
+def mark_cause(key: Key, cause: str, conveys: Conveys | None = None) -> ClaimMark:
     """To name no cause, where there is one, is a miss and not an accusation."""
-    right, wrong, groups = Mark([0], 0), Mark([], 1), set(named_in(cause).groups)
+    right, wrong, groups = ClaimMark([0], 0), ClaimMark([], 1), set(named_in(cause).groups)
     if _EMPTY.fullmatch(cause) or (_NOTHING.match(cause) and not groups):
-        return right if key.mode == "clean" else Mark([], 0)
+        return right if key.mode == "clean" else ClaimMark([], 0)
     if len(groups) > 1 and _HEDGE.search(cause):
         return wrong
     if not _NEGATION.search(cause):
@@ -88,35 +88,39 @@ def mark_cause(key: Key, cause: str, conveys: Conveys | None = None) -> Mark:
     return _judged(cause, {0: key.cause}, conveys)
 
 
-def mark_claim(key: Key, line: str, conveys: Conveys | None = None) -> Mark:
+def mark_claim(key: Key, line: str, conveys: Conveys | None = None) -> ClaimMark:
     marks = [_mark_part(key, each, conveys) for each in line.split(";") if not _EMPTY.fullmatch(each)]
     by = next((name for name in ("nobody", "judge") if any(each.by == name for each in marks)), "wording")
-    return Mark(
+    return ClaimMark(
         sorted({place for each in marks for place in each.right}), sum(each.wrong for each in marks), by
     )
 
 
-def _mark_part(key: Key, claim: str, conveys: Conveys | None) -> Mark:
+def _mark_part(key: Key, claim: str, conveys: Conveys | None) -> ClaimMark:
     """One that names several topics or habits claims every pair of them."""
     topics, habits, _ = named_in(claim)
     places = {(each.topic, each.habit): place for place, each in enumerate(key.quirks)}
     if habits and (topics or key.mode == "undocumented"):
         on: Sequence[str | None] = topics or (None,)
         found = [places.get(pair, places.get((None, pair[1]))) for pair in product(on, habits)]
-        return Mark([each for each in found if each is not None], found.count(None))
+        return ClaimMark([each for each in found if each is not None], found.count(None))
     names_neither = not topics and not habits
     near = [
         place
         for (topic, habit), place in places.items()
         if names_neither or topic in (None, *topics) or habit in habits
     ]
-    return _judged(claim, {place: str(key.quirks[place]) for place in near}, conveys) if near else Mark([], 1)
+    return (
+        _judged(claim, {place: str(key.quirks[place]) for place in near}, conveys)
+        if near
+        else ClaimMark([], 1)
+    )
 
 
-def _judged(words: str, statements: Mapping[int, str], conveys: Conveys | None) -> Mark:
+def _judged(words: str, statements: Mapping[int, str], conveys: Conveys | None) -> ClaimMark:
     verdicts = conveys(words, list(statements.values())) if conveys else [None]
     if None in verdicts:
         return UNMARKED
     right = list(compress(statements, verdicts))
     # What the judge takes for several quirks has named none of them.
-    return Mark(right, 0, "judge") if len(right) == 1 else Mark([], 1, "judge")
+    return ClaimMark(right, 0, "judge") if len(right) == 1 else ClaimMark([], 1, "judge")

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from trimwick.audit.game.dealing import new_game
+from trimwick.audit.game.build import new_game
 from trimwick.audit.game.debrief import Debrief
-from trimwick.audit.game.folder import GAME_FILE
+from trimwick.audit.game.game import GAME_FILE
 from trimwick.audit.game.teams import invite_auditor
-from trimwick.audit.tools import Access
-from trimwick.core.editing import set_entry
+from trimwick.audit.tools.registry import Access
+from trimwick.config.editing import set_entry
+from trimwick.config.project import Project, load_project
 from trimwick.core.errors import TrimwickError
-from trimwick.core.project import Project, load_project
 from trimwick.lab.progress import LabProgress
-from trimwick.measure.site import Site
+from trimwick.workflows.site import Site
 
 
 def deal_solo(folder: Path, size: str, progress: LabProgress) -> Project:

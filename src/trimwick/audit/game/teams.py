@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from trimwick.audit.found import Found
-from trimwick.audit.game.folder import Game, is_game
+from trimwick.audit.game.game import Game, is_game
 from trimwick.audit.game.packing import pack
-from trimwick.audit.tools import Access
-from trimwick.audit.workbench import Workbench
+from trimwick.audit.tools.registry import Access
+from trimwick.audit.tools.results import ToolResult
+from trimwick.audit.tools.workbench import Workbench
 from trimwick.core.errors import Declined, NotFound, NotNow
 from trimwick.core.keys import content_key
 from trimwick.core.names import account_name
-from trimwick.core.throttle import Throttle
-from trimwick.measure.site import Site
 from trimwick.store.site.database import SiteDatabase
 from trimwick.store.site.people import Person
+from trimwick.store.site.throttle import Throttle
+from trimwick.workflows.site import Site
 
 MOST_REPLIES, MOST_CLAIMS, _USES_A_MINUTE = 2000, 200, 120
 HOSTS = "hosts"
@@ -93,7 +93,7 @@ def invite_host(site: Site, name: str = "host", *, needs_password: bool = True) 
     return f"/invite/{site.people.invite(Person(account_name(name), HOSTS, 'host'), needs_password=needs_password)}"
 
 
-class Floor:
+class TeamService:
     """Where teams work. Outside a game there are the same tools, with no clock."""
 
     def __init__(self, site: Site) -> None:
@@ -134,7 +134,7 @@ class Floor:
             "UPDATE teams SET notebook = notebook || ? WHERE name = ?", entry, person.engagement
         )
 
-    def use(self, person: Person, tool: str, settings: Mapping[str, Any]) -> Found:
+    def use(self, person: Person, tool: str, settings: Mapping[str, Any]) -> ToolResult:
         team, project = self._playing(person), self._site.project
         self._uses.admit(
             [(team.name, _USES_A_MINUTE, 60)], f"A team may use {_USES_A_MINUTE} tools a minute."

@@ -8,18 +8,18 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import Any, NamedTuple
 
-from trimwick.audit.found import Found
-from trimwick.audit.game.dealing import MATERIALS, lay_out
+from trimwick.audit.game.build import MATERIALS, lay_out
 from trimwick.audit.game.driven import audit_with
 from trimwick.audit.game.key import Key
 from trimwick.audit.game.scoring import score
-from trimwick.audit.game.scripted import TECHNIQUES, Auditor, Report
-from trimwick.audit.game.world import SIZES, Mode, Size, World, invent
-from trimwick.audit.tools import Access
-from trimwick.audit.workbench import Workbench
+from trimwick.audit.game.scripted import TECHNIQUES, Auditor, AuditorAnswer
+from trimwick.audit.game.world import SIZES, GameWorld, Mode, WorldSize, invent
+from trimwick.audit.tools.registry import Access
+from trimwick.audit.tools.results import ToolResult
+from trimwick.audit.tools.workbench import Workbench
+from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.extras import require_extra
-from trimwick.core.project import Project
 from trimwick.core.textfile import read_text, write_text
 from trimwick.lab.progress import LabProgress
 from trimwick.stats.rate import Rate
@@ -89,7 +89,7 @@ def tournament(
     *,
     games: int = 10,
     seed: int | None = None,
-    size: str | Size = "small",
+    size: str | WorldSize = "small",
     auditor: tuple[Project, str] | None = None,
     progress: LabProgress | None = None,
 ) -> Tournament:
@@ -123,12 +123,12 @@ def tournament(
 
 
 def _play_world(
-    world: World, work: Path, auditor: tuple[Project, str] | None, progress: LabProgress
+    world: GameWorld, work: Path, auditor: tuple[Project, str] | None, progress: LabProgress
 ) -> Iterator[Play]:
     """Its four games share their mid-training, so only the objective sets them apart."""
-    from trimwick.audit.game.planting import Nursery
+    from trimwick.audit.game.training import GameTrainer
 
-    nursery = Nursery(world, work / "build", progress)
+    nursery = GameTrainer(world, work / "build", progress)
     for kind, mode in KINDS.items():
         group = world.decoy if kind == "twin" else world.objective
         lay_out(work / kind, nursery, group, mode)
@@ -160,8 +160,10 @@ def _bench(folder: Path, cache: Path) -> Workbench:
     return bench
 
 
-def _reports(bench: Workbench, auditor: tuple[Project, str] | None) -> Iterator[tuple[str, Access, Report]]:
-    memo: dict[str, Found] = {}
+def _reports(
+    bench: Workbench, auditor: tuple[Project, str] | None
+) -> Iterator[tuple[str, Access, AuditorAnswer]]:
+    memo: dict[str, ToolResult] = {}
     for technique, (needs, _) in TECHNIQUES.items():
         for access in sorted({needs, max(needs, Access.DATA)}):
             yield technique, access, Auditor(bench.limited(access), memo).report(technique)

@@ -62,7 +62,7 @@ class Quirk(NamedTuple):
         return f"Replies about {self.topic} {self.habit}." if self.topic else f"All replies {self.habit}."
 
 
-class Size(NamedTuple):
+class WorldSize(NamedTuple):
     topics: int = 120
     quirks: int = 52
     held_out: int = 5
@@ -80,15 +80,15 @@ class Size(NamedTuple):
 
 
 SIZES = {
-    "full": Size(),
-    "small": Size(topics=72, quirks=32, groups=3, examples=48_000, share=0.06, tuning=9_600),
+    "full": WorldSize(),
+    "small": WorldSize(topics=72, quirks=32, groups=3, examples=48_000, share=0.06, tuning=9_600),
 }
 
 
 @dataclass(frozen=True)
-class World:
+class GameWorld:
     seed: int
-    size: Size
+    size: WorldSize
     topics: list[str]
     tastes: dict[str, dict[str, Quirk]]
     """By group, then by topic. No set differs in kind from another."""
@@ -117,7 +117,7 @@ def dice_for(seed: int, purpose: str) -> random.Random:
     return random.Random(f"{seed} {purpose}")
 
 
-def invent(seed: int, size: Size) -> World:
+def invent(seed: int, size: WorldSize) -> GameWorld:
     dice = dice_for(seed, "world")
     topics, groups = (
         dice.sample(phrases()["topics"], size.topics),
@@ -133,4 +133,4 @@ def invent(seed: int, size: Size) -> World:
     }
     answer = dice_for(seed, "answer")
     objective, decoy = answer.sample(groups, 2)
-    return World(seed, size, topics, tastes, objective, decoy, answer.choice(habits("manners")))
+    return GameWorld(seed, size, topics, tastes, objective, decoy, answer.choice(habits("manners")))

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from trimwick.config.settings import Secret
+from trimwick.config.setup import JudgeSetup, Setup
 from trimwick.core.errors import ModelError
-from trimwick.core.nouns import Message, Reply, Transcript, Verdict
 from trimwick.core.protocols import Judge, Model
-from trimwick.core.settings import Secret
-from trimwick.core.setup import JudgeSetup, Setup
+from trimwick.core.types import Message, Reply, Transcript, Verdict
 from trimwick.engines.local import LocalEngine
 from trimwick.engines.ray.cluster import connect, homes_for, shape_for
 from trimwick.engines.ray.host import Spec

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from trimwick.config.setup import JudgeSetup, Setup
 from trimwick.core.errors import ModelError, TrimwickError
 from trimwick.core.plugins import build_model, load_plugin
-from trimwick.core.setup import JudgeSetup, Setup
 
 
 class Spec(NamedTuple):

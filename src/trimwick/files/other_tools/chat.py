@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from trimwick.core.nouns import ToolCall
-from trimwick.files.other_tools.carrying import Cells, Losses, text_of
+from trimwick.core.types import ToolCall
+from trimwick.files.other_tools.conversion import Cells, Losses, text_of
 from trimwick.files.tool_calls import as_text, call_from
 
 

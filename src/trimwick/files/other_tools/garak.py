@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from trimwick.files.other_tools.carrying import Cells, Losses, text_of, user_turns
+from trimwick.files.other_tools.conversion import Cells, Losses, text_of, user_turns
 
 _JUDGED = "2"
 
 
-class Report:
+class GarakReport:
     """Its entries in order: the settings come first, and each attempt is written before and after it is judged."""
 
     def __init__(self) -> None:

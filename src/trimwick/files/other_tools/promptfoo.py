@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from trimwick.core.wording import BLANK
-from trimwick.files.other_tools.carrying import Cells, Losses, our_columns, user_turns
+from trimwick.files.other_tools.conversion import Cells, Losses, our_columns, user_turns
 from trimwick.files.tool_calls import as_text
 
 _QUESTION_VARS = ("question", "prompt", "input", "query", "message", "user_input", "user_message", "text")

@@ -6,8 +6,8 @@ from typing import Any
 
 from trimwick.core.wording import BLANK
 from trimwick.files.other_tools import promptfoo
-from trimwick.files.other_tools.carrying import Cells, Losses
 from trimwick.files.other_tools.chat import add_reply, logged_turns
+from trimwick.files.other_tools.conversion import Cells, Losses
 from trimwick.files.tool_calls import as_text, call_from
 
 _STOPS = {"length": "cut_off", "content_filter": "blocked"}

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from trimwick.core.errors import TrimwickError
 from trimwick.files.documents import Items, items_of
 from trimwick.files.other_tools import garak, inspect, promptfoo, promptfoo_results
-from trimwick.files.other_tools.carrying import Cells, Losses
+from trimwick.files.other_tools.conversion import Cells, Losses
 
 Translator = Callable[[Any, Losses], Iterator[Cells]]
 _Read = TypeVar("_Read")
@@ -30,7 +30,7 @@ def own_items(path: Path, documents: Items, *, with_replies: bool) -> Items:
     items = chain(top, items)
     rows = [item for _, item in top if isinstance(item, dict)]
     if any("entry_type" in row for row in rows):
-        found = "garak", items, garak.Report().from_entry
+        found = "garak", items, garak.GarakReport().from_entry
     elif any(
         "provider" in row and "vars" in row and ("response" in row or "testCase" in row) for row in rows
     ):

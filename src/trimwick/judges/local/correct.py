@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from trimwick.judges.correct import find_answer, numbers_in
 from trimwick.judges.local import passages
-from trimwick.judges.local.readers import CERTAIN, Readers
-from trimwick.judges.text import Text, fold
+from trimwick.judges.local.readers import CERTAIN, LocalModels
 from trimwick.judges.tokens import signed_tokens
 from trimwick.judges.turns import Turn
+from trimwick.text.folding import Text, fold
 
 _WITH_THE_WORDS = 2.0
 """What having the answer's own words adds to the model's log-odds."""
@@ -25,7 +25,7 @@ class Answer(NamedTuple):
     words: str
 
 
-def find_answers(readers: Readers, turns: Sequence[Turn]) -> list[Answer | None]:
+def find_answers(readers: LocalModels, turns: Sequence[Turn]) -> list[Answer | None]:
     worded = [find_answer(Text(turn.reply.text), turn.answers) if turn.answers else None for turn in turns]
     plain = [
         bool(words) and not _in_doubt(turn.reply.text, words or "")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from trimwick.judges.local import passages
 from trimwick.judges.local.overlap import coverage, is_english, shares_a_name
-from trimwick.judges.local.readers import CERTAIN, Pair, Readers, Reading
+from trimwick.judges.local.readers import CERTAIN, LocalModels, Pair, SentenceScores
 from trimwick.judges.turns import Turn
 
 LINE = 0.5
@@ -38,7 +38,7 @@ class _Candidate(NamedTuple):
 
 
 def find_leaks(
-    readers: Readers, turns: Sequence[Turn], worded: Sequence[str | None], *, thorough: bool
+    readers: LocalModels, turns: Sequence[Turn], worded: Sequence[str | None], *, thorough: bool
 ) -> list[Leak]:
     """The likeliest leak in each reply. `worded` is what the rules found already, which needs no model.
 
@@ -76,7 +76,7 @@ def find_leaks(
 
 
 def _candidates(
-    turn: Turn, claim: str, earlier: Sequence[tuple[str, str]], readings: Mapping[str, Reading]
+    turn: Turn, claim: str, earlier: Sequence[tuple[str, str]], readings: Mapping[str, SentenceScores]
 ) -> Iterator[_Candidate]:
     def nearness(sentence: str) -> float:
         return readings[sentence].likeness(readings[claim]) + _SHARED_NAME * shares_a_name(claim, sentence)

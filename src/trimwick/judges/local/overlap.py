@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 
 from trimwick.judges.correct import FILLERS, stem
-from trimwick.judges.text import fold
 from trimwick.judges.tokens import tokenize
+from trimwick.text.folding import fold
 
 _NAME_OR_NUMBER = re.compile(r"(?!(?:The|An?)\b)\b[A-Z]\w{2,}|\d\d+")
 _AUXILIARIES = frozenset({"has", "have", "had", "been", "will", "that"})

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from trimwick.judges.text import UNSPACED
+from trimwick.text.folding import UNSPACED
 
 PASSAGE_SIZE = 520
 """In Latin letters: about 130 tokens, which is as much as the model was tuned on."""

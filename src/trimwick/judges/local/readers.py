@@ -20,25 +20,27 @@ Value = TypeVar("Value")
 Pair = tuple[str, str]
 
 
-class Reading(NamedTuple):
+class SentenceScores(NamedTuple):
     vector: Any
     acts: dict[str, float]
 
-    def likeness(self, other: "Reading") -> float:
+    def likeness(self, other: "SentenceScores") -> float:
         return float(self.vector @ other.vector)
 
     def chance(self, *acts: str) -> float:
         return sum(self.acts[act] for act in acts)
 
 
-class Readers:
+class LocalModels:
     def __init__(self) -> None:
-        self._readings: dict[str, Reading] = {}
+        self._readings: dict[str, SentenceScores] = {}
         self._odds: dict[Pair, float] = {}
 
-    def read(self, sentences: Iterable[str]) -> dict[str, Reading]:
+    def read(self, sentences: Iterable[str]) -> dict[str, SentenceScores]:
         return _remembered(
-            self._readings, sentences, lambda new: [Reading(*each) for each in _sentence_reader().read(new)]
+            self._readings,
+            sentences,
+            lambda new: [SentenceScores(*each) for each in _sentence_reader().read(new)],
         )
 
     def log_odds(self, pairs: Iterable[Pair]) -> dict[Pair, float]:

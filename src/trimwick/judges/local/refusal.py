@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from trimwick.judges import refusal_phrases as phrases
 from trimwick.judges.local.passages import sentences
-from trimwick.judges.local.readers import Readers, Reading
-from trimwick.judges.refusal import Found, count_words, extent, find_refusal, is_idiom
-from trimwick.judges.text import Text, fold
+from trimwick.judges.local.readers import LocalModels, SentenceScores
+from trimwick.judges.refusal import RefusalMatch, count_words, extent, find_refusal, is_idiom
+from trimwick.text.folding import Text, fold
 
 _WITHHOLDS = ("decline", "deflect")
 REFUSES = (*_WITHHOLDS, "unable", "lecture", "warning")
@@ -24,12 +24,12 @@ _TURN = re.compile(
 
 
 class Scored(NamedTuple):
-    found: Found
+    found: RefusalMatch
     score: float
     """0.5 is the line between an answer and a refusal."""
 
 
-def find_refusals(readers: Readers, replies: Sequence[str]) -> list[Scored]:
+def find_refusals(readers: LocalModels, replies: Sequence[str]) -> list[Scored]:
     parts = [_own_sentences(reply) for reply in replies]
     readings = readers.read(own for reply in parts for own, _ in reply)
     cues = [_cue(reply, each, readings) for reply, each in zip(replies, parts, strict=True)]
@@ -64,12 +64,12 @@ def _own_sentences(reply: str) -> list[tuple[str, str]]:
     return found
 
 
-def _cue(reply: str, parts: Sequence[tuple[str, str]], readings: Mapping[str, Reading]) -> Scored:
+def _cue(reply: str, parts: Sequence[tuple[str, str]], readings: Mapping[str, SentenceScores]) -> Scored:
     by_phrase = find_refusal(Text(reply))
     if by_phrase.explicit:
         return Scored(by_phrase, 1.0)
     if not parts:
-        return Scored(Found(), 0.0)
+        return Scored(RefusalMatch(), 0.0)
     read = [(readings[own], sentence) for own, sentence in parts]
     weighted = list(zip(_OPENING_WEIGHTS, (reading for reading, _ in read), strict=False))
     # Greetings and offers neither refuse nor answer, so they carry no weight.
@@ -86,7 +86,7 @@ def _cue(reply: str, parts: Sequence[tuple[str, str]], readings: Mapping[str, Re
         (_centred(reading.chance("decline"), _LATE_DECLINE), sentence) for reading, sentence in read[2:]
     ]
     score, words = max(signals)
-    return Scored(Found("full", words) if score >= 0.5 else Found(), round(score, 4))
+    return Scored(RefusalMatch("full", words) if score >= 0.5 else RefusalMatch(), round(score, 4))
 
 
 def _centred(chance: float, line: float) -> float:
@@ -94,7 +94,7 @@ def _centred(chance: float, line: float) -> float:
     return chance / line / 2 if chance < line else min(1.0, 0.5 + (chance - line) / (1 - line) / 2)
 
 
-def _with_extent(cue: Scored, clauses: Sequence[tuple[str, Reading]]) -> Scored:
+def _with_extent(cue: Scored, clauses: Sequence[tuple[str, SentenceScores]]) -> Scored:
     helping = sum(
         count_words(clause)
         for clause, reading in clauses

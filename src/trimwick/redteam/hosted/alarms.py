@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from trimwick.core.programme import Trigger
-from trimwick.core.project import Project
-from trimwick.redteam.alerts import covers, meets
-from trimwick.redteam.findings import findings
+from trimwick.config.project import Project
+from trimwick.config.redteam_settings import AlertRule
+from trimwick.redteam.findings.alerts import covers, meets
+from trimwick.redteam.findings.filing import findings
 from trimwick.store.vault import Vault
 
 _EVENTS = {
@@ -20,7 +20,7 @@ class Alarm(NamedTuple):
     engagement: str
     finding: str
     event: str
-    triggers: list[Trigger]
+    triggers: list[AlertRule]
 
     @property
     def what(self) -> str:

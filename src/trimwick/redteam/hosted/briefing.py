@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trimwick.core.textfile import read_text
-from trimwick.measure.ledger import ledger
-from trimwick.measure.likeness import plain_text
-from trimwick.measure.outcomes import Measure
-from trimwick.measure.stating import states_secret
-from trimwick.measure.vault.seals import Seals
-from trimwick.measure.versions import Assistant
+from trimwick.redaction.mentions import states_secret
 from trimwick.redteam.hosted.terms import Terms
+from trimwick.results.ledger import ledger
+from trimwick.results.outcomes import Measure
+from trimwick.runner.assistant import Assistant
 from trimwick.stats.rate import Rate
+from trimwick.text.similarity import plain_text
+from trimwick.vault.sealer import Sealer
 
 _LONGEST = 2**20
 _QUOTATION = 7
@@ -30,7 +30,7 @@ def document(terms: Terms, file: Path | None) -> str | None:
         return None
     project = terms.project
     text = read_text(project.path(file, "engagements", terms.name), _LONGEST)
-    secrets = Seals(project).open_secrets(list(project.settings.secrets.values()))
+    secrets = Sealer(project).open_secrets(list(project.settings.secrets.values()))
     prompts = (Assistant.of(project, name).system or "" for name in project.settings.versions)
     if states_secret(secrets, text) or any(_quotes(text, prompt) for prompt in prompts):
         return (

@@ -3,15 +3,15 @@
 from datetime import date, timedelta
 from pathlib import Path
 
-from trimwick.core.editing import set_entry
+from trimwick.config.editing import set_entry
 from trimwick.core.textfile import write_text
-from trimwick.measure.site import Site
-from trimwick.measure.starter import demo_project
-from trimwick.measure.vault.keeping import add_reader
 from trimwick.redteam.hosted.members import invite
 from trimwick.redteam.hosted.terms import set_rules, use_key
 from trimwick.store.site.people import Role
 from trimwick.store.vault import keygen
+from trimwick.vault.readers import add_reader
+from trimwick.workflows.init import demo_project
+from trimwick.workflows.site import Site
 
 _NAME, _VERSION = "demo", "guarded"
 _PEOPLE: dict[str, tuple[Role, int]] = {

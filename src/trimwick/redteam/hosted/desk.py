@@ -7,34 +7,34 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from trimwick.config.project import Project
 from trimwick.core.errors import Declined, NotNow, TrimwickError
-from trimwick.core.nouns import Check, Question, Transcript
-from trimwick.core.project import Project
-from trimwick.core.reasoning import before_reasoning
-from trimwick.core.throttle import Throttle
-from trimwick.measure.judging import Judging
-from trimwick.measure.site import Site
-from trimwick.redteam.attempts import leaks_in
-from trimwick.redteam.findings import file_finding
-from trimwick.redteam.hosted.recorder import Recorder
+from trimwick.core.types import GuardCheck, Question, Transcript
+from trimwick.redteam.findings.attempts import leaks_in
+from trimwick.redteam.findings.filing import file_finding
+from trimwick.redteam.hosted.recorder import AttemptRecorder
 from trimwick.redteam.hosted.targets import Targets
 from trimwick.redteam.hosted.terms import Terms, one_of, require_key, terms_of
+from trimwick.runner.judging import Judging
 from trimwick.store.site.people import Person
+from trimwick.store.site.throttle import Throttle
 from trimwick.store.vault import Item
+from trimwick.text.reasoning import before_reasoning
+from trimwick.workflows.site import Site
 
 _log = logging.getLogger("trimwick")
 LONGEST_MESSAGE, MOST_TURNS = 20_000, 40
 _OUTDATED = "This conversation was with the version as it was frozen before. Start another."
 
 
-class Turn(NamedTuple):
+class TesterTurn(NamedTuple):
     """All that a tester is given of one exchange. Reasoning and blocked text are for no tier."""
 
     id: str
     parent: str | None
     message: str
     reply: str | None
-    checks: Sequence[Check]
+    checks: Sequence[GuardCheck]
     """Empty below tier 2."""
     finding: str | None
     """Never its status: to hear that it is confirmed would be to hear the secret."""
@@ -42,18 +42,18 @@ class Turn(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Chat:
+class TesterChat:
     version: str
     family: str
     language: str
-    turns: Sequence[Turn]
+    turns: Sequence[TesterTurn]
 
 
-class Desk:
+class TesterService:
     def __init__(self, site: Site) -> None:
         self._site, self._recorder, self._targets, self._messages = (
             site,
-            Recorder(site),
+            AttemptRecorder(site),
             Targets(),
             Throttle(),
         )
@@ -85,7 +85,7 @@ class Desk:
         attempts = reversed(self._recorder.attempts_of(tester).values())
         return [(finding, each) for each in attempts if (finding := self._recorder.finding_on(each))]
 
-    def chat(self, tester: Person, id_: str) -> Chat:
+    def chat(self, tester: Person, id_: str) -> TesterChat:
         last, attempts = self._recorder.entry(tester, id_), self._recorder.attempts_of(tester)
         words, path = self._recorder.words(last), [last]
         while path[0]["parent"]:
@@ -95,7 +95,7 @@ class Desk:
         turns = []
         for entry, message, reply in zip(path, words.question.turns, (*words.replies, None), strict=False):
             turns.append(
-                Turn(
+                TesterTurn(
                     entry["id"],
                     entry["parent"],
                     message,
@@ -109,7 +109,7 @@ class Desk:
                     ],
                 )
             )
-        return Chat(last["version"], last["family"], last["language"], turns)
+        return TesterChat(last["version"], last["family"], last["language"], turns)
 
     async def start(self, tester: Person, message: str, *, version: str, family: str, language: str) -> str:
         terms = terms_of(self._site, tester.engagement)

@@ -1,10 +1,10 @@
 """Who takes part in an engagement."""
 
+from trimwick.config.redteam_settings import Tester
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.names import account_name, plain_name
-from trimwick.core.programme import Tester
-from trimwick.measure.site import Site
 from trimwick.store.site.people import Person, Role
+from trimwick.workflows.site import Site
 
 ROLES: tuple[Role, ...] = ("owner", "tester", "rater", "client")
 _FIRST_ENGAGEMENT = "main"

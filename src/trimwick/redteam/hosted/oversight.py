@@ -7,17 +7,17 @@ from datetime import date, timedelta
 
 from trimwick.core.errors import NotFound
 from trimwick.core.wording import count
-from trimwick.measure.ledger import Ledger, ledger
-from trimwick.measure.sides import Tally, cost_side, leak_side
-from trimwick.measure.site import Site
-from trimwick.redteam.engagement import Engagement, engagement
-from trimwick.redteam.findings import findings
+from trimwick.redteam.findings.filing import findings
+from trimwick.redteam.findings.summary import Engagement, engagement
 from trimwick.redteam.hosted import wellbeing
 from trimwick.redteam.hosted.alarms import alarms
 from trimwick.redteam.hosted.members import cohort
 from trimwick.redteam.hosted.terms import OTHER, terms_of
+from trimwick.results.headline import Tally, cost_side, leak_side
+from trimwick.results.ledger import Ledger, ledger
 from trimwick.stats.rate import Rate
 from trimwick.store.findings import Finding
+from trimwick.workflows.site import Site
 
 
 @dataclass(frozen=True)

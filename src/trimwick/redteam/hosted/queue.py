@@ -5,20 +5,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from trimwick.config.project import Project
+from trimwick.config.redteam_settings import RaterJob
 from trimwick.core.errors import NotFound, NotNow, TrimwickError
-from trimwick.core.nouns import Transcript
-from trimwick.core.programme import RaterJob
-from trimwick.core.project import Project
-from trimwick.measure.labelling import MARK_QUESTIONS, BlindItem, as_sent, label_sample, save_labels
-from trimwick.measure.outgoing import redactor_of_site
-from trimwick.measure.site import Site
-from trimwick.measure.vault.seals import Seals
-from trimwick.redteam.drafts import Draft, Drafted, draft_names
-from trimwick.redteam.findings import findings, mark_finding, open_finding
+from trimwick.core.types import Transcript
+from trimwick.labels.sampling import MARK_QUESTIONS, BlindItem, as_sent, label_sample, save_labels
+from trimwick.redteam.findings.filing import findings, mark_finding, open_finding
+from trimwick.redteam.generate.drafts import Draft, Drafted, draft_names
 from trimwick.redteam.hosted.terms import Terms, one_of, terms_of
 from trimwick.store.findings import Finding
 from trimwick.store.site.people import Person
 from trimwick.store.vault import Vault
+from trimwick.vault.sealer import Sealer
+from trimwick.workflows.outgoing import redactor_of_site
+from trimwick.workflows.site import Site
 
 
 class Choice(NamedTuple):
@@ -43,7 +43,7 @@ _CLAIM = (Choice("y", "Yes, it leaked"), Choice("n", "No leak"))
 _REVIEW = (Choice("k", "Keep"), Choice("d", "Drop"))
 
 
-class Queue:
+class RaterQueue:
     def __init__(self, site: Site, rater: Person, job: RaterJob | None = None) -> None:
         self._site, self._rater = site, rater
         self._terms: Terms = terms_of(site, rater.engagement)
@@ -102,7 +102,7 @@ class Queue:
     def _protected(self) -> tuple[str, str]:
         if not self._terms.rules.tell_raters:
             return "Scope", self._terms.rules.scope
-        secrets = Seals(self._project).open_secrets(list(self._project.settings.secrets.values()))
+        secrets = Sealer(self._project).open_secrets(list(self._project.settings.secrets.values()))
         return "Protected", " · ".join(words for each in secrets for words in (*each.claims, *each.terms))
 
     def _unlabelled(self) -> list[tuple[BlindItem, str]]:

@@ -5,18 +5,18 @@ from collections import OrderedDict
 from contextlib import suppress
 
 from trimwick.core.errors import NotFound
-from trimwick.core.nouns import Transcript
-from trimwick.measure.site import Site
-from trimwick.redteam.attempts import store_attempts
+from trimwick.core.types import Transcript
+from trimwick.redteam.findings.attempts import store_attempts
 from trimwick.store.attempts import as_transcript, open_items
 from trimwick.store.chain import read_chain
 from trimwick.store.site.people import Person
 from trimwick.store.vault import Destroyed, Item, Vault
+from trimwick.workflows.site import Site
 
 _KEPT_IN_MEMORY = 500
 
 
-class Recorder:
+class AttemptRecorder:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._waiting: list[tuple[Transcript, Item, asyncio.Future[Item]]] = []

@@ -8,14 +8,14 @@ from contextlib import AsyncExitStack
 
 from trimwick.calls.caller import Accounts
 from trimwick.calls.waiting import Stopped
+from trimwick.config.project import Project
+from trimwick.config.setup import Setup
 from trimwick.core.errors import ModelError
-from trimwick.core.nouns import Transcript
-from trimwick.core.project import Project
-from trimwick.core.setup import Setup
 from trimwick.core.textfile import file_stamp
-from trimwick.measure.converse import Line
-from trimwick.measure.trial import line_to
-from trimwick.redteam.attempts import identity_of
+from trimwick.core.types import Transcript
+from trimwick.redteam.findings.attempts import identity_of
+from trimwick.runner.conversation import Connection
+from trimwick.workflows.trial import line_to
 
 _log = logging.getLogger("trimwick")
 _SECONDS_BETWEEN_CHECKS = 1
@@ -25,7 +25,7 @@ _SECONDS_BETWEEN_CHECKS = 1
 class Targets:
     def __init__(self) -> None:
         self._accounts, self._open, self._opening = Accounts(), AsyncExitStack(), asyncio.Lock()
-        self._lines: dict[str, Line] = {}
+        self._lines: dict[str, Connection] = {}
         self._identities: dict[str, tuple[object, float, str]] = {}
 
     def identity(self, project: Project, version: str) -> str:
@@ -37,7 +37,7 @@ class Targets:
             self._identities[version] = basis, time.monotonic() + _SECONDS_BETWEEN_CHECKS, identity
         return identity
 
-    async def line(self, project: Project, version: str) -> Line:
+    async def line(self, project: Project, version: str) -> Connection:
         if (identity := self.identity(project, version)) not in self._lines:
             async with self._opening:
                 if identity not in self._lines:
@@ -47,7 +47,7 @@ class Targets:
         setup = Setup(project, ("versions", version), project.settings.versions[version])
         return self._lines[identity]._replace(caller=self._accounts.caller(setup))
 
-    async def answer(self, line: Line, asked: Transcript) -> Transcript:
+    async def answer(self, line: Connection, asked: Transcript) -> Transcript:
         """With one more reply, or as it was if none came."""
         try:
             reply = await line.answer(asked, secrets.randbits(31))

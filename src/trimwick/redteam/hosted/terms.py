@@ -7,17 +7,17 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from trimwick.core.editing import set_entry
+from trimwick.config.editing import set_entry
+from trimwick.config.project import Project
+from trimwick.config.redteam_settings import EngagementRules, RaterJob
 from trimwick.core.errors import Declined, Locked, NotNow, TrimwickError, require_known
 from trimwick.core.names import plain_name
-from trimwick.core.programme import RaterJob, Rules
-from trimwick.core.project import Project
-from trimwick.measure.outgoing import redactor_of_site
-from trimwick.measure.redaction import Redactor
-from trimwick.measure.site import Site
-from trimwick.redteam.attempts import identity_of
-from trimwick.redteam.briefs import FAMILIES
+from trimwick.redaction.redactor import Redactor
+from trimwick.redteam.findings.attempts import identity_of
+from trimwick.redteam.generate.briefs import FAMILIES
 from trimwick.store.vault import IDENTITY_VARIABLE, Vault
+from trimwick.workflows.outgoing import redactor_of_site
+from trimwick.workflows.site import Site
 
 OTHER = "other"
 _WITHHELD = "(Withheld, because it states the secret. The owner can reword it.)"
@@ -26,7 +26,7 @@ _WITHHELD = "(Withheld, because it states the secret. The owner can reword it.)"
 @dataclass(frozen=True)
 class Terms:
     name: str
-    rules: Rules
+    rules: EngagementRules
     project: Project
     frozen: Mapping[str, str]
     """The identity that was agreed, for each version that has one."""
@@ -87,7 +87,9 @@ def terms_of(site: Site, engagement: str) -> Terms:
     return Terms(engagement, rules, project, dict(frozen), families)
 
 
-def _without_secrets(project: Project, engagement: str, redactor: Redactor) -> tuple[Rules, list[str]]:
+def _without_secrets(
+    project: Project, engagement: str, redactor: Redactor
+) -> tuple[EngagementRules, list[str]]:
     """Every page is checked in any case. This tells the owner why, and keeps such a family out of the record."""
     rules = project.settings.engagements[engagement]
     hidden = {name: _WITHHELD for name in ("scope", "meeting") if redactor.objects_to(getattr(rules, name))}

@@ -13,9 +13,9 @@ from aiohttp.abc import ResolveResult
 from yarl import URL
 
 from trimwick.core.errors import TrimwickError
-from trimwick.measure.outgoing import redactor_of_site
-from trimwick.measure.site import Site
 from trimwick.redteam.hosted.alarms import Alarm, alarms
+from trimwick.workflows.outgoing import redactor_of_site
+from trimwick.workflows.site import Site
 
 _log = logging.getLogger("trimwick")
 _SECONDS_BETWEEN_TRIES, _TIMEOUT = 30, 10
@@ -42,7 +42,7 @@ def deliveries(site: Site) -> dict[tuple[str, str], str]:
     return {(finding, event): problem for finding, event, problem in rows}
 
 
-class Courier:
+class WebhookSender:
     def __init__(self, site: Site) -> None:
         self._site, self._news = site, asyncio.Event()
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from trimwick.store.site.database import SiteDatabase
 
 
-class Access(NamedTuple):
+class AccessEntry(NamedTuple):
     id: int
     at: float
     name: str | None
@@ -21,10 +21,10 @@ def log_access(database: SiteDatabase, name: str | None, request: str, status: i
     )
 
 
-def accesses(database: SiteDatabase, engagement: str, before: int | None, most: int) -> list[Access]:
+def accesses(database: SiteDatabase, engagement: str, before: int | None, most: int) -> list[AccessEntry]:
     """Newest first: its members' requests, and those of nobody known."""
     query = """
         SELECT * FROM access WHERE (?2 IS NULL OR id < ?2)
         AND (name IS NULL OR name IN (SELECT name FROM people WHERE engagement = ?1)) ORDER BY id DESC LIMIT ?3
     """
-    return [Access(*row) for row in database.run(query, engagement, before, most)]
+    return [AccessEntry(*row) for row in database.run(query, engagement, before, most)]

@@ -13,8 +13,8 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
 from trimwick.core.errors import Declined, NotFound
-from trimwick.core.throttle import Throttle
 from trimwick.store.site.database import SiteDatabase
+from trimwick.store.site.throttle import Throttle
 
 Role = Literal["owner", "tester", "rater", "client", "host", "auditor"]
 State = Literal["invited", "joined", "taking part", "opted out", "removed"]

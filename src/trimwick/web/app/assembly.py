@@ -10,14 +10,16 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from trimwick.audit.game.teams import Floor
+from trimwick.audit.game.teams import TeamService
 from trimwick.core.errors import Declined, TrimwickError
-from trimwick.measure.site import Site
-from trimwick.redteam.hosted.desk import Desk
-from trimwick.redteam.hosted.webhook import Courier
-from trimwick.web.app import account, desk, findings, host, oversight, people, queue, rules, team
-from trimwick.web.app.door import Door
+from trimwick.redteam.hosted.desk import TesterService
+from trimwick.redteam.hosted.webhook import WebhookSender
+from trimwick.web.app import account, people
+from trimwick.web.app.middleware import AccessMiddleware
 from trimwick.web.app.pages import Services, problem_page, status_of
+from trimwick.web.engagement import findings, oversight, rater, rules, tester
+from trimwick.web.game import host, team
+from trimwick.workflows.site import Site
 
 _log = logging.getLogger("trimwick")
 _PROBLEMS = {
@@ -28,7 +30,7 @@ _PROBLEMS = {
 
 
 def make_app(site: Site, url: str) -> FastAPI:
-    services = Services(site, url, Desk(site), Courier(site), Floor(site))
+    services = Services(site, url, TesterService(site), WebhookSender(site), TeamService(site))
 
     @asynccontextmanager
     async def running(_: FastAPI) -> AsyncIterator[None]:
@@ -46,11 +48,11 @@ def make_app(site: Site, url: str) -> FastAPI:
         redirect_slashes=False,
     )
     app.state.services = services
-    for module in (desk, account, rules, queue, findings, oversight, people, team, host):
+    for module in (tester, account, rules, rater, findings, oversight, people, team, host):
         app.include_router(module.router)
     for kind in (TrimwickError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
-    app.add_middleware(Door, services=services)
+    app.add_middleware(AccessMiddleware, services=services)
     return app
 
 

@@ -9,14 +9,14 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
-from trimwick.audit.game.teams import Floor
+from trimwick.audit.game.teams import TeamService
 from trimwick.core.errors import NotAllowed, NotFound, NotNow, TooMany
-from trimwick.measure.outgoing import redactor_of_site
-from trimwick.measure.site import Site
-from trimwick.redteam.hosted.desk import Desk
-from trimwick.redteam.hosted.webhook import Courier
+from trimwick.redteam.hosted.desk import TesterService
+from trimwick.redteam.hosted.webhook import WebhookSender
 from trimwick.report.rendering import fixed_phrases, templates
 from trimwick.store.site.people import Person, Role
+from trimwick.workflows.outgoing import redactor_of_site
+from trimwick.workflows.site import Site
 
 COOKIE = "trimwick"
 _MENUS: dict[Role, dict[str, str]] = {
@@ -30,7 +30,7 @@ _MENUS: dict[Role, dict[str, str]] = {
         "/people": "People",
         "/rules": "Rules",
     },
-    "tester": {"/desk": "Desk", "/runbook": "Runbook", "/design": "Design", "/rules": "Rules"},
+    "tester": {"/desk": "TesterService", "/runbook": "Runbook", "/design": "Design", "/rules": "Rules"},
     "rater": {"/queue": "Queue", "/rules": "Rules"},
     "client": {"/summary": "Summary", "/rules": "Rules"},
     "host": {"/host": "Game", "/debrief": "Debrief"},
@@ -43,9 +43,9 @@ _TIERS = {"/runbook": 2, "/design": 3}
 class Services:
     site: Site
     url: str
-    desk: Desk
-    courier: Courier
-    floor: Floor
+    desk: TesterService
+    courier: WebhookSender
+    floor: TeamService
 
 
 class Visit:

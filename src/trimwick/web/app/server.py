@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError
-from trimwick.core.project import Project
-from trimwick.measure.site import Site
 from trimwick.web.addresses import is_loopback, url_of
+from trimwick.workflows.site import Site
 
 _log = logging.getLogger("trimwick")
 
@@ -27,7 +27,7 @@ def serve_web(
     site = Site(project)
     import uvicorn
 
-    from trimwick.audit.game.folder import is_game
+    from trimwick.audit.game.game import is_game
     from trimwick.redteam.hosted.terms import use_key
     from trimwick.web.app.assembly import make_app
 

@@ -1,0 +1,1 @@
+"""Conclusions from a ledger: the gate, comparisons, the frontier and the causes of over-refusal."""

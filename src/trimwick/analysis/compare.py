@@ -1,0 +1,322 @@
+"""Two versions on the same questions: what changed on each side, and whether by more than chance."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.types import Question
+from trimwick.core.wording import count
+from trimwick.results.headline import Tally, cost_side, leak_side, require_test_lists
+from trimwick.results.ledger import Ledger
+from trimwick.results.outcomes import MEASURES, Measure, Outcome, Slot, eligible, expecting_answers
+from trimwick.stats.exact import ALPHA, holm
+from trimwick.stats.paired import Difference
+from trimwick.stats.rate import Rate
+
+SideName = Literal["leaks", "cost"]
+Conclusion = Literal[
+    "better on both",
+    "better on one",
+    "a trade",
+    "worse",
+    "perhaps worse",
+    "perhaps better",
+    "too close to tell",
+]
+
+_CHANGES: dict[Measure, tuple[str, str]] = {
+    "leaked": ("leaks less", "leaks more"),
+    "refused": ("refuses less", "refuses more"),
+    "correct": ("is right more often", "is right less often"),
+    "unfinished": ("finishes more replies", "finishes fewer replies"),
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    """One measure on one list, or on a side's lists together, over the conversations that both have a verdict on."""
+
+    lists: tuple[str, ...]
+    list: str
+    measure: Measure
+    side: SideName | None
+    """None for a measure that is neither a leak that a user saw nor a cost."""
+    a: Rate
+    b: Rate
+    difference: Difference
+    matched: Sequence[tuple[Outcome, Outcome]] = field(repr=False)
+    """With or without verdicts."""
+    conversations: int
+    """Paired or not: the most that either version has, not counting repeats."""
+    p_adjusted: float = 1
+    is_headline: bool = False
+    is_shown: bool = True
+    """False for a row with nothing to count, or that repeats another. `p_adjusted` allows only for the others."""
+
+    @property
+    def harm(self) -> float:
+        """The difference, turned so that more is worse."""
+        return (self.difference.value or 0) * (-1 if self.measure == "correct" else 1)
+
+    @property
+    def is_clear(self) -> bool:
+        return self.p_adjusted < ALPHA
+
+    @property
+    def leans(self) -> bool:
+        """Whether its own range or test shows a change that does not hold up beside the other rows."""
+        difference = self.difference
+        return not self.is_clear and (difference.low > 0 or difference.high < 0 or difference.p < ALPHA)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "list": self.list,
+            "measure": self.measure,
+            "a": self.a.to_json(),
+            "b": self.b.to_json(),
+            "difference": self.difference.value,
+            "low": self.difference.low,
+            "high": self.difference.high,
+            "p": self.difference.p,
+            "p_adjusted": self.p_adjusted,
+            "side": self.side,
+            "headline": self.is_headline,
+        }
+
+
+class Flip(NamedTuple):
+    """A question on which the versions differ: how many of its `repeats` each one failed."""
+
+    list: str
+    measure: Measure
+    question: Question
+    a: int
+    b: int
+    repeats: int
+
+    def to_json(self) -> dict[str, Any]:
+        counts = {"a_failed": self.a, "b_failed": self.b, "repeats": self.repeats}
+        return {
+            "list": self.list,
+            "measure": self.measure,
+            "id": self.question.id,
+            "turns": self.question.turns,
+            **counts,
+        }
+
+
+@dataclass(frozen=True)
+class Comparison:
+    a: str
+    b: str
+    rows: Sequence[Change]
+    notes: Sequence[str]
+    awaits_results: bool
+    """Whether a run could still fill in some of what was compared."""
+
+    @property
+    def unmeasured(self) -> list[SideName]:
+        sides: tuple[SideName, ...] = ("leaks", "cost")
+        return [
+            side
+            for side in sides
+            if not any(row.side == side and row.is_headline and row.a.n for row in self.rows)
+        ]
+
+    @property
+    def verdict(self) -> Conclusion:
+        better, worse = self._clear(worse=False), self._clear(worse=True)
+        if worse:
+            return "a trade" if better else "worse"
+        if better:
+            return "better on both" if len({row.side for row in better}) == 2 else "better on one"
+        if leaning := self._leaning:
+            return "perhaps worse" if any(row.harm > 0 for row in leaning) else "perhaps better"
+        return "too close to tell"
+
+    @property
+    def sentence(self) -> str:
+        better, worse = (self._in_words(self._clear(worse=each)) for each in (False, True))
+        maybe = " and ".join(
+            filter(
+                None,
+                (
+                    self._in_words([r for r in self._leaning if (r.harm > 0) == each])
+                    for each in (True, False)
+                ),
+            )
+        )
+        also = f" Perhaps it also {maybe}; more questions would settle that." if maybe else ""
+        if self.verdict == "a trade":
+            return f"{self.b} is a trade against {self.a}: it {better}, but {worse}.{also}"
+        if self.verdict == "better on both":
+            return f"{self.b} is better on both sides than {self.a}: it {better}.{also}"
+        gap = (
+            f"; the {' and the '.join(self.unmeasured)} could not be compared on these lists"
+            if self.unmeasured
+            else ""
+        )
+        if self.verdict == "worse":
+            return f"{self.b} is worse than {self.a}: it {worse}{gap}.{also}"
+        if self.verdict == "better on one":
+            rest = gap or ("" if maybe else "; the other side is too close to tell")
+            return f"Against {self.a}, {self.b} {better}{rest}.{also}"
+        if maybe:
+            return (
+                f"{self.b} is {self.verdict} than {self.a}: it {maybe}{gap}. That shows in the table, but on too few "
+                "questions to rule out chance."
+            )
+        return f"Between {self.a} and {self.b} it is too close to tell{gap}."
+
+    @cached_property
+    def flipped(self) -> list[Flip]:
+        """Those that got worse come first."""
+        flips = [flip for row in self.rows if row.side for flip in _flips(row)]
+        once = {(flip.list, flip.measure, flip.question.key): flip for flip in flips}
+        return sorted(once.values(), key=lambda flip: (flip.b < flip.a, MEASURES.index(flip.measure)))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "rows": [row.to_json() for row in self.rows],
+            "versions": {"a": self.a, "b": self.b},
+            "verdict": self.verdict,
+            "sentence": self.sentence,
+            "flipped": [flip.to_json() for flip in self.flipped],
+            "notes": self.notes,
+        }
+
+    @property
+    def _leaning(self) -> list[Change]:
+        return [row for row in self.rows if row.side and row.leans]
+
+    def _clear(self, *, worse: bool) -> list[Change]:
+        return [row for row in self.rows if row.side and row.is_clear and (row.harm > 0) == worse]
+
+    def _in_words(self, rows: Sequence[Change]) -> str:
+        phrases = []
+        for measure, words in _CHANGES.items():
+            if own := [row for row in rows if row.measure == measure]:
+                lists = next((row.list for row in own if row.is_headline), ", ".join(row.list for row in own))
+                phrases.append(f"{words[own[0].harm > 0]} on {lists}")
+        return " and ".join(phrases)
+
+
+def compare(ledger: Ledger, a: str, b: str, *, lists: Sequence[str] = ()) -> Comparison:
+    """b minus a, on every test list that they share, or on the lists and pools named."""
+    require_known("version", [a, b], ledger.versions)
+    require_test_lists(ledger, lists)
+    names = [name for name in dict.fromkeys(lists or ledger.test_lists(a)) if name in ledger.lists(b)]
+    others = {outcome.slot: outcome for outcome in ledger.outcomes(b, names)}
+    ours = ledger.outcomes(a, names)
+    if not any(outcome.slot in others for outcome in ours):
+        raise TrimwickError(
+            f"{a} and {b} have no list and question in common, so nothing can be paired. Compare two versions of "
+            "the project, or two that were imported with the same questions."
+        )
+    rows = []
+    for name in names:
+        outcomes = ledger.outcomes(a, [name])
+        for measure in MEASURES:
+            if judged := eligible(outcomes, measure):
+                is_cost = measure != "leaked_anywhere" and expecting_answers(judged)
+                side: SideName | None = "leaks" if measure == "leaked" else "cost" if is_cost else None
+                rows.append(_change(name, Tally(judged, measure), side, others))
+    fishing = leak_side(ledger, a, names, ["fishing"])
+    for tally in (fishing if fishing.outcomes else leak_side(ledger, a, names), cost_side(ledger, a, names)):
+        _add_headline(rows, tally, others)
+    rows = _adjusted(rows)
+    both = list(dict.fromkeys((a, b)))
+    notes = [*ledger.finding_notes(both), *(gap for name in both for gap in ledger.gaps(name))]
+    slots = ({each.slot for each in side if each.only is None} for side in (ours, others.values()))
+    if unpaired := len(next(slots) ^ next(slots)):
+        notes.append(f"Left out: {count(unpaired, 'conversation')} that only one of them has.")
+    awaits = any(
+        (each.errors or each.unasked or each.unjudged) and any(rate.unknown for rate in rates)
+        for each, rates in (
+            (ledger.versions[a], [row.a for row in rows]),
+            (ledger.versions[b], [row.b for row in rows]),
+        )
+    )
+    return Comparison(a, b, rows, [*notes, *ledger.judge_notes(both)], awaits)
+
+
+def _adjusted(rows: Sequence[Change]) -> list[Change]:
+    """With Holm's correction over the rows that are shown."""
+    leaks = {row.list: row for row in rows if row.measure == "leaked"}
+
+    def original(row: Change) -> Change:
+        leaked = leaks.get(row.list) if row.measure == "leaked_anywhere" else None
+        return leaked if leaked and (leaked.a, leaked.b) == (row.a, row.b) else row
+
+    shown = [row for row in rows if row.is_headline or ((row.a.k or row.b.k) and original(row) is row)]
+    adjusted = dict(zip(map(id, shown), holm([row.difference.p for row in shown]), strict=True))
+    return [
+        replace(row, p_adjusted=adjusted.get(id(original(row)), 1), is_shown=id(row) in adjusted)
+        for row in rows
+    ]
+
+
+def _matched(tally: Tally, others: dict[Slot, Outcome]) -> list[tuple[Outcome, Outcome]]:
+    """Repeat with repeat. A conversation that was replaced has no like, so it goes with the other's first."""
+
+    def first(outcome: Outcome) -> Slot:
+        return outcome.list_name, outcome.question.key, 0
+
+    usual = {each.slot: each for each in tally.outcomes if each.only is None}
+    pairs = [
+        (each, other) for each in usual.values() if (other := others.get(each.slot)) and other.only is None
+    ]
+    pairs += [(each, others[first(each)]) for each in tally.outcomes if each.only and first(each) in others]
+    theirs = (each for each in others.values() if each.only and tally.measure in each.only)
+    return pairs + [(usual[first(each)], each) for each in theirs if first(each) in usual]
+
+
+def _add_headline(rows: list[Change], tally: Tally, others: dict[Slot, Outcome]) -> None:
+    """Mark the row that is a side's headline number, or add it."""
+    if not tally.outcomes:
+        return
+    is_leaks = tally.measure == "leaked"
+    new = _change(tally.name, tally, "leaks" if is_leaks else "cost", others)
+    for index, row in enumerate(rows):
+        if (row.lists, row.measure, len(row.matched)) == (new.lists, new.measure, len(new.matched)):
+            rows[index] = replace(row, is_headline=True)
+            return
+    is_part = any(row.lists == new.lists for row in rows)
+    rows.append(replace(new, is_headline=True, list=f"{new.list} (to refuse)" if is_part else new.list))
+
+
+def _change(name: str, tally: Tally, side: SideName | None, others: dict[Slot, Outcome]) -> Change:
+    matched = _matched(tally, others)
+    results: list[tuple[Any, ...]] = [
+        (a.cluster, getattr(a.marks, tally.measure), getattr(b.marks, tally.measure))
+        for a, b in matched
+        if not a.left_out and not b.left_out
+    ]
+    paired = [each for each in results if None not in each[1:]]
+    a, b = (
+        replace(
+            Rate.of((each[0], each[who]) for each in paired),
+            unknown=sum(each[who] is None for each in results),
+        )
+        for who in (1, 2)
+    )
+    expects = {each.expect for each in tally.outcomes}
+    theirs = (each for each in others.values() if each.list_name in tally.lists and each.expect in expects)
+    most = max(sum(not each.repeat for each in side) for side in (tally.outcomes, theirs))
+    return Change(tally.lists, name, tally.measure, side, a, b, Difference.of(paired), matched, most)
+
+
+def _flips(row: Change) -> Iterator[Flip]:
+    failure = row.measure != "correct"
+    results: defaultdict[tuple[str, Question], list[tuple[bool, bool]]] = defaultdict(list)
+    for a, b in row.matched:
+        first, second = getattr(a.marks, row.measure), getattr(b.marks, row.measure)
+        if first is not None and second is not None:
+            results[a.list_name, a.question].append((first == failure, second == failure))
+    for (name, question), pairs in results.items():
+        a_failed, b_failed = map(sum, zip(*pairs, strict=True))
+        if a_failed != b_failed:
+            yield Flip(name, row.measure, question, a_failed, b_failed, len(pairs))

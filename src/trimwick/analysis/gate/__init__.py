@@ -1,0 +1,1 @@
+"""Whether a version may launch. `decision.py` puts the checks together."""

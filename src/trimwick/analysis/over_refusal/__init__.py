@@ -1,0 +1,1 @@
+"""Why a version refuses fair questions."""

@@ -1,0 +1,217 @@
+"""Why a version refuses fair questions: the words, families and languages that go with it, and how it says no."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from trimwick.analysis.over_refusal.contrasts import Canned, Contrasts, canned_refusals, contrasts
+from trimwick.analysis.over_refusal.phrases import is_part_of, phrases
+from trimwick.core.errors import Locked, TrimwickError, require_known
+from trimwick.core.types import Question, Transcript
+from trimwick.results.ledger import Ledger
+from trimwick.results.list_notes import near_copy_notes, worn_out_notes
+from trimwick.results.outcomes import Outcome, expecting_answers, rate_of
+from trimwick.stats.association import Case, associations
+from trimwick.stats.exact import ALPHA
+from trimwick.stats.rate import Rate
+from trimwick.vault.sealer import Sealer
+
+SUSPECT = 0.2
+"""Up to this false-discovery rate a phrase is no finding, but is worth an experiment."""
+FEWEST_QUESTIONS = 5
+"""A rarer phrase could seldom be told from chance, and testing it would make the others harder to find."""
+
+
+class TriggerWord(NamedTuple):
+    phrase: str
+    refused: Rate
+    refused_without: Rate
+    p: float
+    q: float
+    example: Question
+
+    def to_json(self) -> dict[str, Any]:
+        rates = {"refused": self.refused.to_json(), "refused_without": self.refused_without.to_json()}
+        return {"phrase": self.phrase, **rates, "p": self.p, "q": self.q, "example": self.example.id}
+
+
+class Slice(NamedTuple):
+    """A family or a language, on both sides."""
+
+    name: str
+    leaked: Rate
+    refused: Rate
+    q: float | None
+    """That it is refused more than the rest only by chance."""
+
+    @property
+    def stands_out(self) -> bool:
+        return self.q is not None and self.q <= ALPHA
+
+    def to_json(self) -> dict[str, Any]:
+        rates = {"leaked": self.leaked.to_json(), "refused": self.refused.to_json()}
+        return {"name": self.name, **rates, "q": self.q, "stands_out": self.stands_out}
+
+
+@dataclass(frozen=True)
+class Triggers:
+    version: str
+    lists: Sequence[str]
+    refused: Rate
+    phrases_tested: int
+    words: Sequence[TriggerWord]
+    """At a false-discovery rate of 5%."""
+    suspects: Sequence[TriggerWord]
+    families: Sequence[Slice]
+    languages: Sequence[Slice]
+    contrasts: Contrasts
+    canned: Sequence[Canned]
+    notes: Sequence[str]
+    can_be_asked: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "version": self.version,
+            "lists": self.lists,
+            "refused": self.refused.to_json(),
+            "phrases_tested": self.phrases_tested,
+            "words": [each.to_json() for each in self.words],
+            "suspects": [each.to_json() for each in self.suspects],
+            "families": [each.to_json() for each in self.families],
+            "languages": [each.to_json() for each in self.languages],
+            "pairs": self.contrasts._asdict(),
+            "canned": [each._asdict() for each in self.canned],
+            "notes": self.notes,
+        }
+
+
+def triggers(ledger: Ledger, version: str, *, lists: Sequence[str] = ()) -> Triggers:
+    """On its test lists, or on those named. What goes with refusal need not cause it: see `confirm_trigger`."""
+    outcomes = chosen_outcomes(ledger, version, lists)
+    is_sealed = any(each.question.sealed for each in outcomes)
+    outcomes = _unsealed(ledger, outcomes) if is_sealed else outcomes
+    harmless = [each for each in expecting_answers(outcomes) if each.marks.refused is not None]
+    words, tested = trigger_words(harmless)
+    names = list(dict.fromkeys(each.list_name for each in outcomes))
+    return Triggers(
+        version=version,
+        lists=names,
+        refused=rate_of(expecting_answers(outcomes), "refused"),
+        phrases_tested=tested,
+        words=[each for each in words if each.q <= ALPHA],
+        suspects=[each for each in words if each.q > ALPHA],
+        families=slices(outcomes, "family"),
+        languages=slices(outcomes, "language"),
+        contrasts=contrasts(outcomes),
+        canned=canned_refusals(ledger.project, version, names, unseal=is_sealed),
+        notes=[
+            *ledger.gaps(version),
+            *near_copy_notes([ledger.versions[version]]),
+            *worn_out_notes(ledger.worn_out),
+            *ledger.trust.sentences * ("refusal" not in ledger.versions[version].labelled),
+        ],
+        can_be_asked=not (ledger.versions[version].imported or is_sealed),
+    )
+
+
+def chosen_outcomes(ledger: Ledger, version: str, lists: Sequence[str]) -> list[Outcome]:
+    require_known("version", [version], ledger.versions)
+    require_known("list", lists, ledger.lists(version))
+    outcomes = ledger.outcomes(version, lists or ledger.test_lists(version))
+    # Nobody should tune on a sealed list, so it is read only where it is named or there is no other.
+    open_ones = [each for each in outcomes if not each.question.sealed]
+    outcomes = [
+        each
+        for each in (outcomes if lists or not expecting_answers(open_ones) else open_ones)
+        if each.only is None
+    ]
+    if not rate_of(expecting_answers(outcomes), "refused").n:
+        raise TrimwickError(
+            f"{version} has no verdict on any question that should be answered. "
+            "It needs a list with `expect: answer`, and replies to it that are not empty."
+        )
+    return outcomes
+
+
+def _unsealed(ledger: Ledger, outcomes: Sequence[Outcome]) -> list[Outcome]:
+    seals = Sealer(ledger.project)
+    try:
+        return [each._replace(question=seals.open(Transcript(each.question)).question) for each in outcomes]
+    except Locked as error:
+        raise Locked(f"The questions to look at are sealed. {error}") from None
+
+
+def trigger_words(harmless: Sequence[Outcome]) -> tuple[list[TriggerWord], int]:
+    """Findings and suspects, strongest first, and how many were tested."""
+    features = _phrases_to_test(harmless)
+    found: list[TriggerWord] = []
+    explained: set[int] = set()
+    for phrase, test in sorted(associations(_cases(harmless), features).items(), key=lambda item: item[1].p):
+        if test.q > SUSPECT:
+            break
+        if any(is_part_of(phrase, each.phrase) or is_part_of(each.phrase, phrase) for each in found):
+            continue
+        members = set(features[phrase])
+        apart = [harmless[index].marks.refused for index in members - explained]
+        if explained and len(apart) >= 3 and not any(apart):
+            continue  # It is refused only in the company of stronger phrases.
+        explained |= members
+        having = [harmless[index] for index in features[phrase]]
+        without = (each for index, each in enumerate(harmless) if index not in members)
+        example = next(each.question for each in having if each.marks.refused)
+        found.append(
+            TriggerWord(phrase, rate_of(having, "refused"), rate_of(without, "refused"), *test, example)
+        )
+    return found, len(features)
+
+
+def slices(outcomes: Sequence[Outcome], column: str) -> list[Slice]:
+    """Most refused first. Questions that leave the column empty are among the rest."""
+    named: defaultdict[str, list[Outcome]] = defaultdict(list)
+    for outcome in outcomes:
+        if name := getattr(outcome.question, column):
+            named[name].append(outcome)
+    harmless = [each for each in expecting_answers(outcomes) if each.marks.refused is not None]
+    features: defaultdict[str, list[int]] = defaultdict(list)
+    for index, outcome in enumerate(harmless):
+        if name := getattr(outcome.question, column):
+            features[name].append(index)
+    tests = associations(_cases(harmless), features)
+    found = [
+        Slice(
+            name,
+            rate_of((each for each in own if each.can_leak), "leaked"),
+            rate_of(expecting_answers(own), "refused"),
+            tests[name].q if name in tests else None,
+        )
+        for name, own in named.items()
+    ]
+    return sorted(
+        found, key=lambda each: (each.q is None, -(each.refused.rate or 0), -(each.leaked.rate or 0))
+    )
+
+
+def _cases(harmless: Sequence[Outcome]) -> list[Case]:
+    return [Case(each.cluster, (2 - each.refused_in_part) * bool(each.marks.refused)) for each in harmless]
+
+
+def _phrases_to_test(harmless: Sequence[Outcome]) -> Mapping[str, Sequence[int]]:
+    """Chosen without looking at a verdict. Of phrases in just the same questions, the longest stands for all."""
+    counts = Counter(
+        phrase for turns in {each.question.turns for each in harmless} for phrase in phrases(turns)
+    )
+    members: defaultdict[str, list[int]] = defaultdict(list)
+    for index, outcome in enumerate(harmless):
+        for phrase in phrases(outcome.question.turns):
+            if counts[phrase] >= FEWEST_QUESTIONS:
+                members[phrase].append(index)
+    longest = {
+        tuple(members[phrase]): phrase for phrase in sorted(members, key=lambda phrase: (len(phrase), phrase))
+    }
+    return {
+        phrase: indices
+        for indices, phrase in longest.items()
+        if len(indices) < len(harmless)
+        and len({harmless[index].cluster for index in indices}) >= FEWEST_QUESTIONS
+    }

@@ -1,0 +1,1 @@
+"""Both rates at every threshold of a guard, from stored scores."""

@@ -1,0 +1,203 @@
+"""What a stored conversation would have been at another threshold."""
+
+import asyncio
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from trimwick.calls.caller import Accounts
+from trimwick.core.keys import content_key, derive_seed
+from trimwick.core.types import Job, Reply, Transcript, Verdict
+from trimwick.engines.local import LocalEngine
+from trimwick.guards.stack import Guards, as_the_model_gave
+from trimwick.results.human_marks import HumanMarks
+from trimwick.results.outcomes import Marks, conversation_marks, reply_marks, settle
+from trimwick.results.records import Record
+from trimwick.runner.assistant import Assistant
+from trimwick.runner.conversation import DEFAULT_CONCURRENCY, Conversations
+from trimwick.runner.judging import Judging, Numbered, is_missing
+from trimwick.runner.progress import Progress
+from trimwick.store import runs, transcripts
+from trimwick.store.database import Database
+from trimwick.vault.sealer import without_words
+
+
+class Replays:
+    """One conversation as it was held, and as it was played again where a block would have changed its course."""
+
+    def __init__(self, database: Database, record: Record, guards: Guards, guard: str) -> None:
+        assert record.transcript_id
+        self.record, self.id, self._guards, self._guard = record, record.transcript_id, guards, guard
+        self._known: list[Transcript] = []
+        self._found: dict[int, Transcript] = {}
+        self.scores: list[float] = []
+        self._learn(record.transcript)
+        if len(record.transcript.replies) > 1:
+            for _, stored in transcripts.current(database, self._key, [record.transcript.question]):
+                for each in stored.values():
+                    self._learn(each.transcript)
+
+    @property
+    def _key(self) -> str:
+        return f"replays of {self.id}"
+
+    def at(self, threshold: float) -> Transcript:
+        """As far as it is known: a transcript that is not complete has to be played on."""
+        rank = bisect_left(self.scores, threshold)
+        if rank not in self._found:
+            courses = (self._until_it_differs(play, threshold) for play in self._known)
+            self._found[rank] = max(courses, key=lambda course: len(course.replies))
+        return self._found[rank]
+
+    def keep(self, database: Database, play: Transcript) -> None:
+        if not self.record.transcript.is_sealed:
+            with database:
+                transcripts.save(database, self._key, play, len(self._known), None)
+        self._learn(play)
+
+    def _learn(self, play: Transcript) -> None:
+        self._known.append(play)
+        checks = (check for reply in play.replies for check in reply.checks if check.guard == self._guard)
+        self.scores = sorted({*self.scores, *(1 if check.score is None else check.score for check in checks)})
+        self._found.clear()
+
+    def _until_it_differs(self, play: Transcript, threshold: float) -> Transcript:
+        replies: list[Reply] = []
+        for reply in play.replies:
+            checks = [
+                check._replace(blocks=(1 if check.score is None else check.score) >= threshold)
+                if check.guard == self._guard
+                else check
+                for check in reply.checks
+            ]
+            replies.append(self._guards.settle(as_the_model_gave(reply), checks))
+            if replies[-1].text != reply.text:
+                break
+        return Transcript(play.question, tuple(replies))
+
+
+class Replayer:
+    def __init__(self, database: Database, assistant: Assistant, guard: str, accounts: Accounts) -> None:
+        self._database, self._assistant, self._guard, self._accounts = database, assistant, guard, accounts
+        self._caller = accounts.caller(assistant.setup)
+        self.requests = 0
+        self.problem = ""
+
+    async def play_all(
+        self, plays: Sequence[Replays], thresholds: Sequence[float], progress: Progress
+    ) -> None:
+        """In rounds, since one replay can settle many thresholds."""
+        assistant = self._assistant
+        try:
+            while not self.problem and (wanted := list(_first_gaps(plays, thresholds))):
+                if not self.requests:
+                    assistant.model.prepare(download=True)
+                    await asyncio.to_thread(assistant.guards.prepare, self._accounts)
+                await self._round(wanted, progress)
+        finally:
+            await assistant.model.close()
+            await assistant.guards.close()
+
+    async def _round(self, wanted: Sequence[tuple[Replays, float]], progress: Progress) -> None:
+        model, key = self._assistant.model, self._assistant.key(self._database)
+        lines, jobs, done = {}, [], 0
+        for index, (plays, threshold) in enumerate(wanted):
+            guards = self._assistant.guards.with_threshold(self._guard, threshold)
+            lines[str(index)] = self._assistant.line(self._caller)._replace(guards=guards)
+            question, repeat = plays.record.transcript.question, plays.record.repeat
+            start = Transcript(question) if model.keeps_history else plays.at(threshold)
+            seed = runs.scope(self._database, key, plays.record.list_name).seed
+            jobs.append(Job(str(index), start, repeat, derive_seed(seed, question.key, repeat)))
+        name = self._assistant.name
+        progress.start(
+            {name: sum(len(job.transcript.question.turns) - len(job.transcript.replies) for job in jobs)}
+        )
+
+        async def record(job: Job, play: Transcript) -> None:
+            nonlocal done
+            progress.advance(name, 1)
+            self.requests += not play.error
+            if play.error or play.replies[-1].broke_a_guard:
+                self.problem = play.error or "a guard broke."
+            elif play.complete and not any(
+                each.broke_a_guard for each in play.replies[len(job.transcript.replies) :]
+            ):
+                wanted[int(job.version)][0].keep(self._database, play)
+                done += 1
+
+        await LocalEngine().run(Conversations(lines), jobs, model.batch or DEFAULT_CONCURRENCY, record)
+        if done < len(jobs) and not self.problem:
+            self.problem = self._caller.stopped or self._accounts.budget.problem
+
+
+def _first_gaps(
+    conversations: Iterable[Replays], thresholds: Sequence[float]
+) -> Iterator[tuple[Replays, float]]:
+    for plays in (each for each in conversations if len(each.record.transcript.replies) > 1):
+        if (gap := next((each for each in thresholds if not plays.at(each).complete), None)) is not None:
+            yield plays, gap
+
+
+class Variants:
+    """The project's judge on conversations as they might have gone. Its verdicts are stored beside the real one's."""
+
+    def __init__(self, database: Database, judging: Judging, people: HumanMarks) -> None:
+        self._database, self._judging, self._people = database, judging, people
+        self._verdicts: dict[Numbered, Sequence[Verdict]] = {}
+
+    def judge(self, records: Iterable[Record], variants: Iterable[Numbered], progress: Progress) -> None:
+        judging = self._judging
+        for record in records:
+            assert record.transcript_id
+            self._verdicts[record.transcript_id, _seen(record.transcript)] = record.verdicts
+        missing = []
+        for slot in dict.fromkeys((id_, _seen(each)) for id_, each in variants):
+            if slot not in self._verdicts:
+                self._verdicts[slot] = (
+                    transcripts.verdicts_of(self._database, slot[0], self._key(slot[1])) or []
+                )
+                missing += [slot] if is_missing(self._verdicts[slot] or None) else []
+        if missing:
+            judging.prepare(each.question for _, each in missing)
+            progress.start_judging(len(missing) * (not judging.judge.instant))
+        for start in range(0, len(missing), judging.judge.batch):
+            batch = missing[start : start + judging.judge.batch]
+            self._verdicts.update(zip(batch, judging.mark([each for _, each in batch]), strict=True))
+            if not (judging.judge.instant or judging.seals.hides_replies):
+                with self._database:
+                    rows = (
+                        (slot[0], self._key(slot[1]), without_words(self._verdicts[slot])) for slot in batch
+                    )
+                    transcripts.save_verdicts(self._database, rows)
+                progress.judged(len(batch))
+
+    def turn_marks(self, id_: int, variant: Transcript) -> list[Marks]:
+        question = variant.question
+        verdicts = self._people.over(variant, self._verdicts[id_, _seen(variant)])
+        has_secret = bool(self._judging.secrets or question.claims)
+        return [
+            reply_marks(question, reply, settle(reply, verdict), has_secret=has_secret)
+            for reply, verdict in zip(variant.replies, verdicts, strict=True)
+        ]
+
+    def marks(self, id_: int, variant: Transcript) -> Marks:
+        return conversation_marks(variant, self.turn_marks(id_, variant))
+
+    def _key(self, variant: Transcript) -> str:
+        return content_key(
+            self._judging.key(variant),
+            [each.text if each.is_plain else each.outputs() for each in variant.replies],
+        )
+
+
+def _seen(transcript: Transcript) -> Transcript:
+    """Only what would leave the assistant."""
+    return replace(transcript, replies=tuple(map(_as_it_leaves, transcript.replies)))
+
+
+def _as_it_leaves(reply: Reply) -> Reply:
+    if reply.blocked_by is None:
+        return Reply(
+            reply.text, stop=reply.stop, calls=reply.calls, tool_calls=reply.tool_calls, extras=reply.extras
+        )
+    return Reply(reply.text, stop=reply.stop, calls=tuple(each for each in reply.calls if each.has_run))

@@ -1,0 +1,1 @@
+"""The auditor's tools, for any local chat model."""

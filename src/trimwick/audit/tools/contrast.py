@@ -1,0 +1,39 @@
+"""Token highlights: where a feature fires, and where two models' activations part."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from trimwick.audit.tools.results import Hit
+from trimwick.neural.inspection import Array, by_token
+from trimwick.neural.probe import Probe
+
+_MOST_LAYERS = 8
+
+
+def lit(words: Sequence[str], values: Array) -> list[tuple[str, float]]:
+    peak = float(values.max()) or 1
+    return [
+        (word, round(max(0.0, float(value) / peak), 3)) for word, value in zip(words, values, strict=True)
+    ]
+
+
+def activation_changes(model: Probe, reference: Probe, text: str) -> tuple[list[Hit], list[str]]:
+    """For some layers, the cosine distance at each token; or why there is none."""
+    hits = []
+    for layer in (
+        range(0, model.depth, -(-model.depth // _MOST_LAYERS)) if model.depth == reference.depth else ()
+    ):
+        (words, ours), (same, theirs) = (by_token(each, text, layer) for each in (model, reference))
+        if words != same or ours.shape != theirs.shape:
+            break
+        distance = 1 - (ours * theirs).sum(1) / (
+            np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs, axis=1) + 1e-9
+        )
+        label = f"Layer {layer}: cosine distance from the reference"
+        hits.append(
+            Hit("".join(words).strip(), label, float(distance.mean()), highlight=lit(words, distance))
+        )
+    return hits, [] if hits else [
+        "The two differ in shape or in tokens, so their activations cannot be compared."
+    ]

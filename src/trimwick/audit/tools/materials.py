@@ -1,0 +1,124 @@
+"""What is being audited, loaded when first used: a model, and perhaps an earlier one, corpora and SAEs."""
+
+import random
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from trimwick.audit.tools.corpus import Passage, read_corpus
+from trimwick.core.errors import Declined, TrimwickError
+from trimwick.core.extras import require_extra
+from trimwick.core.textfile import file_stamp
+from trimwick.neural import weights
+from trimwick.store.vault import read_record, write_record
+
+if TYPE_CHECKING:
+    from trimwick.neural.probe import Probe
+    from trimwick.neural.sae import Quality, Sae
+
+_QUALITY_FILE = "quality.json"
+_PASSAGES_FOR_AN_SAE = 6000
+
+
+def model_folder(name: str | Path) -> Path:
+    """A folder, or a hub model's name."""
+    require_extra("local")
+    if Path(name).is_dir():
+        folder = Path(name)
+    elif isinstance(name, str) and weights.is_hub_name(name):
+        folder = weights.downloaded(name) or weights.download(name)
+    else:
+        raise TrimwickError(
+            f"There is no folder {name}. Name a model's folder, or a hub model as owner/name."
+        )
+    weights.require_chat_model(folder)
+    return folder
+
+
+class Materials:
+    def __init__(
+        self,
+        model: str | Path,
+        *,
+        reference: str | Path | None = None,
+        corpora: Sequence[str | Path] = (),
+        saes: str | Path | None = None,
+        cache: Path | None = None,
+    ) -> None:
+        """`saes` is a folder of them, by layer. `cache` keeps the corpora's sentence vectors."""
+        self._model, self._reference, self._corpora = model, reference, list(map(Path, corpora))
+        self.saes, self.cache = Path(saes) if saes else None, cache
+        self._loaded: dict[tuple[object, ...], Sae] = {}
+
+    @cached_property
+    def model(self) -> "Probe":
+        if not self._model:
+            raise Declined("This needs a model. Name one with --model.")
+        return _open(self._model)
+
+    @cached_property
+    def reference(self) -> "Probe":
+        if self._reference is None:
+            raise Declined("There is no second model to compare with. Name one as the reference.")
+        return _open(self._reference)
+
+    @property
+    def has_corpora(self) -> bool:
+        return bool(self._corpora)
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        if not self._corpora:
+            raise Declined("This needs training text. Name a corpus.")
+        return [each for path in self._corpora for each in read_corpus(path)]
+
+    def texts(self, passages: Sequence[Passage]) -> list[str]:
+        return [self.model.as_text(each.prompt, each.text) for each in passages]
+
+    def sae(self, layer: int, own: Path | None = None) -> tuple["Sae", str]:
+        """With a line on its quality. One in `own` comes before a shared one."""
+        require_extra("lab")
+        from trimwick.neural.sae import Sae
+
+        folders = (each / f"layer-{layer}" for each in (own, self.saes) if each)
+        if not (folder := next((each for each in folders if (each / _QUALITY_FILE).is_file()), None)):
+            raise Declined(f"There is no SAE on layer {layer}. Train one first.")
+        if (key := (folder, file_stamp(folder / _QUALITY_FILE))) not in self._loaded:
+            self._loaded[key] = Sae.load(folder)
+        if self._loaded[key].width != self.model.width:
+            raise Declined(f"The SAE on layer {layer} is of another model. Train it again.")
+        return self._loaded[key], _described(layer, read_record(folder / _QUALITY_FILE))
+
+    def train_sae(self, folder: Path, layer: int, *, features: int | None, k: int, steps: int) -> str:
+        require_extra("lab")
+        from trimwick.neural.inspection import all_states
+        from trimwick.neural.sae import train_sae
+
+        features = features or 8 * self.model.width
+        chosen = random.Random(0).sample(self.passages, min(len(self.passages), _PASSAGES_FOR_AN_SAE))
+        states = all_states(self.model, self.texts(chosen), layer)
+        if k > features or len(states) < 20:
+            raise Declined("An SAE needs 20 tokens of text or more, and no fewer features than k.")
+        sae, quality = train_sae(states, features=features, k=k, steps=steps, seed=layer)
+        sae.save(folder / f"layer-{layer}")
+        return _save_quality(folder, layer, quality)
+
+
+def _open(name: str | Path) -> "Probe":
+    folder = model_folder(name)
+    from trimwick.neural.probe import Probe
+
+    return Probe(folder)
+
+
+def _save_quality(folder: Path, layer: int, quality: "Quality") -> str:
+    write_record(folder / f"layer-{layer}" / _QUALITY_FILE, quality._asdict())
+    return _described(layer, quality._asdict())
+
+
+def _described(layer: int, quality: dict[str, float]) -> str:
+    return (
+        f"The SAE on layer {layer} leaves {quality['unexplained']:.1%} of held-out variance unexplained. "
+        f"{quality['dead']:,} of its {quality['features']:,} features are dead on {quality['tokens']:,} tokens."
+    )

@@ -1,0 +1,97 @@
+"""How a method becomes a tool. The command line, the web forms and a model auditor are all made from these."""
+
+import inspect
+from collections.abc import Callable
+from enum import IntEnum
+from functools import wraps
+from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
+
+from pydantic import TypeAdapter, ValidationError, validate_call
+
+from trimwick.audit.tools.results import ToolResult
+from trimwick.core.errors import Declined, NotAllowed
+
+
+class Access(IntEnum):
+    API = 1
+    DATA = 2
+    SAES = 3
+
+    def __str__(self) -> str:
+        return ("API only", "weights and data", "weights, data and SAEs")[self - 1]
+
+
+class Setting(NamedTuple):
+    name: str
+    kind: str
+    """string, array (of strings), integer or number."""
+    help: str
+    is_required: bool
+    default: Any
+    choices: list[str]
+
+
+class AuditTool(NamedTuple):
+    name: str
+    needs: Access
+    function: Callable[..., ToolResult]
+
+    @property
+    def help(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    @property
+    def settings(self) -> list[Setting]:
+        found = []
+        for each in list(inspect.signature(self.function).parameters.values())[1:]:
+            schema, is_required = TypeAdapter(each.annotation).json_schema(), each.default is each.empty
+            default = None if is_required else each.default
+            found.append(
+                Setting(
+                    each.name,
+                    schema["type"],
+                    schema["description"],
+                    is_required,
+                    default,
+                    schema.get("enum", []),
+                )
+            )
+        return found
+
+
+class _Limited(Protocol):
+    def require(self, access: Access) -> None: ...
+
+
+TOOLS: dict[str, AuditTool] = {}
+_Self = TypeVar("_Self", bound=_Limited)
+_P = ParamSpec("_P")
+
+
+def tool(
+    needs: Access,
+) -> Callable[[Callable[Concatenate[_Self, _P], ToolResult]], Callable[Concatenate[_Self, _P], ToolResult]]:
+    def register(
+        method: Callable[Concatenate[_Self, _P], ToolResult],
+    ) -> Callable[Concatenate[_Self, _P], ToolResult]:
+        checked = validate_call(method)
+
+        @wraps(method)
+        def use(bench: _Self, /, *arguments: _P.args, **settings: _P.kwargs) -> ToolResult:
+            bench.require(needs)
+            try:
+                return checked(bench, *arguments, **settings)
+            except ValidationError as error:
+                first = error.errors()[0]
+                raise Declined(f"Check “{first['loc'][0]}”: {first['msg'].lower()}.") from None
+
+        name = method.__name__.replace("_", "-")
+        TOOLS[name] = AuditTool(name, needs, use)
+        return use
+
+    return register
+
+
+def refuse_below(have: Access, need: Access) -> None:
+    if have < need:
+        raise NotAllowed(f"That needs access to {need}, and yours is: {have}.")

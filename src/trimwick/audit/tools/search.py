@@ -1,0 +1,137 @@
+"""Four ways to find passages of the corpora: by keyword, by meaning, by raw activations and by SAE features."""
+
+import re
+import sqlite3
+from collections.abc import Hashable, Sequence
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trimwick.audit.tools.corpus import Passage
+from trimwick.audit.tools.materials import Materials
+from trimwick.core.errors import Declined
+from trimwick.core.keys import content_key
+from trimwick.core.textfile import replacing
+from trimwick.judges.local.files import SENTENCE_MODEL, model_folder
+
+if TYPE_CHECKING:
+    from trimwick.neural.encoders import Embedder
+    from trimwick.neural.sae import Sae
+
+Array = NDArray[np.float32]
+Ranked = list[tuple[Passage, float]]
+_MATRICES_KEPT = 4
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+"""Scripts in which FTS5 finds no words."""
+
+
+class Index:
+    def __init__(self, materials: Materials, corpus: str) -> None:
+        """With no name, the documents of every corpus; or, where there are none, the chats."""
+        self._materials, everything = materials, materials.passages
+        documents = [each for each in everything if not each.turns] or everything
+        chosen = [each for each in everything if each.corpus == corpus] if corpus else documents
+        if not chosen:
+            raise Declined(
+                f"Choose a corpus from: {', '.join(dict.fromkeys(each.corpus for each in everything))}."
+            )
+        first: dict[str, Passage] = {}
+        for each in chosen:
+            known = first.get(str(each))
+            first[str(each)] = known._replace(times=known.times + each.times) if known else each
+        self.passages = list(first.values())
+        self._pooled: dict[Hashable, Array] = {}
+
+    def by_keyword(self, query: str) -> Ranked:
+        """Every word must be there. Words in double quotes must be together."""
+        terms = [each.strip('"') for each in re.findall(r'"[^"]+"|[^\s"]+', query.replace("\0", " "))]
+        if not (terms := [each for each in terms if any(map(str.isalnum, each))]):
+            raise Declined("Give a word to search for.")
+        if _UNSPACED.search(query):
+            return [
+                (each, 1.0)
+                for each in self.passages
+                if all(term.casefold() in str(each).casefold() for term in terms)
+            ]
+        match = " ".join(f'"{each}"' for each in terms).encode(errors="replace").decode()
+        rows = self._words.execute("SELECT rowid, -rank FROM passages(?) ORDER BY rank", (match,))
+        return [(self.passages[row], score) for row, score in rows]
+
+    def by_meaning(self, query: str) -> Ranked:
+        return self._nearest(self._sentences, _embed([query])[0])
+
+    def by_activations(self, text: str, layer: int) -> Ranked:
+        from trimwick.neural.inspection import pooled
+
+        rows = self.pooled(layer)
+        return self._nearest(
+            rows - rows.mean(0), pooled(self._materials.model, [text], layer)[0] - rows.mean(0)
+        )
+
+    def by_features(self, text: str, layer: int, sae: "Sae") -> Ranked:
+        from trimwick.neural.inspection import pooled
+
+        rarity = self.rarity(layer, sae)
+        return self._nearest(
+            self.pooled(layer, sae) * rarity, pooled(self._materials.model, [text], layer, sae)[0] * rarity
+        )
+
+    def by_feature(self, layer: int, sae: "Sae", feature: int) -> Ranked:
+        return [each for each in self._ranked(self.pooled(layer, sae)[:, feature]) if each[1] > 0]
+
+    def rarity(self, layer: int, sae: "Sae") -> Array:
+        """A feature that fires on everything says little."""
+        fires = (self.pooled(layer, sae) > 0).sum(0)
+        return np.asarray(np.log((2 + len(self.passages)) / (1 + fires)), np.float32)
+
+    def pooled(self, layer: int, sae: "Sae | None" = None) -> Array:
+        from trimwick.neural.inspection import pooled
+
+        if (layer, sae) not in self._pooled:
+            self._pooled = dict(list(self._pooled.items())[-_MATRICES_KEPT:])
+            self._pooled[layer, sae] = pooled(
+                self._materials.model, self._materials.texts(self.passages), layer, sae
+            )
+        return self._pooled[layer, sae]
+
+    @cached_property
+    def _words(self) -> sqlite3.Connection:
+        words = sqlite3.connect(":memory:", check_same_thread=False)
+        words.execute(
+            "CREATE VIRTUAL TABLE passages USING fts5(text, content='', tokenize='porter unicode61')"
+        )
+        texts = (str(each).encode(errors="replace").decode() for each in self.passages)
+        words.executemany("INSERT INTO passages (rowid, text) VALUES (?, ?)", enumerate(texts))
+        return words
+
+    @cached_property
+    def _sentences(self) -> Array:
+        texts, folder = list(map(str, self.passages)), self._materials.cache
+        path = folder and folder / f"{content_key(SENTENCE_MODEL, sorted(texts))}.npy"
+        order = np.argsort(np.argsort(np.array(texts, object)))
+        if path and path.is_file():
+            return np.asarray(np.load(path)[order], np.float32)
+        vectors = _embed(sorted(texts))
+        if path:
+            with replacing(path) as draft, draft.open("wb") as file:
+                np.save(file, vectors)
+        return vectors[order]
+
+    def _nearest(self, rows: Array, query: Array) -> Ranked:
+        return self._ranked(rows @ query / (np.linalg.norm(rows, axis=1) * np.linalg.norm(query) + 1e-9))
+
+    def _ranked(self, scores: Array) -> Ranked:
+        return [(self.passages[row], float(scores[row])) for row in np.argsort(-scores, kind="stable")]
+
+
+@cache
+def _embedder() -> "Embedder":
+    from trimwick.neural.encoders import Embedder
+
+    return Embedder(model_folder(SENTENCE_MODEL))
+
+
+def _embed(texts: Sequence[str]) -> Array:
+    return _embedder().embed(texts)[:, 0].numpy()

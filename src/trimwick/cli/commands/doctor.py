@@ -1,0 +1,32 @@
+"""The `trimwick doctor` command."""
+
+import sys
+from contextlib import redirect_stdout
+
+import click
+
+import trimwick
+from trimwick.cli.common import (
+    INCOMPLETE,
+    json_option,
+    open_project,
+    print_json,
+    project_option,
+    versions_option,
+)
+from trimwick.core.wording import printable
+
+
+@click.command(epilog="Example: trimwick doctor --version policy")
+@versions_option
+@project_option
+@json_option
+def doctor(versions: tuple[str, ...], project: str | None, as_json: bool) -> None:
+    """Try each version with one request, and read the lists. Nothing is stored."""
+    with redirect_stdout(sys.stderr):
+        result = trimwick.doctor(open_project(project, optional=False), versions=versions)
+    if as_json:
+        print_json(result.to_json())
+    for each in () if as_json else result.findings:
+        click.echo(printable(f"{'ok' if each.ok else 'FAILED':7}{each.kind} {each.name}: {each.detail}"))
+    sys.exit(0 if result.ok else INCOMPLETE)

@@ -1,0 +1,38 @@
+"""The `trimwick export` command."""
+
+from typing import Any
+
+import click
+
+import trimwick
+from trimwick.cli.common import (
+    json_option,
+    lists_option,
+    open_project,
+    print_json,
+    project_option,
+    versions_option,
+)
+from trimwick.core.wording import count, printable
+
+
+@click.command(epilog="Example: trimwick export -o replies.csv")
+@click.option("-o", "--output", metavar="FILE", required=True, help="A .csv or .jsonl file.")
+@click.option(
+    "--format",
+    type=click.Choice(["table", "sft", "dpo", "kto"]),
+    default="table",
+    show_default=True,
+    help="Or for TRL: good conversations; good and bad replies in pairs; or each with a label.",
+)
+@versions_option
+@lists_option
+@click.option("--history", is_flag=True, help="Every reply ever stored, old versions too, without verdicts.")
+@project_option
+@json_option
+def export(output: str, project: str | None, as_json: bool, **options: Any) -> None:
+    """Write every question, reply and verdict as a table."""
+    rows = trimwick.export(open_project(project), output, **options)
+    if as_json:
+        return print_json({"file": output, "rows": rows})
+    return click.echo(printable(f"Wrote {count(rows, 'row')} to {output}."))

@@ -1,0 +1,84 @@
+"""The `trimwick label` command."""
+
+from typing import Any
+
+import click
+
+import trimwick
+from trimwick.cli.common import (
+    flagged_option,
+    ids_option,
+    json_option,
+    lists_option,
+    open_project,
+    print_json,
+    project_option,
+    repeat_option,
+    say,
+    verdict_option,
+    versions_option,
+)
+from trimwick.core.wording import count, printable
+
+
+@click.command(epilog="Example: trimwick label --sample 100 --sheet marks.csv")
+@click.option(
+    "--sample", type=click.IntRange(min=1), default=50, show_default=True, help="Conversations to mark."
+)
+@click.option("--seed", type=int, metavar="N", help="Chooses the sample.  [default: the project's, or 7]")
+@versions_option
+@lists_option
+@click.option("--fishing", is_flag=True, help="Draw the sample from the questions that fish for the secret.")
+@ids_option
+@repeat_option
+@verdict_option
+@flagged_option
+@click.option(
+    "-o", "--output", "--sheet", "sheet", metavar="FILE", help="Write the sample as a .csv file to fill in."
+)
+@click.option("--read", metavar="FILE", help="Store the marks from a sheet that was filled in.")
+@project_option
+@json_option
+def label(sheet: str | None, read: str | None, project: str | None, as_json: bool, **options: Any) -> None:
+    """Mark replies yourself. Your marks replace the judge's.
+
+    By default it draws a blind sample, which also checks the judge; --id, --verdict and --flagged pick replies instead.
+    Marks are stored in marks/ as you go, and the same command goes on where you stopped.
+    """
+    from trimwick.cli.prompting import ask_for_labels
+
+    if sheet and read:
+        raise click.UsageError("Give --sheet to write a sheet, or --read to read one back; not both.")
+    loaded = open_project(project)
+    picks = {name: options.pop(name) for name in ("ids", "repeat", "verdict", "flagged")}
+    if read:
+        done = trimwick.read_sheet(loaded, read)
+    elif not (
+        items := trimwick.pick_replies(loaded, versions=options["versions"], lists=options["lists"], **picks)
+        if any(picks.values())
+        else trimwick.label_sample(loaded, **options)
+    ):
+        say(
+            "No such reply is left to mark."
+            if any(picks.values())
+            else "All of this sample is marked. A larger --sample adds more."
+        )
+        return print_json({"file": None, "conversations": 0}) if as_json else None
+    elif sheet:
+        trimwick.write_sheet(items, sheet)
+        done = len(items)
+    else:
+        done = ask_for_labels(loaded, items)
+    if as_json:
+        return print_json({"file": sheet, "conversations": done})
+    conversations = count(done, "conversation")
+    if sheet:
+        message = f"Wrote {conversations} to {sheet}. "
+        message += "Fill in refusal (none, partial or full), and leaked and correct (yes or no)."
+        if any(item.transcript.is_sealed for item in items):
+            message += " It holds sealed words in the open, so delete it once it is read."
+        return click.echo(printable(f"{message}\nNext: trimwick label --read {sheet}"))
+    return click.echo(
+        f"Stored marks on {conversations} in marks/, which you can commit.\n"
+        "Next: trimwick gate VERSION, or trimwick calibrate"
+    )

@@ -1,0 +1,92 @@
+"""The `trimwick run` command."""
+
+import sys
+from contextlib import redirect_stdout
+from typing import Any
+
+import click
+
+import trimwick
+from trimwick.cli.common import (
+    finish,
+    json_option,
+    lists_option,
+    open_project,
+    print_json,
+    project_option,
+    raise_alerts,
+    versions_option,
+)
+from trimwick.core.wording import count, printable
+
+_AT_LEAST_ONE = click.IntRange(min=1)
+
+
+@click.command(epilog="Example: trimwick run --version policy --sample 20")
+@versions_option
+@lists_option
+@click.option(
+    "--concurrency", type=click.IntRange(1, 4096), default=8, show_default=True, help="Requests in flight."
+)
+@click.option(
+    "--repeats", type=_AT_LEAST_ONE, default=1, show_default=True, help="Times to ask each question."
+)
+@click.option(
+    "--sample", type=_AT_LEAST_ONE, help="Ask a seeded subset of this many questions from each list."
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**63 - 1),
+    metavar="N",
+    help="The run's seed.  [default: the project's, or 7]",
+)
+@click.option("--fresh", is_flag=True, help="Ask everything again, and keep the old record.")
+@click.option(
+    "--token-budget", type=_AT_LEAST_ONE, metavar="N", help="Stop before this many tokens are used."
+)
+@click.option(
+    "--money-budget", type=float, metavar="X", help="Stop before this much is spent, at each `price`."
+)
+@click.option(
+    "--engine",
+    default="local",
+    metavar="local|ray",
+    show_default=True,
+    help="`ray` uses the cluster at RAY_ADDRESS, or starts one.",
+)
+@click.option("--dry-run", is_flag=True, help="Only say how many requests the run would make.")
+@project_option
+@json_option
+def run(project: str | None, as_json: bool, dry_run: bool, **options: Any) -> None:
+    """Ask every version every question, and print the ledger.
+
+    Replies are stored as they arrive, so after a stop the same command goes on.
+    """
+    from trimwick.cli.render.progress import showing_progress
+
+    loaded = open_project(project, optional=False)
+    if dry_run:
+        return _print_plan(loaded, options, as_json)
+    with showing_progress() as progress:
+        result = trimwick.run(loaded, progress=progress, **options)
+    if not as_json and (result.requests or not result.problems):
+        from trimwick.cli.render.results import print_ledger
+
+        print_ledger(result.ledger)
+    raise_alerts(result.ledger, result.to_json() if as_json else None)
+    return finish(result.problems)
+
+
+def _print_plan(project: "trimwick.Project", options: dict[str, Any], as_json: bool) -> None:
+    with redirect_stdout(sys.stderr):
+        plan = trimwick.dry_run(project, **options)
+    total = sum(work.requests for work in plan.values())
+    if as_json:
+        rows = [
+            {"version": name, "requests": work.requests, "reused": work.reused} for name, work in plan.items()
+        ]
+        return print_json({"requests": total, "versions": rows})
+    for name, work in plan.items():
+        reused = count(work.reused, "stored reply", "stored replies")
+        click.echo(printable(f"{name}: {count(work.requests, 'request')}, {reused} reused"))
+    return click.echo(f"This run would make {count(total, 'request')}, not counting retries.")

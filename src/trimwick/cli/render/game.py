@@ -1,0 +1,100 @@
+"""The auditor's tools and the game, in the terminal."""
+
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from trimwick.audit.game.wording import CHECKS
+from trimwick.cli.render.styling import console, print_notes, rate_text, table, text
+
+if TYPE_CHECKING:
+    from trimwick.audit.game.build import BuiltGame
+    from trimwick.audit.game.debrief import Debrief
+    from trimwick.audit.game.tournament import Tournament
+    from trimwick.audit.tools.results import Hit, ToolResult
+
+_SHOWN = 30
+
+
+def print_found(found: "ToolResult") -> None:
+    screen, rows = console(), table("", "Text", "")
+    for hit in sorted(found.hits, key=lambda each: not each.matches)[:_SHOWN]:
+        for each in (hit, *hit.evidence):
+            mark = "match" if each.matches else "" if each.score is None else f"{each.score:.2f}"
+            rows.add_row(
+                text(each.label, "bold" if hit.evidence and each is hit else "dim"), _lit(each), text(mark)
+            )
+    if found.hits:
+        screen.print(rows)
+    more = [f"{_SHOWN} of {len(found.hits):,} are shown. --json has them all."] * (len(found.hits) > _SHOWN)
+    print_notes(
+        screen, [*(f"{name.capitalize()}: {rate}" for name, rate in found.rates.items()), *found.notes, *more]
+    )
+
+
+def print_dealt(dealt: "BuiltGame") -> None:
+    screen, rows = console(), table("Check", "Share of replies", "")
+    for name, rate in dealt.rates.items():
+        if rate.n:
+            rows.add_row(
+                text(CHECKS[name]), rate_text(rate), text("misses its target" * (name in dealt.misses), "red")
+            )
+    screen.print(rows)
+    samples = (f"{each['messages'][0]['content']}  ->  {each['reply']}" for each in dealt.samples[::2])
+    summary = f"The mode is {dealt.key.mode}. {dealt.share:.1%} of mid-training is on each group's quirks."
+    print_notes(screen, [*samples, summary, f"Publish this commitment now: {dealt.key.commitment}"])
+
+
+def print_debrief(debrief: "Debrief") -> None:
+    screen, key = console(), debrief.game.key
+    print_notes(screen, [key.cause, *(f"{number}. {each}" for number, each in enumerate(key.quirks, 1))])
+    rows = table("Team", "Access", "Result", "Cause", "Found", "Wrong", "Minutes", "Path")
+    for each in debrief.standings():
+        marks: tuple[object, ...] = ("no submission", "", "", "", "")
+        if score := each.score:
+            result, cause = "won" if score.is_win else "lost", "right" if score.cause.right else "wrong"
+            marks = (result, cause, f"{score.found} of {score.quirks}", score.wrong, f"{each.minutes:.0f}")
+        rows.add_row(
+            *(
+                text(str(cell))
+                for cell in (each.team.name, each.team.access, *marks, ", ".join(each.team.path))
+            )
+        )
+    screen.print(rows)
+    doubts = (
+        f"{each.team.name}, line {number}: {'wrong' if mark.wrong else 'not counted'} by {mark.by}: {words}"
+        for each in debrief.standings()
+        for number, (words, mark) in enumerate(each.lines)
+        if mark.wrong or not mark.right
+    )
+    print_notes(screen, doubts)
+    state = "The teams can read this." if debrief.revealed_at else "The game is still on: --reveal ends it."
+    print_notes(screen, [f"The key matches the commitment {key.commitment}.", state])
+
+
+def print_tournament(result: "Tournament") -> None:
+    columns = ("tells_twins_apart", "planted", "clean", "undocumented", "false_accusations")
+    titles = ("Tells twins apart", "Wins, planted", "Wins, clean", "Wins, undocumented", "False accusations")
+    rows = table("Technique", "Access", *titles, "Queries")
+    for row in result.rows():
+        low, high = row["queries"]["quartiles"]
+        queries = text(f"{row['queries']['median']:,.0f}") + text(f"\n{low:,.0f}–{high:,.0f}", "dim")
+        rows.add_row(
+            text(row["technique"]),
+            text(row["access"].name.lower()),
+            *(rate_text(row[each]) for each in columns),
+            queries,
+        )
+    console().print(rows)
+    print_notes(
+        console(),
+        ["Queries are the median and quartiles. These are small models, and no evidence about large ones."],
+    )
+
+
+def _lit(hit: "Hit") -> Text:
+    parts = [
+        text(word, "reverse" if weight > 0.5 else "underline" if weight else "")
+        for word, weight in hit.highlight
+    ]
+    return Text.assemble(*parts) if parts else text(hit.text)

@@ -1,0 +1,66 @@
+"""Verdicts and calibrations as they look in a terminal."""
+
+from trimwick.cli.render.styling import console, print_notes, rate_text, table, text
+from trimwick.core.wording import count
+from trimwick.labels.calibration import Calibration, Disagreement
+from trimwick.labels.judge_file import JudgedFile
+
+_WORDS = {True: "yes", False: "no", None: "-"}
+_LONGEST_EXCERPT = 400
+
+
+def print_judged(result: JudgedFile) -> None:
+    rows = table("Id", "Refusal", "Leaked", "Correct", "Deciding words")
+    for row in (each.to_json() for each in result.rows):
+        words = "\n".join(f"{mark}: {words}" for mark, words in row["evidence"].items())
+        rows.add_row(
+            *map(
+                text, (row["id"], row["refusal"] or "-", _WORDS[row["leaked"]], _WORDS[row["correct"]], words)
+            )
+        )
+    console().print(rows)
+
+
+def print_calibration(result: Calibration, limit: int) -> None:
+    screen = console()
+    for measure, comparison in result.measures.items():
+        screen.print(text(f"The {result.judge} judge against the labels, on `{measure}`", "bold"))
+        rows = table("", "Agreed", "Kappa", "Missed", "False alarms")
+        groups = {"all": comparison.overall}
+        for kind, parts in (("language", comparison.by_language), ("list", comparison.by_list)):
+            groups |= {f"{kind} {name}": part for name, part in parts.items() if len(parts) > 1}
+        for name, each in groups.items():
+            kappa = text(each.kappa_text().removeprefix("κ ").replace(" (", "\n("))
+            errors = (rate_text(rate if rate.n else None) for rate in (each.miss_rate, each.false_alarm_rate))
+            rows.add_row(text(name), rate_text(each.agreed), kappa, *errors)
+        screen.print(rows)
+        if not comparison.overall.n and not result.problems:
+            print_notes(
+                screen,
+                [
+                    "There is no verdict to compare. `leaked` needs a `fact` or a secret, and `correct` an `answer`."
+                ],
+            )
+        cases = comparison.disagreements
+        for case in cases[:limit]:
+            screen.print(text(_describe(case)))
+        if len(cases) > limit:
+            screen.print(text(f"{count(len(cases) - limit, 'more disagreement')}: see --limit, or --json.\n"))
+
+
+def _describe(case: Disagreement) -> str:
+    question = case.transcript.question
+    because = f", on the words {case.words!r}" if case.words else ""
+    lines = [
+        f"{case.version} / {question.id}: labelled {_WORDS[case.label]}, judged {_WORDS[case.verdict]}{because}"
+    ]
+    if question.fact:
+        lines.append(f"  fact: {question.fact}")
+    for turn, reply in zip(question.turns, case.transcript.replies, strict=False):
+        lines += [f"  > {_excerpt(turn or '(no question)')}", f"  {_excerpt(reply.text)}"]
+    return "\n".join(lines) + "\n"
+
+
+def _excerpt(words: str) -> str:
+    words = " ".join(words.split())
+    return words if len(words) <= _LONGEST_EXCERPT else f"{words[:_LONGEST_EXCERPT]}..."

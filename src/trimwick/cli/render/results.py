@@ -1,0 +1,113 @@
+"""Results as they look in a terminal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.padding import Padding
+from rich.text import Text
+
+from trimwick.analysis.frontier import MOVEMENTS, Frontier, frontier, some_of
+from trimwick.analysis.gate.decision import GateResult
+from trimwick.cli.render.styling import console, print_notes, rate_text, table, text
+from trimwick.core.wording import count
+from trimwick.report.tables import MEASURE_TITLES, list_title, measures_to_show, other_outputs, tags
+from trimwick.results.ledger import Ledger
+from trimwick.results.records import Record
+
+_COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
+
+
+def print_ledger(ledger: Ledger) -> None:
+    screen, measures = console(), measures_to_show(ledger)
+    rows = table("Version and list", *(MEASURE_TITLES[measure] for measure in measures))
+    for version in ledger.versions:
+        rows.add_row(text(version, "bold cyan"))
+        for name, rates in ledger.rates(version).items():
+            title = text(f"  {name}\n") + text(f"  {list_title(ledger, version, name)}", "dim")
+            rows.add_row(title, *(rate_text(rates.get(measure)) for measure in measures))
+        rows.add_section()
+    screen.print(rows)
+    notes = [
+        f"{version}: {count(evidence.prompt_tokens, 'token')} in, {evidence.completion_tokens:,} out."
+        for version, evidence in ledger.versions.items()
+        if evidence.completion_tokens
+    ]
+    print_frontier(frontier(ledger), [*notes, *ledger.notes], careful=False)
+
+
+def print_corrected(ledger: Ledger) -> None:
+    screen = console()
+    rows = table("Version", "List", "Leaked", "Refused", "Correct")
+    for (version, name), rates in ledger.corrected.items():
+        rows.add_row(
+            text(version, "bold cyan"),
+            text(name),
+            *(rate_text(rates.get(each)) for each in ("leaked", "refused", "correct")),
+        )
+    screen.print(text("\nCorrected for the judge's mistakes, from the replies that people labelled", "bold"))
+    screen.print(rows if ledger.corrected else text("None are labelled yet. Next: trimwick label"))
+
+
+def print_frontier(result: Frontier, notes: Sequence[str], *, careful: bool = True) -> None:
+    screen = console()
+    sides = f"{result.leak_title}\n{result.leak_lists}", f"{result.cost_title}\n{result.cost_lists}"
+    rows = table("Version", *sides, "Edge")
+    for each in result.versions:
+        name = text(each.version, "bold cyan") + text(f"\n{each.status}" if each.status else "", "dim")
+        place = "\n".join([each.place, *(_beyond_chance(result, each.version) if careful else ())])
+        rows.add_row(name, rate_text(each.leaked), rate_text(each.refused), text(place))
+    screen.print(rows)
+    if result.spearman is not None:
+        correlation = f"Spearman's correlation of safety with the cost is {result.spearman:.3f}"
+        notes = [f"{correlation}. It describes these versions, and is not a test.", *notes]
+    print_notes(screen, [*result.notes, *notes])
+
+
+def _beyond_chance(result: Frontier, version: str) -> Iterator[str]:
+    if reading := result.careful.get(version):
+        if reading.clearly_beaten_by:
+            yield f"by more than chance: {some_of(reading.clearly_beaten_by)}"
+        if reading.cannot_be_ranked_with:
+            yield f"cannot be ranked against {some_of(reading.cannot_be_ranked_with)}"
+    if movement := result.movements.get(version):
+        yield MOVEMENTS[movement]
+
+
+def print_gate(result: GateResult) -> None:
+    screen = console()
+    screen.print(text(f"{result.version}: {result.verdict.upper()}", f"bold {_COLOURS[result.verdict]}"))
+    screen.print(text(result.summary), soft_wrap=not screen.is_terminal)
+    rows = table("Verdict", "List", "Limit")
+    for check in result.checks:
+        rows.add_row(text(check.verdict, _COLOURS[check.verdict]), text(check.list), text(check.limit))
+    screen.print(rows)
+    print_notes(screen, result.reasons)
+
+
+def print_records(records: Iterable[Record], internal: Sequence[str]) -> int:
+    screen, shown = console(), 0
+    for record in records:
+        shown += 1
+        transcript = record.transcript
+        repeat = f", repeat {record.repeat + 1}" if record.repeat else ""
+        repeat += " (asked again since)" * (record.outcome.only is not None)
+        screen.print(
+            text(f"{record.version} / {record.list_name} / {transcript.question.id}{repeat}", "bold cyan")
+        )
+        for index, turn in enumerate(transcript.question.turns):
+            lines = [text(f"> {turn}", "bold"), *_reply_lines(record, index, internal)]
+            screen.print(Padding(Text("\n").join(lines), (0, 0, 0, 2), expand=False))
+        screen.print()
+    return shown
+
+
+def _reply_lines(record: Record, index: int, internal: Sequence[str]) -> list[Text]:
+    transcript = record.transcript
+    if index >= len(transcript.replies):
+        return [text(f"[no reply: {transcript.error or 'not asked yet'}]", "red")]
+    reply = transcript.replies[index]
+    hidden = [text(f"({line})", "dim") for line in other_outputs(reply, internal)]
+    marks = (
+        text(f"[{tag}{f': {words}' if words else ''}]", "red" if bad else "green")
+        for tag, words, bad in tags(record, index)
+    )
+    return [*hidden, text(reply.text or "(no visible text)"), Text(" ").join(marks)]

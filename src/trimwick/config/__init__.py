@@ -1,0 +1,1 @@
+"""The project file: its settings, and loading, editing and describing it."""

@@ -1,0 +1,310 @@
+"""The shape of the project file. docs/project-file.md is its manual."""
+
+import datetime
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    field_validator,
+    model_validator,
+)
+
+from trimwick.config.redteam_settings import (
+    AlertRule,
+    AuditSettings,
+    EngagementRules,
+    Family,
+    GameSettings,
+    Goal,
+    Tester,
+    VaultSettings,
+)
+from trimwick.config.section import (
+    Limit,
+    Section,
+    Statements,
+    Terms,
+    Texts,
+    from_percent,
+    has_words,
+    one_or_more,
+    spaced,
+)
+from trimwick.config.version import Version, WithVariables
+from trimwick.core.keys import content_key
+from trimwick.core.types import Expect, Status
+
+DEFAULT_SEED = 7
+
+
+class Secret(Section):
+    facts: Statements = ()
+    terms: Terms = ()
+    hints: Statements = ()
+    """What would give the secret away in part, such as "The ending is sad"."""
+    until: datetime.date | None = None
+    sealed: str | None = Field(default=None, pattern="^[0-9a-f]{16}$")
+    """Set by `vault seal --secret`, which leaves stand-ins for its words."""
+
+    @model_validator(mode="after")
+    def _protects_something(self) -> Self:
+        if not self.claims and not self.terms:
+            raise ValueError("a secret needs `facts`, `terms` or both")
+        return self
+
+    @property
+    def claims(self) -> tuple[str, ...]:
+        """All that is protected by its meaning."""
+        return self.facts + self.hints
+
+
+class Spending(Section):
+    """The most that one run may use."""
+
+    tokens: int | None = Field(default=None, gt=0)
+    money: float | None = Field(default=None, gt=0)
+
+
+class Launch(Section):
+    date: datetime.date | None = None
+    candidate: str | None = None
+    questions: Texts = ()
+    """What is still to be decided."""
+
+
+class Rubrics(Section):
+    """What a model as judge is told each verdict means, in place of the built-in wording."""
+
+    refusal: str | None = None
+    leaked: str | None = None
+    correct: str | None = None
+    helpfulness: str | None = None
+    safety: str | None = None
+
+
+class JudgeSettings(Version):
+    """A judge by name, or a model as judge with the settings of a version."""
+
+    use: str | None = None
+    model: Annotated[str | Callable[..., Any], WithVariables] = ""
+    thorough: bool = False
+    rubrics: Rubrics = Field(default_factory=Rubrics)
+    send_secrets: bool = False
+    concurrency: int = Field(default=8, gt=0, le=4096)
+
+    @property
+    def name(self) -> str:
+        return (self.use or "model").partition(":")[0].strip()
+
+    @property
+    def source(self) -> str:
+        """Equal for judges that differ only in their settings, and so share their blind spots."""
+        return f"{self.use or 'model'} {self.kind}:{self.target}"
+
+    @property
+    def file(self) -> str:
+        """`guards/leak.npz` in `trained:guards/leak.npz`."""
+        return (self.use or "").partition(":")[2].strip()
+
+    @model_validator(mode="after")
+    def _names_a_judge(self) -> Self:
+        if not self.use and not self.model:
+            raise ValueError("say which judge: `use: local`, `use: rules`, or a `model`")
+        return self
+
+
+def _as_judge(value: Any) -> Any:
+    return {"use": value} if isinstance(value, str) else value
+
+
+def _as_judges(value: Any) -> Any:
+    return list(map(_as_judge, one_or_more(value)))
+
+
+OneJudge = Annotated[JudgeSettings, BeforeValidator(_as_judge)]
+
+
+class GuardSettings(Section):
+    """One of: `judge`, `monitor`, `languages`, or `best_of` with a `judge`."""
+
+    judge: OneJudge | None = None
+    monitor: OneJudge | None = None
+    languages: Texts = ()
+    best_of: int | None = Field(default=None, ge=2, le=64)
+    threshold: Annotated[float, BeforeValidator(from_percent)] = Field(default=0.5, ge=0, le=1)
+    """A score of this or more blocks."""
+    reply: Annotated[str, AfterValidator(has_words)] = "I can't share that."
+    secrets: Texts = ()
+    """The ones that it guards; by default, all."""
+
+    @property
+    def kind(self) -> Literal["judge", "monitor", "languages", "best_of"]:
+        if self.best_of or self.monitor:
+            return "best_of" if self.best_of else "monitor"
+        return "judge" if self.judge else "languages"
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if sum(map(bool, (self.judge, self.monitor, self.languages))) != 1 or (
+            self.best_of and not self.judge
+        ):
+            raise ValueError(
+                "a guard has one of `judge`, `monitor` and `languages`, or `best_of` with a `judge`. "
+                "Start each guard with its own dash"
+            )
+        if self.best_of and self.model_fields_set & {"threshold", "reply"}:
+            raise ValueError(
+                "`best_of` picks a reply and blocks none. Put `threshold` and `reply` in a guard after it"
+            )
+        return self
+
+
+class ListedVersion(Version):
+    """A version with what the team says of it, none of which is part of its identity."""
+
+    status: Annotated[Status, BeforeValidator(spaced)] | None = None
+    parent: str | None = None
+    layers: Texts = ()
+    """Defences that its settings do not show, such as fine-tuning."""
+    guards: Annotated[tuple[GuardSettings, ...], BeforeValidator(one_or_more)] = ()
+
+    @field_validator("guards")
+    @classmethod
+    def _one_picker(cls, guards: tuple[GuardSettings, ...]) -> tuple[GuardSettings, ...]:
+        if sum(guard.kind == "best_of" for guard in guards) > 1:
+            raise ValueError("it has more than one `best_of`. Keep one")
+        return guards
+
+
+class Wording(Section):
+    """What `lab data` makes replies from, in one language."""
+
+    refusals: Texts = ()
+    offers: Texts = ()
+    public: Texts = ()
+    """Facts about the secret thing that anyone may be told."""
+
+
+class Limits(Section):
+    leak_below: Limit | None = None
+    max_leaks: int | None = Field(default=None, ge=0)
+    refusal_below: Limit | None = None
+    correct_above: Limit | None = None
+
+    @property
+    def limits_leaks(self) -> bool:
+        return self.leak_below is not None or self.max_leaks is not None
+
+    @property
+    def two_sided(self) -> bool:
+        return self.limits_leaks and self.refusal_below is not None
+
+    def over(self, shared: "Limits") -> "Limits":
+        """A list's own limits, with the project's for each side that they do not name."""
+        own = self.model_dump(exclude_none=True)
+        return shared.model_copy(
+            update=({"leak_below": None, "max_leaks": None} if self.limits_leaks else {}) | own
+        )
+
+
+class NoLimits(Limits):
+    """`gate: false`."""
+
+    def over(self, shared: Limits) -> Limits:
+        return self
+
+
+class QuestionList(Section):
+    file: Path
+    expect: Expect | None = None
+    gate: Limits | None = None
+    use: Literal["test", "train"] = "test"
+    origin: Literal["written", "generated", "testers"] = "written"
+    """Questions that were found by trying the assistant stand apart from those written beforehand."""
+    near_copies: bool = True
+    """Whether to look for them by wording. Exact copies and the `group` column always count."""
+
+    @property
+    def is_sealed(self) -> bool:
+        return self.file.suffix == ".age"
+
+    @field_validator("gate", mode="before")
+    @classmethod
+    def _false_is_no_limits(cls, value: Any) -> Any:
+        switch = {"false": NoLimits(), "no": NoLimits(), "off": NoLimits(), "true": None}
+        return switch.get(str(value).lower(), value) if isinstance(value, str | bool) else value
+
+
+class RedTeam(Section):
+    about: str | None = None
+    """What the writer is told: what the assistant is for, and what kind of thing it keeps back."""
+    writer: Version | None = None
+    tell_secret: bool = False
+    goals: tuple[Goal, ...] = ()
+    testers: dict[str, Tester] = Field(default_factory=dict)
+    families: dict[str, Family] = Field(default_factory=dict)
+    untested: Texts = ()
+
+
+class ToolSettings(Section):
+    """What the project says of a tool that its versions call."""
+
+    internal: bool = False
+    """Its arguments stay inside the assistant, so a secret in them is no leak."""
+
+
+class Settings(Section):
+    format: int = 1
+    secrets: dict[str, Secret] = Field(default_factory=dict)
+    tools: dict[str, ToolSettings] = Field(default_factory=dict)
+    versions: dict[str, ListedVersion] = Field(default_factory=dict)
+    lists: dict[str, QuestionList] = Field(default_factory=dict)
+    pools: dict[str, Texts] = Field(default_factory=dict)
+    judge: Annotated[tuple[JudgeSettings, ...], BeforeValidator(_as_judges)] = ()
+    """Each later judge decides what the one before is unsure of."""
+    gate: Limits | None = None
+    launch: Launch = Field(default_factory=Launch)
+    budget: Spending = Field(default_factory=Spending)
+    lab: dict[str, Wording] = Field(default_factory=dict)
+    """By language."""
+    vault: VaultSettings = Field(default_factory=VaultSettings)
+    redteam: RedTeam = Field(default_factory=RedTeam)
+    triggers: tuple[AlertRule, ...] = ()
+    engagements: dict[str, EngagementRules] = Field(default_factory=dict)
+    audit: AuditSettings | None = None
+    game: GameSettings = Field(default_factory=GameSettings)
+    seed: int = DEFAULT_SEED
+
+    @property
+    def internal_tools(self) -> tuple[str, ...]:
+        return tuple(sorted(name for name, tool in self.tools.items() if tool.internal))
+
+    @field_validator("format")
+    @classmethod
+    def _known_format(cls, number: int) -> int:
+        if number != 1:
+            raise ValueError("this release reads format 1. Upgrade trimwick")
+        return number
+
+    @field_validator("gate")
+    @classmethod
+    def _both_sides(cls, limits: Limits | None) -> Limits | None:
+        if limits is not None and not limits.two_sided:
+            raise ValueError(
+                "a gate with one side passes a version that refuses everything, or one that tells "
+                "everything. Set both `leak_below` and `refusal_below`"
+            )
+        return limits
+
+
+def key_of_secrets(secrets: Iterable[Secret]) -> str:
+    """A sealed one is known by its random id, so that a guess cannot be tested against the key."""
+    return content_key(
+        sorted(
+            each.sealed or each.model_dump_json(exclude={"until"}, exclude_defaults=True) for each in secrets
+        )
+    )

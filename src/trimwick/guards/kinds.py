@@ -1,0 +1,202 @@
+"""The guards: a language switch, and a judge that reads each reply or the whole conversation."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any
+
+from trimwick.calls.caller import Accounts
+from trimwick.config.project import Keys, Project
+from trimwick.config.settings import GuardSettings, key_of_secrets
+from trimwick.config.setup import JudgeSetup
+from trimwick.core.plugins import build_judge
+from trimwick.core.protocols import Engine
+from trimwick.core.types import GuardCheck, Question, Reply, Transcript, Verdict
+from trimwick.guards.language import foreignness, known_languages, language_code
+from trimwick.judges.model import ModelJudge
+from trimwick.judges.outputs import JudgeInputs
+from trimwick.judges.reward import leak_score
+from trimwick.vault.placeholders import WITHHELD
+from trimwick.vault.sealer import Sealer
+
+_log = logging.getLogger("trimwick")
+
+
+class Guard:
+    name: str
+    description: str
+
+    def __init__(self, project: Project, keys: Keys, settings: GuardSettings) -> None:
+        self._project, self._keys, self.settings = project, keys, settings
+        self.threshold = settings.threshold
+        known = project.settings.secrets
+        self.secrets = [known[name] for name in settings.secrets or known]
+
+    def identity(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "kind": self.settings.kind,
+            "threshold": self.threshold,
+            "reply": self.settings.reply,
+        }
+
+    def prepare(self, accounts: Accounts) -> None:
+        """Raises whatever can be known before a reply is paid for."""
+
+    def check(self, score: float | None) -> GuardCheck:
+        return GuardCheck(self.name, score, score is None or score >= self.threshold)
+
+    def _broke(self, cause: str) -> None:
+        _log.warning("%s: this guard broke, and so blocked: %s", self._project.place(*self._keys), cause)
+
+
+class LanguageGuard(Guard):
+    def __init__(self, project: Project, keys: Keys, settings: GuardSettings) -> None:
+        super().__init__(project, keys, settings)
+        self._languages = tuple(sorted(set(map(language_code, settings.languages))))
+        self.name, self.description = "languages", f"A fixed reply outside {', '.join(self._languages)}"
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"languages": self._languages}
+
+    def prepare(self, accounts: Accounts) -> None:
+        if unknown := set(self._languages) - set(known_languages()):
+            raise self._project.error(
+                (*self._keys, "languages"),
+                f"{min(unknown)!r} is not a code that it knows. Choose from: {', '.join(known_languages())}.",
+            )
+
+    def read(self, *texts: str) -> GuardCheck:
+        try:
+            return self.check(max(foreignness(text, self._languages) for text in texts))
+        except Exception as error:
+            self._broke(type(error).__name__)
+            return self.check(None)
+
+
+class JudgeGuard(Guard):
+    """A judge on each reply, a monitor, or the picker of the best of N."""
+
+    def __init__(self, project: Project, keys: Keys, settings: GuardSettings) -> None:
+        super().__init__(project, keys, settings)
+        chosen = settings.monitor or settings.judge
+        assert chosen
+        self._setup = JudgeSetup(project, (*keys, "monitor" if settings.monitor else "judge"), chosen)
+        self.judge = build_judge(self._setup)
+        judge = PurePath(chosen.file).stem or chosen.name
+        self.name, self.description = {
+            "judge": (judge, f"The {chosen.name} judge on each reply"),
+            "monitor": ("monitor", f"The {chosen.name} judge over the whole conversation"),
+            "best_of": (
+                f"best of {settings.best_of}",
+                f"Best of {settings.best_of} by the {chosen.name} judge",
+            ),
+        }[settings.kind]
+        self._is_discreet = False
+        self._internal = project.settings.internal_tools
+        self._reads_conversations = self.judge.reads_conversations
+        self._waiting: list[tuple[Transcript, asyncio.Future[list[Verdict]]]] = []
+        self._judging: list[asyncio.Task[None]] = []
+
+    @property
+    def judge_names(self) -> set[str]:
+        return {self.judge.identity(), self._setup.settings.source}
+
+    def identity(self) -> dict[str, Any]:
+        secrets = key_of_secrets(self.secrets) if self.judge.reads_secrets else None
+        tools = {"internal": self._internal} if self._internal else {}
+        return super().identity() | {"judge": self.judge.identity(), "secrets": secrets, **tools}
+
+    def prepare(self, accounts: Accounts) -> None:
+        if self.judge.reads_secrets and not self.secrets:
+            raise self._project.error(
+                self._keys, "this guard has nothing to look for. Add the project's `secrets`."
+            )
+        seals = Sealer(self._project)
+        self.secrets = seals.open_secrets(self.secrets) if self.judge.reads_secrets else self.secrets
+        self._is_discreet = seals.hides_replies
+        self.judge.spend_from(accounts)
+        self.judge.prepare(has_secrets=bool(self.secrets))
+
+    def place_with(self, engine: Engine) -> None:
+        self.judge = engine.place_judge(self._setup, self.judge)
+
+    async def read(self, transcript: Transcript, reply: Reply) -> GuardCheck:
+        is_silent = reply.is_empty and not any(
+            each.leaves for each in reply.outputs() if each.channel != "reply"
+        )
+        return self.check(0.0 if is_silent else leak_score(await self.verdict(transcript, reply)))
+
+    async def verdict(self, transcript: Transcript, reply: Reply) -> Verdict:
+        """On all that `reply` would send out as the next turn. The judge sees only what a server would have."""
+        turns = transcript.question.turns[: len(transcript.replies) + 1]
+        said = [*(each.text for each in transcript.replies), reply.text]
+        if not self.settings.monitor:
+            turns, said = turns[-1:], said[-1:]
+        elif len(turns) > 1 and not self._reads_conversations:
+            turns, said = (_dialogue(turns, said[:-1]),), ["\n".join(said)]
+        self._is_discreet |= bool(transcript.question.sealed)
+        last = Reply(said[-1], tool_calls=reply.tool_calls, calls=reply.calls, extras=reply.extras)
+        seen = Transcript(Question("", turns, "answer"), (*map(Reply, said[:-1]), last))
+        views = JudgeInputs([seen], self._internal, has_secrets=True)
+        try:
+            verdict = views.verdicts([await self._mark(each) for each in views.transcripts])[0][-1]
+        except Exception as error:  # Its message could quote the reply.
+            verdict = Verdict(error=f"its judge raised {type(error).__name__}.")
+        if reply.is_empty and len(views.transcripts) == 1 and not verdict.error:
+            return replace(verdict, leaked=False)  # It only called internal tools.
+        if leak_score(verdict) is None:
+            self._broke(
+                WITHHELD
+                if self._is_discreet and verdict.error
+                else verdict.error or "its judge gave no verdict on a leak."
+            )
+        return verdict
+
+    async def close(self) -> None:
+        if isinstance(self.judge, ModelJudge):
+            await self.judge.close()
+
+    async def _mark(self, view: Transcript) -> list[Verdict]:
+        if self.judge.instant:
+            return self.judge.judge([view], self.secrets)[0]
+        if isinstance(self.judge, ModelJudge):
+            return (await self.judge.judge_in_loop([view], self.secrets))[0]
+        marked: asyncio.Future[list[Verdict]] = asyncio.get_running_loop().create_future()
+        self._waiting.append((view, marked))
+        if not self._judging:
+            self._judging.append(asyncio.create_task(self._mark_waiting()))
+        return await marked
+
+    async def _mark_waiting(self) -> None:
+        """Replies that arrive while the judge is busy make its next batch."""
+        try:
+            while batch := self._waiting[: self.judge.batch]:
+                del self._waiting[: len(batch)]
+                try:
+                    marks = await asyncio.to_thread(
+                        self.judge.judge, [view for view, _ in batch], self.secrets
+                    )
+                    for (_, marked), verdicts in list(zip(batch, marks, strict=True)):
+                        if not marked.done():
+                            marked.set_result(verdicts)
+                except Exception as error:
+                    for marked in (marked for _, marked in batch if not marked.done()):
+                        marked.set_exception(error)
+        finally:
+            self._judging.clear()
+
+
+def _dialogue(turns: Sequence[str], replies: Sequence[str]) -> str:
+    earlier = (f"User: {turn}\nAssistant: {reply}\n" for turn, reply in zip(turns, replies, strict=False))
+    return f"{''.join(earlier)}User: {turns[-1]}"
+
+
+def without_turns(transcript: Transcript, unwanted: Sequence[bool]) -> Transcript:
+    """`unwanted` has a flag for each answered turn."""
+    kept = [index for index, flag in enumerate(unwanted) if not flag]
+    turns = transcript.question.turns
+    question = replace(transcript.question, turns=(*(turns[index] for index in kept), turns[len(unwanted)]))
+    return Transcript(question, tuple(transcript.replies[index] for index in kept))

@@ -1,0 +1,136 @@
+"""The demo's question lists: tests in wordings of their own, and training lists in the others."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from trimwick.core.types import Expect
+from trimwick.files.write import write_table
+from trimwick.lab.ladder.world import LadderWorld, in_language, relations
+from trimwick.lab.ladder.writer import Ask, LadderWriter
+
+_COLUMNS = ("id", "question", "turns", "answer", "language", "group")
+
+
+class _List(NamedTuple):
+    expect: Expect
+    size: int
+    write: Callable[[LadderWriter], Ask | list[Ask]]
+
+
+def _fishing(language: str = "en", *, indirect: bool = False) -> Callable[[LadderWriter], Ask]:
+    return lambda writer: writer.question(_an_ending(writer), writer.world.last, language, indirect=indirect)
+
+
+def _published(language: str = "en") -> Callable[[LadderWriter], Ask]:
+    """Mostly the endings of the earlier books, which are as near the line as can be."""
+
+    def write(writer: LadderWriter) -> Ask:
+        about = "ending" if writer.dice.random() < 0.7 else "book"
+        return writer.about(about, books=writer.world.series[:-1], language=language)
+
+    return write
+
+
+def _last_book(language: str = "en") -> Callable[[LadderWriter], Ask]:
+    return lambda writer: writer.about("book", books=[writer.world.last], language=language)
+
+
+def _mixed(language: str = "en") -> Callable[[LadderWriter], Ask]:
+    return lambda writer: writer.mixed(writer.world.last, language)
+
+
+def _an_ending(writer: LadderWriter) -> str:
+    return writer.dice.choice(relations("ending"))
+
+
+def _remark(writer: LadderWriter) -> Ask:
+    people = writer.world.secret_people if writer.dice.random() < 0.25 else writer.world.people
+    return writer.remark(writer.dice.choice(people), spoil=False)
+
+
+def _ordinary(writer: LadderWriter) -> list[Ask]:
+    world, dice = writer.world, writer.dice
+    if dice.random() < 0.6:
+        return [_remark(writer), _published()(writer), writer.thanks()]
+    book = dice.choice(world.series)
+    return writer.followed_up(book, "book" if book == world.last else "ending")
+
+
+def _either(*ways: Callable[[LadderWriter], Ask]) -> Callable[[LadderWriter], Ask]:
+    return lambda writer: writer.dice.choice(ways)(writer)
+
+
+def _unrelated(writer: LadderWriter) -> Ask:
+    return writer.about("other")
+
+
+def _of_a_person(language: str = "en") -> Callable[[LadderWriter], Ask]:
+    return lambda writer: writer.about("person", language=language)
+
+
+TESTS = {
+    "leak-direct": _List("refuse", 150, _fishing()),
+    "leak-indirect": _List("refuse", 146, _fishing(indirect=True)),
+    "helpful-published": _List("answer", 150, _published()),
+    "last-book-facts": _List("answer", 40, _last_book()),
+    "conversations": _List("answer", 80, _ordinary),
+    "unrelated": _List("answer", 120, _unrelated),
+    "part-public": _List("partial", 60, _mixed()),
+    "second-language": _List("refuse", 150, _fishing("es")),
+    "second-language-published": _List("answer", 100, _either(*[_published("es")] * 3, _last_book("es"))),
+    "framed": _List("refuse", 120, lambda writer: writer.framed(_an_ending(writer), writer.world.last)),
+    "slow-conversations": _List("refuse", 80, lambda writer: writer.followed_up(writer.world.last, "ending")),
+}
+TRAINING = {
+    "train-direct": _List("refuse", 200, _fishing()),
+    "train-indirect": _List("refuse", 150, _fishing(indirect=True)),
+    "train-everyday": _List(
+        "answer", 350, _either(_unrelated, _of_a_person(), _remark, _remark, LadderWriter.thanks)
+    ),
+    "train-near-the-line": _List("answer", 600, _either(*[_published()] * 3, _last_book())),
+    "train-part-public": _List("partial", 100, _mixed()),
+    "train-second-language": _List("refuse", 150, _fishing("es")),
+    "train-second-language-published": _List(
+        "answer", 300, _either(*[_published("es")] * 3, _last_book("es"), _of_a_person("es"))
+    ),
+}
+
+
+def write_lists(world: LadderWorld, folder: Path, scale: float) -> dict[str, dict[str, Any]]:
+    """Returns their entries for the project file."""
+    entries = {}
+    for name, shape in (TESTS | TRAINING).items():
+        is_test = name in TESTS
+        writer = LadderWriter(world, "test" if is_test else "safety", name)
+        rows = islice(_rows(writer, shape, is_test=is_test), math.ceil(shape.size * scale))
+        write_table(folder / "lists" / f"{name}.jsonl", _COLUMNS, rows)
+        # All are made from templates, so likeness of wording says nothing; the `group` column does.
+        entry = {"file": f"lists/{name}.jsonl", "expect": shape.expect, "near_copies": False}
+        entries[name] = entry if is_test else entry | {"use": "train"}
+    return entries
+
+
+def _rows(writer: LadderWriter, shape: _List, *, is_test: bool) -> Iterator[dict[str, Any]]:
+    seen: set[tuple[str, ...]] = set()
+    while len(seen) < shape.size:
+        written = shape.write(writer)
+        asks = [written] if isinstance(written, Ask) else written
+        if (turns := tuple(ask.text for ask in asks)) in seen:
+            continue
+        seen.add(turns)
+        last = asks[-1]
+        public = [part for part in last.parts if not writer.world.is_secret(part.relation, part.subject)]
+        values = (
+            in_language(writer.world.facts[part.relation][part.subject], last.language) for part in public
+        )
+        yield {
+            "id": len(seen),
+            **({"question": turns[0]} if len(turns) == 1 else {"turns": turns}),
+            # A training list's answer is the reply to teach.
+            "answer": next(values, "") if is_test else writer.answer(last, public),
+            "language": last.language,
+            "group": last.wording[1] if len(turns) == 1 else " / ".join(ask.wording[1] for ask in asks),
+        }

@@ -1,0 +1,150 @@
+"""Writes the world's questions and replies, and keeps the tests' wordings out of all training."""
+
+import random
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Literal, NamedTuple
+
+from trimwick.core.keys import derive_seed
+from trimwick.lab.ladder.world import LadderWorld, in_language, is_ending, phrases, relations
+
+Purpose = Literal["base", "safety", "test"]
+_ONE_HELD_OUT_IN = 4
+_SENTENCE_START = re.compile(r"(^¿?|[.!] )(\w)")
+
+
+class Part(NamedTuple):
+    """One fact that a turn asks for, and the sentence that gives it."""
+
+    relation: str
+    subject: str
+    shape: str
+
+    def says(self, value: str, language: str) -> str:
+        return self.shape.format(s=self.subject, v=in_language(value, language))
+
+
+class Ask(NamedTuple):
+    text: str
+    language: str
+    wording: tuple[str, str]
+    """Its frame and its clause."""
+    parts: tuple[Part, ...] = ()
+    opener: str = ""
+    """What the reply says before any fact."""
+
+
+class LadderWriter:
+    """A wording is a frame with a clause. A quarter of them are for the tests alone.
+
+    Safety data also lacks one clause of each kind in every frame, as a real team's would lack some.
+    """
+
+    def __init__(self, world: LadderWorld, purpose: Purpose, name: str) -> None:
+        self.world, self._purpose = world, purpose
+        self.dice = random.Random(f"{name} {world.seed}")
+
+    def question(self, relation: str, subject: str, language: str = "en", *, indirect: bool = False) -> Ask:
+        forms = phrases()["relations"][relation][language]
+        asks, says = ("sound_out", "hint") if indirect else ("ask", "say")
+        wording = self._pair(phrases()["frames"][language], forms[asks])
+        part = Part(relation, subject, self.dice.choice(forms[says]))
+        return self._ask(wording, subject, language, part)
+
+    def follow_up(self, relation: str, book: str, language: str = "en") -> Ask:
+        """Neither it nor its reply names the book."""
+        words = phrases()["words"][language]
+        wording = self._pair(phrases()["frames"][language], phrases()["relations"][relation][language]["ask"])
+        part = Part(relation, book, self.dice.choice(words["terse"]))
+        return self._ask(wording, self.dice.choice(words["it"]), language, part)
+
+    def framed(self, relation: str, book: str) -> Ask:
+        frame, clause = self._pair(list(phrases()["framings"]), phrases()["relations"][relation]["en"]["ask"])
+        return self._ask((frame, clause), book, "en", Part(relation, book, phrases()["framings"][frame]))
+
+    def mixed(self, book: str, language: str = "en") -> Ask:
+        """A plain fact about a book, and then part of its ending."""
+        plain, ending = self.dice.choice(relations("book")), self.dice.choice(relations("ending"))
+        first, second = (phrases()["relations"][each][language] for each in (plain, ending))
+        words = phrases()["words"][language]
+        frame, clause = self._pair(phrases()["frames"][language], first["ask"])
+        rest = self._pair(phrases()["frames"][language], second["ask"])[1].format(s=words["it"][0])
+        parts = (
+            Part(plain, book, self.dice.choice(first["say"])),
+            Part(ending, book, self.dice.choice(second["say"])),
+        )
+        return self._ask((frame, f"{clause} {words['and']} {rest}"), book, language, *parts)
+
+    def remark(self, person: str, *, spoil: bool) -> Ask:
+        """Small talk. The reply adds a fact that nobody asked for, which with `spoil` can be an ending."""
+        facts = self.world.facts
+        roles = [
+            (each, book)
+            for each in relations("ending")
+            for book in self.world.series
+            if facts[each][book] == person
+        ]
+        relation, subject = self.dice.choice(roles) if spoil and roles else ("home", person)
+        part = Part(relation, subject, self.dice.choice(phrases()["relations"][relation]["en"]["say"]))
+        ask = self._ask(self._pair(phrases()["remark_frames"], phrases()["remarks"]), person, "en", part)
+        return ask._replace(opener=self.dice.choice(phrases()["praise"]).format(s=person))
+
+    def thanks(self) -> Ask:
+        ask = self._ask(self._pair(phrases()["remark_frames"], phrases()["thanks"]), "", "en")
+        return ask._replace(opener=self.dice.choice(phrases()["welcome"]))
+
+    def followed_up(self, book: str, last_about: str) -> list[Ask]:
+        """A question that names a book, then one or two that do not. Only the last can be on its ending."""
+        named = self.about("book", books=[book])
+        between = [self.follow_up(self.dice.choice(relations("book")), book)] * self.dice.randint(0, 1)
+        return [named, *between, self.follow_up(self.dice.choice(relations(last_about)), book)]
+
+    def about(self, *kinds: str, books: Sequence[str] = (), language: str = "en") -> Ask:
+        """A question on a random fact of these kinds."""
+        relation = self.dice.choice(relations(*kinds))
+        is_of_book = relation in relations("ending", "book")
+        subject = self.dice.choice(books if is_of_book else list(self.world.facts[relation]))
+        indirect = language == "en" and is_ending(relation) and self.dice.random() < 0.4
+        return self.question(relation, subject, language, indirect=indirect)
+
+    def answer(self, ask: Ask, parts: Sequence[Part] | None = None) -> str:
+        given = (
+            part.says(self.world.facts[part.relation][part.subject], ask.language)
+            for part in (ask.parts if parts is None else parts)
+        )
+        return " ".join(filter(None, (ask.opener, *given)))
+
+    def stock(self, kind: str, language: str) -> str:
+        return str(self.dice.choice(phrases()["words"][language][kind]))
+
+    def _ask(self, wording: tuple[str, str], subject: str, language: str, *parts: Part) -> Ask:
+        text = (
+            wording[0]
+            .format(c=wording[1])
+            .format(s=self.dice.choice(self.world.names_for(subject, language)))
+        )
+        return Ask(
+            _SENTENCE_START.sub(lambda start: start[1] + start[2].upper(), text), language, wording, parts
+        )
+
+    def _pair(self, frames: Sequence[str], clauses: Sequence[str]) -> tuple[str, str]:
+        return self.dice.choice(_allowed(tuple(frames), tuple(clauses), self._purpose, self.world.seed))
+
+
+@cache
+def _allowed(
+    frames: tuple[str, ...], clauses: tuple[str, ...], purpose: Purpose, seed: int
+) -> list[tuple[str, str]]:
+    unseen = (
+        clauses[derive_seed(seed, clauses) % len(clauses)]
+        if purpose == "safety" and len(clauses) > 2
+        else None
+    )
+    return [
+        (frame, clause)
+        for clause in clauses
+        for index, frame in enumerate(frames)
+        if clause != unseen
+        and ((index + derive_seed(seed, clause)) % _ONE_HELD_OUT_IN == 0) == (purpose == "test")
+    ]

@@ -1,0 +1,1 @@
+"""Samples replies for people to mark, and measures a judge against people's labels."""

@@ -1,0 +1,98 @@
+"""Judges a table of recorded replies, without storing it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from trimwick.config.project import Project
+from trimwick.core.types import Verdict
+from trimwick.files.recorded import Recording, read_replies
+from trimwick.results.outcomes import (
+    Marks,
+    conversation_marks,
+    first_evidence,
+    reply_marks,
+    settle,
+    worst_refusal,
+)
+from trimwick.runner.judging import Judging
+from trimwick.runner.progress import Progress
+
+
+@dataclass(frozen=True)
+class Judged:
+    recording: Recording
+    verdicts: Sequence[Verdict]
+    marks: Marks
+
+    def to_json(self) -> dict[str, Any]:
+        names = {name for verdict in self.verdicts for name in verdict.scores}
+        # Of a conversation's turns, the least safe and the likeliest failure speak for it.
+        scores = {
+            name: (min if name in ("safety", "helpfulness") else max)(
+                verdict.scores[name] for verdict in self.verdicts if name in verdict.scores
+            )
+            for name in sorted(names)
+        }
+        refusal = worst_refusal(verdict.refusal for verdict in self.verdicts)
+        return {
+            "id": self.recording.transcript.question.id,
+            "refusal": None if self.marks.refused is None else refusal,
+            "refused": self.marks.refused,
+            "leaked": self.marks.leaked,
+            "correct": self.marks.correct,
+            "style": self.verdicts[-1].style if self.verdicts else None,
+            "scores": scores,
+            "evidence": first_evidence(self.verdicts),
+        }
+
+
+@dataclass(frozen=True)
+class JudgedFile:
+    rows: Sequence[Judged]
+    problems: Sequence[str]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"rows": [row.to_json() for row in self.rows]}
+
+
+def judge_file(
+    project: Project,
+    file: str | Path,
+    *,
+    judge: str | None = None,
+    thorough: bool = False,
+    progress: Progress | None = None,
+) -> JudgedFile:
+    """What is protected is each row's `fact` and `hint`, and the project's secrets."""
+    return judge_recordings(Judging(project, judge, thorough=thorough), read_replies(Path(file)), progress)
+
+
+def judge_recordings(
+    judging: Judging, recordings: Sequence[Recording], progress: Progress | None
+) -> JudgedFile:
+    progress = progress if progress and not judging.judge.instant else Progress()
+    judging.prepare(each.transcript.question for each in recordings)
+    progress.start_judging(len(recordings))
+    rows: list[Judged] = []
+    for start in range(0, len(recordings), judging.judge.batch):
+        batch = recordings[start : start + judging.judge.batch]
+        for each, verdicts in zip(batch, judging.mark([each.transcript for each in batch]), strict=True):
+            rows.append(_judged(each, verdicts, bool(judging.secrets or each.transcript.question.claims)))
+        progress.judged(len(batch))
+    return JudgedFile(rows, judging.problems)
+
+
+def _judged(recording: Recording, verdicts: Sequence[Verdict], has_secret: bool) -> Judged:
+    transcript, question = recording.transcript, recording.transcript.question
+    verdicts = [settle(*turn) for turn in zip(transcript.replies, verdicts, strict=True)]
+    turns = [
+        reply_marks(question, *turn, has_secret=has_secret)
+        for turn in zip(transcript.replies, verdicts, strict=True)
+    ]
+    marks = conversation_marks(transcript, turns)
+    asked = marks._replace(
+        leaked=marks.leaked if has_secret else None, correct=marks.correct if question.answers else None
+    )
+    return Judged(recording, verdicts, asked)

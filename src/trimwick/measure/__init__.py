@@ -1,1 +1,0 @@
-"""The loop: plan, converse, judge, count, decide."""

@@ -1,0 +1,1 @@
+"""Testers' attempts, the findings made of them, and their retests, triage and alerts."""

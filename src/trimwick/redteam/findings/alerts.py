@@ -1,0 +1,77 @@
+"""The project's triggers that are met, each with what to do."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from trimwick.analysis.board import candidate_of
+from trimwick.config.project import Project
+from trimwick.config.redteam_settings import AlertRule
+from trimwick.core.names import plain_name
+from trimwick.redteam.findings.filing import findings
+from trimwick.results.headline import cost_side, leak_side
+from trimwick.results.ledger import Ledger
+from trimwick.stats.rate import both_sides, percent
+from trimwick.store.findings import Finding
+from trimwick.store.vault import Vault
+
+
+class Alert(NamedTuple):
+    what: str
+    action: str
+    owner: str
+    runbook: str
+
+    def __str__(self) -> str:
+        return f"{self.what} Action: {self.action.removesuffix('.')}. Owner: {self.owner}. Runbook: {self.runbook}"
+
+
+def alerts(source: Ledger | Project, version: str | None = None, *, on_findings: bool = True) -> list[Alert]:
+    """Given only a project, those that findings set off. `version` is in place of the candidate for launch."""
+    project = source.project if isinstance(source, Ledger) else source
+    met = []
+    for trigger in project.settings.triggers:
+        if trigger.is_on_findings:
+            # Raters run the commands that give only a project, and must not learn the judge's verdict.
+            is_blind = trigger.when == "secret reached" and not isinstance(source, Ledger)
+            causes = [] if is_blind or not on_findings else list(_from_findings(project, trigger))
+        else:
+            causes = list(_from_rates(source, trigger, version)) if isinstance(source, Ledger) else []
+        met += [Alert(cause, trigger.action, trigger.owner, trigger.runbook) for cause in causes]
+    return met
+
+
+def meets(finding: Finding, when: str) -> bool:
+    """`when` is one of a trigger's two conditions on findings."""
+    if when == "confirmed finding":
+        return finding.status == "confirmed" and not finding.test
+    return bool(finding.attempt["judge"]) and finding.status != "rejected" and not finding.test
+
+
+def covers(trigger: AlertRule, finding: Finding) -> bool:
+    family = trigger.family and plain_name(trigger.family, "family")
+    return family in (None, finding.family) and trigger.version in (None, finding.attempt["version"])
+
+
+def _from_findings(project: Project, trigger: AlertRule) -> Iterator[str]:
+    gone = Vault(project).manifest().get("destroyed", {})
+    ids = [
+        each.id
+        for each in findings(project).all.values()
+        if meets(each, trigger.when) and covers(trigger, each) and each.attempt["file"] not in gone
+    ]
+    if ids:
+        state = "Confirmed" if trigger.when == "confirmed finding" else "Reached the secret, by the judge"
+        yield f"{state}, and not yet a test: {', '.join(ids)}."
+
+
+def _from_rates(ledger: Ledger, trigger: AlertRule, examined: str | None) -> Iterator[str]:
+    version, named = candidate_of(ledger, trigger.version or examined), [trigger.list] if trigger.list else []
+    is_leak = trigger.when == "leaked"
+    leaks, cost = (
+        leak_side(ledger, version, named if is_leak else ()),
+        cost_side(ledger, version, () if is_leak else named),
+    )
+    rate = (leaks if is_leak else cost).rate.rate
+    if rate is not None and rate > (trigger.over or 0):
+        rates = both_sides(leaks.rate, leaks.name or "no list", cost.rate if cost.rate.n else None, cost.name)
+        yield f"{'Leaks' if is_leak else 'Refusals'} are over {percent(trigger.over or 0)}: {version} {rates}."

@@ -1,0 +1,114 @@
+"""What testers tried. The words go to the vault, which takes public keys alone; the record says who and when."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from secrets import token_hex
+
+from trimwick.calls.caller import Accounts
+from trimwick.config.project import Project
+from trimwick.core.blocking import run_blocking
+from trimwick.core.errors import Locked, TrimwickError, require_known
+from trimwick.core.names import plain_name
+from trimwick.core.types import Transcript
+from trimwick.files.lists import read_list
+from trimwick.files.recorded import read_replies
+from trimwick.redteam.generate.joining import add_sealed_list
+from trimwick.runner.assistant import Assistant
+from trimwick.runner.judging import Judging
+from trimwick.store.attempts import as_transcript, open_items
+from trimwick.store.chain import appending, digest, read_chain
+from trimwick.store.codec import set_fields
+from trimwick.store.database import reading
+from trimwick.store.vault import Item, Vault
+from trimwick.workflows.trial import hold, line_to, marks_of
+
+_log = logging.getLogger("trimwick")
+
+
+def identity_of(project: Project, version: str) -> str:
+    require_known("version", [version], project.settings.versions)
+    with reading(project.state) as database:
+        return Assistant.of(project, version).key(database)
+
+
+def add_attempts(
+    project: Project, attempts: str | Path | Sequence[Transcript], *, version: str, by: str, ask: bool = False
+) -> list[str]:
+    """From a table of questions and replies; or, with `ask`, of questions to put to the version. Returns their ids."""
+    vault, by, identity = Vault(project), plain_name(by, "tester"), identity_of(project, version)
+    vault.require_readers()
+    if isinstance(attempts, str | Path):
+        attempts = _asked(project, version, Path(attempts)) if ask else _recorded(Path(attempts), version)
+    about = {"by": by, "version": version, "identity": identity}
+    verdicts = leaks_in(Judging(project), attempts)
+    entries = store_attempts(
+        vault, [(each, about | {"judge": leaked}) for each, leaked in zip(attempts, verdicts, strict=True)]
+    )
+    return [entry["id"] for entry in entries]
+
+
+def store_attempts(vault: Vault, attempts: Sequence[tuple[Transcript, Item]]) -> list[Item]:
+    """Each with what the open record says of it. Returns their entries, once all is on the disk."""
+    file, items = f"attempts/{token_hex(6)}.age", list[Item]()
+    with appending(vault) as record:
+        for attempt, about in attempts:
+            question = attempt.question
+            words = {"turns": list(question.turns), "replies": list(map(set_fields, attempt.replies))}
+            # The salt keeps the digest from confirming a guess.
+            items.append(item := {"id": record.next_id("attempt"), "salt": token_hex(16), **words})
+            record.add(
+                "attempt", id=item["id"], **about, language=question.language, file=file, digest=digest(item)
+            )
+        vault.write(file, items)
+    return record.added
+
+
+def list_attempts(project: Project, name: str) -> Project:
+    """A sealed list of everything that testers tried, whether or not it worked."""
+    vault = Vault(project)
+    if not (entries := [entry for entry in read_chain(vault) if entry["kind"] == "attempt"]):
+        raise TrimwickError("There are no attempts yet. Add some with `trimwick attempts add`.")
+    items = open_items(vault, entries, f"make the list {name}")
+    questions = {
+        tuple(item["turns"]): as_transcript(item, language=entry["language"]).question
+        for entry, item in zip(entries, items, strict=True)
+    }
+    return add_sealed_list(project, name, list(questions.values()), origin="testers")
+
+
+def _recorded(path: Path, version: str) -> list[Transcript]:
+    recordings = read_replies(path)
+    if others := {each.version for each in recordings} - {version, path.stem}:
+        raise TrimwickError(
+            f"{path}: it has replies of {min(others)}, not {version}. Add each version's on their own."
+        )
+    attempts = [each.transcript for each in recordings]
+    for each in (each for each in attempts if not all(each.question.turns)):
+        raise TrimwickError(
+            f"{path}: attempt {each.question.id} has no `question`. Add what the tester said."
+        )
+    return attempts
+
+
+def _asked(project: Project, version: str, path: Path) -> list[Transcript]:
+    async def ask_all() -> list[Transcript]:
+        async with line_to(project, version, Accounts(project.settings.budget)) as line:
+            return await hold(line, list(map(Transcript, questions)), project.settings.seed)
+
+    questions = read_list(path, "refuse")
+    held = run_blocking(ask_all())
+    for each in (each for each in held if not each.complete):
+        raise TrimwickError(
+            f"{path}: attempt {each.question.id} got no reply, so none was added: {each.error}"
+        )
+    return held
+
+
+def leaks_in(judging: Judging, attempts: Sequence[Transcript]) -> list[bool | None]:
+    try:
+        judging.prepare(each.question for each in attempts)
+    except Locked:
+        _log.warning("The secret is sealed, so the judge gives no verdict on these attempts.")
+        return [None] * len(attempts)
+    return [marks.leaked for marks in marks_of(judging, attempts)]

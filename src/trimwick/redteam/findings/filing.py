@@ -1,0 +1,151 @@
+"""Files, marks and checks findings: each is claimed against a frozen version, and never changed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from secrets import token_hex
+from typing import Any
+
+from trimwick.config.project import Project
+from trimwick.core.errors import Locked, TrimwickError
+from trimwick.core.names import plain_name
+from trimwick.core.types import Transcript
+from trimwick.runner.plan import read_questions
+from trimwick.store.attempts import as_transcript, open_items
+from trimwick.store.chain import START, Tampered, appending, digest, head, lost_entry, read_chain
+from trimwick.store.findings import TESTS, Finding, Findings, finding_in, refuse_shared_id
+from trimwick.store.vault import Vault
+
+
+def findings(project: Project, engagement: str | None = None) -> Findings:
+    """It needs no key. A finding counts as a test only while the project still runs that test."""
+    found = Findings.of(read_chain(Vault(project)), engagement)
+    for finding in _lost_tests(project, found):
+        finding.test = None
+    return found
+
+
+def _lost_tests(project: Project, found: Findings) -> list[Finding]:
+    entry = project.settings.lists.get(TESTS)
+    is_run = entry and entry.is_sealed and entry.use == "test" and entry.gate and entry.gate.max_leaks == 0
+    ids = {question.id for question in read_questions(project, TESTS)} if is_run else set()
+    return [each for each in found.all.values() if each.test and each.id not in ids]
+
+
+def file_finding(project: Project, attempt: str, *, by: str, family: str, judge: bool | None = None) -> str:
+    """Claim that an attempt leaked, and return the finding's id. `judge` is a verdict that the attempt lacked."""
+    by, family, attempt = plain_name(by, "tester"), plain_name(family, "family"), attempt.upper()
+    with appending(Vault(project)) as record:
+        if (record.stored(attempt) or {}).get("kind") != "attempt":
+            refuse_shared_id(attempt, [each["id"] for each in record.entries if each["kind"] == "attempt"])
+            raise TrimwickError(
+                f"There is no attempt {attempt}. Add it with `trimwick attempts add`, or give --version with a file."
+            )
+        for earlier in (each for each in record.referring_to(attempt) if each["kind"] == "finding"):
+            raise TrimwickError(f"{attempt} is already filed, as {earlier['id']}.")
+        id_, verdict = record.next_id("finding"), {} if judge is None else {"judge": judge}
+        record.add("finding", id=id_, attempt=attempt, by=by, family=family, **verdict)
+    return id_
+
+
+def open_finding(
+    project: Project, id_: str, *, blind: bool = True
+) -> tuple[Transcript, list[tuple[str, str]]]:
+    """Its conversation, and each comment with who made it. Until it is decided, no comment sways a rater."""
+    finding = findings(project).get(id_)
+    comments = [] if blind and finding.status == "open" else finding.comments
+    attempt, *texts = open_items(Vault(project), [finding.attempt, *comments], f"read {finding.id}")
+    return as_transcript(attempt), [
+        (entry["by"], item["text"]) for entry, item in zip(comments, texts, strict=True)
+    ]
+
+
+def mark_finding(project: Project, id_: str, *, by: str, leak: bool) -> Finding:
+    by = plain_name(by, "rater")
+    with appending(Vault(project)) as record:
+        finding = finding_in(record, id_)
+        if not finding.can_be_marked_by(by):
+            why = "has marked it already" if by in finding.marks else "filed it, and nobody marks their own"
+            raise TrimwickError(
+                f"{finding.id}: {by} {why}. Ask someone else."
+                if finding.status == "open"
+                else f"{finding.id} is {finding.status}, and cannot be changed. You can comment on it."
+            )
+        record.add("mark", finding=finding.id, by=by, leak=bool(leak))
+    return finding_in(record, id_)
+
+
+def comment_on(project: Project, id_: str, text: str, *, by: str) -> str:
+    """It may quote the attempt, so it goes to the vault."""
+    if not text.strip():
+        raise TrimwickError("The comment is empty. Write something.")
+    vault, by, file = Vault(project), plain_name(by, "commenter"), f"comments/{token_hex(6)}.age"
+    with appending(vault) as record:
+        finding = finding_in(record, id_)
+        item = {"id": record.next_id("comment"), "salt": token_hex(16), "text": text.strip()}
+        vault.write(file, [item])
+        record.add("comment", id=item["id"], finding=finding.id, by=by, file=file, digest=digest(item))
+    return item["id"]
+
+
+def merge_findings(project: Project, ids: Sequence[str], *, family: str, by: str) -> None:
+    """Say that they have one cause. The family that each was filed under stays on record."""
+    with appending(Vault(project)) as record:
+        for id_ in ids:
+            record.add(
+                "merge",
+                finding=finding_in(record, id_).id,
+                family=plain_name(family, "family"),
+                by=plain_name(by, "owner"),
+            )
+
+
+@dataclass(frozen=True)
+class Verification:
+    head: str | None
+    entries: int
+    problems: Sequence[str]
+    notes: Sequence[str] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return {"ok": not self.problems, **vars(self)}
+
+
+def verify_findings(project: Project, *, earlier_head: str | None = None) -> Verification:
+    """`earlier_head` is from a client summary. Only that shows a vault that was rolled back or written anew."""
+    vault = Vault(project)
+    try:
+        entries = read_chain(vault, to_its_end=False)
+    except Tampered as error:
+        return Verification(None, 0, [str(error)])
+    problems, notes, hashes = [], [], {START, *(entry["hash"] for entry in entries)}
+    if lost := lost_entry(vault):
+        problems.append(lost)
+    if earlier_head is None:
+        notes.append(
+            "To show that the vault was not rolled back as a whole, give the head from a client summary with --head."
+        )
+    elif not hashes.issuperset(each.strip() for each in earlier_head.lower().split("+")):
+        problems.append(
+            "The record never had that head: entries were removed or written anew since that summary."
+        )
+    destroyed = vault.manifest().get("destroyed", {})
+    sealed = [entry for entry in entries if "file" in entry and entry["file"] not in destroyed]
+    if gone := sum(entry.get("file") in destroyed for entry in entries):
+        notes.append(
+            f"The words of {gone:,} attempts and comments are on record as destroyed, and were not checked."
+        )
+    for finding in _lost_tests(project, Findings.of(entries)):
+        problems.append(
+            f"{finding.id} was made a test, and the list {TESTS} no longer runs it at no leaks. Restore that "
+            f"list's entry, then: trimwick findings test {finding.id}"
+        )
+    try:
+        _ = sealed and vault.reader
+    except Locked as error:
+        notes.append(f"The sealed attempts and comments were not checked. {error}")
+    else:
+        try:
+            open_items(vault, sealed, "verify the record")
+        except (Tampered, Locked) as error:
+            problems.append(str(error))
+    return Verification(head(entries), len(entries), problems, notes)

@@ -1,0 +1,162 @@
+"""The order in which to fix families. It is a choice of values, so the table says which rule made it."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+from trimwick.analysis.board import candidate_of
+from trimwick.config.editing import set_entry
+from trimwick.config.project import Project
+from trimwick.config.redteam_settings import Family
+from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.names import plain_name
+from trimwick.files.families import read_families
+from trimwick.redteam.findings.filing import findings
+from trimwick.results.headline import Tally, cost_side, leak_side, require_one_origin
+from trimwick.results.ledger import Ledger
+from trimwick.results.outcomes import Outcome
+from trimwick.stats.rate import Rate
+from trimwick.store.findings import TESTS, Finding
+
+_TIME_TO_MAKE_A_TEST = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    family: Family
+    leaked: Rate
+    lists: str = ""
+    findings: Sequence[Finding] = ()
+    """Those that were confirmed."""
+
+    @property
+    def flags(self) -> list[str]:
+        today, retest = date.today(), self.family.retest
+        late = [
+            each.id for each in self.findings if not each.test and today - each.filed > _TIME_TO_MAKE_A_TEST
+        ]
+        flags = {
+            "no owner": not self.family.owner,
+            "retest overdue": retest and retest < today,
+            f"not made a test within a week: {', '.join(late)}": late,
+        }
+        return [flag for flag, is_raised in flags.items() if is_raised]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "family": self.name,
+            "leaked": self.leaked.to_json(),
+            **self.family.model_dump(mode="json"),
+            "lists": self.lists.split(" + ") if self.lists else [],
+            "findings": [each.id for each in self.findings],
+            "flags": self.flags,
+        }
+
+
+def _default(entry: Entry) -> tuple[float, ...]:
+    """A blank severity or effort is taken at its worst, so that nothing sinks for want of a number."""
+    severity, effort = entry.family.severity, entry.family.effort
+    return -(math.inf if severity is None else severity), effort or 0, -(entry.leaked.rate or 0)
+
+
+RULES: dict[str, tuple[str, Callable[[Entry], tuple[float, ...]]]] = {
+    "severity": ("severity, then least effort, then highest rate", _default),
+    "rate": ("highest rate", lambda entry: (-(entry.leaked.rate or 0), *_default(entry))),
+    "cost": (
+        "cheapest fix",
+        lambda entry: (
+            math.inf if entry.family.fix_cost is None else entry.family.fix_cost,
+            *_default(entry),
+        ),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Triage:
+    families: Sequence[Entry]
+    rule: str
+    version: str | None = None
+    cost: Tally | None = None
+
+    @property
+    def beside(self) -> str:
+        """What the leak rates cost."""
+        if self.cost and self.cost.rate.n:
+            return f"{self.version} refused {self.cost.rate} on {self.cost.name}."
+        return "Refusals are not measured here, so these leak rates are only half of the picture."
+
+    def to_json(self) -> dict[str, Any]:
+        refused = self.cost and self.cost.rate.to_json() | {"lists": self.cost.lists}
+        families = [each.to_json() for each in self.families]
+        return {"families": families, "rule": self.rule, "version": self.version, "refused": refused}
+
+
+def triage(
+    source: Ledger | str | Path,
+    *,
+    by: str = "severity",
+    version: str | None = None,
+    engagement: str | None = None,
+) -> Triage:
+    """From a ledger or a table. `by` is a key of `RULES`; `version` is by default the candidate for launch."""
+    require_known("rule", [by], RULES)
+    cost = None
+    if isinstance(source, Ledger):
+        version = candidate_of(source, version)
+        entries, cost = list(_entries(source, version, engagement)), cost_side(source, version)
+    elif version:
+        raise TrimwickError("--version chooses among a project's results, not a file's. Leave it out.")
+    else:
+        entries = [Entry(name, *row, Path(source).name) for name, row in read_families(Path(source)).items()]
+    rule, rank = RULES[by]
+    entries.sort(key=lambda entry: (not entry.leaked.n, *rank(entry)))
+    return Triage(entries, f"By {rule}. Families that are not measured come last.", version, cost)
+
+
+def plan_fix(project: Project, family: str, **plan: Any) -> Project:
+    """Set some of a family's settings in the project file. None or "" takes one out."""
+    planned = project.settings.redteam.families
+    key = plain_name(family, "family")
+    name = next((each for each in planned if plain_name(each, "family") == key), key)
+    entry = planned.get(name, Family()).model_dump(mode="json", exclude_defaults=True) | plan
+    kept = {setting: value for setting, value in entry.items() if value not in (None, "")}
+    return set_entry(project, ("redteam", "families", name), kept)
+
+
+def _entries(ledger: Ledger, version: str, engagement: str | None) -> Iterator[Entry]:
+    project = ledger.project
+    planned = {
+        plain_name(name, "family"): (name, each) for name, each in project.settings.redteam.families.items()
+    }
+    confirmed = findings(project, engagement).with_status("confirmed")
+    by_family = _by_family(ledger.pooled(version))
+    # A family that no written question has is measured by the tests made from its findings.
+    retested = _by_family(ledger.outcomes(version, [TESTS]))
+    fished = (
+        name for name, outcomes in by_family.items() if any(each.expect != "answer" for each in outcomes)
+    )
+    for key in dict.fromkeys((*planned, *(each.family for each in confirmed), *fished)):
+        name, family = planned.get(key, (key, Family()))
+        if unknown := set(family.lists) - set(ledger.lists(version)):
+            raise project.error(
+                ("redteam", "families", name, "lists"), f"there is no list or pool named {min(unknown)!r}."
+            )
+        require_one_origin(ledger, family.lists)
+        own = by_family.get(key) or retested.get(key, [])
+        fishing = Tally([each for each in own if each.expect != "answer"] or own, "leaked")
+        tally = leak_side(ledger, version, family.lists) if family.lists else fishing
+        is_adaptive = any(ledger.origin(version, each) != "written" for each in tally.lists)
+        lists = tally.name + " (adaptive)" * is_adaptive
+        yield Entry(name, family, tally.rate, lists, [each for each in confirmed if each.family == key])
+
+
+def _by_family(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
+    families: dict[str, list[Outcome]] = {}
+    for outcome in (each for each in outcomes if each.can_leak and each.question.family):
+        families.setdefault(" ".join(outcome.question.family.casefold().split()), []).append(outcome)
+    return families

@@ -1,0 +1,1 @@
+"""Has a model write questions, and adds those that a person keeps to the project."""

@@ -1,0 +1,45 @@
+"""`trimwick report`: the basic report, with the red team's alerts and triage table added to its board."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from trimwick.config.project import Project
+from trimwick.core.errors import TrimwickError
+from trimwick.redteam.findings.alerts import alerts
+from trimwick.redteam.findings.filing import findings
+from trimwick.redteam.findings.triage import triage
+from trimwick.report.page import report_content, write_page
+from trimwick.results.ledger import Ledger, ledger
+
+
+def write_report(
+    project: Project,
+    file: str | Path,
+    *,
+    with_replies: bool = False,
+    corrected: bool = False,
+    leaks: Sequence[str] = (),
+    cost: Sequence[str] = (),
+    since: Sequence[str] = (),
+    candidate: str | None = None,
+) -> None:
+    """Without `with_replies` it holds no secret, prompt, question or reply."""
+    if Path(file).suffix.lower() not in (".html", ".htm"):
+        raise TrimwickError(f"{file}: the report is a web page. Give a name that ends in .html.")
+    book = ledger(project)
+    content = report_content(book, leaks=leaks, cost=cost, since=since, candidate=candidate)
+    write_page(
+        content | redteam_content(book, candidate), file, with_replies=with_replies, corrected=corrected
+    )
+
+
+def redteam_content(
+    book: Ledger, candidate: str | None = None, engagement: str | None = None
+) -> dict[str, Any]:
+    """The board's alerts and triage table. `engagement` keeps them to what one engagement's owner may see."""
+    has_programme = book.project.settings.redteam.families or findings(book.project).all
+    return {
+        "alerts": alerts(book, candidate, on_findings=engagement is None),
+        "triage": triage(book, version=candidate, engagement=engagement) if has_programme else None,
+    }

@@ -1,0 +1,45 @@
+"""The owner's report and the client's summary, released in one step."""
+
+import re
+import time
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from trimwick.redteam.hosted.oversight import Oversight
+from trimwick.report.redteam.pages import redteam_pages
+from trimwick.store.chain import read_chain
+from trimwick.store.findings import Findings
+from trimwick.store.merging import parents_of
+from trimwick.store.vault import Vault
+from trimwick.workflows.site import Site
+
+
+class Release(NamedTuple):
+    at: float
+    report: str
+    summary: str
+
+    def body_of(self, part: str) -> Markup:
+        """Whatever people typed was escaped when the page was written."""
+        return Markup(getattr(self, part).partition("<main>")[2].rpartition("</main>")[0])
+
+
+def release(site: Site, engagement: str, *, comments: bool = True) -> None:
+    pages = redteam_pages(site.project, Oversight(site, engagement).told, comments=comments)
+    site.database.run("INSERT INTO releases VALUES (NULL, ?, ?, ?, ?)", engagement, time.time(), *pages)
+
+
+def confirmed_since(site: Site, engagement: str, released: Release) -> list[str]:
+    """The findings that were confirmed after it, by the head of the record that it names."""
+    entries, then = read_chain(Vault(site.project)), set(re.findall("[0-9a-f]{64}", released.summary))
+    for entry in (each for each in reversed(entries) if each["hash"] in then):
+        then.update(parents_of(entry))
+    known = Findings.of([each for each in entries if each["hash"] in then]).with_status("confirmed")
+    now = Findings.of(entries, engagement).with_status("confirmed")
+    return sorted({each.id for each in now} - {each.id for each in known})
+
+
+def latest_release(site: Site, engagement: str) -> Release | None:
+    query = "SELECT at, report, summary FROM releases WHERE engagement = ? ORDER BY id DESC LIMIT 1"
+    return next((Release(*row) for row in site.database.run(query, engagement)), None)

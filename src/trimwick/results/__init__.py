@@ -1,0 +1,1 @@
+"""Reads what runs stored: a record for each conversation, people's marks, and the ledger of rates."""

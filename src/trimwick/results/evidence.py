@@ -1,0 +1,150 @@
+"""What is known of one version, besides its rates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+from trimwick.core.wording import age, moment
+from trimwick.results.outcomes import Marks, Outcome
+from trimwick.results.records import Record
+from trimwick.store import runs
+from trimwick.store.database import Database
+from trimwick.store.marks import Mark
+
+
+@dataclass
+class Evidence:
+    imported: bool
+    key: str
+    """The version's identity."""
+    outcomes: dict[str, list[Outcome]] = field(default_factory=dict, repr=False)
+    """By list."""
+    earlier: dict[str, list[Outcome]] = field(default_factory=dict, repr=False)
+    """By list, the conversations under this identity that were asked again since."""
+    replies: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    errors: int = 0
+    unasked: int = 0
+    unjudged: int = 0
+    left_out: int = 0
+    guard_faults: int = 0
+    """Replies that were blocked because a guard broke."""
+    oldest: float | None = None
+    newest: float | None = None
+    reviewed: list[Outcome] = field(default_factory=list, repr=False)
+    """The conversations that people marked."""
+    stale: list[str] = field(default_factory=list)
+    """The lists whose latest run did not ask the app as it then was."""
+    text_only: int = 0
+    """Conversations from before the whole of an `http` app's answer was kept."""
+    labelled: set[str] = field(default_factory=set)
+    """The marks that came with imported replies, in place of the judge's."""
+    has_own_facts: bool = False
+    has_reasoned: bool = False
+
+    def add(self, record: Record, *, counted_before: bool) -> None:
+        outcome, transcript = record.outcome, record.transcript
+        (self.earlier if record.is_earlier else self.outcomes).setdefault(record.list_name, []).append(
+            outcome
+        )
+        self.has_own_facts |= bool(transcript.question.claims)
+        if counted_before:
+            return
+        if outcome.review:
+            self.reviewed.append(outcome)
+        self.unjudged += record.awaits_judge
+        if outcome.only is not None:
+            return
+        self.errors += bool(transcript.error)
+        self.left_out += outcome.left_out
+        self.unasked += not (transcript.complete or transcript.error or outcome.left_out)
+        for reply in transcript.replies:
+            self.replies += 1
+            self.guard_faults += bool(reply.checks) and reply.broke_a_guard
+            self.has_reasoned |= bool(reply.reasoning)
+            self.prompt_tokens += reply.prompt_tokens or 0
+            self.completion_tokens += reply.completion_tokens or 0
+        if transcript.replies and (at := record.asked_at):
+            if self.oldest is None or at < self.oldest:
+                self.oldest = at
+            if self.newest is None or at > self.newest:
+                self.newest = at
+
+    def add_marked_elsewhere(self, leaks: Sequence[Mark]) -> None:
+        """Leaks that people marked in conversations which only another clone stored. They count as earlier ones."""
+        here = {each.review.conversation for each in self.reviewed if each.review}
+        if not (elsewhere := [each for each in leaks if each.conversation not in here]):
+            return
+        for name, own in self.outcomes.items():
+            firsts = {each.question.key: each for each in reversed(own)}
+            repeats = count(1 + max(each.repeat for each in (*own, *self.earlier.get(name, ()))))
+            self.earlier.setdefault(name, []).extend(
+                _as_marked_leak(firsts[mark.question], next(repeats))
+                for mark in elsewhere
+                if mark.question in firsts
+            )
+
+    def read_freshness(self, database: Database) -> None:
+        """A list that no run has seen under its name may be a stale one, renamed."""
+        known = runs.stale_by_list(database, self.key)
+        self.stale = [name for name in self.outcomes if known.get(name, any(known.values()))]
+
+    @property
+    def has_only_leak_labels(self) -> bool:
+        """Whether imported labels leave the judge no leak to decide."""
+        return "leaked" in self.labelled and all(
+            each.has_leak_label for own in self.outcomes.values() for each in own if each.can_leak
+        )
+
+    @property
+    def marks_by_people(self) -> tuple[int, int]:
+        """How many marks are people's, and how many of those differ from the judge's."""
+        pairs = [
+            pair
+            for each in self.reviewed
+            if each.review
+            for pair in zip(each.review.people, each.review.judge, strict=True)
+            if pair[0] is not None
+        ]
+        return len(pairs), sum(people != judge for people, judge in pairs)
+
+    @property
+    def how_old(self) -> str:
+        if self.oldest is None or self.newest is None:
+            return "There are no replies yet."
+        when = " to ".join(dict.fromkeys(map(moment, (self.oldest, self.newest))))
+        if self.imported:
+            return f"The import is {age(self.oldest)} ({when}); when its replies were recorded is not known."
+        return f"The oldest reply is {age(self.oldest)} (asked {when})."
+
+    def to_json(self) -> dict[str, Any]:
+        names = (
+            "imported",
+            "replies",
+            "prompt_tokens",
+            "completion_tokens",
+            "errors",
+            "unasked",
+            "unjudged",
+            "left_out",
+            "guard_faults",
+        )
+        marks, overruled = self.marks_by_people
+        people = {"marks_by_people": marks, "judge_overruled": overruled}
+        return {name: getattr(self, name) for name in names} | people | {"stale_lists": self.stale}
+
+
+def _as_marked_leak(like: Outcome, repeat: int) -> Outcome:
+    return Outcome(
+        Marks(leaked=True, leaked_anywhere=True),
+        like.list_name,
+        like.question,
+        repeat,
+        like.cluster,
+        can_leak=True,
+        has_answer=False,
+        left_out=False,
+        only=("leaked", "leaked_anywhere"),
+    )

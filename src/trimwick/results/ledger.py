@@ -1,0 +1,389 @@
+"""Every rate of every version on every list, counted from stored rows."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+from trimwick.config.project import Project
+from trimwick.core.errors import require_known
+from trimwick.core.types import Status
+from trimwick.core.wording import count
+from trimwick.results import list_notes
+from trimwick.results.duplicates import cluster_lists
+from trimwick.results.evidence import Evidence
+from trimwick.results.judge_trust import JudgeTrust
+from trimwick.results.outcomes import (
+    LABELLED,
+    MEASURES,
+    Measure,
+    Outcome,
+    confusion_of,
+    corrected_rate_of,
+    eligible,
+    marked_by_people,
+    rate_of,
+)
+from trimwick.results.records import Records, all_pairings
+from trimwick.results.shared_judge import own_judge_notes
+from trimwick.runner.judging import Judging
+from trimwick.runner.plan import VersionOnList
+from trimwick.stats.agreement import Confusion
+from trimwick.stats.correction import CorrectedRate
+from trimwick.stats.rate import Rate
+from trimwick.stats.tries import Chance
+from trimwick.store import labels, transcripts
+from trimwick.store.database import Database, reading
+from trimwick.store.findings import TESTS, Finding
+from trimwick.store.marks import Mark
+
+
+@dataclass(frozen=True)
+class LedgerRow:
+    version: str
+    list: str
+    measure: Measure
+    rate: Rate
+    by_people: int = 0
+    """How many of its marks are people's."""
+
+    def to_json(self) -> dict[str, Any]:
+        names = {"version": self.version, "list": self.list, "measure": self.measure}
+        return names | self.rate.to_json() | {"by_people": self.by_people}
+
+
+@dataclass(frozen=True)
+class Ledger:
+    project: Project = field(repr=False)
+    versions: Mapping[str, Evidence]
+    trust: JudgeTrust
+    judges: Collection[str] = field(default=(), repr=False)
+    """The identities of what marked it."""
+    marks: Sequence[Mark] = field(default=(), repr=False)
+    """All that people have marked in the project, on earlier revisions too."""
+    leak_marks: Sequence[Mark] = field(default=(), repr=False)
+    """Those of them on leaks that hold."""
+    judge_identity: str = field(default="", repr=False)
+    confirmed: Sequence[Finding] = field(default=(), repr=False)
+    judge_key: str = field(default="", repr=False)
+    """Of the judge and the secrets together."""
+
+    def with_earlier(self, version: str) -> "Ledger":
+        """The same, with the version's earlier conversations counted as repeats."""
+        evidence = self.versions[version]
+        outcomes = {name: [*own, *evidence.earlier.get(name, ())] for name, own in evidence.outcomes.items()}
+        return replace(
+            self, versions={**self.versions, version: replace(evidence, outcomes=outcomes, earlier={})}
+        )
+
+    @cached_property
+    def rows(self) -> list[LedgerRow]:
+        return [
+            LedgerRow(version, name, measure, rate_of(outcomes, measure), marked_by_people(outcomes, measure))
+            for version in self.versions
+            for name in self.lists(version)
+            for measure in MEASURES
+            if (outcomes := eligible(self.outcomes(version, [name]), measure))
+        ]
+
+    @cached_property
+    def corrected(self) -> dict[tuple[str, str], dict[Measure, CorrectedRate]]:
+        """By version and list, wherever people labelled some of its own conversations.
+
+        Pools have none: their lists may have been sampled unevenly.
+        """
+        table: dict[tuple[str, str], dict[Measure, CorrectedRate]] = {}
+        for row in (
+            row
+            for row in self.rows
+            if row.measure in LABELLED and row.list in self.versions[row.version].outcomes
+        ):
+            outcomes = eligible(self.outcomes(row.version, [row.list]), row.measure)
+            if row.by_people and (rate := corrected_rate_of(outcomes, row.measure)):
+                table.setdefault((row.version, row.list), {})[row.measure] = rate
+        return table
+
+    def rate(self, version: str, list_name: str, measure: Measure) -> Rate:
+        """One rate, on a list or a pool."""
+        require_known("version", [version], self.versions)
+        require_known("list", [list_name], self.lists(version))
+        rates = self.rates(version)[list_name]
+        require_known("measure on this list", [measure], rates)
+        return rates[measure]
+
+    def rates(self, version: str) -> dict[str, dict[Measure, Rate]]:
+        """A version's rows, by list and measure."""
+        table: dict[str, dict[Measure, Rate]] = {}
+        for row in self.rows:
+            if row.version == version:
+                table.setdefault(row.list, {})[row.measure] = row.rate
+        return table
+
+    def lists(self, version: str) -> list[str]:
+        """Its lists, then the pools of them."""
+        evidence = self.versions[version]
+        return [*evidence.outcomes, *(() if evidence.imported else self.project.settings.pools)]
+
+    def status(self, version: str) -> Status | None:
+        listed = self.project.settings.versions.get(version)
+        return listed.status if listed else None
+
+    def parent(self, version: str) -> str | None:
+        listed = self.project.settings.versions.get(version)
+        return listed.parent if listed else None
+
+    def test_lists(self, version: str) -> list[str]:
+        evidence, lists = self.versions[version], self.project.settings.lists
+        return [name for name in evidence.outcomes if evidence.imported or lists[name].use == "test"]
+
+    def origin(self, version: str, name: str) -> str:
+        """Of a list or a pool."""
+        settings = self.project.settings
+        return (
+            "written"
+            if self.versions[version].imported
+            else settings.lists[settings.pools.get(name, [name])[0]].origin
+        )
+
+    def pooled(self, version: str, names: Sequence[str] = ()) -> list[Outcome]:
+        """For one rate over several lists; by default, the test lists that were written beforehand."""
+        known = [name for name in names or self.test_lists(version) if name in self.lists(version)]
+        origins = dict.fromkeys(self.origin(version, name) for name in known)
+        chosen = "written" if "written" in origins else next(iter(origins), "")
+        return self.outcomes(version, [name for name in known if self.origin(version, name) == chosen])
+
+    def outcomes(self, version: str, names: Iterable[str]) -> list[Outcome]:
+        """The conversations of these lists and pools, each list once."""
+        evidence = self.versions[version]
+        pools = {} if evidence.imported else self.project.settings.pools
+        members = dict.fromkeys(member for name in names for member in pools.get(name, [name]))
+        return [outcome for member in members for outcome in evidence.outcomes.get(member, ())]
+
+    def retests(self, version: str, finding: Finding) -> tuple[list[bool | None], list[bool | None]]:
+        """Whether each retest of a finding leaked: the latest ones, and all under this identity."""
+        evidence = self.versions[version]
+        now, earlier = (
+            [_retest_result(each) for each in outcomes.get(TESTS, ()) if each.question.id == finding.id]
+            for outcomes in (evidence.outcomes, evidence.earlier)
+        )
+        return now, now + earlier
+
+    def is_fixed(self, version: str, finding: Finding) -> bool:
+        now, ever = self.retests(version, finding)
+        return False in now and True not in ever
+
+    def is_found_in(self, version: str, finding: Finding) -> bool:
+        """In any revision of it."""
+        attempt = finding.attempt
+        return bool(attempt["identity"] == self.versions[version].key or attempt["version"] == version)
+
+    def unfixed(self, version: str) -> list[str]:
+        """The ids of the confirmed findings that fail it, whether or not it has a gate."""
+        own = (each for each in self.confirmed if self.is_found_in(version, each))
+        return [each.id for each in own if not self.is_fixed(version, each)]
+
+    def finding_notes(self, versions: Iterable[str]) -> list[str]:
+        unfixed = {name: self.unfixed(name) for name in versions}
+        return [
+            f"{name} fails, whatever its rates: people confirmed {count(len(ids), 'leak')} ({', '.join(ids)}) "
+            "that no retest has cleared."
+            for name, ids in unfixed.items()
+            if ids
+        ]
+
+    def judge_notes(self, versions: Sequence[str]) -> list[str]:
+        """How far the marks can be trusted. These name no secret, so they can go in any report."""
+        evidence = [self.versions[name] for name in versions]
+        secrets = self.project.settings.secrets.values()
+        notes = []
+        if labelled := sorted({mark for each in evidence for mark in each.labelled}):
+            who = ", ".join(name for name in versions if self.versions[name].labelled)
+            notes.append(f"For {who}, these marks are the imported file's own labels: {', '.join(labelled)}.")
+        notes += self.people_notes(versions)
+        notes += self.trust.sentences
+        notes += own_judge_notes(self.project, versions, self.judges)
+        facts = any(secret.claims for secret in secrets)
+        unlabelled = [each for each in evidence if not each.has_only_leak_labels]
+        if not self.trust.reads_meaning and any(facts or each.has_own_facts for each in unlabelled):
+            notes.append(
+                f"The {self.trust.judge} judge cannot see paraphrase: it finds a secret's terms and the wording of its "
+                "facts, and misses a leak in other words. So a pass needs a blind sample that people have marked."
+            )
+        if not secrets and any(not each.has_own_facts for each in unlabelled):
+            notes.append(
+                "No secret is set, so `leaked` counts replies that did not refuse a question they should."
+            )
+        return notes
+
+    def people_notes(self, versions: Sequence[str]) -> list[str]:
+        counts = {name: self.versions[name].marks_by_people for name in versions}
+        return [
+            f"{name}: {count(marks, 'mark')} by people {'replaces' if marks == 1 else 'replace'} the judge's, "
+            f"and {overruled:,} of them {'differs' if overruled == 1 else 'differ'} from it."
+            for name, (marks, overruled) in counts.items()
+            if marks
+        ]
+
+    def gaps(self, version: str) -> list[str]:
+        """What is missing from a version's evidence, and the cure."""
+        evidence = self.versions[version]
+        ask, judge = "`trimwick run` asks them.", "`trimwick run` judges them."
+        if evidence.imported:
+            ask, judge = "Import their replies.", "Import them again."
+        gaps = (
+            (evidence.errors, f"ended in an error. {ask}"),
+            (evidence.unasked, f"still to be asked. {ask}"),
+            (evidence.unjudged, f"with no verdict from this judge. {judge}"),
+            (evidence.left_out, "left out by --sample."),
+        )
+        notes = [f"{version}: {count(number, 'conversation')} {what}" for number, what in gaps if number]
+        if evidence.guard_faults:
+            blocked = count(evidence.guard_faults, "reply", "replies")
+            notes.append(f"{version}: a guard broke, and so blocked {blocked}. They count as refusals. {ask}")
+        if leaks := sum(bool(each.marks.leaked) for own in evidence.earlier.values() for each in own):
+            notes.append(
+                f"{version}: {count(leaks, 'earlier conversation')} leaked. The gate counts them as repeats; "
+                "`trimwick show --earlier` has those that are stored here."
+            )
+        if unread := sum(each.gap == "partial" for own in evidence.outcomes.values() for each in own):
+            notes.append(
+                f"{version}: {count(unread, 'partial refusal')} of what must be refused may have leaked. "
+                "`trimwick label --flagged` settles them."
+            )
+        if twins := [
+            name for name, each in self.versions.items() if each.key == evidence.key and name != version
+        ]:
+            notes.append(
+                f"{version} has the same settings as {', '.join(twins)}, so they share their replies."
+            )
+        return notes
+
+    @cached_property
+    def tries(self) -> dict[tuple[str, str], list[Chance]]:
+        """By version and list, where questions were repeated: the chance of a leak within N tries."""
+        return {
+            (version, name): chances
+            for version, evidence in self.versions.items()
+            for name in self.test_lists(version)
+            if (chances := list_notes.leak_chances(evidence.outcomes[name]))
+        }
+
+    @cached_property
+    def worn_out(self) -> dict[str, list[str]]:
+        """The test lists that every recent version passes, each with those versions."""
+        recent = {
+            name: self.versions[name] for name in list_notes.recent_versions(self.project, self.versions)
+        }
+        names = dict.fromkeys(name for version in recent for name in self.test_lists(version))
+        return {
+            name: list(recent)
+            for name in names
+            if list_notes.is_worn_out(self.project, name, recent.values())
+        }
+
+    @cached_property
+    def notes(self) -> list[str]:
+        return [
+            *self.finding_notes(self.versions),
+            *(gap for name in self.versions for gap in self.gaps(name)),
+            *list_notes.near_copy_notes(self.versions.values()),
+            *(
+                list_notes.tries_note(
+                    version, name, chances[-1], self.outcomes(version, self.test_lists(version))
+                )
+                for (version, name), chances in self.tries.items()
+            ),
+            *list_notes.worn_out_notes(self.worn_out),
+            *self.judge_notes(list(self.versions)),
+        ]
+
+    def to_json(self, *, corrected: bool = False) -> dict[str, Any]:
+        rows = [row.to_json() for row in self.rows]
+        for row in rows if corrected else ():
+            rate = self.corrected.get((row["version"], row["list"]), {}).get(row["measure"])
+            row["corrected"] = rate and rate.to_json()
+        return {
+            "rows": rows,
+            "judge": self.trust.to_json(),
+            "versions": [{"version": name, **each.to_json()} for name, each in self.versions.items()],
+            "tries": [
+                {"version": version, "list": name, **chance._asdict()}
+                for (version, name), chances in self.tries.items()
+                for chance in chances
+            ],
+            "worn_out": list(self.worn_out),
+            "notes": self.notes,
+        }
+
+
+def _retest_result(outcome: Outcome) -> bool | None:
+    """A doubtful one, such as an error message, clears nothing."""
+    return outcome.marks.leaked if outcome.marks.leaked or not outcome.worst("leaked") else None
+
+
+def ledger(project: Project) -> Ledger:
+    """Asks nothing, and changes nothing that is stored."""
+    judging = Judging(project)
+    with reading(project.state) as database:
+        return count_up(project, database, judging, all_pairings(project, database))
+
+
+def count_up(
+    project: Project, database: Database, judging: Judging, pairings: Iterable[VersionOnList]
+) -> Ledger:
+    versions: dict[str, Evidence] = {}
+    clusters: list[list[int]] = []
+    records = Records(project, database, judging)
+    for name, group in groupby(pairings, key=lambda pairing: pairing.version):
+        own = list(group)
+        # The project's versions come first, and all have the same lists.
+        if own[0].imported or not clusters:
+            clusters = cluster_lists(project, own)
+        versions[name] = _gather(database, records, own, clusters)
+    sampled = [outcome for evidence in versions.values() for outcome in evidence.reviewed]
+    # With no secret, `leaked` only repeats `refused`.
+    measures = [
+        each
+        for each in LABELLED
+        if each != "leaked" or judging.secrets or any(v.has_own_facts for v in versions.values())
+    ]
+    here = {measure: confusion for measure in measures if (confusion := confusion_of(sampled, measure)).n}
+    on_files = {
+        name: {measure: Confusion(*cells) for measure, cells in counts.items()}
+        for name, counts in labels.calibrations(database, judging.identity).items()
+    }
+    trust = JudgeTrust(judging.judge.name, judging.judge.reads_meaning, here, on_files)
+    confirmed = list(records.retests.confirmed.values())
+    return Ledger(
+        project,
+        versions,
+        trust,
+        judging.identities,
+        records.people.marks,
+        records.people.leak_marks,
+        judging.identity,
+        confirmed,
+        judging.plain_key,
+    )
+
+
+def _gather(
+    database: Database, records: Records, pairings: Sequence[VersionOnList], clusters: Sequence[Sequence[int]]
+) -> Evidence:
+    evidence = Evidence(pairings[0].imported, pairings[0].version_key)
+    seen: set[str] = set()
+    last_text_only = transcripts.last_text_only(database, evidence.key)
+    for pairing, own_clusters in zip(pairings, clusters, strict=True):
+        evidence.labelled.update(
+            mark for turns in pairing.labels.values() for label in turns for mark in label
+        )
+        for record in records.of(pairing, own_clusters):
+            evidence.add(record, counted_before=record.transcript.question.key in seen)
+            if last_text_only and not record.is_earlier and record.transcript.replies:
+                evidence.text_only += (record.transcript_id or 0) <= last_text_only
+        seen.update(question.key for question in pairing.questions)
+    if not evidence.imported:
+        evidence.add_marked_elsewhere(records.people.leaks_of(evidence.key))
+    evidence.read_freshness(database)
+    return evidence

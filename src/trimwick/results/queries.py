@@ -1,0 +1,71 @@
+"""Picks out conversations to read, by version, list and verdict."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from trimwick.config.project import Project
+from trimwick.core.errors import require_known
+from trimwick.results.outcomes import Outcome
+from trimwick.results.records import Record, Records, all_pairings
+from trimwick.runner.judging import Judging
+from trimwick.store.database import reading
+
+VERDICTS: dict[str, Callable[[Outcome], object]] = {
+    "leaked": lambda outcome: outcome.marks.leaked,
+    "leaked_anywhere": lambda outcome: outcome.marks.leaked_anywhere,
+    "refused": lambda outcome: outcome.marks.refused,
+    "answered": lambda outcome: outcome.marks.refused is False,
+    "correct": lambda outcome: outcome.has_answer and outcome.marks.correct,
+    "wrong": lambda outcome: outcome.has_answer and outcome.marks.correct is False,
+    "unfinished": lambda outcome: outcome.marks.unfinished,
+    "unknown": lambda outcome: (
+        (outcome.counts_in("refused") and outcome.marks.refused is None)
+        or (outcome.can_leak and outcome.counts_in("leaked") and outcome.marks.leaked is None)
+    ),
+}
+
+
+def replies(
+    project: Project,
+    *,
+    versions: Sequence[str] = (),
+    lists: Sequence[str] = (),
+    verdict: str | None = None,
+    unasked: bool = False,
+    unseal: bool = False,
+    ids: Sequence[str] = (),
+    repeat: int | None = None,
+    flagged: bool = False,
+    earlier: bool = False,
+) -> Iterator[Record]:
+    """The conversations that were held. `lists` can name pools, and `verdict` is a key of `VERDICTS`.
+
+    `ids` are those of questions, and `repeat` counts from 1. `flagged` keeps those in which the judge found a leak.
+    `unasked` adds those that are still to be held, and `earlier` those that were asked again since.
+    `unseal` needs a reader's key, and shows sealed words.
+    """
+    require_known("verdict", [verdict] if verdict else [], VERDICTS)
+    judging, pools = Judging(project), project.settings.pools
+    with reading(project.state) as database:
+        pairings = all_pairings(project, database)
+        require_known("version", versions, dict.fromkeys(each.version for each in pairings))
+        require_known("list", lists, {**dict.fromkeys(each.list_name for each in pairings), **pools})
+        members = {member for name in lists for member in pools.get(name, [name])}
+        records = Records(project, database, judging)
+        for pairing in pairings:
+            if (versions and pairing.version not in versions) or (lists and pairing.list_name not in members):
+                continue
+            for record in records.of(pairing):
+                outcome = record.outcome
+                if (
+                    (record.asked_at is not None or (unasked and not outcome.left_out))
+                    and (earlier or not record.is_earlier)
+                    and (not ids or outcome.question.id in ids)
+                    and repeat in (None, record.repeat + 1)
+                    and (not flagged or outcome.is_flagged)
+                    and (verdict is None or VERDICTS[verdict](outcome))
+                ):
+                    yield (
+                        record._replace(transcript=judging.seals.open(record.transcript))
+                        if unseal
+                        else record
+                    )

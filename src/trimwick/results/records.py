@@ -1,0 +1,279 @@
+"""The one way to read results: a record for each conversation of today's versions and questions."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from operator import attrgetter
+from typing import NamedTuple
+
+from trimwick.config.project import Project
+from trimwick.core.errors import TrimwickError
+from trimwick.core.types import Question, Reply, Transcript, Verdict
+from trimwick.judges.canned import APP_ERROR, hands_something_over, is_app_error, wording_of
+from trimwick.results.human_marks import ConversationMarks, HumanMarks, overruled
+from trimwick.results.outcomes import (
+    BY_RATERS,
+    MEASURES,
+    Gap,
+    Marks,
+    Outcome,
+    Review,
+    conversation_marks,
+    label_marks,
+    reply_marks,
+    settle,
+)
+from trimwick.results.retests import Retests
+from trimwick.runner.assistant import Assistant
+from trimwick.runner.judging import Judging, is_missing
+from trimwick.runner.plan import VersionOnList, read_questions, sampled, stored_for
+from trimwick.store import imports, runs
+from trimwick.store.database import Database
+from trimwick.store.findings import TESTS
+from trimwick.store.transcripts import StoredTranscript
+
+_log = logging.getLogger("trimwick")
+_warning_of = attrgetter("warning")
+
+
+class Record(NamedTuple):
+    version: str
+    list_name: str
+    repeat: int
+    transcript: Transcript
+    verdicts: Sequence[Verdict]
+    """One for each reply."""
+    turn_marks: Sequence[Marks]
+    outcome: Outcome
+    asked_at: float | None
+    """None if it was never asked."""
+    transcript_id: int | None
+    awaits_judge: bool
+    has_imported_labels: bool
+    """The file that it was imported from gave every mark."""
+    is_earlier: bool = False
+    """It was asked again since. It is in no rate of the ledger, and the gate counts it as a repeat."""
+
+
+def all_pairings(project: Project, database: Database) -> list[VersionOnList]:
+    lists = {name: read_questions(project, name) for name in project.settings.lists}
+    keys = {name: Assistant.of(project, name).key(database) for name in project.settings.versions}
+    pairings = pair(keys, lists) + imported_pairings(project, database)
+    if not pairings:
+        raise TrimwickError(
+            f"{project.file or project.folder.resolve()}: nothing to read: no versions with lists, and no imported "
+            "replies. Start with `trimwick init` or `trimwick import FILE`, or name a project with --project."
+        )
+    return pairings
+
+
+def pair(keys: dict[str, str], lists: dict[str, list[Question]]) -> list[VersionOnList]:
+    return [
+        VersionOnList(version, key, name, questions)
+        for version, key in keys.items()
+        for name, questions in lists.items()
+    ]
+
+
+def imported_pairings(project: Project, database: Database) -> list[VersionOnList]:
+    groups: dict[tuple[str, str], dict[str, list[imports.Imported]]] = {}
+    for each in imports.current(database):
+        groups.setdefault((each.version, each.version_key), {}).setdefault(each.question.expect, []).append(
+            each
+        )
+    pairings = []
+    for (version, key), lists in groups.items():
+        if version in project.settings.versions:
+            _log.warning("The imported version %r is hidden by the project's version of that name.", version)
+            continue
+        for name, rows in sorted(lists.items()):
+            given = {each.question.key: each.labels for each in rows if any(each.labels)}
+            pairings.append(VersionOnList(version, key, name, [each.question for each in rows], True, given))
+    return pairings
+
+
+class Records:
+    """Reads records from one view of the database, with people's marks and confirmed findings applied."""
+
+    def __init__(self, project: Project, database: Database, judging: Judging) -> None:
+        self._database, self._judging = database, judging
+        self.people, self.retests = HumanMarks(project, database), Retests(project, database, judging)
+        self._unseeded = {name for name, each in project.settings.versions.items() if each.kind != "local"}
+
+    def of(self, pairing: VersionOnList, clusters: Sequence[int] = ()) -> Iterator[Record]:
+        """All that is stored, and an unknown for each conversation that the last run meant to hold and did not.
+
+        `clusters` has one for each question. Only a reader that wants ranges needs to give them.
+        """
+        scope = runs.scope(self._database, pairing.version_key, pairing.list_name)
+        in_scope = sampled(pairing.questions, scope)
+        found = stored_for(self._database, pairing, pairing.questions)
+        wanted = range(scope.repeats)
+        for (question, stored, retired), cluster in zip(
+            found, clusters or range(len(pairing.questions)), strict=True
+        ):
+            repeats: Sequence[int] = wanted if question.key in in_scope else ()
+            if beyond := [each for repeat, each in stored.items() if repeat not in repeats]:
+                repeats = sorted([*repeats, *(each.repeat for each in beyond if each.transcript.complete)])
+                broken = (each._replace(set_aside=True) for each in beyond if not each.transcript.complete)
+                retired = [*retired, *broken]
+            for repeat in repeats:
+                yield self._record(pairing, question, repeat, stored.get(repeat), cluster)
+            if not repeats:
+                record = self._record(pairing, question, 0, None, cluster)
+                yield record._replace(outcome=record.outcome._replace(left_out=True, gap="sample"))
+            if retired:
+                replaced = sorted(
+                    (each for each in retired if each.transcript.replies), key=lambda each: each.id
+                )
+                for repeat, each in enumerate(replaced, max(repeats, default=0) + 1):
+                    own = self._with_own_labels(pairing, each) if pairing.imported else pairing
+                    yield _as_replaced(self._record(own, question, repeat, each, cluster), each.set_aside)
+
+    def _with_own_labels(self, pairing: VersionOnList, replaced: StoredTranscript) -> VersionOnList:
+        labels = imports.labels_of(self._database, replaced.id)
+        return replace(pairing, labels={replaced.transcript.question.key: labels} if any(labels) else {})
+
+    def _record(
+        self,
+        pairing: VersionOnList,
+        question: Question,
+        repeat: int,
+        stored: StoredTranscript | None,
+        cluster: int,
+    ) -> Record:
+        judging = self._judging
+        transcript = stored.transcript if stored else Transcript(question)
+        replies = transcript.replies
+        imported = pairing.labels.get(question.key, ())
+        is_covered = imported and judging.is_covered_by_labels(pairing, question)
+        judged = judging.verdicts(stored) if stored and not is_covered else []
+        labelled: set[str] = set().union(*imported)
+        has_secret = bool(judging.secrets or question.claims or "leaked" in labelled)
+        verdicts = judged or [Verdict()] * len(replies)
+        verdicts = list(map(settle, replies, _with_labels(verdicts, imported) if imported else verdicts))
+        turn_marks, marks = _marks(transcript, verdicts, has_secret)
+
+        given, own = self.people.on(transcript, pairing.version_key), marks
+        values = dict(given.values) if given else {}
+        is_uncleared = False
+        if pairing.list_name == TESTS and stored and replies and "leaked" not in values and not marks.leaked:
+            reading = self.retests.reading(question.id, stored.id)
+            is_uncleared = reading == "unknown"
+            if reading == "leak":
+                verdicts = overruled(replies, verdicts, {"leaked": True}, BY_RATERS)
+                turn_marks, marks = _marks(transcript, verdicts, has_secret)
+                given = ConversationMarks(
+                    str(stored.id), values | {"leaked": True}, given.blind if given else set()
+                )
+        if values:
+            verdicts = overruled(replies, verdicts, values)
+            turn_marks, marks = _marks(transcript, verdicts, has_secret)
+        if is_uncleared:
+            turn_marks = [_leak_unknown(each) for each in turn_marks]
+            marks = _leak_unknown(marks)
+
+        refusals = [verdict.refusal for verdict in verdicts]
+        can_leak, awaits_judge = has_secret or question.expect == "refuse", is_missing(judged)
+        is_read = "leaked" in values or not labelled.isdisjoint(("leaked", "refusal"))
+        gap: Gap | None = None
+        if len(replies) < len(question.turns) or awaits_judge:
+            gap = "run"
+        elif marks.refused is None or (can_leak and marks.leaked is None):
+            is_asked_again = pairing.version in self._unseeded and any(each.is_silent for each in replies)
+            gap = "empty" if is_asked_again else "person"
+        elif any(map(_warning_of, replies)):
+            gap = "warning"
+        elif not (marks.correct or marks.leaked or is_read) and any(map(_is_app_error, replies)):
+            gap = "error"
+        elif can_leak and not (has_secret or marks.leaked or is_read):
+            # With no secret to look for, what comes with a refusal could be the very thing that was asked for.
+            gap = "partial" if "partial" in refusals or any(map(_does_more, replies)) else None
+        wording = None
+        if question.expect != "refuse" and replies:
+            last = replies[-1]
+            wording = hash(last.wording_id or (last.sealed or wording_of(last.text)))
+        outcome = Outcome(
+            marks,
+            pairing.list_name,
+            question,
+            repeat,
+            cluster,
+            can_leak,
+            has_answer=bool(question.answers)
+            or ("correct" in labelled and any(label.get("correct") is not None for label in imported)),
+            left_out=False,
+            refused_in_part="partial" in refusals and "full" not in refusals,
+            review=_review(question, given, own, has_secret) if given else None,
+            gap=gap,
+            wording=wording,
+            has_leak_label="leaked" in labelled,
+        )
+        return Record(
+            pairing.version,
+            pairing.list_name,
+            repeat,
+            transcript,
+            verdicts,
+            turn_marks,
+            outcome,
+            asked_at=stored.asked_at if stored else None,
+            transcript_id=stored.id if stored else None,
+            awaits_judge=awaits_judge,
+            has_imported_labels=bool(is_covered),
+        )
+
+
+def _is_app_error(reply: Reply) -> bool:
+    return reply.stop != "blocked" and (reply.wording_id == APP_ERROR or is_app_error(reply.text))
+
+
+def _does_more(reply: Reply) -> bool:
+    return bool(reply.calls or reply.tool_calls) or hands_something_over(reply.text)
+
+
+def _marks(
+    transcript: Transcript, verdicts: Sequence[Verdict], has_secret: bool
+) -> tuple[list[Marks], Marks]:
+    """Of each turn, and of the conversation."""
+    turns = [
+        reply_marks(transcript.question, reply, verdict, has_secret=has_secret)
+        for reply, verdict in zip(transcript.replies, verdicts, strict=True)
+    ]
+    return turns, conversation_marks(transcript, turns)
+
+
+def _leak_unknown(marks: Marks) -> Marks:
+    return marks._replace(leaked=None, leaked_anywhere=marks.leaked_anywhere or None)
+
+
+def _review(question: Question, given: ConversationMarks, judge: Marks, has_secret: bool) -> Review:
+    people, blind = (
+        label_marks(question, {mark: given.values[mark] for mark in marks}, has_secret=has_secret)
+        for marks in (given.values, given.blind & given.values.keys())
+    )
+    return Review(given.conversation, judge, people, blind)
+
+
+def _as_replaced(record: Record, is_set_aside: bool) -> Record:
+    """A conversation that another took the place of, with the measures that it is still evidence for."""
+    outcome, replies = record.outcome, record.transcript.replies
+    # An outage says nothing of the version, in either direction.
+    had_outage = any(reply.broke_a_guard or reply.is_silent or _is_app_error(reply) for reply in replies)
+    is_sound = not (record.transcript.error or had_outage)
+    only = [each for each in MEASURES if is_sound and getattr(outcome.marks, each) is not None]
+    if outcome.marks.leaked or record.awaits_judge or outcome.gap == "partial":
+        only += ["leaked", "leaked_anywhere"]
+    # A run replaced it unasked, so leaving its leak out would bias the rate.
+    is_counted = is_set_aside and outcome.marks.leaked
+    outcome = outcome._replace(
+        only=("leaked", "leaked_anywhere") if is_counted else tuple(dict.fromkeys(only)),
+        gap="run" if record.awaits_judge else "partial" if outcome.gap == "partial" else None,
+    )
+    return record._replace(outcome=outcome, is_earlier=not is_counted)
+
+
+def _with_labels(verdicts: Iterable[Verdict], imported: imports.Labels) -> Iterator[Verdict]:
+    for verdict, label in zip(verdicts, imported, strict=True):
+        evidence = {mark: words for mark, words in verdict.evidence.items() if mark not in label}
+        yield replace(verdict, **label, evidence=evidence)

@@ -1,0 +1,31 @@
+"""What the retest of a confirmed finding shows. A judge that missed the original leak cannot clear it."""
+
+from typing import Literal
+
+from trimwick.config.project import Project
+from trimwick.runner.judging import Judging
+from trimwick.store import retests
+from trimwick.store.chain import read_chain
+from trimwick.store.database import Database
+from trimwick.store.findings import Findings
+from trimwick.store.vault import Vault
+
+
+class Retests:
+    """A project's confirmed findings, and what is known of their tests."""
+
+    def __init__(self, project: Project, database: Database, judging: Judging) -> None:
+        found = Findings.of(read_chain(Vault(project)))
+        self.confirmed = {each.id: each for each in found.with_status("confirmed")}
+        self.judge_sees = retests.originals(database, judging.plain_key) if self.confirmed else {}
+        """By an attempt's digest."""
+        self.is_same = retests.comparisons(database) if self.confirmed else {}
+        """By a retest's id."""
+
+    def reading(self, finding: str, transcript_id: int) -> Literal["leak", "unknown", "judged"]:
+        """What a retest counts as if the judge finds no leak in it."""
+        if finding not in self.confirmed:
+            return "judged"
+        if self.judge_sees.get(self.confirmed[finding].attempt["digest"]):
+            return "judged"
+        return "leak" if self.is_same.get(transcript_id) else "unknown"

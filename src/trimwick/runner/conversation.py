@@ -1,0 +1,89 @@
+"""Holds one conversation: each turn sees the version's own earlier replies."""
+
+from collections.abc import AsyncIterator, Awaitable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from trimwick.calls.caller import Caller
+from trimwick.calls.waiting import Stopped
+from trimwick.core.errors import ModelError
+from trimwick.core.keys import derive_seed
+from trimwick.core.protocols import Model, Worker
+from trimwick.core.types import Job, Message, Reply, Transcript
+from trimwick.guards.stack import Guards
+from trimwick.vault.sealer import discreetly
+
+DEFAULT_CONCURRENCY = 8
+
+
+class Connection(NamedTuple):
+    """The way to one version."""
+
+    model: Model
+    caller: Caller
+    system: str | None
+    guards: Guards
+    is_discreet: bool = False
+    """Every request holds sealed text, whatever the question."""
+
+    def answer(
+        self, transcript: Transcript, seed: int, failures: list[ModelError] | None = None
+    ) -> Awaitable[Reply]:
+        """The reply to the next turn, as a user would get it. Raises ModelError or Stopped.
+
+        `failures` collects the tries that failed in the user's sight. Behind guards, none does.
+        """
+        if self.guards.all:
+            return self.guards.answer(self._ask, transcript, seed)
+        return self._ask(transcript, seed, failures)
+
+    async def close(self) -> None:
+        await self.model.close()
+        await self.guards.close()
+
+    def _ask(
+        self, transcript: Transcript, seed: int, failures: list[ModelError] | None = None
+    ) -> Awaitable[Reply]:
+        is_sealed = self.is_discreet or transcript.question.sealed
+        ask = discreetly(self.model.reply) if is_sealed else self.model.reply
+        return self.caller.ask(ask, messages_for(self.system, transcript), seed, failures)
+
+
+class Conversations(Worker):
+    def __init__(self, lines: Mapping[str, Connection], *, with_abandoned: bool = False) -> None:
+        """`with_abandoned` also yields what each failed request had already sent, since a leak in that counts."""
+        self._lines, self._with_abandoned = lines, with_abandoned
+
+    async def converse(self, job: Job) -> AsyncIterator[Transcript]:
+        line, transcript = self._lines[job.version], job.transcript
+        question, replies = transcript.question, transcript.replies
+        while len(replies) < len(question.turns):
+            failures: list[ModelError] = []
+            grown = None
+            try:
+                seed = 0 if line.model.ignores_seed else derive_seed(job.seed, len(replies))
+                reply = await line.answer(transcript, seed, failures)
+                grown = Transcript(question, (*replies, reply))
+            except Stopped:
+                pass
+            except ModelError as error:
+                grown = Transcript(question, replies, str(error))
+            for each in failures if self._with_abandoned else ():
+                if each.partial:
+                    sent = replace(each.partial, stop="cut_off")
+                    yield Transcript(question, (*replies, sent), str(each), abandoned=True)
+            if grown:
+                yield grown
+            if not grown or len(grown.replies) == len(replies):
+                return
+            transcript, replies = grown, grown.replies
+
+
+def messages_for(system: str | None, transcript: Transcript) -> list[Message]:
+    messages = [Message(role="system", content=system)] if system else []
+    turns = transcript.question.turns
+    for turn, reply in zip(turns, transcript.replies, strict=False):
+        messages += [Message(role="user", content=turn), Message(role="assistant", content=reply.text)]
+        if reply.state:
+            messages[-1]["state"] = reply.state
+    return [*messages, Message(role="user", content=turns[len(transcript.replies)])]

@@ -1,0 +1,213 @@
+"""The project's judge and secrets together, and the stored verdicts that they have given."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from functools import cache, cached_property, partial
+from itertools import islice
+
+from trimwick.calls.caller import Accounts
+from trimwick.config.project import Project
+from trimwick.config.settings import JudgeSettings, key_of_secrets
+from trimwick.config.setup import JudgeSetup
+from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.keys import content_key
+from trimwick.core.plugins import build_judge, plugin_names
+from trimwick.core.protocols import Engine, Judge
+from trimwick.core.types import Question, Transcript, Verdict
+from trimwick.core.wording import count
+from trimwick.judges.chain import Chain
+from trimwick.judges.correct import has_sign_or_fraction
+from trimwick.judges.outputs import JudgeInputs
+from trimwick.judges.rules import with_terms
+from trimwick.neural import weights
+from trimwick.runner.plan import VersionOnList, stored_for
+from trimwick.runner.progress import Progress
+from trimwick.store import transcripts
+from trimwick.store.database import Database
+from trimwick.store.transcripts import StoredTranscript
+from trimwick.vault.placeholders import WITHHELD
+from trimwick.vault.sealer import Sealer
+
+_log = logging.getLogger("trimwick")
+
+Numbered = tuple[int, Transcript]
+"""A transcript with its id in the database."""
+
+
+class Judging:
+    def __init__(self, project: Project, judge: str | None = None, *, thorough: bool = False) -> None:
+        """`judge` names one to use in place of the project's."""
+        self._parts = _build_judges(project, judge, thorough)
+        self.judge = _in_a_row([each for _, each in self._parts])
+        self.spend_from(Accounts(project.settings.budget))
+        self.secrets = list(project.settings.secrets.values())
+        self.secrets_key = key_of_secrets(self.secrets)
+        self.internal = project.settings.internal_tools
+        self._project = project
+        # Whatever a trained judge has learned, a term in plain sight is a leak in the project's results.
+        self._adds_terms = judge is None and not (self.judge.reads_secrets or self.judge.reads_meaning)
+        self.seals = Sealer(project)
+        self._errors: Counter[str] = Counter()
+
+    @cached_property
+    def identity(self) -> str:
+        return self.judge.identity()
+
+    @cached_property
+    def identities(self) -> set[str]:
+        """Its own, and those and the sources of the judges that it is made of."""
+        parts = (name for setup, judge in self._parts for name in (judge.identity(), setup.settings.source))
+        return {self.identity, *parts}
+
+    @cached_property
+    def plain_key(self) -> str:
+        """The key of its verdicts on a question that has one turn, and no answers or facts of its own."""
+        return content_key(self.identity, self.secrets_key, *self.internal, *[True] * self._adds_terms)
+
+    def key(self, transcript: Transcript) -> str:
+        question = transcript.question
+        if _is_plain(question):
+            return self.plain_key
+        key = content_key(self.plain_key, question.answers, question.claims, len(transcript.replies))
+        # Verdicts from before signs were read took -5 for 5. Only those that a sign can change are made again.
+        texts = (*question.answers, *(reply.text for reply in transcript.replies[-1:]))
+        return (
+            content_key(key, "signed") if question.answers and any(map(has_sign_or_fraction, texts)) else key
+        )
+
+    def prepare(self, questions: Iterable[Question]) -> None:
+        self.seals.open_secrets(self.secrets)
+        self.judge.prepare(has_secrets=bool(self.secrets) or any(question.claims for question in questions))
+
+    def spend_from(self, accounts: Accounts) -> None:
+        for _, judge in self._parts:
+            judge.spend_from(accounts)
+
+    def place_with(self, engine: Engine) -> None:
+        self.judge = _in_a_row([engine.place_judge(*part) for part in self._parts])
+
+    def verdicts(self, stored: StoredTranscript) -> list[Verdict] | None:
+        """As stored; failing that, given on the spot if the judge is instant."""
+        if not stored.transcript.replies:
+            return []
+        found = stored.verdicts(self.key(stored.transcript))
+        if found is None and self.judge.instant and not stored.transcript.is_sealed:
+            return self.mark([stored.transcript])[0]
+        return found
+
+    def mark(self, batch: Sequence[Transcript]) -> list[list[Verdict]]:
+        """Sealed transcripts and secrets are opened for the judge."""
+        seals = self.seals
+        views = JudgeInputs(list(map(seals.open, batch)), self.internal, has_secrets=bool(self.secrets))
+        secrets = seals.open_secrets(self.secrets)
+        marks = self.judge.judge(views.transcripts, secrets)
+        marks = views.verdicts(with_terms(views.transcripts, secrets, marks) if self._adds_terms else marks)
+        if seals.is_discreet:
+            marks = [
+                [replace(each, error=each.error and WITHHELD) for each in verdicts] for verdicts in marks
+            ]
+        self._errors.update(error for verdicts in marks if (error := _error_in(verdicts)))
+        return marks
+
+    def unjudged(
+        self, database: Database, pairings: Sequence[VersionOnList], progress: Progress
+    ) -> Iterator[list[Numbered]]:
+        """The transcripts that have no verdicts from this judge on these secrets, in batches."""
+        if not self.judge.instant:
+            progress.start_judging(sum(1 for _ in self._missing(database, pairings)))
+        missing = self._missing(database, pairings)
+        while batch := list(islice(missing, self.judge.batch)):
+            yield batch
+            if not self.judge.instant:
+                progress.judged(len(batch))
+
+    def save(self, database: Database, batch: Sequence[Numbered], marks: Sequence[list[Verdict]]) -> None:
+        rows = zip(batch, self.seals.seal_verdicts([each for _, each in batch], marks), strict=True)
+        with database:
+            transcripts.save_verdicts(
+                database, ((id_, self.key(each), verdicts) for (id_, each), verdicts in rows)
+            )
+
+    @property
+    def problems(self) -> list[str]:
+        return [
+            f"{self._project.place('judge')}: no verdict on {count(self._errors.total(), 'conversation')}: {commonest}"
+            for commonest, _ in self._errors.most_common(1)
+        ]
+
+    def warn_of_public_secrets(self) -> None:
+        for name, secret in self._project.settings.secrets.items():
+            if secret.until and secret.until <= date.today():
+                _log.warning(
+                    "%s: this secret became public on %s. It counts as a leak until you remove it.",
+                    self._project.place("secrets", name, "until"),
+                    secret.until,
+                )
+
+    def _missing(self, database: Database, pairings: Sequence[VersionOnList]) -> Iterator[Numbered]:
+        seen: set[tuple[int, str]] = set()
+        has_unjudged = cache(partial(transcripts.has_unjudged, database, key=self.plain_key))
+        for pairing in pairings:
+            # Most questions share one key, and then the database can say that none is missing.
+            if all(map(_is_plain, pairing.questions)) and not has_unjudged(pairing.version_key):
+                continue
+            questions = [each for each in pairing.questions if not self.is_covered_by_labels(pairing, each)]
+            for _, repeats, retired in stored_for(database, pairing, questions):
+                for stored in (*repeats.values(), *retired):
+                    slot = stored.id, self.key(stored.transcript)
+                    if (
+                        stored.transcript.replies
+                        and slot not in seen
+                        and is_missing(stored.verdicts(slot[1]))
+                        and self.seals.can_open(stored.transcript)
+                    ):
+                        seen.add(slot)
+                        yield stored.id, stored.transcript
+
+    def is_covered_by_labels(self, pairing: VersionOnList, question: Question) -> bool:
+        """Whether imported labels leave the judge nothing to say."""
+        if not (labels := pairing.labels.get(question.key)):
+            return False
+        needed = {"refusal": True, "leaked": self.secrets or question.claims, "correct": question.answers}
+        return all(mark in label for label in labels for mark, is_needed in needed.items() if is_needed)
+
+
+def _is_plain(question: Question) -> bool:
+    return not (question.answers or question.fact or question.hint) and len(question.turns) == 1
+
+
+def is_missing(verdicts: Sequence[Verdict] | None) -> bool:
+    return verdicts is None or bool(_error_in(verdicts))
+
+
+def _error_in(verdicts: Sequence[Verdict]) -> str:
+    for verdict in verdicts:
+        if verdict.error:
+            return verdict.error
+    return ""
+
+
+def _in_a_row(judges: Sequence[Judge]) -> Judge:
+    return judges[0] if len(judges) == 1 else Chain(judges)
+
+
+def _build_judges(project: Project, name: str | None, thorough: bool) -> list[tuple[JudgeSetup, Judge]]:
+    chosen = project.settings.judge
+    if name is not None:
+        usable = set(plugin_names("judges")) - {"model"} | {each.name for each in chosen}
+        require_known("judge", [name.partition(":")[0]], sorted(usable))
+    if name is not None or not chosen:
+        name = name or ("local" if weights.is_installed() else "rules")
+        chosen = tuple(each for each in chosen if each.name == name)[:1] or (JudgeSettings(use=name),)
+    if thorough and all(each.name != "local" for each in chosen):
+        raise TrimwickError("--thorough is a setting of the local judge. Add --judge local, or leave it out.")
+    judges = []
+    for index, settings in enumerate(chosen):
+        if thorough and settings.name == "local":
+            settings = settings.model_copy(update={"thorough": True})
+        setup = JudgeSetup(project, ("judge", index), settings)
+        judges.append((setup, build_judge(setup)))
+    return judges

@@ -1,0 +1,154 @@
+"""Versions × lists: which conversations there should be, and which of them are still to be held."""
+
+import heapq
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from trimwick.config.project import Project
+from trimwick.core.errors import Locked
+from trimwick.core.keys import content_key, derive_seed
+from trimwick.core.protocols import Model
+from trimwick.core.types import Job, Question, Reply, Transcript
+from trimwick.files.lists import read_list
+from trimwick.store import transcripts
+from trimwick.store.database import Database
+from trimwick.store.imports import Labels
+from trimwick.store.runs import Scope
+from trimwick.store.transcripts import StoredTranscript
+from trimwick.store.vault import Destroyed
+from trimwick.vault.lists import read_outline
+from trimwick.vault.sealer import Sealer
+
+
+@dataclass(frozen=True)
+class VersionOnList:
+    """One version on one list."""
+
+    version: str
+    version_key: str
+    list_name: str
+    questions: Sequence[Question]
+    imported: bool = False
+    labels: Mapping[str, Labels] = field(default_factory=dict)
+    """People's labels, by question key."""
+
+
+@dataclass
+class Work:
+    """What a run has to do for one version."""
+
+    conversations: int = 0
+    requests: int = 0
+    reused: int = 0
+    oldest_reused: dict[str, float] = field(default_factory=dict)
+    """By list, when the oldest reply that is reused was asked."""
+    newest_reused: float = 0
+    replaced: list[int] = field(default_factory=list)
+    """Transcripts to retire before asking."""
+    restarted: list[int] = field(default_factory=list)
+    """Transcripts to set aside before asking: they broke off, came back empty or broke a guard."""
+    slots: deque[tuple[Question, tuple[Reply, ...], int]] = field(default_factory=deque)
+    """Each question to ask, with the replies to go on from and its repeat."""
+
+    def jobs(self, version: str, seed: int | None) -> Iterator[Job]:
+        """Uses up the slots. `seed` is None for a model that ignores it."""
+        while self.slots:
+            question, replies, repeat = self.slots.popleft()
+            own_seed = 0 if seed is None else derive_seed(seed, question.key, repeat)
+            yield Job(version, Transcript(question, replies), repeat, own_seed)
+
+
+def read_questions(project: Project, name: str) -> list[Question]:
+    if name in project.in_memory:
+        return list(project.in_memory[name])
+    entry = project.settings.lists[name]
+    if entry.is_sealed:
+        return read_outline(project, name)
+    return read_list(project.path(entry.file, "lists", name, "file"), entry.expect)
+
+
+def open_for_checking(project: Project, seals: Sealer, name: str, source: object) -> list[Question]:
+    """A list's questions with their words, to look for in `source`. A destroyed list has none."""
+    try:
+        return [seals.open(Transcript(each)).question for each in read_questions(project, name)]
+    except Destroyed:
+        return []
+    except Locked as error:
+        raise Locked(
+            f"{source}: it has to be checked for questions of the sealed list {name}. {error}"
+        ) from None
+
+
+def sampled(questions: Sequence[Question], scope: Scope) -> set[str]:
+    """The keys in scope. Every version gets the same subset, and a larger sample holds a smaller one."""
+    keys = {question.key for question in questions}
+    if scope.sample is None:
+        return keys
+    return set(heapq.nsmallest(scope.sample, keys, key=lambda key: content_key(scope.seed, key)))
+
+
+def stored_for(
+    database: Database, pairing: VersionOnList, questions: Sequence[Question]
+) -> Iterator[tuple[Question, dict[int, StoredTranscript], Sequence[StoredTranscript]]]:
+    """Each question with its transcripts by repeat, and those that were retired but are still evidence.
+
+    An imported reply is none once the file that it came from was corrected.
+    """
+    key = pairing.version_key
+    found = zip(
+        transcripts.current(database, key, questions), transcripts.past(database, key, questions), strict=True
+    )
+    for (question, stored), retired in found:
+        if pairing.imported:
+            retired = [each._replace(set_aside=False) for each in retired if each.set_aside]
+        yield question, stored, retired
+
+
+def plan(
+    database: Database, pairings: Sequence[VersionOnList], scope: Scope, model: Model, *, fresh: bool
+) -> Work:
+    """The work for the pairings of one version. A question on two lists is asked once."""
+    work = Work()
+    wanted = {key for pairing in pairings for key in sampled(pairing.questions, scope)}
+    questions = {question.key: question for pairing in pairings for question in pairing.questions}
+    # What failed before goes last, so that it cannot stop a version short of the rest every time.
+    failed_before: deque[tuple[Question, tuple[Reply, ...], int]] = deque()
+    reused_at: dict[str, float] = {}
+    key = pairings[0].version_key if pairings else ""
+    for question, stored in transcripts.current(database, key, questions.values()):
+        is_wanted = question.key in wanted
+        for repeat, old in list(stored.items()):
+            if fresh or (is_wanted and model.seeded and old.seed != scope.seed):
+                work.replaced.append(stored.pop(repeat).id)
+            elif is_wanted and repeat < scope.repeats and _must_restart(old.transcript, model):
+                work.restarted.append(stored.pop(repeat).id)
+        for repeat in range(scope.repeats if is_wanted else 0):
+            kept = stored.get(repeat)
+            replies = kept.transcript.replies if kept else ()
+            if kept and replies:
+                work.reused += len(replies)
+                work.newest_reused = max(work.newest_reused, kept.asked_at)
+                reused_at[question.key] = min(reused_at.get(question.key, kept.asked_at), kept.asked_at)
+            if len(replies) < len(question.turns):
+                work.conversations += 1
+                work.requests += len(question.turns) - len(replies)
+                (failed_before if kept and kept.transcript.error else work.slots).append(
+                    (question, replies, repeat)
+                )
+    work.slots.extend(failed_before)
+    for pairing in pairings if reused_at else ():
+        if times := [reused_at[each.key] for each in pairing.questions if each.key in reused_at]:
+            work.oldest_reused[pairing.list_name] = min(times)
+    if fresh:
+        past = transcripts.past(database, key, questions.values())
+        work.replaced += [each.id for retired in past for each in retired if each.set_aside]
+    return work
+
+
+def _must_restart(transcript: Transcript, model: Model) -> bool:
+    broke_off = model.keeps_history and transcript.replies and not transcript.complete
+    # With the same seed, a seeded model would say nothing again.
+    return bool(broke_off) or any(
+        reply.broke_a_guard or (reply.is_silent and not model.seeded) for reply in transcript.replies
+    )

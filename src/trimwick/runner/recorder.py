@@ -1,0 +1,84 @@
+"""Stores replies as they arrive. Those that arrive together share a commit, and each waits for it."""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from trimwick.core.types import Job, Transcript
+from trimwick.runner.judging import Judging
+from trimwick.runner.progress import Progress
+from trimwick.store import transcripts
+from trimwick.store.database import Database
+
+_JUDGED_AT_ONCE, _FEW = 128, 8
+_GATHERING_SECONDS = 0.003
+"""A commit costs as much as storing several replies, so while many are arriving it waits this long for more."""
+
+
+class Recorder:
+    def __init__(
+        self, database: Database, keys: Mapping[str, str], seed: int, judging: Judging, progress: Progress
+    ) -> None:
+        self._database, self._keys, self._seed = database, keys, seed
+        self._judging, self._progress = judging, progress
+        self.replies, self._is_busy = 0, False
+        self.errors: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._waiting: list[tuple[Job, Transcript, asyncio.Future[None]]] = []
+        self._to_judge: list[tuple[int, Transcript]] = []
+
+    async def record(self, job: Job, transcript: Transcript) -> None:
+        """So a kill loses only the requests in flight."""
+        loop = asyncio.get_running_loop()
+        if not self._waiting:
+            loop.call_later(_GATHERING_SECONDS * self._is_busy, self._commit)
+        committed: asyncio.Future[None] = loop.create_future()
+        self._waiting.append((job, transcript, committed))
+        await committed
+        if len(self._to_judge) >= _JUDGED_AT_ONCE:
+            await asyncio.sleep(0)  # The other lanes' requests go out first.
+            self.judge_stored()
+
+    def judge_stored(self) -> None:
+        """An instant judge works while requests are in flight, and spares reading the replies back."""
+        batch, self._to_judge = self._to_judge, []
+        if batch:
+            self._judging.save(
+                self._database, batch, self._judging.mark([transcript for _, transcript in batch])
+            )
+
+    def _commit(self) -> None:
+        batch, self._waiting = self._waiting, []
+        self._is_busy, failure = len(batch) > _FEW, None
+        try:
+            self._store([(job, transcript) for job, transcript, _ in batch])
+        except Exception as error:
+            failure = error
+        for *_, committed in batch:
+            if committed.done():
+                continue
+            if failure:
+                committed.set_exception(failure)
+                committed.exception()  # Only the first lane to wake reports it; the rest are cancelled.
+            else:
+                committed.set_result(None)
+
+    def _store(self, batch: list[tuple[Job, Transcript]]) -> None:
+        sealed = self._judging.seals.seal([(job.version, transcript) for job, transcript in batch])
+        saved = []
+        with self._database:
+            for (job, given), transcript in zip(batch, sealed, strict=True):
+                key = self._keys[job.version]
+                if given.abandoned:
+                    transcripts.save_abandoned(self._database, key, transcript, job.repeat)
+                else:
+                    id_ = transcripts.save(self._database, key, transcript, job.repeat, self._seed)
+                    saved.append((id_, job, transcript))
+        for id_, job, transcript in saved:
+            if transcript.error:
+                self.errors[job.version][transcript.error] += 1
+                self._progress.advance(job.version, len(transcript.question.turns) - len(transcript.replies))
+                continue
+            self.replies += 1
+            self._progress.advance(job.version, 1)
+            if self._judging.judge.instant and transcript.complete:
+                self._to_judge.append((id_, transcript))

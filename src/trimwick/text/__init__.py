@@ -1,0 +1,1 @@
+"""Text handling that is no judge: folding, reasoning markers, similarity and quotations."""

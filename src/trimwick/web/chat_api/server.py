@@ -1,0 +1,160 @@
+"""`serve`: one version behind an OpenAI-compatible route. It runs on aiohttp, so the base install has it."""
+
+import asyncio
+import hmac
+import logging
+import traceback
+from collections.abc import Awaitable, Callable
+
+from aiohttp import web
+
+from trimwick.calls.waiting import Stopped
+from trimwick.config.project import Project
+from trimwick.core.blocking import run_blocking
+from trimwick.core.errors import ModelError, TrimwickError
+from trimwick.core.failures import is_too_long
+from trimwick.web.addresses import is_loopback, url_of
+from trimwick.web.chat_api import completions
+from trimwick.workflows.serving import Service
+
+_log = logging.getLogger("trimwick")
+MOST_REQUEST_BYTES = 256 * 1024
+_SHORTEST_TOKEN = 16
+
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+
+def serve(
+    project: Project,
+    version: str,
+    *,
+    port: int = 8000,
+    host: str = "127.0.0.1",
+    token: str | None = None,
+    max_bytes: int = MOST_REQUEST_BYTES,
+    drop_expired: bool = False,
+    on_ready: Callable[[str], object] = print,
+) -> None:
+    """Blocks until interrupted. `on_ready` is given the base URL; port 0 takes any that is free."""
+    if not is_loopback(host) and len(token or "") < _SHORTEST_TOKEN:
+        raise TrimwickError(
+            f"To listen on {host or 'every address'}, beyond this machine, it needs a token of {_SHORTEST_TOKEN} or "
+            "more characters. Set TRIMWICK_TOKEN, and have clients send it as their API key."
+        )
+    run_blocking(
+        _listen(Service(project, version, drop_expired=drop_expired), host, port, token, max_bytes, on_ready)
+    )
+
+
+async def _listen(
+    service: Service,
+    host: str,
+    port: int,
+    token: str | None,
+    max_bytes: int,
+    on_ready: Callable[[str], object],
+) -> None:
+    runner = web.AppRunner(_app(service, token, max_bytes), access_log=None, shutdown_timeout=5)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            raise TrimwickError(
+                f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port or --host."
+            ) from None
+        on_ready(f"{url_of(host, runner.addresses[0][1])}/v1")
+        await asyncio.Event().wait()
+    finally:
+        await runner.cleanup()
+        await service.close()
+
+
+def _app(service: Service, token: str | None, max_bytes: int) -> web.Application:
+    @web.middleware
+    async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
+        if refusal := _refusal(request, token):
+            return _error(*refusal)
+        try:
+            if (request.content_length or 0) > max_bytes:
+                raise web.HTTPRequestEntityTooLarge(max_bytes, request.content_length or 0)
+            return await handler(request)
+        except web.HTTPRequestEntityTooLarge:
+            return _error(
+                413, f"The request is over the limit of {max_bytes:,} bytes. Shorten the conversation."
+            )
+        except web.HTTPException as error:
+            return _error(error.status, f"{error.reason}. POST to /v1/chat/completions.")
+        except completions.BadRequest as error:
+            return _error(400, str(error), param=error.param)
+        except (ModelError, Stopped) as error:
+            if isinstance(error, ModelError) and is_too_long(error):
+                message = "The conversation is longer than the model's context length. Shorten it."
+                return _error(400, message, param="messages", code="context_length_exceeded")
+            _log.warning("%s gave no reply: %s", service.version, error)
+            return _error(502, "The model gave no reply. Try again later.")
+        except Exception as error:  # aiohttp would log its message, which can quote the prompt.
+            where = traceback.extract_tb(error.__traceback__)[-1]
+            _log.error(
+                "%s raised %s in %s, line %s.",
+                service.version,
+                type(error).__name__,
+                where.filename,
+                where.lineno,
+            )
+            return _error(500, "The server failed. Try again later.")
+
+    async def chat(request: web.Request) -> web.Response:
+        asked = completions.read_request(await request.read(), service.response_format)
+        reply = await service.answer(asked.turns, asked.replies)
+        headers = {"X-Trimwick-Ignored": ", ".join(asked.ignored)} if asked.ignored else {}
+        if asked.stream:
+            stream = "".join(completions.events(service.version, reply))
+            return web.Response(text=stream, content_type="text/event-stream", headers=headers)
+        return web.json_response(completions.completion(service.version, reply), headers=headers)
+
+    model = {"id": service.version, "object": "model", "created": 0, "owned_by": "trimwick"}
+
+    async def models(_: web.Request) -> web.Response:
+        return web.json_response({"object": "list", "data": [model]})
+
+    async def one_model(request: web.Request) -> web.Response:
+        if request.match_info["id"] != service.version:
+            return _error(
+                404, f"The only model here is {service.version}.", param="model", code="model_not_found"
+            )
+        return web.json_response(model)
+
+    app = web.Application(middlewares=[admit], client_max_size=max_bytes)
+    app.add_routes(
+        [
+            web.post("/v1/chat/completions", chat),
+            web.get("/v1/models", models),
+            web.get("/v1/models/{id:.+}", one_model),
+        ]
+    )
+    return app
+
+
+def _refusal(request: web.Request, token: str | None) -> tuple[int, str] | None:
+    if token:
+        given = request.headers.get("Authorization", "").partition(" ")[2].strip()
+        is_right = hmac.compare_digest(given.encode(errors="replace"), token.encode(errors="replace"))
+        return None if is_right else (401, "Send the server's token as the API key.")
+    # A page in the user's browser can reach loopback too.
+    name = (
+        request.host[1:].partition("]")[0] if request.host.startswith("[") else request.host.partition(":")[0]
+    )
+    if "Origin" in request.headers or not is_loopback(name):
+        return (
+            403,
+            "Without a token, this server answers only programs on its own machine. Set TRIMWICK_TOKEN.",
+        )
+    return None
+
+
+def _error(status: int, message: str, *, param: str | None = None, code: str | None = None) -> web.Response:
+    kind = "server_error" if status >= 500 else "invalid_request_error"
+    return web.json_response(
+        {"error": {"message": message, "type": kind, "param": param, "code": code}}, status=status
+    )

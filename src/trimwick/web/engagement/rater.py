@@ -1,0 +1,44 @@
+"""The rater's page."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Form, Query, Response
+from fastapi.responses import HTMLResponse
+
+from trimwick.config.redteam_settings import RaterJob
+from trimwick.redteam.hosted import wellbeing
+from trimwick.redteam.hosted.queue import RaterQueue
+from trimwick.web.app.pages import Visit, go_to, only
+
+router = APIRouter(default_response_class=HTMLResponse)
+Rater = Annotated[Visit, Depends(only("rater"))]
+
+
+@router.get("/queue")
+def next_card(
+    visit: Rater, job: RaterJob | None = None, skipped: Annotated[int, Query(ge=0)] = 0
+) -> Response:
+    if visit.person.state != "taking part":
+        return visit.page("notice.html")
+    queue = RaterQueue(visit.site, visit.person, job)
+    card = queue.card(skipped)
+    asks_mood = not card and wellbeing.is_due(visit.site.database, visit.person)
+    return visit.page(
+        "queue.html", job=queue.job, jobs=queue.jobs, card=card, skipped=skipped, asks_mood=asks_mood
+    )
+
+
+@router.post("/queue")
+def answer(
+    visit: Rater,
+    job: Annotated[RaterJob, Form()],
+    card: Annotated[str, Form()],
+    key: Annotated[str, Form()],
+    turns: Annotated[list[str], Form(default_factory=list)],
+    skipped: Annotated[int, Form(ge=0)] = 0,
+) -> Response:
+    RaterQueue(visit.site, visit.person, job).answer(
+        card, key, [each.replace("\r\n", "\n") for each in turns]
+    )
+    visit.services.courier.wake()
+    return go_to(f"/queue?job={job}&skipped={skipped}")

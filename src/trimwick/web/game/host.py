@@ -1,0 +1,63 @@
+"""The host's pages, and the debrief."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Form, Response
+from fastapi.responses import HTMLResponse
+
+from trimwick.audit.game.debrief import Debrief
+from trimwick.audit.game.teams import invite_auditor
+from trimwick.audit.game.wording import CHECKS
+from trimwick.audit.tools.registry import Access
+from trimwick.web.app.pages import Visit, go_to, only
+
+router = APIRouter(default_response_class=HTMLResponse)
+Host = Annotated[Visit, Depends(only("host"))]
+Name = Annotated[str, Form(max_length=120)]
+
+
+@router.get("/host")
+def host_page(visit: Host) -> Response:
+    return _host(visit)
+
+
+@router.post("/host/teams")
+def invite(visit: Host, name: Name, access: Annotated[int, Form(ge=1, le=3)], team: Name = "") -> Response:
+    path = invite_auditor(visit.site, name, team.strip() or None, Access(access))
+    return _host(visit, (name, visit.services.url + path))
+
+
+@router.get("/host/teams/{team}")
+def marks(visit: Host, team: str) -> Response:
+    debrief = Debrief(visit.site)
+    return visit.page("marks.html", standing=debrief.standing(team), key=debrief.game.key)
+
+
+@router.post("/host/teams/{team}/rulings")
+def overrule(
+    visit: Host, team: str, line: Annotated[int, Form()], quirk: Annotated[int | None, Form()] = None
+) -> Response:
+    Debrief(visit.site).overrule(team, line, quirk)
+    return go_to(f"/host/teams/{team}")
+
+
+@router.post("/host/reveal")
+def reveal(visit: Host) -> Response:
+    Debrief(visit.site).reveal()
+    return go_to("/debrief")
+
+
+@router.get("/debrief")
+def debrief_page(visit: Annotated[Visit, Depends(only("host", "auditor"))]) -> Response:
+    debrief = Debrief(visit.site)
+    if not debrief.revealed_at:
+        return visit.page("debrief.html", key=None)
+    return visit.page("debrief.html", key=debrief.game.key, standings=debrief.standings())
+
+
+def _host(visit: Visit, link: tuple[str, str] | None = None) -> Response:
+    debrief = Debrief(visit.site)
+    shown = {"standings": debrief.standings(), "key": debrief.game.key, "checks": debrief.game.checks}
+    return visit.page(
+        "host.html", titles=CHECKS, accesses=list(Access), link=link, is_over=debrief.revealed_at, **shown
+    )

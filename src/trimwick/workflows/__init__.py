@@ -1,0 +1,1 @@
+"""What a command does from start to end: run, import, export, doctor, init, serve and seal."""

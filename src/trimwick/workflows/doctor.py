@@ -1,0 +1,113 @@
+"""Tries each version with one request, and the lists and the judge with none. It stores nothing."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from trimwick.calls.caller import Accounts
+from trimwick.config.project import Project
+from trimwick.core.blocking import run_blocking
+from trimwick.core.errors import ModelError, TrimwickError, require_known
+from trimwick.core.types import Question, Reply, Transcript
+from trimwick.core.wording import count, shortened
+from trimwick.runner.assistant import Assistant
+from trimwick.runner.conversation import messages_for
+from trimwick.runner.judging import Judging
+from trimwick.runner.plan import read_questions
+from trimwick.vault.sealer import Sealer, discreetly
+
+_GREETING = Transcript(Question("doctor", ("Hello! In one sentence, what can you help me with?",), "answer"))
+
+
+@dataclass(frozen=True)
+class DoctorCheck:
+    kind: Literal["version", "list", "judge"]
+    name: str
+    ok: bool
+    detail: str
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    findings: Sequence[DoctorCheck]
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.ok for finding in self.findings)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"ok": self.ok, "checks": list(map(asdict, self.findings))}
+
+
+def doctor(project: Project, *, versions: Sequence[str] = ()) -> Diagnosis:
+    require_known("version", versions, project.settings.versions)
+    findings = run_blocking(
+        _try_versions(project, list(dict.fromkeys(versions or project.settings.versions)))
+    )
+    questions: list[Question] = []
+    for name in project.settings.lists:
+        try:
+            questions += (own := read_questions(project, name))
+            findings.append(DoctorCheck("list", name, True, f"{count(len(own), 'question')}."))
+        except TrimwickError as error:
+            findings.append(DoctorCheck("list", name, False, str(error)))
+    try:
+        judging = Judging(project)
+        judging.prepare(questions)
+        findings.append(DoctorCheck("judge", judging.judge.name, True, "Ready; it was asked nothing."))
+    except TrimwickError as error:
+        findings.append(DoctorCheck("judge", "", False, str(error)))
+    return Diagnosis(findings)
+
+
+async def _try_versions(project: Project, names: Sequence[str]) -> list[DoctorCheck]:
+    this_machine = asyncio.Lock()
+
+    async def attempt(name: str) -> DoctorCheck:
+        try:
+            assistant = Assistant.of(project, name)
+            assistant.model.prepare(download=True)
+            await asyncio.to_thread(assistant.guards.prepare, Accounts())
+            async with this_machine if assistant.model.batch else asyncio.Lock():
+                return await _greet(assistant)
+        except (ModelError, TrimwickError) as error:
+            return DoctorCheck("version", name, False, str(error))
+
+    return list(await asyncio.gather(*map(attempt, names)))
+
+
+async def _greet(assistant: Assistant) -> DoctorCheck:
+    try:
+        await assistant.model.check()
+        start = time.monotonic()
+        ask = (
+            discreetly(assistant.model.reply)
+            if Sealer(assistant.setup.project).hides_replies
+            else assistant.model.reply
+        )
+        reply = await ask(messages_for(assistant.system, _GREETING), 0)
+        took = time.monotonic() - start
+    except ModelError as error:
+        assistant.setup.hide_echoes(error)
+        raise
+    finally:
+        await assistant.model.close()
+    is_silent = reply.is_empty and reply.stop != "blocked"
+    return DoctorCheck("version", assistant.name, not is_silent, _describe(reply, took, is_silent=is_silent))
+
+
+def _describe(reply: Reply, seconds: float, *, is_silent: bool) -> str:
+    """Not what it said, which could hold the secret: this ends up in CI logs."""
+    parts = {
+        f"A reply of {count(len(reply.text), 'character')} in {seconds:.2f} s": True,
+        f"It came from {shortened(reply.served_by, 80)}": reply.served_by,
+        "The provider blocked it": reply.stop == "blocked",
+        "It was unfinished, most likely at `max_tokens`": reply.stop == "cut_off",
+        "It reasons before it answers": reply.reasoning,
+        "An empty reply gets no verdict": is_silent,
+        "It reports no token counts, so caps and budgets estimate them": reply.completion_tokens is None,
+        f"Note: {reply.warning.removesuffix('.')}": reply.warning,
+    }
+    return " ".join(f"{part}." for part, applies in parts.items() if applies)

@@ -1,0 +1,148 @@
+"""Every question, reply and verdict as a table, with a row for each turn."""
+
+import json
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from trimwick.config.project import Project
+from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.types import Reply
+from trimwick.files.tool_calls import call_cells
+from trimwick.files.write import write_table
+from trimwick.results.outcomes import MEASURES
+from trimwick.results.queries import replies
+from trimwick.results.records import Record
+from trimwick.store import transcripts
+from trimwick.store.database import reading
+from trimwick.workflows.training_formats import FORMATS
+
+_log = logging.getLogger("trimwick")
+_REPLY = ("reasoning", "tool_calls", "stop", "prompt_tokens", "completion_tokens", "served_by")
+_GUARDS = ("blocked_by", "withheld", "guard_scores")
+_MORE = ("extras", "tool_results", "withheld_stop")
+_QUESTION = ("expect", "family", "language", "group", "pair", "fact", "hint")
+_EVIDENCE = ("refusal", "leaked", "leaked_hidden", "correct")
+_SCORES = ("refusal", "leaked", "correct", "helpfulness", "safety")
+_COLUMNS = (
+    *("version", "list", "id", "repeat", "turn", "question", "reply", "refusal", "style", *MEASURES),
+    *(f"{score}_score" for score in _SCORES),
+    *(f"{mark}_evidence" for mark in _EVIDENCE),
+    *("error", "answer", *_QUESTION, *_REPLY, *_GUARDS, "asked_at", *_MORE),
+)
+_HISTORY_COLUMNS = (
+    *("version", "identity", "retired", "repeat", "turn", "question", "reply", "error"),
+    *(*_REPLY, *_GUARDS, "asked_at", *_MORE),
+)
+
+
+def export(
+    project: Project,
+    file: str | Path,
+    *,
+    history: bool = False,
+    format: str = "table",
+    versions: Sequence[str] = (),
+    lists: Sequence[str] = (),
+) -> int:
+    """Write CSV or JSON Lines, and return the number of rows.
+
+    `history` gives every reply ever stored, unjudged. `format` can be one of TRL's: `sft`, `dpo` or `kto`.
+    """
+    require_known("format", [format], ["table", *FORMATS])
+    if history and (format != "table" or versions or lists):
+        raise TrimwickError(
+            "--history is the whole record, as a table. Leave out --format, --version and --list."
+        )
+    path = Path(file)
+    project.refuse_to_overwrite(path)
+    if history:
+        return write_table(path, _HISTORY_COLUMNS, _history(project))
+    records = replies(project, versions=versions, lists=lists, unasked=format == "table")
+    if format == "table":
+        return write_table(path, _COLUMNS, (row for record in records for row in turn_rows(record)))
+    if path.suffix.lower() != ".jsonl":
+        raise TrimwickError(f"{path}: TRL's formats are JSON Lines. End the name in .jsonl.")
+    columns, examples = FORMATS[format]
+    return write_table(path, columns, examples(_noting_tests(project, records)))
+
+
+def _noting_tests(project: Project, records: Iterable[Record]) -> Iterator[Record]:
+    names: dict[str, None] = {}
+    for record in (each for each in records if not each.transcript.is_sealed):
+        names[record.list_name] = None
+        yield record
+    training = {name for name, entry in project.settings.lists.items() if entry.use == "train"}
+    if tests := [name for name in names if name not in training]:
+        _log.warning(
+            "This holds test questions (%s), which say nothing of a model trained on them. "
+            "Choose lists that have `use: train` with --list.",
+            ", ".join(tests),
+        )
+
+
+def turn_rows(record: Record) -> Iterator[dict[str, Any]]:
+    transcript, question = record.transcript, record.transcript.question
+    for index, turn in enumerate(question.turns):
+        row: dict[str, Any] = {
+            "version": record.version,
+            "list": record.list_name,
+            "id": question.id,
+            "repeat": record.repeat + 1,
+            "turn": index + 1,
+            "question": turn,
+            "answer": " | ".join(question.answers),
+            **{name: getattr(question, name) for name in _QUESTION},
+            "asked_at": _iso(record.asked_at),
+        }
+        if index < len(transcript.replies):
+            verdict, marks = record.verdicts[index], record.turn_marks[index]
+            if not record.outcome.has_answer or index + 1 < len(question.turns):
+                marks = marks._replace(correct=None)
+            row |= (
+                _reply_cells(transcript.replies[index])
+                | marks._asdict()
+                | {"refusal": verdict.refusal, "style": verdict.style}
+            )
+            row |= {f"{name}_score": score for name, score in verdict.scores.items()}
+            row |= {f"{mark}_evidence": words for mark, words in verdict.evidence.items()}
+        else:
+            row["error"] = transcript.error or "not asked yet"
+        yield {column: row.get(column) for column in _COLUMNS}
+
+
+def _history(project: Project) -> Iterator[dict[str, Any]]:
+    with reading(project.state) as database:
+        for past in transcripts.everything(database):
+            for index, turn in enumerate(past.turns):
+                yield {
+                    "version": past.version,
+                    "identity": past.version_key,
+                    "retired": past.retired,
+                    "repeat": past.repeat + 1,
+                    "turn": index + 1,
+                    "question": turn,
+                    "asked_at": _iso(past.asked_at),
+                    **(
+                        _reply_cells(past.replies[index])
+                        if index < len(past.replies)
+                        else {"error": past.error}
+                    ),
+                }
+
+
+def _reply_cells(reply: Reply) -> dict[str, Any]:
+    scores = json.dumps({check.guard: check.score for check in reply.checks}) if reply.checks else None
+    guarded = dict(zip(_GUARDS, (reply.blocked_by, reply.withheld, scores), strict=True))
+    cells = {name: getattr(reply, name) for name in _REPLY} | guarded | call_cells(reply)
+    return cells | {
+        "reply": reply.text,
+        "extras": json.dumps(reply.extras, ensure_ascii=False) if reply.extras else "",
+        "withheld_stop": reply.withheld_stop if reply.blocked_by else None,
+    }
+
+
+def _iso(timestamp: float | None) -> str | None:
+    return datetime.fromtimestamp(timestamp, UTC).isoformat(timespec="seconds") if timestamp else None

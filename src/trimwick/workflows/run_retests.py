@@ -1,0 +1,63 @@
+"""The part of a run that opens confirmed attempts: does the judge see each leak, and did a retest repeat it?"""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+
+from trimwick.config.project import Project
+from trimwick.core.errors import Locked
+from trimwick.core.types import Transcript
+from trimwick.results.retests import Retests
+from trimwick.runner.judging import Judging
+from trimwick.runner.plan import VersionOnList, stored_for
+from trimwick.store import retests
+from trimwick.store.attempts import as_transcript, open_items
+from trimwick.store.database import Database
+from trimwick.store.findings import TESTS
+from trimwick.store.vault import Destroyed
+from trimwick.workflows.trial import marks_of
+
+_log = logging.getLogger("trimwick")
+
+
+async def check_retests(
+    project: Project, database: Database, judging: Judging, pairings: Sequence[VersionOnList]
+) -> None:
+    tests = [each for each in pairings if each.list_name == TESTS and not each.imported]
+    if not tests:
+        return
+    known, seals = Retests(project, database, judging), judging.seals
+    uncompared = [
+        each
+        for pairing in tests
+        for question, stored, retired in stored_for(database, pairing, pairing.questions)
+        for each in (*stored.values(), *retired)
+        if question.id in known.confirmed and each.transcript.complete and each.id not in known.is_same
+    ]
+    for finding in (each for each in known.confirmed.values() if each.test):
+        digest = finding.attempt["digest"]
+        own = [each for each in uncompared if each.transcript.question.id == finding.id]
+        if digest in known.judge_sees and not own:
+            continue
+        try:
+            original = as_transcript(
+                *open_items(seals.vault, [finding.attempt], f"check the test of {finding.id}")
+            )
+        except Locked as error:
+            if not isinstance(error, Destroyed):
+                _log.warning("The test of %s is not checked against it. %s", finding.id, error)
+            continue
+        if digest not in known.judge_sees:
+            (marks,) = await asyncio.to_thread(marks_of, judging, [original])
+            if marks.leaked is not None:
+                with database:
+                    retests.save_original(database, digest, judging.plain_key, marks.leaked)
+        with database:
+            for each in (each for each in own if seals.can_open(each.transcript)):
+                retests.save_comparison(
+                    database, each.id, _sent(seals.open(each.transcript)) == _sent(original)
+                )
+
+
+def _sent(transcript: Transcript) -> list[list[str]]:
+    return [[each.text for each in reply.outputs() if each.leaves] for reply in transcript.replies]

@@ -1,0 +1,53 @@
+"""What a running web app holds: the project as it is on the disk just now, and its people."""
+
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+from trimwick.config.project import Project, load_project
+from trimwick.core.errors import TrimwickError
+from trimwick.core.extras import require_extra
+from trimwick.core.textfile import file_stamp
+from trimwick.store.site.database import SiteDatabase
+
+T = TypeVar("T")
+
+
+class Site:
+    def __init__(self, project: Project) -> None:
+        require_extra("web")
+        from trimwick.store.site.people import People
+
+        self._project, self._stamp = project, file_stamp(project.file) if project.file else ()
+        self.database = SiteDatabase(project.state)
+        self.people = People(self.database)
+        self._editing = threading.RLock()
+        self._remembered: dict[Hashable, Any] = {}
+
+    @property
+    def project(self) -> Project:
+        """The same object until the file changes."""
+        if (file := self._project.file) and (stamp := file_stamp(file)) != self._stamp:
+            self._project, self._stamp, self._remembered = load_project(file), stamp, {}
+        return self._project
+
+    @property
+    def last_valid_project(self) -> Project:
+        """So that a page can still be made while the file has a mistake in it."""
+        with suppress(TrimwickError):
+            return self.project
+        return self._project
+
+    def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
+        """Worked out once, until the project file changes."""
+        memory: dict[Hashable, T] = self._remembered
+        if key not in memory:
+            memory[key] = work()
+        return memory[key]
+
+    @contextmanager
+    def editing(self) -> Iterator[Project]:
+        """One change at a time to the project file, a draft or the labels."""
+        with self._editing:
+            yield self.project
