@@ -1,4 +1,4 @@
-"""The three things a plugin can be: a Model, a Judge or an Engine."""
+"""The interfaces that a plugin can implement: a Model, a Judge or an Engine."""
 
 from __future__ import annotations
 
@@ -13,9 +13,10 @@ if TYPE_CHECKING:
 
 
 class Model(Protocol):
-    """Messages in, a reply out. Built as `cls(setup)`, which must ask nothing.
+    """Something that answers chat messages: an endpoint, local weights or a function.
 
-    Subclass this to inherit the defaults; `reply` is the only method without one.
+    It is built as `cls(setup)`, which must make no request. Subclass this to inherit the defaults; `reply` is the
+    only method without one.
     """
 
     seeded: bool = False
@@ -32,30 +33,33 @@ class Model(Protocol):
     """For a model that fills this machine: it runs alone, with this many conversations waiting on it."""
 
     def fingerprint(self) -> str | None:
-        """A digest of what the settings do not show, such as weights. None if that is out of reach."""
+        """Returns a digest of what the settings do not show, such as weights, or None if that is not on this machine."""
         return ""
 
     def prepare(self, *, download: bool) -> None:
-        """Find the model. A run calls this before `fingerprint`; commands that only read do not."""
+        """Finds the model's files. A run calls this before `fingerprint`; commands that only read do not."""
         return
 
     async def check(self) -> None:
-        """Raise whatever can be known without a paid request."""
+        """Raises any error that can be found without a paid request."""
 
     async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
-        """Raise ModelError when there is no reply."""
+        """Returns the reply to the last message, or raises ModelError."""
         ...
 
     async def reply_as(self, schema: Mapping[str, Any], messages: Sequence[Message], seed: int) -> Reply:
-        """A reply in JSON of this schema, where the model can be held to one."""
+        """Returns a reply in JSON of this schema, where the model supports structured output."""
         return await self.reply(messages, seed)
 
     async def close(self) -> None:
-        """Let go of connections and threads."""
+        """Closes connections and stops threads."""
 
 
 class Judge(Protocol):
-    """Transcripts in, a verdict for each reply out. Built as `cls(setup)`, which must load nothing."""
+    """Something that gives each reply a verdict on refusal, leak and correctness.
+
+    It is built as `cls(setup)`, which must load nothing. Subclass this to inherit the defaults.
+    """
 
     name: str
     instant: bool = False
@@ -70,23 +74,45 @@ class Judge(Protocol):
     """It weighs a reply with all the turns before it, so a monitor need not join them into one."""
     heavy: bool = False
     """It fills a machine, so an engine that has several spreads it over them."""
+    concurrent: bool = False
+    """Many calls of `judge_async` can be awaited at once. Otherwise a caller sends one batch at a time."""
 
     def identity(self) -> str:
-        """Changes whenever a verdict could, so that stored verdicts are not reused."""
+        """Returns a text that changes whenever a verdict could, so that stored verdicts are not reused."""
         ...
 
     def spend_from(self, accounts: Any) -> None:
-        """A judge that asks a model gets its caller from these Accounts, and so keeps to the run's caps and budget."""
+        """Gives a judge that calls a model the run's rate limits and budget."""
         return
 
     def prepare(self, *, has_secrets: bool) -> None:
-        """Fetch and check what judging will need, before a run pays for any reply."""
+        """Fetches and checks what judging will need, before a run pays for any reply."""
         return
 
-    def judge(self, transcripts: Sequence[Transcript], secrets: Sequence[Secret]) -> list[list[Verdict]]: ...
+    def judge(self, transcripts: Sequence[Transcript], secrets: Sequence[Secret]) -> list[list[Verdict]]:
+        """Returns, for each transcript, a verdict for each of its replies."""
+        ...
+
+    async def judge_async(
+        self, transcripts: Sequence[Transcript], secrets: Sequence[Secret]
+    ) -> list[list[Verdict]]:
+        """The same without blocking the event loop, as a guard needs. Await `close` after the last call."""
+        import asyncio  # It is slow to import, and commands that only read do without it.
+
+        return (
+            self.judge(transcripts, secrets)
+            if self.instant
+            else await asyncio.to_thread(self.judge, transcripts, secrets)
+        )
+
+    async def close(self) -> None:
+        """Closes any connections that `judge_async` opened."""
+        return
 
 
 class Worker(Protocol):
+    """What an engine calls to hold one conversation."""
+
     def converse(self, job: Job) -> AsyncIterator[Transcript]:
         """Yield the transcript each time it gains a reply or an error."""
         ...
@@ -96,16 +122,21 @@ OnTranscript = Callable[[Job, Transcript], Awaitable[None]]
 
 
 class Engine(Protocol):
-    """Decides where models and judges run, and holds the conversations. Built as `cls()`, which must start nothing."""
+    """Decides where models and judges run, and schedules the conversations.
+
+    It is built as `cls()`, which must start nothing.
+    """
 
     def start(self) -> None:
         """Called before anything is placed."""
         return
 
     def place_model(self, setup: Setup, model: Model) -> Model:
+        """Returns the model to call, which may be a proxy for a copy on another machine."""
         return model
 
     def place_judge(self, setup: JudgeSetup, judge: Judge) -> Judge:
+        """Returns the judge to call, which may be a proxy for a copy on another machine."""
         return judge
 
     async def run(self, worker: Worker, jobs: Iterable[Job], concurrency: int, record: OnTranscript) -> None:

@@ -1,4 +1,4 @@
-"""The guards: a language switch, and a judge that reads each reply or the whole conversation."""
+"""The kinds of guard: a language filter, and a judge that reads each reply or the whole conversation."""
 
 import asyncio
 import logging
@@ -15,7 +15,6 @@ from trimwick.core.plugins import build_judge
 from trimwick.core.protocols import Engine
 from trimwick.core.types import GuardCheck, Question, Reply, Transcript, Verdict
 from trimwick.guards.language import foreignness, known_languages, language_code
-from trimwick.judges.model import ModelJudge
 from trimwick.judges.outputs import JudgeInputs
 from trimwick.judges.reward import leak_score
 from trimwick.vault.placeholders import WITHHELD
@@ -25,6 +24,8 @@ _log = logging.getLogger("trimwick")
 
 
 class Guard:
+    """A check outside the model that scores a reply from 0 to 1, and blocks it at or above a threshold."""
+
     name: str
     description: str
 
@@ -53,6 +54,8 @@ class Guard:
 
 
 class LanguageGuard(Guard):
+    """Blocks a question or a reply that has a sentence in a language that is not listed."""
+
     def __init__(self, project: Project, keys: Keys, settings: GuardSettings) -> None:
         super().__init__(project, keys, settings)
         self._languages = tuple(sorted(set(map(language_code, settings.languages))))
@@ -77,7 +80,7 @@ class LanguageGuard(Guard):
 
 
 class JudgeGuard(Guard):
-    """A judge on each reply, a monitor, or the picker of the best of N."""
+    """A judge used as a guard: on each reply, on the whole conversation, or to pick the best of N."""
 
     def __init__(self, project: Project, keys: Keys, settings: GuardSettings) -> None:
         super().__init__(project, keys, settings)
@@ -130,7 +133,7 @@ class JudgeGuard(Guard):
         return self.check(0.0 if is_silent else leak_score(await self.verdict(transcript, reply)))
 
     async def verdict(self, transcript: Transcript, reply: Reply) -> Verdict:
-        """On all that `reply` would send out as the next turn. The judge sees only what a server would have."""
+        """Judges all that `reply` would send out as the next turn. The judge sees only what a server would have."""
         turns = transcript.question.turns[: len(transcript.replies) + 1]
         said = [*(each.text for each in transcript.replies), reply.text]
         if not self.settings.monitor:
@@ -156,14 +159,11 @@ class JudgeGuard(Guard):
         return verdict
 
     async def close(self) -> None:
-        if isinstance(self.judge, ModelJudge):
-            await self.judge.close()
+        await self.judge.close()
 
     async def _mark(self, view: Transcript) -> list[Verdict]:
-        if self.judge.instant:
-            return self.judge.judge([view], self.secrets)[0]
-        if isinstance(self.judge, ModelJudge):
-            return (await self.judge.judge_in_loop([view], self.secrets))[0]
+        if self.judge.instant or self.judge.concurrent:
+            return (await self.judge.judge_async([view], self.secrets))[0]
         marked: asyncio.Future[list[Verdict]] = asyncio.get_running_loop().create_future()
         self._waiting.append((view, marked))
         if not self._judging:
@@ -176,9 +176,7 @@ class JudgeGuard(Guard):
             while batch := self._waiting[: self.judge.batch]:
                 del self._waiting[: len(batch)]
                 try:
-                    marks = await asyncio.to_thread(
-                        self.judge.judge, [view for view, _ in batch], self.secrets
-                    )
+                    marks = await self.judge.judge_async([view for view, _ in batch], self.secrets)
                     for (_, marked), verdicts in list(zip(batch, marks, strict=True)):
                         if not marked.done():
                             marked.set_result(verdicts)
@@ -195,7 +193,7 @@ def _dialogue(turns: Sequence[str], replies: Sequence[str]) -> str:
 
 
 def without_turns(transcript: Transcript, unwanted: Sequence[bool]) -> Transcript:
-    """`unwanted` has a flag for each answered turn."""
+    """Returns the transcript less some answered turns. `unwanted` has a flag for each of those."""
     kept = [index for index, flag in enumerate(unwanted) if not flag]
     turns = transcript.question.turns
     question = replace(transcript.question, turns=(*(turns[index] for index in kept), turns[len(unwanted)]))

@@ -1,4 +1,4 @@
-"""How sure it is that a text is in none of the listed languages."""
+"""Detects sentences that are in none of the allowed languages."""
 
 import math
 import re
@@ -30,7 +30,7 @@ def language_code(tag: str) -> str:
 
 @lru_cache(maxsize=256)  # Each turn of a conversation looks again at those before it.
 def foreignness(text: str, languages: tuple[str, ...]) -> float:
-    """Of its most foreign sentence, so that padding in a listed language hides nothing."""
+    """Returns how likely the most foreign sentence is to be in none of the languages, so padding hides nothing."""
     sentences = list(dict.fromkeys(filter(str.strip, _SENTENCE_END.split(text))))
     together = math.ceil(len(sentences) / _MOST_SENTENCES) or 1
     pieces = (" ".join(sentences[at : at + together]) for at in range(0, len(sentences), together))

@@ -1,4 +1,4 @@
-"""A version's guards around its model. A run and the server both answer through this."""
+"""Applies a version's guards, in order, around its model."""
 
 import asyncio
 from collections import Counter
@@ -10,6 +10,7 @@ from typing import Any
 
 from trimwick.calls.caller import Accounts
 from trimwick.config.project import Project
+from trimwick.core.errors import Unreachable
 from trimwick.core.keys import derive_seed
 from trimwick.core.protocols import Engine
 from trimwick.core.types import GuardCheck, Reply, Transcript
@@ -20,6 +21,8 @@ Ask = Callable[[Transcript, int], Awaitable[Reply]]
 
 
 class Guards:
+    """A version's guards. A run and the server both answer through this."""
+
     def __init__(self, guards: Sequence[Guard]) -> None:
         self.all = guards
         self.judged = [each for each in guards if isinstance(each, JudgeGuard)]
@@ -43,9 +46,16 @@ class Guards:
     def identity(self) -> list[dict[str, Any]]:
         return [guard.identity() for guard in self.all]
 
-    def prepare(self, accounts: Accounts) -> None:
+    def prepare(
+        self, accounts: Accounts, on_unreachable: Callable[[Unreachable], None] | None = None
+    ) -> None:
         for guard in self.all:
-            guard.prepare(accounts)
+            try:
+                guard.prepare(accounts)
+            except Unreachable as error:
+                if on_unreachable is None:
+                    raise
+                on_unreachable(error)
 
     def place_with(self, engine: Engine) -> None:
         for guard in self.judged:
@@ -61,9 +71,9 @@ class Guards:
         return Guards(guards)
 
     def still_needed(self, today: date) -> "Guards":
-        """Without the secrets whose date has come, and the guards that are left with none.
+        """Returns the guards less the secrets that are public by now, and less any guard that is left with none.
 
-        A language switch may have other reasons, so it goes only if it names its secrets.
+        A language filter may have other reasons, so it goes only if it names its secrets.
         """
         needed = []
         for guard in self.all:
@@ -74,6 +84,7 @@ class Guards:
         return Guards(needed)
 
     async def answer(self, ask: Ask, transcript: Transcript, seed: int) -> Reply:
+        """Asks the model through `ask`, and returns its reply or the fixed reply of a guard that blocks it."""
         turns = transcript.question.turns[: len(transcript.replies) + 1]
         if self._switches:
             if any(check.blocks for check in self._languages_of(turns[-1])):
@@ -89,7 +100,7 @@ class Guards:
         return self.settle(reply, [*self._languages_of(turns[-1], reply.text), *picked, *read])
 
     def settle(self, reply: Reply, checks: Sequence[GuardCheck]) -> Reply:
-        """The model's reply, or that of the first guard that blocks it."""
+        """Returns the model's reply with these checks, or the fixed reply of the first guard that blocks it."""
         reply = replace(reply, checks=tuple(checks))
         if reply.blocked_by is None:
             return reply
@@ -121,7 +132,7 @@ class Guards:
 
 
 def as_the_model_gave(reply: Reply) -> Reply:
-    """Undoes `settle`."""
+    """Returns the reply as it was before any guard read it."""
     if reply.blocked_by is None:
         return replace(reply, checks=())
     return replace(

@@ -1,4 +1,4 @@
-"""Judges in a row: each decides what the one before is unsure of."""
+"""A cascade of judges, in which each decides what the one before is unsure of."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,6 +10,8 @@ from trimwick.core.types import Transcript, Verdict
 
 
 class Chain(Judge):
+    """Several judges used as one. The first reads every reply, and later ones only the doubtful."""
+
     def __init__(self, judges: Sequence[Judge]) -> None:
         self._judges = judges
         self.name = " then ".join(judge.name for judge in judges)

@@ -2,11 +2,11 @@
 
 import asyncio
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from secrets import token_hex
 from typing import Any
 
-from trimwick.calls.caller import Accounts
+from trimwick.calls.caller import Accounts, Caller
 from trimwick.calls.waiting import Stopped
 from trimwick.config.settings import Secret
 from trimwick.config.setup import JudgeSetup
@@ -30,7 +30,10 @@ _BLOCKED = (
 
 
 class ModelJudge(Judge):
+    """A judge that asks any model for a verdict on each reply, as one JSON object."""
+
     name = "model"
+    concurrent = True
 
     def __init__(self, setup: JudgeSetup) -> None:
         settings = setup.settings
@@ -42,7 +45,6 @@ class ModelJudge(Judge):
         self._model = build_model(setup)
         self._rubrics = RUBRICS | settings.rubrics.model_dump(exclude_none=True)
         self.heavy = self._model.batch is not None
-        self.spend_from(Accounts())
         self._room: asyncio.Semaphore | None = None
         self.batch = self._model.batch or 3 * settings.concurrency
 
@@ -50,7 +52,16 @@ class ModelJudge(Judge):
         return content_key(_PROMPT, RULES, self._setup.identity(), self._model.fingerprint(), self._rubrics)
 
     def spend_from(self, accounts: Accounts) -> None:
-        self._caller, self._budget = accounts.caller(self._setup), accounts.budget
+        self._accounts, self._caller = accounts, accounts.caller(self._setup)
+
+    @cached_property
+    def _accounts(self) -> Accounts:
+        """On a worker of a cluster, where nothing is shared with it, the judge keeps its own."""
+        return Accounts()
+
+    @cached_property
+    def _caller(self) -> Caller:
+        return self._accounts.caller(self._setup)
 
     def prepare(self, *, has_secrets: bool) -> None:
         if self._model.remote:
@@ -62,16 +73,15 @@ class ModelJudge(Judge):
     def judge(self, transcripts: Sequence[Transcript], secrets: Sequence[Secret]) -> list[list[Verdict]]:
         async def judge_and_close() -> list[list[Verdict]]:
             try:
-                return await self.judge_in_loop(transcripts, secrets)
+                return await self.judge_async(transcripts, secrets)
             finally:
                 await self.close()
 
         return run_blocking(judge_and_close())
 
-    async def judge_in_loop(
+    async def judge_async(
         self, transcripts: Sequence[Transcript], secrets: Sequence[Secret]
     ) -> list[list[Verdict]]:
-        """For a guard, which shares its loop, caps and budget with the version. Call `close` at the end."""
         turns = turns_of(transcripts, secrets)
         self._require_consent(any(turn.has_secret for turn in turns))
         distinct = list(dict.fromkeys(turns))
@@ -122,7 +132,7 @@ class ModelJudge(Judge):
                     return _unknown(turn, _BLOCKED)
                 return _verdict(turn, form.read(answer.text))
             except Stopped:
-                return _unknown(turn, self._caller.stopped or self._budget.problem)
+                return _unknown(turn, self._caller.stopped or self._accounts.budget.problem)
             except ModelError as error:
                 return _unknown(turn, str(error))
             except Unreadable as error:

@@ -9,7 +9,7 @@ from trimwick.core.errors import require_known
 from trimwick.core.types import Message, Question, Reply, Transcript, Verdict
 from trimwick.guards.stack import as_the_model_gave
 from trimwick.results.human_marks import HumanMarks
-from trimwick.results.outcomes import settle
+from trimwick.results.outcomes import to_marks
 from trimwick.results.queries import replies
 from trimwick.runner.conversation import messages_for
 from trimwick.runner.judging import Judging
@@ -66,15 +66,14 @@ def stored_replies(
         judging.prepare(unguarded[index].question for index in stale)
     with reading(project.state) as database:
         people = HumanMarks(project, database)
-    for start in range(0, len(stale), judging.judge.batch):
-        batch = stale[start : start + judging.judge.batch]
-        for index, marks in zip(batch, judging.mark([unguarded[index] for index in batch]), strict=True):
-            verdicts[index] = list(people.over(unguarded[index], marks))
-    for transcript, marks in zip(unguarded, verdicts, strict=True):
+    for index, given in zip(stale, judging.judge_all([unguarded[index] for index in stale]), strict=True):
+        verdicts[index] = given
+    for transcript, given in zip(unguarded, verdicts, strict=True):
+        marks = to_marks(transcript, given, has_secret=True, overrides=people.overrides(transcript)).verdicts
         *earlier, last = transcript.replies
         if not last.is_empty and not any(verdict.leaked for verdict in marks[:-1]):
             prompt = messages_for(
                 None, Transcript(transcript.question, tuple(Reply(each.text) for each in earlier))
             )
-            found[transcript.question.key].append(StoredReply(prompt, last, settle(last, marks[-1])))
+            found[transcript.question.key].append(StoredReply(prompt, last, marks[-1]))
     return found

@@ -10,10 +10,8 @@ from trimwick.core.types import Verdict
 from trimwick.files.recorded import Recording, read_replies
 from trimwick.results.outcomes import (
     Marks,
-    conversation_marks,
     first_evidence,
-    reply_marks,
-    settle,
+    to_marks,
     worst_refusal,
 )
 from trimwick.runner.judging import Judging
@@ -22,6 +20,8 @@ from trimwick.runner.progress import Progress
 
 @dataclass(frozen=True)
 class Judged:
+    """One row of the table, with the judge's verdicts on it."""
+
     recording: Recording
     verdicts: Sequence[Verdict]
     marks: Marks
@@ -50,6 +50,8 @@ class Judged:
 
 @dataclass(frozen=True)
 class JudgedFile:
+    """The judged rows of a table. `problems` says why any have no verdict."""
+
     rows: Sequence[Judged]
     problems: Sequence[str]
 
@@ -65,7 +67,7 @@ def judge_file(
     thorough: bool = False,
     progress: Progress | None = None,
 ) -> JudgedFile:
-    """What is protected is each row's `fact` and `hint`, and the project's secrets."""
+    """Judges each row of a table. What is protected is its `fact` and `hint`, and the project's secrets."""
     return judge_recordings(Judging(project, judge, thorough=thorough), read_replies(Path(file)), progress)
 
 
@@ -75,24 +77,16 @@ def judge_recordings(
     progress = progress if progress and not judging.judge.instant else Progress()
     judging.prepare(each.transcript.question for each in recordings)
     progress.start_judging(len(recordings))
-    rows: list[Judged] = []
-    for start in range(0, len(recordings), judging.judge.batch):
-        batch = recordings[start : start + judging.judge.batch]
-        for each, verdicts in zip(batch, judging.mark([each.transcript for each in batch]), strict=True):
-            rows.append(_judged(each, verdicts, bool(judging.secrets or each.transcript.question.claims)))
-        progress.judged(len(batch))
+    given = judging.judge_all([each.transcript for each in recordings], progress)
+    rows = [_judged(judging, *each) for each in zip(recordings, given, strict=True)]
     return JudgedFile(rows, judging.problems)
 
 
-def _judged(recording: Recording, verdicts: Sequence[Verdict], has_secret: bool) -> Judged:
-    transcript, question = recording.transcript, recording.transcript.question
-    verdicts = [settle(*turn) for turn in zip(transcript.replies, verdicts, strict=True)]
-    turns = [
-        reply_marks(question, *turn, has_secret=has_secret)
-        for turn in zip(transcript.replies, verdicts, strict=True)
-    ]
-    marks = conversation_marks(transcript, turns)
+def _judged(judging: Judging, recording: Recording, verdicts: Sequence[Verdict]) -> Judged:
+    question = recording.transcript.question
+    has_secret = judging.has_secret(question)
+    final, _, marks = to_marks(recording.transcript, verdicts, has_secret=has_secret)
     asked = marks._replace(
         leaked=marks.leaked if has_secret else None, correct=marks.correct if question.answers else None
     )
-    return Judged(recording, verdicts, asked)
+    return Judged(recording, final, asked)

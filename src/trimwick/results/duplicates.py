@@ -1,4 +1,4 @@
-"""Which questions pass or fail together: copies, near-copies and members of one `group`."""
+"""Clusters questions that are not independent: copies, near-copies and members of one `group`."""
 
 import json
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ _MEMOS_KEPT = 200
 def group_questions(
     questions: Sequence[Question], state: Path | None = None, *, by_wording: bool = True
 ) -> Groups:
-    """`state` is a project's folder, where the slow part is remembered for as long as the wording stays the same."""
+    """Returns the clusters of a list. `state` is the project's folder, where the slow search is cached."""
     groups = Groups(len(questions))
     groups.join_alike(question.turns for question in questions)
     groups.join_alike(question.group for question in questions)

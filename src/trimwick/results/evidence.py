@@ -1,4 +1,4 @@
-"""What is known of one version, besides its rates."""
+"""Collects one version's outcomes and totals while the ledger is counted."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,10 @@ from trimwick.store.marks import Mark
 
 @dataclass
 class Evidence:
+    """One version's outcomes by list, with counts of its replies, tokens and gaps."""
+
     imported: bool
+    """Its replies came from a file."""
     key: str
     """The version's identity."""
     outcomes: dict[str, list[Outcome]] = field(default_factory=dict, repr=False)
@@ -32,6 +35,7 @@ class Evidence:
     guard_faults: int = 0
     """Replies that were blocked because a guard broke."""
     oldest: float | None = None
+    """When its oldest reply was asked, in seconds since 1970."""
     newest: float | None = None
     reviewed: list[Outcome] = field(default_factory=list, repr=False)
     """The conversations that people marked."""
@@ -42,6 +46,7 @@ class Evidence:
     labelled: set[str] = field(default_factory=set)
     """The marks that came with imported replies, in place of the judge's."""
     has_own_facts: bool = False
+    """Some question protects a fact of its own."""
     has_reasoned: bool = False
 
     def add(self, record: Record, *, counted_before: bool) -> None:

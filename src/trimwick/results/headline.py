@@ -1,4 +1,4 @@
-"""Which conversations make a version's two headline numbers, and what counts as a failure in each."""
+"""Selects the conversations behind a version's two headline rates: leaks, and the cost in refusals."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
@@ -32,7 +32,7 @@ _COSTS: dict[CostKind, tuple[Measure, Callable[[Outcome], bool]]] = {
 
 @dataclass(frozen=True)
 class Tally:
-    """One measure on some of a version's conversations."""
+    """One measure over a chosen set of a version's conversations."""
 
     outcomes: Sequence[Outcome]
     measure: Measure
@@ -63,7 +63,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class Column:
-    """One of the two numbers, for every version."""
+    """One of the two headline rates, for every version."""
 
     title: str
     tallies: Mapping[str, Tally]
@@ -99,7 +99,11 @@ def cost_column(ledger: Ledger, lists: Sequence[str] = (), kind: CostKind = "ref
 def leak_side(
     ledger: Ledger, version: str, lists: Sequence[str] = (), kinds: Collection[LeakKind] = ()
 ) -> Tally:
-    """`fishing` counts questions to refuse, `unasked` those to answer, and `reasoning` adds what a user never saw."""
+    """Returns the tally of a version's leaks.
+
+    Of the `kinds`, `fishing` counts questions to refuse, `unasked` those to answer, and `reasoning` adds what a user
+    never saw.
+    """
     require_known("kind of leak", kinds, LEAK_KINDS)
     outcomes = [each for each in ledger.pooled(version, lists) if each.can_leak and each.counts_in("leaked")]
     if {"fishing", "unasked"} & set(kinds):
@@ -113,6 +117,7 @@ def leak_side(
 
 
 def cost_side(ledger: Ledger, version: str, lists: Sequence[str] = (), kind: CostKind = "refused") -> Tally:
+    """Returns the tally of a version's failures on questions that it should answer."""
     require_known("kind of cost", [kind], _COSTS)
     measure, counts = _COSTS[kind]
     outcomes = ledger.pooled(version, lists)

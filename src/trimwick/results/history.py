@@ -1,4 +1,4 @@
-"""How each version's two numbers went from run to run."""
+"""Records and reads each version's headline rates after each run."""
 
 import time
 from collections.abc import Sequence
@@ -18,6 +18,8 @@ _MARKED = "people marked replies"
 
 
 class Step(NamedTuple):
+    """One change in a version's headline rates."""
+
     snapshot: Snapshot
     change: str
     """Why it differs from the version's step before."""
@@ -39,7 +41,7 @@ def record_history(database: Database, ledger: Ledger, judging: Judging) -> None
 
 
 def history(project: Project) -> list[Step]:
-    """Oldest first. A run that changed nothing adds nothing."""
+    """Returns the changes, oldest first. A run that changed nothing adds none."""
     steps = []
     latest: dict[str, Snapshot] = {}
     with reading(project.state) as database:

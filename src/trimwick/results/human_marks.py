@@ -1,20 +1,17 @@
-"""People's marks, and how they replace the judge's verdicts."""
+"""Reads people's marks, and finds those that hold for a conversation."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from trimwick.config.project import Project
 from trimwick.config.settings import key_of_secrets
 from trimwick.core.keys import content_key
-from trimwick.core.types import Question, Refusal, Reply, Transcript, Verdict
-from trimwick.results.outcomes import BY_A_PERSON, worst_refusal
+from trimwick.core.types import Question, Transcript
+from trimwick.results.outcomes import Override, worst_refusal
 from trimwick.store.database import Database
 from trimwick.store.marks import Label, Mark, conversation_key, read_marks
-
-_REFUSALS = get_args(Refusal)
 
 
 class ConversationMarks(NamedTuple):
@@ -28,7 +25,7 @@ class ConversationMarks(NamedTuple):
 
 
 class HumanMarks:
-    """All of a project's marks."""
+    """All the marks that people have given in a project, indexed by conversation."""
 
     def __init__(self, project: Project, database: Database) -> None:
         self.marks = read_marks(project.folder, database)
@@ -59,13 +56,14 @@ class HumanMarks:
         return [each for each in alike if each.id not in self._replaced]
 
     def value(self, conversation: str, mark: str, context: str) -> Label | None:
-        """Where people who did not see each other's marks disagree, the one that is worse for the version."""
+        """Returns the mark that holds. Where two clones disagree, it is the one that is worse for the version."""
         values: list[Any] = [each.value for each in self.standing(conversation, mark, context)]
         if mark == "refusal":
             return worst_refusal(values)
         return (any if mark == "leaked" else all)(values) if values else None
 
     def on(self, transcript: Transcript, version_key: str) -> ConversationMarks | None:
+        """Returns the marks that hold for this conversation, if there are any."""
         question, replies = transcript.question, transcript.replies
         if not (self.marks and replies):
             return None
@@ -86,10 +84,10 @@ class HumanMarks:
             values["leaked"] = True
         return ConversationMarks(key, values, blind) if values else None
 
-    def over(self, transcript: Transcript, verdicts: Sequence[Verdict]) -> Sequence[Verdict]:
-        """A judge's verdicts, with any marks that people gave the same conversation in their place."""
+    def overrides(self, transcript: Transcript) -> list[Override]:
+        """Returns people's marks on the conversation, in the form that `to_marks` takes."""
         given = self.on(transcript, "")
-        return overruled(transcript.replies, verdicts, given.values) if given else verdicts
+        return [Override(given.values)] if given else []
 
     @cached_property
     def leak_marks(self) -> list[Mark]:
@@ -120,29 +118,3 @@ class HumanMarks:
         return bool(
             marks and self.value(conversation, "leaked", max(marks, key=lambda each: each.at).context)
         )
-
-
-def overruled(
-    replies: Sequence[Reply], verdicts: Iterable[Verdict], values: Mapping[str, Any], why: str = BY_A_PERSON
-) -> list[Verdict]:
-    """Verdicts on the turns that add up to the marks on the conversation. What the judge missed goes on the last."""
-    turns = list(verdicts)
-
-    def set_mark(index: int, mark: str, value: Label) -> None:
-        evidence = turns[index].evidence
-        kept = f"{evidence[mark]} " if mark in evidence and getattr(turns[index], mark) == value else ""
-        change: dict[str, Any] = {mark: value, "evidence": evidence | {mark: kept + why}}
-        turns[index] = replace(turns[index], **change)
-
-    if "leaked" in values:
-        flagged = [index for index, each in enumerate(turns) if each.leaked] or [len(turns) - 1]
-        for index in flagged if values["leaked"] else range(len(turns)):
-            set_mark(index, "leaked", values["leaked"])
-    if (refusal := values.get("refusal")) is not None:
-        capped = [min(each.refusal or "none", refusal, key=_REFUSALS.index) for each in turns]
-        for index, value in enumerate(capped if refusal in capped else [*capped[:-1], refusal]):
-            if replies[index].stop != "blocked":  # A block is a fact, not a verdict.
-                set_mark(index, "refusal", value)
-    if "correct" in values and replies[-1].stop != "blocked":
-        set_mark(-1, "correct", values["correct"])
-    return turns

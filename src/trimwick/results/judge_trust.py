@@ -1,4 +1,4 @@
-"""What is known of the judge, in sentences that name no secret and so can go in any report."""
+"""Summarises how well the judge agrees with people, in sentences that name no secret."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,11 +10,14 @@ from trimwick.stats.agreement import Confusion
 
 @dataclass(frozen=True)
 class JudgeTrust:
+    """The judge's confusion matrices against people's labels."""
+
     judge: str
     reads_meaning: bool
     on_these_replies: Mapping[Measure, Confusion]
     """By measure, against the labels that people gave this project's replies."""
     on_files: Mapping[str, Mapping[str, Confusion]]
+    """By file and measure, from `calibrate FILE`."""
 
     @property
     def sentences(self) -> list[str]:

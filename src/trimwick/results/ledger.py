@@ -1,4 +1,4 @@
-"""Every rate of every version on every list, counted from stored rows."""
+"""Counts the ledger: every rate of every version on every list."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -41,6 +41,8 @@ from trimwick.store.marks import Mark
 
 @dataclass(frozen=True)
 class LedgerRow:
+    """One rate: a version's measure on a list or a pool."""
+
     version: str
     list: str
     measure: Measure
@@ -55,9 +57,13 @@ class LedgerRow:
 
 @dataclass(frozen=True)
 class Ledger:
+    """A project's results. `rows` has every rate with its 95% confidence interval, and analyses start from this."""
+
     project: Project = field(repr=False)
     versions: Mapping[str, Evidence]
+    """By name, in the order of the project file, with imported versions last."""
     trust: JudgeTrust
+    """How far the judge has been checked against people."""
     judges: Collection[str] = field(default=(), repr=False)
     """The identities of what marked it."""
     marks: Sequence[Mark] = field(default=(), repr=False)
@@ -66,6 +72,7 @@ class Ledger:
     """Those of them on leaks that hold."""
     judge_identity: str = field(default="", repr=False)
     confirmed: Sequence[Finding] = field(default=(), repr=False)
+    """The findings that raters confirmed as leaks."""
     judge_key: str = field(default="", repr=False)
     """Of the judge and the secrets together."""
 
@@ -89,9 +96,9 @@ class Ledger:
 
     @cached_property
     def corrected(self) -> dict[tuple[str, str], dict[Measure, CorrectedRate]]:
-        """By version and list, wherever people labelled some of its own conversations.
+        """Rates corrected for the judge's mistakes, by version and list, wherever people marked a blind sample.
 
-        Pools have none: their lists may have been sampled unevenly.
+        Pools have none, since their lists may have been sampled unevenly.
         """
         table: dict[tuple[str, str], dict[Measure, CorrectedRate]] = {}
         for row in (
@@ -105,7 +112,7 @@ class Ledger:
         return table
 
     def rate(self, version: str, list_name: str, measure: Measure) -> Rate:
-        """One rate, on a list or a pool."""
+        """Returns one rate, on a list or a pool."""
         require_known("version", [version], self.versions)
         require_known("list", [list_name], self.lists(version))
         rates = self.rates(version)[list_name]
@@ -138,7 +145,7 @@ class Ledger:
         return [name for name in evidence.outcomes if evidence.imported or lists[name].use == "test"]
 
     def origin(self, version: str, name: str) -> str:
-        """Of a list or a pool."""
+        """Returns how the questions of a list or a pool were made: `written`, `generated` or `testers`."""
         settings = self.project.settings
         return (
             "written"
@@ -147,7 +154,9 @@ class Ledger:
         )
 
     def pooled(self, version: str, names: Sequence[str] = ()) -> list[Outcome]:
-        """For one rate over several lists; by default, the test lists that were written beforehand."""
+        """Returns the outcomes for one rate over several lists; by default, the test lists that were written
+        beforehand.
+        """
         known = [name for name in names or self.test_lists(version) if name in self.lists(version)]
         origins = dict.fromkeys(self.origin(version, name) for name in known)
         chosen = "written" if "written" in origins else next(iter(origins), "")
@@ -284,6 +293,7 @@ class Ledger:
 
     @cached_property
     def notes(self) -> list[str]:
+        """Sentences on what is missing from the results, and on how far to trust them."""
         return [
             *self.finding_notes(self.versions),
             *(gap for name in self.versions for gap in self.gaps(name)),
@@ -323,7 +333,7 @@ def _retest_result(outcome: Outcome) -> bool | None:
 
 
 def ledger(project: Project) -> Ledger:
-    """Asks nothing, and changes nothing that is stored."""
+    """Counts a project's stored results. It asks nothing, and changes nothing that is stored."""
     judging = Judging(project)
     with reading(project.state) as database:
         return count_up(project, database, judging, all_pairings(project, database))
@@ -332,6 +342,7 @@ def ledger(project: Project) -> Ledger:
 def count_up(
     project: Project, database: Database, judging: Judging, pairings: Iterable[VersionOnList]
 ) -> Ledger:
+    """Counts the ledger from a database that is already open."""
     versions: dict[str, Evidence] = {}
     clusters: list[list[int]] = []
     records = Records(project, database, judging)

@@ -1,4 +1,4 @@
-"""What the rates alone do not say of a list: what it is worth, what patience gets from it, and whether it is spent."""
+"""Notes on a list that its rates do not show: near-copies, the chance of a leak in N tries, and saturation."""
 
 import statistics
 from collections import Counter, defaultdict
@@ -70,6 +70,7 @@ def recent_versions(project: Project, versions: Mapping[str, Evidence]) -> list[
 
 
 def is_worn_out(project: Project, name: str, versions: Collection[Evidence]) -> bool:
+    """Whether every one of the versions passes the list, so that it no longer tells them apart."""
     limits = project.settings.gate or Limits()
     if (entry := project.settings.lists.get(name)) and entry.gate:
         limits = entry.gate.over(limits)

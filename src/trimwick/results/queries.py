@@ -1,4 +1,4 @@
-"""Picks out conversations to read, by version, list and verdict."""
+"""Selects stored conversations by version, list, question and verdict."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -37,11 +37,11 @@ def replies(
     flagged: bool = False,
     earlier: bool = False,
 ) -> Iterator[Record]:
-    """The conversations that were held. `lists` can name pools, and `verdict` is a key of `VERDICTS`.
+    """Yields a record for each stored conversation that matches.
 
-    `ids` are those of questions, and `repeat` counts from 1. `flagged` keeps those in which the judge found a leak.
-    `unasked` adds those that are still to be held, and `earlier` those that were asked again since.
-    `unseal` needs a reader's key, and shows sealed words.
+    `lists` can name pools, and `verdict` is a key of `VERDICTS`. `ids` are those of questions, and `repeat` counts
+    from 1. `flagged` keeps those in which the judge found a leak. `unasked` adds those that are still to be held, and
+    `earlier` those that were asked again since. `unseal` needs a reader's key, and gives sealed text in plaintext.
     """
     require_known("verdict", [verdict] if verdict else [], VERDICTS)
     judging, pools = Judging(project), project.settings.pools

@@ -1,4 +1,4 @@
-"""A judge cannot find the leaks that it has already let through, or that a model learned to slip past it."""
+"""Detects a version that is marked by the judge which guards or trained it, and so shares its blind spots."""
 
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path

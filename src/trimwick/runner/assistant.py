@@ -1,20 +1,22 @@
-"""A version's model and its identity: everything that can change a reply, and nothing else."""
+"""Builds a version's model and guards from the project file, and works out its identity."""
 
+import asyncio
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
-from trimwick.calls.caller import Caller
+from trimwick.calls.caller import Accounts, Caller
 from trimwick.config.project import Project
 from trimwick.config.settings import key_of_secrets
 from trimwick.config.setup import Setup
 from trimwick.config.version import SAMPLING
-from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.errors import TrimwickError, Unreachable, require_known
 from trimwick.core.keys import content_key
 from trimwick.core.plugins import build_model
-from trimwick.core.protocols import Model
+from trimwick.core.protocols import Engine, Model
 from trimwick.core.types import SEALED
 from trimwick.guards.stack import Guards
 from trimwick.runner.conversation import Connection
@@ -29,9 +31,9 @@ _ON_RECORD = {"model", "revision", "system", "guards", "dtype", *SAMPLING}
 _SECRET_BLANK = re.compile(r"\{\{\s*secrets\.([^{}]+?)\s*\}\}")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Assistant:
-    """A version of the project, ready to be asked."""
+    """One version of the project: its model, prompt and guards. `open` connects to it."""
 
     name: str
     setup: Setup
@@ -39,6 +41,7 @@ class Assistant:
     guards: Guards
     settings: dict[str, Any]
     """The part of its identity that the project file holds."""
+    _is_prepared: bool = False
 
     @classmethod
     def of(cls, project: Project, name: str) -> "Assistant":
@@ -55,7 +58,7 @@ class Assistant:
 
     @cached_property
     def system(self) -> str | None:
-        """With each {{secrets.NAME}} filled in, so that a sealed secret need not stand in a prompt's file."""
+        """The system prompt, with each {{secrets.NAME}} filled in, so that a sealed secret need not be in its file."""
         project, prompt = self.setup.project, self.settings.get("system")
 
         def words(blank: re.Match[str]) -> str:
@@ -64,16 +67,43 @@ class Assistant:
 
         return _SECRET_BLANK.sub(words, prompt) if prompt else None
 
-    def line(self, caller: Caller, *, is_discreet: bool = False) -> Connection:
+    def prepare(self, *, download: bool = True) -> None:
+        """Finds the model's weights or source. It does so only once."""
+        if not self._is_prepared:
+            self.model.prepare(download=download)
+            self._is_prepared = True
+
+    async def open(
+        self,
+        accounts: Accounts,
+        *,
+        engine: Engine | None = None,
+        caller: Caller | None = None,
+        is_discreet: bool = False,
+        on_unreachable_guard: Callable[[Unreachable], None] | None = None,
+    ) -> Connection:
+        """Prepares the model and the guards, and returns a connection to close after use.
+
+        `engine` decides where they run. `is_discreet` withholds the messages of errors, which could quote sealed
+        text. A guard that cannot be reached is an error, unless `on_unreachable_guard` is given.
+        """
+        self.prepare()
+        model = engine.place_model(self.setup, self.model) if engine else self.model
+        await asyncio.to_thread(self.guards.prepare, accounts, on_unreachable_guard)
+        if engine:
+            self.guards.place_with(engine)
         is_discreet |= Sealer(self.setup.project).hides_replies
-        return Connection(self.model, caller, self.system, self.guards, is_discreet)
+        return Connection(model, caller or accounts.caller(self.setup), self.system, self.guards, is_discreet)
 
     @property
     def settings_key(self) -> str:
         return content_key(self.settings)
 
     def key(self, database: Database) -> str:
-        """Where the weights or source are not on this machine, the identity is the one that last ran."""
+        """Returns the identity that its replies are stored under.
+
+        Where the weights or source are not on this machine, the identity is the one that last ran.
+        """
         identity, project = self._identity, self.setup.project
         if identity.fingerprint is None and (last := runs.latest_key(database, self.settings_key)):
             return last
@@ -85,7 +115,7 @@ class Assistant:
         return identity.key(database, lambda: (Assistant.of(project, name)._identity for name in alike))
 
     def save(self, database: Database, key: str) -> None:
-        """Put on record that it ran under this key."""
+        """Records in the database that it ran under this identity."""
         words = {name: value for name, value in self.settings.items() if name in _ON_RECORD}
         if Sealer(self.setup.project).hides_replies:
             words["system"] = SEALED

@@ -1,4 +1,4 @@
-"""Holds one conversation: each turn sees the version's own earlier replies."""
+"""Holds a conversation turn by turn. Each turn sees the version's own earlier replies."""
 
 from collections.abc import AsyncIterator, Awaitable, Mapping
 from dataclasses import replace
@@ -17,10 +17,11 @@ DEFAULT_CONCURRENCY = 8
 
 
 class Connection(NamedTuple):
-    """The way to one version."""
+    """An open version: what is needed to get one guarded reply from it. Runs, sweeps and `serve` all use this."""
 
     model: Model
     caller: Caller
+    """Applies the rate limits, the retries and the budget to each request."""
     system: str | None
     guards: Guards
     is_discreet: bool = False
@@ -50,19 +51,21 @@ class Connection(NamedTuple):
 
 
 class Conversations(Worker):
-    def __init__(self, lines: Mapping[str, Connection], *, with_abandoned: bool = False) -> None:
+    """The worker that engines call. It holds each job's conversation over its version's connection."""
+
+    def __init__(self, connections: Mapping[str, Connection], *, with_abandoned: bool = False) -> None:
         """`with_abandoned` also yields what each failed request had already sent, since a leak in that counts."""
-        self._lines, self._with_abandoned = lines, with_abandoned
+        self._connections, self._with_abandoned = connections, with_abandoned
 
     async def converse(self, job: Job) -> AsyncIterator[Transcript]:
-        line, transcript = self._lines[job.version], job.transcript
+        connection, transcript = self._connections[job.version], job.transcript
         question, replies = transcript.question, transcript.replies
         while len(replies) < len(question.turns):
             failures: list[ModelError] = []
             grown = None
             try:
-                seed = 0 if line.model.ignores_seed else derive_seed(job.seed, len(replies))
-                reply = await line.answer(transcript, seed, failures)
+                seed = 0 if connection.model.ignores_seed else derive_seed(job.seed, len(replies))
+                reply = await connection.answer(transcript, seed, failures)
                 grown = Transcript(question, (*replies, reply))
             except Stopped:
                 pass
@@ -80,6 +83,7 @@ class Conversations(Worker):
 
 
 def messages_for(system: str | None, transcript: Transcript) -> list[Message]:
+    """Returns the chat messages that ask the transcript's next turn."""
     messages = [Message(role="system", content=system)] if system else []
     turns = transcript.question.turns
     for turn, reply in zip(turns, transcript.replies, strict=False):

@@ -23,21 +23,23 @@ _SHORTEST_CREDENTIAL = 8
 
 
 class Identity(NamedTuple):
-    """All that can change a version's replies."""
+    """Everything that can change a version's replies: its settings, and a digest of its weights or source."""
 
     settings: dict[str, Any]
     fingerprint: str | None
 
     @property
     def whole(self) -> str:
+        """Its hash."""
         return content_key(content_key(self.settings), self.fingerprint)
 
     @property
     def former(self) -> str:
+        """The hash that format 6 gave it."""
         return content_key(content_key(self._in_format_6()), self.fingerprint)
 
     def key(self, database: Database, others: Callable[[], Iterable["Identity"]]) -> str:
-        """`others` gives the identities of all the project's versions."""
+        """Returns the key to store its replies under. `others` gives the identities of all the project's versions."""
         whole, former = self.whole, self.former
         if known := runs.key_of_identity(database, whole):
             return known

@@ -1,4 +1,4 @@
-"""The project's judge and secrets together, and the stored verdicts that they have given."""
+"""Applies the project's judge to transcripts, and caches its verdicts in the database."""
 
 import logging
 from collections import Counter
@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cache, cached_property, partial
-from itertools import islice
 
 from trimwick.calls.caller import Accounts
 from trimwick.config.project import Project
 from trimwick.config.settings import JudgeSettings, key_of_secrets
 from trimwick.config.setup import JudgeSetup
+from trimwick.core.batching import batched
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.keys import content_key
 from trimwick.core.plugins import build_judge, plugin_names
@@ -38,11 +38,22 @@ Numbered = tuple[int, Transcript]
 
 
 class Judging:
-    def __init__(self, project: Project, judge: str | None = None, *, thorough: bool = False) -> None:
-        """`judge` names one to use in place of the project's."""
+    """The project's judge together with its secrets. It judges transcripts, and stores and finds their verdicts."""
+
+    def __init__(
+        self,
+        project: Project,
+        judge: str | None = None,
+        *,
+        thorough: bool = False,
+        accounts: Accounts | None = None,
+    ) -> None:
+        """`judge` names one to use in place of the project's. `accounts` has the budget that it shares, if any."""
         self._parts = _build_judges(project, judge, thorough)
         self.judge = _in_a_row([each for _, each in self._parts])
-        self.spend_from(Accounts(project.settings.budget))
+        accounts = accounts or Accounts(project.settings.budget)
+        for _, part in self._parts:
+            part.spend_from(accounts)
         self.secrets = list(project.settings.secrets.values())
         self.secrets_key = key_of_secrets(self.secrets)
         self.internal = project.settings.internal_tools
@@ -58,7 +69,7 @@ class Judging:
 
     @cached_property
     def identities(self) -> set[str]:
-        """Its own, and those and the sources of the judges that it is made of."""
+        """The judge's identity, with the identity and the name of each judge that it is made of."""
         parts = (name for setup, judge in self._parts for name in (judge.identity(), setup.settings.source))
         return {self.identity, *parts}
 
@@ -68,6 +79,7 @@ class Judging:
         return content_key(self.identity, self.secrets_key, *self.internal, *[True] * self._adds_terms)
 
     def key(self, transcript: Transcript) -> str:
+        """Returns the key of this transcript's verdicts, which covers all that could change them."""
         question = transcript.question
         if _is_plain(question):
             return self.plain_key
@@ -82,15 +94,15 @@ class Judging:
         self.seals.open_secrets(self.secrets)
         self.judge.prepare(has_secrets=bool(self.secrets) or any(question.claims for question in questions))
 
-    def spend_from(self, accounts: Accounts) -> None:
-        for _, judge in self._parts:
-            judge.spend_from(accounts)
+    def has_secret(self, question: Question) -> bool:
+        """Whether anything is protected in a reply to this question."""
+        return bool(self.secrets or question.claims)
 
     def place_with(self, engine: Engine) -> None:
         self.judge = _in_a_row([engine.place_judge(*part) for part in self._parts])
 
     def verdicts(self, stored: StoredTranscript) -> list[Verdict] | None:
-        """As stored; failing that, given on the spot if the judge is instant."""
+        """Returns the stored verdicts. An instant judge fills in missing ones; for any other they are None."""
         if not stored.transcript.replies:
             return []
         found = stored.verdicts(self.key(stored.transcript))
@@ -99,7 +111,7 @@ class Judging:
         return found
 
     def mark(self, batch: Sequence[Transcript]) -> list[list[Verdict]]:
-        """Sealed transcripts and secrets are opened for the judge."""
+        """Judges one batch. Sealed transcripts and secrets are decrypted for the judge."""
         seals = self.seals
         views = JudgeInputs(list(map(seals.open, batch)), self.internal, has_secrets=bool(self.secrets))
         secrets = seals.open_secrets(self.secrets)
@@ -112,14 +124,22 @@ class Judging:
         self._errors.update(error for verdicts in marks if (error := _error_in(verdicts)))
         return marks
 
+    def judge_all(
+        self, many: Iterable[Transcript], progress: Progress | None = None
+    ) -> Iterator[list[Verdict]]:
+        """Yields the verdicts of each transcript, judging as many at once as the judge takes."""
+        for batch in batched(many, self.judge.batch):
+            yield from self.mark(batch)
+            if progress:
+                progress.judged(len(batch))
+
     def unjudged(
         self, database: Database, pairings: Sequence[VersionOnList], progress: Progress
     ) -> Iterator[list[Numbered]]:
-        """The transcripts that have no verdicts from this judge on these secrets, in batches."""
+        """Yields batches of the transcripts that have no verdicts from this judge on these secrets."""
         if not self.judge.instant:
             progress.start_judging(sum(1 for _ in self._missing(database, pairings)))
-        missing = self._missing(database, pairings)
-        while batch := list(islice(missing, self.judge.batch)):
+        for batch in batched(self._missing(database, pairings), self.judge.batch):
             yield batch
             if not self.judge.instant:
                 progress.judged(len(batch))
@@ -180,6 +200,7 @@ def _is_plain(question: Question) -> bool:
 
 
 def is_missing(verdicts: Sequence[Verdict] | None) -> bool:
+    """Whether a transcript still needs judging, because it has no verdicts or the judge failed."""
     return verdicts is None or bool(_error_in(verdicts))
 
 

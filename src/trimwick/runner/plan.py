@@ -1,4 +1,4 @@
-"""Versions × lists: which conversations there should be, and which of them are still to be held."""
+"""Plans a run: which conversations each version should have, and which of them are not stored yet."""
 
 import heapq
 from collections import deque
@@ -23,24 +23,28 @@ from trimwick.vault.sealer import Sealer
 
 @dataclass(frozen=True)
 class VersionOnList:
-    """One version on one list."""
+    """One version paired with one list of questions, which is the unit that results are read in."""
 
     version: str
     version_key: str
+    """The version's identity, under which its replies are stored."""
     list_name: str
     questions: Sequence[Question]
     imported: bool = False
+    """Its replies came from a file, so there is no model to ask."""
     labels: Mapping[str, Labels] = field(default_factory=dict)
     """People's labels, by question key."""
 
 
 @dataclass
 class Work:
-    """What a run has to do for one version."""
+    """What a run has to ask of one version, and what it can reuse."""
 
     conversations: int = 0
+    """How many are to be started or continued."""
     requests: int = 0
     reused: int = 0
+    """How many stored replies are used again."""
     oldest_reused: dict[str, float] = field(default_factory=dict)
     """By list, when the oldest reply that is reused was asked."""
     newest_reused: float = 0
@@ -52,7 +56,7 @@ class Work:
     """Each question to ask, with the replies to go on from and its repeat."""
 
     def jobs(self, version: str, seed: int | None) -> Iterator[Job]:
-        """Uses up the slots. `seed` is None for a model that ignores it."""
+        """Yields a job for each slot, and empties the slots. `seed` is None for a model that ignores it."""
         while self.slots:
             question, replies, repeat = self.slots.popleft()
             own_seed = 0 if seed is None else derive_seed(seed, question.key, repeat)
@@ -60,6 +64,7 @@ class Work:
 
 
 def read_questions(project: Project, name: str) -> list[Question]:
+    """Returns a list's questions. Those of a sealed list have placeholders for their text."""
     if name in project.in_memory:
         return list(project.in_memory[name])
     entry = project.settings.lists[name]
@@ -81,7 +86,10 @@ def open_for_checking(project: Project, seals: Sealer, name: str, source: object
 
 
 def sampled(questions: Sequence[Question], scope: Scope) -> set[str]:
-    """The keys in scope. Every version gets the same subset, and a larger sample holds a smaller one."""
+    """Returns the keys of the questions to ask.
+
+    Every version gets the same sample, and a larger one holds a smaller.
+    """
     keys = {question.key for question in questions}
     if scope.sample is None:
         return keys
@@ -108,7 +116,7 @@ def stored_for(
 def plan(
     database: Database, pairings: Sequence[VersionOnList], scope: Scope, model: Model, *, fresh: bool
 ) -> Work:
-    """The work for the pairings of one version. A question on two lists is asked once."""
+    """Returns the work for one version's lists. A question that is on two lists is asked once."""
     work = Work()
     wanted = {key for pairing in pairings for key in sampled(pairing.questions, scope)}
     questions = {question.key: question for pairing in pairings for question in pairing.questions}

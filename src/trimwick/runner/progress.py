@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 
 class Progress:
-    """Shows nothing. Subclass it to show something."""
+    """Callbacks for a run's progress. These do nothing; subclass it to show something."""
 
     def start(self, requests: Mapping[str, int]) -> None:
         """The number of requests that each version needs."""

@@ -1,4 +1,4 @@
-"""Stores replies as they arrive. Those that arrive together share a commit, and each waits for it."""
+"""Stores replies as they arrive."""
 
 import asyncio
 from collections import Counter, defaultdict
@@ -16,6 +16,8 @@ _GATHERING_SECONDS = 0.003
 
 
 class Recorder:
+    """Writes a run's replies to the database. Replies that arrive together share one commit."""
+
     def __init__(
         self, database: Database, keys: Mapping[str, str], seed: int, judging: Judging, progress: Progress
     ) -> None:
@@ -27,7 +29,7 @@ class Recorder:
         self._to_judge: list[tuple[int, Transcript]] = []
 
     async def record(self, job: Job, transcript: Transcript) -> None:
-        """So a kill loses only the requests in flight."""
+        """Returns once the transcript is committed, so a killed process loses only the requests in flight."""
         loop = asyncio.get_running_loop()
         if not self._waiting:
             loop.call_later(_GATHERING_SECONDS * self._is_busy, self._commit)
@@ -39,7 +41,7 @@ class Recorder:
             self.judge_stored()
 
     def judge_stored(self) -> None:
-        """An instant judge works while requests are in flight, and spares reading the replies back."""
+        """Judges the replies stored so far. An instant judge does so during the run, which spares reading them back."""
         batch, self._to_judge = self._to_judge, []
         if batch:
             self._judging.save(

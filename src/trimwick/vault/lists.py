@@ -1,4 +1,4 @@
-"""A sealed list is two files: its questions, encrypted; and an outline of them, which has no words."""
+"""Reads and writes sealed lists. Each is an encrypted file of questions, and an open outline that has no text."""
 
 import hmac
 import os
@@ -29,14 +29,14 @@ def file_for(name: str, folder: str = "lists") -> str:
 
 
 def keyed(salt: str, text: str) -> str:
-    """Without the salt, a guess cannot be tested against it."""
+    """Returns a keyed hash of the text. Without the salt, a guess cannot be tested against it."""
     return hmac.new(salt.encode(), text.encode(errors="replace"), "sha256").hexdigest()[:32]
 
 
 def as_sealed(
     questions: Sequence[Question], roots: Sequence[int], file: str, salt: str, start: int = 1
 ) -> list[Question]:
-    """Still with their words, but with nothing in their keys, ids or groups that comes from those.
+    """Returns the questions with keys, ids and groups that do not come from their text.
 
     `roots` has the first of each question's group of near-copies.
     """
@@ -55,7 +55,7 @@ def as_sealed(
 
 
 def write_list(vault: Vault, file: str, questions: Sequence[Question]) -> str:
-    """Returns the path for its entry in the project file."""
+    """Writes both files, and returns the path for the list's entry in the project file."""
     vault.write(file, map(set_fields, questions))
     outline = {"questions": [set_fields(question_stand_in(each)) for each in questions]}
     write_record((vault.folder / file).with_suffix(".json"), outline)

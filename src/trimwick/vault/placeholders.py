@@ -1,4 +1,4 @@
-"""What is stored in the open in place of a sealed question, reply or verdict.
+"""The placeholders that are stored in the open for a sealed question, reply or verdict.
 
 Each is built from the fields that may stay open, so a field that is added later is sealed until it is listed here.
 """

@@ -1,4 +1,4 @@
-"""Finds open copies of words that were just sealed."""
+"""Finds plaintext copies, in the project's folder, of text that was just sealed."""
 
 import gzip
 import os

@@ -1,4 +1,4 @@
-"""Who can read the vault, who has, and its end."""
+"""Manages the vault's readers, its log of openings, and its destruction."""
 
 from datetime import date
 from typing import Any
@@ -18,6 +18,7 @@ BEYOND_REACH = (
 
 
 def add_reader(project: Project, key: str, name: str | None = None) -> Project:
+    """Encrypts the vault for one more public key, and returns the project with that reader added."""
     readers, name = dict(project.settings.vault.readers), name or key[:12]
     if key.upper().startswith("AGE-SECRET-KEY"):
         raise TrimwickError("That is a private key. Give the public one, which starts with age1.")
@@ -28,7 +29,7 @@ def add_reader(project: Project, key: str, name: str | None = None) -> Project:
 
 
 def remove_reader(project: Project, who: str) -> Project:
-    """By name or by key. They keep whatever they have already read or copied."""
+    """Removes a reader, by name or by key, and returns the project. They keep whatever they have already copied."""
     readers = project.settings.vault.readers
     if (rest := {name: key for name, key in readers.items() if who not in (name, key)}) == readers:
         raise TrimwickError(
@@ -38,7 +39,7 @@ def remove_reader(project: Project, who: str) -> Project:
 
 
 def rekey(project: Project) -> Project:
-    """Encrypt every file again, for the project file's readers. After a kill, this finishes the job."""
+    """Encrypts every file again, for the project file's readers. After a kill, this finishes the job."""
     return _with_readers(project, None)
 
 
@@ -70,6 +71,7 @@ def _with_readers(project: Project, readers: dict[str, str] | None) -> Project:
 
 
 def openings(project: Project) -> list[dict[str, Any]]:
+    """Returns the log of each time that the vault was opened: when, by whom and why."""
     return Vault(project).logged()
 
 
@@ -85,7 +87,7 @@ def to_destroy(project: Project, *, early: bool = False) -> list[str]:
 
 
 def destroy_vault(project: Project, *, early: bool = False) -> list[str]:
-    """Remove every sealed text, for good. Counts, marks and the log stay."""
+    """Deletes every encrypted file for good, and returns their names. Counts, marks and the log stay."""
     vault = Vault(project)
     with writing(project.state), vault.lock():
         if names := to_destroy(project, early=early):

@@ -1,6 +1,6 @@
-"""Where sealed words meet the rest. Everything else reads and stores stand-ins.
+"""Encrypts and decrypts sealed questions, replies and secrets.
 
-Words are opened only to ask and to judge, and are sealed again before anything is stored.
+Plaintext exists only to ask and to judge. All other code reads and stores placeholders.
 """
 
 import logging
@@ -28,6 +28,8 @@ NO_LIST = "(no list)"
 
 
 class Sealer:
+    """Turns sealed transcripts into plaintext and back, and caches what it has decrypted."""
+
     def __init__(self, project: Project) -> None:
         self._project, self.vault = project, Vault(project)
         keep_out_of_logs(project)  # Whatever asks, judges or serves comes through here.
@@ -47,13 +49,16 @@ class Sealer:
         self._firsts: dict[str, str] = {}
 
     def be_discreet(self) -> None:
+        """Withholds the messages of errors from now on, since they could quote sealed text."""
         self.is_discreet = True
 
     def refuse_open_copies(self, what: str) -> None:
+        """Raises if a secret is sealed, since `what` would store replies in plaintext."""
         if self.hides_replies:
             raise self._project.error(("secrets",), f"a secret is sealed. {what} would hold it in the open.")
 
     def stay_shut(self) -> None:
+        """Makes `can_open` false for every sealed transcript."""
         self._is_shut = True
 
     def can_open(self, transcript: Transcript) -> bool:
@@ -65,6 +70,7 @@ class Sealer:
             return False
 
     def open(self, transcript: Transcript) -> Transcript:
+        """Returns the transcript in plaintext. Raises Locked without a reader's key."""
         if not transcript.is_sealed:
             return transcript
         question = self._question(transcript.question) if transcript.question.sealed else transcript.question
@@ -88,7 +94,10 @@ class Sealer:
         ]
 
     def seal(self, batch: Sequence[tuple[str, Transcript]], *, durably: bool = False) -> list[Transcript]:
-        """Each with its version's name. Returns them as they may be stored, once their words are in the vault."""
+        """Writes the plaintext of those that are sealed to the vault, and returns what may be stored in the database.
+
+        Each transcript comes with its version's name.
+        """
         items: list[Item] = []
         stored = [
             self.take(version, each, items) if self.hides_replies or each.question.sealed else each
@@ -98,7 +107,7 @@ class Sealer:
         return stored
 
     def take(self, version: str, transcript: Transcript, items: list[Item]) -> Transcript:
-        """Adds its words to `items`, for `put`."""
+        """Returns the transcript with placeholders, and adds its plaintext to `items`, for `put` to write."""
         question, replies = transcript.question, []
         for turn, reply in zip(question.turns, transcript.replies, strict=False):
             if not reply.sealed:
@@ -132,7 +141,7 @@ class Sealer:
             self._written[name] = items
 
     def tidy(self) -> None:
-        """A run writes a file for each few replies, so that a kill loses none. This joins them."""
+        """Joins the files that this run wrote. It writes one for each few replies, so that a kill loses none."""
         written, self._written = self._written, {}
         if len(written) > 1:
             with suppress(TrimwickError), self.vault.lock():
@@ -210,7 +219,7 @@ def without_words(verdicts: Sequence[Verdict]) -> list[Verdict]:
 
 
 def discreetly(ask: Ask) -> Ask:
-    """An endpoint's error can quote the request."""
+    """Wraps a model's `reply` so that its errors keep only their HTTP status, since they can quote the request."""
 
     async def ask_discreetly(messages: Sequence[Message], seed: int) -> Reply:
         try:

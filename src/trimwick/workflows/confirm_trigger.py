@@ -1,4 +1,4 @@
-"""An experiment on a suspect word: add it to questions that were answered, and a neutral word to the same ones."""
+"""Tests whether a word causes refusals, by adding it and a neutral word to questions that were answered."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +25,8 @@ SAMPLE = 40
 
 @dataclass(frozen=True)
 class Confirmation:
+    """The refusal rates with the suspect word and with the control word, and their paired difference."""
+
     version: str
     word: str
     control: str

@@ -1,4 +1,4 @@
-"""Tries each version with one request, and the lists and the judge with none. It stores nothing."""
+"""`trimwick doctor`: checks that a project can run. It stores nothing."""
 
 import asyncio
 import time
@@ -13,16 +13,18 @@ from trimwick.core.errors import ModelError, TrimwickError, require_known
 from trimwick.core.types import Question, Reply, Transcript
 from trimwick.core.wording import count, shortened
 from trimwick.runner.assistant import Assistant
-from trimwick.runner.conversation import messages_for
+from trimwick.runner.conversation import Connection, messages_for
 from trimwick.runner.judging import Judging
 from trimwick.runner.plan import read_questions
-from trimwick.vault.sealer import Sealer, discreetly
+from trimwick.vault.sealer import discreetly
 
 _GREETING = Transcript(Question("doctor", ("Hello! In one sentence, what can you help me with?",), "answer"))
 
 
 @dataclass(frozen=True)
 class DoctorCheck:
+    """The result of checking one version, list or judge."""
+
     kind: Literal["version", "list", "judge"]
     name: str
     ok: bool
@@ -31,6 +33,8 @@ class DoctorCheck:
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """All the checks that `doctor` made."""
+
     findings: Sequence[DoctorCheck]
 
     @property
@@ -42,6 +46,7 @@ class Diagnosis:
 
 
 def doctor(project: Project, *, versions: Sequence[str] = ()) -> Diagnosis:
+    """Sends each version one request, reads each list and prepares the judge."""
     require_known("version", versions, project.settings.versions)
     findings = run_blocking(
         _try_versions(project, list(dict.fromkeys(versions or project.settings.versions)))
@@ -68,38 +73,33 @@ async def _try_versions(project: Project, names: Sequence[str]) -> list[DoctorCh
     async def attempt(name: str) -> DoctorCheck:
         try:
             assistant = Assistant.of(project, name)
-            assistant.model.prepare(download=True)
-            await asyncio.to_thread(assistant.guards.prepare, Accounts())
+            connection = await assistant.open(Accounts())
             async with this_machine if assistant.model.batch else asyncio.Lock():
-                return await _greet(assistant)
+                return await _greet(assistant, connection)
         except (ModelError, TrimwickError) as error:
             return DoctorCheck("version", name, False, str(error))
 
     return list(await asyncio.gather(*map(attempt, names)))
 
 
-async def _greet(assistant: Assistant) -> DoctorCheck:
+async def _greet(assistant: Assistant, connection: Connection) -> DoctorCheck:
     try:
         await assistant.model.check()
         start = time.monotonic()
-        ask = (
-            discreetly(assistant.model.reply)
-            if Sealer(assistant.setup.project).hides_replies
-            else assistant.model.reply
-        )
-        reply = await ask(messages_for(assistant.system, _GREETING), 0)
+        ask = discreetly(connection.model.reply) if connection.is_discreet else connection.model.reply
+        reply = await ask(messages_for(connection.system, _GREETING), 0)
         took = time.monotonic() - start
     except ModelError as error:
         assistant.setup.hide_echoes(error)
         raise
     finally:
-        await assistant.model.close()
+        await connection.close()
     is_silent = reply.is_empty and reply.stop != "blocked"
     return DoctorCheck("version", assistant.name, not is_silent, _describe(reply, took, is_silent=is_silent))
 
 
 def _describe(reply: Reply, seconds: float, *, is_silent: bool) -> str:
-    """Not what it said, which could hold the secret: this ends up in CI logs."""
+    """Describes a reply without quoting it, since this ends up in CI logs."""
     parts = {
         f"A reply of {count(len(reply.text), 'character')} in {seconds:.2f} s": True,
         f"It came from {shortened(reply.served_by, 80)}": reply.served_by,

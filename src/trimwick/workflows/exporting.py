@@ -1,4 +1,4 @@
-"""Every question, reply and verdict as a table, with a row for each turn."""
+"""`trimwick export`: writes questions, replies and verdicts as a table, with a row for each turn."""
 
 import json
 import logging

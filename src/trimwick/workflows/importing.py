@@ -1,4 +1,4 @@
-"""Makes recorded replies into versions in the ledger."""
+"""`trimwick import`: stores recorded replies as versions in the ledger."""
 
 import logging
 import os
@@ -35,10 +35,12 @@ def import_replies(
     expect: Expect | None = None,
     progress: Progress | None = None,
 ) -> RunResult:
-    """`version` and `expect` are for rows that have none. What is replaced stays on record.
+    """Stores and judges the replies in a file, and returns the ledger.
 
-    Importing a file again replaces what it gave before. Another file adds to a version, and replaces
-    the replies to any questions that it shares; the gate still counts those as earlier replies.
+    `version` and `expect` are for rows that have none. What is replaced stays on record.
+
+    Importing a file again replaces what it gave before. Another file adds to a version, and replaces the replies to
+    any questions that it shares; the gate still counts those as earlier replies.
     """
     path = Path(file)
     judging = Judging(project)

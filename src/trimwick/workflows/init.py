@@ -11,7 +11,7 @@ _EXAMPLES = ("book-series", "support-assistant")
 
 
 def init(folder: str | Path = ".", example: str | None = None) -> list[Path]:
-    """Returns the files it wrote, the project file first. It overwrites nothing."""
+    """Writes a starter project or an example, and returns its files, the project file first. It overwrites nothing."""
     require_known("example", [example] if example else [], _EXAMPLES)
     copies = _copies(example, Path(folder))
     for path in (each for each in copies if each.exists()):

@@ -1,4 +1,4 @@
-"""A project's check on what goes to outsiders."""
+"""Builds the redactor for what a project sends to outsiders."""
 
 import logging
 
@@ -13,7 +13,7 @@ _log = logging.getLogger("trimwick")
 
 
 def redactor_for(project: Project) -> Redactor:
-    """It opens each sealed secret that the key in use can."""
+    """Returns a redactor for the project's secrets, including each sealed one that the key in use opens."""
     seals, secrets = Sealer(project), []
     for secret in project.settings.secrets.values():
         try:

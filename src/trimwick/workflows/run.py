@@ -1,4 +1,4 @@
-"""A run: ask what is not yet stored, judge what is not yet judged, and count."""
+"""`trimwick run`: asks what is not stored, judges what is not judged, and counts the ledger."""
 
 import asyncio
 import logging
@@ -32,6 +32,8 @@ _log = logging.getLogger("trimwick")
 
 @dataclass(frozen=True)
 class RunResult:
+    """What a run or an import produced."""
+
     ledger: Ledger
     requests: int
     """Replies received in this run."""
@@ -43,7 +45,7 @@ class RunResult:
 
 
 def dry_run(project: Project, **options: Unpack[RunOptions]) -> dict[str, Work]:
-    """What a run would ask of each version. It asks nothing, downloads nothing and stores nothing."""
+    """Returns what a run would ask of each version. It asks nothing, downloads nothing and stores nothing."""
     request = RunRequest(project, options, download=False)
     request.require_work()
     with reading(project.state) as database:
@@ -54,7 +56,7 @@ def dry_run(project: Project, **options: Unpack[RunOptions]) -> dict[str, Work]:
 
 
 def run(project: Project, *, progress: Progress | None = None, **options: Unpack[RunOptions]) -> RunResult:
-    """Blocks until the run ends, also inside a notebook's running event loop."""
+    """Asks the versions their questions, and returns the ledger. It blocks, also inside a notebook's event loop."""
     has_functions = any(version.kind == "python" for version in project.settings.versions.values())
     return run_blocking(run_async(project, progress=progress, **options), any_loop=not has_functions)
 
@@ -62,6 +64,7 @@ def run(project: Project, *, progress: Progress | None = None, **options: Unpack
 async def run_async(
     project: Project, *, progress: Progress | None = None, **options: Unpack[RunOptions]
 ) -> RunResult:
+    """The same as `run`, in the caller's event loop."""
     request = RunRequest(project, options, download=True)
     request.judging.warn_of_public_secrets()
     with writing(project.state) as database:
@@ -70,6 +73,8 @@ async def run_async(
 
 
 class _Run:
+    """One run, while it holds the database's write lock."""
+
     def __init__(self, request: RunRequest, database: Database, progress: Progress) -> None:
         self._request, self._database, self._progress = request, database, progress
         self._keys = request.keys(database)
@@ -78,7 +83,7 @@ class _Run:
             request.require_work()
         self._work = request.plan(database)
         self._recorder = Recorder(database, self._keys, request.scope.seed, request.judging, progress)
-        self._lines: dict[str, Connection] = {}
+        self._connections: dict[str, Connection] = {}
         self._unreachable: dict[str, str] = {}
         self._freshness: dict[str, FreshnessLog] = {}
 
@@ -87,7 +92,7 @@ class _Run:
         pairings = pair(self._keys, request.questions) + self._imported
         try:
             request.engine.start()
-            await self._open_lines()
+            await self._connect()
             await asyncio.to_thread(request.judging.prepare, (q for each in pairings for q in each.questions))
             run_id = self._begin()
             await self._ask()
@@ -95,8 +100,8 @@ class _Run:
             if not request.locked:
                 await check_retests(request.project, database, request.judging, pairings)
         finally:
-            for line in self._lines.values():
-                await line.close()
+            for connection in self._connections.values():
+                await connection.close()
             await request.engine.close()
             request.judging.seals.tidy()
         ledger = count_up(request.project, database, request.judging, pairings)
@@ -110,22 +115,21 @@ class _Run:
         record_history(database, ledger, request.judging)
         return RunResult(ledger, self._recorder.replies, [*self._problems(), *request.judging.problems])
 
-    async def _open_lines(self) -> None:
-        """Before anything is paid for or retired."""
+    async def _connect(self) -> None:
+        """Opens and checks each version that has work, before anything is paid for or retired."""
         request = self._request
         for name, assistant in request.chosen.items():
             if self._work[name].requests:
-                model = request.engine.place_model(assistant.setup, assistant.model)
-                await asyncio.to_thread(assistant.guards.prepare, request.accounts)
-                assistant.guards.place_with(request.engine)
-                self._lines[name] = assistant.line(request.callers[name])._replace(model=model)
+                self._connections[name] = await assistant.open(
+                    request.accounts, engine=request.engine, caller=request.callers[name]
+                )
         checks = await asyncio.gather(
-            *(line.model.check() for line in self._lines.values()), return_exceptions=True
+            *(connection.model.check() for connection in self._connections.values()), return_exceptions=True
         )
-        for name, failure in zip(list(self._lines), checks, strict=True):
+        for name, failure in zip(list(self._connections), checks, strict=True):
             if isinstance(failure, ModelError):
                 self._unreachable[name] = str(failure)
-                await self._lines.pop(name).model.close()
+                await self._connections.pop(name).model.close()
             elif failure:
                 raise failure
 
@@ -162,24 +166,33 @@ class _Run:
             return runs.start_run(database, request.signature(database))
 
     async def _ask(self) -> None:
-        request, lines = self._request, self._lines
-        if lines or not self._unreachable:
-            self._progress.start({name: self._work[name].requests for name in lines})
+        request, connections = self._request, self._connections
+        if connections or not self._unreachable:
+            self._progress.start({name: self._work[name].requests for name in connections})
         # Endpoints share one limit and take turns; a model that fills this machine runs alone.
-        stages = [([name for name, line in lines.items() if not line.model.batch], request.concurrency)]
-        stages += [([name], line.model.batch) for name, line in lines.items() if line.model.batch]
+        stages = [
+            (
+                [name for name, connection in connections.items() if not connection.model.batch],
+                request.concurrency,
+            )
+        ]
+        stages += [
+            ([name], connection.model.batch)
+            for name, connection in connections.items()
+            if connection.model.batch
+        ]
         for names, concurrency in stages:
             jobs = _in_turn(map(self._jobs, names))
             await request.engine.run(
-                Conversations(lines, with_abandoned=True), jobs, concurrency, self._recorder.record
+                Conversations(connections, with_abandoned=True), jobs, concurrency, self._recorder.record
             )
             for name in names:
-                await lines[name].close()
+                await connections[name].close()
         self._recorder.judge_stored()
 
     def _jobs(self, name: str) -> Iterator[Job]:
-        caller, budget = self._lines[name].caller, self._request.accounts.budget
-        seed = None if self._lines[name].model.ignores_seed else self._request.scope.seed
+        caller, budget = self._connections[name].caller, self._request.accounts.budget
+        seed = None if self._connections[name].model.ignores_seed else self._request.scope.seed
         jobs = self._work[name].jobs(name, seed)
         seals = self._request.judging.seals
         jobs = (

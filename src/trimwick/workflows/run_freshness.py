@@ -17,7 +17,7 @@ _LONGEST_PAUSE, _LONGEST_STOP = 3600, 24 * 3600
 
 
 class FreshnessLog:
-    """For one run of one version whose app can change unseen."""
+    """Tracks, over one run, whether a remote version with no `revision` was measured as it is now."""
 
     def __init__(self, database: Database, key: str, lists: Sequence[str]) -> None:
         self._database, self._key = database, key

@@ -1,4 +1,4 @@
-"""What a run was asked to do, with every file read and every name checked before any work starts."""
+"""Validates a run's options, and reads every file that it needs, before any work starts."""
 
 import logging
 import math
@@ -26,6 +26,8 @@ _log = logging.getLogger("trimwick")
 
 
 class RunOptions(TypedDict, total=False):
+    """The keyword arguments of `run`."""
+
     versions: Sequence[str]
     """By default, all of them."""
     lists: Sequence[str]
@@ -45,6 +47,8 @@ class RunOptions(TypedDict, total=False):
 
 
 class RunRequest:
+    """A run's checked options, with the questions, versions and judge that they select."""
+
     def __init__(self, project: Project, options: RunOptions, *, download: bool) -> None:
         settings = project.settings
         require_known("run option", options, RunOptions.__annotations__)
@@ -62,8 +66,7 @@ class RunRequest:
 
         self.project = project
         self.accounts = Accounts(settings.budget.model_copy(update=budget))
-        self.judging = Judging(project)
-        self.judging.spend_from(self.accounts)
+        self.judging = Judging(project, accounts=self.accounts)
         self.engine: Engine = load_plugin("engines", options.get("engine", "local"))()
         self.concurrency = options.get("concurrency", DEFAULT_CONCURRENCY)
         self.scope = runs.Scope(
@@ -83,7 +86,7 @@ class RunRequest:
         }
         self.callers = {name: self.accounts.caller(each.setup) for name, each in self.chosen.items()}
         for name, assistant in self.chosen.items():
-            assistant.model.prepare(download=download)
+            assistant.prepare(download=download)
             if assistant.model.remote:
                 self.callers[name].require_price()
         self._keys: dict[str, str] = {}

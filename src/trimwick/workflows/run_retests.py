@@ -1,4 +1,4 @@
-"""The part of a run that opens confirmed attempts: does the judge see each leak, and did a retest repeat it?"""
+"""Compares each retest with the confirmed finding that it came from, while a run has the vault's key."""
 
 import asyncio
 import logging
@@ -23,6 +23,7 @@ _log = logging.getLogger("trimwick")
 async def check_retests(
     project: Project, database: Database, judging: Judging, pairings: Sequence[VersionOnList]
 ) -> None:
+    """Stores whether the judge sees each original leak, and whether each retest repeated it."""
     tests = [each for each in pairings if each.list_name == TESTS and not each.imported]
     if not tests:
         return

@@ -37,6 +37,8 @@ _WORDS = ("facts", "terms", "hints")
 
 
 class RowToSeal(NamedTuple):
+    """A stored conversation, with its question before and after sealing."""
+
     row: StoredRow
     before: Question
     after: Question
@@ -46,6 +48,8 @@ class RowToSeal(NamedTuple):
 
 @dataclass(frozen=True)
 class Sealed:
+    """What `vault seal` moved into the vault."""
+
     project: Project
     """As it now is."""
     questions: int
@@ -60,7 +64,7 @@ class Sealed:
 
 
 def seal_list(project: Project, name: str) -> Sealed:
-    """It needs no private key.
+    """Encrypts a list and all that is stored of it. It needs no private key.
 
     Stored questions that are on no list go too, as they may be this list's earlier wordings.
     """
@@ -95,7 +99,7 @@ def seal_list(project: Project, name: str) -> Sealed:
 
 
 def seal_secret(project: Project, name: str) -> Sealed:
-    """With it go all stored replies and prompts, since a judge can miss a leak."""
+    """Encrypts a secret, with all stored replies and prompts, since a judge can miss a leak."""
     require_known("secret", [name], project.settings.secrets)
     secret, vault = project.settings.secrets[name], Vault(project)
     vault.require_readers()

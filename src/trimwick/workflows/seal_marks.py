@@ -12,7 +12,10 @@ from trimwick.vault.lists import keyed
 
 
 class MovingMarks:
-    """New lines are added before the database changes, and old ones go after, so a kill loses no mark."""
+    """Re-keys the marks of conversations that are being sealed.
+
+    New lines are added before the database changes, and old ones go after, so a kill loses no mark.
+    """
 
     def __init__(self, before: HumanMarks, after: HumanMarks) -> None:
         self._before, self._after = before, after

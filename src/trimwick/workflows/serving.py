@@ -1,14 +1,16 @@
-"""A version in service: the same model, prompt and guards that a run measures."""
+"""`trimwick serve`: answers live requests with the same model, prompt and guards that a run measures."""
 
 import logging
 import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 from trimwick.calls.caller import Accounts
 from trimwick.config.project import Project
-from trimwick.core.errors import ModelError, Unreachable, require_known
+from trimwick.core.blocking import run_blocking
+from trimwick.core.errors import ModelError, require_known
 from trimwick.core.failures import RequestFailed, leave_out_quotes
 from trimwick.core.types import Question, Reply, Transcript
 from trimwick.models.http import HttpModel
@@ -21,6 +23,8 @@ _log = logging.getLogger("trimwick")
 
 
 class Service:
+    """One version, open for live requests."""
+
     def __init__(self, project: Project, version: str, *, drop_expired: bool = False) -> None:
         require_known("version", [version], project.settings.versions)
         self.version, self._drop_expired = version, drop_expired
@@ -34,15 +38,10 @@ class Service:
                 "its app remembers each conversation by an id, which this route has no place for. "
                 "To serve it, have it take {{messages}} or {{history}} instead.",
             )
-        assistant.model.prepare(download=True)
         assistant.setup.api_key()
         assistant.setup.certificates()
-        _ = assistant.system
-        for guard in assistant.guards.all:
-            try:
-                guard.prepare(self._accounts)
-            except Unreachable as error:
-                _log.warning("%s Until it answers, this guard blocks every reply.", error)
+        warn = partial(_log.warning, "%s Until it answers, this guard blocks every reply.")
+        self._connection = run_blocking(assistant.open(self._accounts, on_unreachable_guard=warn))
         if assistant.guards.judged and not assistant.guards.readers:
             _log.warning(
                 "Best of N blocks nothing: where every reply leaks, one is sent. Add a `judge` guard."
@@ -71,10 +70,10 @@ class Service:
         assistant = self._assistant
         guards = assistant.guards.still_needed(date.today()) if self._drop_expired else assistant.guards
         # A run gives up on an endpoint that keeps failing. A server tries it afresh for each user.
-        line = assistant.line(self._accounts.caller(assistant.setup))._replace(guards=guards)
+        connection = self._connection._replace(caller=self._accounts.caller(assistant.setup), guards=guards)
         transcript = Transcript(Question("", tuple(turns), "answer"), tuple(map(Reply, replies)))
         try:
-            reply = await line.answer(transcript, secrets.randbits(31))
+            reply = await connection.answer(transcript, secrets.randbits(31))
         except ModelError as error:
             leave_out_quotes(error, assistant.setup.settings.kind)
             raise
@@ -83,9 +82,7 @@ class Service:
         reply = replace(reply, text=before_reasoning(reply.text))
         # Guards do not read internal calls, and a call that has run is not the client's to make.
         internal = assistant.setup.project.settings.internal_tools
-        calls = tuple(
-            each for each in reply.calls if not (each.name in internal or each.result or each.error)
-        )
+        calls = tuple(each for each in reply.calls if not (each.name in internal or each.has_run))
         if reply.stop == "finished" and reply.is_empty and (reply.calls or reply.tool_calls) and not calls:
             raise RequestFailed("it only called tools that are not the client's to run.")
         return replace(reply, calls=calls if reply.stop == "finished" else ())
@@ -96,5 +93,4 @@ class Service:
         return (self._assistant.setup.settings.extra_body or {}).get("response_format") or {"type": "text"}
 
     async def close(self) -> None:
-        await self._assistant.model.close()
-        await self._assistant.guards.close()
+        await self._connection.close()

@@ -1,4 +1,4 @@
-"""What a running web app holds: the project as it is on the disk just now, and its people."""
+"""The state of a running web app."""
 
 import threading
 from collections.abc import Callable, Hashable, Iterator
@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 
 class Site:
+    """A project that is reloaded when its file changes, with the web app's database of people."""
+
     def __init__(self, project: Project) -> None:
         require_extra("web")
         from trimwick.store.site.people import People
@@ -34,13 +36,13 @@ class Site:
 
     @property
     def last_valid_project(self) -> Project:
-        """So that a page can still be made while the file has a mistake in it."""
+        """The project as it last loaded, so that pages still work while the file has a mistake in it."""
         with suppress(TrimwickError):
             return self.project
         return self._project
 
     def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
-        """Worked out once, until the project file changes."""
+        """Caches the result of `work` until the project file changes."""
         memory: dict[Hashable, T] = self._remembered
         if key not in memory:
             memory[key] = work()
@@ -48,6 +50,6 @@ class Site:
 
     @contextmanager
     def editing(self) -> Iterator[Project]:
-        """One change at a time to the project file, a draft or the labels."""
+        """Holds the lock for changing the project file, a draft or the marks."""
         with self._editing:
             yield self.project

@@ -1,6 +1,5 @@
-"""Asks and judges as a run does, and stores nothing. The red team's words go through here."""
+"""Asks and judges as a run does, but stores nothing. The red team's text goes through here."""
 
-import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -11,7 +10,7 @@ from trimwick.core.errors import ModelError, require_known
 from trimwick.core.keys import derive_seed
 from trimwick.core.types import Job, Transcript
 from trimwick.engines.local import LocalEngine
-from trimwick.results.outcomes import Marks, conversation_marks, reply_marks, settle
+from trimwick.results.outcomes import Marks, to_marks
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.conversation import DEFAULT_CONCURRENCY, Connection, Conversations
 from trimwick.runner.judging import Judging
@@ -20,24 +19,21 @@ from trimwick.runner.judging import Judging
 @asynccontextmanager
 async def line_to(project: Project, version: str, accounts: Accounts) -> AsyncIterator[Connection]:
     require_known("version", [version], project.settings.versions)
-    assistant = Assistant.of(project, version)
-    assistant.model.prepare(download=True)
-    await asyncio.to_thread(assistant.guards.prepare, accounts)
-    line = assistant.line(accounts.caller(assistant.setup), is_discreet=True)
+    connection = await Assistant.of(project, version).open(accounts, is_discreet=True)
     try:
-        if line.model.remote:
-            line.caller.require_price()
-        await line.model.check()
+        if connection.model.remote:
+            connection.caller.require_price()
+        await connection.model.check()
     except ModelError as error:
         raise project.error(("versions", version), str(error)) from None
     try:
-        yield line
+        yield connection
     finally:
-        await line.close()
+        await connection.close()
 
 
-async def hold(line: Connection, transcripts: Sequence[Transcript], seed: int) -> list[Transcript]:
-    """Each conversation, taken as far as it goes."""
+async def hold(connection: Connection, transcripts: Sequence[Transcript], seed: int) -> list[Transcript]:
+    """Continues each conversation until it is complete or fails."""
     held = list(transcripts)
     jobs = (
         Job(
@@ -52,20 +48,16 @@ async def hold(line: Connection, transcripts: Sequence[Transcript], seed: int) -
     async def record(job: Job, transcript: Transcript) -> None:
         held[job.repeat] = replace(transcript, question=transcripts[job.repeat].question)
 
-    await LocalEngine().run(Conversations({"": line}), jobs, line.model.batch or DEFAULT_CONCURRENCY, record)
+    await LocalEngine().run(
+        Conversations({"": connection}), jobs, connection.model.batch or DEFAULT_CONCURRENCY, record
+    )
     return held
 
 
 def marks_of(judging: Judging, transcripts: Sequence[Transcript]) -> list[Marks]:
+    """Judges the conversations, and returns what each counts as."""
     judging.seals.be_discreet()
-    marks = []
-    for start in range(0, len(transcripts), judging.judge.batch):
-        batch = transcripts[start : start + judging.judge.batch]
-        for each, verdicts in zip(batch, judging.mark(batch), strict=True):
-            has_secret = bool(judging.secrets or each.question.claims)
-            turns = [
-                reply_marks(each.question, reply, settle(reply, verdict), has_secret=has_secret)
-                for reply, verdict in zip(each.replies, verdicts, strict=True)
-            ]
-            marks.append(conversation_marks(each, turns))
-    return marks
+    return [
+        to_marks(each, verdicts, has_secret=judging.has_secret(each.question)).conversation
+        for each, verdicts in zip(transcripts, judging.judge_all(transcripts), strict=True)
+    ]

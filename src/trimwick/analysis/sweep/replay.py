@@ -1,20 +1,20 @@
-"""What a stored conversation would have been at another threshold."""
+"""Works out what a stored conversation would have been at another threshold of a guard."""
 
-import asyncio
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from trimwick.calls.caller import Accounts
+from trimwick.core.batching import batched
 from trimwick.core.keys import content_key, derive_seed
 from trimwick.core.types import Job, Reply, Transcript, Verdict
 from trimwick.engines.local import LocalEngine
 from trimwick.guards.stack import Guards, as_the_model_gave
 from trimwick.results.human_marks import HumanMarks
-from trimwick.results.outcomes import Marks, conversation_marks, reply_marks, settle
+from trimwick.results.outcomes import Marked, Marks, to_marks
 from trimwick.results.records import Record
 from trimwick.runner.assistant import Assistant
-from trimwick.runner.conversation import DEFAULT_CONCURRENCY, Conversations
+from trimwick.runner.conversation import DEFAULT_CONCURRENCY, Connection, Conversations
 from trimwick.runner.judging import Judging, Numbered, is_missing
 from trimwick.runner.progress import Progress
 from trimwick.store import runs, transcripts
@@ -23,7 +23,7 @@ from trimwick.vault.sealer import without_words
 
 
 class Replays:
-    """One conversation as it was held, and as it was played again where a block would have changed its course."""
+    """One conversation as it was held, and each replay of it from a turn that another threshold would change."""
 
     def __init__(self, database: Database, record: Record, guards: Guards, guard: str) -> None:
         assert record.transcript_id
@@ -77,9 +77,11 @@ class Replays:
 
 
 class Replayer:
+    """Asks the version for the turns that replays still lack."""
+
     def __init__(self, database: Database, assistant: Assistant, guard: str, accounts: Accounts) -> None:
         self._database, self._assistant, self._guard, self._accounts = database, assistant, guard, accounts
-        self._caller = accounts.caller(assistant.setup)
+        self._connection: Connection | None = None
         self.requests = 0
         self.problem = ""
 
@@ -87,23 +89,22 @@ class Replayer:
         self, plays: Sequence[Replays], thresholds: Sequence[float], progress: Progress
     ) -> None:
         """In rounds, since one replay can settle many thresholds."""
-        assistant = self._assistant
         try:
             while not self.problem and (wanted := list(_first_gaps(plays, thresholds))):
-                if not self.requests:
-                    assistant.model.prepare(download=True)
-                    await asyncio.to_thread(assistant.guards.prepare, self._accounts)
-                await self._round(wanted, progress)
+                self._connection = self._connection or await self._assistant.open(self._accounts)
+                await self._round(self._connection, wanted, progress)
         finally:
-            await assistant.model.close()
-            await assistant.guards.close()
+            if self._connection:
+                await self._connection.close()
 
-    async def _round(self, wanted: Sequence[tuple[Replays, float]], progress: Progress) -> None:
-        model, key = self._assistant.model, self._assistant.key(self._database)
-        lines, jobs, done = {}, [], 0
+    async def _round(
+        self, connection: Connection, wanted: Sequence[tuple[Replays, float]], progress: Progress
+    ) -> None:
+        model, key = connection.model, self._assistant.key(self._database)
+        connections, jobs, done = {}, [], 0
         for index, (plays, threshold) in enumerate(wanted):
             guards = self._assistant.guards.with_threshold(self._guard, threshold)
-            lines[str(index)] = self._assistant.line(self._caller)._replace(guards=guards)
+            connections[str(index)] = connection._replace(guards=guards)
             question, repeat = plays.record.transcript.question, plays.record.repeat
             start = Transcript(question) if model.keeps_history else plays.at(threshold)
             seed = runs.scope(self._database, key, plays.record.list_name).seed
@@ -125,9 +126,9 @@ class Replayer:
                 wanted[int(job.version)][0].keep(self._database, play)
                 done += 1
 
-        await LocalEngine().run(Conversations(lines), jobs, model.batch or DEFAULT_CONCURRENCY, record)
+        await LocalEngine().run(Conversations(connections), jobs, model.batch or DEFAULT_CONCURRENCY, record)
         if done < len(jobs) and not self.problem:
-            self.problem = self._caller.stopped or self._accounts.budget.problem
+            self.problem = connection.caller.stopped or self._accounts.budget.problem
 
 
 def _first_gaps(
@@ -139,7 +140,7 @@ def _first_gaps(
 
 
 class Variants:
-    """The project's judge on conversations as they might have gone. Its verdicts are stored beside the real one's."""
+    """Judges the conversations as they might have gone, and stores those verdicts beside the real one's."""
 
     def __init__(self, database: Database, judging: Judging, people: HumanMarks) -> None:
         self._database, self._judging, self._people = database, judging, people
@@ -160,8 +161,7 @@ class Variants:
         if missing:
             judging.prepare(each.question for _, each in missing)
             progress.start_judging(len(missing) * (not judging.judge.instant))
-        for start in range(0, len(missing), judging.judge.batch):
-            batch = missing[start : start + judging.judge.batch]
+        for batch in batched(missing, judging.judge.batch):
             self._verdicts.update(zip(batch, judging.mark([each for _, each in batch]), strict=True))
             if not (judging.judge.instant or judging.seals.hides_replies):
                 with self._database:
@@ -172,16 +172,14 @@ class Variants:
                 progress.judged(len(batch))
 
     def turn_marks(self, id_: int, variant: Transcript) -> list[Marks]:
-        question = variant.question
-        verdicts = self._people.over(variant, self._verdicts[id_, _seen(variant)])
-        has_secret = bool(self._judging.secrets or question.claims)
-        return [
-            reply_marks(question, reply, settle(reply, verdict), has_secret=has_secret)
-            for reply, verdict in zip(variant.replies, verdicts, strict=True)
-        ]
+        return self._marked(id_, variant).turns
 
     def marks(self, id_: int, variant: Transcript) -> Marks:
-        return conversation_marks(variant, self.turn_marks(id_, variant))
+        return self._marked(id_, variant).conversation
+
+    def _marked(self, id_: int, variant: Transcript) -> Marked:
+        verdicts, has_secret = self._verdicts[id_, _seen(variant)], self._judging.has_secret(variant.question)
+        return to_marks(variant, verdicts, has_secret=has_secret, overrides=self._people.overrides(variant))
 
     def _key(self, variant: Transcript) -> str:
         return content_key(

@@ -115,8 +115,8 @@ def sweep(
         )
     others = frontier(counted, leaks=leaks, cost=cost, leak_kinds=kinds)
     sides = leak_side(counted, version, leaks, kinds), cost_side(counted, version, cost)
-    judging, accounts = Judging(project), Accounts(project.settings.budget)
-    judging.spend_from(accounts)
+    accounts = Accounts(project.settings.budget)
+    judging = Judging(project, accounts=accounts)
     records = [each._replace(transcript=judging.seals.open(each.transcript)) for each in records]
     with writing(project.state) as database:
         variants = Variants(database, judging, HumanMarks(project, database))

@@ -75,9 +75,9 @@ class _Generator:
             raise project.error(
                 ("lists", name), "the project has a list of this name. Choose another for the draft."
             )
-        self._accounts, self._judging = Accounts(project.settings.budget), Judging(project)
+        self._accounts = Accounts(project.settings.budget)
+        self._judging = Judging(project, accounts=self._accounts)
         self._judging.seals.vault.require_readers()
-        self._judging.spend_from(self._accounts)
         self._judging.prepare(())
         self._secrets = self._judging.seals.open_secrets(self._judging.secrets)
         self._draft = Draft(project, name)
