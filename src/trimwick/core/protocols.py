@@ -33,7 +33,7 @@ class Model(Protocol):
     """For a model that fills this machine: it runs alone, with this many conversations waiting on it."""
 
     def fingerprint(self) -> str | None:
-        """Returns a digest of what the settings do not show, such as weights, or None if that is not on this machine."""
+        """Returns a digest of what the settings do not show, such as weights; None if they are elsewhere."""
         return ""
 
     def prepare(self, *, download: bool) -> None:
