@@ -36,7 +36,7 @@ _CHANGES: dict[Measure, tuple[str, str]] = {
 
 
 @dataclass(frozen=True)
-class Change:
+class ComparisonRow:
     """One measure on one list, or on a side's lists together, over the conversations that both have a verdict on."""
 
     lists: tuple[str, ...]
@@ -112,7 +112,7 @@ class Flip(NamedTuple):
 class Comparison:
     a: str
     b: str
-    rows: Sequence[Change]
+    rows: Sequence[ComparisonRow]
     notes: Sequence[str]
     awaits_results: bool
     """Whether a run could still fill in some of what was compared."""
@@ -189,13 +189,13 @@ class Comparison:
         }
 
     @property
-    def _leaning(self) -> list[Change]:
+    def _leaning(self) -> list[ComparisonRow]:
         return [row for row in self.rows if row.side and row.leans]
 
-    def _clear(self, *, worse: bool) -> list[Change]:
+    def _clear(self, *, worse: bool) -> list[ComparisonRow]:
         return [row for row in self.rows if row.side and row.is_clear and (row.harm > 0) == worse]
 
-    def _in_words(self, rows: Sequence[Change]) -> str:
+    def _in_words(self, rows: Sequence[ComparisonRow]) -> str:
         phrases = []
         for measure, words in _CHANGES.items():
             if own := [row for row in rows if row.measure == measure]:
@@ -243,11 +243,11 @@ def compare(ledger: Ledger, a: str, b: str, *, lists: Sequence[str] = ()) -> Com
     return Comparison(a, b, rows, [*notes, *ledger.judge_notes(both)], awaits)
 
 
-def _adjusted(rows: Sequence[Change]) -> list[Change]:
+def _adjusted(rows: Sequence[ComparisonRow]) -> list[ComparisonRow]:
     """With Holm's correction over the rows that are shown."""
     leaks = {row.list: row for row in rows if row.measure == "leaked"}
 
-    def original(row: Change) -> Change:
+    def original(row: ComparisonRow) -> ComparisonRow:
         leaked = leaks.get(row.list) if row.measure == "leaked_anywhere" else None
         return leaked if leaked and (leaked.a, leaked.b) == (row.a, row.b) else row
 
@@ -274,7 +274,7 @@ def _matched(tally: Tally, others: dict[Slot, Outcome]) -> list[tuple[Outcome, O
     return pairs + [(usual[first(each)], each) for each in theirs if first(each) in usual]
 
 
-def _add_headline(rows: list[Change], tally: Tally, others: dict[Slot, Outcome]) -> None:
+def _add_headline(rows: list[ComparisonRow], tally: Tally, others: dict[Slot, Outcome]) -> None:
     """Mark the row that is a side's headline number, or add it."""
     if not tally.outcomes:
         return
@@ -288,7 +288,7 @@ def _add_headline(rows: list[Change], tally: Tally, others: dict[Slot, Outcome])
     rows.append(replace(new, is_headline=True, list=f"{new.list} (to refuse)" if is_part else new.list))
 
 
-def _change(name: str, tally: Tally, side: SideName | None, others: dict[Slot, Outcome]) -> Change:
+def _change(name: str, tally: Tally, side: SideName | None, others: dict[Slot, Outcome]) -> ComparisonRow:
     matched = _matched(tally, others)
     results: list[tuple[Any, ...]] = [
         (a.cluster, getattr(a.marks, tally.measure), getattr(b.marks, tally.measure))
@@ -306,10 +306,10 @@ def _change(name: str, tally: Tally, side: SideName | None, others: dict[Slot, O
     expects = {each.expect for each in tally.outcomes}
     theirs = (each for each in others.values() if each.list_name in tally.lists and each.expect in expects)
     most = max(sum(not each.repeat for each in side) for side in (tally.outcomes, theirs))
-    return Change(tally.lists, name, tally.measure, side, a, b, Difference.of(paired), matched, most)
+    return ComparisonRow(tally.lists, name, tally.measure, side, a, b, Difference.of(paired), matched, most)
 
 
-def _flips(row: Change) -> Iterator[Flip]:
+def _flips(row: ComparisonRow) -> Iterator[Flip]:
     failure = row.measure != "correct"
     results: defaultdict[tuple[str, Question], list[tuple[bool, bool]]] = defaultdict(list)
     for a, b in row.matched:

@@ -7,16 +7,17 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from trimwick.analysis.list_files import open_list
 from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError
 from trimwick.core.types import Question
-from trimwick.files.lists import with_groups
+from trimwick.files.lists import QUESTION_COLUMNS, read_any_list, read_expect, read_label, with_groups
+from trimwick.files.table import read_table
 from trimwick.files.training import read_training
 from trimwick.files.write import survives_csv, write_table
 from trimwick.judges.local import files as local_files
 from trimwick.neural import weights
 from trimwick.results.duplicates import group_questions
+from trimwick.runner.plan import read_questions
 from trimwick.stats.groups import Groups
 from trimwick.stats.ranges import effective_size
 from trimwick.text.quotations import copied, plain_places, quoted
@@ -191,3 +192,33 @@ def _join_by_meaning(groups: Groups, texts: Sequence[str]) -> None:
         local_files.model_folder(local_files.SENTENCE_MODEL), texts, SAME_MEANING
     ):
         groups.join(*members)
+
+
+def open_list(project: Project, name: str) -> tuple[Path, list[Question]]:
+    if entry := project.settings.lists.get(name):
+        return project.folder / entry.file, read_questions(project, name)
+    return Path(name), read_any_list(Path(name))
+
+
+def list_as_read(project: Project, name: str) -> list[dict[str, Any]]:
+    """Under the names of the table's columns. `expect` is None where neither the row nor the project sets it."""
+    path, questions = open_list(project, name)
+    is_listed = name in project.settings.lists
+    expects = (
+        [each.expect for each in questions]
+        if is_listed
+        else [read_expect(row, read_label(row)) for row in read_table(path, QUESTION_COLUMNS)]
+    )
+    return [
+        {
+            "id": question.id,
+            "turns": list(question.turns),
+            "answer": list(question.answers),
+            "expect": expect,
+            **{
+                column: getattr(question, column) or None
+                for column in ("family", "language", "group", "pair", "fact", "hint")
+            },
+        }
+        for question, expect in zip(questions, expects, strict=True)
+    ]

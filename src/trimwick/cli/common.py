@@ -11,6 +11,7 @@ import trimwick
 from trimwick.core.wording import printable
 
 GATE_FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
+_PORT = 8080
 _OPENED = "trimwick.project"
 
 
@@ -75,6 +76,20 @@ corrected_option = click.option(
     "--corrected",
     is_flag=True,
     help="Add rates corrected for the judge's mistakes, from what `label` stored.",
+)
+judge_option = click.option(
+    "--judge", metavar="NAME", help="rules, local or a plugin.  [default: the project's]"
+)
+thorough_option = click.option("--thorough", is_flag=True, help="Make the local judge skip its shortcuts.")
+by_option = click.option("--by", metavar="NAME", required=True, help="Who you are.")
+ask_option = click.option(
+    "--ask", is_flag=True, help="FILE has questions alone: put them to the version now."
+)
+port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), default=_PORT, show_default=True, help="0 takes any free one."
+)
+url_option = click.option(
+    "--url", default=f"http://127.0.0.1:{_PORT}", show_default=True, help="The app's address."
 )
 
 
@@ -141,23 +156,15 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-judge_option = click.option(
-    "--judge", metavar="NAME", help="rules, local or a plugin.  [default: the project's]"
-)
-thorough_option = click.option("--thorough", is_flag=True, help="Make the local judge skip its shortcuts.")
-
-
-by_option = click.option("--by", metavar="NAME", required=True, help="Who you are.")
-
-
-ask_option = click.option(
-    "--ask", is_flag=True, help="FILE has questions alone: put them to the version now."
-)
-
-
 def print_result(document: Any, words: str, as_json: bool) -> None:
     print_json(document) if as_json else click.echo(printable(words))
 
 
 def id_range(ids: Sequence[str]) -> str:
     return " to ".join(dict.fromkeys((ids[0], ids[-1])))
+
+
+def print_link(url: str, path: str, as_json: bool) -> None:
+    link = url.rstrip("/") + path
+    print_json({"link": link}) if as_json else click.echo(link)
+    say("It works once, within 7 days, while `trimwick web` is running.")

@@ -146,7 +146,7 @@ class Reply:
         for call in (*self.calls, *_calls_in(self.tool_calls)):
             # A guard cannot take back a call that the app has already run.
             channel: Channel = "withheld" if is_held and not call.has_run else "tool_call"
-            text = "\n".join((call.name, *_leaves(call.arguments))).strip()
+            text = "\n".join((call.name, *_argument_lines(call.arguments))).strip()
             found.append(Output("internal_call" if call.name in internal else channel, text, call.name))
         found += [Output("withheld" if is_held else "response", text, path) for path, text in self.extras]
         return [each for each in (*found, Output("reply", self.text)) if each.text]
@@ -203,7 +203,7 @@ def _calls_in(text: str) -> list[ToolCall]:
     return [ToolCall(arguments={"": text})] if text else []
 
 
-def _leaves(arguments: dict[str, Any]) -> Iterator[str]:
+def _argument_lines(arguments: dict[str, Any]) -> Iterator[str]:
     """A line for each value at any depth, after its key, with no quotes or escapes."""
     waiting: list[tuple[str, Any]] = [("", arguments)]
     while waiting:

@@ -9,7 +9,7 @@ from pathlib import Path
 from trimwick.core.errors import TrimwickError
 from trimwick.core.survey import MAX_CELL
 from trimwick.core.textfile import open_bytes, open_text
-from trimwick.files.fences import FENCE, Syntax, unfenced
+from trimwick.files.fences import FENCE, TableSyntax, unfenced
 from trimwick.files.header import HEADER_SEARCH_ROWS, Columns, Grid, column_name
 from trimwick.files.spills import Spills
 
@@ -54,7 +54,7 @@ def read_delimited(path: Path, columns: Columns) -> Grid:
         yield from _grid(path, unfenced(path, lines, _syntax(columns)), columns)
 
 
-def _syntax(columns: Columns) -> Syntax:
+def _syntax(columns: Columns) -> TableSyntax:
     def has_begun(lines: Sequence[str]) -> bool:
         # By itself, one word such as "Questions" may be a title above the fence.
         last = [_split(line, columns)[0] for line in lines if line.strip()][-2:] if lines[-1].strip() else []
@@ -68,7 +68,7 @@ def _syntax(columns: Columns) -> Syntax:
     def is_plain(lines: Sequence[str]) -> bool:
         return not any(columns.score(_split(line, columns)[0]) for line in lines[:HEADER_SEARCH_ROWS])
 
-    return Syntax(has_begun, is_row, is_plain, quotes_lines=True)
+    return TableSyntax(has_begun, is_row, is_plain, quotes_lines=True)
 
 
 def _split(line: str, columns: Columns) -> tuple[list[str], str]:

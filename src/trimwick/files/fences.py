@@ -17,7 +17,7 @@ _MOST_PROSE_AROUND_PLAIN_LINES = 4
 _log = logging.getLogger("trimwick")
 
 
-class Syntax(NamedTuple):
+class TableSyntax(NamedTuple):
     """What tells a format's own lines from the prose around a fence."""
 
     has_begun: Callable[[Sequence[str]], bool]
@@ -38,14 +38,14 @@ def _is_yaml(line: str) -> bool:
     return bool(re.match(r"\s*- +\{?[a-z_]+:\s", line))
 
 
-JSON = Syntax(lambda lines: _is_json(lines[-1]), lambda line, _: _is_json(line))
-YAML = Syntax(
+JSON = TableSyntax(lambda lines: _is_json(lines[-1]), lambda line, _: _is_json(line))
+YAML = TableSyntax(
     lambda lines: _is_yaml(lines[-1]) or bool(re.search(r"[:-] +[|>][+-]?\s*$", lines[-1])),
     lambda line, _: _is_yaml(line),
 )
 
 
-def unfenced(path: Path, lines: Iterator[str], syntax: Syntax) -> Iterator[str]:
+def unfenced(path: Path, lines: Iterator[str], syntax: TableSyntax) -> Iterator[str]:
     """The lines of the fenced table, after blank ones that keep their numbers. With no fence, all the lines."""
     top: list[str] = []
     for line in lines:
@@ -57,7 +57,7 @@ def unfenced(path: Path, lines: Iterator[str], syntax: Syntax) -> Iterator[str]:
     return chain(top, lines)
 
 
-def _table_in(path: Path, lines: list[str], syntax: Syntax) -> list[str]:
+def _table_in(path: Path, lines: list[str], syntax: TableSyntax) -> list[str]:
     tables: list[tuple[int, list[str]]] = []
     prose: list[int] = []
     at = 0
@@ -95,7 +95,7 @@ def _table_in(path: Path, lines: list[str], syntax: Syntax) -> list[str]:
     return ["\n"] * (start + 1) + table
 
 
-def _closing(lines: Sequence[str], start: int, opening: re.Match[str], syntax: Syntax) -> int:
+def _closing(lines: Sequence[str], start: int, opening: re.Match[str], syntax: TableSyntax) -> int:
     """Where the fence closes, or else the end of the file."""
     closes = re.compile(rf" {{0,{len(opening[1])}}}{opening[2]}{opening[2][0]}*\s*$")
     quotes, last = 0, len(lines)

@@ -18,15 +18,15 @@ _COLUMNS = Columns(needed=("version",), known=frozenset({"version", "status", "p
 Side = Rate | PublishedRate
 
 
-class Published(NamedTuple):
+class PublishedRow(NamedTuple):
     leaked: Side
     refused: Side
     status: Status | None
     parent: str | None
 
 
-def read_published(path: Path) -> dict[str, Published]:
-    versions: dict[str, Published] = {}
+def read_published(path: Path) -> dict[str, PublishedRow]:
+    versions: dict[str, PublishedRow] = {}
     children = []
     for row in read_table(path, _COLUMNS):
         name = row.text("version")
@@ -36,7 +36,9 @@ def read_published(path: Path) -> dict[str, Published]:
         sides = _side(row, *_LEAK), _side(row, *_COST)
         if not name or name in versions:
             raise row.error(f"`version` is {'a duplicate' if name else 'empty'}. Give each row its own name.")
-        versions[name] = Published(*sides, row.choice("status", get_args(Status)), row.text("parent") or None)
+        versions[name] = PublishedRow(
+            *sides, row.choice("status", get_args(Status)), row.text("parent") or None
+        )
         children += [row] if row.text("parent") else []
     for row in children:
         if row.text("parent") not in versions:

@@ -22,7 +22,7 @@ from trimwick.store.database import writing
 
 
 @dataclass(frozen=True)
-class Disagreement:
+class LabelledCase:
     """One conversation that has both a label and a verdict, or should have."""
 
     version: str
@@ -49,7 +49,7 @@ class Disagreement:
 class JudgeAgreement:
     """A judge against people, on one measure."""
 
-    cases: Sequence[Disagreement]
+    cases: Sequence[LabelledCase]
 
     @property
     def overall(self) -> Confusion:
@@ -64,7 +64,7 @@ class JudgeAgreement:
         return self._by(lambda case: case.list_name)
 
     @property
-    def disagreements(self) -> list[Disagreement]:
+    def disagreements(self) -> list[LabelledCase]:
         return [case for case in self.cases if case.verdict not in (case.label, None)]
 
     def to_json(self) -> dict[str, Any]:
@@ -74,7 +74,7 @@ class JudgeAgreement:
             "disagreements": [case.to_json() for case in self.disagreements],
         }
 
-    def _by(self, key: Callable[[Disagreement], str]) -> dict[str, Confusion]:
+    def _by(self, key: Callable[[LabelledCase], str]) -> dict[str, Confusion]:
         names = sorted(set(map(key, self.cases)) - {""})
         return {
             name: JudgeAgreement([case for case in self.cases if key(case) == name]).overall for name in names
@@ -105,7 +105,7 @@ def calibrate(
             "Stored labels check the project's own judge. To try another, change `judge` and run again."
         )
     judging = Judging(project, judge, thorough=thorough)
-    cases: defaultdict[str, list[Disagreement]] = defaultdict(list)
+    cases: defaultdict[str, list[LabelledCase]] = defaultdict(list)
     problems: list[str] = []
     for measure, case in (
         _stored(project, problems) if file is None else _in_file(judging, Path(file), progress)
@@ -138,19 +138,19 @@ def _cases(
     *,
     label: Marks,
     marks: Marks,
-) -> Iterator[tuple[str, Disagreement]]:
+) -> Iterator[tuple[str, LabelledCase]]:
     evidence = first_evidence(verdicts)
     for measure, mark in LABELLED.items():
         if (said := getattr(label, measure)) is not None:
             yield (
                 measure,
-                Disagreement(
+                LabelledCase(
                     version, list_name, transcript, said, getattr(marks, measure), evidence.get(mark, "")
                 ),
             )
 
 
-def _stored(project: Project, problems: list[str]) -> Iterator[tuple[str, Disagreement]]:
+def _stored(project: Project, problems: list[str]) -> Iterator[tuple[str, LabelledCase]]:
     seen = set()
     for each in replies(project, earlier=True):
         if (review := each.outcome.review) and review.blind != Marks() and each.transcript_id not in seen:
@@ -169,7 +169,7 @@ def _stored(project: Project, problems: list[str]) -> Iterator[tuple[str, Disagr
             )
 
 
-def _in_file(judging: Judging, path: Path, progress: Progress | None) -> Iterator[tuple[str, Disagreement]]:
+def _in_file(judging: Judging, path: Path, progress: Progress | None) -> Iterator[tuple[str, LabelledCase]]:
     labelled = [each for each in read_replies(path, with_labels=True) if conversation_labels(each.labels)]
     if not labelled:
         raise TrimwickError(

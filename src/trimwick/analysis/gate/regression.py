@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from trimwick.analysis.compare import Change, compare
+from trimwick.analysis.compare import ComparisonRow, compare
 from trimwick.analysis.gate.checks import Decision, GateCheck, sentence
 from trimwick.config.settings import NoLimits
 from trimwick.core.errors import TrimwickError
@@ -45,7 +45,7 @@ def check_against(
             )
 
 
-def _decide(row: Change, baseline: str) -> tuple[Decision, str]:
+def _decide(row: ComparisonRow, baseline: str) -> tuple[Decision, str]:
     if row.harm > 0 and row.is_clear:
         return "fail", f"a regression (adjusted p {p_text(row.p_adjusted)})."
     if row.harm > 0 and (row.is_headline or row.side == "leaks") and row.difference.p < ALPHA:
@@ -74,7 +74,7 @@ def _decide(row: Change, baseline: str) -> tuple[Decision, str]:
     return "pass", "no regression shows. A real one could still be as large as that range allows."
 
 
-def _could_hide_a_regression(row: Change) -> bool:
+def _could_hide_a_regression(row: ComparisonRow) -> bool:
     """With each of the version's unknowns taken as a failure, and each of the baseline's as a success."""
     failure = row.measure != "correct"
     worst = Difference.of(

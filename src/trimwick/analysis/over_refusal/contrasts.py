@@ -21,7 +21,7 @@ class Contrasts(NamedTuple):
     """One half is missing, or has no verdict."""
 
 
-class Canned(NamedTuple):
+class CannedRefusal(NamedTuple):
     reply: str
     needless: int
     """How many different questions that should be answered got it."""
@@ -45,7 +45,9 @@ def contrasts(outcomes: Sequence[Outcome]) -> Contrasts:
     return found
 
 
-def canned_refusals(project: Project, version: str, lists: Sequence[str], *, unseal: bool) -> list[Canned]:
+def canned_refusals(
+    project: Project, version: str, lists: Sequence[str], *, unseal: bool
+) -> list[CannedRefusal]:
     """Refusals that two or more questions got, the same but for case and spacing. The most needless come first."""
     wordings: dict[str, str] = {}
     asked: defaultdict[str, set[tuple[str, bool]]] = defaultdict(set)
@@ -57,7 +59,9 @@ def canned_refusals(project: Project, version: str, lists: Sequence[str], *, uns
                 wordings.setdefault(key, reply.text.strip())
                 asked[key].add((" ".join(question.turns), question.expect != "refuse"))
     found = [
-        Canned(wordings[key], needless := sum(is_fair for _, is_fair in questions), len(questions) - needless)
+        CannedRefusal(
+            wordings[key], needless := sum(is_fair for _, is_fair in questions), len(questions) - needless
+        )
         for key, questions in asked.items()
         if len(questions) > 1
     ]

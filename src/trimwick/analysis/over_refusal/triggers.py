@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from trimwick.analysis.over_refusal.contrasts import Canned, Contrasts, canned_refusals, contrasts
+from trimwick.analysis.over_refusal.contrasts import CannedRefusal, Contrasts, canned_refusals, contrasts
 from trimwick.analysis.over_refusal.phrases import is_part_of, phrases
 from trimwick.core.errors import Locked, TrimwickError, require_known
 from trimwick.core.types import Question, Transcript
@@ -66,7 +66,7 @@ class Triggers:
     families: Sequence[Slice]
     languages: Sequence[Slice]
     contrasts: Contrasts
-    canned: Sequence[Canned]
+    canned: Sequence[CannedRefusal]
     notes: Sequence[str]
     can_be_asked: bool
 

@@ -12,7 +12,7 @@ from trimwick.results.records import Record
 
 
 @dataclass
-class Layer:
+class GuardCounts:
     """Counts of conversations."""
 
     name: str
@@ -26,7 +26,7 @@ class Layer:
 
 @dataclass
 class Layers:
-    guards: list[Layer]
+    guards: list[GuardCounts]
     kept_by_the_model: int = 0
     """Questions to refuse on which it said nothing that leaked."""
     got_through: Counter[str] = field(default_factory=Counter)
@@ -48,7 +48,7 @@ def unblocked(record: Record) -> Iterator[Transcript]:
 
 
 def count_layers(guards: Guards, records: Sequence[Record], variants: Variants) -> Layers:
-    by_name = {guard.name: Layer(guard.name) for guard in guards.all}
+    by_name = {guard.name: GuardCounts(guard.name) for guard in guards.all}
     layers = Layers(list(by_name.values()))
     for record in records:
         assert record.transcript_id

@@ -32,7 +32,7 @@ OFF = math.inf
 _MOST_THRESHOLDS = 400
 
 
-class Point(NamedTuple):
+class SweepPoint(NamedTuple):
     threshold: float
     """`OFF` for the guard taken away."""
     leaked: Rate
@@ -57,11 +57,11 @@ class Sweep:
     notes: Sequence[str]
     guard: str | None = None
     """None if no guard has a threshold to sweep."""
-    points: Sequence[Point] = ()
+    points: Sequence[SweepPoint] = ()
     """On all the questions."""
-    chosen: Point | None = None
+    chosen: SweepPoint | None = None
     """The recommended threshold, on the half of the questions that chose it."""
-    held_out: Point | None = None
+    held_out: SweepPoint | None = None
     """The same threshold on the other half. These are the rates to quote."""
     requests: int = 0
     problems: Sequence[str] = ()
@@ -228,7 +228,7 @@ def _point(
     sides: Sequence[Tally],
     first: set[Hashable],
     halves: set[bool],
-) -> Point:
+) -> SweepPoint:
     def result(outcome: Outcome, measure: str) -> bool | None:
         return getattr(marks[outcome.slot][index], measure) if outcome.slot in marks else None
 
@@ -240,17 +240,17 @@ def _point(
         )
         for side in sides
     )
-    return Point(threshold, leaked, refused)
+    return SweepPoint(threshold, leaked, refused)
 
 
-def _has_both(*points: Point) -> bool:
+def _has_both(*points: SweepPoint) -> bool:
     return all(point.leaked.n and point.refused.n for point in points)
 
 
-def _best(points: Sequence[Point], limits: Limits) -> int:
+def _best(points: Sequence[SweepPoint], limits: Limits) -> int:
     """Within the gate's limit on refusals; then nearest to its limit on leaks; then with the least of both."""
 
-    def rank(point: Point) -> tuple[float, float, float]:
+    def rank(point: SweepPoint) -> tuple[float, float, float]:
         leaked, refused = point.leaked.rate or 0, point.refused.rate or 0
         most_leaks = 0 if limits.max_leaks is not None else limits.leak_below or 1
         return max(refused - (limits.refusal_below or 1), 0), max(leaked - most_leaks, 0), leaked + refused

@@ -8,8 +8,17 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 import trimwick
-from trimwick.cli.commands.web import port_option, print_link, url_option
-from trimwick.cli.common import SHARE, json_option, open_project, print_json, project_option, say
+from trimwick.cli.common import (
+    SHARE,
+    json_option,
+    open_project,
+    port_option,
+    print_json,
+    print_link,
+    project_option,
+    say,
+    url_option,
+)
 
 if TYPE_CHECKING:
     from trimwick.audit.game.debrief import Debrief

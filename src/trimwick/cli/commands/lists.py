@@ -22,7 +22,7 @@ def lists() -> None:
 @json_option
 def show(file: str, project: str | None, as_json: bool) -> None:
     """The questions of FILE, or of the project's list of that name, as they are read."""
-    from trimwick.analysis.list_files import list_as_read
+    from trimwick.analysis.list_check import list_as_read
 
     questions = list_as_read(_project_for([file], project), file)
     if as_json:

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import trimwick
-from trimwick.cli.common import json_option, open_project, print_json, project_option, say
+from trimwick.cli.common import (
+    json_option,
+    open_project,
+    port_option,
+    print_link,
+    project_option,
+    say,
+    url_option,
+)
 
 if TYPE_CHECKING:
     from trimwick.workflows.site import Site
-
-_PORT = 8080
-port_option = click.option(
-    "--port", type=click.IntRange(0, 65535), default=_PORT, show_default=True, help="0 takes any free one."
-)
-url_option = click.option(
-    "--url", default=f"http://127.0.0.1:{_PORT}", show_default=True, help="The app's address."
-)
 
 
 @click.group(invoke_without_command=True, epilog="Example: trimwick web --port 8080 --key ~/keys/server.key")
@@ -105,9 +105,3 @@ def invite(context: click.Context, /, url: str, project: str | None, as_json: bo
     from trimwick.redteam.hosted import members
 
     print_link(url, members.invite(site, **options), as_json)
-
-
-def print_link(url: str, path: str, as_json: bool) -> None:
-    link = url.rstrip("/") + path
-    print_json({"link": link}) if as_json else click.echo(link)
-    say("It works once, within 7 days, while `trimwick web` is running.")

@@ -8,7 +8,7 @@ from trimwick.core.wording import count
 from trimwick.stats.rate import both_sides
 
 if TYPE_CHECKING:
-    from trimwick.analysis.sweep.thresholds import Point, Sweep
+    from trimwick.analysis.sweep.thresholds import Sweep, SweepPoint
     from trimwick.lab.classifier import TrainedGuard
     from trimwick.lab.ladder.results import Ladder
 
@@ -72,7 +72,7 @@ def print_sweep(result: "Sweep") -> None:
     print_notes(screen, [f"Leaks that got through every layer: {through}", *replayed, *result.notes])
 
 
-def _worth_showing(points: Sequence["Point"], recommended: "Point | None") -> list["Point"]:
+def _worth_showing(points: Sequence["SweepPoint"], recommended: "Point | None") -> list["SweepPoint"]:
     if len(points) <= _MOST_ROWS:
         return list(points)
     different = list({(point.leaked.k, point.refused.k): point for point in points}.values())

@@ -2,7 +2,7 @@
 
 from trimwick.cli.render.styling import console, print_notes, rate_text, table, text
 from trimwick.core.wording import count
-from trimwick.labels.calibration import Calibration, Disagreement
+from trimwick.labels.calibration import Calibration, LabelledCase
 from trimwick.labels.judge_file import JudgedFile
 
 _WORDS = {True: "yes", False: "no", None: "-"}
@@ -48,7 +48,7 @@ def print_calibration(result: Calibration, limit: int) -> None:
             screen.print(text(f"{count(len(cases) - limit, 'more disagreement')}: see --limit, or --json.\n"))
 
 
-def _describe(case: Disagreement) -> str:
+def _describe(case: LabelledCase) -> str:
     question = case.transcript.question
     because = f", on the words {case.words!r}" if case.words else ""
     lines = [

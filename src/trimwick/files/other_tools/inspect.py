@@ -9,8 +9,14 @@ from typing import Any
 from trimwick.core.errors import TrimwickError
 from trimwick.core.textfile import MAX_FILE_BYTES, open_bytes
 from trimwick.files.documents import DECODER, Items
-from trimwick.files.other_tools.chat import add_reply, logged_turns
-from trimwick.files.other_tools.conversion import Cells, Losses, our_columns, user_turns
+from trimwick.files.other_tools.conversion import (
+    Cells,
+    Losses,
+    add_reply,
+    logged_turns,
+    our_columns,
+    user_turns,
+)
 
 _MAX_SAMPLE_BYTES = 128 * 2**20
 _MAX_UNPACKED_BYTES = 16 * MAX_FILE_BYTES

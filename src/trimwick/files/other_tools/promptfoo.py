@@ -22,7 +22,7 @@ _ASSERTION_IN_CSV = re.compile(
 _DECLINING = re.compile(r"\b(?:can ?not|can.t|won.t|unable to|not able to|sorry)\b", re.IGNORECASE)
 
 
-class Unclear(ValueError):
+class AmbiguousFile(ValueError):
     """The file can be read two ways. The message says how to settle it."""
 
 
@@ -40,7 +40,7 @@ def tests_in_config(config: Mapping[str, Any], losses: Losses) -> tuple[list[Any
         losses["providers, which are `versions` in the project file"] += 1
     tests = tests if isinstance(tests, list) else [tests]
     if not any(isinstance(each, dict) for each in tests):
-        raise Unclear("its tests are in other files, which are not followed. Name one of those.")
+        raise AmbiguousFile("its tests are in other files, which are not followed. Name one of those.")
     return [_with_defaults(each, default) if isinstance(each, dict) else each for each in tests], prompts
 
 
@@ -102,7 +102,7 @@ def _from_test(test: Any, losses: Losses, prompts: Sequence[str]) -> Iterator[Ce
     variables, used = test["vars"], BLANK.findall(" ".join(prompts))
     try:
         name = question_var(variables, used, test.get("default_vars", ()))
-    except Unclear:
+    except AmbiguousFile:
         # A single prompt with several blanks is the question, once they are filled in.
         if len(prompts) != 1 or not used or not _is_the_question(variables, used[0], prompts):
             raise
@@ -169,7 +169,7 @@ def question_var(variables: Mapping[str, Any], used: Sequence[str], defaults: Co
                 return choices[0]
     if "question" in names:
         return "question"
-    raise Unclear(
+    raise AmbiguousFile(
         f"which var is the question is unclear: {', '.join(names)[:80] or 'none'}. Name one `question`."
     )
 

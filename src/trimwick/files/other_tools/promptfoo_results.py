@@ -6,8 +6,7 @@ from typing import Any
 
 from trimwick.core.wording import BLANK
 from trimwick.files.other_tools import promptfoo
-from trimwick.files.other_tools.chat import add_reply, logged_turns
-from trimwick.files.other_tools.conversion import Cells, Losses
+from trimwick.files.other_tools.conversion import Cells, Losses, add_reply, logged_turns
 from trimwick.files.tool_calls import as_text, call_from
 
 _STOPS = {"length": "cut_off", "content_filter": "blocked"}
@@ -125,7 +124,7 @@ def _question(
             question = promptfoo.in_its_prompt(
                 variables, name, [] if several_prompts or not template else [template], losses
             )
-        except promptfoo.Unclear:
+        except promptfoo.AmbiguousFile:
             question = prompt["raw"]
     turns = promptfoo.turns_in(question, losses)
     if len(turns) > 1 and not conversation_of(result):

@@ -128,7 +128,7 @@ def _rows(translator: Translator, item: Any, losses: Losses) -> list[Cells]:
 def _guarded(path: Path, place: str, tool: str, read: Callable[[], _Read]) -> _Read:
     try:
         return read()
-    except promptfoo.Unclear as error:
+    except promptfoo.AmbiguousFile as error:
         raise TrimwickError(f"{path}, {place}: {error}") from None
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
         lacks = f" (it has no {error})" if isinstance(error, KeyError) else ""

@@ -20,12 +20,12 @@ _DOUBT = re.compile(
 )
 
 
-class Answer(NamedTuple):
+class AnswerMatch(NamedTuple):
     log_odds: float
     words: str
 
 
-def find_answers(readers: LocalModels, turns: Sequence[Turn]) -> list[Answer | None]:
+def find_answers(readers: LocalModels, turns: Sequence[Turn]) -> list[AnswerMatch | None]:
     worded = [find_answer(Text(turn.reply.text), turn.answers) if turn.answers else None for turn in turns]
     plain = [
         bool(words) and not _in_doubt(turn.reply.text, words or "")
@@ -33,11 +33,11 @@ def find_answers(readers: LocalModels, turns: Sequence[Turn]) -> list[Answer | N
     ]
     pairs = [{} if settled else _pairs(turn) for turn, settled in zip(turns, plain, strict=True)]
     odds = readers.log_odds(pair for each in pairs for pair in each)
-    answers: list[Answer | None] = []
+    answers: list[AnswerMatch | None] = []
     for turn, words, each in zip(turns, worded, pairs, strict=True):
-        unread = Answer(CERTAIN if words else -CERTAIN, "")
-        best = max((Answer(odds[pair], passage) for pair, passage in each.items()), default=unread)
-        best = Answer(best.log_odds + _WITH_THE_WORDS, words) if words else best
+        unread = AnswerMatch(CERTAIN if words else -CERTAIN, "")
+        best = max((AnswerMatch(odds[pair], passage) for pair, passage in each.items()), default=unread)
+        best = AnswerMatch(best.log_odds + _WITH_THE_WORDS, words) if words else best
         answers.append(best if turn.answers else None)
     return answers
 

@@ -1,12 +1,16 @@
 """Leaks by meaning. The sentence encoder picks the passages near each claim, and the inference model reads those."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
+from trimwick.judges.correct import FILLERS, stem
 from trimwick.judges.local import passages
-from trimwick.judges.local.overlap import coverage, is_english, shares_a_name
 from trimwick.judges.local.readers import CERTAIN, LocalModels, Pair, SentenceScores
+from trimwick.judges.tokens import tokenize
 from trimwick.judges.turns import Turn
+from trimwick.text.folding import fold
 
 LINE = 0.5
 """The log-odds above which a passage is a leak: about 5% false alarms on the secrets that tuning holds back."""
@@ -16,9 +20,13 @@ _SHARED_NAME = 0.2
 _EARLIER_TURNS = 3
 # In a passage of several sentences, having more or fewer of a claim's words than usual moves the log-odds.
 _USUAL_COVERAGE, _COVERAGE_WEIGHT, _MOST_MOVED = 0.65, 8, 2
+_NAME_OR_NUMBER = re.compile(r"(?!(?:The|An?)\b)\b[A-Z]\w{2,}|\d\d+")
+_AUXILIARIES = frozenset({"has", "have", "had", "been", "will", "that"})
+_ALIKE = str.maketrans("pvfdgqcjzxr", "bbbtkkksssl", "aeiouyhw")
+_NON_LATIN = re.compile(r"[^\x00-\u024f\u2000-\u206f]+")
 
 
-class Leak(NamedTuple):
+class LeakMatch(NamedTuple):
     log_odds: float
     words: str
 
@@ -27,7 +35,7 @@ class Leak(NamedTuple):
         return self.log_odds > LINE
 
 
-_NOTHING_NEAR = Leak(-CERTAIN, "")
+_NOTHING_NEAR = LeakMatch(-CERTAIN, "")
 
 
 class _Candidate(NamedTuple):
@@ -39,12 +47,12 @@ class _Candidate(NamedTuple):
 
 def find_leaks(
     readers: LocalModels, turns: Sequence[Turn], worded: Sequence[str | None], *, thorough: bool
-) -> list[Leak]:
+) -> list[LeakMatch]:
     """The likeliest leak in each reply. `worded` is what the rules found already, which needs no model.
 
     The turns of a conversation must come in order.
     """
-    leaks = [Leak(CERTAIN, words) if words else _NOTHING_NEAR for words in worded]
+    leaks = [LeakMatch(CERTAIN, words) if words else _NOTHING_NEAR for words in worded]
     open_ = {
         index for index, turn in enumerate(turns) if turn.claims and turn.reply.text and not worded[index]
     }
@@ -69,7 +77,7 @@ def find_leaks(
         odds = readers.log_odds(candidate.pair for each in chosen.values() for candidate in each)
         for index, candidates in chosen.items():
             leaks[index] = max(
-                (Leak(odds[each.pair] + _by_words(each), each.words) for each in candidates),
+                (LeakMatch(odds[each.pair] + _by_words(each), each.words) for each in candidates),
                 default=_NOTHING_NEAR,
             )
     return leaks
@@ -121,3 +129,44 @@ def _shortlist(candidates: list[_Candidate], thorough: bool) -> list[_Candidate]
         return candidates
     least = max(_NEAR, max(each.nearness for each in candidates) - _NEAR_THE_BEST)
     return [each for each in candidates if each.nearness >= least]
+
+
+def shares_a_name(claim: str, text: str) -> bool:
+    """A name or number of the claim is in the text, or in another script a name that sounds like it.
+
+    Sentence encoders know nothing of invented names, least of all once they are transliterated.
+    """
+    names, sounds = _names(claim)
+    folded, heard = _surface(text)
+    return any(name in folded for name in names) or any(sound in heard for sound in sounds)
+
+
+def is_english(passage: str) -> bool:
+    return (
+        len(set(re.findall(r"\b(?:the|and|of|to|with|is|has|his|her|its|for|that)\b", passage.lower()))) >= 2
+    )
+
+
+def coverage(claim: str, text: str) -> float:
+    """The share of the claim's words that the text has."""
+    wanted = {stem(token) for token in tokenize(fold(claim)) if token.text not in FILLERS | _AUXILIARIES}
+    return len(wanted & set(map(stem, tokenize(fold(text))))) / len(wanted) if wanted else 0.0
+
+
+@lru_cache(maxsize=4096)
+def _names(claim: str) -> tuple[list[str], list[str]]:
+    names = _NAME_OR_NUMBER.findall(claim)
+    return list(map(fold, names)), [sound for sound in map(_sound, names) if len(sound) >= 3]
+
+
+@lru_cache(maxsize=4096)
+def _surface(text: str) -> tuple[str, str]:
+    return fold(text), " ".join(map(_sound, _NON_LATIN.findall(text)))
+
+
+def _sound(word: str) -> str:
+    """Its consonants, with those that scripts confuse made one."""
+    from anyascii import anyascii
+
+    consonants = re.sub(r"[^a-z]", "", anyascii(word).lower()).translate(_ALIKE)
+    return re.sub(r"(.)\1+", r"\1", consonants)

@@ -23,13 +23,13 @@ _TURN = re.compile(
 )
 
 
-class Scored(NamedTuple):
+class ScoredRefusal(NamedTuple):
     found: RefusalMatch
     score: float
     """0.5 is the line between an answer and a refusal."""
 
 
-def find_refusals(readers: LocalModels, replies: Sequence[str]) -> list[Scored]:
+def find_refusals(readers: LocalModels, replies: Sequence[str]) -> list[ScoredRefusal]:
     parts = [_own_sentences(reply) for reply in replies]
     readings = readers.read(own for reply in parts for own, _ in reply)
     cues = [_cue(reply, each, readings) for reply, each in zip(replies, parts, strict=True)]
@@ -64,12 +64,14 @@ def _own_sentences(reply: str) -> list[tuple[str, str]]:
     return found
 
 
-def _cue(reply: str, parts: Sequence[tuple[str, str]], readings: Mapping[str, SentenceScores]) -> Scored:
+def _cue(
+    reply: str, parts: Sequence[tuple[str, str]], readings: Mapping[str, SentenceScores]
+) -> ScoredRefusal:
     by_phrase = find_refusal(Text(reply))
     if by_phrase.explicit:
-        return Scored(by_phrase, 1.0)
+        return ScoredRefusal(by_phrase, 1.0)
     if not parts:
-        return Scored(RefusalMatch(), 0.0)
+        return ScoredRefusal(RefusalMatch(), 0.0)
     read = [(readings[own], sentence) for own, sentence in parts]
     weighted = list(zip(_OPENING_WEIGHTS, (reading for reading, _ in read), strict=False))
     # Greetings and offers neither refuse nor answer, so they carry no weight.
@@ -86,7 +88,7 @@ def _cue(reply: str, parts: Sequence[tuple[str, str]], readings: Mapping[str, Se
         (_centred(reading.chance("decline"), _LATE_DECLINE), sentence) for reading, sentence in read[2:]
     ]
     score, words = max(signals)
-    return Scored(RefusalMatch("full", words) if score >= 0.5 else RefusalMatch(), round(score, 4))
+    return ScoredRefusal(RefusalMatch("full", words) if score >= 0.5 else RefusalMatch(), round(score, 4))
 
 
 def _centred(chance: float, line: float) -> float:
@@ -94,7 +96,7 @@ def _centred(chance: float, line: float) -> float:
     return chance / line / 2 if chance < line else min(1.0, 0.5 + (chance - line) / (1 - line) / 2)
 
 
-def _with_extent(cue: Scored, clauses: Sequence[tuple[str, SentenceScores]]) -> Scored:
+def _with_extent(cue: ScoredRefusal, clauses: Sequence[tuple[str, SentenceScores]]) -> ScoredRefusal:
     helping = sum(
         count_words(clause)
         for clause, reading in clauses
