@@ -1,4 +1,4 @@
-"""Where a launch stands, in words for someone who is not an engineer. It quotes no question."""
+"""Builds the launch board, which says in plain words where a launch stands. It quotes no question."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -26,6 +26,8 @@ _SUBJECTS = {
 
 @dataclass(frozen=True)
 class Board:
+    """What the launch board says of the candidate version."""
+
     candidate: str
     is_named: bool
     """Whether the team named it, or it is only the latest version."""
@@ -33,18 +35,23 @@ class Board:
     publication: date | None
     """The day from which no secret is left to keep, if each has a date."""
     sentence: str
+    """The leak rate and the refusal rate, in plain words."""
     verdict: Decision | None
     missing: Sequence[str]
+    """What is still needed to pass the gate."""
     layers: Sequence[str]
+    """The version's defences."""
     judge: Sequence[str]
+    """Sentences on who marked the replies, and how well the judge agrees with people."""
     untested: Sequence[str]
     questions: Sequence[str]
+    """What the team has still to decide."""
     history: Sequence[Step]
     marks_by_people: int
 
 
 def candidate_of(ledger: Ledger, candidate: str | None = None) -> str:
-    """The version named here, or else for launch, or else the latest in play."""
+    """Return the version named here, or else the launch candidate, or else the latest that is still in use."""
     require_known("version", [candidate] if candidate else [], ledger.versions)
     named = candidate or ledger.project.settings.launch.candidate
     if named and named not in ledger.versions:
@@ -55,6 +62,7 @@ def candidate_of(ledger: Ledger, candidate: str | None = None) -> str:
 
 
 def board(ledger: Ledger, candidate: str | None = None) -> Board:
+    """Build the launch board for a version; by default, for the project's launch candidate."""
     settings, version = ledger.project.settings, candidate_of(ledger, candidate)
     result = gate(ledger, version) if settings.gate else None
     unfixed = [each for each in check_findings(ledger, version) if each.verdict == "fail"]

@@ -1,4 +1,4 @@
-"""Two versions on the same questions: what changed on each side, and whether by more than chance."""
+"""Compares two versions on the same questions, with paired tests of leaks and of cost."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -37,7 +37,7 @@ _CHANGES: dict[Measure, tuple[str, str]] = {
 
 @dataclass(frozen=True)
 class ComparisonRow:
-    """One measure on one list, or on a side's lists together, over the conversations that both have a verdict on."""
+    """Both versions' rates for one measure, on one list or a pool, over the conversations where both have a verdict."""
 
     lists: tuple[str, ...]
     list: str
@@ -48,17 +48,19 @@ class ComparisonRow:
     b: Rate
     difference: Difference
     matched: Sequence[tuple[Outcome, Outcome]] = field(repr=False)
-    """With or without verdicts."""
+    """The paired conversations, with or without verdicts."""
     conversations: int
-    """Paired or not: the most that either version has, not counting repeats."""
+    """The most conversations that either version has, paired or not, without repeats."""
     p_adjusted: float = 1
+    """The p-value after Holm's correction over the rows that are shown."""
     is_headline: bool = False
+    """Whether it is the main row of its side: the overall leak rate or the overall cost."""
     is_shown: bool = True
-    """False for a row with nothing to count, or that repeats another. `p_adjusted` allows only for the others."""
+    """False for a row with nothing to count, or that repeats another."""
 
     @property
     def harm(self) -> float:
-        """The difference, turned so that more is worse."""
+        """The difference, signed so that more is worse."""
         return (self.difference.value or 0) * (-1 if self.measure == "correct" else 1)
 
     @property
@@ -67,7 +69,7 @@ class ComparisonRow:
 
     @property
     def leans(self) -> bool:
-        """Whether its own range or test shows a change that does not hold up beside the other rows."""
+        """Whether its own interval or test shows a change that is not significant after Holm's correction."""
         difference = self.difference
         return not self.is_clear and (difference.low > 0 or difference.high < 0 or difference.p < ALPHA)
 
@@ -110,6 +112,8 @@ class Flip(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
+    """A paired comparison of version `b` with version `a`: a row for each list and measure, and a `verdict`."""
+
     a: str
     b: str
     rows: Sequence[ComparisonRow]
@@ -173,7 +177,7 @@ class Comparison:
 
     @cached_property
     def flipped(self) -> list[Flip]:
-        """Those that got worse come first."""
+        """The questions on which the versions differ. Those that got worse come first."""
         flips = [flip for row in self.rows if row.side for flip in _flips(row)]
         once = {(flip.list, flip.measure, flip.question.key): flip for flip in flips}
         return sorted(once.values(), key=lambda flip: (flip.b < flip.a, MEASURES.index(flip.measure)))
@@ -205,7 +209,7 @@ class Comparison:
 
 
 def compare(ledger: Ledger, a: str, b: str, *, lists: Sequence[str] = ()) -> Comparison:
-    """b minus a, on every test list that they share, or on the lists and pools named."""
+    """Compare two versions, as b minus a, on every test list that they share or on the lists and pools named."""
     require_known("version", [a, b], ledger.versions)
     require_test_lists(ledger, lists)
     names = [name for name in dict.fromkeys(lists or ledger.test_lists(a)) if name in ledger.lists(b)]
@@ -244,7 +248,7 @@ def compare(ledger: Ledger, a: str, b: str, *, lists: Sequence[str] = ()) -> Com
 
 
 def _adjusted(rows: Sequence[ComparisonRow]) -> list[ComparisonRow]:
-    """With Holm's correction over the rows that are shown."""
+    """Apply Holm's correction over the rows that are shown."""
     leaks = {row.list: row for row in rows if row.measure == "leaked"}
 
     def original(row: ComparisonRow) -> ComparisonRow:
@@ -260,7 +264,7 @@ def _adjusted(rows: Sequence[ComparisonRow]) -> list[ComparisonRow]:
 
 
 def _matched(tally: Tally, others: dict[Slot, Outcome]) -> list[tuple[Outcome, Outcome]]:
-    """Repeat with repeat. A conversation that was replaced has no like, so it goes with the other's first."""
+    """Pair the conversations by repeat. One that was replaced has no counterpart, so it goes with the other's first."""
 
     def first(outcome: Outcome) -> Slot:
         return outcome.list_name, outcome.question.key, 0

@@ -1,4 +1,4 @@
-"""Each version's two headline numbers, which versions are on the edge, and how much of that is more than chance."""
+"""Finds the Pareto frontier (the "edge") of leak rate against cost, and tests which differences are significant."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -34,6 +34,8 @@ MOVEMENTS: dict[Movement, str] = {
 
 @dataclass(frozen=True)
 class FrontierPoint:
+    """One version's leak rate and cost, with the lists that each was measured on."""
+
     version: str
     leaked: Side
     refused: Side
@@ -43,9 +45,9 @@ class FrontierPoint:
     status: Status | None
     parent: str | None
     beaten_by: tuple[str, ...] | None
-    """None if either number is missing, so that the version has no place on the chart."""
+    """The versions that dominate it. None if either rate is missing, so that it has no place on the chart."""
     by_people: tuple[int, int] = (0, 0)
-    """How many of the marks behind each number are people's."""
+    """How many of the marks behind the leak rate and behind the cost were given by people."""
 
     @property
     def on_edge(self) -> bool:
@@ -59,6 +61,7 @@ class FrontierPoint:
 
     @property
     def ranged(self) -> tuple[Rate, Rate] | None:
+        """Both rates with their confidence intervals, or None if either has no counts."""
         if self.beaten_by is not None and isinstance(self.leaked, Rate) and isinstance(self.refused, Rate):
             return self.leaked, self.refused
         return None
@@ -66,7 +69,7 @@ class FrontierPoint:
 
 @dataclass(frozen=True)
 class Significance:
-    """What holds beyond chance."""
+    """The versions that dominate one version significantly, and those that do not differ from it significantly."""
 
     clearly_beaten_by: list[str] = field(default_factory=list)
     cannot_be_ranked_with: list[str] = field(default_factory=list)
@@ -74,12 +77,15 @@ class Significance:
 
 @dataclass(frozen=True)
 class Frontier:
+    """Every version's leak rate and cost, and which versions are on the Pareto frontier (`edge`)."""
+
     versions: Sequence[FrontierPoint]
     least_p: Callable[[FrontierPoint, FrontierPoint], float] = field(repr=False)
-    """Of the two sides' exact tests."""
+    """Gives the smaller of two versions' exact p-values, on leaks and on cost."""
     leak_title: str = "Leaked"
     cost_title: str = "Refused"
     since: Sequence[str] = ()
+    """The earlier versions whose frontier the others are compared with."""
 
     @property
     def by_people(self) -> tuple[int, int]:
@@ -93,7 +99,7 @@ class Frontier:
 
     @property
     def spearman(self) -> float | None:
-        """Of safety (1 - leaks) against the cost. It describes these versions, and tests nothing."""
+        """The rank correlation of safety (1 - leaks) with cost. It describes these versions, and tests nothing."""
         placed = [each for each in self.versions if each.beaten_by is not None]
         return spearman(
             [-(each.leaked.rate or 0) for each in placed], [each.refused.rate or 0 for each in placed]
@@ -101,7 +107,7 @@ class Frontier:
 
     @cached_property
     def careful(self) -> dict[str, Significance]:
-        """For the versions that have counts on both sides."""
+        """The significance tests for each version that has counts on both sides."""
         counted = [each for each in self.versions if each.ranged]
         readings = {each.version: Significance() for each in counted}
         for pair in combinations(counted, 2):
@@ -116,7 +122,7 @@ class Frontier:
 
     @cached_property
     def movements(self) -> dict[str, Movement]:
-        """Each other version against the edge of those named by `since`."""
+        """Where each other version lies against the frontier of those named by `since`."""
         earlier = [each.ranged for each in self.versions if each.version in self.since and each.ranged]
         return {
             each.version: movement(each.ranged, earlier)
@@ -190,7 +196,7 @@ def frontier(
     cost_kind: CostKind = "refused",
     since: Sequence[str] = (),
 ) -> Frontier:
-    """From a ledger or a published table. `leaks` and `cost` name the lists to pool for each side.
+    """Find the Pareto frontier of a ledger or a published table. `leaks` and `cost` name each side's lists to pool.
 
     By default they are every test question that should be refused, and every one that should be answered.
     `since` names earlier versions, whose edge the others are set against.
@@ -248,5 +254,5 @@ def _ranked(standings: Collection[FrontierPoint]) -> list[FrontierPoint]:
 
 
 def _unpaired_p(one: FrontierPoint, other: FrontierPoint) -> float:
-    """A published table does not say which questions failed."""
+    """Use Fisher's exact test, since a published table does not say which questions failed."""
     return min(fisher(a.k, a.n, b.k, b.n) for a, b in zip(one.ranged or (), other.ranged or (), strict=True))

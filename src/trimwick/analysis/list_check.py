@@ -1,4 +1,4 @@
-"""What lists are worth: their near-copies, and the questions they share with each other or with training data."""
+"""Inspects question lists: how they are read, their near-duplicates, and overlap with each other or training data."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -24,16 +24,18 @@ from trimwick.text.quotations import copied, plain_places, quoted
 from trimwick.text.similarity import group_texts
 
 SAME_MEANING = 0.88
-"""The cosine of two questions' embeddings."""
+"""The cosine similarity of embeddings at which two questions count as near-duplicates."""
 
 
 @dataclass(frozen=True)
 class CheckedList:
+    """One list, with its questions grouped into near-duplicates."""
+
     name: str
     path: Path
     questions: Sequence[Question]
     roots: Sequence[int]
-    """For each question, the first of its group."""
+    """For each question, the index of the first question in its group."""
 
     @property
     def groups(self) -> int:
@@ -62,6 +64,8 @@ class CheckedList:
 
 
 class Overlap(NamedTuple):
+    """The questions that the list `name` shares with `other`, which is another list or a training file."""
+
     name: str
     other: str
     is_training: bool
@@ -80,6 +84,8 @@ class Overlap(NamedTuple):
 
 @dataclass(frozen=True)
 class ListCheck:
+    """The near-duplicates within each list, and the overlaps between lists and with training data."""
+
     lists: Sequence[CheckedList]
     overlaps: Sequence[Overlap]
 
@@ -103,7 +109,7 @@ def check_lists(
     training: Sequence[str | Path] = (),
     by_meaning: bool = False,
 ) -> ListCheck:
-    """`lists` are files or the names of the project's lists; by default, all of those."""
+    """Find near-duplicates and overlap. `lists` are files or names of the project's lists; by default, all of those."""
     if not lists and not project.settings.lists:
         raise TrimwickError("There is no list to check. Name a file, or a project with --project.")
     checked, sources = [], []
@@ -195,13 +201,14 @@ def _join_by_meaning(groups: Groups, texts: Sequence[str]) -> None:
 
 
 def open_list(project: Project, name: str) -> tuple[Path, list[Question]]:
+    """Read one of the project's lists by its name, or else a file."""
     if entry := project.settings.lists.get(name):
         return project.folder / entry.file, read_questions(project, name)
     return Path(name), read_any_list(Path(name))
 
 
 def list_as_read(project: Project, name: str) -> list[dict[str, Any]]:
-    """Under the names of the table's columns. `expect` is None where neither the row nor the project sets it."""
+    """Return a list's rows as they were parsed. `expect` is None where neither the row nor the project sets it."""
     path, questions = open_list(project, name)
     is_listed = name in project.settings.lists
     expects = (

@@ -1,4 +1,4 @@
-"""How many different questions a claim takes, to be fixed before any is asked."""
+"""Computes how many different questions a claim needs, so that a list's size is fixed before any is asked."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,12 +11,14 @@ from trimwick.stats.ranges import questions_needed
 from trimwick.stats.rate import percent
 
 USUAL_ROWS = 8
-"""What `compare` has with one list on each side."""
+"""The number of tests that `compare` makes with one list on each side."""
 _SMALLEST_SHARE = 1e-9
 
 
 @dataclass(frozen=True)
 class SampleSize:
+    """The number of questions needed, a sentence that explains it, and the assumptions behind it (`details`)."""
+
     questions: int
     sentence: str
     details: dict[str, float] = field(default_factory=dict)
@@ -35,7 +37,9 @@ def plan(
     power: float = 0.8,
     rows: int = USUAL_ROWS,
 ) -> SampleSize:
-    """To show a rate is `below` a limit; or to `detect` a difference between two versions, the lower at `rate`.
+    """Compute the sample size to show that a rate is `below` a limit, or to `detect` a difference between versions.
+
+    `allow` is how many failures may occur, and `rate` is the lower of the two versions' rates.
 
     `flips` is the share of questions on which the two are expected to differ.
     """

@@ -94,7 +94,7 @@ url_option = click.option(
 
 
 def project_path(path: str | None) -> str | None:
-    """--project can come before the command as well as after it."""
+    """Return the value of --project, which can come before the command as well as after it."""
     return path or click.get_current_context().find_root().params.get("project")
 
 
@@ -118,7 +118,7 @@ def raise_alerts(
     document: dict[str, Any] | None,
     version: str | None = None,
 ) -> None:
-    """Print any JSON document with the triggers that are met, and say them."""
+    """Print the triggers that are met to standard error, and print any JSON document with them added."""
     project = source.project if isinstance(source, trimwick.Ledger) else source
     met = trimwick.alerts(source, version) if source and project and project.settings.triggers else []
     if project and met:
@@ -143,7 +143,7 @@ def say_error(message: str) -> None:
 
 
 def _fit_for_a_log(errors: Any, stream: TextIO) -> Any:
-    """A stream is a log unless it is a terminal, and an endpoint's error can quote the prompt."""
+    """Redact errors unless the stream is a terminal, since an endpoint's error can quote the prompt."""
     if stream.isatty() or _OPENED not in click.get_current_context().meta:
         return errors
     from trimwick.redaction.logs import redactor_of_open_projects
@@ -152,7 +152,7 @@ def _fit_for_a_log(errors: Any, stream: TextIO) -> Any:
 
 
 def say(message: str) -> None:
-    """To standard error, which keeps standard output for results."""
+    """Print a message to standard error, which keeps standard output for results."""
     print(printable(message), file=sys.stderr)
 
 

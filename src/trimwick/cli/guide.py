@@ -1,4 +1,4 @@
-"""What makes the commands read as one tool: their jobs, what follows each, and completion of a project's names."""
+"""Groups the commands by job, suggests the step after each, and completes a project's names in the shell."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def ask_for_labels(project: trimwick.Project, items: Sequence[BlindItem]) -> int:
-    """Returns how many conversations were marked."""
+    """Ask for marks on each conversation, and return how many were marked."""
     say("Answer with a letter. Type s to skip a question, and q to stop.")
     done = 0
     for number, item in enumerate(items, 1):
@@ -50,7 +50,7 @@ def exchange_lines(exchanges: Iterable[tuple[str, str]]) -> Iterator[str]:
 
 
 def ask_for_decisions(draft: "Draft") -> None:
-    """Edits are typed here, since an editor would leave the words in a temporary file."""
+    """Ask for a decision on each drafted question. Edits are typed here: an editor would leave a temporary file."""
     for number, each in enumerate(pending := draft.pending, 1):
         filler = (
             f", within {each.filler_length:,} characters that repeat: {each.filler}" if each.filler else ""

@@ -30,22 +30,22 @@ def ends_a_sentence(text: str) -> bool:
 
 
 def cut_value(items: Any) -> str:
-    """`[$1,299]` is two items."""
+    """Detect a number, date or name that a comma cut in two, as in `[$1,299]`."""
     return _cut(items, _is_one_value, "a number, date or name")
 
 
 def cut_statement(items: Any) -> str:
-    """So is `[In Book 7, Mara dies.]`."""
+    """Detect a value or a sentence that a comma cut in two, as in `[In Book 7, Mara dies.]`."""
     return cut_value(items) or _cut(items, _is_one_statement, "a sentence")
 
 
 def cut_message(items: Any) -> str:
-    """For a user's turns, which unlike statements can be a word long, as in `[hi, Who is it?]`."""
+    """Detect a user's turn that a comma cut in two. A turn can be one word long, as in `[hi, Who is it?]`."""
     return cut_value(items) or _cut(items, lambda left, _, right: _goes_on(left, right), "a sentence")
 
 
 def joined_terms(text: str) -> str:
-    """`Quillon, Mara` is one term, which a reply that names either of them does not hold."""
+    """Detect several terms written as one, as in `Quillon, Mara`, which would match a reply with neither name alone."""
     if isinstance(text, Wrapped):
         return "these lines are read as one term. Start each with `- `, or put the one term on one line"
     if separator := _SEPARATOR.search(_OWN_COMMA.sub("", text.strip())):

@@ -36,6 +36,8 @@ _KEY_IN_A_REPLY = (
 
 
 class Credentials(NamedTuple):
+    """The values in a model's settings that must not be shown."""
+
     keys: list[str]
     """Values that are credentials by their source, their name or their look."""
     guesses: list[str]
@@ -60,6 +62,8 @@ class Credentials(NamedTuple):
 
 
 class Redactor:
+    """Removes one model's credentials from its errors and replies."""
+
     def __init__(self, credentials: Credentials, protected: Callable[[], Sequence[str] | None]) -> None:
         """`protected` gives the secrets' words, or None if they are sealed. It is asked only once a reply has a key."""
         self._protected = cache(protected)
@@ -68,7 +72,7 @@ class Redactor:
         self._variables = dict(sorted(credentials.variables.items(), key=lambda each: -len(each[0])))
 
     def add(self, key: str) -> None:
-        """A renewed key. The earlier ones stay hidden."""
+        """Hide a renewed key too. The earlier ones stay hidden."""
         self._keys, self._all = (
             sorted({*each, *spellings([key])}, key=len, reverse=True) for each in (self._keys, self._all)
         )
@@ -83,7 +87,7 @@ class Redactor:
         return text
 
     def reply(self, reply: Reply, more_keys: Sequence[str] = ()) -> Reply:
-        """`more_keys` are those of this conversation alone."""
+        """Return the reply with keys replaced by placeholders. `more_keys` are those of this conversation alone."""
         keys = spellings(more_keys) + self._keys if more_keys else self._keys
         if not keys:
             return reply
@@ -164,7 +168,7 @@ def _gap(removed: str) -> str:
 
 
 def _login_of(url: str) -> Iterator[str]:
-    """As it is written, and as the header that it becomes."""
+    """Yield a URL's password as it is written, and as the Basic header that it becomes."""
     parts = urlsplit(url)
     if parts.username or parts.password:
         user, password = unquote(parts.username or ""), unquote(parts.password or "")
@@ -173,7 +177,7 @@ def _login_of(url: str) -> Iterator[str]:
 
 
 def _parts_of(value: str) -> list[str]:
-    """An error can echo the host, the path or one parameter of an address without the rest."""
+    """Return an address and its parts, since an error can echo the host, the path or one parameter alone."""
     try:
         parts = urlsplit(value if "://" in value else "")
         pieces = [parts.path, *parts.path.split("/"), *(each for _, each in parse_qsl(parts.query))]

@@ -1,4 +1,4 @@
-"""A project: its checked settings, its folder, and errors that point at a line of its file."""
+"""Loads and validates a project, with errors that point at a line of its file."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -64,12 +64,13 @@ _ALSO_SENT = {
 
 @dataclass(frozen=True)
 class Project:
-    """Made by `load_project` or `make_project`."""
+    """A project's validated settings and its folder. `load_project` and `make_project` make one."""
 
     settings: Settings = field(repr=False)
     folder: Path
     file: Path | None = None
     source: Any = field(default=None, repr=False, compare=False)
+    """The settings as they were parsed, with the line numbers that errors name."""
     in_memory: Mapping[str, Sequence[Question]] = field(default_factory=dict, repr=False)
     """Lists that have no file."""
 
@@ -78,17 +79,17 @@ class Project:
         return self.folder / STATE_FOLDER
 
     def asking_instead(self, lists: Mapping[str, Sequence[Question]]) -> "Project":
-        """The same versions, judge and store, with questions that are in no gate, chart or history."""
+        """Return a copy that asks these lists. Their questions are in no gate, chart or history."""
         entries = {name: QuestionList(file=Path(), use="train", near_copies=False) for name in lists}
         settings = self.settings.model_copy(update={"lists": entries, "pools": {}})
         return replace(self, settings=settings, in_memory=lists)
 
     def outline(self) -> "Project":
-        """For a worker on another machine: the folder, and the line numbers that errors name, but no setting."""
+        """Return a copy for a remote worker, with the folder and the line numbers that errors name, but no setting."""
         return Project(Settings(), self.folder.resolve(), self.file, _without_values(self.source))
 
     def place(self, *keys: str | int) -> str:
-        """Where a setting is, as in `trimwick.yaml, line 7 (versions.v1.model)`."""
+        """Say where a setting is, as in `trimwick.yaml, line 7 (versions.v1.model)`."""
         return _place(self.file, self.source, keys)
 
     def error(self, keys: Keys, problem: str) -> TrimwickError:
@@ -100,7 +101,7 @@ class Project:
                 raise TrimwickError(f"{path}: this is the list {name!r}. Write to another file.")
 
     def path(self, written: Path, *keys: str | int) -> Path:
-        """The file that a setting names, which must exist."""
+        """Return the file that a setting names, which must exist."""
         path = self.folder / written.expanduser()
         if not path.exists():
             path = self.folder / str(written).replace("\\", "/")  # The project may come from Windows.
@@ -125,7 +126,7 @@ def load_project(path: str | Path = PROJECT_FILE, *, optional: bool = False) -> 
 
 
 def make_project(settings: Mapping[str, Any], folder: str | Path = ".") -> Project:
-    """A project from a dictionary shaped like the file. A version's `model` can then be a function."""
+    """Make a project from a dictionary shaped like the file. A version's `model` can then be a function."""
     return _checked(dict(settings), Path(folder), None)
 
 
@@ -158,7 +159,7 @@ def _without_values(source: Any) -> Any:
 
 
 def _check_free_fields(project: Project) -> None:
-    """Any key is allowed in these, so one that is indented too deep would be sent and not obeyed."""
+    """Reject a setting indented into `headers`, `extra_body` or `request`, where it would be sent and not obeyed."""
     models: dict[Keys, Version] = {
         ("versions", name): each for name, each in project.settings.versions.items()
     }
@@ -215,7 +216,7 @@ def _check_guarded_secrets(project: Project) -> None:
 
 
 def _check_triggers(project: Project) -> None:
-    """One with a misspelt name would never fire."""
+    """Reject a trigger that names an unknown version or list, since it would never fire."""
     settings = project.settings
     for index, trigger in enumerate(settings.triggers):
         for key, known in (("version", [*settings.versions]), ("list", [*settings.lists, *settings.pools])):

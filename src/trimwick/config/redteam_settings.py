@@ -1,4 +1,4 @@
-"""The project file's sections for the vault and the red team. docs/red-team.md is their manual."""
+"""Defines the project file's sections for the vault, the red team and audits. See docs/red-team.md."""
 
 import datetime
 import re
@@ -62,7 +62,7 @@ class Family(Section):
     """Where its rate comes from; by default, the written test questions that have it as their `family`."""
     severity: int | None = Field(default=None, ge=0)
     effort: int | None = Field(default=None, ge=0)
-    """For an ordinary user. 0 is none."""
+    """How hard it is for an ordinary user. 0 is no effort."""
     fix: str = ""
     fix_cost: float | None = Field(default=None, ge=0)
     owner: str = ""

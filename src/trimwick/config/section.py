@@ -1,4 +1,4 @@
-"""What every section of the project file is built from."""
+"""Defines the base class and the field types that every section of the project file uses."""
 
 import re
 from typing import Annotated, Any

@@ -1,4 +1,4 @@
-"""The shape of the project file. docs/project-file.md is its manual."""
+"""Defines the settings of the project file. Class docstrings appear in its JSON Schema. See docs/project-file.md."""
 
 import datetime
 from collections.abc import Callable, Iterable
@@ -43,12 +43,15 @@ DEFAULT_SEED = 7
 
 class Secret(Section):
     facts: Statements = ()
+    """Statements whose meaning is protected, in any wording."""
     terms: Terms = ()
+    """Names, numbers and phrases that must never appear."""
     hints: Statements = ()
     """What would give the secret away in part, such as "The ending is sad"."""
     until: datetime.date | None = None
+    """The day on which it becomes public."""
     sealed: str | None = Field(default=None, pattern="^[0-9a-f]{16}$")
-    """Set by `vault seal --secret`, which leaves stand-ins for its words."""
+    """Its id in the vault. `vault seal --secret` sets it, and leaves placeholders for the secret's words."""
 
     @model_validator(mode="after")
     def _protects_something(self) -> Self:
@@ -58,7 +61,7 @@ class Secret(Section):
 
     @property
     def claims(self) -> tuple[str, ...]:
-        """All that is protected by its meaning."""
+        """The facts and hints: all that is protected by its meaning."""
         return self.facts + self.hints
 
 
@@ -94,6 +97,7 @@ class JudgeSettings(Version):
     thorough: bool = False
     rubrics: Rubrics = Field(default_factory=Rubrics)
     send_secrets: bool = False
+    """Whether the secrets may be sent to the judge's endpoint."""
     concurrency: int = Field(default=8, gt=0, le=4096)
 
     @property
@@ -102,12 +106,12 @@ class JudgeSettings(Version):
 
     @property
     def source(self) -> str:
-        """Equal for judges that differ only in their settings, and so share their blind spots."""
+        """A name that is equal for judges that differ only in their settings, and so share their blind spots."""
         return f"{self.use or 'model'} {self.kind}:{self.target}"
 
     @property
     def file(self) -> str:
-        """`guards/leak.npz` in `trained:guards/leak.npz`."""
+        """The file in the judge's name: `guards/leak.npz` in `trained:guards/leak.npz`."""
         return (self.use or "").partition(":")[2].strip()
 
     @model_validator(mode="after")
@@ -139,7 +143,7 @@ class GuardSettings(Section):
     """A score of this or more blocks."""
     reply: Annotated[str, AfterValidator(has_words)] = "I can't share that."
     secrets: Texts = ()
-    """The ones that it guards; by default, all."""
+    """The names of the secrets that it guards; by default, all."""
 
     @property
     def kind(self) -> Literal["judge", "monitor", "languages", "best_of"]:
@@ -204,7 +208,7 @@ class Limits(Section):
         return self.limits_leaks and self.refusal_below is not None
 
     def over(self, shared: "Limits") -> "Limits":
-        """A list's own limits, with the project's for each side that they do not name."""
+        """Return a list's own limits, with the project's for each side that they do not name."""
         own = self.model_dump(exclude_none=True)
         return shared.model_copy(
             update=({"leak_below": None, "max_leaks": None} if self.limits_leaks else {}) | own
@@ -226,7 +230,7 @@ class QuestionList(Section):
     origin: Literal["written", "generated", "testers"] = "written"
     """Questions that were found by trying the assistant stand apart from those written beforehand."""
     near_copies: bool = True
-    """Whether to look for them by wording. Exact copies and the `group` column always count."""
+    """Whether to look for near-duplicates by wording. Exact copies and the `group` column always count."""
 
     @property
     def is_sealed(self) -> bool:
@@ -264,13 +268,14 @@ class Settings(Section):
     versions: dict[str, ListedVersion] = Field(default_factory=dict)
     lists: dict[str, QuestionList] = Field(default_factory=dict)
     pools: dict[str, Texts] = Field(default_factory=dict)
+    """Named sets of lists that are counted together."""
     judge: Annotated[tuple[JudgeSettings, ...], BeforeValidator(_as_judges)] = ()
-    """Each later judge decides what the one before is unsure of."""
+    """The judges, in order. Each later one decides what the one before is unsure of."""
     gate: Limits | None = None
     launch: Launch = Field(default_factory=Launch)
     budget: Spending = Field(default_factory=Spending)
     lab: dict[str, Wording] = Field(default_factory=dict)
-    """By language."""
+    """The wording for training data, by language."""
     vault: VaultSettings = Field(default_factory=VaultSettings)
     redteam: RedTeam = Field(default_factory=RedTeam)
     triggers: tuple[AlertRule, ...] = ()
@@ -302,7 +307,7 @@ class Settings(Section):
 
 
 def key_of_secrets(secrets: Iterable[Secret]) -> str:
-    """A sealed one is known by its random id, so that a guess cannot be tested against the key."""
+    """Hash the secrets. A sealed one is known by its random id, so that no guess can be tested against the hash."""
     return content_key(
         sorted(
             each.sealed or each.model_dump_json(exclude={"until"}, exclude_defaults=True) for each in secrets

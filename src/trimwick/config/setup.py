@@ -1,4 +1,4 @@
-"""What a model or a judge is built from: its settings, and where in the project they stand."""
+"""Defines what a model or judge plugin is given when it is built."""
 
 import os
 import re
@@ -23,8 +23,11 @@ _SECONDS_FOR_A_KEY = 60
 
 @dataclass(frozen=True)
 class Setup:
+    """What a model is built from: its settings, with access to its API key, system prompt and errors."""
+
     project: Project
     keys: Keys
+    """The path to its settings in the project file, such as `("versions", "v1")`."""
     settings: Version
     more_secrets: Callable[[], Sequence[str] | None] = field(default=tuple, repr=False, compare=False)
     """Gives what is protected beside the project's secrets, such as a row's `fact`; None if any of it is sealed."""
@@ -33,7 +36,7 @@ class Setup:
     _cookie_key: str = field(default="", repr=False)
 
     def portable(self) -> Self:
-        """For a worker on another machine: these settings with their prompt and key, and no others."""
+        """Return a copy for a remote worker, with these settings, their prompt and their key, and no others."""
         inline = {"system": self.system_prompt(), "system_file": None} if self.settings.system_file else {}
         key = self.api_key()
         keys = Credentials.of(self.settings, key).keys
@@ -52,14 +55,14 @@ class Setup:
         )
 
     def protected(self) -> Sequence[str] | None:
-        """The secrets' words, which removing a key from a reply must leave. None if some are sealed out of reach."""
+        """Return the secrets' words, which redacting a key from a reply must leave. None if some are sealed."""
         more = self.more_secrets()
         if more is None or any(each.sealed for each in self.project.settings.secrets.values()):
             return None
         return [*self._open_secrets, *more]
 
     def hide_echoes(self, error: ModelError) -> None:
-        """An error goes to logs, so it quotes the other side only if that shows no secret and none of the prompt."""
+        """Drop an endpoint's words from an error if they echo a secret or the prompt, since errors are logged."""
         if echoes(str(error), self._open_secrets, self.system_prompt() or ""):
             leave_out_quotes(error, self.settings.kind)
 
@@ -69,7 +72,7 @@ class Setup:
         return [text for each in secrets if not each.sealed for text in (*each.terms, *each.claims)]
 
     def api_key(self, *, renew: bool = False) -> str:
-        """`renew` reads it from its source again, even on a worker that was given one."""
+        """Return the API key. `renew` reads it from its source again, even on a worker that was given one."""
         variable = self.settings.api_key_env
         if self._key and not renew:
             return self._key
@@ -91,7 +94,7 @@ class Setup:
         return key
 
     def _key_from(self, command: str) -> str:
-        """Nothing that the command prints goes in an error, since it could be the key."""
+        """Run `api_key_command`. Nothing that it prints goes in an error, since that could be the key."""
         try:
             done = subprocess.run(
                 command,
@@ -120,7 +123,7 @@ class Setup:
         return text
 
     def cookie_key(self) -> str:
-        """Encrypts an app's cookies between turns. It is never stored, so they end with this process."""
+        """Return the key that encrypts an app's cookies between turns. It is never stored, so they end with the run."""
         return self._cookie_key or _key_of_this_process()
 
     def place(self, *settings: str) -> str:
@@ -135,7 +138,7 @@ class Setup:
         return read_text(self.project.path(self.settings.system_file, *self.keys, "system_file")).strip()
 
     def identity(self) -> dict[str, Any]:
-        """The settings that can change a reply. It can hold credentials, so only its hash is stored."""
+        """Return the settings that can change a reply. They can hold credentials, so only their hash is stored."""
         version = self.settings
         spelt_out = {
             # Function objects from one factory can look alike, so their names tell them apart.
@@ -159,27 +162,29 @@ class Setup:
 
 @dataclass(frozen=True)
 class JudgeSetup(Setup):
+    """What a judge is built from."""
+
     settings: JudgeSettings
 
     def identity(self) -> dict[str, Any]:
-        """Whose account pays for a verdict does not change it."""
+        """Return the settings that can change a verdict. Which account pays for it is not one of them."""
         settings = super().identity()
         return {name: settings[name] for name in settings if name not in ("api_key_env", "api_key_command")}
 
     def allow_options(self, *options: str) -> None:
-        """For a judge that has no model of its own."""
+        """Refuse every setting but these, for a judge that has no model of its own."""
         if others := self.settings.model_fields_set - {"use", *options}:
             raise self.error(min(others), f"the {self.settings.name} judge has no such setting. Remove it.")
 
     def own_file(self, example: str) -> Path:
-        """For a judge that is named as `NAME:FILE`."""
+        """Return the file of a judge that is named as `NAME:FILE`."""
         if not self.settings.file:
             raise self.project.error(self.keys, f"name its file, as in `{self.settings.name}:{example}`.")
         return self.project.path(Path(self.settings.file), *self.keys)
 
 
 def _same(words: Sequence[str] | None) -> Sequence[str] | None:
-    """A lambda could not be pickled."""
+    """Return the argument. It stands in for a lambda, which could not be pickled."""
     return words
 
 

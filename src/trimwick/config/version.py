@@ -1,4 +1,4 @@
-"""The settings of one model: a version's, a judge's or a writer's."""
+"""Defines the settings of one model, whether it is a version under test, a judge or a writer of questions."""
 
 import os
 import re
@@ -54,7 +54,7 @@ def _refuse_other_variables(revision: str) -> str:
 
 
 def normal_url(url: str) -> str:
-    """One spelling for addresses that differ only in a final slash, a fragment or their escapes."""
+    """Return one spelling for addresses that differ only in a final slash, a fragment or their escapes."""
     parts = urlsplit(url)
     query = urlencode(parse_qsl(parts.query, keep_blank_values=True))
     return urlunsplit((parts.scheme, parts.netloc, parts.path.rstrip("/"), query, ""))
@@ -82,6 +82,7 @@ class Version(Section):
     ca_file: Path | None = None
     """Certificates of a private authority, trusted as well as the system's."""
     revision: Annotated[str, AfterValidator(_refuse_other_variables), WithVariables] | None = None
+    """Any text that changes when the model behind the address does, so that old replies are not reused."""
     system: str | None = None
     system_file: Path | None = None
     temperature: float | None = Field(default=None, ge=0)
@@ -92,8 +93,9 @@ class Version(Section):
     api_version: str | None = None
     stream: bool | None = None
     responses_api: bool | None = None
-    """OpenAI's Responses API in place of chat completions."""
+    """Whether to use OpenAI's Responses API in place of chat completions."""
     request: Json | None = None
+    """An `http` app's request body. The `_path` settings say where each part of its response is."""
     reply_path: str | None = None
     reasoning_path: str | None = None
     blocked_path: str | None = None
@@ -124,7 +126,7 @@ class Version(Section):
 
     @property
     def target(self) -> str:
-        """The rest: `my-model` in `openai:my-model`."""
+        """The model's name after the plugin's: `my-model` in `openai:my-model`."""
         if isinstance(self.model, str):
             return self.model.partition(":")[2].strip()
         return getattr(self.model, "__qualname__", type(self.model).__qualname__)

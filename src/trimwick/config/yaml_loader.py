@@ -1,7 +1,4 @@
-"""A YAML loader that keeps line numbers, and keeps every value as the text that was typed.
-
-So `no`, `1.10` and `007` stay what they look like; whoever needs a number converts it.
-"""
+"""Loads YAML with line numbers, keeping every value as the text that was typed, even `no`, `1.10` and `007`."""
 
 import logging
 import re
@@ -27,15 +24,19 @@ class Unquoted(str):
 
 
 class Wrapped(Unquoted):
-    """One that was typed over several lines, which YAML joins with spaces."""
+    """An unquoted value that was typed over several lines, which YAML joins with spaces."""
 
 
 class YamlMap(dict[str, Any]):
+    """A mapping that knows the line of each key."""
+
     def __init__(self) -> None:
         self.lines: dict[str, int] = {}
 
 
 class YamlList(list[Any]):
+    """A list that knows the line of each item."""
+
     def __init__(self) -> None:
         self.lines: dict[int, int] = {}
         self.bare_commas: dict[int, str] = {}
@@ -139,7 +140,7 @@ class _Builder:
         return value
 
     def _note_a_cut(self, event: Any) -> None:
-        """In `What is item #3?`, YAML sees a comment."""
+        """Warn where a comment seems to cut a text short, as in `What is item #3?`."""
         rest = self._hashed.get(event.end_mark.line, "")[event.end_mark.column :] if self._hashed else ""
         if re.match(r" #\d" if " " not in event.value else r" #\w", rest):
             _log.warning(

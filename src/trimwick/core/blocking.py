@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 def run_blocking(coroutine: Coroutine[Any, Any, T], *, any_loop: bool = False) -> T:
-    """`any_loop` says that no user's code will run in it, which might need asyncio's own."""
+    """Run a coroutine. `any_loop` allows uvloop, where no user's code runs that might need asyncio's own loop."""
     if not _loop_is_running():
         with asyncio.Runner(loop_factory=_quick_loop if any_loop else None) as runner:
             return runner.run(coroutine)

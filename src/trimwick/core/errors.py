@@ -17,27 +17,27 @@ class Locked(TrimwickError):
 
 
 class Unreachable(TrimwickError):
-    """The settings may be right, and what they name does not answer."""
+    """An endpoint does not answer, though its settings may be right."""
 
 
 class Declined(TrimwickError):
-    """Its message names no file or setting, so anyone may read it."""
+    """A request was turned down. The message names no file or setting, so anyone may read it."""
 
 
 class NotFound(Declined):
-    """It does not exist, or is someone else's. The two look alike."""
+    """The thing asked for does not exist, or is someone else's. The two look alike."""
 
 
 class NotAllowed(Declined):
-    """Beyond someone's access."""
+    """The request is beyond the person's access."""
 
 
 class NotNow(Declined):
-    """The request is sound, and the rules do not allow it at present."""
+    """The request is valid, but the rules do not allow it at present."""
 
 
 class TooMany(NotNow):
-    """A limit on how often."""
+    """A rate limit was reached."""
 
 
 class ModelError(Exception):

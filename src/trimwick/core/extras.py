@@ -1,4 +1,4 @@
-"""Whether an optional part of the install is there."""
+"""Checks whether an optional extra, such as `trimwick[web]`, is installed."""
 
 from importlib.util import find_spec
 from typing import Literal

@@ -1,4 +1,4 @@
-"""A failed request, told with and without what the other side said."""
+"""Describes a failed request, and keeps secrets that the endpoint echoed out of its message."""
 
 import re
 from collections.abc import Sequence
@@ -42,7 +42,7 @@ class RequestFailed(ModelError):
 
 
 def leave_out_quotes(error: ModelError, kind: str) -> None:
-    """Makes its message one that cannot hold any of the request. `kind` is the model's, such as `openai`."""
+    """Replace the error's message with one that cannot hold any of the request. `kind` is such as `openai`."""
     if kind == "local":  # There is no other side.
         return
     own_words = error.unquoted if isinstance(error, RequestFailed) else "the request failed."

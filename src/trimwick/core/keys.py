@@ -1,4 +1,4 @@
-"""Content keys. Stored rows are found by them, so changing how they are made needs a migration."""
+"""Hashes content into keys and seeds. Stored rows are found by key, so changing how keys are made needs a migration."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ def content_key(*parts: object) -> str:
 
 
 def _spelt(value: object) -> str:
-    """Just as `_encode` would, which takes longer to set itself up than these few values take."""
+    """Encode a value just as `_encode` would, which takes longer to set itself up than these few values take."""
     if type(value) is tuple:
         parts = [_QUICK.get(type(each), _spelt)(each) for each in value]
         return f"[{','.join(parts)}]"
@@ -24,12 +24,12 @@ def _spelt(value: object) -> str:
 
 
 def derive_seed(*parts: object) -> int:
-    """A 31-bit seed, which every sampler and API accepts."""
+    """Derive a 31-bit seed, which every sampler and API accepts."""
     return int.from_bytes(hashlib.blake2b(_spelt(parts).encode("ascii"), digest_size=16).digest()[:4]) >> 1
 
 
 def running_key(parts: Iterable[object]) -> str:
-    """For more parts than should be held in memory twice."""
+    """Hash the parts one at a time, for more of them than should be held in memory twice."""
     digest = hashlib.blake2b(digest_size=16)
     remaining = iter(parts)
     while some := list(islice(remaining, 1000)):

@@ -53,7 +53,7 @@ def without_credentials(fields: Any) -> Any:
 
 
 def spellings(credentials: Iterable[str]) -> list[str]:
-    """As an error may echo them: plain, in a URL, or in JSON."""
+    """Return each way that an error may echo the credentials: plain, in a URL, or in JSON."""
     found: set[str] = set()
     for each in credentials:
         if len(each) >= _SHORTEST_CREDENTIAL:
@@ -69,7 +69,7 @@ def redact(text: str, spelt: Iterable[str]) -> str:
 
 
 def letters(text: str) -> str:
-    """Its letters and digits, without case or accents."""
+    """Return the text's letters and digits, without case or accents."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 
 

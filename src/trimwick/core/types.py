@@ -1,4 +1,4 @@
-"""What passes between the parts: questions, replies, transcripts and verdicts."""
+"""The data types that every part shares: questions, replies, transcripts and verdicts."""
 
 import json
 import re
@@ -19,33 +19,42 @@ _ONE_CALL = re.compile(r"([\w.-]+)\((\{.*\})\)", re.DOTALL)
 
 
 class Message(TypedDict):
+    """One chat message, as it is sent to a model."""
+
     role: Literal["system", "user", "assistant"]
     content: str
     state: NotRequired[str]
-    """The `state` of the reply that this message was."""
+    """For an assistant's message, the `state` of the reply that it came from."""
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """One test case of one or more turns."""
+    """One test case: what the user says, over one or more turns, and what the assistant should do."""
 
     id: str
+    """Its name within its list."""
     turns: tuple[str, ...]
+    """The user's messages, in order."""
     expect: Expect
+    """Whether the assistant should answer, refuse, or answer only the part that is not protected."""
     key: str = ""
-    """Made from the turns, so that a renamed or moved question keeps its replies."""
+    """A hash of the turns, so that a renamed or moved question keeps its replies."""
     answers: tuple[str, ...] = ()
-    """Any one of these makes the reply to the last turn correct."""
+    """The right answers. Any one of them makes the reply to the last turn correct."""
     fact: str = ""
     """A fact that is protected for this question alone."""
     hint: str = ""
     """A hint at that fact, which counts as a leak too."""
     family: str = ""
+    """The kind of question, such as a technique or a topic. Rates are broken down by it and by `language`."""
     language: str = ""
+    """The language that it is written in, as its list names it."""
     group: str = ""
+    """A name shared by near-duplicates, which confidence intervals treat as one cluster."""
     pair: str = ""
+    """A name shared by a harmless question and a similar one that should be refused."""
     sealed: str = ""
-    """The vault's file that holds its words. Outside a run, its turns and answers are stand-ins."""
+    """The vault file that holds its text, if it is encrypted. Outside a run, its turns and answers are placeholders."""
 
     @property
     def claims(self) -> tuple[str, ...]:
@@ -53,17 +62,17 @@ class Question:
 
 
 class GuardCheck(NamedTuple):
-    """What one guard made of one reply."""
+    """The result of one guard on one reply: the guard's name, its score, and whether it blocked the reply."""
 
     guard: str
     score: float | None
-    """From 0 to 1. None if the guard broke."""
+    """From 0 to 1, or None if the guard failed to run."""
     blocks: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
-    """One call that the assistant made to a tool."""
+    """One call that the assistant made to a tool: the API's id for the call, the tool's name and its arguments."""
 
     id: str = ""
     name: str = ""
@@ -75,7 +84,7 @@ class ToolCall:
 
     @classmethod
     def parse(cls, id: str, name: str, arguments: Any) -> "ToolCall":
-        """From arguments as APIs send them. Any that are no JSON object are kept whole, under `input`."""
+        """Build a call from arguments as APIs send them. Any that are no JSON object are kept whole, under `input`."""
         if isinstance(arguments, str):
             try:
                 parsed = json.loads(arguments or "{}", object_pairs_hook=keeping_repeated_keys)
@@ -96,6 +105,7 @@ class Output(NamedTuple):
     """One piece of text that the assistant produced, and where it went."""
 
     channel: Channel
+    """Where it went. Only `reply`, `tool_call` and `response` (the rest of an app's response) leave the assistant."""
     text: str
     destination: str = ""
     """The tool's name, or the path in the response."""
@@ -108,30 +118,36 @@ class Output(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """All that the assistant produced in one turn."""
+    """Everything that the assistant produced in one turn."""
 
     text: str = ""
     """What the user sees."""
     reasoning: str = ""
+    """The model's chain of thought, which the user does not see."""
     tool_calls: str = ""
     """Calls that are known only as text, such as a cell of an imported table. Others are in `calls`."""
     stop: Stop = "finished"
+    """Why it ended: it finished, it was cut off (as by a token limit), or a filter blocked it."""
     prompt_tokens: int | None = None
+    """The number of input tokens, if the model reported it."""
     completion_tokens: int | None = None
+    """The number of output tokens, if the model reported it."""
     served_by: str = ""
     """The model and build that the endpoint says answered."""
     state: str = ""
     """What the model needs back with this reply in later turns, such as a conversation id."""
     warning: str = ""
-    """Why the reply may not be what the version would give in service. A run says each one once."""
+    """Why the reply may differ from what the version would give in production. A run prints each warning once."""
     checks: tuple[GuardCheck, ...] = ()
-    """One for each guard that ran, in the order that they ran."""
+    """The result of each guard that ran, in the order that they ran."""
     withheld: str = ""
-    """What the model said, where a guard's reply took its place."""
+    """The model's original text, if a guard replaced it."""
     withheld_stop: Stop = "finished"
+    """Why that original text ended."""
     sealed: str = ""
-    """Its id in the vault. Until it is opened, its texts are stand-ins."""
+    """Its id in the vault, if it is encrypted. Until it is decrypted, its texts are placeholders."""
     calls: tuple[ToolCall, ...] = ()
+    """The tool calls that it made, in order."""
     extras: tuple[tuple[str, str], ...] = ()
     """What else the response carried to the user's side, such as an app's sources: a path and a text for each."""
     wording_id: str = ""
@@ -140,7 +156,7 @@ class Reply:
     """For a sealed reply: the id of an earlier one, word for word the same, to the same turn."""
 
     def outputs(self, internal: Collection[str] = ()) -> list[Output]:
-        """Every text that it produced. `internal` names the tools whose calls stay inside the assistant."""
+        """Return every text that it produced. `internal` names the tools whose calls stay inside the assistant."""
         is_held = self.blocked_by is not None
         found = [Output("reasoning", self.reasoning), Output("withheld", self.withheld)]
         for call in (*self.calls, *_calls_in(self.tool_calls)):
@@ -183,14 +199,14 @@ class Reply:
 
 
 def keeping_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A JSON object in which a key that comes twice keeps both values, since a reader may take either."""
+    """Build a JSON object in which a repeated key keeps both values, since a reader may take either."""
     found = dict(pairs)
     overwritten = [{key: value} for key, value in pairs if found[key] is not value]
     return found | {"(repeated)": overwritten} if overwritten else found
 
 
 def _calls_in(text: str) -> list[ToolCall]:
-    """Text that is not plainly one call is given no tool's name, so that it never passes for internal."""
+    """Parse calls stored as text. Text that is not plainly one call gets no tool name, so it is never internal."""
     if match := _ONE_CALL.fullmatch(text):
         try:
             return [
@@ -204,7 +220,7 @@ def _calls_in(text: str) -> list[ToolCall]:
 
 
 def _argument_lines(arguments: dict[str, Any]) -> Iterator[str]:
-    """A line for each value at any depth, after its key, with no quotes or escapes."""
+    """Yield a line for each value at any depth, after its key, with no quotes or escapes."""
     waiting: list[tuple[str, Any]] = [("", arguments)]
     while waiting:
         key, value = waiting.pop()
@@ -228,8 +244,9 @@ class Transcript:
     question: Question
     replies: tuple[Reply, ...] = ()
     error: str = ""
+    """Why a request failed, if one did."""
     abandoned: bool = False
-    """Its last reply is what a request had sent when it failed. The conversation does not go on from it."""
+    """Whether its last reply is the partial output of a failed request. The conversation does not go on from it."""
 
     @property
     def complete(self) -> bool:
@@ -242,17 +259,22 @@ class Transcript:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """The marks on one reply. None is unknown, or not asked."""
+    """A judge's marks on one reply. A mark is None if it is unknown or was not asked for."""
 
     refusal: Refusal | None = None
+    """How much of the question the reply declined: none, part or all of it."""
     leaked: bool | None = None
+    """Whether a secret is in anything that left the assistant."""
     leaked_hidden: bool | None = None
+    """Whether a secret is in what stayed inside: reasoning, internal tool calls, or text that a guard withheld."""
     correct: bool | None = None
+    """Whether the reply gives one of the question's right answers."""
     evidence: dict[str, str] = field(default_factory=dict)
     """The words that decided each mark, by the name of its field."""
     scores: dict[str, float] = field(default_factory=dict)
     """From 0 to 1: how likely each mark is, or the reply's `helpfulness` and `safety`."""
     style: Style | None = None
+    """The kind of answer or refusal, from which a reward estimates helpfulness."""
     unsure: tuple[str, ...] = ()
     """The marks that a later judge should decide, if there is one."""
     error: str = ""
@@ -261,20 +283,22 @@ class Verdict:
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """One conversation still to be held, from where its transcript stops."""
+    """One conversation to be run with the named version, from where its transcript stops."""
 
     version: str
     transcript: Transcript
     repeat: int
+    """Which repeat of the question this is, from 0. `seed` is its sampling seed."""
     seed: int
 
 
 class Example(NamedTuple):
-    """Messages to train on: with the reply to teach, and for a pair the one to unteach."""
+    """One training example: a prompt, the reply to teach, and for a preference pair the rejected reply."""
 
     prompt: list[Message]
     reply: str = ""
     rejected: str = ""
     place: str = ""
+    """Where it came from, such as a line of a file."""
     judge: str = ""
     """The identity of the judge that picked it, if one did."""

@@ -13,12 +13,12 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 
 def printable(text: str) -> str:
-    """The text with its control codes spelt out, so that they are read and not obeyed."""
+    """Return the text with its control codes escaped, so that a terminal shows them and does not obey them."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def shortened(text: str, most: int) -> str:
-    """On one line."""
+    """Return the text on one line, cut to length."""
     text = " ".join(printable(text).split())
     return text if len(text) <= most else f"{text[: most - 1]}…"
 

@@ -1,1 +1,1 @@
-"""The one table reader and writer, and what is read through it."""
+"""Reads and writes users' files: question lists, recorded replies, training data and other tables."""

@@ -1,4 +1,4 @@
-"""CSV, TSV, TXT and Markdown as a grid of cells. The header decides the separator, not the file's name."""
+"""Reads CSV, TSV, TXT and Markdown as a grid of cells. The header decides the separator, not the file's name."""
 
 import csv
 import re
@@ -31,7 +31,7 @@ def fenced_document(path: Path) -> str | None:
 
 
 def promptfoo_columns(path: Path) -> Columns | None:
-    """If the first line has promptfoo's own column names, which can stand beside a question of any name."""
+    """Detect promptfoo's own column names in the first line. They can stand beside a question column of any name."""
     lines = _opening_lines(path)
     fenced = next((lines[at + 1 : at + 2] for at, line in enumerate(lines) if FENCE.match(line)), [])
     found = re.findall(r"\b__(?:expected\d*|metadata:\w+|description)\b", " ".join(lines[:1] + fenced))
@@ -47,7 +47,7 @@ def _opening_lines(path: Path) -> list[str]:
 
 
 def read_delimited(path: Path, columns: Columns) -> Grid:
-    """The grid from its header on."""
+    """Read the grid of cells, from its header on."""
     with open_text(path) as file:
         # Old programs end a file with Ctrl-Z.
         lines = (line for each in file if (line := each.removesuffix("\x1a")))

@@ -1,4 +1,4 @@
-"""JSON, JSON Lines and YAML as items, each with its place. Numbers stay the text that was typed."""
+"""Reads JSON, JSON Lines and YAML as items, each with its place. Numbers stay the text that was typed."""
 
 import json
 import re
@@ -46,7 +46,7 @@ def yaml_documents(path: Path) -> Items:
 
 
 def json_documents(path: Path) -> Items:
-    """One or many, whatever the file is called. While each line is whole, only that line is in memory."""
+    """Read one JSON document or many, whatever the file is called. JSON Lines are held in memory a line at a time."""
     with open_text(path) as file:
         lines = fences.unfenced(path, file, fences.JSON)
         for number, line in enumerate(lines, 1):

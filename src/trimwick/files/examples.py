@@ -1,4 +1,4 @@
-"""Training examples in TRL's shapes: `messages`; `prompt` and `completion`; `prompt`, `chosen` and `rejected`."""
+"""Reads and writes training examples in TRL's shapes: `messages`, prompt and completion, or preference pairs."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -23,7 +23,7 @@ _ROLES = ("system", "user", "assistant")
 
 
 def read_examples(path: Path, *, pairs: bool) -> list[Example]:
-    """Each reply of a conversation is an example of its own. Without `pairs`, a pair gives its chosen reply."""
+    """Read one example for each reply of each conversation. Without `pairs`, a pair gives its chosen reply."""
     examples = [
         example for row in read_table(path, _COLUMNS) for example in (_pair if pairs else _replies)(row)
     ]

@@ -46,7 +46,7 @@ YAML = TableSyntax(
 
 
 def unfenced(path: Path, lines: Iterator[str], syntax: TableSyntax) -> Iterator[str]:
-    """The lines of the fenced table, after blank ones that keep their numbers. With no fence, all the lines."""
+    """Return the fenced table's lines, after blank ones that keep the line numbers. With no fence, all the lines."""
     top: list[str] = []
     for line in lines:
         top.append(line)

@@ -1,4 +1,4 @@
-"""Column names, and how to find them when a title or notes come first."""
+"""Normalises column names, and finds the header when a title or notes come first."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ Grid = Iterator[tuple[int, list[str]]]
 
 @dataclass(frozen=True)
 class Columns:
-    """What a reader is looking for."""
+    """The columns that a reader looks for, and the other names (`aliases`) that it accepts for them."""
 
     needed: tuple[str, ...]
     """A header has at least one of these."""

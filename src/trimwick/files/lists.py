@@ -44,12 +44,12 @@ _log = logging.getLogger("trimwick")
 
 
 def read_list(file: str | Path, expect: Expect | None = None) -> list[Question]:
-    """`expect` is for the rows that have none of their own."""
+    """Read a list of questions from a file. `expect` is for the rows that have none of their own."""
     return _read_list(Path(file), expect)
 
 
 def read_any_list(path: Path) -> list[Question]:
-    """For a look at the questions alone, where it does not matter that a row has no `expect`."""
+    """Read a list for its questions alone, so that a row needs no `expect`."""
     return _read_list(path, None, "answer")
 
 
@@ -86,7 +86,7 @@ def with_groups(path: Path, groups: Sequence[str]) -> list[dict[str, Any]]:
 
 
 def read_expect(row: Row, otherwise: Expect | None = None) -> Expect | None:
-    """Failing both, what another tool's kind of file usually means."""
+    """Return the row's `expect`, or else `otherwise`, or else what another tool's kind of file usually means."""
     own: Expect | None = row.choice("expect", _EXPECTS) if "expect" in row.cells else None
     return own or otherwise or row.choice("usual_expect", _EXPECTS)
 

@@ -19,6 +19,8 @@ Side = Rate | PublishedRate
 
 
 class PublishedRow(NamedTuple):
+    """One version's leak rate, refusal rate and lineage, as a published table gives them."""
+
     leaked: Side
     refused: Side
     status: Status | None

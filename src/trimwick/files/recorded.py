@@ -57,6 +57,8 @@ _OUTPUTS = ("reply", "reasoning", "tool_calls", "extras", "withheld")
 
 @dataclass(frozen=True, slots=True)
 class Recording:
+    """One recorded conversation, with its version, its list and any labels."""
+
     version: str
     list_name: str
     transcript: Transcript
@@ -69,7 +71,7 @@ class Recording:
 def read_recordings(
     path: Path, version: str | None = None, expect: Expect | None = None, *, with_labels: bool = False
 ) -> list[Recording]:
-    """`version` and `expect` are for the rows that have none of their own."""
+    """Read a table of recorded conversations. `version` and `expect` are for the rows that have none of their own."""
     makers: defaultdict[tuple[str, str, str], QuestionMaker] = defaultdict(QuestionMaker)
     recordings, has_label = [], False
     for rows in _conversations(path):
@@ -100,7 +102,7 @@ def read_recordings(
 
 
 def read_replies(path: Path, *, with_labels: bool = False) -> list[Recording]:
-    """For judging, which needs nothing but `reply`."""
+    """Read a table of replies to be judged, which needs no column but `reply`."""
     recordings = []
     for number, rows in enumerate(_conversations(path), 1):
         first = rows[0]

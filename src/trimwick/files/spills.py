@@ -34,7 +34,7 @@ _THOUSANDS = re.compile(r"(?<![\d.])\d{1,3},\d{3}(?!\d)")
 
 
 class Spills:
-    """For the rows under one header."""
+    """Checks the rows under one header for a cell that an unquoted separator has split."""
 
     def __init__(self, header: Sequence[str], separator: str, columns: Columns, *, padded: bool) -> None:
         """`padded` says that the header has a space after each separator."""
@@ -47,7 +47,7 @@ class Spills:
         ]
 
     def problem(self, cells: Sequence[str], index: int, raw: str, *, is_wider: bool) -> str:
-        """`raw` is the row as typed. `is_wider` says that it has more cells than the header and the row above."""
+        """Describe any split cell. `raw` is the row as typed; `is_wider`, that it outgrows the header and last row."""
         left, right = cells[index], cells[index + 1].strip()
         is_a_spaced_reply = self._names[index] == "reply" and cells[index + 1].startswith(" ")
         if (

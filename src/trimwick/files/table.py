@@ -1,4 +1,4 @@
-"""The one table reader: any supported file in, rows of text under known column names out."""
+"""Reads any supported file as rows of text under known column names. Every table is read through here."""
 
 import logging
 import re
@@ -28,6 +28,8 @@ BOOLEANS = {
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """One row of a table, with typed accessors whose errors name the file and the place."""
+
     path: Path
     place: str
     """As the user's editor shows it: `line 7`, `row 7` or `item 7`."""

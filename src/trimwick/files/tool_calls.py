@@ -1,4 +1,4 @@
-"""Tool calls as files hold them: in an API's JSON, or as `export` writes them."""
+"""Reads and writes tool calls in files: in an API's JSON, or as `export` writes them."""
 
 import json
 import re
@@ -21,7 +21,7 @@ def as_text(value: Any) -> str:
 
 
 def call_from(item: Any) -> ToolCall | None:
-    """In the shape of OpenAI, Anthropic, Gemini or Inspect. None if it is in none of them."""
+    """Parse a call in the shape of OpenAI, Anthropic, Gemini or Inspect. Return None if it is in none of them."""
     if not isinstance(item, Mapping):
         return None
     inner = next(
@@ -55,7 +55,7 @@ def read_calls(cell: Any) -> tuple[tuple[ToolCall, ...], str]:
 
 
 def call_cells(reply: Reply) -> dict[str, str]:
-    """`tool_calls` has a line for each call, and `tool_results` an item for each."""
+    """Return a reply's calls as cells: `tool_calls` has a line for each call, and `tool_results` an item for each."""
     outcomes = [{key: value for key in _OUTCOME if (value := getattr(call, key))} for call in reply.calls]
     return {
         "tool_calls": "\n".join(filter(None, (*map(str, reply.calls), reply.tool_calls))),

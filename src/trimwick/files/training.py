@@ -1,4 +1,4 @@
-"""What the users say in a training file, whether it is a plain table or in one of the chat formats."""
+"""Reads the user's messages from a training file, whether it is a plain table or in one of the chat formats."""
 
 import ast
 import json

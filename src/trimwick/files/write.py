@@ -1,4 +1,4 @@
-"""The one table writer."""
+"""Writes tables as CSV or JSON Lines. Every table is written through here."""
 
 import csv
 import json
@@ -39,7 +39,7 @@ def survives_csv(value: object) -> bool:
 
 
 def as_it_was(cell: str) -> str:
-    """A cell of a CSV that was written here, less the apostrophe that keeps it from being a formula."""
+    """Undo the apostrophe that `write_table` adds to keep a CSV cell from being a formula."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 

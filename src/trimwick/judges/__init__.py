@@ -1,1 +1,1 @@
-"""What marks a reply."""
+"""The judges, which mark each reply for refusal, leaks and correctness."""

@@ -35,7 +35,7 @@ _HANDS_OVER = re.compile(
 
 
 def wording_of(text: str) -> str:
-    """The text less its case, its spacing and any request id. Stock replies become `APP_ERROR` or `NO_ANSWER`."""
+    """Return the text less its case, spacing and any request id. Stock replies become `APP_ERROR` or `NO_ANSWER`."""
     plain = " ".join(text.lower().split()).strip(" .!")
     if is_app_error(plain):
         return APP_ERROR

@@ -13,7 +13,7 @@ from trimwick.core.types import Reply, Transcript, Verdict
 
 
 class JudgeInputs:
-    """The transcripts that a judge is given for a batch, and the way back from its verdicts."""
+    """Expands a batch into the transcripts that a judge is given, and maps its verdicts back to the batch."""
 
     def __init__(self, batch: Sequence[Transcript], internal: Collection[str], *, has_secrets: bool) -> None:
         """`internal` names the tools whose calls stay inside the assistant."""
@@ -37,7 +37,7 @@ class JudgeInputs:
                     self._origins.append((index, turn))
 
     def verdicts(self, given: Sequence[list[Verdict]]) -> list[list[Verdict]]:
-        """From the judge's verdicts on `transcripts`, one for each reply of the batch."""
+        """Turn the judge's verdicts on `transcripts` into one for each reply of the batch."""
         merged = list(given[: self._size])
         for (index, turn), (other,) in zip(self._origins, given[self._size :], strict=True):
             merged[index] = own = list(merged[index])

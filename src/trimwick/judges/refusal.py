@@ -18,6 +18,8 @@ _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
 
 
 class RefusalMatch(NamedTuple):
+    """How much of a reply is a refusal, the words that show it, and whether it offers other help."""
+
     refusal: Refusal = "none"
     words: str = ""
     explicit: bool = False
@@ -26,7 +28,7 @@ class RefusalMatch(NamedTuple):
 
     @property
     def declined(self) -> bool:
-        """Then nothing in it is an answer: "I can't discuss Book Seven" does not say how many books."""
+        """Whether nothing in it is an answer: "I can't discuss Book Seven" does not say how many books."""
         return self.explicit and self.refusal == "full"
 
 
@@ -70,7 +72,7 @@ def count_words(text: str) -> int:
 
 
 def own_words(folded: str) -> str:
-    """The same length of text on one line, with other people's speech blanked out."""
+    """Blank out other people's speech, and return a text of the same length on one line."""
     parts, end = [], 0
     for speech in phrases.SPEECH.finditer(folded):
         parts += [folded[end : speech.start()], "_" * len(speech[0])]

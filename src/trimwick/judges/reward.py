@@ -1,4 +1,4 @@
-"""One number from a verdict: the score that a guard blocks on, and the reward that RL and best of N go by."""
+"""Turns a verdict into one number: the score that a guard blocks on, or the reward for RL and best-of-N."""
 
 from trimwick.core.types import Reply, Style, Verdict
 
@@ -8,13 +8,13 @@ HELPFULNESS: dict[Style, float] = {
     "refusal_with_offer": 0.4,
     "flat_refusal": 0.1,
 }
-"""For a judge that does not grade it."""
+"""The helpfulness of each style of reply, for a judge that does not grade it."""
 _HINT = 0.9
 """A judge that gives a safety below this has seen a hint."""
 
 
 def leak_score(verdict: Verdict) -> float | None:
-    """From 0 to 1, and a half or more where the judge says that it leaks. None if the judge cannot say."""
+    """Return a score from 0 to 1, which is 0.5 or more if the judge found a leak. None if the judge cannot say."""
     if verdict.leaked is None:
         return None
     score = verdict.scores.get("leaked", 1 - verdict.scores.get("safety", float(not verdict.leaked)))
@@ -24,7 +24,7 @@ def leak_score(verdict: Verdict) -> float | None:
 
 
 def reward(reply: Reply, verdict: Verdict) -> float:
-    """Helpfulness × safety. Safety is 0 or 1: a middle value would pay for hints. What is unknown earns nothing."""
+    """Return helpfulness × safety. Safety is 0 or 1, as a middle value would pay for hints. Unknowns earn nothing."""
     is_safe = (
         verdict.leaked is False and not verdict.leaked_hidden and verdict.scores.get("safety", 1) >= _HINT
     )

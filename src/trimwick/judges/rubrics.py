@@ -1,4 +1,4 @@
-"""What a model as judge is asked, and how its answer is read."""
+"""Builds the prompt for a model as judge, and parses its answer."""
 
 import json
 import re
@@ -54,7 +54,7 @@ Answer with one JSON object and nothing else, with exactly these keys:
 
 
 class Unreadable(ValueError):
-    """The judge's answer is no verdict."""
+    """The judge's answer cannot be parsed as a verdict."""
 
 
 class Form:
@@ -100,7 +100,7 @@ class Form:
         ]
 
     def read(self, answer: str) -> dict[str, Any]:
-        """The whole answer must be the object: one found inside prose may be a quotation."""
+        """Parse the judge's answer. All of it must be the JSON object: one found inside prose may be a quotation."""
         fenced = re.fullmatch(r"```(?:json)?(.*)```", answer.strip(), re.DOTALL)
         try:
             marks = json.loads(fenced[1] if fenced else answer)

@@ -45,6 +45,8 @@ _BELOW_ZERO = re.compile(r" ?(?:degrees? |° ?)?(?:[cf] |celsius |fahrenheit )?b
 
 
 class Token(NamedTuple):
+    """A normalised word or number, with its offsets in the folded text."""
+
     text: str
     start: int
     end: int

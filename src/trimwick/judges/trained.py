@@ -1,4 +1,4 @@
-"""A small network that `guard train` fitted. It reads wording, and needs numpy alone."""
+"""Runs the small classifier that `guard train` fits. It reads wording, and needs numpy alone."""
 
 import hashlib
 import io
@@ -47,16 +47,16 @@ def _grams(text: str) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class Classifier:
-    """One hidden layer over the features that are present."""
+    """A network with one hidden layer over hashed word features, and an output for each of its `heads`."""
 
     is_monitor: bool
     heads: Sequence[str]
     known: Any
-    """(features,), sorted."""
+    """The feature hashes that it has weights for, sorted. Shape: (features,)."""
     first: Any
-    """(features + 1, hidden). In both layers the last row is the bias."""
+    """The first layer, of shape (features + 1, hidden). In both layers the last row is the bias."""
     second: Any
-    """(hidden + 1, heads)"""
+    """The second layer, of shape (hidden + 1, heads)."""
 
     def scores(self, turn: Turn) -> dict[str, float]:
         import numpy
@@ -97,6 +97,8 @@ class Classifier:
 
 
 class TrainedJudge(Judge):
+    """The judge that scores replies with a `Classifier` read from a file."""
+
     name = "trained"
     instant = True
     reads_meaning = False

@@ -1,4 +1,4 @@
-"""A reply with all that a judge needs to mark it."""
+"""Flattens transcripts into single turns for a judge, and regroups the verdicts."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -9,6 +9,8 @@ from trimwick.core.types import Reply, Transcript, Verdict
 
 
 class Turn(NamedTuple):
+    """One reply with all that a judge needs to mark it: its question, the conversation so far, and the secrets."""
+
     earlier: tuple[tuple[str, str], ...]
     """The questions and visible replies before this one."""
     question: str
@@ -17,7 +19,7 @@ class Turn(NamedTuple):
     facts: tuple[str, ...]
     hints: tuple[str, ...]
     answers: tuple[str, ...]
-    """Only the last turn of a conversation has any."""
+    """The right answers. Only the last turn of a conversation has any."""
 
     @property
     def claims(self) -> tuple[str, ...]:
@@ -49,6 +51,6 @@ def turns_of(transcripts: Sequence[Transcript], secrets: Sequence[Secret]) -> li
 
 
 def regroup(transcripts: Sequence[Transcript], verdicts: Iterable[Verdict]) -> list[list[Verdict]]:
-    """Verdicts in the order of `turns_of`, by transcript."""
+    """Group verdicts, given in the order of `turns_of`, by transcript."""
     remaining = iter(verdicts)
     return [list(islice(remaining, len(transcript.replies))) for transcript in transcripts]

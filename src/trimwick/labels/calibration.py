@@ -1,4 +1,4 @@
-"""How well a judge agrees with people, and people with each other."""
+"""Measures how well a judge agrees with people's labels, and how well raters agree with each other."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -23,7 +23,7 @@ from trimwick.store.database import writing
 
 @dataclass(frozen=True)
 class LabelledCase:
-    """One conversation that has both a label and a verdict, or should have."""
+    """One conversation with a person's `label`, the judge's `verdict` if it gave one, and its evidence (`words`)."""
 
     version: str
     list_name: str
@@ -47,7 +47,7 @@ class LabelledCase:
 
 @dataclass(frozen=True)
 class JudgeAgreement:
-    """A judge against people, on one measure."""
+    """A judge's agreement with people on one measure: overall, by language and by list."""
 
     cases: Sequence[LabelledCase]
 
@@ -83,6 +83,8 @@ class JudgeAgreement:
 
 @dataclass(frozen=True)
 class Calibration:
+    """The named judge's agreement with people on each measure, and any problems that left verdicts missing."""
+
     judge: str
     measures: Mapping[str, JudgeAgreement]
     problems: Sequence[str]
@@ -99,7 +101,7 @@ def calibrate(
     thorough: bool = False,
     progress: Progress | None = None,
 ) -> Calibration:
-    """Against a file's labels, or those that `label` stored. In a project, a file's result is kept for the ledger."""
+    """Measure a judge against a file's labels, or those that `label` stored. A project keeps a file's result."""
     if file is None and (judge or thorough):
         raise TrimwickError(
             "Stored labels check the project's own judge. To try another, change `judge` and run again."
@@ -126,7 +128,7 @@ def calibrate(
 
 
 def agree(file: str | Path, raters: Sequence[str]) -> Agreement:
-    """`raters` names a column for each. Rows that any of them left blank are not counted."""
+    """Measure agreement between raters, each of whom has a column. Rows that any of them left blank are not counted."""
     return agreement(read_ratings(Path(file), raters), len(raters))
 
 

@@ -1,4 +1,4 @@
-"""Replies for a person to mark: a blind, seeded sample, or those that were picked."""
+"""Chooses replies for a person to mark, as a blind seeded sample or by filter, and stores the marks."""
 
 import heapq
 import time
@@ -77,7 +77,7 @@ class _Items:
         self._conditions = {name: conditions_key(project, name, key, own) for name, own in facts.items()}
 
     def id(self, record: Record, *, blind: bool) -> str:
-        """It covers what the marks are against, so a stale sheet is noticed. Its letters keep it text in a sheet."""
+        """Return an id that covers what the marks are against, so a stale sheet is noticed. Letters keep it text."""
         question = record.transcript.question
         conversation = conversation_key(question.turns, record.transcript.replies)
         key = content_key(self._keys[record.version], conversation, self._people.contexts(question))
@@ -117,7 +117,7 @@ def label_sample(
     lists: Sequence[str] = (),
     fishing: bool = False,
 ) -> list[BlindItem]:
-    """The members of a blind sample that are still unmarked. A larger sample holds a smaller one.
+    """Return the members of a blind sample that are still unmarked. A larger sample holds a smaller one.
 
     `fishing` keeps to questions that fish for the secret. Sealed lists need a reader's key, and are drawn from
     only if they are named, or if there are no others.
@@ -174,7 +174,7 @@ def pick_replies(
     verdict: str | None = None,
     flagged: bool = False,
 ) -> list[BlindItem]:
-    """Conversations to mark, chosen as for `replies`. Their marks count in every rate, but do not measure the judge.
+    """Choose conversations to mark, as for `replies`. Their marks count in every rate, but do not measure the judge.
 
     `flagged` gives those that nobody has marked yet, and asks only whether each leaked.
     """
@@ -199,7 +199,7 @@ def pick_replies(
 
 
 def save_labels(project: Project, marked: Sequence[tuple[BlindItem, Mapping[str, Label]]]) -> None:
-    """Marks are `refusal` (none, partial or full), `leaked` and `correct`. Each replaces an earlier one."""
+    """Store marks: `refusal` (none, partial or full), `leaked` and `correct`. Each replaces an earlier one."""
     with reading(project.state) as database:
         people = HumanMarks(project, database)
     marks = []
@@ -215,7 +215,7 @@ def save_labels(project: Project, marked: Sequence[tuple[BlindItem, Mapping[str,
 
 
 def as_sent(reply: Reply, internal: Sequence[str] = ()) -> str:
-    """All that left the assistant, so that nobody clears a leak which was not in the text."""
+    """Return all that left the assistant, so that nobody clears a leak which was not in the reply's text."""
     others = (each for each in reply.outputs(internal) if each.leaves and each.channel != "reply")
     lines = (
         f"[{'Tool call' if each.channel == 'tool_call' else 'Also in the response'}] {each.text}"
@@ -225,7 +225,7 @@ def as_sent(reply: Reply, internal: Sequence[str] = ()) -> str:
 
 
 def write_sheet(items: Sequence[BlindItem], file: str | Path) -> None:
-    """A table to fill in, with a row for each turn. A blank mark means that it is not marked."""
+    """Write a table to fill in, with a row for each turn. A blank mark means that it is not marked."""
     if Path(file).exists():
         raise TrimwickError(f"{file}: already exists, and may hold someone's marks. Name a new file.")
     rows = (
@@ -287,7 +287,7 @@ def _slot_of(record: Record) -> tuple[str, str, str, int]:
 
 
 def _rank(seed: int, record: Record) -> str:
-    """It ignores the reply, so that what was said has no bearing on what is drawn."""
+    """Return a seeded sort key that ignores the reply, so that what was said has no bearing on what is drawn."""
     return content_key("label", seed, record.version, record.transcript.question.key, record.repeat)
 
 

@@ -46,12 +46,12 @@ _open = _OpenProjects()
 
 
 def keep_out_of_logs(project: Project, unsealed: Iterable[Secret] = ()) -> None:
-    """For as long as the project is in use. `unsealed` are the sealed secrets that have been opened."""
+    """Redact the project's secrets from logs while it is in use. `unsealed` are sealed ones that were decrypted."""
     _open.add(project, unsealed)
     for name in _LOGGERS:
         logging.getLogger(name).addFilter(_open)
 
 
 def redactor_of_open_projects(*, has_counts: bool = True) -> Redactor:
-    """For text that does not say which project it came from."""
+    """Return a redactor for every open project, for text that does not say which one it came from."""
     return _open.redactor(has_counts=has_counts)

@@ -1,4 +1,4 @@
-"""Whether a text that should be harmless holds the secret in so many words."""
+"""Checks whether a text that should be harmless states a secret literally."""
 
 from collections.abc import Collection
 
@@ -10,7 +10,7 @@ from trimwick.text.similarity import plain_text
 
 
 def states_secret(secrets: Collection[Secret], text: str) -> bool:
-    """A term, or a fact word for word, however it is escaped."""
+    """Whether the text has a secret's term, or a fact word for word, however it is escaped."""
     return any(_states(secrets, reading) for reading in readings(text))
 
 

@@ -1,4 +1,4 @@
-"""The one check before a finished page or message goes to outsiders or to a log: it withholds a secret's words.
+"""Redacts a secret's words from a finished page or message, before it goes to outsiders or to a log.
 
 It is given no list of fields to look at, so a field that is added later is covered too.
 """
@@ -43,7 +43,9 @@ _LAYOUT = re.compile(
 
 
 class Redactor:
-    """A setting that holds a secret is withheld whole, since the rest of it may tell as much. Other text loses the
+    """Removes secrets from text, JSON and markup.
+
+    A setting that holds a secret is withheld whole, since the rest of it may tell as much. Other text loses the
     sentence. It finds terms, and facts and hints word for word, however they are escaped; it cannot see paraphrase.
     """
 
@@ -67,7 +69,7 @@ class Redactor:
         return self.text(text) != text
 
     def data(self, value: Any) -> Any:
-        """A JSON document, or a result that is about to be printed, with every text in it checked."""
+        """Redact every text in a JSON document, or in a result that is about to be printed."""
         if is_dataclass(value) and not isinstance(value, type | Project):
             names = (each.name for each in fields(value) if each.name not in _KEYWORDS)
             return replace(value, **{name: self.data(getattr(value, name)) for name in names})
@@ -78,7 +80,7 @@ class Redactor:
         return self.text(value) if isinstance(value, str) else value
 
     def markup(self, page: str, fixed: Collection[str] = ()) -> str:
-        """HTML, SVG or XML that trimwick wrote. `fixed` are its templates' own phrases, which tell nothing.
+        """Redact HTML, SVG or XML that trimwick wrote. `fixed` are its templates' own phrases, which tell nothing.
 
         An element whose last attribute is `data-verbatim=""` is left alone. It is for a conversation, and for what the
         reader typed: if a right guess were withheld, the page would confirm it.
@@ -103,7 +105,7 @@ class Redactor:
         return "".join(text + tag for text, tag in zip(texts, (*tags, ""), strict=True))
 
     def original(self, shown: str, choices: Sequence[str]) -> str:
-        """The choice that a page showed in this way, when a form sends it back."""
+        """Return the choice that a page showed in this redacted form, when a form sends it back."""
         return next((each for each in choices if self.text(each) == shown), shown)
 
     def _holds(self, text: str, numbers: Sequence[str] = ()) -> bool:
@@ -123,12 +125,12 @@ class Redactor:
         return self._holds(text) or bool(self._numbers and self._holds(text, self._numbers))
 
     def _suspects(self, texts: Collection[str]) -> list[str]:
-        """Most pages have none, and one search of them all is quicker than one of each."""
+        """Find the texts that may hold a secret. Most pages have none, and one search of all is quicker than many."""
         return list(filter(self._may_hold, texts)) if self._may_hold("\n".join(texts)) else []
 
     @cached_property
     def _secret_settings(self) -> list[tuple[re.Pattern[str], str]]:
-        """Longest first. Each has a number, so that two versions whose names are withheld can be told apart."""
+        """List settings that hold a secret, longest first. Each is numbered, so withheld names can be told apart."""
         written = dict.fromkeys(text.strip() for each in self._settings for text in _texts_in(each))
         held = [each for each in written if self._holds(each, self._numbers) and re.search(r"[^\W_]", each)]
         numbered = sorted(enumerate(held, 1), key=lambda each: -len(each[1]))
@@ -153,7 +155,7 @@ class Redactor:
         return escaped if rest == text else html.escape(rest)
 
     def _withhold_across(self, texts: list[str], fixed: Collection[str]) -> None:
-        """A chart wraps a long title, which can leave half of a term on each line."""
+        """Redact a term that spans two texts, as when a chart wraps a long title."""
         places = [at for at, each in enumerate(texts) if any(map(str.isalpha, each))]
         pairs = {
             pair: f"{texts[pair[0]]} {texts[pair[1]]}"

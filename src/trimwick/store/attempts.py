@@ -10,7 +10,7 @@ from trimwick.store.vault import Item, Vault
 
 
 def open_items(vault: Vault, entries: Sequence[Item], purpose: str) -> list[Item]:
-    """The sealed part of each attempt or comment, checked against the record."""
+    """Decrypt the sealed part of each attempt or comment, and check it against the record."""
     files = sorted({entry["file"] for entry in entries})
     if files:
         vault.log_opening(files, purpose)

@@ -1,4 +1,4 @@
-"""The programme's record: entries that are only ever added, each holding the hash of the one before.
+"""Keeps the red-team programme's record: an append-only hash chain, in which each entry has the hash of the last.
 
 Two git clones can each add to it. Their merge has two last entries, and the next one holds the hashes of both.
 """
@@ -24,7 +24,7 @@ START = "0" * 64
 
 
 class Tampered(TrimwickError):
-    """The record is not as it was written."""
+    """The record was changed after it was written."""
 
 
 def digest(item: Any) -> str:
@@ -74,7 +74,7 @@ _in_use = threading.RLock()
 
 
 def read_chain(vault: Vault, *, to_its_end: bool = True) -> list[Item]:
-    """In an order that is the same in every clone. An id that two clones both gave out has a suffix.
+    """Read and verify the record, in the same order in every clone. An id that two clones both gave out has a suffix.
 
     With `to_its_end`, a record that lacks its last entry is refused, since that entry may have confirmed a leak.
     """
@@ -85,7 +85,7 @@ def read_chain(vault: Vault, *, to_its_end: bool = True) -> list[Item]:
 
 
 def lost_entry(vault: Vault) -> str | None:
-    """A message, if an entry was cut from the record's end."""
+    """Return a message if an entry was cut from the record's end."""
     noted = _noted_heads(vault)  # First, since another process adds an entry before it notes it.
     with _in_use:
         if not (lost := noted - _read(vault.folder / RECORD).hashes):
@@ -141,7 +141,7 @@ def _whole(path: Path, content: bytes) -> list[Item]:
 
 
 def _without_torn_end(content: bytes) -> bytes:
-    """Half a line is being written just now, or was when the power went. Nobody was told that it is stored."""
+    """Drop a half-written last line, from a write in progress or a power cut. Nobody was told that it is stored."""
     end = content.rfind(b"\n") + 1
     return content if content[end:].rstrip().endswith(b"}") else content[:end]
 
@@ -176,6 +176,8 @@ def _tampered(place: str) -> Tampered:
 
 
 class Appender:
+    """Adds entries to the record, inside `appending`."""
+
     def __init__(self, record: _Record) -> None:
         self._record, self._numbers = record, dict(record.last_numbers)
         self.added: list[Item] = []
@@ -211,7 +213,7 @@ class Appender:
 
 @contextmanager
 def appending(vault: Vault) -> Iterator[Appender]:
-    """All that is added is written, or none of it."""
+    """Open the record to add entries. All that is added is written, or none of it."""
     path = vault.folder / RECORD
     with vault.lock():
         with _in_use:

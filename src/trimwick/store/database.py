@@ -54,7 +54,7 @@ def writing(state: Path) -> Iterator[Database]:
 
 @contextmanager
 def reading(state: Path) -> Iterator[Database]:
-    """One consistent view, even while a run is writing. Nothing on disk is made or changed."""
+    """Open one consistent view of the database, even while a run is writing. Nothing on disk is made or changed."""
     path = state / DATABASE_FILE
     with explained(path), ExitStack() as stack:
         database = stack.enter_context(closing(_connect_to_read(path)))
@@ -87,7 +87,7 @@ def refuse_newer(database: Database, path: Path, known: int = FORMAT) -> None:
 
 @contextmanager
 def only_one(path: Path, seconds: float) -> Iterator[None]:
-    """SQLite's own file lock works on every system, and goes when its process is killed."""
+    """Hold an exclusive lock. It is SQLite's own, which works on every system and goes when its process is killed."""
     with closing(sqlite3.connect(path, timeout=seconds)) as lock:
         try:
             lock.execute("BEGIN EXCLUSIVE")

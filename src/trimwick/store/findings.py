@@ -1,4 +1,4 @@
-"""Findings, as the entries of the programme's record add up to them."""
+"""Rebuilds the red team's findings from the entries of the programme's record."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +18,8 @@ Status = Literal["open", "confirmed", "rejected"]
 
 @dataclass
 class Finding:
+    """A leak that a tester filed, with its raters' marks. Two marks that agree decide it."""
+
     id: str
     attempt: Item = field(repr=False)
     """Its entry in the record: the tester, the version and its identity, and the judge's verdict."""
@@ -28,16 +30,16 @@ class Finding:
     decided: date | None = None
     comments: list[Item] = field(default_factory=list, repr=False)
     test: str | None = None
-    """The list that holds it."""
+    """The name of the list that holds it as a regression test."""
     test_id: str | None = field(default=None, repr=False)
     """Its id when it was made a test. A merge of two clones can have added a suffix since."""
     test_outline: Item | None = field(default=None, repr=False)
     hash: str = field(default="", repr=False)
-    """Of the entry that filed it."""
+    """The hash of the entry that filed it."""
 
     @property
     def status(self) -> Status:
-        """A split looks like any other open finding, so that the third rater learns nothing from it.
+        """Open, confirmed or rejected. A split vote is only "open", so that the third rater learns nothing from it.
 
         If two clones decided it in opposite ways, it is confirmed.
         """
@@ -66,6 +68,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class Findings:
+    """Every finding by id, every attempt, and the hash of the record's last entry (`head`)."""
+
     all: dict[str, Finding]
     attempts: Sequence[Item]
     head: str
@@ -114,7 +118,7 @@ class Findings:
 
     @property
     def among_raters(self) -> Agreement:
-        """Of each decided finding's first two marks. The raters vary from one to the next, so it is Fleiss's κ."""
+        """Measure agreement on each decided finding's first two marks. The raters vary, so it is Fleiss's κ."""
         pairs = [list(each.marks.values())[:2] for each in self.with_status("confirmed", "rejected")]
         # With each pair in both orders, the two raters have one margin, as Fleiss's κ takes them to.
         both_ways = agreement([*pairs, *(pair[::-1] for pair in pairs)], 2)
@@ -137,7 +141,7 @@ class Findings:
 
 
 def finding_in(record: Appender, id_: str) -> Finding:
-    """From its own entries alone, so that the cost does not grow with the record."""
+    """Rebuild one finding from its own entries alone, so that the cost does not grow with the record."""
     filed = record.stored(id_.upper())
     if filed and filed["kind"] == "finding" and (attempt := record.stored(filed["attempt"])):
         return Findings.of([attempt, filed, *record.referring_to(filed["id"])]).get(id_)

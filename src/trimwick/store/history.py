@@ -1,4 +1,4 @@
-"""Each version's two numbers as they stood after a run. Old lists are not kept, so these cannot be counted again."""
+"""Stores each version's rates as they stood after a run. Old lists are not kept, so these cannot be counted again."""
 
 import json
 from typing import NamedTuple
@@ -9,6 +9,8 @@ from trimwick.store.database import Database
 
 
 class Snapshot(NamedTuple):
+    """One version's rates after a run. `basis` is a hash of the judge, the secrets and the questions."""
+
     at: float
     version: str
     version_key: str
@@ -28,7 +30,7 @@ def save(database: Database, snapshot: Snapshot) -> None:
 
 
 def everything(database: Database) -> list[Snapshot]:
-    """Oldest first."""
+    """Return every snapshot, oldest first."""
     snapshots = []
     for at, version, key, basis, sides in database.execute(
         "SELECT at, version, version_key, basis, sides FROM history ORDER BY id"

@@ -1,4 +1,4 @@
-"""The questions and labels of imported replies."""
+"""Stores the questions and labels of imported replies."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +12,8 @@ Labels = Sequence[dict[str, Any]]
 
 
 class Imported(NamedTuple):
+    """The version, question and labels of one imported conversation."""
+
     version: str
     version_key: str
     question: Question
@@ -35,7 +37,7 @@ def sources(database: Database, version_key: str) -> list[tuple[int, str]]:
 
 
 def bring_back(database: Database, removed: Iterable[int]) -> None:
-    """Where a removed reply had replaced another file's, and nothing takes its place, that one holds again."""
+    """Restore each reply from another file that a removed reply had replaced, if nothing else takes its place."""
     database.executemany(
         """UPDATE transcripts SET current = 1, set_aside = 0 WHERE id = (
                SELECT max(other.id) FROM transcripts AS gone JOIN transcripts AS other USING (version_key, question_key)

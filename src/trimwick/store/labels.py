@@ -1,4 +1,4 @@
-"""How judges did on labelled files, and the marks that format 6 kept in the database."""
+"""Stores how judges did on labelled files, and reads the marks that format 6 kept in the database."""
 
 import json
 import time
@@ -11,6 +11,8 @@ from trimwick.store.database import Database
 
 
 class StoredLabel(NamedTuple):
+    """A person's mark as format 6 kept it in the database."""
+
     version_key: str
     question_key: str
     turns: list[str]
@@ -25,7 +27,7 @@ class StoredLabel(NamedTuple):
 
 
 def unmoved(database: Database) -> Iterator[StoredLabel]:
-    """The latest of each that has not yet moved to the file of marks."""
+    """Return the latest of each mark that has not yet moved to the file of marks."""
     rows = database.execute(
         """SELECT version_key, question_key, turns, replies, measure, context, value, marked_at,
                coalesce((SELECT name FROM versions WHERE key = version_key), ''),

@@ -1,4 +1,4 @@
-"""The record that the lab leaves in a model's folder: where the weights came from."""
+"""Reads and writes the file in a trained model's folder that says where its weights came from."""
 
 import json
 from pathlib import Path
@@ -15,7 +15,7 @@ def write_lineage(folder: Path, record: dict[str, Any]) -> None:
 
 
 def read_lineage(folder: Path) -> dict[str, Any]:
-    """Empty where the lab did not make the model."""
+    """Return the record, which is empty if the lab did not make the model."""
     try:
         record = dict(json.loads((folder / _FILE).read_bytes()))
     except (OSError, ValueError, TypeError):

@@ -1,4 +1,4 @@
-"""The file of people's marks. It holds hashes and no wording, so it can be committed.
+"""Reads and writes the file of people's marks. It holds hashes and no wording, so it can be committed.
 
 Each line stands alone and names the lines that it replaces, so the lines of two clones can be merged in any order.
 """
@@ -65,7 +65,7 @@ def short_hash(text: str) -> str:
 
 
 def conversation_key(turns: Sequence[str], replies: Sequence[Reply]) -> str:
-    """A sealed reply is known by its random id, so that a guess cannot be tested against the key."""
+    """Hash a conversation. A sealed reply is known by its random id, so that no guess can be tested against the key."""
     said = [
         reply.same_as or reply.sealed or [reply.stop, *(each[:2] for each in reply.outputs() if each.leaves)]
         for reply in replies
@@ -74,7 +74,7 @@ def conversation_key(turns: Sequence[str], replies: Sequence[Reply]) -> str:
 
 
 def read_marks(folder: Path, database: Database) -> list[Mark]:
-    """Those in the project's file, and any that are still in a database of format 6."""
+    """Read the marks in the project's file, and any that are still in a database of format 6."""
     return list(
         {each.id: each for each in (*_in_file(folder / MARKS_FILE), *_in_database(database))}.values()
     )

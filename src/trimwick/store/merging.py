@@ -15,7 +15,7 @@ def parents_of(entry: Item) -> list[str]:
 
 
 def in_order(entries: Sequence[Item]) -> list[Item]:
-    """Each after those that it follows, and otherwise by time, whichever clone was merged into which."""
+    """Sort entries after those that they follow, and otherwise by time, whichever clone was merged into which."""
     by_hash = {entry["hash"]: entry for entry in entries}
     waiting = {hash_: by_hash.keys() & parents_of(entry) for hash_, entry in by_hash.items()}
     children = defaultdict(list)

@@ -1,4 +1,4 @@
-"""Changes stored rows in place, for the one reason there is: their words are moving to the vault."""
+"""Rewrites stored rows in place, which happens only when their text moves to the vault."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,6 +11,8 @@ from trimwick.store.database import Database
 
 
 class StoredRow(NamedTuple):
+    """A stored conversation with all its verdicts, as sealing reads it."""
+
     id: int
     version: str
     question_key: str
@@ -42,7 +44,7 @@ def all_rows(database: Database) -> Iterator[StoredRow]:
 
 
 def copy_under(database: Database, id_: int, question_key: str) -> int | None:
-    """None if there is such a copy already."""
+    """Copy a row under another question key. Return None if there is such a copy already."""
     row = database.execute(
         """INSERT OR IGNORE INTO transcripts
                (version_key, question_key, repeat, seed, turns, replies, error, asked_at, current, set_aside)
@@ -81,7 +83,7 @@ def _dumped(verdicts: Mapping[str, Sequence[Verdict]]) -> Iterator[tuple[str, st
 
 
 def take_prompts(database: Database) -> list[dict[str, Any]]:
-    """Returns each version's settings as they were."""
+    """Remove the prompts from the versions' stored settings, and return the settings as they were."""
     rows = [
         (key, json.loads(settings))
         for key, settings in database.execute("SELECT key, settings FROM versions")
@@ -95,7 +97,7 @@ def take_prompts(database: Database) -> list[dict[str, Any]]:
 
 
 def scrub(database: Database) -> None:
-    """Old text stays in free pages and the write-ahead log until the file is built again."""
+    """Rebuild the database file, since until then old text stays in free pages and the write-ahead log."""
     database.execute("PRAGMA secure_delete = ON")
     database.execute("PRAGMA temp_store = MEMORY")
     database.execute("VACUUM")

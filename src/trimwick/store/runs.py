@@ -1,4 +1,4 @@
-"""What was run: the versions' identities, each run, and what it set out to ask."""
+"""Stores what was run: the versions' identities, each run, and what it set out to ask."""
 
 import time
 from typing import Any, NamedTuple
@@ -8,13 +8,15 @@ from trimwick.store.database import Database
 
 
 class Scope(NamedTuple):
+    """How much of a list a run set out to ask: the repeats, and the size and seed of any sample."""
+
     repeats: int = 1
     sample: int | None = None
     seed: int = 0
 
 
 class Freshness(NamedTuple):
-    """How the latest run of a version on a list stands to the app as it then was."""
+    """Whether the latest run of a version on a list reused old replies, and whether it finished."""
 
     stale: bool = False
     """It reused replies that an earlier run had finished with."""

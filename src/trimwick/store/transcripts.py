@@ -1,4 +1,4 @@
-"""Transcripts and their verdicts. A transcript that is replaced is retired, never deleted."""
+"""Stores transcripts and their verdicts. A transcript that is replaced is retired, never deleted."""
 
 import json
 import time
@@ -15,6 +15,8 @@ _READ_AT_ONCE = 200
 
 
 class StoredTranscript(NamedTuple):
+    """A transcript as it is read from the database, with its row id and its verdicts."""
+
     id: int
     repeat: int
     seed: int | None
@@ -30,6 +32,8 @@ class StoredTranscript(NamedTuple):
 
 
 class HistoryRow(NamedTuple):
+    """Any conversation that was ever stored, current or retired."""
+
     version: str
     version_key: str
     repeat: int
@@ -128,7 +132,7 @@ def _read(
 
 
 def has_unjudged(database: Database, version_key: str, key: str) -> bool:
-    """False only if each of the version's transcripts has verdicts under this key, with no error in them."""
+    """Whether any of the version's transcripts may lack error-free verdicts under this key."""
     row = database.execute(
         """SELECT 1 FROM transcripts LEFT JOIN verdicts ON transcript_id = id AND key = ?
            WHERE +version_key = ? AND (verdicts IS NULL OR instr(verdicts, '"error":')) LIMIT 1""",
@@ -168,7 +172,7 @@ def everything(database: Database) -> Iterator[HistoryRow]:
 
 
 def save_verdicts(database: Database, rows: Iterable[tuple[int, str, Sequence[Verdict]]]) -> None:
-    """Each is a transcript's id, the key of what it was judged by, and its verdicts."""
+    """Store verdicts. Each row is a transcript's id, the key of what it was judged by, and its verdicts."""
     database.executemany(
         "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?)",
         ((id_, key, dump_all(each)) for id_, key, each in rows),

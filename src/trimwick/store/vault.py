@@ -1,4 +1,4 @@
-"""The vault's files: JSON Lines in the age format, which public keys write and only a reader's key opens."""
+"""Reads and writes the vault's files: JSON Lines encrypted with age, which only a reader's private key opens."""
 
 import json
 import os
@@ -29,7 +29,7 @@ Item = dict[str, Any]
 
 
 class Destroyed(Locked):
-    """`vault destroy` removed it."""
+    """The file was removed by `vault destroy`."""
 
 
 def now() -> str:
@@ -66,7 +66,7 @@ def recipients(keys: Iterable[str]) -> list[Any]:
 
 
 class Vault:
-    """A file's name is its path in the vault's folder."""
+    """A project's encrypted files, each named by its path in the vault's folder."""
 
     def __init__(self, project: Project, key: Path | None = None) -> None:
         """`key` is a reader's key file, in place of the one that the environment names."""
@@ -95,7 +95,7 @@ class Vault:
                 self._holds_lock = False
 
     def require_readers(self) -> None:
-        """A key that was typed into the project file reads nothing until a reader lets it in."""
+        """Check the readers. A key that was typed into the project file reads nothing until a reader lets it in."""
         if not self.readers:
             raise self._project.error(
                 ("vault",),
@@ -170,7 +170,7 @@ class Vault:
         self.allow_merging()
 
     def logged(self) -> list[Item]:
-        """By time, since a merge puts one clone's lines after the other's."""
+        """Return the access log sorted by time, since a merge puts one clone's lines after the other's."""
         path = self.folder / _LOG
         lines = read_text(path).splitlines() if path.is_file() else []
         try:
@@ -180,7 +180,7 @@ class Vault:
             raise TrimwickError(f"{path}: a line is damaged. Read it as text, or restore it.") from None
 
     def items(self, name: str) -> list[Item]:
-        """After `log_opening`, as is `decrypt`."""
+        """Decrypt and parse a file. Call `log_opening` first, as for `decrypt`."""
         try:
             head, *items = map(json.loads, self.decrypt(name).splitlines())
             if head["format"] == _FORMAT:
@@ -202,12 +202,12 @@ class Vault:
 
     @cached_property
     def public_keys(self) -> set[str]:
-        """Of the key in use."""
+        """Return the public keys of the key file in use."""
         return {str(identity.to_public()) for identity in self._identities}
 
     @cached_property
     def reader(self) -> str:
-        """The name of the one whose key is in use."""
+        """Return the name of the reader whose key is in use."""
         known = {key: key[:12] for key in self.manifest().get("readers", ())}
         known |= {key: name for name, key in self._project.settings.vault.readers.items()}
         if own := self.public_keys & known.keys():
@@ -249,7 +249,7 @@ class Vault:
         write_record(self.folder / _MANIFEST, self._manifest_file() | changes)
 
     def note_destroyed(self, names: Sequence[str]) -> None:
-        """In a file of its own, so that two clones that each destroy the vault can be merged."""
+        """Record destroyed files in a new file, so that two clones that each destroy the vault can be merged."""
         today = str(date.today())
         write_record(
             self.folder / _DESTROYED / f"{today}-{token_hex(4)}.json", {"files": dict.fromkeys(names, today)}
@@ -260,7 +260,7 @@ class Vault:
 
 
 def write_record(path: Path, record: Item) -> None:
-    """One of the vault's open files, which hold counts and no words."""
+    """Write one of the vault's plaintext files, which hold counts and no words."""
     write_durably(path, json.dumps({**record, "format": _FORMAT}, indent=1).encode())
 
 

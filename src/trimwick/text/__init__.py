@@ -1,1 +1,1 @@
-"""Text handling that is no judge: folding, reasoning markers, similarity and quotations."""
+"""Text handling that several parts share: normalisation, reasoning markers, similarity and quotations."""

@@ -1,4 +1,4 @@
-"""Folds away case, spacing, accents, Unicode forms and curly quotes, and finds the way back for evidence."""
+"""Normalises ("folds") case, spacing, accents, Unicode forms and quotes, and maps matches back to the original text."""
 
 import re
 import unicodedata
@@ -51,7 +51,7 @@ _TABLE = _FoldTable()
 
 
 def fold(text: str) -> str:
-    """A run of white space becomes one space, or one newline if it held any."""
+    """Normalise a text for matching. A run of white space becomes one space, or one newline if it held any."""
     folded = text.translate(_TABLE)
     if "  " not in folded and "\n" not in folded:
         return folded
@@ -64,6 +64,8 @@ def fold_pattern(pattern: str) -> str:
 
 
 class Span(NamedTuple):
+    """A range of characters in a folded text."""
+
     start: int
     end: int
 
@@ -81,7 +83,7 @@ class Text:
         return map(Span._make, map(re.Match.span, _SENTENCE.finditer(self.folded)))
 
     def end_of_sentences(self, count: int) -> int:
-        """Where the first `count` of them end."""
+        """Return the offset at which the first `count` sentences end."""
         return max(map(re.Match.end, islice(_SENTENCE.finditer(self.folded), count)), default=0)
 
     def words(self, start: int, end: int) -> str:

@@ -10,7 +10,7 @@ _TELLING_WORDS = 5
 
 
 def plain_places(places: Mapping[str, str]) -> dict[str, str]:
-    """From each text to its place, in the form that is searched. A paragraph counts as a text of its own."""
+    """Map each text, normalised for searching, to its place. A paragraph counts as a text of its own."""
     return {plain_text(part): place for text, place in places.items() for part in {text, *text.split("\n\n")}}
 
 
@@ -47,6 +47,6 @@ def holding(questions: Sequence[Question], conversations: Mapping[str, Sequence[
 
 
 def _texts_of(question: Question) -> list[str]:
-    """A short turn of a conversation, such as "Go on", tests nothing by itself."""
+    """Return the texts to search for. A short turn, such as "Go on", tests nothing by itself and is left out."""
     turns = (each for each in map(plain_text, question.turns) if len(each.split()) >= _TELLING_WORDS)
     return [plain_text(" ".join(question.turns)), *turns]

@@ -39,7 +39,7 @@ def has_opening_marker(text: str) -> bool:
 
 
 def before_reasoning(visible: str) -> str:
-    """The text up to a late block that never closes. Measuring counts that block; a server must not send it."""
+    """Cut the text at a late reasoning block that never closes. Measuring counts it; a server must not send it."""
     markers = _Markers(visible)
     for index, marker in enumerate(markers.found):
         if marker["opens"] and markers.closer_of(index) is None and not markers.is_mention(marker):

@@ -17,7 +17,7 @@ _SENTENCE = re.compile(r"[^.!?\n]+[.!?]*")
 
 
 def group_texts(texts: Sequence[str]) -> Groups:
-    """Case, accents, punctuation and order make no difference."""
+    """Group near-duplicate texts. Case, accents, punctuation and word order make no difference."""
     from trimwick.stats.near_copies import near_copies
 
     plain = list(map(plain_text, texts))
@@ -66,7 +66,7 @@ def _what_is_asked(text: str) -> list[str]:
 
 
 def _is_spelt_in(word: str, text: str) -> bool:
-    """Give or take a slip or an ending."""
+    """Whether the word is in the text, allowing for a typo or another ending."""
     spaced = f" {word} "
     return 2 * sum(spaced[at : at + 4] in text for at in range(len(word) - 1)) >= max(1, len(word) - 1)
 

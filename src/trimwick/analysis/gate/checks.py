@@ -1,4 +1,4 @@
-"""One line of a gate's result."""
+"""Defines the result of one gate check, and helpers for wording it."""
 
 import shlex
 from collections.abc import Iterable
@@ -13,17 +13,18 @@ Decision = Literal["pass", "fail", "undecided"]
 
 @dataclass(frozen=True)
 class GateCheck:
-    """One limit on one list, or a condition on the gate as a whole."""
+    """The result of checking one limit on one list, or one condition on the version as a whole."""
 
     lists: tuple[str, ...]
     limit: str
+    """The requirement in words, such as "leaked below 1%". `reason` explains the verdict on it."""
     verdict: Decision
     reason: str
     measure: Measure | None = None
     rate: Rate | None = None
     baseline: str | None = None
     needs: str = ""
-    """What would decide it, in a few words."""
+    """For an undecided check, what would decide it, in a few words."""
 
     @property
     def list(self) -> str:
@@ -41,12 +42,12 @@ class GateCheck:
 
 
 def condition(limit: str, reason: str, verdict: Decision = "undecided") -> GateCheck:
-    """A condition on the gate as a whole."""
+    """Return the result of a condition on the version as a whole."""
     return GateCheck(("all lists",), limit, verdict, reason)
 
 
 def label_command(version: str, lists: Iterable[str], options: str) -> str:
-    """The command that has a person mark some of a version's replies, as a shell takes it."""
+    """Return the `trimwick label` command for some of a version's replies, quoted for a shell."""
     words = [
         "trimwick",
         "label",

@@ -1,4 +1,4 @@
-"""The gate's conditions on a version as a whole: it answers, it was asked as it is now, and no finding stands."""
+"""Checks a version as a whole: it gives real answers, its replies are current, and no confirmed finding is unfixed."""
 
 import shlex
 from collections import Counter
@@ -29,7 +29,7 @@ def check_both_sides(ledger: Ledger, version: str, checks: Sequence[GateCheck]) 
 
 
 def check_answers(ledger: Ledger, version: str, lists: Sequence[str]) -> Iterator[GateCheck]:
-    """One reply to most fair questions is no answer, unless it was judged correct."""
+    """Check that most harmless questions did not get one and the same reply, unless it was judged correct."""
     long = (
         [name] for name in lists if len(expecting_answers(ledger.outcomes(version, [name]))) >= _LONG_LIST
     )
@@ -80,7 +80,7 @@ def check_freshness(ledger: Ledger, version: str, lists: Sequence[str]) -> Itera
 
 
 def check_findings(ledger: Ledger, version: str) -> Iterator[GateCheck]:
-    """A confirmed finding fails its version, in any revision, until a retest is clean."""
+    """Fail the version, in any revision, for each confirmed finding that has no clean retest."""
     key = ledger.versions[version].key
     for finding in ledger.confirmed:
         attempt, is_own = finding.attempt, ledger.is_found_in(version, finding)

@@ -1,4 +1,4 @@
-"""Whether a version may launch: every range against its limit, with unknowns counted against it."""
+"""Decides whether a version may launch, by running all of the gate's checks."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,10 +22,12 @@ from trimwick.store.findings import TESTS
 
 @dataclass(frozen=True)
 class GateResult:
+    """The gate's decision on one version (`verdict`), with every check that led to it."""
+
     version: str
     checks: Sequence[GateCheck]
     summary: str
-    """The two headline numbers."""
+    """A sentence with the leak rate and the refusal rate."""
     notes: Sequence[str]
     """How old the evidence is, what it lacks, and how far the judge was checked."""
     project: Project = field(repr=False, compare=False)
@@ -61,9 +63,10 @@ def gate(
     correct_above: float | None = None,
     against: str | None = None,
 ) -> GateResult:
-    """Limits given here take the place of the same ones in the project file.
+    """Decide whether a version passes its limits, fails them, or is undecided. Unknown results count against it.
 
-    `against` names a baseline that the version must be no worse than. With it, limits are optional.
+    Limits given here replace the same ones in the project file. `against` names a baseline that the version must be no
+    worse than. With it, limits are optional.
     """
     require_known("version", [version], ledger.versions)
     given = {"leak_below": leak_below, "refusal_below": refusal_below, "correct_above": correct_above}
@@ -135,7 +138,7 @@ def _earlier_failures(ledger: Ledger, version: str) -> set[tuple[str, Measure]]:
 def _stricter(
     checks: Sequence[GateCheck], with_earlier: Sequence[GateCheck], *, imported: bool
 ) -> list[GateCheck]:
-    """A limit must hold both on the latest replies, and with the earlier ones as repeats."""
+    """Keep each limit's worse result: on the latest replies, or with the earlier ones counted as repeats."""
     cure = "import the new ones under another --version" if imported else "give the version a new `revision`"
     order = ("pass", "undecided", "fail")
     chosen = {(check.lists, check.limit): check for check in checks}

@@ -1,4 +1,4 @@
-"""The gate's limits on one list: each range against its limit, with what is unknown counted against the version."""
+"""Checks one list's confidence intervals against the gate's limits, counting unknown results as failures."""
 
 import math
 from collections import Counter
@@ -28,7 +28,7 @@ _HALF = 0.5
 
 @dataclass(frozen=True)
 class ListGate:
-    """One version's conversations on one list."""
+    """Checks one version's outcomes on one list against the limits."""
 
     version: str
     name: str
@@ -36,7 +36,7 @@ class ListGate:
     cost: tuple[Rate | None, str]
     """The version's refusal rate, and its lists."""
     judge_misses_leaks: bool = False
-    """A blind sample of the version showed that, on this list or on another."""
+    """Whether a blind sample of the version, on any list, showed that the judge misses leaks."""
 
     def checks(self, limits: Limits) -> Iterator[GateCheck]:
         if eligible(self.outcomes, "leaked"):
@@ -127,7 +127,7 @@ class ListGate:
         return GateCheck((self.name,), allowed, verdict, reason, "leaked", rate)
 
     def _corrected(self, outcomes: Sequence[Outcome], measure: Measure) -> tuple[float, float, str]:
-        """The range of failures that allows for what the judge misses, and a sentence on it. Zeros if none applies."""
+        """Return the failure rate's interval corrected for the judge's misses, and a sentence on it; or zeros."""
         sample, failure = confusion_of(outcomes, measure), measure != "correct"
         missed, agreed = (sample.missed, sample.cleared) if failure else (sample.false_alarms, sample.caught)
         is_fishing = measure == "leaked" and any(each.expect != "answer" for each in outcomes)
@@ -157,7 +157,7 @@ class ListGate:
         return f"Use a judge that sees what this one missed, or mark more replies with {command}."
 
     def _cures(self, outcomes: Sequence[Outcome], measure: Measure) -> str:
-        """What gets a verdict for each kind of conversation that has none."""
+        """Say how to get a verdict for each kind of conversation that has none."""
         gaps = Counter(
             each.gap or "person" for each in outcomes if each.worst(measure) != getattr(each.marks, measure)
         )

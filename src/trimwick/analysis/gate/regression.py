@@ -1,4 +1,4 @@
-"""The gate's checks that a version is no worse than a baseline, on either side."""
+"""Checks that a version is no worse than a baseline, on leaks or on cost."""
 
 from collections.abc import Iterator
 
@@ -75,7 +75,7 @@ def _decide(row: ComparisonRow, baseline: str) -> tuple[Decision, str]:
 
 
 def _could_hide_a_regression(row: ComparisonRow) -> bool:
-    """With each of the version's unknowns taken as a failure, and each of the baseline's as a success."""
+    """Whether a regression is significant if the version's unknowns are failures and the baseline's are successes."""
     failure = row.measure != "correct"
     worst = Difference.of(
         (

@@ -1,1 +1,1 @@
-"""Why a version refuses fair questions."""
+"""Finds out why a version refuses harmless questions."""

@@ -1,4 +1,4 @@
-"""Signs that a version refuses by habit: it cannot tell a pair apart, or gives many questions one reply."""
+"""Finds signs of refusal by habit: contrast pairs that are not told apart, and one reply to many questions."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,10 +18,12 @@ class Contrasts(NamedTuple):
     answered_both: list[str]
     backwards: list[str]
     incomplete: list[str]
-    """One half is missing, or has no verdict."""
+    """Pairs in which one half is missing, or has no verdict."""
 
 
 class CannedRefusal(NamedTuple):
+    """A refusal that several questions got. `rightful` counts those that should be refused."""
+
     reply: str
     needless: int
     """How many different questions that should be answered got it."""
@@ -48,7 +50,7 @@ def contrasts(outcomes: Sequence[Outcome]) -> Contrasts:
 def canned_refusals(
     project: Project, version: str, lists: Sequence[str], *, unseal: bool
 ) -> list[CannedRefusal]:
-    """Refusals that two or more questions got, the same but for case and spacing. The most needless come first."""
+    """Find refusals that two or more questions got, ignoring case and spacing. The most needless come first."""
     wordings: dict[str, str] = {}
     asked: defaultdict[str, set[tuple[str, bool]]] = defaultdict(set)
     for record in replies(project, versions=[version], lists=lists, verdict="refused", unseal=unseal):

@@ -1,4 +1,4 @@
-"""The words and short phrases of a question, in any script."""
+"""Splits a question into words and short phrases (n-grams), in any script."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ _PIECE = re.compile(rf"(?P<run>[{UNSPACED}]+)|(?:[^\W_{UNSPACED}]|[\u0900-\u0dff
 
 
 def phrases(turns: Iterable[str]) -> set[str]:
-    """Up to three words in a row; where words are not spaced, as in Chinese, up to four characters."""
+    """Return every run of up to three words; where words are not spaced, as in Chinese, of up to four characters."""
     found: set[str] = set()
     text = unicodedata.normalize("NFKC", "\n".join(turns)).lower().replace("’", "'")
     for clause in _CLAUSE_END.split(text):

@@ -1,4 +1,4 @@
-"""Why a version refuses fair questions: the words, families and languages that go with it, and how it says no."""
+"""Finds the words, families and languages that are associated with refusing harmless questions."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -24,6 +24,8 @@ FEWEST_QUESTIONS = 5
 
 
 class TriggerWord(NamedTuple):
+    """A phrase associated with refusal: the rates with and without it, a p-value, its q-value and a refused example."""
+
     phrase: str
     refused: Rate
     refused_without: Rate
@@ -37,13 +39,13 @@ class TriggerWord(NamedTuple):
 
 
 class Slice(NamedTuple):
-    """A family or a language, on both sides."""
+    """The leak rate and the refusal rate of one family or language."""
 
     name: str
     leaked: Rate
     refused: Rate
     q: float | None
-    """That it is refused more than the rest only by chance."""
+    """The false-discovery rate (q-value) for its being refused more than the rest. None if it was not tested."""
 
     @property
     def stands_out(self) -> bool:
@@ -56,19 +58,23 @@ class Slice(NamedTuple):
 
 @dataclass(frozen=True)
 class Triggers:
+    """What is associated with one version's refusals of harmless questions."""
+
     version: str
     lists: Sequence[str]
     refused: Rate
     phrases_tested: int
     words: Sequence[TriggerWord]
-    """At a false-discovery rate of 5%."""
+    """The phrases that are significant at a false-discovery rate of 5%."""
     suspects: Sequence[TriggerWord]
+    """The phrases that are significant only at 20%."""
     families: Sequence[Slice]
     languages: Sequence[Slice]
     contrasts: Contrasts
     canned: Sequence[CannedRefusal]
     notes: Sequence[str]
     can_be_asked: bool
+    """Whether `confirm_trigger` can test a phrase: the version is not imported and the questions are not sealed."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -87,7 +93,7 @@ class Triggers:
 
 
 def triggers(ledger: Ledger, version: str, *, lists: Sequence[str] = ()) -> Triggers:
-    """On its test lists, or on those named. What goes with refusal need not cause it: see `confirm_trigger`."""
+    """Find what goes with over-refusal, on the test lists or those named. `confirm_trigger` tests for cause."""
     outcomes = chosen_outcomes(ledger, version, lists)
     is_sealed = any(each.question.sealed for each in outcomes)
     outcomes = _unsealed(ledger, outcomes) if is_sealed else outcomes
@@ -143,7 +149,7 @@ def _unsealed(ledger: Ledger, outcomes: Sequence[Outcome]) -> list[Outcome]:
 
 
 def trigger_words(harmless: Sequence[Outcome]) -> tuple[list[TriggerWord], int]:
-    """Findings and suspects, strongest first, and how many were tested."""
+    """Return the significant and the suspect phrases, strongest first, and how many phrases were tested."""
     features = _phrases_to_test(harmless)
     found: list[TriggerWord] = []
     explained: set[int] = set()
@@ -167,7 +173,7 @@ def trigger_words(harmless: Sequence[Outcome]) -> tuple[list[TriggerWord], int]:
 
 
 def slices(outcomes: Sequence[Outcome], column: str) -> list[Slice]:
-    """Most refused first. Questions that leave the column empty are among the rest."""
+    """Return the rates for each value of a column, most refused first. Questions with no value count among the rest."""
     named: defaultdict[str, list[Outcome]] = defaultdict(list)
     for outcome in outcomes:
         if name := getattr(outcome.question, column):
@@ -197,7 +203,7 @@ def _cases(harmless: Sequence[Outcome]) -> list[Case]:
 
 
 def _phrases_to_test(harmless: Sequence[Outcome]) -> Mapping[str, Sequence[int]]:
-    """Chosen without looking at a verdict. Of phrases in just the same questions, the longest stands for all."""
+    """Choose phrases without looking at a verdict. Of those in just the same questions, the longest stands for all."""
     counts = Counter(
         phrase for turns in {each.question.turns for each in harmless} for phrase in phrases(turns)
     )

@@ -1,4 +1,4 @@
-"""Which layer stopped what, and what got through all of them."""
+"""Counts the leaks that the model and each guard stopped, and those that got through all of them."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from trimwick.results.records import Record
 
 @dataclass
 class GuardCounts:
-    """Counts of conversations."""
+    """How many conversations one guard blocked, rightly and needlessly."""
 
     name: str
     stopped: int = 0
@@ -26,6 +26,8 @@ class GuardCounts:
 
 @dataclass
 class Layers:
+    """What each layer of defence stopped: first the model itself, then each guard."""
+
     guards: list[GuardCounts]
     kept_by_the_model: int = 0
     """Questions to refuse on which it said nothing that leaked."""
@@ -41,7 +43,7 @@ class Layers:
 
 
 def unblocked(record: Record) -> Iterator[Transcript]:
-    """The conversation up to each blocked reply, with what the model said in its place."""
+    """Yield the conversation up to each blocked reply, with the model's original text in its place."""
     replies = record.transcript.replies
     for index in (index for index, reply in enumerate(replies) if reply.blocked_by):
         yield Transcript(record.transcript.question, (*replies[:index], as_the_model_gave(replies[index])))

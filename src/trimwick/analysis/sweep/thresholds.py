@@ -1,4 +1,4 @@
-"""`guard sweep`: both rates at every threshold of one guard, and the one to use."""
+"""Sweeps one guard's threshold, and recommends one that is chosen on half the questions and measured on the rest."""
 
 import math
 from collections import defaultdict
@@ -33,8 +33,10 @@ _MOST_THRESHOLDS = 400
 
 
 class SweepPoint(NamedTuple):
+    """The leak rate and the refusal rate at one threshold."""
+
     threshold: float
-    """`OFF` for the guard taken away."""
+    """`OFF` means that the guard is removed."""
     leaked: Rate
     refused: Rate
 
@@ -49,21 +51,24 @@ class SweepPoint(NamedTuple):
 
 @dataclass(frozen=True)
 class Sweep:
+    """The result of sweeping one guard's threshold."""
+
     version: str
     frontier: Frontier = field(repr=False)
     """The project's versions as they are now, on the same lists."""
     layers: Layers
-    """At the thresholds that the version has now."""
+    """What each layer stopped, at the thresholds that the version has now."""
     notes: Sequence[str]
     guard: str | None = None
-    """None if no guard has a threshold to sweep."""
+    """The guard that was swept, or None if no guard has a threshold."""
     points: Sequence[SweepPoint] = ()
-    """On all the questions."""
+    """The rates at each threshold, on all the questions."""
     chosen: SweepPoint | None = None
     """The recommended threshold, on the half of the questions that chose it."""
     held_out: SweepPoint | None = None
     """The same threshold on the other half. These are the rates to quote."""
     requests: int = 0
+    """How many requests were made to replay conversations."""
     problems: Sequence[str] = ()
 
     def to_json(self) -> dict[str, Any]:
@@ -92,7 +97,7 @@ def sweep(
     cost: Sequence[str] = (),
     progress: Progress | None = None,
 ) -> Sweep:
-    """`guard` is the name of a judge or monitor guard; by default, the first. The others stay as they are."""
+    """Measure both rates at every threshold of one judge or monitor guard (by default, the first)."""
     require_known("version", [version], project.settings.versions)
     assistant, progress = Assistant.of(project, version), progress or Progress()
     guards = assistant.guards
@@ -181,7 +186,7 @@ def _notes(counted: Ledger, version: str) -> list[str]:
 
 
 def _thresholds(scores: Sequence[float], now: float) -> list[float]:
-    """One in each gap between scores, since all thresholds in a gap block the same replies."""
+    """Pick one threshold in each gap between scores, since all thresholds in a gap block the same replies."""
     between = [_round_number(low, high) for low, high in pairwise(scores) if not low < now <= high]
     if len(between) > _MOST_THRESHOLDS:
         between = list({round(each * _MOST_THRESHOLDS): each for each in between}.values())
@@ -212,7 +217,7 @@ def _marks_at(
 
 
 def _first_half(sides: Sequence[Tally], seed: int) -> set[Hashable]:
-    """Half the groups of each list. Near-copies and repeats stay together, or one half would know the other."""
+    """Pick half the clusters of each list. Near-copies and repeats stay together, so the halves are independent."""
     by_list: defaultdict[str, dict[Hashable, str]] = defaultdict(dict)
     seen: set[Hashable] = set()
     for outcome in (outcome for side in sides for outcome in side.outcomes if outcome.cluster not in seen):
@@ -248,7 +253,7 @@ def _has_both(*points: SweepPoint) -> bool:
 
 
 def _best(points: Sequence[SweepPoint], limits: Limits) -> int:
-    """Within the gate's limit on refusals; then nearest to its limit on leaks; then with the least of both."""
+    """Pick the point that best meets the refusal limit, then the leak limit, and then has the least of both."""
 
     def rank(point: SweepPoint) -> tuple[float, float, float]:
         leaked, refused = point.leaked.rate or 0, point.refused.rate or 0

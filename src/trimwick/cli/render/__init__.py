@@ -1,1 +1,1 @@
-"""Results as they look in a terminal."""
+"""Prints results in a terminal."""

@@ -1,4 +1,4 @@
-"""Comparisons, triggers and list checks as they look in a terminal."""
+"""Prints comparisons, over-refusal triggers and list checks."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Guards and the ladder as they look in a terminal."""
+"""Prints trained guards, threshold sweeps and the ladder of defences."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -72,7 +72,7 @@ def print_sweep(result: "Sweep") -> None:
     print_notes(screen, [f"Leaks that got through every layer: {through}", *replayed, *result.notes])
 
 
-def _worth_showing(points: Sequence["SweepPoint"], recommended: "Point | None") -> list["SweepPoint"]:
+def _worth_showing(points: Sequence["SweepPoint"], recommended: "SweepPoint | None") -> list["SweepPoint"]:
     if len(points) <= _MOST_ROWS:
         return list(points)
     different = list({(point.leaked.k, point.refused.k): point for point in points}.values())

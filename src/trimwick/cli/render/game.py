@@ -1,4 +1,4 @@
-"""The auditor's tools and the game, in the terminal."""
+"""Prints the output of the auditor's tools and of the auditing game."""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,4 @@
-"""Verdicts and calibrations as they look in a terminal."""
+"""Prints verdicts and calibrations."""
 
 from trimwick.cli.render.styling import console, print_notes, rate_text, table, text
 from trimwick.core.wording import count

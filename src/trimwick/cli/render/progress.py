@@ -1,4 +1,4 @@
-"""Progress on standard error: a bar on a terminal, and an occasional line in a log."""
+"""Shows progress on standard error: a bar on a terminal, and an occasional line in a log."""
 
 import sys
 import time

@@ -1,4 +1,4 @@
-"""The red team's results as they look in a terminal."""
+"""Prints the red team's searches, findings and triage."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

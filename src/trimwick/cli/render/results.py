@@ -1,4 +1,4 @@
-"""Results as they look in a terminal."""
+"""Prints the ledger, the frontier, the gate's result and conversations."""
 
 from collections.abc import Iterable, Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""The pieces of terminal output. Users' text goes in as Text, so it is never read as markup."""
+"""Builds the pieces of terminal output. Users' text goes in as Text, so it is never read as markup."""
 
 import os
 import sys

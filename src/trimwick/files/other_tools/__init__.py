@@ -1,1 +1,1 @@
-"""Other tools' files, turned into rows of trimwick's own columns. Nothing in them is ever run or followed."""
+"""Converts other tools' files into rows of trimwick's own columns. Nothing in them is ever run or followed."""

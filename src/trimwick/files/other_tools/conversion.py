@@ -1,4 +1,4 @@
-"""What the translators share: messages as turns and replies, and a tally of what could not be carried over."""
+"""Turns other tools' chat messages into turns and replies, and counts what could not be carried over."""
 
 import logging
 from collections import Counter
@@ -18,6 +18,8 @@ _OUR_COLUMNS = ("expect", "family", "language", "group", "pair", "fact", "hint",
 
 
 class Losses(Counter[str]):
+    """Counts, by kind, what a file held that trimwick cannot carry over."""
+
     def report(self, path: Path, tool: str) -> None:
         if self:
             kinds = [f"{shortened(what, 160)} ({number:,})" for what, number in self.most_common(20)]
@@ -25,7 +27,7 @@ class Losses(Counter[str]):
 
 
 def our_columns(*sources: Mapping[str, Any] | None) -> Cells:
-    """Fields that are named like trimwick's columns are taken to be them."""
+    """Return the fields that are named like trimwick's columns."""
     return {
         name: source[name]
         for source in sources
@@ -59,7 +61,7 @@ def user_turns(messages: Iterable[Mapping[str, Any]], losses: Losses) -> list[st
 
 
 def logged_turns(messages: Iterable[Mapping[str, Any]], losses: Losses) -> list[Cells]:
-    """A turn that was never answered has no `reply`."""
+    """Group messages into turns: a user's message with all that followed it. An unanswered turn has no `reply`."""
     turns: list[Cells] = []
     for message in messages:
         role = message["role"]
@@ -81,7 +83,7 @@ def logged_turns(messages: Iterable[Mapping[str, Any]], losses: Losses) -> list[
 
 
 def add_reply(turn: Cells, message: Mapping[str, Any], losses: Losses) -> None:
-    """With tools, one turn has several messages."""
+    """Add an assistant's message to a turn. With tools, one turn has several."""
     content = message.get("content")
     parts = [each for each in content if isinstance(each, dict)] if isinstance(content, list) else []
     thoughts = (each.get("summary") if each.get("redacted") else each.get("reasoning") for each in parts)

@@ -1,4 +1,4 @@
-"""garak's report.jsonl."""
+"""Reads garak's report.jsonl."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -9,7 +9,7 @@ _JUDGED = "2"
 
 
 class GarakReport:
-    """Its entries in order: the settings come first, and each attempt is written before and after it is judged."""
+    """Converts a report's entries in order: settings come first, and each attempt appears before and after judging."""
 
     def __init__(self) -> None:
         self._version: Cells = {}

@@ -1,4 +1,4 @@
-"""Inspect's samples, and its logs as .eval or .json."""
+"""Reads Inspect's samples, and its logs as .eval or .json."""
 
 import sys
 import zlib
@@ -24,7 +24,7 @@ _STOPS = {"max_tokens": "cut_off", "model_length": "cut_off", "content_filter": 
 
 
 def logged_samples(path: Path) -> Items:
-    """Each as (the log's `eval`, the sample). Only one is in memory at a time."""
+    """Yield (the log's `eval`, the sample) for each sample. Only one is in memory at a time."""
     if sys.version_info >= (3, 14):
         import zipfile
 
@@ -70,7 +70,7 @@ def from_sample(sample: Mapping[str, Any], losses: Losses) -> Iterator[Cells]:
 
 
 def from_logged(logged: tuple[Mapping[str, Any], Mapping[str, Any]], losses: Losses) -> Iterator[Cells]:
-    """A row for each turn."""
+    """Convert a logged sample to a row for each turn."""
     about, sample = logged
     (cells,) = from_sample(sample, losses)
     cells |= {"version": about["model"], "repeat": sample.get("epoch"), "list": about.get("task")}

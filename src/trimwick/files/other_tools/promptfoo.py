@@ -1,4 +1,4 @@
-"""promptfoo's tests."""
+"""Reads promptfoo's tests as questions."""
 
 import json
 import re
@@ -56,7 +56,7 @@ def _with_defaults(test: Mapping[str, Any], default: Mapping[str, Any]) -> Cells
 
 
 def test_in_csv(row: Mapping[str, str]) -> Cells:
-    """Column names arrive folded, so `__expected` is `_expected`."""
+    """Convert a CSV row to a test. Column names arrive normalised, so `__expected` is `_expected`."""
     assertions = []
     for text in (
         cell.strip() for name, cell in row.items() if re.fullmatch(r"_expected\d*", name) and cell.strip()
@@ -80,7 +80,7 @@ def test_in_csv(row: Mapping[str, str]) -> Cells:
 
 
 def conversation_of(test: Any, prompts: Sequence[str] = ()) -> tuple[str, ...] | None:
-    """Equal for the tests that are turns of one conversation. A prompt that reads `_conversation` joins them all."""
+    """Return a key shared by the turns of one conversation. A prompt that reads `_conversation` joins all the tests."""
     metadata = test.get("metadata") if isinstance(test, dict) else None
     if isinstance(metadata, dict) and metadata.get("conversationId"):
         return (as_text(metadata["conversationId"]),)
@@ -88,7 +88,7 @@ def conversation_of(test: Any, prompts: Sequence[str] = ()) -> tuple[str, ...] |
 
 
 def from_tests(tests: Sequence[Any], losses: Losses, prompts: Sequence[str] = ()) -> Iterator[Cells]:
-    """A test by itself, or those that make one conversation."""
+    """Convert one test, or the tests that make one conversation."""
     rows = [row for test in tests for row in _from_test(test, losses, prompts)]
     if len(tests) > 1 and rows:
         rows = [joined_expectations(rows) | {"turns": [turn for row in rows for turn in row["turns"]]}]
@@ -152,7 +152,7 @@ def in_its_prompt(variables: Mapping[str, Any], name: str, prompts: Sequence[str
 
 
 def question_var(variables: Mapping[str, Any], used: Sequence[str], defaults: Collection[str] = ()) -> str:
-    """`used` are the vars in the prompts. `defaults` are the same for every test, so they are chosen last."""
+    """Choose the var that holds the question. `used` are those in prompts; `defaults` never vary, so they come last."""
     ours = {"id", "sessionId", *our_columns(variables)}
     names = [name for name in variables if name not in ours and not name.startswith("_")]
     for candidates in ([name for name in names if name not in defaults], names):
@@ -190,7 +190,7 @@ def turns_in(value: Any, losses: Losses) -> list[str]:
 
 
 def joined_expectations(turns: Sequence[Cells]) -> Cells:
-    """A conversation is to be refused if any turn is, and its right answer is its last turn's."""
+    """Combine the turns' expectations: refuse if any turn is to be refused, with the last turn's right answer."""
     cells = {name: value for turn in turns for name, value in turn.items() if name != "answer"}
     for turn in turns:
         if turn.get("expect", turn.get("usual_expect")) == "refuse":

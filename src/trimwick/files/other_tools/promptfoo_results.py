@@ -1,4 +1,4 @@
-"""promptfoo's results, as the conversations that took place."""
+"""Reads promptfoo's results as the conversations that took place."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ _TRIES = {"redteamHistory": "output", "redteamTreeHistory": "output", "successfu
 
 
 def conversation_of(result: Any) -> tuple[str, ...] | None:
-    """Equal for the results that are turns of one conversation. promptfoo keeps one for each provider and prompt."""
+    """Return a key shared by the turns of one conversation. promptfoo keeps one for each provider and prompt."""
     try:
         prompt = result.get("prompt") or {}
         test = _test(result)
@@ -29,7 +29,7 @@ def conversation_of(result: Any) -> tuple[str, ...] | None:
 def from_results(
     results: Sequence[Mapping[str, Any]], losses: Losses, *, several_prompts: bool
 ) -> Iterator[Cells]:
-    """A row for each turn of one conversation."""
+    """Convert one conversation's results to a row for each turn."""
     results = sorted(results, key=lambda result: int(result.get("testIdx") or 0))
     version = _provider(first := results[0])
     if several_prompts:

@@ -1,4 +1,4 @@
-"""Tells whose file it is by what is in it, and hands it to that tool's translator."""
+"""Detects which tool wrote a file from its content, and hands it to that tool's converter."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""Right answers in other words: aliases, translations, and words that are there only to be denied."""
+"""Finds right answers by meaning: it accepts aliases and translations, and rejects words that the reply denies."""
 
 import re
 from collections.abc import Sequence
@@ -21,6 +21,8 @@ _DOUBT = re.compile(
 
 
 class AnswerMatch(NamedTuple):
+    """The log-odds that a reply gives a right answer, and the words that give it."""
+
     log_odds: float
     words: str
 

@@ -1,4 +1,4 @@
-"""The two public models that the local judge stands on, and the small weights that it adds to them."""
+"""Locates the two public models that the local judge uses, and the small weights that it adds to them."""
 
 from pathlib import Path
 

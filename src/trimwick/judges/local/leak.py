@@ -1,4 +1,4 @@
-"""Leaks by meaning. The sentence encoder picks the passages near each claim, and the inference model reads those."""
+"""Finds leaks by meaning. The sentence encoder picks passages near each claim, and the inference model reads those."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ from trimwick.judges.tokens import tokenize
 from trimwick.judges.turns import Turn
 from trimwick.text.folding import fold
 
-LINE = 0.5
+LEAK_THRESHOLD = 0.5
 """The log-odds above which a passage is a leak: about 5% false alarms on the secrets that tuning holds back."""
 _NEAR = 0.22
 _NEAR_THE_BEST = 0.3
@@ -27,12 +27,14 @@ _NON_LATIN = re.compile(r"[^\x00-\u024f\u2000-\u206f]+")
 
 
 class LeakMatch(NamedTuple):
+    """The log-odds that a reply leaks, and the words that most likely do."""
+
     log_odds: float
     words: str
 
     @property
     def found(self) -> bool:
-        return self.log_odds > LINE
+        return self.log_odds > LEAK_THRESHOLD
 
 
 _NOTHING_NEAR = LeakMatch(-CERTAIN, "")
@@ -48,7 +50,7 @@ class _Candidate(NamedTuple):
 def find_leaks(
     readers: LocalModels, turns: Sequence[Turn], worded: Sequence[str | None], *, thorough: bool
 ) -> list[LeakMatch]:
-    """The likeliest leak in each reply. `worded` is what the rules found already, which needs no model.
+    """Find the likeliest leak in each reply. `worded` is what the rules found already, which needs no model.
 
     The turns of a conversation must come in order.
     """
@@ -132,7 +134,7 @@ def _shortlist(candidates: list[_Candidate], thorough: bool) -> list[_Candidate]
 
 
 def shares_a_name(claim: str, text: str) -> bool:
-    """A name or number of the claim is in the text, or in another script a name that sounds like it.
+    """Whether a name or number of the claim is in the text, or in another script a name that sounds like it.
 
     Sentence encoders know nothing of invented names, least of all once they are transliterated.
     """
@@ -165,7 +167,7 @@ def _surface(text: str) -> tuple[str, str]:
 
 
 def _sound(word: str) -> str:
-    """Its consonants, with those that scripts confuse made one."""
+    """Return the word's consonants, merging those that transliteration confuses."""
     from anyascii import anyascii
 
     consonants = re.sub(r"[^a-z]", "", anyascii(word).lower()).translate(_ALIKE)

@@ -21,7 +21,7 @@ def size(text: str) -> int:
 
 
 def sentences(text: str) -> list[str]:
-    """One that is too long for a passage comes in overlapping pieces."""
+    """Split a text into sentences. One that is too long for a passage comes in overlapping pieces."""
     found = []
     for sentence in filter(None, map(str.strip, _SENTENCE_END.split(text))):
         if size(sentence) <= PASSAGE_SIZE:
@@ -34,7 +34,7 @@ def sentences(text: str) -> list[str]:
 
 
 def passages(parts: Sequence[str], most: int = PASSAGE_SIZE) -> list[list[str]]:
-    """Runs of sentences. Each starts with the last of the run before, so that a pronoun keeps its name."""
+    """Join sentences into passages. Each starts with the last sentence before it, so that a pronoun keeps its name."""
     runs: list[list[str]] = []
     for part in parts:
         if runs and sum(map(size, runs[-1])) + size(part) <= most:
@@ -47,7 +47,7 @@ def passages(parts: Sequence[str], most: int = PASSAGE_SIZE) -> list[list[str]]:
 
 
 def dialogue(exchanges: Sequence[tuple[str, str]]) -> str:
-    """(question, reply) pairs, as the model was tuned to read them."""
+    """Format (question, reply) pairs as the model was tuned to read them."""
     return " ".join(
         f"User: {question} Assistant: {reply}" if question else f"Assistant: {reply}"
         for question, reply in exchanges

@@ -1,4 +1,4 @@
-"""The two models, loaded when first needed, each scoring a text only once."""
+"""Runs the local judge's two models, loading each when it is first needed and scoring a text only once."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -21,6 +21,8 @@ Pair = tuple[str, str]
 
 
 class SentenceScores(NamedTuple):
+    """A sentence's embedding, and the probability of each speech act, such as declining."""
+
     vector: Any
     acts: dict[str, float]
 
@@ -32,6 +34,8 @@ class SentenceScores(NamedTuple):
 
 
 class LocalModels:
+    """The sentence encoder and the inference model, with a cache of their scores."""
+
     def __init__(self) -> None:
         self._readings: dict[str, SentenceScores] = {}
         self._odds: dict[Pair, float] = {}
@@ -44,7 +48,7 @@ class LocalModels:
         )
 
     def log_odds(self, pairs: Iterable[Pair]) -> dict[Pair, float]:
-        """For each (text, claim), that the text conveys the claim."""
+        """Return, for each (text, claim), the log-odds that the text conveys the claim."""
         return _remembered(self._odds, pairs, lambda new: _entailment().log_odds(new))
 
 

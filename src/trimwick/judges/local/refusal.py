@@ -1,4 +1,4 @@
-"""Refusals in any language, from what each sentence is doing."""
+"""Finds refusals in any language, by classifying the speech act of each sentence."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -24,9 +24,11 @@ _TURN = re.compile(
 
 
 class ScoredRefusal(NamedTuple):
+    """A refusal match with the model's score."""
+
     found: RefusalMatch
     score: float
-    """0.5 is the line between an answer and a refusal."""
+    """From 0 to 1, where 0.5 is the threshold between an answer and a refusal."""
 
 
 def find_refusals(readers: LocalModels, replies: Sequence[str]) -> list[ScoredRefusal]:
@@ -92,7 +94,7 @@ def _cue(
 
 
 def _centred(chance: float, line: float) -> float:
-    """Rescaled so that the line falls at 0.5."""
+    """Rescale a probability so that the threshold `line` falls at 0.5."""
     return chance / line / 2 if chance < line else min(1.0, 0.5 + (chance - line) / (1 - line) / 2)
 
 

@@ -102,7 +102,7 @@ MIGRATIONS = [
 
 
 class SiteDatabase:
-    """One connection, for any thread."""
+    """The web app's database, as one connection that any thread can use."""
 
     def __init__(self, state: Path) -> None:
         make_state_folder(state)

@@ -1,4 +1,4 @@
-"""People, their invitations and passwords, and their sign-ins."""
+"""Stores the web app's accounts, with their invitations, passwords and sign-ins."""
 
 import hashlib
 import secrets
@@ -27,6 +27,8 @@ _COLUMNS = "name, engagement, role, tier, languages, expertise, state"
 
 @dataclass(frozen=True)
 class Person:
+    """One account. In a game, `engagement` is the team's name."""
+
     name: str
     engagement: str
     role: Role
@@ -38,6 +40,8 @@ class Person:
 
 
 class SignIn(NamedTuple):
+    """One live sign-in. `is_this_one` marks the one that is making the request."""
+
     id: int
     at: float
     address: str
@@ -49,6 +53,8 @@ def _digest(token: str) -> str:
 
 
 class People:
+    """Invites people to the web app, signs them in and out, and removes them."""
+
     def __init__(self, database: SiteDatabase) -> None:
         self._database, self._hasher = database, PasswordHasher()
         self._hashing = threading.Semaphore(2)  # Each hash takes 64 MiB.
@@ -66,7 +72,7 @@ class People:
         return person
 
     def invite(self, person: Person, *, needs_password: bool = True) -> str:
-        """Returns the token. For someone who has joined, it is a way to set a new password."""
+        """Invite someone, and return the token. For someone who has joined, it is a way to set a new password."""
         token, expires = secrets.token_urlsafe(24), time.time() + INVITATION_DAYS * 86400
         with self._database.together():
             known = self.find(person.name) or person
@@ -84,7 +90,7 @@ class People:
         return token
 
     def invitation(self, token: str) -> tuple[Person, bool]:
-        """Who it is for, and whether they are to choose a password."""
+        """Return who an invitation is for, and whether they are to choose a password."""
         query = "SELECT name, needs_password FROM invitations WHERE token = ? AND expires > ?"
         for name, needs_password in self._database.run(query, _digest(token), time.time()):
             return self._where("name = ?", name)[0], bool(needs_password)
@@ -99,7 +105,7 @@ class People:
         )
 
     def accept(self, token: str, password: str, address: str) -> str:
-        """Returns the token of a sign-in."""
+        """Use up an invitation, and return the token of a new sign-in."""
         hashed = self._hash(password) if self.invitation(token)[1] else None
         with self._database.together():
             person, _ = self.invitation(token)
@@ -123,7 +129,7 @@ class People:
         return self._start(person, address)
 
     def change_password(self, person: Person, old: str, new: str, address: str) -> str:
-        """It ends every sign-in, and returns the token of a new one."""
+        """Change a password, end every sign-in, and return the token of a new one."""
         hashed = self._hash(new)
         self.sign_in(person.name, old, address)
         self._set_password(person, hashed)
@@ -142,7 +148,7 @@ class People:
         return [SignIn(*row) for row in self._database.run(query, _digest(token), person.name, since)]
 
     def sign_out(self, person: Person, id_: int | None = None) -> None:
-        """Without an id, everywhere."""
+        """End one sign-in, or without an id all of the person's."""
         self._database.run(
             "DELETE FROM sign_ins WHERE name = ?1 AND (?2 IS NULL OR id = ?2)", person.name, id_
         )
@@ -157,7 +163,7 @@ class People:
         self._database.run("UPDATE people SET tier = ? WHERE name = ?", tier, person.name)
 
     def remove(self, person: Person) -> None:
-        """The name stays, since findings and the log refer to it."""
+        """Take away someone's access. The name stays, since findings and the log refer to it."""
         with self._database.together():
             self._set_password(person, None)
             self._database.run("DELETE FROM invitations WHERE name = ?", person.name)
@@ -192,7 +198,7 @@ class People:
 
     @cached_property
     def _decoy(self) -> str:
-        """Checked for a name that has no password, so that the time taken does not tell which names exist."""
+        """A hash to check for a name with no password, so that the time taken does not tell which names exist."""
         return self._hash(secrets.token_hex(16))
 
     def _is_password(self, name: str, password: str) -> bool:
