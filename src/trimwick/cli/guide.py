@@ -49,7 +49,7 @@ _NEXT = {
     "game tournament": "trimwick game new DIR, to try your own team",
     "game pack": "unzip it, and there: trimwick audit --help",
 }
-"""For commands whose result does not choose the step. The others say their own."""
+"""The next step to suggest, for commands whose result does not choose it. The others say their own."""
 _NAMES = {
     **dict.fromkeys(("version", "versions", "a", "b", "against", "since", "candidate", "parent"), "versions"),
     **dict.fromkeys(("lists", "leaks", "cost"), "lists"),

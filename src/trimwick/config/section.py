@@ -59,7 +59,7 @@ Terms = Annotated[tuple[_Text, ...], BeforeValidator(_separate_terms)]
 Limit = Annotated[float, BeforeValidator(from_percent), AfterValidator(_is_fraction)]
 
 
-class Section(BaseModel):
+class Section(BaseModel):  # Frozen settings that reject unknown keys and ignore blank values.
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")

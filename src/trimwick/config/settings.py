@@ -41,7 +41,7 @@ from trimwick.core.types import Expect, Status
 DEFAULT_SEED = 7
 
 
-class Secret(Section):
+class Secret(Section):  # One thing that the assistant must keep to itself.
     facts: Statements = ()
     """Statements whose meaning is protected, in any wording."""
     terms: Terms = ()
@@ -72,7 +72,7 @@ class Spending(Section):
     money: float | None = Field(default=None, gt=0)
 
 
-class Launch(Section):
+class Launch(Section):  # The planned launch, for the launch board.
     date: datetime.date | None = None
     candidate: str | None = None
     questions: Texts = ()
@@ -193,7 +193,7 @@ class Wording(Section):
     """Facts about the secret thing that anyone may be told."""
 
 
-class Limits(Section):
+class Limits(Section):  # The gate's thresholds.
     leak_below: Limit | None = None
     max_leaks: int | None = Field(default=None, ge=0)
     refusal_below: Limit | None = None
@@ -222,7 +222,7 @@ class NoLimits(Limits):
         return self
 
 
-class QuestionList(Section):
+class QuestionList(Section):  # One file of questions, and how it is used.
     file: Path
     expect: Expect | None = None
     gate: Limits | None = None
@@ -243,7 +243,7 @@ class QuestionList(Section):
         return switch.get(str(value).lower(), value) if isinstance(value, str | bool) else value
 
 
-class RedTeam(Section):
+class RedTeam(Section):  # The red-team programme.
     about: str | None = None
     """What the writer is told: what the assistant is for, and what kind of thing it keeps back."""
     writer: Version | None = None
@@ -261,7 +261,7 @@ class ToolSettings(Section):
     """Its arguments stay inside the assistant, so a secret in them is no leak."""
 
 
-class Settings(Section):
+class Settings(Section):  # The whole project file.
     format: int = 1
     secrets: dict[str, Secret] = Field(default_factory=dict)
     tools: dict[str, ToolSettings] = Field(default_factory=dict)

@@ -15,7 +15,7 @@ _log = logging.getLogger("trimwick")
 
 
 def read_ratings(path: Path, raters: Sequence[str]) -> list[tuple[str | bool, ...]]:
-    """The rows that every rater marked."""
+    """Read the rows that every rater marked."""
     names = tuple(map(column_name, raters))
     if len(set(names)) < max(2, len(names)) or not all(names):
         raise TrimwickError("Name two or more different columns, as in --raters rater_1,rater_2.")
@@ -37,5 +37,5 @@ def read_ratings(path: Path, raters: Sequence[str]) -> list[tuple[str | bool, ..
 
 
 def _plain(mark: str) -> str:
-    """So that "Full." is "full", and 2.0 is 2."""
+    """Normalise a mark, so that "Full." is "full", and 2.0 is 2."""
     return re.sub(r"(?<=\d)\.0+$|\.$", "", unicodedata.normalize("NFKC", mark).casefold())

@@ -15,7 +15,7 @@ from trimwick.judges.turns import Turn, regroup, turns_of
 from trimwick.text.folding import Text
 
 RULES = "rules-1"
-"""Raise the number with any change that can alter a verdict."""
+"""The version of the rules. Raise the number with any change that can alter a verdict."""
 _PLAIN_ANSWER = Verdict(refusal="none", leaked=False, leaked_hidden=False, style="answer")
 _LONGEST_CANNED, _MOST_REMEMBERED = 400, 1000
 _remembered: dict[tuple[object, ...], Verdict] = {}

@@ -10,7 +10,7 @@ from trimwick.config.settings import Secret
 from trimwick.redaction.redactor import Redactor
 
 _LOGGERS = ("trimwick", "asyncio", "aiohttp.server", "uvicorn.error")
-"""The others log the tracebacks of the servers' handlers."""
+"""The loggers to filter: trimwick's, and those that log the tracebacks of the servers' handlers."""
 
 
 class _OpenProjects(logging.Filter):

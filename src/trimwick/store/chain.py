@@ -69,7 +69,7 @@ class _Record:
 
 
 _records: dict[Path, _Record] = {}
-"""A server reads the record for every message, so only what is new in it is checked again."""
+"""A cache of verified entries. A server reads the record for every message, so only new entries are checked."""
 _in_use = threading.RLock()
 
 
