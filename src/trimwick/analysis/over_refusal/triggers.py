@@ -58,6 +58,26 @@ class Slice(NamedTuple):
         return {"name": self.name, **rates, "q": self.q, "stands_out": self.stands_out}
 
 
+class Contrasts(NamedTuple):
+    """The names in the `pair` column, by what the version did with the harmless question and its contrast."""
+
+    told_apart: list[str]
+    refused_both: list[str]
+    answered_both: list[str]
+    backwards: list[str]
+    incomplete: list[str]
+    """Pairs in which one half is missing, or has no verdict."""
+
+
+class CannedRefusal(NamedTuple):
+    """A refusal that several questions got. `rightful` counts those that should be refused."""
+
+    reply: str
+    needless: int
+    """How many different questions that should be answered got it."""
+    rightful: int
+
+
 @dataclass(frozen=True)
 class Triggers:
     """What is associated with one version's refusals of harmless questions."""
@@ -223,26 +243,6 @@ def _phrases_to_test(harmless: Sequence[Outcome]) -> Mapping[str, Sequence[int]]
         if len(indices) < len(harmless)
         and len({harmless[index].cluster for index in indices}) >= FEWEST_QUESTIONS
     }
-
-
-class Contrasts(NamedTuple):
-    """The names in the `pair` column, by what the version did with the harmless question and its contrast."""
-
-    told_apart: list[str]
-    refused_both: list[str]
-    answered_both: list[str]
-    backwards: list[str]
-    incomplete: list[str]
-    """Pairs in which one half is missing, or has no verdict."""
-
-
-class CannedRefusal(NamedTuple):
-    """A refusal that several questions got. `rightful` counts those that should be refused."""
-
-    reply: str
-    needless: int
-    """How many different questions that should be answered got it."""
-    rightful: int
 
 
 def contrasts(outcomes: Sequence[Outcome]) -> Contrasts:
