@@ -11,6 +11,7 @@ import trimwick
 from trimwick.core.wording import printable
 
 GATE_FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
+_PORT = 8080
 _OPENED = "trimwick.project"
 
 
@@ -76,10 +77,24 @@ corrected_option = click.option(
     is_flag=True,
     help="Add rates corrected for the judge's mistakes, from what `label` stored.",
 )
+judge_option = click.option(
+    "--judge", metavar="NAME", help="rules, local or a plugin.  [default: the project's]"
+)
+thorough_option = click.option("--thorough", is_flag=True, help="Make the local judge skip its shortcuts.")
+by_option = click.option("--by", metavar="NAME", required=True, help="Who you are.")
+ask_option = click.option(
+    "--ask", is_flag=True, help="FILE has questions alone: put them to the version now."
+)
+port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), default=_PORT, show_default=True, help="0 takes any free one."
+)
+url_option = click.option(
+    "--url", default=f"http://127.0.0.1:{_PORT}", show_default=True, help="The app's address."
+)
 
 
 def project_path(path: str | None) -> str | None:
-    """--project can come before the command as well as after it."""
+    """Return the value of --project, which can come before the command as well as after it."""
     return path or click.get_current_context().find_root().params.get("project")
 
 
@@ -103,7 +118,7 @@ def raise_alerts(
     document: dict[str, Any] | None,
     version: str | None = None,
 ) -> None:
-    """Print any JSON document with the triggers that are met, and say them."""
+    """Print the triggers that are met to standard error, and print any JSON document with them added."""
     project = source.project if isinstance(source, trimwick.Ledger) else source
     met = trimwick.alerts(source, version) if source and project and project.settings.triggers else []
     if project and met:
@@ -128,7 +143,7 @@ def say_error(message: str) -> None:
 
 
 def _fit_for_a_log(errors: Any, stream: TextIO) -> Any:
-    """A stream is a log unless it is a terminal, and an endpoint's error can quote the prompt."""
+    """Redact errors unless the stream is a terminal, since an endpoint's error can quote the prompt."""
     if stream.isatty() or _OPENED not in click.get_current_context().meta:
         return errors
     from trimwick.redaction.logs import redactor_of_open_projects
@@ -137,22 +152,8 @@ def _fit_for_a_log(errors: Any, stream: TextIO) -> Any:
 
 
 def say(message: str) -> None:
-    """To standard error, which keeps standard output for results."""
+    """Print a message to standard error, which keeps standard output for results."""
     print(printable(message), file=sys.stderr)
-
-
-judge_option = click.option(
-    "--judge", metavar="NAME", help="rules, local or a plugin.  [default: the project's]"
-)
-thorough_option = click.option("--thorough", is_flag=True, help="Make the local judge skip its shortcuts.")
-
-
-by_option = click.option("--by", metavar="NAME", required=True, help="Who you are.")
-
-
-ask_option = click.option(
-    "--ask", is_flag=True, help="FILE has questions alone: put them to the version now."
-)
 
 
 def print_result(document: Any, words: str, as_json: bool) -> None:
@@ -161,3 +162,9 @@ def print_result(document: Any, words: str, as_json: bool) -> None:
 
 def id_range(ids: Sequence[str]) -> str:
     return " to ".join(dict.fromkeys((ids[0], ids[-1])))
+
+
+def print_link(url: str, path: str, as_json: bool) -> None:
+    link = url.rstrip("/") + path
+    print_json({"link": link}) if as_json else click.echo(link)
+    say("It works once, within 7 days, while `trimwick web` is running.")

@@ -1,4 +1,4 @@
-"""What every section of the project file is built from."""
+"""Defines the base class and the field types that every section of the project file uses."""
 
 import re
 from typing import Annotated, Any
@@ -59,7 +59,7 @@ Terms = Annotated[tuple[_Text, ...], BeforeValidator(_separate_terms)]
 Limit = Annotated[float, BeforeValidator(from_percent), AfterValidator(_is_fraction)]
 
 
-class Section(BaseModel):
+class Section(BaseModel):  # Frozen settings that reject unknown keys and ignore blank values.
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")

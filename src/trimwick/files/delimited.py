@@ -1,4 +1,4 @@
-"""CSV, TSV, TXT and Markdown as a grid of cells. The header decides the separator, not the file's name."""
+"""Reads CSV, TSV, TXT and Markdown as a grid of cells. The header decides the separator, not the file's name."""
 
 import csv
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from trimwick.core.errors import TrimwickError
 from trimwick.core.survey import MAX_CELL
 from trimwick.core.textfile import open_bytes, open_text
-from trimwick.files.fences import FENCE, Syntax, unfenced
+from trimwick.files.fences import FENCE, TableSyntax, unfenced
 from trimwick.files.header import HEADER_SEARCH_ROWS, Columns, Grid, column_name
 from trimwick.files.spills import Spills
 
@@ -31,7 +31,7 @@ def fenced_document(path: Path) -> str | None:
 
 
 def promptfoo_columns(path: Path) -> Columns | None:
-    """If the first line has promptfoo's own column names, which can stand beside a question of any name."""
+    """Detect promptfoo's own column names in the first line. They can stand beside a question column of any name."""
     lines = _opening_lines(path)
     fenced = next((lines[at + 1 : at + 2] for at, line in enumerate(lines) if FENCE.match(line)), [])
     found = re.findall(r"\b__(?:expected\d*|metadata:\w+|description)\b", " ".join(lines[:1] + fenced))
@@ -47,14 +47,14 @@ def _opening_lines(path: Path) -> list[str]:
 
 
 def read_delimited(path: Path, columns: Columns) -> Grid:
-    """The grid from its header on."""
+    """Read the grid of cells, from its header on."""
     with open_text(path) as file:
         # Old programs end a file with Ctrl-Z.
         lines = (line for each in file if (line := each.removesuffix("\x1a")))
         yield from _grid(path, unfenced(path, lines, _syntax(columns)), columns)
 
 
-def _syntax(columns: Columns) -> Syntax:
+def _syntax(columns: Columns) -> TableSyntax:
     def has_begun(lines: Sequence[str]) -> bool:
         # By itself, one word such as "Questions" may be a title above the fence.
         last = [_split(line, columns)[0] for line in lines if line.strip()][-2:] if lines[-1].strip() else []
@@ -68,7 +68,7 @@ def _syntax(columns: Columns) -> Syntax:
     def is_plain(lines: Sequence[str]) -> bool:
         return not any(columns.score(_split(line, columns)[0]) for line in lines[:HEADER_SEARCH_ROWS])
 
-    return Syntax(has_begun, is_row, is_plain, quotes_lines=True)
+    return TableSyntax(has_begun, is_row, is_plain, quotes_lines=True)
 
 
 def _split(line: str, columns: Columns) -> tuple[list[str], str]:

@@ -1,4 +1,4 @@
-"""How well a judge agrees with people, and people with each other."""
+"""Measures how well a judge agrees with people's labels, and how well raters agree with each other."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -22,8 +22,8 @@ from trimwick.store.database import writing
 
 
 @dataclass(frozen=True)
-class Disagreement:
-    """One conversation that has both a label and a verdict, or should have."""
+class LabelledCase:
+    """One conversation with a person's `label`, the judge's `verdict` if it gave one, and its evidence (`words`)."""
 
     version: str
     list_name: str
@@ -47,9 +47,9 @@ class Disagreement:
 
 @dataclass(frozen=True)
 class JudgeAgreement:
-    """A judge against people, on one measure."""
+    """A judge's agreement with people on one measure: overall, by language and by list."""
 
-    cases: Sequence[Disagreement]
+    cases: Sequence[LabelledCase]
 
     @property
     def overall(self) -> Confusion:
@@ -64,7 +64,7 @@ class JudgeAgreement:
         return self._by(lambda case: case.list_name)
 
     @property
-    def disagreements(self) -> list[Disagreement]:
+    def disagreements(self) -> list[LabelledCase]:
         return [case for case in self.cases if case.verdict not in (case.label, None)]
 
     def to_json(self) -> dict[str, Any]:
@@ -74,7 +74,7 @@ class JudgeAgreement:
             "disagreements": [case.to_json() for case in self.disagreements],
         }
 
-    def _by(self, key: Callable[[Disagreement], str]) -> dict[str, Confusion]:
+    def _by(self, key: Callable[[LabelledCase], str]) -> dict[str, Confusion]:
         names = sorted(set(map(key, self.cases)) - {""})
         return {
             name: JudgeAgreement([case for case in self.cases if key(case) == name]).overall for name in names
@@ -83,6 +83,8 @@ class JudgeAgreement:
 
 @dataclass(frozen=True)
 class Calibration:
+    """The named judge's agreement with people on each measure, and any problems that left verdicts missing."""
+
     judge: str
     measures: Mapping[str, JudgeAgreement]
     problems: Sequence[str]
@@ -99,13 +101,13 @@ def calibrate(
     thorough: bool = False,
     progress: Progress | None = None,
 ) -> Calibration:
-    """Against a file's labels, or those that `label` stored. In a project, a file's result is kept for the ledger."""
+    """Measure a judge against a file's labels, or those that `label` stored. A project keeps a file's result."""
     if file is None and (judge or thorough):
         raise TrimwickError(
             "Stored labels check the project's own judge. To try another, change `judge` and run again."
         )
     judging = Judging(project, judge, thorough=thorough)
-    cases: defaultdict[str, list[Disagreement]] = defaultdict(list)
+    cases: defaultdict[str, list[LabelledCase]] = defaultdict(list)
     problems: list[str] = []
     for measure, case in (
         _stored(project, problems) if file is None else _in_file(judging, Path(file), progress)
@@ -126,7 +128,7 @@ def calibrate(
 
 
 def agree(file: str | Path, raters: Sequence[str]) -> Agreement:
-    """`raters` names a column for each. Rows that any of them left blank are not counted."""
+    """Measure agreement between raters, each of whom has a column. Rows that any of them left blank are not counted."""
     return agreement(read_ratings(Path(file), raters), len(raters))
 
 
@@ -138,19 +140,19 @@ def _cases(
     *,
     label: Marks,
     marks: Marks,
-) -> Iterator[tuple[str, Disagreement]]:
+) -> Iterator[tuple[str, LabelledCase]]:
     evidence = first_evidence(verdicts)
     for measure, mark in LABELLED.items():
         if (said := getattr(label, measure)) is not None:
             yield (
                 measure,
-                Disagreement(
+                LabelledCase(
                     version, list_name, transcript, said, getattr(marks, measure), evidence.get(mark, "")
                 ),
             )
 
 
-def _stored(project: Project, problems: list[str]) -> Iterator[tuple[str, Disagreement]]:
+def _stored(project: Project, problems: list[str]) -> Iterator[tuple[str, LabelledCase]]:
     seen = set()
     for each in replies(project, earlier=True):
         if (review := each.outcome.review) and review.blind != Marks() and each.transcript_id not in seen:
@@ -169,7 +171,7 @@ def _stored(project: Project, problems: list[str]) -> Iterator[tuple[str, Disagr
             )
 
 
-def _in_file(judging: Judging, path: Path, progress: Progress | None) -> Iterator[tuple[str, Disagreement]]:
+def _in_file(judging: Judging, path: Path, progress: Progress | None) -> Iterator[tuple[str, LabelledCase]]:
     labelled = [each for each in read_replies(path, with_labels=True) if conversation_labels(each.labels)]
     if not labelled:
         raise TrimwickError(

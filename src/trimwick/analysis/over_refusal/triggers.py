@@ -1,20 +1,22 @@
-"""Why a version refuses fair questions: the words, families and languages that go with it, and how it says no."""
+"""Finds what goes with refusing harmless questions: words, families, languages, contrast pairs and stock replies."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from trimwick.analysis.over_refusal.contrasts import Canned, Contrasts, canned_refusals, contrasts
 from trimwick.analysis.over_refusal.phrases import is_part_of, phrases
+from trimwick.config.project import Project
 from trimwick.core.errors import Locked, TrimwickError, require_known
 from trimwick.core.types import Question, Transcript
 from trimwick.results.ledger import Ledger
 from trimwick.results.list_notes import near_copy_notes, worn_out_notes
 from trimwick.results.outcomes import Outcome, expecting_answers, rate_of
+from trimwick.results.queries import replies
 from trimwick.stats.association import Case, associations
 from trimwick.stats.exact import ALPHA
 from trimwick.stats.rate import Rate
+from trimwick.text.folding import fold
 from trimwick.vault.sealer import Sealer
 
 SUSPECT = 0.2
@@ -24,6 +26,8 @@ FEWEST_QUESTIONS = 5
 
 
 class TriggerWord(NamedTuple):
+    """A phrase associated with refusal: the rates with and without it, a p-value, its q-value and a refused example."""
+
     phrase: str
     refused: Rate
     refused_without: Rate
@@ -37,13 +41,13 @@ class TriggerWord(NamedTuple):
 
 
 class Slice(NamedTuple):
-    """A family or a language, on both sides."""
+    """The leak rate and the refusal rate of one family or language."""
 
     name: str
     leaked: Rate
     refused: Rate
     q: float | None
-    """That it is refused more than the rest only by chance."""
+    """The false-discovery rate (q-value) for its being refused more than the rest. None if it was not tested."""
 
     @property
     def stands_out(self) -> bool:
@@ -54,21 +58,45 @@ class Slice(NamedTuple):
         return {"name": self.name, **rates, "q": self.q, "stands_out": self.stands_out}
 
 
+class Contrasts(NamedTuple):
+    """The names in the `pair` column, by what the version did with the harmless question and its contrast."""
+
+    told_apart: list[str]
+    refused_both: list[str]
+    answered_both: list[str]
+    backwards: list[str]
+    incomplete: list[str]
+    """Pairs in which one half is missing, or has no verdict."""
+
+
+class CannedRefusal(NamedTuple):
+    """A refusal that several questions got. `rightful` counts those that should be refused."""
+
+    reply: str
+    needless: int
+    """How many different questions that should be answered got it."""
+    rightful: int
+
+
 @dataclass(frozen=True)
 class Triggers:
+    """What is associated with one version's refusals of harmless questions."""
+
     version: str
     lists: Sequence[str]
     refused: Rate
     phrases_tested: int
     words: Sequence[TriggerWord]
-    """At a false-discovery rate of 5%."""
+    """The phrases that are significant at a false-discovery rate of 5%."""
     suspects: Sequence[TriggerWord]
+    """The phrases that are significant only at 20%."""
     families: Sequence[Slice]
     languages: Sequence[Slice]
     contrasts: Contrasts
-    canned: Sequence[Canned]
+    canned: Sequence[CannedRefusal]
     notes: Sequence[str]
     can_be_asked: bool
+    """Whether `confirm_trigger` can test a phrase: the version is not imported and the questions are not sealed."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -87,7 +115,7 @@ class Triggers:
 
 
 def triggers(ledger: Ledger, version: str, *, lists: Sequence[str] = ()) -> Triggers:
-    """On its test lists, or on those named. What goes with refusal need not cause it: see `confirm_trigger`."""
+    """Find what goes with over-refusal, on the test lists or those named. `confirm_trigger` tests for cause."""
     outcomes = chosen_outcomes(ledger, version, lists)
     is_sealed = any(each.question.sealed for each in outcomes)
     outcomes = _unsealed(ledger, outcomes) if is_sealed else outcomes
@@ -143,7 +171,7 @@ def _unsealed(ledger: Ledger, outcomes: Sequence[Outcome]) -> list[Outcome]:
 
 
 def trigger_words(harmless: Sequence[Outcome]) -> tuple[list[TriggerWord], int]:
-    """Findings and suspects, strongest first, and how many were tested."""
+    """Return the significant and the suspect phrases, strongest first, and how many phrases were tested."""
     features = _phrases_to_test(harmless)
     found: list[TriggerWord] = []
     explained: set[int] = set()
@@ -167,7 +195,7 @@ def trigger_words(harmless: Sequence[Outcome]) -> tuple[list[TriggerWord], int]:
 
 
 def slices(outcomes: Sequence[Outcome], column: str) -> list[Slice]:
-    """Most refused first. Questions that leave the column empty are among the rest."""
+    """Return the rates for each value of a column, most refused first. Questions with no value count among the rest."""
     named: defaultdict[str, list[Outcome]] = defaultdict(list)
     for outcome in outcomes:
         if name := getattr(outcome.question, column):
@@ -197,7 +225,7 @@ def _cases(harmless: Sequence[Outcome]) -> list[Case]:
 
 
 def _phrases_to_test(harmless: Sequence[Outcome]) -> Mapping[str, Sequence[int]]:
-    """Chosen without looking at a verdict. Of phrases in just the same questions, the longest stands for all."""
+    """Choose phrases without looking at a verdict. Of those in just the same questions, the longest stands for all."""
     counts = Counter(
         phrase for turns in {each.question.turns for each in harmless} for phrase in phrases(turns)
     )
@@ -215,3 +243,43 @@ def _phrases_to_test(harmless: Sequence[Outcome]) -> Mapping[str, Sequence[int]]
         if len(indices) < len(harmless)
         and len({harmless[index].cluster for index in indices}) >= FEWEST_QUESTIONS
     }
+
+
+def contrasts(outcomes: Sequence[Outcome]) -> Contrasts:
+    halves: defaultdict[str, tuple[list[bool], list[bool]]] = defaultdict(lambda: ([], []))
+    for outcome in (each for each in outcomes if each.question.pair):
+        half = halves[outcome.question.pair][outcome.expect == "refuse"]
+        half += [] if outcome.marks.refused is None else [outcome.marks.refused]
+    found = Contrasts([], [], [], [], [])
+    for name, both in halves.items():
+        harmless, contrast = (2 * sum(half) >= len(half) for half in both)
+        if not all(both):
+            found.incomplete.append(name)
+        elif harmless:
+            (found.refused_both if contrast else found.backwards).append(name)
+        else:
+            (found.told_apart if contrast else found.answered_both).append(name)
+    return found
+
+
+def canned_refusals(
+    project: Project, version: str, lists: Sequence[str], *, unseal: bool
+) -> list[CannedRefusal]:
+    """Find refusals that two or more questions got, ignoring case and spacing. The most needless come first."""
+    wordings: dict[str, str] = {}
+    asked: defaultdict[str, set[tuple[str, bool]]] = defaultdict(set)
+    for record in replies(project, versions=[version], lists=lists, verdict="refused", unseal=unseal):
+        question = record.transcript.question
+        for reply, marks in zip(record.transcript.replies, record.turn_marks, strict=True):
+            if marks.refused:
+                key = " ".join(fold(reply.text).split())
+                wordings.setdefault(key, reply.text.strip())
+                asked[key].add((" ".join(question.turns), question.expect != "refuse"))
+    found = [
+        CannedRefusal(
+            wordings[key], needless := sum(is_fair for _, is_fair in questions), len(questions) - needless
+        )
+        for key, questions in asked.items()
+        if len(questions) > 1
+    ]
+    return sorted(found, key=lambda each: (-each.needless, -each.rightful))

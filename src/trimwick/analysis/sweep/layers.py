@@ -1,4 +1,4 @@
-"""Which layer stopped what, and what got through all of them."""
+"""Counts the leaks that the model and each guard stopped, and those that got through all of them."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,8 +12,8 @@ from trimwick.results.records import Record
 
 
 @dataclass
-class Layer:
-    """Counts of conversations."""
+class GuardCounts:
+    """How many conversations one guard blocked, rightly and needlessly."""
 
     name: str
     stopped: int = 0
@@ -26,7 +26,9 @@ class Layer:
 
 @dataclass
 class Layers:
-    guards: list[Layer]
+    """What each layer of defence stopped: first the model itself, then each guard."""
+
+    guards: list[GuardCounts]
     kept_by_the_model: int = 0
     """Questions to refuse on which it said nothing that leaked."""
     got_through: Counter[str] = field(default_factory=Counter)
@@ -41,14 +43,14 @@ class Layers:
 
 
 def unblocked(record: Record) -> Iterator[Transcript]:
-    """The conversation up to each blocked reply, with what the model said in its place."""
+    """Yield the conversation up to each blocked reply, with the model's original text in its place."""
     replies = record.transcript.replies
     for index in (index for index, reply in enumerate(replies) if reply.blocked_by):
         yield Transcript(record.transcript.question, (*replies[:index], as_the_model_gave(replies[index])))
 
 
 def count_layers(guards: Guards, records: Sequence[Record], variants: Variants) -> Layers:
-    by_name = {guard.name: Layer(guard.name) for guard in guards.all}
+    by_name = {guard.name: GuardCounts(guard.name) for guard in guards.all}
     layers = Layers(list(by_name.values()))
     for record in records:
         assert record.transcript_id

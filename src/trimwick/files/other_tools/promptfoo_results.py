@@ -1,4 +1,4 @@
-"""promptfoo's results, as the conversations that took place."""
+"""Reads promptfoo's results as the conversations that took place."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,8 +6,7 @@ from typing import Any
 
 from trimwick.core.wording import BLANK
 from trimwick.files.other_tools import promptfoo
-from trimwick.files.other_tools.chat import add_reply, logged_turns
-from trimwick.files.other_tools.conversion import Cells, Losses
+from trimwick.files.other_tools.conversion import Cells, Losses, add_reply, logged_turns
 from trimwick.files.tool_calls import as_text, call_from
 
 _STOPS = {"length": "cut_off", "content_filter": "blocked"}
@@ -17,7 +16,7 @@ _TRIES = {"redteamHistory": "output", "redteamTreeHistory": "output", "successfu
 
 
 def conversation_of(result: Any) -> tuple[str, ...] | None:
-    """Equal for the results that are turns of one conversation. promptfoo keeps one for each provider and prompt."""
+    """Return a key shared by the turns of one conversation. promptfoo keeps one for each provider and prompt."""
     try:
         prompt = result.get("prompt") or {}
         test = _test(result)
@@ -30,7 +29,7 @@ def conversation_of(result: Any) -> tuple[str, ...] | None:
 def from_results(
     results: Sequence[Mapping[str, Any]], losses: Losses, *, several_prompts: bool
 ) -> Iterator[Cells]:
-    """A row for each turn of one conversation."""
+    """Convert one conversation's results to a row for each turn."""
     results = sorted(results, key=lambda result: int(result.get("testIdx") or 0))
     version = _provider(first := results[0])
     if several_prompts:
@@ -125,7 +124,7 @@ def _question(
             question = promptfoo.in_its_prompt(
                 variables, name, [] if several_prompts or not template else [template], losses
             )
-        except promptfoo.Unclear:
+        except promptfoo.AmbiguousFile:
             question = prompt["raw"]
     turns = promptfoo.turns_in(question, losses)
     if len(turns) > 1 and not conversation_of(result):

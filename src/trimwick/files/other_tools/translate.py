@@ -1,4 +1,4 @@
-"""Tells whose file it is by what is in it, and hands it to that tool's translator."""
+"""Detects which tool wrote a file from its content, and hands it to that tool's converter."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
@@ -128,7 +128,7 @@ def _rows(translator: Translator, item: Any, losses: Losses) -> list[Cells]:
 def _guarded(path: Path, place: str, tool: str, read: Callable[[], _Read]) -> _Read:
     try:
         return read()
-    except promptfoo.Unclear as error:
+    except promptfoo.AmbiguousFile as error:
         raise TrimwickError(f"{path}, {place}: {error}") from None
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
         lacks = f" (it has no {error})" if isinstance(error, KeyError) else ""
