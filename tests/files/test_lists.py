@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import trimwick
 from trimwick import TrimwickError
+from trimwick.core.textfile import read_text
 from trimwick.files.lists import read_list
 
 CLEAN = 'id,question,answer\n007,"Où, et quand ?",no\n2,"Two\nlines",1.10 | 7\n'
@@ -72,6 +73,20 @@ def test_a_workbook_gives_cells_as_typed():
 def test_a_legacy_code_page_is_read_and_named(question, encoding, named, caplog):
     assert read("a.csv", f"question\n{question}\n", encoding) == [("1", (question,), ())]
     assert named in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("question", "encoding"),
+    [
+        *(("Who’s Zoë? 😀", encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32")),
+        ("Is it served à la carte?", "cp1252"),
+        ("Чем заканчивается седьмая книга?", "cp1251"),
+    ],
+)
+def test_one_foreign_line_far_into_an_english_file_is_read(question, encoding):
+    english = "How does the first book of the series end?\n"
+    Path("a.txt").write_text(f"{english * 10_000}{question}\n{english}\x1a", encoding=encoding)
+    assert read_text(Path("a.txt")).splitlines()[-2] == question
 
 
 def test_plain_lines_and_one_column_keep_their_commas():

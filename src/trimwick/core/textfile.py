@@ -1,4 +1,4 @@
-"""Reads a user's file as text, whichever encoding it was saved in, and writes one without half-doing it."""
+"""Reads users' files within a size limit and in any supported encoding, and writes files atomically."""
 
 import io
 import os
@@ -15,12 +15,13 @@ MAX_FILE_BYTES = 512 * 2**20
 
 @contextmanager
 def open_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> Iterator[BinaryIO]:
-    """A file that is within the limit, and can be read twice."""
+    """Open a file as seekable bytes, and refuse one over `limit` bytes.
+
+    A pipe has to be held in memory, so its limit is an eighth of that.
+    """
     try:
         with path.open("rb") as opened:
-            file = (
-                opened if path.is_file() else io.BytesIO(opened.read(limit // 8 + 1))
-            )  # A pipe has to be held.
+            file = opened if path.is_file() else io.BytesIO(opened.read(limit // 8 + 1))
             if file.seek(0, os.SEEK_END) > (limit := limit if file is opened else limit // 8):
                 raise TrimwickError(f"{path}: larger than the limit of {limit >> 20} MiB. Split it.")
             file.seek(0)
@@ -33,7 +34,7 @@ def open_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> Iterator[BinaryIO]:
 
 @contextmanager
 def open_text(path: Path, limit: int = MAX_FILE_BYTES) -> Iterator[TextIO]:
-    """Every line ending reads as a plain newline."""
+    """Open a file as text in its detected encoding. Every line ending reads as a plain newline."""
     with open_bytes(path, limit) as file:
         encoding = survey(file, path)
         file.seek(0)
@@ -42,13 +43,14 @@ def open_text(path: Path, limit: int = MAX_FILE_BYTES) -> Iterator[TextIO]:
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    """Return a file's text, without the end-of-file mark that DOS programs add."""
     with open_text(path, limit) as file:
         return file.read().removesuffix("\x1a")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write; it takes the place of `path` only once it is whole."""
+    """Yield a temporary path to write, which replaces `path` only if the block ends without an error."""
     if path.exists() and not path.is_file() and not path.is_dir():
         yield path  # A device or pipe is written, never replaced.
         return
@@ -67,7 +69,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_durably(path: Path, content: bytes) -> None:
-    """For the only copy of something: it is on the disk before this returns."""
+    """Write a file atomically and flush it to the disk. Use it for the only copy of something."""
     with replacing(path) as draft, draft.open("wb") as file:
         file.write(content)
         file.flush()
@@ -75,12 +77,13 @@ def write_durably(path: Path, content: bytes) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write a UTF-8 file atomically."""
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="replace", newline="\n")
 
 
 def file_stamp(path: Path) -> tuple[int, ...]:
-    """It changes when the file does, and is empty if there is none."""
+    """Return a value that changes whenever the file does. It is empty if there is no such file."""
     try:
         status = path.stat()
     except OSError:
