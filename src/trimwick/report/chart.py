@@ -4,6 +4,7 @@ import math
 import textwrap
 from dataclasses import replace
 from functools import lru_cache
+from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -195,9 +196,11 @@ def write_picture(svg: str, file: str | Path) -> None:
 
 
 def _png(svg: str) -> bytes:
-    import vl_convert
+    """Render at twice the size. Arimo has Arial's widths, and draws the text on a machine with no fonts."""
+    import resvg_py
 
-    return vl_convert.svg_to_png(svg, scale=2)
+    fonts = str(files("fontpkg_arimo"))
+    return resvg_py.svg_to_bytes(svg, zoom=2, font_dirs=[fonts], sans_serif_family="Arimo")
 
 
 def _ends(side: Side) -> tuple[float, float]:
