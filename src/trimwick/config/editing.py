@@ -1,4 +1,7 @@
-"""Sets one entry of a project file, and leaves every other line, comment and quote as it was."""
+"""Sets one entry of a project file, and leaves every other line, comment and quote as it was.
+
+The file is edited as text, because a round-trip YAML library indents and respells lines that were not changed.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -17,11 +20,15 @@ _TRAILING_SPACE = re.compile(r"(?:\n[ \t]*#.*|\s)*\Z")
 
 
 def add_version(project: Project, name: str, settings: Mapping[str, Any]) -> Project:
+    """Add a version to the project file, and return the reloaded project."""
     return set_entry(project, ("versions", name), dict(settings))
 
 
 def set_entry(project: Project, keys: Sequence[str], value: Any, *, dry_run: bool = False) -> Project:
-    """With `dry_run`, it only raises what it would."""
+    """Set the value at the path `keys` in the project file, and return the reloaded project.
+
+    With `dry_run`, the file is left alone, but any error that the edit would cause is raised.
+    """
     current = load_project(project.file) if project.file else project
     expected = make_project(_with_value(current.source, keys, value), project.folder)
     if project.file is None:
@@ -68,7 +75,7 @@ def _edited(text: str, node: Any, keys: Sequence[str], value: Any) -> str:
     if key and child:
         end = len(_TRAILING_SPACE.sub("", text[: child.end_mark.index], count=1))
         start, indent = key.start_mark.index, " " * key.start_mark.column
-        # Notes on readers stay, above the entry. A secret's must go with its words.
+        # Comments on the vault's readers move above the entry. Others go, as a secret's could give it away.
         comments = (
             []
             if node.flow_style or keys[0] not in ("vault", "readers")

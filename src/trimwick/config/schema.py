@@ -1,4 +1,4 @@
-"""A JSON Schema of the project file, for editors. It knows the short forms that the file allows."""
+"""Builds the JSON Schema that editors check a project file with, including the short forms that the file allows."""
 
 from collections.abc import Callable
 from typing import Any
@@ -25,7 +25,7 @@ _SHORT_FORMS: dict[str, Callable[[Schema], list[Schema]]] = {
     ],
     "_false_is_no_limits": lambda _: [{"type": "boolean"}],
 }
-"""By the name of the validator that reads them."""
+"""The extra forms that each validator accepts, by the name of its function."""
 
 
 class _Writer(GenerateJsonSchema):
@@ -35,7 +35,7 @@ class _Writer(GenerateJsonSchema):
         return {"anyOf": [full, *short(full)]} if short else full
 
     def str_schema(self, schema: Any) -> Schema:
-        """A number is read as the text that was typed."""
+        """Allow a number wherever text is expected, since it is read as the text that was typed."""
         return super().str_schema(schema) | {"type": ["string", "number"]}
 
     def field_title_should_be_set(self, schema: Any) -> bool:
@@ -43,5 +43,6 @@ class _Writer(GenerateJsonSchema):
 
 
 def project_schema() -> Schema:
+    """Return the JSON Schema of `trimwick.yaml`."""
     schema = Settings.model_json_schema(schema_generator=_Writer)
     return {"$schema": _Writer.schema_dialect, **schema, "title": "trimwick.yaml"}

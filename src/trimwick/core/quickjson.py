@@ -1,6 +1,7 @@
-"""JSON by pydantic's parser, which is several times quicker; and by Python's for what that refuses.
+"""Reads and writes JSON with pydantic's parser, which is several times quicker than Python's.
 
-That is half a surrogate pair, which a reply cut off inside an emoji can hold, and deep nesting.
+Python's handles what pydantic's refuses: deep nesting, and the half of a surrogate pair that is left when a reply is
+cut off inside an emoji.
 """
 
 import json

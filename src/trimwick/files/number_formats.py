@@ -1,4 +1,4 @@
-"""A workbook stores 25% as 0.25 and 007 as 7. What was typed is in the cell's format."""
+"""Recovers numbers as they were typed from their cell formats, since a workbook stores 25% as 0.25 and 007 as 7."""
 
 import re
 import warnings
@@ -11,11 +11,15 @@ _STYLE = re.compile(rb'<(?:\w+:)?xf\b[^>]*?numFmtId="[1-9]')
 
 
 def has_formats(archive: ZipFile) -> bool:
+    """Return whether any style in the workbook has a number format other than General."""
     return "xl/styles.xml" in archive.namelist() and bool(_STYLE.search(archive.read("xl/styles.xml")))
 
 
 def formatted_numbers(file: BinaryIO, sheet: str, rows: int, columns: int) -> Iterator[tuple[int, int, str]]:
-    """By row and column, from 0. The quick reader gives no formats, so this slower one is needed."""
+    """Yield the row, column (both from 0) and text of each formatted number.
+
+    This uses openpyxl, because calamine, which is much quicker, does not give formats.
+    """
     import openpyxl
 
     with warnings.catch_warnings(action="ignore"):
@@ -29,7 +33,7 @@ def formatted_numbers(file: BinaryIO, sheet: str, rows: int, columns: int) -> It
 
 
 def _shown(value: float, number_format: str) -> str:
-    """Padded as it is shown, and never rounded."""
+    """Return the number padded as its format shows it, but never rounded. An unknown format gives ""."""
     found = _FORMAT.search(re.sub(r'"[^"]*"|\[[^]]*]', "", number_format).partition(";")[0])
     plain = f"{abs(value) * (100 if found and found['percent'] else 1):.15g}"
     if not found or "e" in plain:

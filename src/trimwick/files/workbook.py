@@ -1,4 +1,4 @@
-"""XLSX as a grid of cells, each as the text that a person would have typed."""
+"""Reads an XLSX workbook as a grid of cells, each holding the text that a person would have typed."""
 
 import logging
 import zipfile
@@ -23,7 +23,7 @@ Cell = tuple[int, int]
 
 
 def read_workbook(path: Path, columns: Columns) -> Grid:
-    """The first visible sheet that has a header."""
+    """Return the numbered rows of the first visible sheet that has a header."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
@@ -61,7 +61,7 @@ def _rows(sheet: "CalamineSheet", most: int | None) -> list[list[str]]:
 
 
 def _fill_merged(rows: list[list[str]], merged: Iterable[tuple[Cell, Cell]], columns: Columns) -> None:
-    """A cell that is merged down several rows speaks for each of them that has anything of its own."""
+    """Copy a cell that is merged down several rows into each of those rows that is not empty."""
     header = (find_header(enumerate(rows), columns) or (0, []))[0]
     for (top, column), (bottom, _) in merged:
         for row in rows[top + 1 : bottom + 1] if top > header else ():

@@ -1,4 +1,4 @@
-"""Refuses a workbook that is small on disk and vast in memory, before the library that would run out reads it."""
+"""Refuses a workbook that is small on disk but would exhaust memory, before the workbook library reads it."""
 
 import re
 import zipfile
@@ -10,7 +10,7 @@ from trimwick.core.survey import MAX_CELL
 
 MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_CELLS = 10_000_000
-"""From A1 to the furthest row and column that hold anything, since every one of them takes memory."""
+"""The most cells from A1 to the furthest filled row and column. Empty ones count, since they take memory too."""
 
 _FILLED = re.compile(rb'<(?:\w+:)?c\b[^>]*?\br=["\']([A-Z]{1,7})(\d{1,10})["\'][^>]*(?<!/)>')
 _SHARED = re.compile(rb'\bt=["\']s["\'][^>]*>\s*<(?:\w+:)?v>(\d{1,10})<')
@@ -19,6 +19,7 @@ _CELL_END = re.compile(rb".*</(?:\w+:)?(?:c|si|row)>", re.DOTALL)
 
 
 def check_workbook(path: Path, archive: zipfile.ZipFile) -> None:
+    """Raise if the workbook's unpacked size, its number of cells or any one cell is over its limit."""
     parts = [each for each in archive.infolist() if each.filename.lower().endswith((".xml", ".rels"))]
     too_large = TrimwickError(f"{path}: unpacks past the limit of {MAX_UNPACKED_BYTES >> 20} MiB. Split it.")
     if (size := sum(each.file_size for each in archive.infolist())) > MAX_UNPACKED_BYTES:
@@ -50,7 +51,7 @@ def check_workbook(path: Path, archive: zipfile.ZipFile) -> None:
 
 
 def _pieces(path: Path, archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[bytes]:
-    """Each ends where a cell does."""
+    """Yield the XML of one part of the workbook in chunks that each end where a cell does."""
     held: list[bytes] = []
     with archive.open(part) as file:
         while chunk := file.read(2**20):

@@ -1,7 +1,7 @@
-"""Many regular expressions as one, tried only on text that holds the letters which they need.
+"""Searches for many regular expressions at once, and runs each only on text that holds the literals it requires.
 
-Python tries every alternative at every position, which made phrases a third of a whole run's time. Most replies have
-none of the words, and looking for a plain string costs almost nothing.
+Python tries every alternative at every position, which makes the rules judge about four times slower. Most replies
+have none of the literals, and looking for a plain string costs almost nothing.
 """
 
 import re
@@ -22,7 +22,7 @@ _NEEDS = 3
 _MOST_WORDS, _LONGEST_WORD = 20_000, 30
 
 Needles = tuple[str, ...]
-"""A text must hold at least one of them."""
+"""Literal strings, at least one of which a text must hold for a pattern to match."""
 
 
 class _Alternative:
@@ -37,7 +37,7 @@ class _Alternative:
 
 
 class AnyOf:
-    """Matches just as its patterns would, joined by `|`. None may match the empty string, or set a flag."""
+    """A set of patterns that matches as if joined by `|`. None may match the empty string, or set a flag."""
 
     def __init__(self, *sources: str) -> None:
         self.sources = sources
@@ -56,7 +56,7 @@ class AnyOf:
 
     @cached_property
     def _indexed(self) -> tuple[list[_Alternative], int]:
-        """Its alternatives, and the first of its bits in the index."""
+        """Return the alternatives, and the position of their first bit in the shared index."""
         alternatives = list(map(_Alternative, self.sources))
         return alternatives, _index.add([each.needs[rank] for rank in range(_NEEDS) for each in alternatives])
 
@@ -73,7 +73,7 @@ class AnyOf:
 
 
 class _Words(dict[str, int]):
-    """For each word that was met, the bits of the needles that could lie in it or across it."""
+    """A cache from each word seen to the bits of the needles that could lie in it or across it."""
 
     def __init__(self, bits: Mapping[str, int]) -> None:
         self.bits = bits
@@ -98,7 +98,7 @@ class _Index:
         self._words, self._size, self._lock = _Words({}), 0, threading.Lock()
 
     def add(self, needs: Sequence[Needles]) -> int:
-        """Returns the place of the first one's bit."""
+        """Give each set of needles a bit, and return the position of the first."""
         with self._lock:
             first, bits = self._size, defaultdict(int, self._words.bits)
             for place, needles in enumerate(needs, first):
@@ -120,7 +120,7 @@ _index = _Index()
 
 
 def _longest_piece(needle: str) -> str:
-    """The most of it that lies in one word, with a space on each side that the word must end on."""
+    """Return the needle's longest part within one word, with a space on each side where the word must end."""
     pieces = (
         " " * needle.endswith(" ", 0, each.start()) + each[0] + " " * needle.startswith(" ", each.end())
         for each in _PIECE.finditer(needle)
@@ -129,7 +129,7 @@ def _longest_piece(needle: str) -> str:
 
 
 def _rarity(needles: Needles) -> float:
-    """Longer strings are met less often, and each one more takes time to look for."""
+    """Score needles as a filter: longer strings occur less often, and each extra one takes time to look for."""
     return -sum(4.0 ** -len(needle.strip().encode()) + 0.02 for needle in needles)
 
 

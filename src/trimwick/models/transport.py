@@ -211,6 +211,7 @@ async def _read(response: "aiohttp.ClientResponse", limit: int, chunks: list[byt
 
 
 def _decode(data: bytes, response: "aiohttp.ClientResponse") -> str:
+    """Decode a response as UTF-8, which servers often mislabel, or else in the charset that it declares."""
     try:
         return data.decode().removeprefix("\ufeff")
     except UnicodeDecodeError:

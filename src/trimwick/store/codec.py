@@ -1,4 +1,4 @@
-"""Nouns as the JSON that the database holds. Fields at their default are left out."""
+"""Converts questions, replies and verdicts to and from stored JSON, which leaves out fields at their default."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import MISSING, asdict, fields
@@ -22,12 +22,13 @@ def _defaults(kind: type) -> tuple[Callable[[Any], Any], list[tuple[str, Any]]]:
     return attrgetter(*(name for name, _ in defaults)), defaults
 
 
-def set_fields(noun: Question | Reply | Verdict) -> dict[str, Any]:
-    kind: type = type(noun)
+def set_fields(item: Question | Reply | Verdict) -> dict[str, Any]:
+    """Return the fields that differ from their defaults, ready to be written as JSON."""
+    kind: type = type(item)
     values_of, defaults = _defaults(kind)
     found = {
         name: value
-        for (name, default), value in zip(defaults, values_of(noun), strict=False)
+        for (name, default), value in zip(defaults, values_of(item), strict=False)
         if value != default
     }
     if "calls" in found:
@@ -35,8 +36,8 @@ def set_fields(noun: Question | Reply | Verdict) -> dict[str, Any]:
     return found
 
 
-def dump_all(nouns: Iterable[Reply | Verdict]) -> str:
-    return to_json([set_fields(noun) for noun in nouns])
+def dump_all(items: Iterable[Reply | Verdict]) -> str:
+    return to_json([set_fields(item) for item in items])
 
 
 def dump_question(question: Question) -> str:
@@ -48,6 +49,7 @@ def load_replies(text: str) -> tuple[Reply, ...]:
 
 
 def reply_from(item: dict[str, Any]) -> Reply:
+    """Build a reply from its stored fields. This changes `item` in place."""
     if "checks" in item:
         item["checks"] = tuple(GuardCheck(*check) for check in item["checks"])
     if "calls" in item:
