@@ -1,83 +1,108 @@
-"""Lists what users' programs can rely on. Run as a script, it adds what is new to surface.txt, and removes nothing."""
+"""Describes the product's commands, settings and Python API, one fact a line, in the form of surface.txt."""
 
-import dataclasses
 import inspect
-import tempfile
-from pathlib import Path
+import typing
 
 import click
 
 import trimwick
 from trimwick.cli.main import main
-from trimwick.cli.reference import walk
-from trimwick.web.app.assembly import make_app
-from trimwick.workflows.site import Site
 
-PINNED = Path(__file__).with_name("surface.txt")
+_MOST_ARGUMENTS = 8
 
 
 def _signature(name, function):
-    yield f"python {name}"
-    for place, each in enumerate(inspect.signature(function).parameters.values()):
-        is_positional = each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
-        if each.name != "self":
-            yield f"python {name} takes {each.name}{f' at {place}' * is_positional}"
+    yield name
+    parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
+    for place, each in enumerate(parameters, start=1):
+        if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD):
+            yield from (f"{name} takes argument {place}", f"{name} takes {each.name} as argument {place}")
+        if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
+            yield f"{name} takes {each.name}="
+        if each.kind == each.VAR_KEYWORD and typing.get_origin(each.annotation) is typing.Unpack:
+            yield from (f"{name} takes {key}=" for key in each.annotation.__args__[0].__annotations__)
+    needed = sum(each.default is each.empty and each.kind != each.VAR_KEYWORD for each in parameters)
+    yield from (f"{name} needs at most {number}" for number in range(needed, _MOST_ARGUMENTS))
 
 
-def _python():
+def _members(name, kind):
+    """Fields, properties, methods, and the attributes that `__init__` sets."""
+    fields = [each for base in kind.__mro__ for each in inspect.get_annotations(base)]
+    assigned = getattr(getattr(kind.__init__, "__code__", None), "co_names", ())
+    for member in {*dir(kind), *fields, *assigned}:
+        if not member.startswith("_"):
+            value = inspect.getattr_static(kind, member, None)
+            if inspect.isfunction(value) or isinstance(value, classmethod):
+                yield from _signature(f"{name}.{member}", getattr(kind, member))
+            else:
+                yield f"{name}.{member}"
+
+
+def _result(name, function):
+    """The members of what it returns, or of each item if it returns several."""
+    kind = inspect.signature(function).return_annotation
+    if isinstance(kind, str):
+        kind = function.__globals__.get(kind)
+    kind = (typing.get_args(kind) or [kind])[-1]
+    if inspect.isclass(kind) and kind.__module__.startswith("trimwick"):
+        yield from _members(f"{name}()", kind)
+
+
+def python():
     for name in trimwick.__all__:
-        thing = getattr(trimwick, name)
+        thing, line = getattr(trimwick, name), f"python {name}"
         if not inspect.isclass(thing):
-            yield from _signature(name, thing)
+            yield from (*_signature(line, thing), *_result(line, thing))
             continue
-        fields = [each.name for each in dataclasses.fields(thing)] if dataclasses.is_dataclass(thing) else []
-        yield from (
-            f"python {name}",
-            *(f"python {name}.{each}" for each in (*fields, *getattr(thing, "model_fields", ()))),
-        )
-        for member, value in vars(thing).items():
-            if not member.startswith(("_", "model_")):
-                yield from (
-                    _signature(f"{name}.{member}", value)
-                    if inspect.isfunction(value)
-                    else [f"python {name}.{member}"]
-                )
+        yield from (line, *_members(line, thing))
+        if name in ("ModelError", "Recipe", "Reply", "Verdict", "Workbench"):
+            yield from _signature(line, thing)
+        for member, method in inspect.getmembers(thing, inspect.isfunction):
+            yield from _result(f"{line}.{member}", method)
 
 
-def _commands():
-    for path, command in walk(main, "trimwick"):
-        yield f"command {path}"
-        arguments = [each for each in command.params if isinstance(each, click.Argument)]
-        yield from (f"command {path} argument {number}" for number in range(1, len(arguments) + 1))
-        for option in (each for each in command.params if isinstance(each, click.Option)):
-            yield from (f"command {path} {flag}" for flag in (*option.opts, *option.secondary_opts))
-            yield from (
-                f"command {path} {option.opts[-1]} {choice}" for choice in getattr(option.type, "choices", ())
-            )
+def protocols():
+    """The product calls a plugin's methods, so each is described whole: one more argument breaks a plugin."""
+    for kind in (trimwick.Model, trimwick.Judge, trimwick.Engine):
+        yield from (f"protocol {kind.__name__}.{each}" for each in inspect.get_annotations(kind))
+        for name, method in inspect.getmembers(kind, inspect.isfunction):
+            if not name.startswith("_"):
+                parameters = list(inspect.signature(method).parameters.values())[1:]
+                names = ", ".join(each.name + "=" * (each.kind == each.KEYWORD_ONLY) for each in parameters)
+                yield f"protocol {kind.__name__}.{name}({names}){' async' * inspect.iscoroutinefunction(method)}"
 
 
-def _routes():
-    with tempfile.TemporaryDirectory() as folder:
-        site = Site(trimwick.make_project({}, folder))
-        paths = make_app(site, "").openapi()["paths"]
-        site.database.close()
-    yield from (f"route web {method.upper()} {path}" for path, methods in paths.items() for method in methods)
-    yield from ("route serve POST /v1/chat/completions", "route serve GET /v1/models")
+def commands(command=main, path="trimwick"):
+    yield f"command {path}"
+    arguments = [each for each in command.params if isinstance(each, click.Argument)]
+    yield from (f"command {path} argument {number}" for number in range(1, len(arguments) + 1))
+    for each in command.params:
+        is_option = isinstance(each, click.Option)
+        flags = (*each.opts, *each.secondary_opts) if is_option else ()
+        yield from (f"command {path} {flag}" for flag in flags)
+        name = each.opts[-1] if is_option else f"argument {arguments.index(each) + 1}"
+        yield from (f"command {path} {name} {choice}" for choice in getattr(each.type, "choices", ()))
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for name in command.list_commands(context):
+            yield from commands(command.get_command(context, name), f"{path} {name}")
 
 
-def _settings():
+def settings():
+    """Each key by its path in the project file, where `*` is a name that the user chooses."""
     schema = trimwick.project_schema()
-    for section, shape in {"top": schema, **schema["$defs"]}.items():
-        yield from (f"setting {section} {key}" for key in shape.get("properties", ()))
 
+    def keys(shape, path):
+        if not isinstance(shape, dict):
+            return
+        if "$ref" in shape:
+            yield from keys(schema["$defs"][shape["$ref"].rpartition("/")[2]], path)
+        for each in (*shape.get("anyOf", ()), *shape.get("oneOf", ()), shape.get("items")):
+            yield from keys(each, path)
+        for each in (shape.get("additionalProperties"), *shape.get("patternProperties", {}).values()):
+            yield from keys(each, (*path, "*"))
+        for key, each in shape.get("properties", {}).items():
+            yield f"setting {'.'.join((*path, key))}"
+            yield from keys(each, (*path, key))
 
-def surface():
-    return {*_python(), *_commands(), *_routes(), *_settings()}
-
-
-def pinned():
-    return set(PINNED.read_text(encoding="utf-8").splitlines()) if PINNED.is_file() else set()
-
-
-if __name__ == "__main__":
-    PINNED.write_text("".join(f"{each}\n" for each in sorted(surface() | pinned())), encoding="utf-8")
+    return keys(schema, ())

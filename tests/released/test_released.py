@@ -1,7 +1,10 @@
 """The two promises: programs keep working, and stored data keeps opening."""
 
+import json
+import re
 import runpy
 import shutil
+import urllib.request
 from pathlib import Path
 
 import pytest
@@ -14,11 +17,39 @@ from trimwick.workflows.site import Site
 HERE = Path(__file__).parent
 
 
-def test_nothing_that_was_released_is_gone_and_all_that_is_new_is_pinned():
-    listing = runpy.run_path(str(HERE / "surface.py"))
-    now, pinned = listing["surface"](), listing["pinned"]()
-    assert pinned - now == set(), "These were released, and must keep working."
-    assert now - pinned == set(), "Pin these with `make docs`."
+def gone(kind, present):
+    """The lines of surface.txt of one kind that the product lacks."""
+    lines = (HERE / "surface.txt").read_text(encoding="utf-8").splitlines()
+    pinned = {each for each in lines if each.startswith(f"{kind} ")}
+    assert pinned
+    return sorted(pinned - set(present))
+
+
+@pytest.mark.parametrize(
+    ("kind", "lister"),
+    [("command", "commands"), ("setting", "settings"), ("python", "python"), ("protocol", "protocols")],
+)
+def test_what_the_released_manual_shows_is_still_there(kind, lister):
+    assert gone(kind, runpy.run_path(str(HERE / "surface.py"))[lister]()) == []
+
+
+def test_each_released_json_key_is_still_printed(tmp_path):
+    assert gone("json", runpy.run_path(str(HERE / "json_shapes.py"))["json_shapes"](tmp_path)) == []
+
+
+def test_serve_answers_on_its_released_routes(workspace):
+    question = json.dumps({"messages": [{"role": "user", "content": "Hello."}]}).encode()
+    answered = []
+    with workspace.spawn("serve", "v1", "--port", "0") as server:
+        try:
+            url = next(found[0] for line in server.stderr if (found := re.search(r"http://[^/]+", line)))
+            for path, body in (("/v1/models", None), ("/v1/chat/completions", question)):
+                request = urllib.request.Request(url + path, body, {"Content-Type": "application/json"})
+                with urllib.request.urlopen(request):
+                    answered.append(f"route {request.get_method()} {path}")
+        finally:
+            server.kill()
+    assert gone("route", answered) == []
 
 
 @pytest.fixture(params=sorted((HERE / "stored").glob("*.zip")), ids=lambda each: each.stem)
@@ -62,3 +93,16 @@ def test_a_stored_game_opens_whole(stored):
     assert ok("audit", "features", "--project", "game", "--prompt", "Hello.", "--number", 1)["hits"][0][
         "evidence"
     ]
+
+
+def test_a_workbench_takes_its_released_keywords(stored):
+    """Its signature gathers them in `**materials`, so only a call can check them."""
+    game = stored / "game"
+    named = trimwick.load_project(game).settings.audit
+    workbench = trimwick.Workbench(
+        game / named.model,
+        reference=game / named.reference,
+        corpora=[game / each for each in named.corpora],
+        saes=game / named.saes,
+    )
+    assert workbench.search("the").hits
