@@ -39,7 +39,8 @@ installs:
 
 docs: .venv/.dev
 	$(BIN)/python -m trimwick.cli.reference > docs/cli.md
-	$(BIN)/python tests/released/surface.py
+	$(BIN)/python scripts/api_reference.py > docs/api.md
+	$(BIN)/python benchmarks/ladder_chart.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

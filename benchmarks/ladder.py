@@ -1,11 +1,17 @@
-"""Runs `lab demo` on each seed, and prints the table of docs/ladder.md: python benchmarks/ladder.py FOLDER SEED..."""
+"""Runs `lab demo` on each seed: python benchmarks/ladder.py FOLDER SEED...
 
+It records the percentages in data/ladder.csv, draws the picture of docs/ladder.md and prints that page's table.
+"""
+
+import csv
 import json
 import subprocess
 import sys
 import time
 from pathlib import Path
 from typing import Any
+
+import ladder_chart
 
 from trimwick.lab.ladder.results import FIGURES
 
@@ -36,14 +42,13 @@ def percent(share: float) -> str:
 
 def main(folder: Path, seeds: list[str]) -> None:
     results = [climb(folder, seed) for seed in seeds]
-    rungs = list(zip(*(result["ladder"] for result in results), strict=True))
-    names = list(FIGURES)
-    for columns in (names[:5], names[5:]):
-        print("\n| Version |", " | ".join(name.capitalize() for name in columns), "|")
-        print("|---" * (len(columns) + 1) + "|")
-        for rung in rungs:
-            cells = (", ".join(percent(each[name]["rate"]) for each in rung) for name in columns)
-            print(f"| {rung[0]['version']} |", " | ".join(cells), "|")
+    with ladder_chart.DATA.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["version", "seed", *FIGURES])
+        for rung in zip(*(result["ladder"] for result in results), strict=True):
+            for seed, each in zip(seeds, rung, strict=True):
+                writer.writerow([each["version"], seed, *(percent(each[name]["rate"]) for name in FIGURES)])
+    ladder_chart.main()
     for seed, result in zip(seeds, results, strict=True):
         misses = {each["version"]: each["misses"] for each in result["ladder"] if len(each["misses"]) < 3}
         print(f"\nSeed {seed}: {result['minutes']:.1f} minutes. Aims missed by the nearest: {misses}")

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -60,6 +61,18 @@ def test_each_pages_settings_load(page):
 def test_the_command_reference_is_current():
     assert (DOCS / "cli.md").read_text(encoding="utf-8") == reference(), "Run `make docs`."
     assert sorted(name for names in JOBS.values() for name in names) == sorted(main.commands)
+
+
+def test_the_api_reference_is_current():
+    text = runpy.run_path(str(DOCS.parent / "scripts/api_reference.py"))["reference"]()
+    assert (DOCS / "api.md").read_text(encoding="utf-8") == text, "Run `make docs`."
+    assert [name for name in trimwick.__all__ if f"### `{name}`" not in text] == []
+
+
+def test_the_ladders_picture_and_table_show_the_recorded_figures():
+    chart = runpy.run_path(str(DOCS.parent / "benchmarks/ladder_chart.py"))
+    assert chart["PICTURE"].read_text(encoding="utf-8") == chart["picture"](), "Run `make docs`."
+    assert chart["table"]() in (DOCS / "ladder.md").read_text(encoding="utf-8")
 
 
 def commands_in(page):
