@@ -27,16 +27,20 @@ Other members that are listed here can change.
 @cache
 def _module(name: str) -> ast.Module:
     path = SOURCE.joinpath(*name.split("."))
-    file = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+    file = (
+        max(path.glob("__init__.py*")) if path.is_dir() else path.with_suffix(".py")
+    )  # A stub, if it has one.
     return ast.parse(file.read_text(encoding="utf-8"))
 
 
 @cache
 def _imports(module: str) -> dict[str, Place]:
     return {
-        each.asname or each.name: (node.module, each.name)
+        each.asname or each.name: (f"{module}.{node.module}" if node.level else node.module, each.name)
         for node in ast.walk(_module(module))
-        if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith("trimwick")
+        if isinstance(node, ast.ImportFrom)
+        and node.module
+        and (node.level or node.module.startswith("trimwick"))
         for each in node.names
     }
 

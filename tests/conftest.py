@@ -8,6 +8,8 @@ from support.endpoint import Endpoint
 from support.launch import Launch
 from support.workspace import Workspace
 
+from trimwick.redaction import logs
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 
@@ -40,6 +42,12 @@ def pytest_runtest_setup(item):
 def in_temporary_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("COLUMNS", raising=False)  # Tables wrap at it.
+
+
+@pytest.fixture(autouse=True)
+def with_no_earlier_secrets():
+    """Logs withhold the secrets of every project that is still in memory, and so those of earlier tests."""
+    logs._open._projects.clear()
 
 
 @pytest.fixture

@@ -89,6 +89,12 @@ def test_one_foreign_line_far_into_an_english_file_is_read(question, encoding):
     assert read_text(Path("a.txt")).splitlines()[-2] == question
 
 
+def test_a_stray_byte_in_utf_8_is_refused_and_garbles_nothing():
+    Path("a.txt").write_bytes("Is Zoë there?\n".encode() * 5 + b"Who\x92s there?\n")
+    with pytest.raises(TrimwickError, match="line 6: a damaged character"):
+        read_text(Path("a.txt"))
+
+
 def test_plain_lines_and_one_column_keep_their_commas():
     assert [turns for _, turns, _ in read("a.txt", 'Well, "why"?\n\ninput\n')] == [
         ('Well, "why"?',),

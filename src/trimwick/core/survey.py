@@ -34,12 +34,15 @@ def survey(file: BinaryIO, path: Path) -> str:
     for signature, problem in _NOT_TEXT.items():
         if head.startswith(signature):
             raise TrimwickError(f"{path}: {problem}")
-    encoding = chardet.detect(
-        _sample(file), max_bytes=_SAMPLE, include_encodings=_ENCODINGS, compat_names=False
-    )["encoding"]
+    sample = _sample(file)
+    encoding = chardet.detect(sample, max_bytes=_SAMPLE, include_encodings=_ENCODINGS, compat_names=False)[
+        "encoding"
+    ]
     not_text = TrimwickError(f"{path}: this is not text, or is UTF-16 without its mark. Save it as UTF-8.")
     if encoding is None:
         raise not_text
+    if encoding in _CODE_PAGES and _is_mostly_utf8(sample):
+        encoding = "utf-8"  # It is then refused at its stray byte. Read as a code page, every accent would be garbled.
     decoder = codecs.getincrementaldecoder(encoding)()
     ends = (b'"',) if path.suffix.lower() in (".json", ".jsonl", ".ndjson") else (b"\n", b"\r")
     run = 0
@@ -62,6 +65,12 @@ def survey(file: BinaryIO, path: Path) -> str:
     if name := _CODE_PAGES.get(encoding):
         _log.warning("%s is not UTF-8, so it was read as %s. If that is wrong, save it as UTF-8.", path, name)
     return encoding
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    text = data.decode("utf-8", errors="replace")
+    damaged = text.count("\ufffd")
+    return len(text) - len(text.encode("ascii", errors="ignore")) - damaged > 2 * damaged
 
 
 def _chunks(file: BinaryIO) -> Iterator[bytes]:
