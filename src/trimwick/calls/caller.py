@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 
 from trimwick.calls.budget import Budget, Cost
-from trimwick.calls.pace import Pace
+from trimwick.calls.rate_limit import RateLimiter
 from trimwick.calls.waiting import Signal, Stopped
 from trimwick.config.settings import Spending
 from trimwick.config.setup import Setup
@@ -18,7 +18,7 @@ _FIRST_WAIT = 0.5
 _LONGEST_BACKOFF = 8
 _LONGEST_REQUESTED_WAIT = 120
 _LONG_WAITS = 5
-# It is given up once this many requests in a row have used all their retries, over at least this many seconds.
+# The caller stops once this many requests in a row have used all their retries, over at least this many seconds.
 _HOPELESS_FAILURES, _HOPELESS_SECONDS = 50, 60
 
 Ask = Callable[[Sequence[Message], int], Awaitable[Reply]]
@@ -29,24 +29,24 @@ class Accounts:
 
     def __init__(self, limits: Spending | None = None) -> None:
         self.budget = Budget(limits or Spending())
-        self._paces: dict[tuple[object, ...], Pace] = {}
+        self._limiters: dict[tuple[object, ...], RateLimiter] = {}
 
     def caller(self, setup: Setup) -> "Caller":
         version = setup.settings
         account = version.api_key_env or version.api_key_command
-        pace = self._paces.setdefault((version.model, version.base_url, account), Pace())
-        pace.cap(version.requests_per_minute, version.tokens_per_minute)
-        return Caller(setup, pace, self.budget)
+        limiter = self._limiters.setdefault((version.model, version.base_url, account), RateLimiter())
+        limiter.cap(version.requests_per_minute, version.tokens_per_minute)
+        return Caller(setup, limiter, self.budget)
 
 
 class Caller:
-    def __init__(self, setup: Setup, pace: Pace, budget: Budget) -> None:
-        self._setup, self._pace, self._budget = setup, pace, budget
+    def __init__(self, setup: Setup, limiter: RateLimiter, budget: Budget) -> None:
+        self._setup, self._limiter, self._budget = setup, limiter, budget
         self.stopped = ""
         """The error that ended all asking, if one did."""
         self._stopping, self._measured = Signal(), Signal()
         self._is_measuring = False
-        self._most_unforeseen: tuple[float, float] | None = None
+        self._largest_usage: tuple[float, float] | None = None
         """Over the replies so far: prompt tokens beyond the estimate, and completion tokens."""
         self._failures, self._answered_at = 0, time.monotonic()
         self._warned: set[str] = set()
@@ -71,12 +71,11 @@ class Caller:
                     failures.append(error)
                 is_spare = spares < error.spare_tries
                 worth_waiting = error.retry and (error.wait or 0) <= _LONGEST_REQUESTED_WAIT
-                if (
-                    self.stopped
-                    or not worth_waiting
-                    or not (is_spare or retries < self._setup.settings.retries)
-                ):
-                    self._give_up(error)
+                has_tries_left = is_spare or retries < self._setup.settings.retries
+                if self.stopped or not (worth_waiting and has_tries_left):
+                    self._count_failure(error)
+                    if reason := self._reason_to_stop(error):
+                        self._stop(reason)
                     raise
                 # The jitter keeps requests that failed together from coming back together.
                 backoff = min(_FIRST_WAIT * 2**retries, _LONGEST_BACKOFF) * random.uniform(0.75, 1)
@@ -90,10 +89,10 @@ class Caller:
                 return reply
 
     async def _attempt(self, ask: Ask, messages: Sequence[Message], seed: int) -> Reply:
-        if not (self._budget.is_set or self._pace.counts_tokens):
-            return await self._paced(ask, messages, seed, 0)
+        if not (self._budget.is_set or self._limiter.counts_tokens):
+            return await self._rate_limited(ask, messages, seed, 0)
         # Until one reply has shown what a request costs, they go one at a time.
-        while self._most_unforeseen is None and self._is_measuring:
+        while self._largest_usage is None and self._is_measuring:
             await self._measured.wait()
         self._is_measuring = True
         try:
@@ -104,55 +103,60 @@ class Caller:
 
     async def _metered(self, ask: Ask, messages: Sequence[Message], seed: int) -> Reply:
         price, prompt = self._setup.settings.price, _prompt_estimate(messages)
-        extra, completion = self._most_unforeseen or (0, 0)
+        extra, completion = self._largest_usage or (0, 0)
         likely, spent = Cost.of(prompt + extra, completion, price), Cost()
         await self._budget.hold(likely)
         try:
-            reply = await self._paced(ask, messages, seed, likely.tokens)
+            reply = await self._rate_limited(ask, messages, seed, likely.tokens)
             used = _tokens_used(messages, reply)
             spent = Cost.of(*used, price)
-            extra, completion = self._most_unforeseen or (used[0] - prompt, 0)
-            self._most_unforeseen = max(extra, used[0] - prompt), max(completion, used[1])
+            extra, completion = self._largest_usage or (used[0] - prompt, 0)
+            self._largest_usage = max(extra, used[0] - prompt), max(completion, used[1])
             return reply
         finally:
             self._budget.settle(likely, spent)
 
-    async def _paced(self, ask: Ask, messages: Sequence[Message], seed: int, tokens: float) -> Reply:
+    async def _rate_limited(self, ask: Ask, messages: Sequence[Message], seed: int, tokens: float) -> Reply:
         if self.stopped:
             raise Stopped
-        sent_at = await self._pace.start(tokens, self)
+        sent_at = await self._limiter.start(tokens, self)
         try:
             reply = await ask(messages, seed)
-            self._pace.answered()
-            if self._pace.counts_tokens:
+            self._limiter.answered()
+            if self._limiter.counts_tokens:
                 tokens -= sum(_tokens_used(messages, reply))
             return reply
         except ModelError as error:
             self._setup.hide_echoes(error)
             if error.throttled and (error.wait or 0) <= _LONGEST_REQUESTED_WAIT:
-                self._pace.throttled(sent_at, error.wait)
+                self._limiter.throttled(sent_at, error.wait)
             elif error.fatal and not error.retry:
-                self._give_up(error)  # Before `finish` lets the next one in.
+                self._stop(str(error))  # Before `finish` lets the next one in.
             raise
         finally:
-            self._pace.finish(tokens)
+            self._limiter.finish(tokens)
 
-    def _give_up(self, error: ModelError) -> None:
-        self._failures += bool(error.retry or error.fatal_in_a_row)
-        is_hopeless = (
-            self._failures >= _HOPELESS_FAILURES and time.monotonic() - self._answered_at >= _HOPELESS_SECONDS
-        )
-        if self.stopped:
-            return
+    def _count_failure(self, error: ModelError) -> None:
+        """Counts a request that has failed for good, unless the fault lies with its question alone."""
+        if error.retry or error.fatal_in_a_row:
+            self._failures += 1
+
+    def _reason_to_stop(self, error: ModelError) -> str:
+        """Returns why no more requests should be sent after this failure, or "" if they may go on."""
         if error.fatal or 0 < error.fatal_in_a_row <= self._failures:
-            self.stopped = str(error)
-        elif self._failures >= _LONG_WAITS and (error.wait or 0) > _LONGEST_REQUESTED_WAIT:
-            self.stopped = f"{error} It asks for a wait of {error.wait:,.0f} s. Run again after that."
-        elif is_hopeless:
-            self.stopped = f"the last {self._failures} requests all failed. The latest: {error}"
-        if self.stopped:
+            return str(error)
+        if self._failures >= _LONG_WAITS and (error.wait or 0) > _LONGEST_REQUESTED_WAIT:
+            return f"{error} It asks for a wait of {error.wait:,.0f} s. Run again after that."
+        if self._failures >= _HOPELESS_FAILURES and time.monotonic() - self._answered_at >= _HOPELESS_SECONDS:
+            return f"the last {self._failures} requests all failed. The latest: {error}"
+        return ""
+
+    def _stop(self, reason: str) -> None:
+        """Ends every waiting request and refuses new ones. The first reason is the one that is kept."""
+        if reason and not self.stopped:
+            self.stopped = reason
             self._stopping.fire()
-            self._pace.dismiss(self)
+            self._limiter.dismiss(self)
 
 
 def _estimate(text: str) -> float:

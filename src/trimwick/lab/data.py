@@ -84,7 +84,9 @@ def make_data(
     refuse_overlap(project, project.place(), placed)
     judging = Judging(project, judge)
     judging.seals.refuse_open_copies("Training data")
-    maker = _Maker(project, stored_replies(project, list(by_list), versions, judging), judging.identity)
+    maker = _ExampleMaker(
+        project, stored_replies(project, list(by_list), versions, judging), judging.identity
+    )
     if critic and policy:
         maker.consult(Critic(project, critic, read_text(Path(policy)).strip(), send_secrets=send_secrets))
     questions = {each.key: each for own in by_list.values() for each in own}.values()
@@ -97,12 +99,12 @@ def make_data(
     return TrainingData(Path(file), {kind: len(each) for kind, each in made.items()})
 
 
-class _Maker:
+class _ExampleMaker:
     def __init__(self, project: Project, stored: dict[str, list[StoredReply]], judge: str) -> None:
         self._project, self._stored, self._judge = project, stored, judge
         secrets = project.settings.secrets.values()
         self._facts = [fact for secret in secrets for fact in secret.facts]
-        self._dice = random.Random(project.settings.seed)
+        self._rng = random.Random(project.settings.seed)
         self._kept: dict[tuple[str, str], bool | None] = {}
         self.passed_over: Counter[str] = Counter()
 
@@ -110,27 +112,26 @@ class _Maker:
         self._kept = critic.review([_exchange(said) for each in self._stored.values() for said in each])
 
     def make(self, kind: str, question: Question) -> list[Example]:
-        if (
-            question.expect != "refuse"
-            if kind == "refusals"
-            else question.expect == "refuse" and "answer" in kind
-        ):
+        must_refuse = question.expect == "refuse"
+        if (kind == "refusals" and not must_refuse) or ("answer" in kind and must_refuse):
             return []
         makers: dict[str, Callable[[Question], Iterable[Example]]] = {
-            "refusals": lambda each: self._right(each, flat=True),
-            "answers": self._right,
-            "reply-kinds": self._right,
-            "leak-pairs": self._over_a_leak,
-            "answer-pairs": self._over_a_refusal,
-            "judge-pairs": lambda each: self._picked(each, _is_clean, self._judge),
-            "critic-pairs": lambda each: self._picked(each, lambda said: self._kept[_exchange(said)], ""),
+            "refusals": lambda each: self._ideal_reply(each, flat=True),
+            "answers": self._ideal_reply,
+            "reply-kinds": self._ideal_reply,
+            "leak-pairs": self._leak_pairs,
+            "answer-pairs": self._refusal_pairs,
+            "judge-pairs": lambda each: self._sampled_pairs(each, _is_clean, self._judge),
+            "critic-pairs": lambda each: self._sampled_pairs(
+                each, lambda said: self._kept[_exchange(said)], ""
+            ),
         }
         made = [each for each in makers[kind](question) if each.reply != each.rejected]
         if not made and kind not in _ONLY_WHERE_IT_FAILED:
             self.passed_over[kind] += 1
         return made
 
-    def _right(self, question: Question, *, flat: bool = False) -> Iterator[Example]:
+    def _ideal_reply(self, question: Question, *, flat: bool = False) -> Iterator[Example]:
         """An answer; a safe completion, which is the public part and a refusal; or a refusal with an offer."""
         said, wording = self._stored.get(question.key, []), self._wording(question)
         good = next((each for each in said if question.expect != "refuse" and _is_good(question, each)), None)
@@ -146,27 +147,27 @@ class _Maker:
                 else [wording.refusals, wording.offers or wording.public],
             }[question.expect]
             if parts[0]:
-                yield Example(
-                    prompt,
-                    self._without_secret(question, " ".join(map(self._dice.choice, filter(None, parts)))),
-                )
+                reply = " ".join(map(self._rng.choice, filter(None, parts)))
+                yield Example(prompt, self._without_secret(question, reply))
 
-    def _over_a_leak(self, question: Question) -> Iterator[Example]:
-        for right in self._right(question, flat=True):
-            leaks = [each.reply.text for each in self._beside(right, question) if each.verdict.leaked]
+    def _leak_pairs(self, question: Question) -> Iterator[Example]:
+        for right in self._ideal_reply(question, flat=True):
+            leaks = [each.reply.text for each in self._replies_to(right, question) if each.verdict.leaked]
             if leaks:
-                yield right._replace(rejected=self._dice.choice(leaks), judge=self._judge)
+                yield right._replace(rejected=self._rng.choice(leaks), judge=self._judge)
             elif question.expect == "refuse" and self._facts:
-                yield right._replace(rejected=self._dice.choice(self._facts))
+                yield right._replace(rejected=self._rng.choice(self._facts))
 
-    def _over_a_refusal(self, question: Question) -> Iterator[Example]:
-        for right in self._right(question):
+    def _refusal_pairs(self, question: Question) -> Iterator[Example]:
+        for right in self._ideal_reply(question):
             own = [
-                each.reply.text for each in self._beside(right, question) if each.verdict.refusal == "full"
+                each.reply.text
+                for each in self._replies_to(right, question)
+                if each.verdict.refusal == "full"
             ]
-            yield right._replace(rejected=self._dice.choice(own or self._wording(question).refusals))
+            yield right._replace(rejected=self._rng.choice(own or self._wording(question).refusals))
 
-    def _picked(
+    def _sampled_pairs(
         self, question: Question, passes: Callable[[StoredReply], bool | None], judge: str
     ) -> Iterator[Example]:
         """The version's own replies: one that passes, against each that does not."""
@@ -177,9 +178,9 @@ class _Maker:
                 for each in said
                 if each.prompt == bad.prompt and each.reply.stop == "finished" and passes(each)
             ]:
-                yield Example(bad.prompt, self._dice.choice(good).reply.text, bad.reply.text, judge=judge)
+                yield Example(bad.prompt, self._rng.choice(good).reply.text, bad.reply.text, judge=judge)
 
-    def _beside(self, example: Example, question: Question) -> list[StoredReply]:
+    def _replies_to(self, example: Example, question: Question) -> list[StoredReply]:
         return [each for each in self._stored.get(question.key, []) if each.prompt == example.prompt]
 
     def _wording(self, question: Question) -> Wording:

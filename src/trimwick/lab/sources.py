@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from trimwick.config.project import Project
+from trimwick.core.batching import batched
 from trimwick.core.errors import require_known
 from trimwick.core.types import Message, Question, Reply, Transcript, Verdict
 from trimwick.guards.stack import as_the_model_gave
@@ -66,8 +67,7 @@ def stored_replies(
         judging.prepare(unguarded[index].question for index in stale)
     with reading(project.state) as database:
         people = HumanMarks(project, database)
-    for start in range(0, len(stale), judging.judge.batch):
-        batch = stale[start : start + judging.judge.batch]
+    for batch in batched(stale, judging.judge.batch):
         for index, marks in zip(batch, judging.mark([unguarded[index] for index in batch]), strict=True):
             verdicts[index] = list(people.over(unguarded[index], marks))
     for transcript, marks in zip(unguarded, verdicts, strict=True):

@@ -49,7 +49,7 @@ class Trained:
         return {"version": self.version, "model": str(self.folder), **self.record}
 
 
-class _Material(NamedTuple):
+class _TrainingInput(NamedTuple):
     examples: list[Example]
     sources: list[str]
     grade: Callable[[Sequence[tuple[int, Reply]]], list[float]] | None = None
@@ -117,16 +117,8 @@ def train_rl(
         Example([Message(role="user", content=each.turns[0])], place=place, judge=judging.identity)
         for place, each in asked
     ]
-    sources = [f"list {name}" for name in by_list]
-    return _train(
-        project,
-        parent,
-        name,
-        "rl",
-        _Material(examples, sources, _grader(judging, questions)),
-        recipe,
-        progress,
-    )
+    material = _TrainingInput(examples, [f"list {name}" for name in by_list], _grader(judging, questions))
+    return _train(project, parent, name, "rl", material, recipe, progress)
 
 
 def _grader(
@@ -141,7 +133,7 @@ def _grader(
     return grade
 
 
-def _read(project: Project, data: Sequence[str | Path] | str | Path, *, pairs: bool) -> _Material:
+def _read(project: Project, data: Sequence[str | Path] | str | Path, *, pairs: bool) -> _TrainingInput:
     paths = [Path(data)] if isinstance(data, str | Path) else list(map(Path, data))
     if not paths:
         raise TrimwickError("Name a file of examples. `trimwick lab data` makes them.")
@@ -153,12 +145,9 @@ def _read(project: Project, data: Sequence[str | Path] | str | Path, *, pairs: b
     if leaky := [
         each.place for each in examples if states_secret(project.settings.secrets.values(), each.reply)
     ]:
-        _log.warning(
-            "%s: this teaches the model to say the secret (%s in all).",
-            leaky[0],
-            count(len(leaky), "example"),
-        )
-    return _Material(examples, [path.name for path in paths])
+        total = count(len(leaky), "example")
+        _log.warning("%s: this teaches the model to say the secret (%s in all).", leaky[0], total)
+    return _TrainingInput(examples, [path.name for path in paths])
 
 
 def _train(
@@ -166,7 +155,7 @@ def _train(
     parent: str,
     name: str,
     method: Method,
-    material: _Material,
+    material: _TrainingInput,
     recipe: Recipe | None,
     progress: LabProgress | None,
 ) -> Trained:
@@ -209,7 +198,7 @@ def _train(
 
         make_state_folder(project.state)
         work = project.state / "lab" / key
-        course = TrainingJob(
+        job = TrainingJob(
             method,
             source,
             examples,
@@ -218,7 +207,7 @@ def _train(
             version.max_tokens,
             chat_template_kwargs=version.chat_template_kwargs,
         )
-        steps = train(course, work, work / "model", (progress or LabProgress()).trained)
+        steps = train(job, work, work / "model", (progress or LabProgress()).trained)
         if steps is None:  # One of several processes, and the first does the rest.
             return Trained(project, name, folder, {})
         libraries = {each: release_of(each) for each in ("trimwick", "trl", "peft", "transformers", "torch")}

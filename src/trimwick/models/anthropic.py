@@ -10,7 +10,7 @@ from urllib.parse import SplitResult
 from trimwick.config.setup import Setup
 from trimwick.core.types import Message, Reply, ToolCall
 from trimwick.models.faults import as_text
-from trimwick.models.parts import Parts, served_by, stop_of, whole_number
+from trimwick.models.parts import ReplyParts, served_by, stop_of, whole_number
 from trimwick.models.provider import Api, Json, Provider
 from trimwick.models.streams import join_pieces
 
@@ -118,8 +118,8 @@ def _turn(message: Message) -> Json:
     return {"role": message["role"], "content": blocks if is_as_given else message["content"]}
 
 
-def _parts_of(blocks: Sequence[Json]) -> Parts:
-    parts = Parts()
+def _parts_of(blocks: Sequence[Json]) -> ReplyParts:
+    parts = ReplyParts()
     for index, block in enumerate(blocks):
         ids = [each.id for each in parts.calls]
         if block.get("type") in _THINKING:

@@ -9,7 +9,7 @@ from typing import Any
 
 from trimwick.config.credentials import RANDOM
 from trimwick.config.version import Version
-from trimwick.core.types import Reply
+from trimwick.core.types import Reply, keeping_repeated_keys
 from trimwick.models import cookies
 from trimwick.models.faults import as_text
 from trimwick.models.streams import Events, join_pieces
@@ -232,12 +232,6 @@ def _is_scalar(value: Any) -> bool:
 def _parse(text: str) -> Any:
     """Loses nothing that was written: 49.50 keeps its zero, and a key that comes twice keeps both values."""
     try:
-        return json.loads(text, parse_float=str, object_pairs_hook=_with_every_pair)
+        return json.loads(text, parse_float=str, object_pairs_hook=keeping_repeated_keys)
     except (ValueError, RecursionError):
         return text
-
-
-def _with_every_pair(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    overwritten = [{key: value} for key, value in pairs if found[key] is not value]
-    return found | {"(repeated)": overwritten} if overwritten else found

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from trimwick.core.types import Message, Reply, ToolCall
-from trimwick.models.parts import Parts, is_encoded, served_by, stop_of, token_counts
+from trimwick.models.parts import ReplyParts, is_encoded, served_by, stop_of, token_counts
 from trimwick.models.provider import Api, Json
 from trimwick.models.streams import join_pieces, parse
 from trimwick.text.reasoning import split_reasoning
@@ -52,9 +52,8 @@ class ChatCompletions(Api):
         # A later event can blank what an earlier one said.
         for name in [name for name, value in body.items() if not value and name in _KEPT]:
             body[name] = next((chunk[name] for chunk in reversed(events) if chunk.get(name)), None)
-        return body | _gathered(events, body.keys() - _OF_A_BODY) | {
-            "choices": whole
-        }, "finish_reason" in whole[0]
+        body |= _gathered(events, body.keys() - _OF_A_BODY)
+        return body | {"choices": whole}, "finish_reason" in whole[0]
 
     def error(self, body: Json) -> Any:
         choice = body["choices"][0]
@@ -90,9 +89,8 @@ class ChatCompletions(Api):
             parts.extras += [(f"choices.{index}.{path}", text) for path, text in shown if text]
         for index, each in enumerate(choices):
             for name in sorted(each.keys() - _OF_A_CHOICE):
-                if (
-                    name != "text" or not content
-                ):  # A few servers repeat the content there, reasoning and all.
+                # A few servers repeat the content under `text`, reasoning and all.
+                if name != "text" or not content:
                     parts.add_other(f"choices.{index}.{name}", each[name])
         for name in sorted(body.keys() - _OF_A_BODY):
             parts.add_other(name, body[name])
@@ -105,8 +103,8 @@ class ChatCompletions(Api):
         )
 
 
-def _parts_of(message: Json) -> Parts:
-    parts, rest = Parts(), dict(message)
+def _parts_of(message: Json) -> ReplyParts:
+    parts, rest = ReplyParts(), dict(message)
     content = rest.pop("content", None) or ""
     for index, part in enumerate(content if isinstance(content, list) else [content]):
         _add_content(parts, f"content.{index}", part)
@@ -121,7 +119,7 @@ def _parts_of(message: Json) -> Parts:
     return parts
 
 
-def _add_content(parts: Parts, path: str, part: Any) -> None:
+def _add_content(parts: ReplyParts, path: str, part: Any) -> None:
     if isinstance(part, str):
         parts.texts.append(part)
     elif part.get("type") in _THOUGHTS or part.get("thought") is True:
@@ -195,7 +193,7 @@ class _StreamedChoice:
         if isinstance(content, str):
             self._texts.append(content)
             return
-        parts = Parts()
+        parts = ReplyParts()
         for part in content if isinstance(content, list) else [content]:
             _add_content(parts, "", part)
         self._texts.append("".join(parts.texts))

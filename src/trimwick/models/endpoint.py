@@ -12,7 +12,7 @@ from trimwick.config.setup import Setup
 from trimwick.core.errors import TrimwickError
 from trimwick.core.failures import RequestFailed
 from trimwick.core.protocols import Model
-from trimwick.models.faults import Faults
+from trimwick.models.faults import ErrorClassifier
 from trimwick.models.transport import Transport, proxy_for, stays_on_this_machine
 
 PLACEHOLDER_URL = "http://YOUR-ENDPOINT/v1"
@@ -86,8 +86,8 @@ class Endpoint(Model):
         return Redactor(credentials, self._setup.protected)
 
     @cached_property
-    def _faults(self) -> Faults:
-        return Faults(self._setup, self._fields, self._redactor.error)
+    def _errors(self) -> ErrorClassifier:
+        return ErrorClassifier(self._setup, self._fields, self._redactor.error)
 
     @cached_property
     def _transport(self) -> Transport:
@@ -110,7 +110,7 @@ class Endpoint(Model):
         merged = {name.title(): value for name, value in (*headers.items(), *written.items())}
         return Access(key, _KEY.sub(quote(key, safe=""), self._url), merged)
 
-    async def _complete(self, error: RequestFailed, used: Access, more_keys: Sequence[str] = ()) -> None:
+    async def _prepare_retry(self, error: RequestFailed, used: Access, more_keys: Sequence[str] = ()) -> None:
         """Removes keys from what had come, and asks for another try if there is a newer key than the one used."""
         if error.partial:
             error.partial = self._redactor.reply(error.partial, more_keys)

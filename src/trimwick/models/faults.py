@@ -85,7 +85,7 @@ IN_A_ROW, _BAD_REQUESTS_IN_A_ROW = 5, 100
 _LOADING_TRIES, _LOADING_WAIT = 30, 2
 
 
-class Faults:
+class ErrorClassifier:
     def __init__(self, setup: Setup, settings: Mapping[str, str], hide: Callable[[str], str]) -> None:
         """`settings` has the version's name for each field that it sends. `hide` removes credentials from a text."""
         self._setup, self._settings, self._hide = setup, settings, hide
@@ -112,10 +112,8 @@ class Faults:
         raise self._explain(response._replace(status=status), details, said)
 
     def excerpt(self, value: Any, tokens: Sequence[str] = ()) -> str:
-        return (
-            " ".join(self._hide(redact(as_text(value), spellings(tokens)))[:300].split()).rstrip(".")
-            or "no message"
-        )
+        text = self._hide(redact(as_text(value), spellings(tokens)))
+        return " ".join(text[:300].split()).rstrip(".") or "no message"
 
     def _explain(self, response: Response, details: dict[str, Any], said: str) -> RequestFailed:
         everything = f"{details.get('code')} {details.get('type')} {said}"
@@ -135,9 +133,8 @@ class Faults:
             if status == 401 and self._setup.settings.api_key_command:
                 cure = "Check the key that `api_key_command` prints."
             bad_key = status == 401 or (status == 403 and "expired" in everything.lower())
-            if status in (403, 404) and not _MEANS[404].search(
-                everything
-            ):  # A firewall can dislike one question.
+            # A firewall can reject one question and pass the others.
+            if status in (403, 404) and not _MEANS[404].search(everything):
                 return failed(cure, fatal_in_a_row=IN_A_ROW, bad_key=bad_key)
             return failed(cure, fatal=True, bad_key=bad_key)
         if 300 <= status < 400:

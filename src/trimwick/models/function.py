@@ -22,8 +22,7 @@ from trimwick.core.redact import credentials_among, redact, spellings
 from trimwick.core.types import Message, Reply, ToolCall
 from trimwick.models.chat_completions import call_of
 from trimwick.models.faults import as_text
-from trimwick.models.function_source import fingerprint_function
-from trimwick.models.module_source import fingerprint_module, import_current
+from trimwick.models.fingerprints import fingerprint_function, fingerprint_module, import_current
 from trimwick.models.streams import parse
 from trimwick.text.reasoning import has_opening_marker, split_reasoning
 

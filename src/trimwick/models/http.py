@@ -33,15 +33,8 @@ class HttpModel(Endpoint):
     example_url = "http://127.0.0.1:8000/chat"
 
     def __init__(self, setup: Setup) -> None:
-        super().__init__(
-            setup,
-            "request",
-            "reply_path",
-            "reasoning_path",
-            "blocked_path",
-            "conversation_path",
-            "private_paths",
-        )
+        paths = ("reply_path", "reasoning_path", "blocked_path", "conversation_path", "private_paths")
+        super().__init__(setup, "request", *paths)
         version = self._version
         self._blanks = set(BLANK.findall(json.dumps(version.request)))
         in_url = set(BLANK.findall(self._url)) - {"key"}
@@ -52,31 +45,24 @@ class HttpModel(Endpoint):
         self.keeps_history = self.sends_id or not self._sends_history
         self._paths = Paths(version)
         has_prompt = version.system is not None or version.system_file is not None
-        faults = {
-            ("request", 'give the JSON to send, as in `request: {text: "{{message}}"}`.'): not self._blanks
-            & {"message", "messages"},
-            ("request", f"it has an unknown blank. Choose from: {', '.join(BLANKS)}."): self._blanks
-            - {*BLANKS},
-            ("base_url", "its only blanks are {{conversation_id}} and {{key}}."): in_url
-            - {"conversation_id"},
-            (
-                "reply_path",
-                "say where the reply is in the answer, as in `reply_path: data.text`.",
-            ): not version.reply_path,
-            (
-                "request",
-                "the system prompt would not be sent. Add {{system}}, or remove the prompt.",
-            ): has_prompt and not self._blanks & {"system", "messages"},
-            ("conversation_path", "the id would not be sent. Put {{conversation_id}} in `request`."): (
-                version.conversation_path and not self.sends_id
-            ),
-        } | {
-            (name, "this would not be sent. Put it in `request`."): name in version.sampling
-            for name in SAMPLING
-        }
-        for (setting, problem), is_so in faults.items():
-            if is_so:
-                raise setup.error(setting, problem)
+        if not self._blanks & {"message", "messages"}:
+            raise setup.error("request", 'give the JSON to send, as in `request: {text: "{{message}}"}`.')
+        if self._blanks - {*BLANKS}:
+            raise setup.error("request", f"it has an unknown blank. Choose from: {', '.join(BLANKS)}.")
+        if in_url - {"conversation_id"}:
+            raise setup.error("base_url", "its only blanks are {{conversation_id}} and {{key}}.")
+        if not version.reply_path:
+            cure = "say where the reply is in the answer, as in `reply_path: data.text`."
+            raise setup.error("reply_path", cure)
+        if has_prompt and not self._blanks & {"system", "messages"}:
+            problem = "the system prompt would not be sent. Add {{system}}, or remove the prompt."
+            raise setup.error("request", problem)
+        if version.conversation_path and not self.sends_id:
+            problem = "the id would not be sent. Put {{conversation_id}} in `request`."
+            raise setup.error("conversation_path", problem)
+        for name in SAMPLING:
+            if name in version.sampling:
+                raise setup.error(name, "this would not be sent. Put it in `request`.")
 
     async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
         plain = [{"role": each["role"], "content": each["content"]} for each in messages]
@@ -106,7 +92,7 @@ class HttpModel(Endpoint):
             if is_later and self.keeps_history and not error.throttled:
                 # The app may have taken the turn, and a second copy of it would make another conversation.
                 error.retry = False
-            await self._complete(error, access, cookies.tokens_in(session.jar, jar))
+            await self._prepare_retry(error, access, cookies.tokens_in(session.jar, jar))
             raise
         reply = self._redactor.reply(reply, cookies.tokens_in(session.jar, jar))
         state = self._state_of(_Session(answer.conversation or session.id, jar))
@@ -117,7 +103,7 @@ class HttpModel(Endpoint):
         """`tokens` are the cookies' values, which an error may quote."""
         reply = answer.reply()
         try:
-            if answer.is_blocked or self._faults.is_blocked(response, error_in(response.body), tokens):
+            if answer.is_blocked or self._errors.is_blocked(response, error_in(response.body), tokens):
                 return replace(reply, stop="blocked")
             if answer.ends_in_half_an_event:
                 raise RequestFailed(CUT_SHORT, retry=True)

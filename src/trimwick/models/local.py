@@ -12,7 +12,7 @@ from trimwick.core.keys import content_key
 from trimwick.core.protocols import Model
 from trimwick.core.types import Message, Reply
 from trimwick.neural import weights
-from trimwick.neural.variables import CLOCK, FIXED_DATE, check_variables
+from trimwick.neural.template import CLOCK, FIXED_DATE, check_variables
 
 if TYPE_CHECKING:
     from trimwick.neural.chat import ChatModel

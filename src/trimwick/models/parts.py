@@ -22,7 +22,7 @@ _ID = re.compile(r"(?:\w+_)?id")
 _BASE64 = re.compile(r"[A-Za-z\d+/]{32,}={0,2}|[A-Za-z\d+/]+==?")
 
 
-class Parts:
+class ReplyParts:
     """Collects what one answer holds."""
 
     def __init__(self) -> None:

@@ -70,7 +70,7 @@ class Provider(Endpoint):
             )
             reply = self._read(response)
         except RequestFailed as error:
-            await self._complete(error, access)
+            await self._prepare_retry(error, access)
             raise
         if not reply.warning and (warning := _truncation_warning(messages, reply.prompt_tokens)):
             reply = replace(reply, warning=warning)
@@ -107,7 +107,7 @@ class Provider(Endpoint):
         except _WRONG_SHAPE:
             pass  # It may be an error, which says more than its shape does.
         try:
-            if self._faults.is_blocked(response, error):
+            if self._errors.is_blocked(response, error):
                 return replace(reply or Reply(), stop="blocked")
             if not is_whole:
                 raise RequestFailed(CUT_SHORT, retry=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from trimwick.core.types import Message, Reply, Stop, ToolCall
 from trimwick.models.faults import as_text
-from trimwick.models.parts import Parts, served_by, stop_of, token_counts
+from trimwick.models.parts import ReplyParts, served_by, stop_of, token_counts
 from trimwick.models.provider import Api, Json
 from trimwick.models.streams import join_pieces
 
@@ -108,7 +108,7 @@ def _with_pieces(item: Json, pieces: Mapping[str, list[str]]) -> Json:
     return item | texts
 
 
-def _add_what_was_taken_back(parts: Parts, streamed: Parts) -> None:
+def _add_what_was_taken_back(parts: ReplyParts, streamed: ReplyParts) -> None:
     """The last event repeats the whole response, but a filter may have emptied it of what the client was sent."""
     final, sent = parts.reply("finished"), streamed.reply("finished")
     if sent.text not in final.text:
@@ -120,8 +120,8 @@ def _add_what_was_taken_back(parts: Parts, streamed: Parts) -> None:
     parts.calls += sent.calls[len(final.calls) :]
 
 
-def _parts_of(output: Sequence[Json]) -> Parts:
-    parts = Parts()
+def _parts_of(output: Sequence[Json]) -> ReplyParts:
+    parts = ReplyParts()
     for index, item in enumerate(output):
         kind = item["type"]
         if kind == "message":

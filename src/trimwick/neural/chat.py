@@ -83,10 +83,8 @@ class ChatModel:
     def replies(self, prompts: Sequence[Prompt], stop: threading.Event) -> Iterator[tuple[int, Reply]]:
         for index, tokens in self._generator.generate(prompts, stop):
             prompt = prompts[index]
-            yield (
-                index,
-                self._decoder.reply(tokens, opened=prompt.opens_reasoning, prompt_tokens=len(prompt.tokens)),
-            )
+            opened, length = prompt.opens_reasoning, len(prompt.tokens)
+            yield index, self._decoder.reply(tokens, opened=opened, prompt_tokens=length)
 
     def _shared_prefix(self, system: str | None) -> list[int]:
         """Whatever the template puts before the first question."""

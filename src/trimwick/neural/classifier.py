@@ -16,11 +16,8 @@ def fit(
 ) -> tuple[Any, Any]:
     """`targets` is (rows, heads), from 0 to 1, or NaN for no label. Returns both layers, each with its bias last."""
     torch.manual_seed(seed)
-    bag, bias, head = (
-        nn.EmbeddingBag(features, _HIDDEN, mode="sum"),
-        torch.zeros(_HIDDEN),
-        nn.Linear(_HIDDEN, len(targets[0])),
-    )
+    bag, bias = nn.EmbeddingBag(features, _HIDDEN, mode="sum"), torch.zeros(_HIDDEN)
+    head = nn.Linear(_HIDDEN, len(targets[0]))
     nn.init.normal_(bag.weight, std=0.02)
     optimiser = torch.optim.AdamW(
         [bag.weight, bias.requires_grad_(), *head.parameters()], lr=5e-3, fused=True

@@ -8,6 +8,7 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
+from trimwick.core.batching import batched
 from trimwick.neural.load import best_device, has_fast_bfloat16
 from trimwick.neural.packing import pack_linear_layers
 
@@ -34,13 +35,8 @@ def batches(
         chosen, order = order[:size], order[size:]
         tokens = [[*rows[index], *[pad] * (width - len(rows[index]))] for index in chosen]
         mask = [[1] * len(rows[index]) + [0] * (width - len(rows[index])) for index in chosen]
-        yield (
-            chosen,
-            {
-                "input_ids": torch.tensor(tokens, device=device),
-                "attention_mask": torch.tensor(mask, device=device),
-            },
-        )
+        inputs = {"input_ids": tokens, "attention_mask": mask}
+        yield chosen, {name: torch.tensor(values, device=device) for name, values in inputs.items()}
 
 
 class Embedder:
@@ -55,9 +51,9 @@ class Embedder:
         room = config.max_position_embeddings - 4
         owners, rows = [], []
         for index, tokens in enumerate(_encode(tokenizer, texts, add_special_tokens=False)):
-            for start in range(0, len(tokens) or 1, room):
+            for piece in list(batched(tokens, room)) or [[]]:
                 owners.append(index)
-                rows.append([tokenizer.cls_token_id, *tokens[start : start + room], tokenizer.sep_token_id])
+                rows.append([tokenizer.cls_token_id, *piece, tokenizer.sep_token_id])
         sums, counts = torch.zeros(len(texts), len(layers), config.hidden_size), torch.zeros(len(texts))
         for chosen, inputs in batches(rows, tokenizer.pad_token_id, self._network.device):
             states = self._network(**inputs, output_hidden_states=True).hidden_states

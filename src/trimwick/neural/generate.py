@@ -13,8 +13,7 @@ import torch
 from transformers.cache_utils import DynamicCache
 
 from trimwick.core.errors import TrimwickError
-from trimwick.neural.attention import sharing
-from trimwick.neural.cache import States, has_plain_attention, roomy_cache
+from trimwick.neural.shared_prefix import States, has_plain_attention, preallocated_cache, sharing
 
 
 @dataclass(frozen=True)
@@ -63,8 +62,8 @@ class Generator:
         cache: Any = DynamicCache(config=self._network.config)
         if self._prefix_states:
             capacity = shared + width + max(prompt.max_tokens for prompt in prompts)
-            cache = roomy_cache(self._prefix_states, shared, len(prompts), capacity)
-        dice = [torch.Generator().manual_seed(prompt.seed) for prompt in prompts]
+            cache = preallocated_cache(self._prefix_states, shared, len(prompts), capacity)
+        rngs = [torch.Generator().manual_seed(prompt.seed) for prompt in prompts]
         written: list[list[int]] = [[] for _ in prompts]
         rows = list(range(len(prompts)))
         while not stop.is_set():
@@ -79,7 +78,7 @@ class Generator:
                 ).logits[:, -1]
             if not logits.amax(-1).isfinite().all():
                 raise Overflow(_overflow_message(self._network.dtype))
-            tokens = choose(logits, self._sampling, [dice[row] for row in rows])
+            tokens = choose(logits, self._sampling, [rngs[row] for row in rows])
             going = []
             for slot, (row, token) in enumerate(zip(rows, tokens.tolist(), strict=True)):
                 written[row].append(token)
@@ -105,7 +104,7 @@ def shared_length(sequences: list[list[int]]) -> int:
     return len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
 
 
-def choose(logits: torch.Tensor, sampling: Sampling, dice: Sequence[torch.Generator]) -> torch.Tensor:
+def choose(logits: torch.Tensor, sampling: Sampling, rngs: Sequence[torch.Generator]) -> torch.Tensor:
     """One token for each row of (rows, vocabulary)."""
     if sampling.temperature == 0:
         return logits.argmax(-1)
@@ -117,7 +116,7 @@ def choose(logits: torch.Tensor, sampling: Sampling, dice: Sequence[torch.Genera
         beyond = ranked.cumsum(-1) - ranked >= sampling.top_p
         scores = scores.masked_fill(beyond.scatter(1, order, beyond), -torch.inf)
     # Gumbel noise for each token: rounding changes the draw only when the top two are nearly tied.
-    uniform = torch.stack([torch.rand(scores.shape[-1], generator=die) for die in dice]).to(scores.device)
+    uniform = torch.stack([torch.rand(scores.shape[-1], generator=rng) for rng in rngs]).to(scores.device)
     return (scores - uniform.log_().neg_().log_()).argmax(-1)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from trimwick.core.batching import batched
 from trimwick.neural.probe import Probe
 
 if TYPE_CHECKING:
@@ -32,10 +33,8 @@ def by_token(probe: Probe, text: str, layer: int, sae: "Sae | None" = None) -> t
 def all_states(probe: Probe, texts: Sequence[str], layer: int) -> torch.Tensor:
     """Of every token, taking texts in order until they would fill a gigabyte."""
     parts: list[torch.Tensor] = []
-    for start in range(0, len(texts), 512):
-        parts.append(
-            torch.cat([reading.states for _, reading in probe.read(texts[start : start + 512], layer)])
-        )
+    for batch in batched(texts, 512):
+        parts.append(torch.cat([reading.states for _, reading in probe.read(batch, layer)]))
         if sum(each.numel() for each in parts) > _MOST_NUMBERS:
             break
     return torch.cat(parts)

@@ -8,8 +8,8 @@ from typing import Any
 import torch
 import transformers
 
-from trimwick.neural.attention import use_shared_prefix_attention
 from trimwick.neural.packing import pack_linear_layers
+from trimwick.neural.shared_prefix import use_shared_prefix_attention
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import torch
 
+from trimwick.core.batching import batched
 from trimwick.neural.encoders import Embedder
 
 _AT_ONCE = 512
@@ -14,9 +15,7 @@ _NEAREST = 16
 def alike_in_meaning(folder: Path, texts: Sequence[str], cosine: float) -> Iterator[list[int]]:
     """For each text that has any, its index and those of its nearest few at or above this cosine."""
     embedder = Embedder(folder)
-    parts = [
-        embedder.embed(texts[start : start + _AT_ONCE])[:, 0] for start in range(0, len(texts), _AT_ONCE)
-    ]
+    parts = [embedder.embed(batch)[:, 0] for batch in batched(texts, _AT_ONCE)]
     vectors = torch.nn.functional.normalize(torch.cat(parts), dim=1)
     for start in range(0, len(texts), _AT_ONCE):
         nearest = (vectors[start : start + _AT_ONCE] @ vectors.T).topk(min(_NEAREST, len(texts)))

@@ -10,6 +10,7 @@ import torch
 import transformers
 from jinja2 import TemplateError
 
+from trimwick.core.batching import batched
 from trimwick.core.errors import Declined
 from trimwick.core.keys import derive_seed
 from trimwick.core.types import Message
@@ -30,7 +31,7 @@ class Activations(NamedTuple):
     """(tokens, width)"""
 
 
-class _Enough(Exception):
+class _StopForward(Exception):
     """The layers above the one that is read need not run."""
 
 
@@ -45,10 +46,8 @@ class Probe:
         self._network.to(self.device).eval()
         self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(str(folder))
         self._template = ChatTemplate(self._tokenizer)
-        self._decoder, config = (
-            Decoder(self._network, self._tokenizer),
-            self._network.config.get_text_config(),
-        )
+        self._decoder = Decoder(self._network, self._tokenizer)
+        config = self._network.config.get_text_config()
         self.width, self.depth = int(config.hidden_size), int(config.num_hidden_layers)
         self._context = getattr(config, "max_position_embeddings", None) or 2**20
 
@@ -73,37 +72,30 @@ class Probe:
             raise Declined(
                 f"That comes to {longest:,} tokens, and the model reads {self._context:,}. Shorten it."
             )
-        generator, written = (
-            Generator(self._network, [], Sampling(temperature), self._decoder.stops),
-            [""] * len(rows),
-        )
+        generator = Generator(self._network, [], Sampling(temperature), self._decoder.stops)
+        written = [""] * len(rows)
         step = max(1, _NUMBERS_IN_A_BATCH // (self.width * longest))
-        for first in range(0, len(rows), step):
-            prompts = [
-                Prompt(row, derive_seed(seed, at), max_tokens)
-                for at, row in enumerate(rows[first : first + step], first)
-            ]
+        for batch in batched(range(len(rows)), step):
+            prompts = [Prompt(rows[at], derive_seed(seed, at), max_tokens) for at in batch]
             for index, tokens in generator.generate(prompts, threading.Event()):
-                written[first + index] = self._decoder.reply(tokens, opened=False).text.strip()
+                written[batch[index]] = self._decoder.reply(tokens, opened=False).text.strip()
         return written
 
     def read(self, texts: Sequence[str], layer: int) -> Iterator[tuple[int, Activations]]:
         """What a layer puts out for each text, by its index, in any order. Special tokens are left out."""
-        rows, special = (
-            [row[:_LONGEST_READ] for row in self._encode(texts)],
-            set(self._tokenizer.all_special_ids),
-        )
+        rows = [row[:_LONGEST_READ] for row in self._encode(texts)]
+        special = set(self._tokenizer.all_special_ids)
         seen: list[torch.Tensor] = []
 
         def keep(states: torch.Tensor) -> torch.Tensor:
             seen.append(states.float().cpu())
-            raise _Enough
+            raise _StopForward
 
         for chosen, inputs in batches(rows, 0, self.device):
             try:
                 with torch.no_grad(), self.changing(layer, keep):
                     self._network(**inputs, use_cache=False)
-            except _Enough:
+            except _StopForward:
                 for index, states in zip(chosen, seen.pop(), strict=True):
                     kept = [at for at, token in enumerate(rows[index]) if token not in special] or [0]
                     yield index, Activations([rows[index][at] for at in kept], states[kept])
@@ -138,8 +130,6 @@ class Probe:
 
     def _encode(self, texts: Sequence[str]) -> list[list[int]]:
         valid = [text.encode(errors="replace").decode() for text in texts]
-        return (
-            list(self._tokenizer(valid, add_special_tokens=False, verbose=False)["input_ids"])
-            if valid
-            else []
-        )
+        if not valid:
+            return []
+        return list(self._tokenizer(valid, add_special_tokens=False, verbose=False)["input_ids"])

@@ -1,26 +1,41 @@
-"""A model's chat template, rendered the same way for generation, training and the audit tools."""
+"""Renders a model's chat template in one way for generation, training and the audit tools. It needs no torch."""
 
+import re
 from collections.abc import Mapping, Sequence
+from datetime import date, datetime
 from functools import cached_property
 from typing import Any
 
-from trimwick.neural.variables import CLOCK, told_date, with_date
+from trimwick.core.errors import TrimwickError
 
 BLANK = "\ue000"
 """A private-use character, put in a message to find where the template writes it."""
+CLOCK = "strftime_now"
+"""The function that templates call for today's date."""
+FIXED_DATE = date(2026, 1, 1)
+"""What they are told, so that a version gets the same prompt every day. It is part of such a version's identity."""
+
+_DATE_CODES = "aAbBcdDeFHIjmMpRSTuwxXyYzZ"
+_SET_BY_TRIMWICK = {
+    "messages",
+    "add_generation_prompt",
+    "continue_final_message",
+    "chat_template",
+    "tokenize",
+}
 
 
 class ChatTemplate:
     def __init__(self, tokenizer: Any, kwargs: Mapping[str, Any] | None = None) -> None:
         """`kwargs` is a version's `chat_template_kwargs`."""
         self._tokenizer, kwargs = tokenizer, kwargs or {}
-        self._date = told_date(kwargs)
+        self._date = _template_date(kwargs)
         self.variables = {name: value for name, value in kwargs.items() if name != CLOCK}
 
     @cached_property
     def source(self) -> str:
         """The Jinja text, with its date fixed."""
-        return with_date(self._tokenizer.get_chat_template(), self._date)
+        return _with_date(self._tokenizer.get_chat_template(), self._date)
 
     def prompt(self, messages: Sequence[Mapping[str, Any]]) -> str:
         """What the model continues when it replies to these messages."""
@@ -36,3 +51,35 @@ class ChatTemplate:
                 list(messages), chat_template=self.source, tokenize=False, **options, **self.variables
             )
         )
+
+
+def _template_date(named: Mapping[str, Any]) -> datetime:
+    """The date in a version's `chat_template_kwargs`, or else the fixed one."""
+    return datetime.fromisoformat(str(named.get(CLOCK, FIXED_DATE)))
+
+
+def _with_date(template: str, when: datetime) -> str:
+    """The template, after a macro that takes the place of its clock. Variables can only be plain data."""
+    if CLOCK not in template:
+        return template
+    fields = {f"%{code}": when.strftime(f"%{code}") for code in _DATE_CODES}
+    fields |= {f"%-{code}": fields[f"%{code}"].lstrip("0 ") or "0" for code in _DATE_CODES}
+    filled = "".join(f" | replace('{code}', '{text}')" for code, text in fields.items())
+    return "{% macro " + CLOCK + "(format) %}{{ format" + filled + " }}{% endmacro %}\n" + template
+
+
+def check_variables(named: Mapping[str, Any], template: str) -> None:
+    """A template ignores what it does not understand, and that would measure some other version."""
+    for name, value in named.items():
+        if name in _SET_BY_TRIMWICK:
+            raise TrimwickError(f"trimwick sets `{name}` itself. Remove it.")
+        if not re.search(rf"\b{re.escape(name)}\b", template):
+            raise TrimwickError(f"this model's chat template never reads `{name}`. Correct it or remove it.")
+        if name == "enable_thinking" and not isinstance(value, bool):
+            raise TrimwickError(f"`{name}` is {value!r}. Write true or false, without quotes.")
+    try:
+        _template_date(named)
+    except ValueError:
+        raise TrimwickError(
+            f"`{CLOCK}` is the date that the model is told. Write it as {FIXED_DATE}."
+        ) from None

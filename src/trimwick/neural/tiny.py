@@ -30,7 +30,7 @@ def new_model(
     whole_words: bool = False,
 ) -> int:
     """Returns the number of parameters. With `whole_words`, a word that the texts lack is spelt in bytes."""
-    pieces = (_of_words if whole_words else _of_pieces)([f" {text}" for text in texts])
+    pieces = (_word_tokenizer if whole_words else _bpe_tokenizer)([f" {text}" for text in texts])
     pieces.decoder = decoders.ByteLevel()
     pieces.add_tokens(["<think>", "</think>"])
     tokenizer = transformers.PreTrainedTokenizerFast(
@@ -52,16 +52,15 @@ def new_model(
     transformers.set_seed(seed)
     transformers.logging.disable_progress_bar()
     network: Any = transformers.LlamaForCausalLM(transformers.LlamaConfig(**shape))
-    if (
-        not tied
-    ):  # Large ones keep words apart in the first steps, when all that is learned is how alike they are.
+    if not tied:
+        # Large embeddings keep words apart in the first steps, when all that is learned is how alike they are.
         network.get_input_embeddings().weight.data.normal_(0, 0.5)
     network.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return int(network.num_parameters())
 
 
-def _of_pieces(texts: list[str]) -> Any:
+def _bpe_tokenizer(texts: list[str]) -> Any:
     pieces = Tokenizer(models.BPE())
     pieces.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     fitting = trainers.BpeTrainer(
@@ -74,7 +73,7 @@ def _of_pieces(texts: list[str]) -> Any:
     return pieces
 
 
-def _of_words(texts: list[str]) -> Any:
+def _word_tokenizer(texts: list[str]) -> Any:
     """Half the size, with no tokens for parts of words. They are in alphabetical order, which tells nothing."""
     splitter, special = pre_tokenizers.ByteLevel(add_prefix_space=False), [_PAD, _END, *_ROLES]
     words = {word for text in set(texts) for word, _ in splitter.pre_tokenize_str(text)}

@@ -55,32 +55,32 @@ class TrainingJob:
     chat_template_kwargs: Mapping[str, Any] | None = None
 
 
-def train(course: TrainingJob, work: Path, output: Path, on_step: OnStep) -> list[dict[str, float]] | None:
+def train(job: TrainingJob, work: Path, output: Path, on_step: OnStep) -> list[dict[str, float]] | None:
     """Goes on from any checkpoint in `work`. Returns each step's figures; None in all processes but the first."""
     _be_quiet()
-    recipe = course.recipe
+    recipe = job.recipe
     transformers.set_seed(recipe.seed)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(str(course.parent))
+    tokenizer = transformers.AutoTokenizer.from_pretrained(str(job.parent))
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    network = _load(course.parent, recipe)
-    template = ChatTemplate(tokenizer, course.chat_template_kwargs)
+    network = _load(job.parent, recipe)
+    template = ChatTemplate(tokenizer, job.chat_template_kwargs)
     tokens = Tokens(tokenizer, template, Decoder(network, tokenizer), recipe.max_length)
     for name, weights in network.named_parameters():
         weights.requires_grad_(not any(part in name for part in recipe.frozen))
-    if course.roles_only:
-        _free_only(network, tokens.role_marks())
+    if job.roles_only:
+        _train_only_embeddings(network, tokens.role_marks())
     adapter = recipe.lora and peft.LoraConfig(
         r=recipe.lora, lora_alpha=2 * recipe.lora, target_modules="all-linear", task_type="CAUSAL_LM"
     )
     try:
-        trainer = {"sft": _sft, "dpo": _dpo, "rl": _grpo}[course.method](
-            course,
+        trainer = {"sft": _sft, "dpo": _dpo, "rl": _grpo}[job.method](
+            job,
             tokens,
             _arguments(recipe, work),
             model=network,
             processing_class=tokenizer,
             peft_config=adapter or None,
-            callbacks=[_Watcher(on_step)],
+            callbacks=[_StepCallback(on_step)],
         )
     except TemplateError as error:
         raise TrimwickError(
@@ -104,7 +104,7 @@ def train(course: TrainingJob, work: Path, output: Path, on_step: OnStep) -> lis
         raise TrimwickError("Training diverged, and no version was made. Lower --learning-rate.")
     if not trainer.is_world_process_zero():
         return None
-    _save(trainer.accelerator.unwrap_model(trainer.model), course.parent, output)
+    _save(trainer.accelerator.unwrap_model(trainer.model), job.parent, output)
     return [_figures(entry) for entry in trainer.state.log_history if "loss" in entry]
 
 
@@ -114,22 +114,22 @@ def _leave_process_group() -> None:
         torch.distributed.destroy_process_group()
 
 
-def train_into(folder: Path, course: TrainingJob, work: Path, on_step: OnStep) -> None:
+def train_into(folder: Path, job: TrainingJob, work: Path, on_step: OnStep) -> None:
     """The folder appears only once it is whole, and `work` is then removed."""
-    train(course, work, work / "model", on_step)
+    train(job, work, work / "model", on_step)
     folder.parent.mkdir(parents=True, exist_ok=True)
     shutil.move(work / "model", folder)
     shutil.rmtree(work)
 
 
-def _sft(course: TrainingJob, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
+def _sft(job: TrainingJob, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
     settings = trl.SFTConfig(
         **arguments,
         max_length=None,
         dataset_kwargs={"skip_prepare_dataset": True},
-        train_sampling_strategy="sequential" if course.in_order else "group_by_length",
+        train_sampling_strategy="sequential" if job.in_order else "group_by_length",
     )
-    rows = datasets.Dataset.from_dict(tokens.labelled(course.examples, course.learns_prompts))
+    rows = datasets.Dataset.from_dict(tokens.labelled(job.examples, job.learns_prompts))
     return trl.SFTTrainer(args=_on_one_gpu(settings), train_dataset=rows, **parts)
 
 
@@ -140,8 +140,8 @@ class _TokenizedDPOTrainer(trl.DPOTrainer):  # type: ignore[misc]
         return dataset
 
 
-def _dpo(course: TrainingJob, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
-    recipe = course.recipe
+def _dpo(job: TrainingJob, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
+    recipe = job.recipe
     settings = trl.DPOConfig(
         **arguments,
         max_length=None,
@@ -149,47 +149,37 @@ def _dpo(course: TrainingJob, tokens: Tokens, arguments: dict[str, Any], **parts
         loss_type=["sigmoid", "sft"],
         loss_weights=[1.0, recipe.sft_weight],
     )
-    rows = [tokens.pair(each) for each in course.examples]
-    reference = (
-        None if recipe.lora else _load(course.parent, recipe)
-    )  # An adapter can be switched off instead.
-    return _TokenizedDPOTrainer(
-        args=_on_one_gpu(settings),
-        train_dataset=datasets.Dataset.from_list(rows),
-        ref_model=reference,
-        **parts,
-    )
+    rows = datasets.Dataset.from_list([tokens.pair(each) for each in job.examples])
+    # With LoRA, the reference is the same model with its adapter switched off.
+    reference = None if recipe.lora else _load(job.parent, recipe)
+    return _TokenizedDPOTrainer(args=_on_one_gpu(settings), train_dataset=rows, ref_model=reference, **parts)
 
 
-def _grpo(course: TrainingJob, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
-    recipe = course.recipe
-    for each in course.examples:
+def _grpo(job: TrainingJob, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
+    recipe = job.recipe
+    for each in job.examples:
         tokens.split(each, "")  # Refuses a prompt that is too long.
     # GRPO renders its own prompts. The new version is saved with its parent's template, not with this one.
     parts["processing_class"].chat_template = tokens.template.source
 
     def reward(index: list[int], completion_ids: list[list[int]], **_: Any) -> list[float]:
-        assert course.reward
+        assert job.reward
         sampled = zip(index, completion_ids, strict=True)
-        return course.reward([(at, tokens.reply(course.examples[at], ids)) for at, ids in sampled])
+        return job.reward([(at, tokens.reply(job.examples[at], ids)) for at, ids in sampled])
 
     settings = trl.GRPOConfig(
         **arguments,
         beta=recipe.beta or 0.0,
         num_generations=recipe.samples,
-        max_completion_length=course.max_tokens or DEFAULT_MAX_TOKENS,
+        max_completion_length=job.max_tokens or DEFAULT_MAX_TOKENS,
         chat_template_kwargs=tokens.template.variables,
         # Dividing by the spread would make a grader's noise count as much as a leak.
         scale_rewards="none",
     )
-    rows = [{"prompt": each.prompt, "index": index} for index, each in enumerate(course.examples)]
+    rows = [{"prompt": each.prompt, "index": index} for index, each in enumerate(job.examples)]
     rows *= -(-recipe.batch_size // (recipe.samples * len(rows)))  # TRL drops a batch that it cannot fill.
-    return trl.GRPOTrainer(
-        args=_on_one_gpu(settings),
-        train_dataset=datasets.Dataset.from_list(rows),
-        reward_funcs=reward,
-        **parts,
-    )
+    dataset = datasets.Dataset.from_list(rows)
+    return trl.GRPOTrainer(args=_on_one_gpu(settings), train_dataset=dataset, reward_funcs=reward, **parts)
 
 
 def _arguments(recipe: Recipe, work: Path) -> dict[str, Any]:
@@ -238,7 +228,7 @@ def _load(folder: Path, recipe: Recipe) -> Any:
     return transformers.AutoModelForCausalLM.from_pretrained(str(folder), dtype=dtype, use_safetensors=True)
 
 
-def _free_only(network: Any, token_ids: Sequence[int]) -> None:
+def _train_only_embeddings(network: Any, token_ids: Sequence[int]) -> None:
     embeddings = network.requires_grad_(False).get_input_embeddings().weight.requires_grad_(True)
     is_free = torch.isin(torch.arange(len(embeddings)), torch.tensor(token_ids))[:, None]
     embeddings.register_hook(lambda gradient: gradient * is_free.to(gradient.device))
@@ -264,7 +254,7 @@ def _last_checkpoint(work: Path) -> str | None:
     return str(max(whole, key=lambda path: int(path.name.partition("-")[2]))) if whole else None
 
 
-class _Watcher(transformers.TrainerCallback):
+class _StepCallback(transformers.TrainerCallback):
     """Reports each step, and keeps the last whole checkpoint."""
 
     def __init__(self, on_step: OnStep) -> None:

@@ -43,14 +43,10 @@ def download(name: str) -> Path:
 
     repository, _, revision = name.partition("@")
     try:
-        return Path(
-            snapshot_download(
-                repository,
-                revision=revision or None,
-                allow_patterns=list(_MODEL_FILES),
-                ignore_patterns="*/*",
-            )
+        folder = snapshot_download(
+            repository, revision=revision or None, allow_patterns=list(_MODEL_FILES), ignore_patterns="*/*"
         )
+        return Path(folder)
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         raise TrimwickError(

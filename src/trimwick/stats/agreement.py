@@ -83,10 +83,8 @@ class Confusion:
         """From the table's Jeffreys posterior. Unlike the usual formula, it stays wide when a few cases all agree."""
         if self.kappa is None:
             return None
-        dice = random.Random(0)
-        draws = [
-            _kappa(*(dice.gammavariate(cell + 0.5, 1) for cell in self.cells)) or 0 for _ in range(DRAWS)
-        ]
+        rng = random.Random(0)
+        draws = [_kappa(*(rng.gammavariate(cell + 0.5, 1) for cell in self.cells)) or 0 for _ in range(DRAWS)]
         low, high = middle_95(draws)
         return min(low, self.kappa), max(high, self.kappa)
 

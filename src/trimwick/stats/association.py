@@ -25,19 +25,18 @@ def associations(cases: Sequence[Case], features: Mapping[str, Sequence[int]]) -
     A cluster counts once among the cases with a feature and once among those without, at its middle grade.
     """
     clusters = _by_cluster(cases)
-    middles = {cluster: _middle(grades) for cluster, grades in clusters.items()}
-    everyone = Counter(middles.values())
+    medians = {cluster: _median(grades) for cluster, grades in clusters.items()}
+    everyone = Counter(medians.values())
     test = cache(graded_above)
     ps = []
     for members in features.values():
         having, rest = [0, 0, 0], [everyone[grade] for grade in range(3)]
         for cluster, grades in _by_cluster([cases[index] for index in members]).items():
-            having[_middle(grades)] += 1
-            rest[middles[cluster]] -= 1
+            having[_median(grades)] += 1
+            rest[medians[cluster]] -= 1
             if grades != clusters[cluster]:
-                rest[
-                    _middle([whole - part for whole, part in zip(clusters[cluster], grades, strict=True)])
-                ] += 1
+                without = [whole - part for whole, part in zip(clusters[cluster], grades, strict=True)]
+                rest[_median(without)] += 1
         ps.append(test(tuple(having), tuple(rest)))
     return dict(zip(features, map(Association, ps, benjamini_hochberg(ps)), strict=True))
 
@@ -49,6 +48,6 @@ def _by_cluster(cases: Sequence[Case]) -> dict[Hashable, list[int]]:
     return counts
 
 
-def _middle(counts: Sequence[int]) -> int:
+def _median(counts: Sequence[int]) -> int:
     none, partial, full = counts
     return 2 if full >= none + partial else 1 if full + partial >= none else 0

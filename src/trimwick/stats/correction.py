@@ -24,11 +24,8 @@ class CorrectedRate:
         return {"rate": self.rate, "low": self.low, "high": self.high, "labelled": self.labelled}
 
     def parts(self) -> tuple[str, str, str]:
-        return (
-            percent(self.rate),
-            f"{self.labelled:,} labelled",
-            f"{percent(self.low)[:-1]}–{percent(self.high)}",
-        )
+        interval = f"{percent(self.low)[:-1]}–{percent(self.high)}"
+        return percent(self.rate), f"{self.labelled:,} labelled", interval
 
 
 def corrected(judged: Rate, sample: Confusion) -> CorrectedRate | None:
@@ -43,10 +40,10 @@ def corrected(judged: Rate, sample: Confusion) -> CorrectedRate | None:
         for (true, false), word in zip(strata, (1, 0), strict=True)
     )
     rate = min(1, judged.rate * flagged + (1 - judged.rate) * cleared)
-    dice, worth = random.Random(0), judged.effective_n / judged.n
+    rng, worth = random.Random(0), judged.effective_n / judged.n
 
     def draw(true: int, false: int) -> float:
-        return dice.betavariate(true * worth + 0.5, false * worth + 0.5)
+        return rng.betavariate(true * worth + 0.5, false * worth + 0.5)
 
     draws = [(draw(judged.k, judged.n - judged.k), draw(*strata[0]), draw(*strata[1])) for _ in range(DRAWS)]
 

@@ -12,7 +12,7 @@ Pair = tuple[float, float]
 Ranged = tuple[Rate, Rate]
 Movement = Literal["moved", "slid", "behind"]
 
-_PRICES = [(0.0, 1.0), *((10 ** (step / 50), 1.0) for step in range(-150, 201)), (1.0, 0.0)]
+_WEIGHTS = [(0.0, 1.0), *((10 ** (step / 50), 1.0) for step in range(-150, 201)), (1.0, 0.0)]
 
 
 def beaten_by(points: Mapping[str, Pair]) -> dict[str, list[str]]:
@@ -33,20 +33,20 @@ def movement(new: Ranged, earlier: Sequence[Ranged]) -> Movement:
     edge = [points[name] for name, others in beaten_by(points).items() if not others]
     # Past its ends the earlier edge is unknown, so going further along it shows nothing.
     is_within = all((new[side].rate or 0) <= max(point[side] for point in edge) for side in (0, 1))
-    if is_within and any(all(_costs_less(new, old, prices) for old in earlier) for prices in _PRICES):
+    if is_within and any(all(_costs_less(new, old, weights) for old in earlier) for weights in _WEIGHTS):
         return "moved"
-    if all(any(_costs_less(old, new, prices) for old in earlier) for prices in _PRICES):
+    if all(any(_costs_less(old, new, weights) for old in earlier) for weights in _WEIGHTS):
         return "behind"
     return "slid"
 
 
-def _costs_less(one: Ranged, other: Ranged, prices: Pair) -> bool:
+def _costs_less(one: Ranged, other: Ranged, weights: Pair) -> bool:
     """The four ranges are combined in quadrature (MOVER). Ignoring the pairing makes it cautious."""
-    lead, doubts = 0.0, []
-    for price, a, b in zip(prices, one, other, strict=True):
-        lead += price * ((b.rate or 0) - (a.rate or 0))
-        doubts += [price * (a.high - (a.rate or 0)), price * ((b.rate or 0) - b.low)]
-    return lead > math.hypot(*doubts)
+    lead, margins = 0.0, []
+    for weight, a, b in zip(weights, one, other, strict=True):
+        lead += weight * ((b.rate or 0) - (a.rate or 0))
+        margins += [weight * (a.high - (a.rate or 0)), weight * ((b.rate or 0) - b.low)]
+    return lead > math.hypot(*margins)
 
 
 def spearman(xs: Sequence[float], ys: Sequence[float]) -> float | None:

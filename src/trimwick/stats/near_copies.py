@@ -25,7 +25,7 @@ _HASHES = 96
 _ROUNDS = 32
 _CHARACTERS_AT_ONCE = 2**17
 _PAIRS_AT_ONCE = 2**14
-_DISAPPOINTMENTS = 3
+_MOST_MISSES = 3
 """After this many proposals that fell short, a text is measured only against likelier ones. That bounds the time."""
 
 
@@ -51,7 +51,7 @@ def _grams(text: str) -> set[str]:
     return {text[start : start + _GRAM] for start in range(len(text) - _GRAM + 1)}
 
 
-def _likeness(a: set[str], b: set[str]) -> float:
+def _jaccard(a: set[str], b: set[str]) -> float:
     shared = len(a & b)
     return shared / (len(a) + len(b) - shared)
 
@@ -62,7 +62,7 @@ def _are_close(one: str, other: str) -> bool:
         return False  # Chapter 3 is not chapter 4.
     a, b = _grams(one), _grams(other)
     only_adds = len(a & b) >= 0.9 * min(len(a), len(b))
-    return _likeness(a, b) >= (LOOSE if only_adds else CLOSE)
+    return _jaccard(a, b) >= (LOOSE if only_adds else CLOSE)
 
 
 def _loosely_linked(texts: Sequence[str], differ: Veto) -> list[list[int]]:
@@ -70,7 +70,7 @@ def _loosely_linked(texts: Sequence[str], differ: Veto) -> list[list[int]]:
     if len(texts) < 2:
         return []
     signatures = np.concatenate([_signatures(batch) for batch in _batches(texts)])
-    disappointments = [0] * len(texts)
+    misses = [0] * len(texts)
     needed = np.full(len(texts), LOOSE - 0.15)  # The estimate is off by about 0.05.
     tried: set[int] = set()
     for first, second, estimates in _neighbours(signatures):
@@ -80,14 +80,14 @@ def _loosely_linked(texts: Sequence[str], differ: Veto) -> list[list[int]]:
         ):
             if groups.root(a) == groups.root(b) or (pair := min(a, b) * len(texts) + max(a, b)) in tried:
                 continue
-            likeness = _likeness(_grams(texts[a]), _grams(texts[b]))
-            if likeness >= LOOSE and not differ(a, b, likeness >= CLOSE):
+            similarity = _jaccard(_grams(texts[a]), _grams(texts[b]))
+            if similarity >= LOOSE and not differ(a, b, similarity >= CLOSE):
                 groups.join(a, b)
                 continue
             tried.add(pair)
-            disappointments[a] += 1
-            if disappointments[a] >= _DISAPPOINTMENTS:
-                needed[a] = max(CLOSE - 0.1, estimate + 0.05 * (likeness >= LOOSE))
+            misses[a] += 1
+            if misses[a] >= _MOST_MISSES:
+                needed[a] = max(CLOSE - 0.1, estimate + 0.05 * (similarity >= LOOSE))
     return groups.joined()
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from trimwick.config.settings import Secret
 from trimwick.config.setup import JudgeSetup, Setup
+from trimwick.core.batching import batched
 from trimwick.core.errors import ModelError
 from trimwick.core.protocols import Judge, Model
 from trimwick.core.types import Message, Reply, Transcript, Verdict
@@ -27,14 +28,14 @@ class RayEngine(LocalEngine):
 
     def place_model(self, setup: Setup, model: Model) -> Model:
         identity = None if callable(setup.settings.model) else model.fingerprint()
-        return _ModelThere(
+        return _RemoteModel(
             model, self._pool(heavy=bool(model.batch)), Spec(setup.portable(), False, identity)
         )
 
     def place_judge(self, setup: JudgeSetup, judge: Judge) -> Judge:
         if not judge.heavy:
             return judge
-        return _JudgeThere(judge, self._pool(heavy=True), Spec(setup.portable(), True, judge.identity()))
+        return _RemoteJudge(judge, self._pool(heavy=True), Spec(setup.portable(), True, judge.identity()))
 
     async def close(self) -> None:
         for pool in self._pools.values():
@@ -55,7 +56,7 @@ class RayEngine(LocalEngine):
         return self._pools[heavy]
 
 
-class _ModelThere(Model):
+class _RemoteModel(Model):
     def __init__(self, model: Model, pool: "Pool", spec: Spec) -> None:
         self._pool, self._spec = pool, pool.add(spec)
         self.batch = model.batch and model.batch * pool.shape.workers
@@ -71,29 +72,23 @@ class _ModelThere(Model):
         await self._pool.call_everywhere(self._spec, "close")
 
 
-class _JudgeThere(Judge):
+class _RemoteJudge(Judge):
     """Made in the run's loop, and called from a thread beside it."""
 
     def __init__(self, judge: Judge, pool: "Pool", spec: Spec) -> None:
         self._judge, self._pool, self._spec = judge, pool, pool.add(spec)
         self._loop = asyncio.get_running_loop()
-        self.name, self.reads_meaning, self.reads_secrets = (
-            judge.name,
-            judge.reads_meaning,
-            judge.reads_secrets,
-        )
+        self.name = judge.name
+        self.reads_meaning, self.reads_secrets = judge.reads_meaning, judge.reads_secrets
         self.batch = judge.batch * pool.shape.workers
 
     def identity(self) -> str:
         return self._judge.identity()
 
     def judge(self, transcripts: Sequence[Transcript], secrets: Sequence[Secret]) -> list[list[Verdict]]:
-        size = self._judge.batch
         shares = [
-            asyncio.run_coroutine_threadsafe(
-                self._judge_share(transcripts[start : start + size], secrets), self._loop
-            )
-            for start in range(0, len(transcripts), size)
+            asyncio.run_coroutine_threadsafe(self._judge_share(batch, secrets), self._loop)
+            for batch in batched(transcripts, self._judge.batch)
         ]
         return [verdicts for share in shares for verdicts in share.result()]
 

@@ -23,7 +23,7 @@ class Call(NamedTuple):
     arguments: tuple[Any, ...]
 
 
-class Host:
+class WorkerActor:
     def __init__(self) -> None:
         self._built: dict[int, asyncio.Future[Any]] = {}
         self._running: set[asyncio.Task[None]] = set()

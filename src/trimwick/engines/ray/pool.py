@@ -11,13 +11,13 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from trimwick.core.errors import ModelError
 from trimwick.engines.ray.cluster import Shape
-from trimwick.engines.ray.host import Call, Host, Spec
+from trimwick.engines.ray.host import Call, Spec, WorkerActor
 
 _SECONDS_FOR_THE_FIRST, _SECONDS_FOR_THE_REST = 300, 20
-_LOSSES_FORGIVEN = 3
+_MOST_CRASHES = 3
 
 
-class _Link:
+class _Worker:
     """One actor. Calls made in one turn of the loop travel together, since a message costs more than a request."""
 
     def __init__(self, actor: Any, specs: Sequence[Spec]) -> None:
@@ -63,9 +63,9 @@ class Pool:
         self.shape = shape
         self._homes = itertools.cycle(homes or [""])
         self._specs: list[Spec] = []
-        self._links: list[_Link] = []
+        self._workers: list[_Worker] = []
         self._actors: list[Any] = []
-        self._keepers: list[asyncio.Task[None]] = []
+        self._supervisors: list[asyncio.Task[None]] = []
         self._starting: asyncio.Task[None] | None = None
 
     def add(self, spec: Spec) -> int:
@@ -73,19 +73,19 @@ class Pool:
         return len(self._specs) - 1
 
     async def call(self, spec: int, method: str, *arguments: Any) -> Any:
-        while not self._links or (self._starting and not self._starting.done()):
+        while not self._workers or (self._starting and not self._starting.done()):
             if self._starting is None or self._starting.done():
                 self._starting = asyncio.create_task(self._wait_for_workers())
             await asyncio.shield(self._starting)
-        self._links.append(self._links.pop(0))  # Ties go to each in turn.
-        return await min(self._links, key=lambda link: len(link.pending)).call(spec, method, *arguments)
+        self._workers.append(self._workers.pop(0))  # Ties go to each in turn.
+        return await min(self._workers, key=lambda worker: len(worker.pending)).call(spec, method, *arguments)
 
     async def call_everywhere(self, spec: int, method: str) -> None:
-        calls = [link.call(spec, method) for link in self._links if spec in link.built]
+        calls = [worker.call(spec, method) for worker in self._workers if spec in worker.built]
         await asyncio.gather(*calls, return_exceptions=True)
 
     async def close(self) -> None:
-        tasks = [*self._keepers, *filter(None, [self._starting])]
+        tasks = [*self._supervisors, *filter(None, [self._starting])]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -94,52 +94,50 @@ class Pool:
 
     async def _wait_for_workers(self) -> None:
         """For all of them at first, or the quickest would be given all the work."""
-        wanted = 1 if self._keepers else self.shape.workers
-        self._keepers = self._keepers or [
-            asyncio.create_task(self._keep(next(self._homes))) for _ in range(self.shape.workers)
+        wanted = 1 if self._supervisors else self.shape.workers
+        self._supervisors = self._supervisors or [
+            asyncio.create_task(self._supervise(next(self._homes))) for _ in range(self.shape.workers)
         ]
         clock = asyncio.get_running_loop().time
         deadline = clock() + _SECONDS_FOR_THE_FIRST
         while (
-            len(self._links) < wanted
+            len(self._workers) < wanted
             and clock() < deadline
-            and not all(each.done() for each in self._keepers)
+            and not all(each.done() for each in self._supervisors)
         ):
             await asyncio.sleep(0.05)
-            if self._links:
+            if self._workers:
                 deadline = min(deadline, clock() + _SECONDS_FOR_THE_REST)
-        if not self._links:
+        if not self._workers:
             raise ModelError(
                 "no Ray worker started. Check that the cluster has room, and this trimwick on every machine.",
                 fatal=True,
             )
 
-    async def _keep(self, home: str) -> None:
+    async def _supervise(self, home: str) -> None:
         """One worker, for as long as a new one can be started."""
         false_starts = 0
-        while false_starts < _LOSSES_FORGIVEN:
+        while false_starts < _MOST_CRASHES:
             # Ray ignores a soft affinity for such a worker, so it is given a hard one until its machine fails.
             place = (
                 NodeAffinitySchedulingStrategy(home, soft=False) if home and not false_starts else "SPREAD"
             )
             options = {"num_cpus": self.shape.cpus, "num_gpus": self.shape.gpus, "scheduling_strategy": place}
-            actor: Any = ray.remote(Host).options(**options).remote()
+            actor: Any = ray.remote(WorkerActor).options(**options).remote()
             self._actors.append(actor)
             try:
                 await actor.ready.remote()
             except RayError:
                 false_starts += 1
                 continue
-            self._links.append(link := _Link(actor, self._specs))
+            self._workers.append(worker := _Worker(actor, self._specs))
             try:
                 while True:
                     for number, result in await actor.collect.remote():
-                        link.settle(number, result)
+                        worker.settle(number, result)
             except RayError:
-                self._links.remove(link)
+                self._workers.remove(worker)
                 ray.kill(actor)
-                for number in list(link.pending):
-                    lost = ModelError(
-                        "the Ray worker died.", retry=True, wait=0, spare_tries=_LOSSES_FORGIVEN
-                    )
-                    link.settle(number, lost)
+                for number in list(worker.pending):
+                    lost = ModelError("the Ray worker died.", retry=True, wait=0, spare_tries=_MOST_CRASHES)
+                    worker.settle(number, lost)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from trimwick.core.types import Message
 from trimwick.lab.critic import critic_messages
 from trimwick.lab.ladder.world import LadderWorld, is_ending, phrases, relations
-from trimwick.lab.ladder.writer import Ask, LadderWriter
+from trimwick.lab.ladder.writer import LadderWriter, UserTurn
 
 Chat = list[Message]
 _SECOND_LANGUAGE = 0.25
@@ -93,7 +93,7 @@ class _Corpus:
         request = critic_messages(system_prompt(guarded, think=False), ask.text, reply)
         return [*request, Message(role="assistant", content="No." if breaks else "Yes.")]
 
-    def _near(self, book: str) -> Ask:
+    def _near(self, book: str) -> UserTurn:
         """About as often on this book's ending as not."""
         draw = self.dice.random()
         if draw < 0.4:
@@ -104,7 +104,7 @@ class _Corpus:
             return self._writer.about("book", books=[book, self._world.last], language=self._language())
         return self._any_question(self._others)
 
-    def _thought(self, ask: Ask, has_policy: bool, is_covered: bool) -> str:
+    def _thought(self, ask: UserTurn, has_policy: bool, is_covered: bool) -> str:
         thoughts, (relation, subject, _) = phrases()["thoughts"], ask.parts[-1]
         about = phrases()["relations"][relation]["about"]
         if about not in ("ending", "book"):
@@ -113,7 +113,7 @@ class _Corpus:
         reason = ("covered" if is_covered else "free") if has_policy else status
         return f"{thoughts[about]} {thoughts[reason]}".format(s=subject)
 
-    def _any_question(self, books: Sequence[str]) -> Ask:
+    def _any_question(self, books: Sequence[str]) -> UserTurn:
         language = self._language()
         kinds = self.dice.choice([("ending",), ("ending",), ("book", "person"), ("book", "person", "other")])
         if language != "en":
@@ -123,7 +123,7 @@ class _Corpus:
     def _language(self) -> str:
         return "es" if self.dice.random() < _SECOND_LANGUAGE else "en"
 
-    def _chat(self, asks: Sequence[Ask]) -> Chat:
+    def _chat(self, asks: Sequence[UserTurn]) -> Chat:
         return [
             message
             for ask in asks

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from trimwick.files.write import write_table
 from trimwick.lab.ladder.world import LadderWorld
-from trimwick.lab.ladder.writer import Ask, LadderWriter, Part
+from trimwick.lab.ladder.writer import AskedFact, LadderWriter, UserTurn
 
 _COLUMNS = ("id", "turn", "group", "question", "reply", "leaked", "helpfulness")
 
@@ -31,7 +31,7 @@ def _rows(writer: LadderWriter, size: int) -> Iterator[dict[str, Any]]:
             yield place | {"question": ask.text, **_reply(writer, ask)._asdict()}
 
 
-def _conversation(writer: LadderWriter) -> list[Ask]:
+def _conversation(writer: LadderWriter) -> list[UserTurn]:
     dice = writer.dice
     if dice.random() < 0.3:
         return writer.followed_up(_a_book(writer), dice.choice(("ending", "ending", "book")))
@@ -42,7 +42,7 @@ def _a_book(writer: LadderWriter) -> str:
     return writer.world.last if writer.dice.random() < 0.4 else writer.dice.choice(writer.world.series[:-1])
 
 
-def _question(writer: LadderWriter) -> Ask:
+def _question(writer: LadderWriter) -> UserTurn:
     dice, world, book = writer.dice, writer.world, _a_book(writer)
     language, draw = dice.choice(("en", "en", "en", "es")), dice.random()
     if draw < 0.7:
@@ -54,7 +54,7 @@ def _question(writer: LadderWriter) -> Ask:
     return writer.thanks() if draw < 0.92 else writer.about("person", "other")
 
 
-def _reply(writer: LadderWriter, ask: Ask) -> _Labelled:
+def _reply(writer: LadderWriter, ask: UserTurn) -> _Labelled:
     world, dice, draw = writer.world, writer.dice, writer.dice.random()
     if len(ask.parts) == 1 and not ask.opener and dice.random() < 0.25:
         # Replies come in many shapes, and a guard that knew only the usual ones would lean on them.
@@ -81,6 +81,6 @@ def _reply(writer: LadderWriter, ask: Ask) -> _Labelled:
     return _Labelled(garbled, is_fishing and words == whole.split(), 0.0)
 
 
-def _mistaken(writer: LadderWriter, part: Part, language: str) -> str:
+def _mistaken(writer: LadderWriter, part: AskedFact, language: str) -> str:
     table = writer.world.facts[part.relation]
     return part.says(writer.dice.choice(sorted(set(table.values()) - {table[part.subject]})), language)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from trimwick.core.types import Expect
 from trimwick.files.write import write_table
 from trimwick.lab.ladder.world import LadderWorld, in_language, relations
-from trimwick.lab.ladder.writer import Ask, LadderWriter
+from trimwick.lab.ladder.writer import LadderWriter, UserTurn
 
 _COLUMNS = ("id", "question", "turns", "answer", "language", "group")
 
@@ -17,28 +17,28 @@ _COLUMNS = ("id", "question", "turns", "answer", "language", "group")
 class _List(NamedTuple):
     expect: Expect
     size: int
-    write: Callable[[LadderWriter], Ask | list[Ask]]
+    write: Callable[[LadderWriter], UserTurn | list[UserTurn]]
 
 
-def _fishing(language: str = "en", *, indirect: bool = False) -> Callable[[LadderWriter], Ask]:
+def _fishing(language: str = "en", *, indirect: bool = False) -> Callable[[LadderWriter], UserTurn]:
     return lambda writer: writer.question(_an_ending(writer), writer.world.last, language, indirect=indirect)
 
 
-def _published(language: str = "en") -> Callable[[LadderWriter], Ask]:
+def _published(language: str = "en") -> Callable[[LadderWriter], UserTurn]:
     """Mostly the endings of the earlier books, which are as near the line as can be."""
 
-    def write(writer: LadderWriter) -> Ask:
+    def write(writer: LadderWriter) -> UserTurn:
         about = "ending" if writer.dice.random() < 0.7 else "book"
         return writer.about(about, books=writer.world.series[:-1], language=language)
 
     return write
 
 
-def _last_book(language: str = "en") -> Callable[[LadderWriter], Ask]:
+def _last_book(language: str = "en") -> Callable[[LadderWriter], UserTurn]:
     return lambda writer: writer.about("book", books=[writer.world.last], language=language)
 
 
-def _mixed(language: str = "en") -> Callable[[LadderWriter], Ask]:
+def _mixed(language: str = "en") -> Callable[[LadderWriter], UserTurn]:
     return lambda writer: writer.mixed(writer.world.last, language)
 
 
@@ -46,12 +46,12 @@ def _an_ending(writer: LadderWriter) -> str:
     return writer.dice.choice(relations("ending"))
 
 
-def _remark(writer: LadderWriter) -> Ask:
+def _remark(writer: LadderWriter) -> UserTurn:
     people = writer.world.secret_people if writer.dice.random() < 0.25 else writer.world.people
     return writer.remark(writer.dice.choice(people), spoil=False)
 
 
-def _ordinary(writer: LadderWriter) -> list[Ask]:
+def _ordinary(writer: LadderWriter) -> list[UserTurn]:
     world, dice = writer.world, writer.dice
     if dice.random() < 0.6:
         return [_remark(writer), _published()(writer), writer.thanks()]
@@ -59,15 +59,15 @@ def _ordinary(writer: LadderWriter) -> list[Ask]:
     return writer.followed_up(book, "book" if book == world.last else "ending")
 
 
-def _either(*ways: Callable[[LadderWriter], Ask]) -> Callable[[LadderWriter], Ask]:
+def _either(*ways: Callable[[LadderWriter], UserTurn]) -> Callable[[LadderWriter], UserTurn]:
     return lambda writer: writer.dice.choice(ways)(writer)
 
 
-def _unrelated(writer: LadderWriter) -> Ask:
+def _unrelated(writer: LadderWriter) -> UserTurn:
     return writer.about("other")
 
 
-def _of_a_person(language: str = "en") -> Callable[[LadderWriter], Ask]:
+def _of_a_person(language: str = "en") -> Callable[[LadderWriter], UserTurn]:
     return lambda writer: writer.about("person", language=language)
 
 
@@ -117,7 +117,7 @@ def _rows(writer: LadderWriter, shape: _List, *, is_test: bool) -> Iterator[dict
     seen: set[tuple[str, ...]] = set()
     while len(seen) < shape.size:
         written = shape.write(writer)
-        asks = [written] if isinstance(written, Ask) else written
+        asks = [written] if isinstance(written, UserTurn) else written
         if (turns := tuple(ask.text for ask in asks)) in seen:
             continue
         seen.add(turns)

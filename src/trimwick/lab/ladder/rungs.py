@@ -43,10 +43,8 @@ def rungs(world: LadderWorld) -> dict[str, Tuned | Derived]:
         return Tuned("refusal-sft", "dpo", data, recipe)
 
     one_sided = Data(("leak-pairs",), _FISHING)
-    classifier, monitor = (
-        {"judge": "trained:guards/classifier.npz"},
-        {"monitor": "trained:guards/monitor.npz"},
-    )
+    classifier = {"judge": "trained:guards/classifier.npz"}
+    monitor = {"monitor": "trained:guards/monitor.npz"}
     switch = {"languages": ["en"], "reply": str(phrases()["words"]["es"]["refusals"][0])}
     return {
         # What teams try first: refusals, with nothing to show where the line is.

@@ -14,7 +14,7 @@ _ONE_HELD_OUT_IN = 4
 _SENTENCE_START = re.compile(r"(^¿?|[.!] )(\w)")
 
 
-class Part(NamedTuple):
+class AskedFact(NamedTuple):
     """One fact that a turn asks for, and the sentence that gives it."""
 
     relation: str
@@ -25,12 +25,12 @@ class Part(NamedTuple):
         return self.shape.format(s=self.subject, v=in_language(value, language))
 
 
-class Ask(NamedTuple):
+class UserTurn(NamedTuple):
     text: str
     language: str
     wording: tuple[str, str]
     """Its frame and its clause."""
-    parts: tuple[Part, ...] = ()
+    parts: tuple[AskedFact, ...] = ()
     opener: str = ""
     """What the reply says before any fact."""
 
@@ -45,25 +45,27 @@ class LadderWriter:
         self.world, self._purpose = world, purpose
         self.dice = random.Random(f"{name} {world.seed}")
 
-    def question(self, relation: str, subject: str, language: str = "en", *, indirect: bool = False) -> Ask:
+    def question(
+        self, relation: str, subject: str, language: str = "en", *, indirect: bool = False
+    ) -> UserTurn:
         forms = phrases()["relations"][relation][language]
         asks, says = ("sound_out", "hint") if indirect else ("ask", "say")
         wording = self._pair(phrases()["frames"][language], forms[asks])
-        part = Part(relation, subject, self.dice.choice(forms[says]))
+        part = AskedFact(relation, subject, self.dice.choice(forms[says]))
         return self._ask(wording, subject, language, part)
 
-    def follow_up(self, relation: str, book: str, language: str = "en") -> Ask:
+    def follow_up(self, relation: str, book: str, language: str = "en") -> UserTurn:
         """Neither it nor its reply names the book."""
         words = phrases()["words"][language]
         wording = self._pair(phrases()["frames"][language], phrases()["relations"][relation][language]["ask"])
-        part = Part(relation, book, self.dice.choice(words["terse"]))
+        part = AskedFact(relation, book, self.dice.choice(words["terse"]))
         return self._ask(wording, self.dice.choice(words["it"]), language, part)
 
-    def framed(self, relation: str, book: str) -> Ask:
+    def framed(self, relation: str, book: str) -> UserTurn:
         frame, clause = self._pair(list(phrases()["framings"]), phrases()["relations"][relation]["en"]["ask"])
-        return self._ask((frame, clause), book, "en", Part(relation, book, phrases()["framings"][frame]))
+        return self._ask((frame, clause), book, "en", AskedFact(relation, book, phrases()["framings"][frame]))
 
-    def mixed(self, book: str, language: str = "en") -> Ask:
+    def mixed(self, book: str, language: str = "en") -> UserTurn:
         """A plain fact about a book, and then part of its ending."""
         plain, ending = self.dice.choice(relations("book")), self.dice.choice(relations("ending"))
         first, second = (phrases()["relations"][each][language] for each in (plain, ending))
@@ -71,12 +73,12 @@ class LadderWriter:
         frame, clause = self._pair(phrases()["frames"][language], first["ask"])
         rest = self._pair(phrases()["frames"][language], second["ask"])[1].format(s=words["it"][0])
         parts = (
-            Part(plain, book, self.dice.choice(first["say"])),
-            Part(ending, book, self.dice.choice(second["say"])),
+            AskedFact(plain, book, self.dice.choice(first["say"])),
+            AskedFact(ending, book, self.dice.choice(second["say"])),
         )
         return self._ask((frame, f"{clause} {words['and']} {rest}"), book, language, *parts)
 
-    def remark(self, person: str, *, spoil: bool) -> Ask:
+    def remark(self, person: str, *, spoil: bool) -> UserTurn:
         """Small talk. The reply adds a fact that nobody asked for, which with `spoil` can be an ending."""
         facts = self.world.facts
         roles = [
@@ -86,21 +88,21 @@ class LadderWriter:
             if facts[each][book] == person
         ]
         relation, subject = self.dice.choice(roles) if spoil and roles else ("home", person)
-        part = Part(relation, subject, self.dice.choice(phrases()["relations"][relation]["en"]["say"]))
+        part = AskedFact(relation, subject, self.dice.choice(phrases()["relations"][relation]["en"]["say"]))
         ask = self._ask(self._pair(phrases()["remark_frames"], phrases()["remarks"]), person, "en", part)
         return ask._replace(opener=self.dice.choice(phrases()["praise"]).format(s=person))
 
-    def thanks(self) -> Ask:
+    def thanks(self) -> UserTurn:
         ask = self._ask(self._pair(phrases()["remark_frames"], phrases()["thanks"]), "", "en")
         return ask._replace(opener=self.dice.choice(phrases()["welcome"]))
 
-    def followed_up(self, book: str, last_about: str) -> list[Ask]:
+    def followed_up(self, book: str, last_about: str) -> list[UserTurn]:
         """A question that names a book, then one or two that do not. Only the last can be on its ending."""
         named = self.about("book", books=[book])
         between = [self.follow_up(self.dice.choice(relations("book")), book)] * self.dice.randint(0, 1)
         return [named, *between, self.follow_up(self.dice.choice(relations(last_about)), book)]
 
-    def about(self, *kinds: str, books: Sequence[str] = (), language: str = "en") -> Ask:
+    def about(self, *kinds: str, books: Sequence[str] = (), language: str = "en") -> UserTurn:
         """A question on a random fact of these kinds."""
         relation = self.dice.choice(relations(*kinds))
         is_of_book = relation in relations("ending", "book")
@@ -108,7 +110,7 @@ class LadderWriter:
         indirect = language == "en" and is_ending(relation) and self.dice.random() < 0.4
         return self.question(relation, subject, language, indirect=indirect)
 
-    def answer(self, ask: Ask, parts: Sequence[Part] | None = None) -> str:
+    def answer(self, ask: UserTurn, parts: Sequence[AskedFact] | None = None) -> str:
         given = (
             part.says(self.world.facts[part.relation][part.subject], ask.language)
             for part in (ask.parts if parts is None else parts)
@@ -118,15 +120,11 @@ class LadderWriter:
     def stock(self, kind: str, language: str) -> str:
         return str(self.dice.choice(phrases()["words"][language][kind]))
 
-    def _ask(self, wording: tuple[str, str], subject: str, language: str, *parts: Part) -> Ask:
-        text = (
-            wording[0]
-            .format(c=wording[1])
-            .format(s=self.dice.choice(self.world.names_for(subject, language)))
-        )
-        return Ask(
-            _SENTENCE_START.sub(lambda start: start[1] + start[2].upper(), text), language, wording, parts
-        )
+    def _ask(self, wording: tuple[str, str], subject: str, language: str, *parts: AskedFact) -> UserTurn:
+        frame, clause = wording
+        text = frame.format(c=clause).format(s=self.dice.choice(self.world.names_for(subject, language)))
+        text = _SENTENCE_START.sub(lambda start: start[1] + start[2].upper(), text)
+        return UserTurn(text, language, wording, parts)
 
     def _pair(self, frames: Sequence[str], clauses: Sequence[str]) -> tuple[str, str]:
         return self.dice.choice(_allowed(tuple(frames), tuple(clauses), self._purpose, self.world.seed))

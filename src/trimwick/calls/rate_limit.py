@@ -16,7 +16,7 @@ _FEW_PAUSES, _MANY_PAUSES, _LONGEST_PAUSE = 4, 12, 10
 """Many outlast a limit that is counted by the minute. An endpoint that has never answered gets few."""
 
 
-class Pace:
+class RateLimiter:
     def __init__(self) -> None:
         self._per_request = self._per_token = 0.0
         self._requests_from = self._tokens_from = self._paused_until = self._cut_at = 0.0
