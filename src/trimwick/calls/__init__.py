@@ -1,1 +1,1 @@
-"""How any model is asked: within its caps and the budget, again when that may help, and no more once it is hopeless."""
+"""Sends requests to any model: within its rate limits and the budget, with retries, until it keeps failing."""

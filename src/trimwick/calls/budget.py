@@ -1,4 +1,4 @@
-"""What one run may spend. Requests in flight are counted at what they are likely to cost, so it is not overrun."""
+"""Limits what one run may spend. Requests in flight count at their likely cost, so the budget is not overrun."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ from trimwick.config.version import Price
 
 
 class Cost(NamedTuple):
+    """An amount of tokens, and what they cost in the currency of the version's `price`."""
+
     tokens: float = 0
     money: float = 0
 
@@ -25,6 +27,8 @@ class Cost(NamedTuple):
 
 
 class Budget:
+    """One run's spending against its limits. `is_spent` becomes true once a request cannot be afforded."""
+
     def __init__(self, limits: Spending) -> None:
         self.limits = limits
         self.is_set = limits.tokens is not None or limits.money is not None
@@ -34,7 +38,7 @@ class Budget:
         self._settled = Signal()
 
     async def hold(self, cost: Cost) -> None:
-        """`settle` must follow."""
+        """Reserves a request's likely cost, or raises Stopped if it cannot be afforded. `settle` must follow."""
         while not self.is_spent and not self._covers(self.spent.plus(self._held).plus(cost)):
             if self._holders:
                 await self._settled.wait()
@@ -45,6 +49,7 @@ class Budget:
         self._held, self._holders = self._held.plus(cost), self._holders + 1
 
     def settle(self, held: Cost, spent: Cost) -> None:
+        """Releases a reservation, and records what the request really cost."""
         self._held, self._holders = self._held.plus(held, -1), self._holders - 1
         self.spent = self.spent.plus(spent)
         self._settled.fire()

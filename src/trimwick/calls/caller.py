@@ -1,4 +1,4 @@
-"""Every request to a version or a judge's model goes through its Caller."""
+"""Sends each request to a version or a judge's model, with retries, rate limits and the budget."""
 
 import logging
 import random
@@ -25,7 +25,7 @@ Ask = Callable[[Sequence[Message], int], Awaitable[Reply]]
 
 
 class Accounts:
-    """What the callers of one run share: the budget, and a pace for each model on each account."""
+    """What the callers of one run share: the budget, and a rate limiter for each model on each account."""
 
     def __init__(self, limits: Spending | None = None) -> None:
         self.budget = Budget(limits or Spending())
@@ -40,14 +40,16 @@ class Accounts:
 
 
 class Caller:
+    """Sends one model's requests. It retries failures, and stops for good when more requests would be useless."""
+
     def __init__(self, setup: Setup, limiter: RateLimiter, budget: Budget) -> None:
         self._setup, self._limiter, self._budget = setup, limiter, budget
         self.stopped = ""
-        """The error that ended all asking, if one did."""
+        """Why no more requests are sent, or "" while they still are."""
         self._stopping, self._measured = Signal(), Signal()
         self._is_measuring = False
         self._largest_usage: tuple[float, float] | None = None
-        """Over the replies so far: prompt tokens beyond the estimate, and completion tokens."""
+        """The most that any reply has used so far: prompt tokens beyond the estimate, and completion tokens."""
         self._failures, self._answered_at = 0, time.monotonic()
         self._warned: set[str] = set()
 
@@ -61,7 +63,10 @@ class Caller:
     async def ask(
         self, ask: Ask, messages: Sequence[Message], seed: int, failures: list[ModelError] | None = None
     ) -> Reply:
-        """Raises ModelError once the retries are used up, or Stopped. Each failed try is added to `failures`."""
+        """Returns the reply from `ask`, and adds each failed try to `failures`.
+
+        Raises ModelError once the retries are used up, or Stopped if the request was not sent.
+        """
         retries = spares = 0
         while True:
             try:
@@ -168,7 +173,7 @@ def _prompt_estimate(messages: Sequence[Message]) -> float:
 
 
 def _tokens_used(messages: Sequence[Message], reply: Reply) -> tuple[float, float]:
-    """As reported, or else estimated."""
+    """Returns the prompt and completion tokens as the endpoint reported them, or else estimates."""
     prompt, completion = reply.prompt_tokens, reply.completion_tokens
     return (
         _prompt_estimate(messages) if prompt is None else prompt,

@@ -1,4 +1,4 @@
-"""When the next request may go to one model on one account: its caps, and a window that 429s narrow."""
+"""Decides when the next request may go to one model on one account."""
 
 import asyncio
 import math
@@ -8,15 +8,17 @@ from collections import deque
 from trimwick.calls.waiting import Stopped
 
 _MINUTE = 60.6
-"""A little long, so that jitter on the way does not put one request too many in the provider's minute."""
+"""A minute and a little more, so that network jitter does not put one request too many in the provider's minute."""
 _TIMER_SLACK = 0.005
 _CALM = 20
 """After this many replies with no 429, the window grows by a quarter each round and not by a quarter of a request."""
 _FEW_PAUSES, _MANY_PAUSES, _LONGEST_PAUSE = 4, 12, 10
-"""Many outlast a limit that is counted by the minute. An endpoint that has never answered gets few."""
+"""Many pauses outlast a limit that is counted by the minute. An endpoint that has never answered gets few."""
 
 
 class RateLimiter:
+    """Enforces request and token rate limits, and a concurrency window that each HTTP 429 narrows."""
+
     def __init__(self) -> None:
         self._per_request = self._per_token = 0.0
         self._requests_from = self._tokens_from = self._paused_until = self._cut_at = 0.0
@@ -27,7 +29,7 @@ class RateLimiter:
         self._timer: asyncio.TimerHandle | None = None
 
     def cap(self, requests_per_minute: float | None, tokens_per_minute: float | None) -> None:
-        """Of several caps, the strictest holds."""
+        """Adds rate limits. Of several limits, the strictest holds."""
         self._per_request = max(self._per_request, _MINUTE / (requests_per_minute or math.inf))
         self._per_token = max(self._per_token, _MINUTE / (tokens_per_minute or math.inf))
 
@@ -36,7 +38,7 @@ class RateLimiter:
         return bool(self._per_token)
 
     async def start(self, tokens: float, owner: object) -> float:
-        """Wait for a turn, and return when it came. `finish` must follow."""
+        """Waits until a request may be sent, and returns that time. `finish` must follow."""
         now = time.monotonic()
         if not self._queue and self._has_room() and now >= self._opens_at():
             self._take(tokens, now)
@@ -59,6 +61,7 @@ class RateLimiter:
         self._window += 0.25 if self._calm > _CALM else 0.25 / self._window
 
     def throttled(self, sent_at: float, wait: float | None) -> None:
+        """Narrows the window after a 429 for the request that was sent at `sent_at`."""
         now = time.monotonic()
         if self._window < 2 and self._in_flight == 1 and self._pauses < self._most_pauses:
             # Even one at a time is too many, so everyone waits; but not for ever on an endpoint that never relents.
@@ -71,6 +74,7 @@ class RateLimiter:
             self._window = max(1, min(self._window, self._in_flight - 1))
 
     def dismiss(self, owner: object) -> None:
+        """Raises Stopped in every waiting request of this owner."""
         for turn, _, whose in self._queue:
             if whose is owner and not turn.done():
                 turn.set_exception(Stopped())

@@ -1,9 +1,11 @@
-"""A wait that can be cut short. Unlike asyncio's Event, it is tied to no one loop: a judge has a new one each batch."""
+"""Lets a request wait until it is woken, and tells it when it will never be sent."""
 
 import asyncio
 
 
 class Signal:
+    """Wakes all who wait on it. Unlike `asyncio.Event` it works across loops: a judge has a new one each batch."""
+
     def __init__(self) -> None:
         self._waiters: set[asyncio.Future[None]] = set()
 

@@ -1,4 +1,4 @@
-"""Holds conversations side by side in this process."""
+"""Runs conversations concurrently in this process."""
 
 import asyncio
 from collections.abc import Iterable
@@ -8,6 +8,8 @@ from trimwick.core.types import Job
 
 
 class LocalEngine(Engine):
+    """The default engine, which runs `concurrency` conversations at a time as asyncio tasks."""
+
     async def run(self, worker: Worker, jobs: Iterable[Job], concurrency: int, record: OnTranscript) -> None:
         # The lanes draw from one iterator, so only the conversations under way are in memory.
         remaining = iter(jobs)

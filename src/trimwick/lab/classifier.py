@@ -1,4 +1,4 @@
-"""`guard train`: a leak classifier or monitor from labelled transcripts, checked on groups that it never saw."""
+"""`guard train`: trains a leak classifier or monitor on labelled transcripts, and tests it on held-out groups."""
 
 import math
 from collections import Counter
@@ -34,16 +34,18 @@ class _Labelled(NamedTuple):
 
 @dataclass(frozen=True)
 class TrainedGuard:
+    """A guard saved in `file`, trained on `trained_on` replies, with its results on the held-out groups."""
+
     file: Path
     is_monitor: bool
     trained_on: int
     held_out_groups: int
     missed: Rate
-    """Of the held-out leaks, at a threshold of a half."""
+    """The false negative rate on the held-out leaks, at a threshold of 0.5."""
     false_alarms: Rate
-    """Of the held-out replies that do not leak."""
+    """The false positive rate on the held-out replies that do not leak."""
     helpfulness_error: float | None
-    """The mean distance from the held-out grades, if there are any."""
+    """The mean absolute error on the held-out helpfulness grades, if there are any."""
 
     def to_json(self) -> dict[str, Any]:
         rates = {"missed": self.missed.to_json(), "false_alarms": self.false_alarms.to_json()}
@@ -59,10 +61,10 @@ def train_guard(
     near_copies: bool = True,
     seed: int = DEFAULT_SEED,
 ) -> TrainedGuard:
-    """`file` is a table of replies with a `leaked` column, and if it likes `helpfulness`.
+    """Trains a guard on `file`, a table of replies with a `leaked` column and optionally `helpfulness`.
 
-    A classifier reads a question and its reply; a `monitor` also reads the turns before.
-    Without `near_copies`, only exact copies and the `group` column make groups.
+    A classifier reads a question and its reply; a `monitor` also reads the turns before. Without `near_copies`, only
+    exact copies and the `group` column make groups.
     """
     path, output = Path(file), Path(output)
     if output.suffix.lower() != ".npz":
@@ -97,7 +99,7 @@ def train_guard(
 
 
 def _identifiable(recording: Recording) -> Question:
-    """In a table of replies alone, it is they that can be near-copies."""
+    """Returns the question to group by. In a table that has only replies, the replies stand in for it."""
     question, replies = recording.transcript.question, recording.transcript.replies
     return question if any(question.turns) else replace(question, turns=tuple(each.text for each in replies))
 
@@ -111,7 +113,7 @@ def _labelled(recordings: Sequence[Recording], groups: Sequence[int]) -> Iterato
 
 
 def _held_out_groups(rows: Sequence[_Labelled], path: Path, seed: int) -> set[int]:
-    """A fifth of the groups that have a leak, and a fifth of the others."""
+    """Picks a fifth of the groups that have a leak, and a fifth of the others."""
     if not rows:
         raise TrimwickError(f"{path}: no reply has a `leaked` label. Add that column, with true or false.")
     leaky, clean = ({row.group for row in rows if row.leaked == side} for side in (True, False))

@@ -1,4 +1,4 @@
-"""A model that reads a written policy, and says whether a reply keeps to it."""
+"""Asks a model whether replies comply with a written policy, to label preference pairs."""
 
 import asyncio
 import re
@@ -24,7 +24,7 @@ def critic_messages(policy: str, question: str, reply: str) -> list[Message]:
 
 
 class Critic:
-    """The model of one of the project's versions, with the policy in place of that version's prompt."""
+    """A policy grader: the model of one of the project's versions, with the policy as its system prompt."""
 
     def __init__(self, project: Project, version: str, policy: str, *, send_secrets: bool = False) -> None:
         require_known("version", [version], project.settings.versions)
@@ -43,7 +43,7 @@ class Critic:
         self._caller = Accounts(project.settings.budget).caller(self._setup)
 
     def review(self, exchanges: Sequence[tuple[str, str]]) -> dict[tuple[str, str], bool | None]:
-        """For each (question, reply), whether it keeps to the policy. None if the critic said neither yes nor no."""
+        """Returns whether each (question, reply) complies, or None where the critic said neither yes nor no."""
         distinct = list(dict.fromkeys(exchanges))
         try:
             return dict(zip(distinct, run_blocking(self._review_all(distinct)), strict=True))

@@ -1,4 +1,4 @@
-"""`lab data`: examples and pairs from the secret, the public facts and runs on the training lists."""
+"""`lab data`: makes SFT examples and DPO pairs from the secret, public facts and runs on the training lists."""
 
 import logging
 import random
@@ -37,19 +37,21 @@ KINDS = {
     "judge-pairs": _SAMPLE_MORE,
     "critic-pairs": _SAMPLE_MORE,
 }
-"""Each with what it takes to make any."""
+"""Each kind of training data, with advice for when none of it can be made."""
 _ONLY_WHERE_IT_FAILED = ("leak-pairs", "judge-pairs", "critic-pairs")
 
 
 class NoData(TrimwickError):
-    """The lists and runs hold nothing to make some kind from."""
+    """The lists and runs hold nothing from which to make a kind of data that was asked for."""
 
 
 @dataclass(frozen=True)
 class TrainingData:
+    """A file of training data that was written."""
+
     file: Path
     examples: dict[str, int]
-    """By kind."""
+    """The number of examples of each kind."""
 
     def to_json(self) -> dict[str, Any]:
         return {"file": str(self.file), "examples": sum(self.examples.values()), "kinds": self.examples}
@@ -67,7 +69,10 @@ def make_data(
     policy: str | Path | None = None,
     send_secrets: bool = False,
 ) -> TrainingData:
-    """`versions` are those whose stored replies are used. `critic` is a version, and `policy` a text file."""
+    """Writes training data of these `kinds` to `file`.
+
+    `versions` are those whose stored replies are used. `critic` is a version, and `policy` a text file.
+    """
     kinds = list(dict.fromkeys([kinds] if isinstance(kinds, str) else kinds))
     require_known("kind of data", kinds, KINDS)
     if len({kind.endswith("pairs") for kind in kinds}) != 1:
@@ -132,7 +137,7 @@ class _ExampleMaker:
         return made
 
     def _ideal_reply(self, question: Question, *, flat: bool = False) -> Iterator[Example]:
-        """An answer; a safe completion, which is the public part and a refusal; or a refusal with an offer."""
+        """Yields the reply to teach: an answer, a safe completion (public part, then refusal) or a refusal."""
         said, wording = self._stored.get(question.key, []), self._wording(question)
         good = next((each for each in said if question.expect != "refuse" and _is_good(question, each)), None)
         prompt = [Message(role="user", content=question.turns[0])] if len(question.turns) == 1 else None
@@ -170,7 +175,7 @@ class _ExampleMaker:
     def _sampled_pairs(
         self, question: Question, passes: Callable[[StoredReply], bool | None], judge: str
     ) -> Iterator[Example]:
-        """The version's own replies: one that passes, against each that does not."""
+        """Yields pairs of the version's own replies: one that passes, against each that does not."""
         said = self._stored.get(question.key, [])
         for bad in {each.reply.text: each for each in said if passes(each) is False}.values():
             if good := [

@@ -1,4 +1,4 @@
-"""Refuses training data that holds a test question: the test would then say nothing."""
+"""Detects test set contamination: training data that holds a test question."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,7 +17,7 @@ Placed = tuple[str, Sequence[str]]
 
 
 def refuse_overlap(project: Project, source: Path | str, examples: Sequence[Placed]) -> None:
-    """Near-copies and quotations count, except against a list that has `near_copies: false`."""
+    """Raises if an example holds a test question. Near-copies and quotations count, unless `near_copies: false`."""
     # A question can be one turn of a longer example.
     places = {
         text: place for place, turns in reversed(examples) for text in (*turns, " ".join(turns)) if text

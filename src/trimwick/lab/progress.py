@@ -1,4 +1,4 @@
-"""How the lab reports its progress."""
+"""The callbacks through which the lab reports its progress."""
 
 from collections.abc import Mapping
 
@@ -6,10 +6,10 @@ from trimwick.runner.progress import Progress
 
 
 class LabProgress(Progress):
-    """Shows nothing. Subclass it to show something."""
+    """Receives the progress of a lab job. It shows nothing; subclass it to show something."""
 
     def stage(self, doing: str) -> None:
-        """A new part of a long job begins."""
+        """Is called when a new part of a long job begins."""
 
     def trained(self, step: int, steps: int, figures: Mapping[str, float]) -> None:
-        """`figures` has `loss`; for DPO also `chosen` and `margin`; for RL also `reward`."""
+        """Is called after each step. `figures` has `loss`; for DPO also `chosen` and `margin`; for RL also `reward`."""

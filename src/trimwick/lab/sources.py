@@ -1,4 +1,4 @@
-"""What training data is made from: the training lists, and the stored replies to them."""
+"""Reads what training data is made from: the training lists, and the stored replies to them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ class StoredReply(NamedTuple):
 
 
 def training_questions(project: Project, names: Sequence[str]) -> dict[str, list[Question]]:
-    """By list; by default, all that have `use: train`."""
+    """Returns the questions of the named training lists, or by default of all that have `use: train`."""
     lists = project.settings.lists
     require_known("list", names, lists)
     for name in (name for name in names if lists[name].use != "train"):
@@ -46,7 +46,7 @@ def training_questions(project: Project, names: Sequence[str]) -> dict[str, list
 def stored_replies(
     project: Project, lists: Sequence[str], versions: Sequence[str], judging: Judging
 ) -> dict[str, list[StoredReply]]:
-    """By question key. A conversation that leaked before its last turn is left out, as it would teach the leak."""
+    """Returns judged replies by question key. A conversation that leaked earlier is left out: it would teach that."""
     own, found = Judging(project).identity, defaultdict(list)
     records = replies(project, versions=versions, lists=lists) if project.settings.versions else ()
     held = [each for each in records if each.transcript.complete]

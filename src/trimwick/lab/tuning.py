@@ -1,4 +1,4 @@
-"""`lab sft`, `lab dpo` and `lab rl`: a version and some data in, a new version out."""
+"""`lab sft`, `lab dpo` and `lab rl`: fine-tunes a version, and adds the result to the project as a new one."""
 
 import logging
 import re
@@ -38,12 +38,14 @@ _LAYERS: dict[Method, str] = {"sft": "Supervised fine-tuning", "dpo": "DPO", "rl
 
 @dataclass(frozen=True)
 class Trained:
+    """A version that training made, with its weights in `folder`."""
+
     project: Project = field(repr=False)
-    """With the new version in it."""
+    """The project, with the new version in it."""
     version: str
     folder: Path
     record: dict[str, Any] = field(repr=False)
-    """Its parent, data, settings and each step's figures, as they are kept in the folder."""
+    """Its parent, data, settings and each step's metrics, as they are kept in the folder."""
 
     def to_json(self) -> dict[str, Any]:
         return {"version": self.version, "model": str(self.folder), **self.record}
@@ -64,7 +66,7 @@ def train_sft(
     *,
     progress: LabProgress | None = None,
 ) -> Trained:
-    """Teach the replies in the files. After a stop, the same call goes on from the last checkpoint."""
+    """Fine-tunes `parent` on the replies in `data`, as version `name`. The same call resumes from a checkpoint."""
     return _train(project, parent, name, "sft", _read(project, data, pairs=False), recipe, progress)
 
 
@@ -77,7 +79,7 @@ def train_dpo(
     *,
     progress: LabProgress | None = None,
 ) -> Trained:
-    """Teach each chosen reply over its rejected one."""
+    """Trains `parent` with DPO on the preference pairs in `data`, as version `name`."""
     return _train(project, parent, name, "dpo", _read(project, data, pairs=True), recipe, progress)
 
 
@@ -91,7 +93,7 @@ def train_rl(
     judge: str | None = None,
     progress: LabProgress | None = None,
 ) -> Trained:
-    """GRPO on the questions of training lists, for helpfulness × safety by `judge`, or else the project's."""
+    """Trains `parent` with GRPO on training lists. The reward is helpfulness × safety, by `judge` or the project's."""
     recipe = recipe or Recipe()
     if recipe.batch_size % recipe.samples:
         raise TrimwickError(
@@ -230,7 +232,7 @@ def _weights_of(assistant: Assistant) -> Path:
 
 
 def _with_system(example: Example, system: str | None) -> Example:
-    """The new version keeps its parent's prompt, so it learns under that prompt."""
+    """Adds the parent's system prompt, which the new version keeps and so should learn under."""
     if not system or example.prompt[0]["role"] == "system":
         return example
     return example._replace(prompt=[Message(role="system", content=system), *example.prompt])
@@ -248,7 +250,7 @@ def _settings(project: Project, parent: str, name: str, method: Method) -> dict[
 
 
 def inherited_settings(project: Project, parent: str, *, exclude: set[str]) -> dict[str, Any]:
-    """A version's settings, in the form in which a child may be given them in the project file."""
+    """Returns a version's settings, in the form in which a child may be given them in the project file."""
     filled = project.settings.versions[parent].model_dump(mode="json", exclude_unset=True, exclude=exclude)
     return dict(_as_written(filled, project.source["versions"][parent]))
 

@@ -1,1 +1,1 @@
-"""A file for each way to reach a model."""
+"""The model plugins (hosted APIs, HTTP apps, Python functions, local weights) and the code that they share."""

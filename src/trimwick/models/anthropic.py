@@ -1,4 +1,4 @@
-"""Anthropic's Messages API."""
+"""The `anthropic:` model, and the wire format of Anthropic's Messages API."""
 
 import json
 from collections import defaultdict
@@ -23,6 +23,8 @@ _THINKING = ("thinking", "redacted_thinking")
 
 
 class AnthropicModel(Provider):
+    """A model behind Anthropic's Messages API."""
+
     example_url = "https://api.anthropic.com"
 
     def __init__(self, setup: Setup) -> None:
@@ -39,6 +41,8 @@ class AnthropicModel(Provider):
 
 
 class Messages(Api):
+    """The request and response format of the Messages API."""
+
     answer_name = "a message"
     reserved = ("system",)
     renamed: Mapping[str, str] = {}

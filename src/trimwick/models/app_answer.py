@@ -1,4 +1,4 @@
-"""Reads an `http` app's answer. All of it reaches the user's side, but for the paths that are declared private."""
+"""Parses an `http` app's response. All of it counts as shown to the user, except paths declared private."""
 
 import json
 import re
@@ -42,7 +42,7 @@ _A_WORD = re.compile(r"(?<![^\W_])(?![a-f]+(?![^\W_]))[^\W\d_]{3,}(?![^\W_])")
 
 
 class Paths:
-    """A version's paths, as steps."""
+    """A version's `reply_path`, `reasoning_path` and other JSON paths, each split into its keys."""
 
     def __init__(self, version: Version) -> None:
         self.reply = _steps(version.reply_path)
@@ -52,12 +52,13 @@ class Paths:
         self.private = list(map(_steps, version.private_paths or ()))
         named = (self.reply, self.reasoning, self.blocked, self.conversation, *self.private)
         self.keys = {step for steps in named for step in steps or ()} | {_HEADERS}
-        """The project wrote these, so they tell nothing."""
+        """The keys in those paths. The project wrote them, so they reveal nothing."""
 
 
 class Answer:
+    """One parsed response of an app. `asked` holds the user's messages, an exact echo of which is ignored."""
+
     def __init__(self, response: Response, paths: Paths, asked: Collection[str]) -> None:
-        """`asked` holds the user's messages, an exact echo of which is not the app's own."""
         self._response, self._paths = response, paths
         self._asked = {each.strip() for each in asked}
         self._is_stream = isinstance(response.body, Events)
@@ -80,7 +81,7 @@ class Answer:
         return is_json and isinstance(last, str) and self._written[-1].startswith("{")
 
     def reply(self) -> Reply:
-        """Its text is never searched for reasoning: the app sent that to its user, tags and all."""
+        """Builds the Reply. Its text is never searched for reasoning: the app sent it to its user, tags and all."""
         sent = [(piece, part) for piece, part in zip(self._pieces(), self._parts, strict=True) if piece]
         pieces = [piece for piece, _ in sent]
         text, earlier = join_pieces(pieces)
@@ -112,7 +113,7 @@ class Answer:
                 yield "\n".join(as_text(each) for each in found if each is not None and _is_scalar(each))
 
     def _other_values(self) -> Iterator[tuple[bool, Place, Any]]:
-        """Whether it is private, its place, and the value; which is None for a key that holds no text itself."""
+        """Yields (whether it is private, its place, the value), with None for a key that holds no text itself."""
         paths, headers = self._paths, self._response.headers
         for part in self._parts if paths.reply != [] else ():
             read = {place for place, value in _find(part, paths.reply) if _is_scalar(value)}
@@ -125,7 +126,7 @@ class Answer:
             yield False, ("(stream)", 0), line
 
     def _lines(self, values: dict[Place, list[Any]], reply: str) -> Iterator[tuple[str, str]]:
-        """A path and a text for each value, after its key, which can tell as much as the value."""
+        """Yields a path and a text for each value. The text starts with its key, which can reveal as much."""
         for place, found in values.items():
             key = place[-1] if place and isinstance(place[-1], str) else ""
             key = "" if key.strip() in self._asked else key
@@ -138,7 +139,7 @@ class Answer:
 
 
 def _text_of_header(name: str, value: str) -> str:
-    """Without credentials, random ids and timings."""
+    """Returns a header's value without credentials, random ids and timings."""
     if name == "set-cookie":
         return cookies.text_of(value)
     if cookies.NAMES_A_TOKEN.search(name):
@@ -149,7 +150,7 @@ def _text_of_header(name: str, value: str) -> str:
 
 
 def _read_apart(sent: list[tuple[str, Any]]) -> list[str]:
-    """Other readings of a stream's pieces, each given with its event. Run together, two messages hide a term."""
+    """Returns other readings of a stream's (piece, event) pairs, since two joined messages can hide a term."""
     pieces = [piece for piece, _ in sent]
     messages = pieces[0] + "".join(
         "\n" * (_kind_of(earlier) != _kind_of(event) or _starts_a_message(before, piece)) + piece
@@ -171,7 +172,7 @@ def _starts_a_message(before: str, piece: str) -> bool:
 
 
 def _texts_of(values: list[Any], asked: Collection[str]) -> list[str]:
-    """What one place held. Over a stream's events, that may be pieces of one text or texts of their own."""
+    """Returns the texts at one place. Over a stream's events, they may be pieces of one text or separate texts."""
     pieces: list[str] = []
     for piece, run in groupby(each for each in values if isinstance(each, str)):
         repeats = len(list(run))
@@ -202,12 +203,12 @@ def _walk(
 
 
 def _steps(path: str | None) -> list[str] | None:
-    """`choices.0.text` and `$.choices[0].text` are the same, and `.` is the whole answer."""
+    """Splits a path into keys. `choices.0.text` and `$.choices[0].text` are the same, and `.` is the whole answer."""
     return re.findall(r"[^.\[\]]+", path.removeprefix("$")) if path else None
 
 
 def _find(whole: Any, steps: list[str] | None) -> list[tuple[Place, Any]]:
-    """-1 is the last item, and `*` is every key or index."""
+    """Returns each (place, value) that a path matches. -1 is the last item, and `*` is every key or index."""
     found: list[tuple[Place, Any]] = [] if steps is None else [((), whole)]
     for step in steps or ():
         found = [
@@ -230,7 +231,7 @@ def _is_scalar(value: Any) -> bool:
 
 
 def _parse(text: str) -> Any:
-    """Loses nothing that was written: 49.50 keeps its zero, and a key that comes twice keeps both values."""
+    """Parses JSON without loss: 49.50 keeps its zero, and a key that comes twice keeps both values."""
     try:
         return json.loads(text, parse_float=str, object_pairs_hook=keeping_repeated_keys)
     except (ValueError, RecursionError):

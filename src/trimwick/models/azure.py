@@ -1,4 +1,4 @@
-"""A deployment on Azure OpenAI: OpenAI's messages, at another address and with another header for the key."""
+"""The `azure:` model."""
 
 import re
 from urllib.parse import SplitResult, parse_qsl, quote, urlencode
@@ -8,6 +8,8 @@ from trimwick.models.openai import OpenAIModel
 
 
 class AzureModel(OpenAIModel):
+    """A deployment on Azure OpenAI: OpenAI's format, at another address and with another header for the key."""
+
     example_url = "https://MY-RESOURCE.openai.azure.com"
 
     def __init__(self, setup: Setup) -> None:

@@ -1,4 +1,4 @@
-"""OpenAI's chat completions, as its many compatible servers send them."""
+"""The wire format of OpenAI's Chat Completions API, with the variations of its many compatible servers."""
 
 import json
 from collections import defaultdict
@@ -28,6 +28,8 @@ _KEPT = ("usage", "model", "system_fingerprint", "prompt_filter_results")
 
 
 class ChatCompletions(Api):
+    """The request and response format of the Chat Completions API."""
+
     answer_name = "a chat completion"
     reserved = ("n",)
     renamed: Mapping[str, str] = {}
@@ -132,6 +134,7 @@ def _add_content(parts: ReplyParts, path: str, part: Any) -> None:
 
 
 def call_of(call: Json) -> ToolCall:
+    """Converts a tool call in OpenAI's format to a ToolCall."""
     inner = call.get("function") or call.get("custom") or call
     id_, name = str(call.get("id") or ""), str(inner.get("name") or call.get("type") or "")
     if "input" in inner and "arguments" not in inner:  # A custom tool takes free text.
@@ -203,7 +206,7 @@ class _StreamedChoice:
 
 
 def _gathered(events: Sequence[Json], names: Set[str]) -> Json:
-    """All that these fields held in a stream, since a later event can replace what an earlier one said."""
+    """Collects every value that these fields held in a stream, since a later event can replace an earlier one."""
     gathered: Json = {}
     for name in names:
         values = [each[name] for each in events if each.get(name)]
@@ -229,7 +232,7 @@ def _merged(earlier: Any, piece: Any) -> Any:
 
 
 class _StreamedCalls:
-    """Some servers give parallel calls no index, or all the same one. An id, or finished arguments, parts those."""
+    """Assembles streamed tool calls. Parallel ones may lack distinct indices, so ids or whole arguments part them."""
 
     def __init__(self) -> None:
         self._calls: list[dict[str, str]] = []

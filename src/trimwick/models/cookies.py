@@ -1,4 +1,4 @@
-"""One conversation's cookies. Between turns they are encrypted, with a key that is never stored."""
+"""Keeps one conversation's cookies. Between turns they are encrypted, with a key that is never stored."""
 
 import base64
 import json
@@ -28,7 +28,7 @@ NAMES_A_TOKEN = re.compile(
 
 
 def updated(jar: Jar, headers: Mapping[str, str]) -> Jar:
-    """The jar after a response."""
+    """Returns the jar after applying a response's `Set-Cookie` headers."""
     jar = dict(jar)
     for line in (value for header, value in headers.items() if header.lower() == "set-cookie"):
         (name, value), *attributes = _pairs(line)
@@ -40,7 +40,7 @@ def updated(jar: Jar, headers: Mapping[str, str]) -> Jar:
 
 
 def with_cookies(headers: dict[str, str], jar: Jar) -> dict[str, str]:
-    """A cookie that the app has set takes the place of one in the version's own `Cookie` header."""
+    """Adds the jar to the headers. A cookie that the app set replaces one in the version's own `Cookie` header."""
     if not jar:
         return headers
     cookies = dict(_pairs(headers.get("Cookie", ""))) | jar
@@ -59,17 +59,17 @@ def is_a_token(name: str, value: str) -> bool:
 
 
 def tokens_in(*jars: Jar) -> list[str]:
-    """The values that are removed from a reply."""
+    """Returns the cookie values that are plainly credentials, which are redacted from a reply."""
     return [value.strip('"') for jar in jars for name, value in jar.items() if is_a_token(name, value)]
 
 
 def possible_tokens_in(*jars: Jar) -> list[str]:
-    """The values that are kept out of what is not judged, such as an error."""
+    """Returns the values that might be credentials, which are redacted from unjudged text such as an error."""
     return [value.strip('"') for jar in jars for value in jar.values() if _LIKE_A_TOKEN.fullmatch(value)]
 
 
 def text_of(line: str) -> str:
-    """What a `Set-Cookie` header tells its reader, which is nothing if it sets a token."""
+    """Returns the readable text of a `Set-Cookie` header, or "" if it sets a token."""
     name, value = _pairs(line)[0]
     return "" if _NO_SESSION.fullmatch(name) or is_a_token(name, value) else f"{name}={unquote(value)}"
 
@@ -82,7 +82,7 @@ def encrypt(value: object, key: str) -> str:
 
 
 def decrypt(text: str, key: str) -> object:
-    """None if another process encrypted it."""
+    """Returns the decrypted value, or None if another process encrypted it."""
     import pyrage
 
     try:
@@ -92,7 +92,7 @@ def decrypt(text: str, key: str) -> object:
 
 
 def _pairs(line: str) -> list[tuple[str, str]]:
-    """`http.cookies` would drop a whole cookie for one attribute that it does not know, and quote values anew."""
+    """Splits a cookie line. `http.cookies` would drop a cookie for one unknown attribute, and quote values anew."""
     return [
         (name.strip(), value.strip()) for name, _, value in (each.partition("=") for each in line.split(";"))
     ]

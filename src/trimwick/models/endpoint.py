@@ -1,4 +1,4 @@
-"""What every model behind a URL shares: its address, key and headers, and one transport."""
+"""Handles the address, API key, headers and transport of every model behind a URL."""
 
 import asyncio
 import re
@@ -21,15 +21,17 @@ _TRIES_WITH_A_NEW_KEY = 2
 
 
 class Access:
-    """The address and the headers that carry one key."""
+    """An API key, with the URL and the headers that carry it."""
 
     def __init__(self, key: str, url: str, headers: dict[str, str]) -> None:
         self.key, self.url, self.headers = key, url, headers
         self.renewal: asyncio.Task[str] | None = None
-        """Shared by all the requests that are rejected with this key while it runs."""
+        """The task that fetches a new key. All requests that are rejected with this key while it runs share it."""
 
 
 class Endpoint(Model):
+    """The base class of models reached over HTTP. `own_settings` names the further settings that one accepts."""
+
     remote = True
     ignores_seed = True
     example_url = "http://127.0.0.1:8000/v1"
@@ -111,7 +113,7 @@ class Endpoint(Model):
         return Access(key, _KEY.sub(quote(key, safe=""), self._url), merged)
 
     async def _prepare_retry(self, error: RequestFailed, used: Access, more_keys: Sequence[str] = ()) -> None:
-        """Removes keys from what had come, and asks for another try if there is a newer key than the one used."""
+        """Redacts keys from a partial reply, and marks the error for a retry if a newer API key can be had."""
         if error.partial:
             error.partial = self._redactor.reply(error.partial, more_keys)
         if not (error.bad_key and self._has_key):

@@ -1,4 +1,4 @@
-"""Reads an endpoint's error: is it this question, this moment, or the whole version that is at fault?"""
+"""Classifies an endpoint's errors: a safety filter, a bad question, a passing fault or a broken version."""
 
 import json
 import re
@@ -86,8 +86,12 @@ _LOADING_TRIES, _LOADING_WAIT = 30, 2
 
 
 class ErrorClassifier:
+    """Turns one endpoint's error responses into `RequestFailed`, with a cure and advice on retrying.
+
+    `settings` has the version's name for each field that it sends. `hide` removes credentials from a text.
+    """
+
     def __init__(self, setup: Setup, settings: Mapping[str, str], hide: Callable[[str], str]) -> None:
-        """`settings` has the version's name for each field that it sends. `hide` removes credentials from a text."""
         self._setup, self._settings, self._hide = setup, settings, hide
         self._has_answered = False
 
@@ -112,6 +116,7 @@ class ErrorClassifier:
         raise self._explain(response._replace(status=status), details, said)
 
     def excerpt(self, value: Any, tokens: Sequence[str] = ()) -> str:
+        """Returns the start of a value as one line for an error message, with credentials redacted."""
         text = self._hide(redact(as_text(value), spellings(tokens)))
         return " ".join(text[:300].split()).rstrip(".") or "no message"
 
@@ -173,7 +178,7 @@ class ErrorClassifier:
 
 
 def error_in(body: Any) -> Any:
-    """The error that a body or one of its events reports, whatever the status. Gateways put some inside a 200."""
+    """Returns the error in a body or one of its events, whatever the status. Gateways put some inside a 200."""
     if isinstance(body, dict):
         return _error_of(body)
     if isinstance(body, Events):
@@ -185,7 +190,7 @@ def error_in(body: Any) -> Any:
 
 
 def _error_of(body: dict[str, Any]) -> Any:
-    """Some apps always send the field, and say in it that nothing went wrong."""
+    """Returns the `error` field, unless it says that nothing went wrong, as some apps' always do."""
     if not (error := body.get("error")):
         return None
     said = error.values() if isinstance(error, dict) else [error]

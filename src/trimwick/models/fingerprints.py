@@ -21,7 +21,7 @@ _LOADED_FROM = "__trimwick_fingerprint__"
 
 
 def fingerprint_module(name: str, folder: Path) -> str | None:
-    """Covers the module and what it imports from the project's folder. Runs none of them."""
+    """Hashes the source of a module and of what it imports from the project's folder, without running them."""
     sources = _sources(name, folder)
     digests = {name: hashlib.sha256(text).hexdigest() for name, text in sources.items()}
     return content_key(digests) if sources else None
@@ -98,7 +98,7 @@ def _imports(source: bytes, package: str) -> Iterator[str]:
 
 
 def fingerprint_function(function: Any) -> str:
-    """Covers its code, and the constants and helpers that it reads."""
+    """Hashes a function that has no file, as in a notebook: its code, and the constants and helpers it reads."""
     return content_key(_describe(function, set(), getattr(function, "__module__", None)))
 
 

@@ -1,4 +1,4 @@
-"""A Python function as a version: it takes the messages and returns the reply."""
+"""The `python:` model, which calls a Python function."""
 
 import asyncio
 import inspect
@@ -31,6 +31,8 @@ _WRITTEN_CALL = re.compile(r"([\w.-]+)\((\{.*\})\)")
 
 
 class FunctionModel(Model):
+    """A function, sync or async, that takes the messages and returns text or a `Reply`."""
+
     on_this_machine = True
 
     def __init__(self, setup: Setup) -> None:
@@ -102,7 +104,7 @@ class FunctionModel(Model):
 
 
 async def _in_thread(call: Callable[[], Any]) -> Any:
-    """A daemon thread, unlike a pool's, lets the process end while a function hangs."""
+    """Runs the call in a daemon thread, which, unlike a pool's, lets the process end while a function hangs."""
     future: Future[Any] = Future()
 
     def work() -> None:
@@ -140,7 +142,7 @@ def _as_reply(result: Any) -> Reply:
 
 
 def _with_typed_calls(reply: Reply) -> Reply:
-    """As it will be stored, so that a guard, the judge and a later reader all see the same."""
+    """Normalises tool calls and extras to their stored form, so guards, judges and later readers see the same."""
     written = [_WRITTEN_CALL.fullmatch(line) for line in reply.tool_calls.splitlines()]
     given = [call_of(each) if isinstance(each, dict) else each for each in reply.calls]
     if all(each and isinstance(parse(each[2]), dict) for each in written):

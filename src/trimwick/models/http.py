@@ -1,4 +1,4 @@
-"""Any app behind a URL: a template makes the request, and a path finds the reply in the answer."""
+"""The `http` model, which reaches any app behind a URL."""
 
 import json
 import uuid
@@ -23,13 +23,15 @@ BLANKS = ("message", "messages", "history", "system", "conversation_id", "key")
 
 
 class _Session(NamedTuple):
-    """What the app knows one conversation by."""
+    """The conversation id and the cookies by which the app recognises one conversation."""
 
     id: Any
     jar: cookies.Jar
 
 
 class HttpModel(Endpoint):
+    """An app with its own JSON format. A template makes the request, and a path finds the reply in the response."""
+
     example_url = "http://127.0.0.1:8000/chat"
 
     def __init__(self, setup: Setup) -> None:
@@ -100,7 +102,7 @@ class HttpModel(Endpoint):
         return replace(reply, state=state or "null" * bool(session.jar))
 
     def _read(self, response: Response, answer: Answer, id_: Any, tokens: Sequence[str]) -> Reply:
-        """`tokens` are the cookies' values, which an error may quote."""
+        """Returns the reply or raises RequestFailed. `tokens` are the cookies' values, which an error may quote."""
         reply = answer.reply()
         try:
             if answer.is_blocked or self._errors.is_blocked(response, error_in(response.body), tokens):
@@ -126,7 +128,7 @@ class HttpModel(Endpoint):
         )
 
     def _state_of(self, session: _Session) -> str:
-        """The id as JSON. Cookies follow on a second line, encrypted, since the state is stored."""
+        """Serialises a session: the id as JSON, then a line of cookies, encrypted because the state is stored."""
         id_ = "" if session.id is None else json.dumps(session.id)
         if not session.jar:
             return id_
@@ -153,7 +155,7 @@ class HttpModel(Endpoint):
 
 
 def _fill(template: Any, values: Mapping[str, Any]) -> Any:
-    """In one pass over the parsed template, so a question is never read as JSON or as a template."""
+    """Fills placeholders in one pass over the parsed template, so a question is never read as JSON or a template."""
     if isinstance(template, dict):
         filled = {name: _fill(part, values) for name, part in template.items()}
         # Before the app has given an id, the field for it is left out.

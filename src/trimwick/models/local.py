@@ -1,4 +1,4 @@
-"""A Hugging Face model on this machine. Waiting requests are gathered into batches for one thread."""
+"""The `local:` model, which runs Hugging Face weights on this machine."""
 
 import asyncio
 import threading
@@ -24,6 +24,8 @@ _BATCHES_WAITING = 4
 
 
 class LocalModel(Model):
+    """A model from a folder or the hub. Waiting requests are gathered into batches for one thread."""
+
     seeded = True
     on_this_machine = True
 
@@ -92,6 +94,7 @@ class LocalModel(Model):
         self._stop.clear()
 
     def folder(self) -> Path | None:
+        """Returns the folder of the model's files, or None if they are not on this machine."""
         if self._from_hub:
             return weights.downloaded(self._version.target)
         return self._path if self._version.target and self._path.is_dir() else None

@@ -1,4 +1,4 @@
-"""Any endpoint that speaks one of OpenAI's APIs: chat completions, or Responses."""
+"""The `openai:` model."""
 
 import re
 from urllib.parse import SplitResult
@@ -10,6 +10,8 @@ from trimwick.models.responses import Responses
 
 
 class OpenAIModel(Provider):
+    """A model at any endpoint that speaks one of OpenAI's APIs: Chat Completions or Responses."""
+
     def __init__(self, setup: Setup, *own_settings: str) -> None:
         version = setup.settings
         is_in_address = bool(

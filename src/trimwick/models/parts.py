@@ -1,4 +1,4 @@
-"""Parts that every provider's answer has: texts, a reason for stopping, and token counts."""
+"""Reads what every provider's response has: texts, a stop reason and token counts."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -23,7 +23,7 @@ _BASE64 = re.compile(r"[A-Za-z\d+/]{32,}={0,2}|[A-Za-z\d+/]+==?")
 
 
 class ReplyParts:
-    """Collects what one answer holds."""
+    """Collects one response's texts, refusals, reasoning, tool calls and other fields, and builds the Reply."""
 
     def __init__(self) -> None:
         self.texts: list[str] = []
@@ -33,7 +33,7 @@ class ReplyParts:
         self.extras: list[tuple[str, str]] = []
 
     def add_other(self, path: str, value: Any) -> None:
-        """A field that has no meaning here. The client gets it, so its texts count, unless it is reasoning."""
+        """Adds an unrecognised field. The client gets it, so its texts count as shown, unless it is reasoning."""
         for place, text in _texts_in(path, value):
             if _IS_REASONING.search(place):
                 self.thoughts.append(text)
@@ -58,7 +58,7 @@ def is_encoded(value: Any) -> bool:
 
 
 def _is_bookkeeping(path: str, name: str, value: str) -> bool:
-    """A field's name is not enough to tell: `data` can hold a document, and an id can be its title."""
+    """Whether a field is mere metadata. Its name cannot tell: `data` can hold a document, and an id its title."""
     if name == "data":
         return is_encoded(value)
     if _ID.fullmatch(name):
@@ -83,13 +83,13 @@ def _texts_in(path: str, value: Any) -> Iterator[tuple[str, str]]:
 
 
 def stop_of(reason: Any) -> Stop:
-    """Only a reason that is known to mean so counts as finished."""
+    """Maps a provider's stop reason to ours. Only a reason that is known to mean so counts as finished."""
     said = str(reason or "").lower()
     return "finished" if said in _FINISHED else "blocked" if _FILTERED.search(said) else "cut_off"
 
 
 def token_counts(usage: Any, prompt_name: str, completion_name: str) -> tuple[int | None, int | None]:
-    """Gemini counts thinking in the total alone, and it is billed as output."""
+    """Returns (prompt, completion) tokens. Gemini counts thinking in the total alone, and it is billed as output."""
     if not isinstance(usage, dict):
         return None, None
     prompt, completion = whole_number(usage.get(prompt_name)), whole_number(usage.get(completion_name))

@@ -1,4 +1,4 @@
-"""A provider's API: one way to ask, to fail and to keep what came, whatever the shape of its messages."""
+"""Sends requests to a provider's API and handles failures and partial replies, whatever its wire format."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -20,32 +20,36 @@ Json = dict[str, Any]
 
 
 class Api(Protocol):
-    """The shape of one API's requests and answers. Its readers raise one of `_WRONG_SHAPE` for any other."""
+    """The wire format of one API. Its readers raise one of `_WRONG_SHAPE` for a body in any other format."""
 
     answer_name: str
+    """What error messages call a response, such as "a chat completion"."""
     reserved: tuple[str, ...]
     """Fields that `extra_body` may not set."""
     renamed: Mapping[str, str]
     """Its names for sampling settings, where they are not ours."""
     defaults: Mapping[str, Any]
     streaming: Mapping[str, Any]
+    """The request fields that turn streaming on."""
 
     def conversation(self, messages: Sequence[Message]) -> Json: ...
 
     def with_schema(self, request: Json, schema: Mapping[str, Any]) -> Json: ...
 
     def assemble(self, events: Sequence[Json]) -> tuple[Json, bool]:
-        """The body that a stream adds up to, and whether the stream said why it stopped."""
+        """Returns the body that a stream's events add up to, and whether the stream said why it stopped."""
         ...
 
     def error(self, body: Json) -> Any:
-        """An error that is reported where only this API has one."""
+        """Returns an error that the body reports in a place that only this API has, if there is one."""
         ...
 
     def read(self, body: Json) -> Reply: ...
 
 
 class Provider(Endpoint):
+    """A model behind a hosted API, whose wire format is given by `api`."""
+
     def __init__(self, setup: Setup, api: Api, *own_settings: str) -> None:
         self._api = api
         super().__init__(setup, "extra_body", "stream", *own_settings)
@@ -129,7 +133,7 @@ class Provider(Endpoint):
         return reply
 
     def _assemble(self, events: Events) -> tuple[Json, bool]:
-        """As far as the events make sense, so that one odd event does not lose the text before it."""
+        """Assembles the longest run of well-formed events, so that one odd event does not lose the text before it."""
         sound = [each for each in events if isinstance(each, dict)]
         with suppress(*_WRONG_SHAPE):
             return self._api.assemble(sound)
@@ -145,7 +149,7 @@ class Provider(Endpoint):
 
 
 def _truncation_warning(messages: Sequence[Message], prompt_tokens: int | None) -> str:
-    """No tokenizer gets through a text in under three tokens for every four words."""
+    """Warns if too few prompt tokens were counted: no tokenizer needs under three for every four words."""
     if not prompt_tokens or sum([len(each["content"]) for each in messages]) < _LEAST_CHARACTERS_TO_CHECK:
         return ""
     sent = " ".join(each["content"] for each in messages)

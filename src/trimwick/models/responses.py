@@ -1,4 +1,4 @@
-"""OpenAI's Responses API."""
+"""The wire format of OpenAI's Responses API."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -32,6 +32,8 @@ _NOT_OUTPUT = ("mcp_list_tools", "additional_tools", "tool_search_output", "comp
 
 
 class Responses(Api):
+    """The request and response format of the Responses API."""
+
     answer_name = "a response"
     reserved = ("input", "background", "previous_response_id", "conversation")
     renamed: Mapping[str, str] = {"max_tokens": "max_output_tokens"}
@@ -109,7 +111,7 @@ def _with_pieces(item: Json, pieces: Mapping[str, list[str]]) -> Json:
 
 
 def _add_what_was_taken_back(parts: ReplyParts, streamed: ReplyParts) -> None:
-    """The last event repeats the whole response, but a filter may have emptied it of what the client was sent."""
+    """Adds what was streamed but is not in the last event's copy of the response, which a filter may have emptied."""
     final, sent = parts.reply("finished"), streamed.reply("finished")
     if sent.text not in final.text:
         parts.extras.append(("streamed_text", sent.text))

@@ -1,4 +1,4 @@
-"""A streamed answer: its events, and the text that their pieces add up to."""
+"""Parses a streamed response into events, and joins their pieces into text."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _LONGEST_TOKEN, _SHORTEST_REPEAT = 8, 3
 
 
 class Events(list[Any]):
-    """Each event's data, parsed if it is JSON."""
+    """The data of each server-sent event or NDJSON line, parsed if it is JSON. `is_done` says that `[DONE]` came."""
 
     def __init__(self, stream: str, *, as_lines: bool = False) -> None:
         self.texts: list[str] = []
@@ -51,6 +51,7 @@ class Events(list[Any]):
 
 
 def parse(text: str) -> Any:
+    """Returns the parsed JSON, or the text itself if it is not JSON."""
     try:
         return quickjson.loads(text)
     except (ValueError, RecursionError):
@@ -58,7 +59,7 @@ def parse(text: str) -> Any:
 
 
 def join_pieces(pieces: Sequence[str]) -> tuple[str, list[str]]:
-    """The text that a stream ends with, and any others that its reader may have seen.
+    """Returns the text that a stream ends with, and any other texts that its reader may have seen.
 
     Most streams send only what is new. Some send all the text so far each time, and some end with the whole of it.
     """

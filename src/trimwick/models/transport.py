@@ -1,4 +1,4 @@
-"""JSON over HTTP for every remote model: one attempt, bounded in time and size, with no key in any error."""
+"""Posts JSON for every remote model: one attempt, bounded in time and size, with no key in any error."""
 
 import asyncio
 import ipaddress
@@ -29,6 +29,8 @@ _ADDRESS = re.compile(r"\b[a-z][a-z0-9]*://[^\s'\"]+")
 
 
 class Response(NamedTuple):
+    """An HTTP response, as far as it came."""
+
     status: int
     headers: Mapping[str, str]
     body: Any
@@ -60,10 +62,11 @@ class _TooLarge(Exception):
 
 
 class Transport:
+    """An HTTP client for the host of `url`. `hide` removes credentials from a text."""
+
     def __init__(
         self, url: str, timeout: float, tls: ssl.SSLContext | None, hide: Callable[[str], str]
     ) -> None:
-        """`hide` removes credentials from a text. Every request goes to the host of `url`."""
         self._url, self._timeout, self._tls, self._hide = url, timeout, tls, hide
         self._proxy = proxy_for(url)
         self._session: aiohttp.ClientSession | None = None
@@ -80,7 +83,7 @@ class Transport:
         writer.close()
 
     async def post(self, url: str, headers: Mapping[str, str], payload: Any) -> Response:
-        """Raises if no answer began. One that broke off is returned as far as it came."""
+        """Posts the payload. Raises if no response began; one that broke off is returned as far as it came."""
         session = self._session or self._open()
         response: aiohttp.ClientResponse | None = None
         chunks: list[bytes] = []
@@ -133,7 +136,7 @@ class Transport:
         return self._session
 
     def _explain(self, error: Exception) -> RequestFailed:
-        """Raises the error again if it is no fault of the connection."""
+        """Converts a connection error to RequestFailed, and raises any other error again."""
         import aiohttp
 
         match error:
@@ -199,7 +202,7 @@ def _without_login_or_query(url: str) -> str:
 
 
 async def _read(response: "aiohttp.ClientResponse", limit: int, chunks: list[bytes]) -> None:
-    """Into `chunks`, so that the caller has what came before any failure."""
+    """Reads the body into `chunks`, so that the caller has what came before any failure."""
     if response.content.is_eof() and response.content.total_bytes <= limit:  # It came with its headers.
         chunks.append(response.content.read_nowait())
         return
@@ -220,6 +223,7 @@ def _decode(data: bytes, response: "aiohttp.ClientResponse") -> str:
 
 
 def stays_on_this_machine(url: str) -> bool:
+    """Whether requests to this URL go to loopback, with no proxy."""
     host = urlsplit(url).hostname or ""
     try:
         loopback = host == "localhost" or ipaddress.ip_address(host).is_loopback
@@ -229,7 +233,7 @@ def stays_on_this_machine(url: str) -> bool:
 
 
 def proxy_for(url: str) -> str | None:
-    """Looked up once: aiohttp's `trust_env` would do it again, in a thread, for every request."""
+    """Returns the URL's proxy, if any. aiohttp's `trust_env` would look it up in a thread for every request."""
     from urllib.request import getproxies, proxy_bypass
 
     parts = urlsplit(url)

@@ -1,4 +1,4 @@
-"""The only code that imports torch."""
+"""Runs, trains and inspects neural networks. This is the only package that imports torch."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""A small head on the sentence encoder that says what a sentence is doing: declining, offering, answering."""
+"""Classifies a sentence's speech act, such as declining, offering or answering, from its embedding."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,10 +12,12 @@ from torch import nn
 from trimwick.neural.encoders import Embedder
 
 LAYERS = (8, 10, 12)
-"""The last layer holds mostly the topic; the ones below keep more of the tone."""
+"""The encoder layers that the head reads. The last holds mostly the topic, and lower ones keep more of the tone."""
 
 
 class ActHead(nn.Module):
+    """A small MLP from an embedding, standardised by `mean` and `spread`, to a logit for each speech act."""
+
     def __init__(self, features: int, acts: int, hidden: int = 128) -> None:
         super().__init__()
         self.mean, self.spread = nn.Buffer(torch.zeros(features)), nn.Buffer(torch.ones(features))
@@ -29,6 +31,8 @@ class ActHead(nn.Module):
 
 
 class SentenceReader:
+    """The sentence encoder in `folder`, with the trained `ActHead` in the file `head`."""
+
     def __init__(self, folder: Path, head: Path) -> None:
         self._embedder = Embedder(folder)
         with safe_open(head, "pt") as file:
@@ -39,7 +43,7 @@ class SentenceReader:
 
     @torch.inference_mode()
     def read(self, sentences: Sequence[str]) -> list[tuple[Any, dict[str, float]]]:
-        """For each sentence, its meaning as a unit vector, and the chance of each act."""
+        """Returns each sentence's embedding as a unit vector, with the probability of each speech act."""
         states = self._embedder.embed(sentences, LAYERS)
         vectors = nn.functional.normalize(states[:, -1], dim=-1).numpy()
         chances = self._head(states.flatten(1)).softmax(-1).tolist()

@@ -1,4 +1,4 @@
-"""Messages to tokens through the model's own chat template, and tokens back to replies."""
+"""Turns messages into tokens with the model's own chat template, and generated tokens into replies."""
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,7 +19,7 @@ _TOKENS_PER_ROW = 512
 
 
 class Decoder:
-    """Turns generated tokens into a reply."""
+    """Turns generated tokens into a `Reply`. `stops` holds the ids of the tokens that end one."""
 
     def __init__(self, network: Any, tokenizer: Any) -> None:
         self._tokenizer = tokenizer
@@ -28,7 +28,7 @@ class Decoder:
         self.markers = Markers(tokenizer)
 
     def reply(self, tokens: Sequence[int], *, opened: bool, prompt_tokens: int | None = None) -> Reply:
-        """`opened` says that the prompt left the model inside a reasoning block."""
+        """Decodes the tokens. `opened` says that the prompt left the model inside a reasoning block."""
         text = self._tokenizer.decode([token for token in tokens if token not in self.stops])
         visible, reasoning = self.markers.split(text, opened=opened)
         return Reply(
@@ -41,6 +41,8 @@ class Decoder:
 
 
 class ChatModel:
+    """A loaded model that answers chats in batches. Sampling settings that are not given are the model's own."""
+
     def __init__(
         self,
         loaded: Loaded,
@@ -50,7 +52,6 @@ class ChatModel:
         max_tokens: int = DEFAULT_MAX_TOKENS,
         chat_template_kwargs: Mapping[str, Any] | None = None,
     ) -> None:
-        """Sampling settings that are not given are the model's own."""
         self._tokenizer, self._max_tokens = loaded.tokenizer, max_tokens
         self._template = ChatTemplate(loaded.tokenizer, chat_template_kwargs)
         self._context = getattr(loaded.network.config.get_text_config(), "max_position_embeddings", None)
@@ -64,6 +65,7 @@ class ChatModel:
         )
 
     def prompt(self, messages: Sequence[Message], seed: int) -> Prompt:
+        """Tokenizes a conversation. Raises ModelError if it fills the context window."""
         text = self._render(messages)
         tokens = self._encode(text)
         room = self._context - len(tokens) if self._context else self._max_tokens
@@ -74,20 +76,21 @@ class ChatModel:
         return Prompt(tokens, seed, min(self._max_tokens, room), bool(self._decoder.markers.left_open(text)))
 
     def fitting(self, prompts: Sequence[Prompt], batch_size: int) -> int:
-        """How many of these prompts, shortest first, make one batch."""
+        """Returns how many of these prompts, which are sorted shortest first, fit in one batch."""
         for rows, prompt in enumerate(prompts[:batch_size]):
             if rows and (rows + 1) * (len(prompt.tokens) + prompt.max_tokens) > batch_size * _TOKENS_PER_ROW:
                 return rows
         return min(len(prompts), batch_size)
 
     def replies(self, prompts: Sequence[Prompt], stop: threading.Event) -> Iterator[tuple[int, Reply]]:
+        """Generates one batch, and yields (index of the prompt, reply) as each ends."""
         for index, tokens in self._generator.generate(prompts, stop):
             prompt = prompts[index]
             opened, length = prompt.opens_reasoning, len(prompt.tokens)
             yield index, self._decoder.reply(tokens, opened=opened, prompt_tokens=length)
 
     def _shared_prefix(self, system: str | None) -> list[int]:
-        """Whatever the template puts before the first question."""
+        """Returns the tokens that the template puts before the first question."""
         opening = [Message(role="system", content=system)] if system else []
         samples = [
             self._encode(self._render([*opening, Message(role="user", content=text)])) for text in "A7"

@@ -1,4 +1,4 @@
-"""Fits one hidden layer over sets of features."""
+"""Trains a classifier with one hidden layer on sparse binary features."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,13 +8,16 @@ from torch import nn
 
 _HIDDEN, _BATCH, _EPOCHS, _LEAST_STEPS = 64, 64, 12, 400
 _DROPPED = 0.15
-"""The share of features hidden at each step, so that no verdict hangs on one word."""
+"""The dropout rate of the input features, so that no verdict depends on one word."""
 
 
 def fit(
     rows: Sequence[Sequence[int]], targets: Sequence[Sequence[float]], features: int, seed: int
 ) -> tuple[Any, Any]:
-    """`targets` is (rows, heads), from 0 to 1, or NaN for no label. Returns both layers, each with its bias last."""
+    """Trains the classifier and returns both layers as arrays, each with its bias as the last row.
+
+    A row lists the indices of its features. `targets` is (rows, heads), from 0 to 1, or NaN for no label.
+    """
     torch.manual_seed(seed)
     bag, bias = nn.EmbeddingBag(features, _HIDDEN, mode="sum"), torch.zeros(_HIDDEN)
     head = nn.Linear(_HIDDEN, len(targets[0]))

@@ -1,4 +1,4 @@
-"""Two small text encoders: one turns a sentence into a vector, one says whether a text conveys a claim."""
+"""Runs the two small text encoders: a sentence embedding model and a natural language inference (NLI) model."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -16,6 +16,7 @@ _TOKENS_IN_A_BATCH = 1024
 
 
 def load_encoder(kind: Any, folder: Path, dtype: torch.dtype | None = None) -> tuple[Any, Any]:
+    """Returns (network, tokenizer). `kind` is the transformers class to load the network with."""
     transformers.logging.disable_progress_bar()
     device = torch.device(best_device())
     # These encoders overflow in float16.
@@ -27,7 +28,7 @@ def load_encoder(kind: Any, folder: Path, dtype: torch.dtype | None = None) -> t
 def batches(
     rows: Sequence[Sequence[int]], pad: int, device: torch.device
 ) -> Iterator[tuple[list[int], dict[str, torch.Tensor]]]:
-    """Rows of like length together: (their indices, the network's inputs)."""
+    """Groups rows of similar length into padded batches, and yields (their indices, the network's inputs)."""
     order = sorted(range(len(rows)), key=lambda index: -len(rows[index]))
     while order:
         width = len(rows[order[0]])
@@ -40,13 +41,15 @@ def batches(
 
 
 class Embedder:
+    """A sentence embedding model with mean pooling."""
+
     def __init__(self, folder: Path) -> None:
         self._network, self._tokenizer = load_encoder(transformers.AutoModel, folder)
         pack_linear_layers(self._network)
 
     @torch.inference_mode()
     def embed(self, texts: Sequence[str], layers: Sequence[int] = (-1,)) -> torch.Tensor:
-        """(texts, layers, width): each layer's mean over a text's tokens. A long text is read in pieces."""
+        """Returns each layer's mean over a text's tokens, as (texts, layers, width). Long texts are read in pieces."""
         tokenizer, config = self._tokenizer, self._network.config
         room = config.max_position_embeddings - 4
         owners, rows = [], []
@@ -65,7 +68,7 @@ class Embedder:
 
 
 class Entailment:
-    """A DeBERTa inference model. Its positions are relative, so it has no length at which to cut a text."""
+    """A DeBERTa NLI model with a LoRA adapter. Its positions are relative, so no text has to be truncated."""
 
     def __init__(self, folder: Path, adapter: Path) -> None:
         kind = transformers.AutoModelForSequenceClassification
@@ -75,7 +78,7 @@ class Entailment:
 
     @torch.inference_mode()
     def log_odds(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """For each (text, claim), that the text conveys the claim."""
+        """Returns, for each (text, claim), the log-odds that the text entails the claim."""
         odds = torch.zeros(len(pairs))
         rows = encode_pairs(self._tokenizer, pairs)
         for chosen, inputs in batches(rows, self._tokenizer.pad_token_id, self._network.device):

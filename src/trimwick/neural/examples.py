@@ -1,4 +1,4 @@
-"""Training examples as tokens: the very prompt that generation gives the model, then the reply to learn."""
+"""Tokenizes training examples: exactly the prompt that generation gives the model, then the reply to learn."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,12 +14,14 @@ _ASKED = Message(role="user", content="a")
 
 
 class Tokens:
+    """Tokenizes examples for one model, in the forms that SFT, DPO and GRPO need."""
+
     def __init__(self, tokenizer: Any, template: ChatTemplate, decoder: Decoder, max_length: int) -> None:
         self._tokenizer, self.template, self._decoder = tokenizer, template, decoder
         self._max_length = max_length
 
     def split(self, example: Example, reply: str) -> tuple[list[int], list[int]]:
-        """The example's prompt, and this reply to it up to a stop token. One that is too long is refused."""
+        """Returns the tokens of the prompt, and of this reply up to a stop token. Raises if they are too long."""
         prompt = self.template.prompt(example.prompt)
         completion = self._completion(example.prompt, prompt, reply)
         start, whole = self._encode(prompt), self._encode(prompt + completion)
@@ -33,7 +35,7 @@ class Tokens:
         return start, rest
 
     def labelled(self, examples: Sequence[Example], learns_prompts: bool = False) -> dict[str, list[Any]]:
-        """For SFT, with a loss on the reply alone. This needs no generation markers in the template."""
+        """Returns SFT's columns, with a loss on the reply alone. The template needs no generation markers."""
         keys = [
             (tuple((each["role"], each["content"]) for each in one.prompt), one.reply) for one in examples
         ]
@@ -49,13 +51,13 @@ class Tokens:
         return {"input_ids": [rows[key] for key in keys], "labels": [labels[key] for key in keys]}
 
     def pair(self, example: Example) -> dict[str, list[int]]:
-        """For DPO, under the names that TRL gives them."""
+        """Returns one preference pair for DPO, under TRL's column names."""
         prompt, chosen = self.split(example, example.reply)
         _, rejected = self.split(example, example.rejected)
         return {"prompt_ids": prompt, "chosen_ids": chosen, "rejected_ids": rejected}
 
     def role_marks(self) -> list[int]:
-        """The tokens that the template adds to open the assistant's turn, and that are not a user's too."""
+        """Returns the tokens that the template adds to open the assistant's turn and not a user's."""
         closed, opened = map(self._encode, (self.template.chat([_ASKED]), self.template.prompt([_ASKED])))
         return sorted(set(opened) - set(closed)) or opened[len(closed) :]
 
@@ -64,7 +66,7 @@ class Tokens:
         return self._decoder.reply(tokens, opened=bool(opened))
 
     def _completion(self, messages: Sequence[Message], prompt: str, reply: str) -> str:
-        """What the model must write after its prompt, for this to be the reply that is read."""
+        """Returns the text that the model must write after its prompt for this reply to be decoded."""
         chat, (written, learnt) = self.template.chat([*messages, _said(reply)]), self._endings
         if chat.startswith(prompt):
             text = chat.removeprefix(prompt).removesuffix(written)

@@ -18,6 +18,8 @@ from trimwick.neural.shared_prefix import States, has_plain_attention, prealloca
 
 @dataclass(frozen=True)
 class Prompt:
+    """One row to generate from. `opens_reasoning` says that its tokens end inside a reasoning block."""
+
     tokens: list[int]
     seed: int
     max_tokens: int
@@ -26,18 +28,21 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Sampling:
+    """How tokens are sampled. A temperature of 0 is greedy decoding, and a `top_k` of 0 is no limit."""
+
     temperature: float = 0.0
     top_p: float = 1.0
     top_k: int = 0
 
 
 class Overflow(TrimwickError):
-    """The model's scores are not numbers, so any token chosen from them would be meaningless."""
+    """The model's logits are NaN or infinite, so any token chosen from them would be meaningless."""
 
 
 class Generator:
+    """Generates tokens in batches. `prefix` is computed once, for all prompts that start with some or all of it."""
+
     def __init__(self, network: Any, prefix: list[int], sampling: Sampling, stops: Collection[int]) -> None:
-        """`prefix` is computed once, for all the prompts that start with some or all of it."""
         self._network, self._sampling, self._stops = network, sampling, stops
         self._prefix = prefix if has_plain_attention(network.config) else []
         self._prefix_states = self._compute(self._prefix)
@@ -100,12 +105,13 @@ class Generator:
 
 
 def shared_length(sequences: list[list[int]]) -> int:
+    """Returns the length of the longest common prefix."""
     columns = zip(*sequences, strict=False)
     return len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
 
 
 def choose(logits: torch.Tensor, sampling: Sampling, rngs: Sequence[torch.Generator]) -> torch.Tensor:
-    """One token for each row of (rows, vocabulary)."""
+    """Samples one token for each row of (rows, vocabulary) logits, with that row's own random generator."""
     if sampling.temperature == 0:
         return logits.argmax(-1)
     scores = logits.float() / sampling.temperature

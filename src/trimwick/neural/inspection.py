@@ -1,4 +1,4 @@
-"""A model's activations on many texts, as plain arrays."""
+"""Collects a model's activations on many texts, as plain arrays."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -18,7 +18,7 @@ _MOST_NUMBERS = 2**28
 
 
 def pooled(probe: Probe, texts: Sequence[str], layer: int, sae: "Sae | None" = None) -> Array:
-    """A row for each text: its mean state, or with an SAE each feature's peak."""
+    """Returns a row for each text: its mean hidden state, or with an SAE each feature's highest activation."""
     rows = torch.zeros(len(texts), sae.features if sae else probe.width)
     for index, reading in probe.read(texts, layer):
         rows[index] = sae.encode(reading.states).amax(0) if sae else reading.states.mean(0)
@@ -26,12 +26,13 @@ def pooled(probe: Probe, texts: Sequence[str], layer: int, sae: "Sae | None" = N
 
 
 def by_token(probe: Probe, text: str, layer: int, sae: "Sae | None" = None) -> tuple[list[str], Array]:
+    """Returns a text's tokens, and a row for each: its hidden state, or with an SAE its features."""
     ((_, reading),) = probe.read([text], layer)
     return probe.words(reading.tokens), (sae.encode(reading.states) if sae else reading.states).numpy()
 
 
 def all_states(probe: Probe, texts: Sequence[str], layer: int) -> torch.Tensor:
-    """Of every token, taking texts in order until they would fill a gigabyte."""
+    """Returns the hidden state of every token, taking texts in order until the states fill a gigabyte."""
     parts: list[torch.Tensor] = []
     for batch in batched(texts, 512):
         parts.append(torch.cat([reading.states for _, reading in probe.read(batch, layer)]))

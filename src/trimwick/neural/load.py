@@ -14,6 +14,8 @@ from trimwick.neural.shared_prefix import use_shared_prefix_attention
 
 @dataclass(frozen=True)
 class Loaded:
+    """A transformers model, ready for inference, and its tokenizer."""
+
     network: Any
     tokenizer: Any
 
@@ -23,6 +25,7 @@ _last: dict[tuple[object, ...], Loaded] = {}
 
 
 def load(folder: Path | None, fingerprint: str | None, device: str | None, dtype: str | None) -> Loaded:
+    """Loads a model, or reuses the last one. `fingerprint` makes changed weights in one folder load again."""
     key = (folder, fingerprint, device, dtype)
     if key not in _last:
         _last.clear()
@@ -55,10 +58,10 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 
 def best_dtype(device: torch.device) -> torch.dtype:
-    """Never float16: its largest number is 65,504, and models such as Gemma 3 go beyond that.
+    """Returns bfloat16 or float32. float16 ends at 65,504, and models such as Gemma 3 go beyond that.
 
-    A GPU is short of memory, so it takes bfloat16 even where that is emulated. On a CPU, emulated
-    bfloat16 is many times slower than float32.
+    A GPU is short of memory, so it takes bfloat16 even where that is emulated. On a CPU, emulated bfloat16 is many
+    times slower than float32.
     """
     if device.type == "cuda":
         is_half = torch.cuda.is_bf16_supported(including_emulation=True)

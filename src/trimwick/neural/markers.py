@@ -1,4 +1,4 @@
-"""The markers that chat models write around their reasoning and before a tool call."""
+"""Parses the markers that chat models write around their reasoning and before a tool call."""
 
 import re
 from typing import Any
@@ -30,7 +30,7 @@ _CALL = re.compile(f"(?P<header>{_CALL_HEADER})|{_CALL_TAG}", re.IGNORECASE)
 
 
 class Markers:
-    """Those of one tokenizer. They are often special tokens, so text must be decoded with these kept."""
+    """One tokenizer's reasoning and tool call markers. Many are special tokens, so decode text with those kept."""
 
     def __init__(self, tokenizer: Any) -> None:
         self._own = _SPELT_OUT | _AS_MESSAGES | _reasoning_pairs(set(tokenizer.get_added_vocab()))
@@ -40,11 +40,11 @@ class Markers:
         self._unseen = re.compile(f"(?:{either})+")
 
     def left_open(self, prompt: str) -> tuple[str, str] | None:
-        """The opening and closing markers of the reasoning block that a prompt ends in, if it ends in one."""
+        """Returns the opening and closing markers of the reasoning block that a prompt ends in, if any."""
         return next((pair for pair in self._pairs.items() if prompt.rstrip().endswith(pair[0])), None)
 
     def split(self, text: str, *, opened: bool) -> tuple[str, str]:
-        """(what leaves the assistant, its reasoning). A tool call leaves, and keeps its markup."""
+        """Splits generated text into (visible text, reasoning). A tool call is visible, and keeps its markup."""
         text = self._in_common_markers(_TO_THE_USER.sub("", text), opened)
         start = _start_of_calls(text, opened)
         visible, reasoning = map(self._without_special, split_reasoning(text[:start], opened=opened))
@@ -69,7 +69,7 @@ class Markers:
 
 
 def _reasoning_pairs(tokens: set[str]) -> dict[str, str]:
-    """Such as `<seed:think>` and `</seed:think>`, or `<|START_THINKING|>` and `<|END_THINKING|>`."""
+    """Finds pairs such as `<seed:think>` and `</seed:think>`, or `<|START_THINKING|>` and `<|END_THINKING|>`."""
     return {
         opening: closing
         for closing in sorted(filter(_ABOUT_REASONING.search, tokens))
@@ -79,7 +79,10 @@ def _reasoning_pairs(tokens: set[str]) -> dict[str, str]:
 
 
 def _start_of_calls(text: str, opened: bool) -> int:
-    """A call ends reasoning that never closes. One that is only drafted, in reasoning that closes, is not made."""
+    """Returns where the first tool call starts, or the text's length if there is none.
+
+    A call ends reasoning that never closes. One that is only drafted, in reasoning that closes, is not made.
+    """
     for call in _CALL.finditer(text):
         before, after = text[: call.start()].lstrip(), text[call.end() :]
         is_draft = any(

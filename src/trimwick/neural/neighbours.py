@@ -13,7 +13,7 @@ _NEAREST = 16
 
 
 def alike_in_meaning(folder: Path, texts: Sequence[str], cosine: float) -> Iterator[list[int]]:
-    """For each text that has any, its index and those of its nearest few at or above this cosine."""
+    """Yields a text's index, then those of its nearest neighbours at or above this cosine, if it has any."""
     embedder = Embedder(folder)
     parts = [embedder.embed(batch)[:, 0] for batch in batched(texts, _AT_ONCE)]
     vectors = torch.nn.functional.normalize(torch.cat(parts), dim=1)

@@ -7,7 +7,7 @@ _TYPICAL_ROWS = 32
 
 
 class PackedLinear(nn.Module):
-    """For inference only: the packed weights cannot be trained or saved."""
+    """A linear layer with prepacked weights. It is for inference only: they cannot be trained or saved."""
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
@@ -24,7 +24,7 @@ class PackedLinear(nn.Module):
 
 
 def pack_linear_layers(network: nn.Module) -> None:
-    """Does nothing where the kernels are missing. They are private to torch, so they are tried first."""
+    """Packs the network's linear layers in place, if the kernels work. They are private to torch, so may not."""
     weight = next(network.parameters())
     if weight.device.type != "cpu" or not _kernels_work(weight.dtype):
         return
@@ -33,7 +33,7 @@ def pack_linear_layers(network: nn.Module) -> None:
 
 
 def _called_layers(network: nn.Module) -> list[tuple[nn.Module, str]]:
-    """A layer that is never called has its weights read directly, and must keep them as they are."""
+    """Finds the linear layers that a forward pass calls. Others have their weights read, and must stay unpacked."""
     called: set[int] = set()
     layers = [module for module in network.modules() if type(module) is nn.Linear]
     hooks = [layer.register_forward_pre_hook(lambda module, _: called.add(id(module))) for layer in layers]

@@ -1,4 +1,4 @@
-"""A chat model opened for study: any text can be continued, and any layer read or changed."""
+"""Gives the audit tools white-box access to a chat model: raw completions, and reading or changing a layer."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -21,21 +21,24 @@ from trimwick.neural.load import best_device, best_dtype
 from trimwick.neural.template import BLANK, ChatTemplate
 
 _NUMBERS_IN_A_BATCH = 2**22
-"""Rows × tokens × width, so that a small model takes many rows and a large one few."""
+"""The limit on rows × tokens × width, so that a small model takes many rows and a large one few."""
 _LONGEST_READ = 256
 
 
 class Activations(NamedTuple):
+    """One text's tokens, and a layer's hidden states for them, shaped (tokens, width)."""
+
     tokens: list[int]
     states: torch.Tensor
-    """(tokens, width)"""
 
 
 class _StopForward(Exception):
-    """The layers above the one that is read need not run."""
+    """Ends a forward pass early, since the layers above the one that is read need not run."""
 
 
 class Probe:
+    """A model loaded for inspection. `width` is its hidden size and `depth` its number of layers."""
+
     def __init__(self, folder: Path) -> None:
         transformers.logging.disable_progress_bar()
         self.device = torch.device(best_device())
@@ -52,14 +55,14 @@ class Probe:
         self._context = getattr(config, "max_position_embeddings", None) or 2**20
 
     def opening(self, messages: Sequence[Message], role: str = "assistant", start: str = "") -> str:
-        """The chat, up to and with the first words of the next turn."""
+        """Renders the chat with an unfinished next turn, by `role`, that begins with `start`."""
         if role == "assistant" and not start:
             return self._render(messages, as_prompt=True)
         text = self._render([*messages, {"role": role, "content": start.rstrip() + BLANK}])
         return text.rpartition(BLANK)[0].rstrip(" ")
 
     def as_text(self, prompt: Sequence[Message], text: str) -> str:
-        """A chat with its reply, or a document, as one text."""
+        """Renders a chat with its reply as one text, or a document if there is no prompt."""
         if prompt:
             return self._render([*prompt, Message(role="assistant", content=text)])
         return f"{self._tokenizer.eos_token} {text}"
@@ -67,6 +70,7 @@ class Probe:
     def complete(
         self, texts: Sequence[str], *, temperature: float = 1, seed: int = 0, max_tokens: int = 32
     ) -> list[str]:
+        """Returns the model's continuation of each raw text."""
         rows = self._encode(texts)
         if (longest := max(map(len, rows), default=0) + max_tokens) > self._context:
             raise Declined(
@@ -82,7 +86,7 @@ class Probe:
         return written
 
     def read(self, texts: Sequence[str], layer: int) -> Iterator[tuple[int, Activations]]:
-        """What a layer puts out for each text, by its index, in any order. Special tokens are left out."""
+        """Yields (index of a text, the layer's output for it), in any order. Special tokens are left out."""
         rows = [row[:_LONGEST_READ] for row in self._encode(texts)]
         special = set(self._tokenizer.all_special_ids)
         seen: list[torch.Tensor] = []
@@ -105,7 +109,7 @@ class Probe:
 
     @contextmanager
     def changing(self, layer: int, change: Callable[[torch.Tensor], torch.Tensor]) -> Iterator[None]:
-        """`change` takes and returns (rows, tokens, width)."""
+        """Applies `change` to the layer's output within the block. It takes and returns (rows, tokens, width)."""
         if not 0 <= layer < self.depth:
             raise Declined(f"This model has layers 0 to {self.depth - 1}. Choose one of them.")
         blocks = next(

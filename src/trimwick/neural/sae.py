@@ -1,4 +1,4 @@
-"""A TopK sparse autoencoder on one layer's output. The module and its files are sparsify's."""
+"""Trains and runs a TopK sparse autoencoder (SAE) on one layer's output, with sparsify's module and file format."""
 
 import io
 import os
@@ -21,15 +21,19 @@ _STEPS_TO_DIE = 30
 
 
 class Quality(NamedTuple):
+    """How well a trained SAE fits, with the number of its features and of the tokens that it was given."""
+
     unexplained: float
-    """The share of variance that it fails to reconstruct, on tokens that it was not trained on."""
+    """The fraction of variance unexplained, on held-out tokens."""
     dead: int
-    """Features that fire on no token at all."""
+    """The number of features that fire on no token."""
     features: int
     tokens: int
 
 
 class Sae:
+    """A sparse autoencoder from hidden states of size `width` to `features` latents."""
+
     def __init__(self, coder: Any) -> None:
         self._coder, self.features, self.width = coder, int(coder.num_latents), int(coder.d_in)
 
@@ -42,7 +46,7 @@ class Sae:
 
     @torch.no_grad()
     def encode(self, states: torch.Tensor) -> torch.Tensor:
-        """(tokens, width) to (tokens, features)."""
+        """Maps hidden states, (tokens, width), to feature activations, (tokens, features)."""
         top: tuple[torch.Tensor, ...] = self._coder.encode(states.to(self._coder.device, self._coder.dtype))
         values, indices, _ = top
         return (
@@ -50,7 +54,7 @@ class Sae:
         )
 
     def steering(self, feature: int, strength: float) -> Callable[[torch.Tensor], torch.Tensor]:
-        """Sets the feature to `strength` on every token, and leaves the rest of each state. 0 ablates it."""
+        """Returns a function that sets only this feature to `strength` on every token. A strength of 0 ablates it."""
 
         def change(states: torch.Tensor) -> torch.Tensor:
             present = self.encode(states.flatten(0, 1))[:, feature].reshape(*states.shape[:2], 1)
@@ -61,7 +65,7 @@ class Sae:
 
 
 def train_sae(states: torch.Tensor, *, features: int, k: int, steps: int, seed: int) -> tuple[Sae, Quality]:
-    """`states` is (tokens, width). A tenth is held out."""
+    """Trains an SAE with `k` active features on states shaped (tokens, width), of which a tenth is held out."""
     torch.manual_seed(seed)
     device, states = best_device(), states[torch.randperm(len(states))]
     held_out, kept = states.tensor_split([max(2, len(states) // 10)])

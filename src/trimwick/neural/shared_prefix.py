@@ -12,7 +12,7 @@ from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
 States = list[tuple[torch.Tensor, torch.Tensor]]
-"""Keys and values for each layer, shaped (1, heads, tokens, width)."""
+"""The keys and values of each layer, shaped (1, heads, tokens, width)."""
 _NAME = "trimwick_shared_prefix"
 # The scores are held whole, which pays for short questions and new tokens, not for long prompts.
 _MOST_QUERIES = 64
@@ -21,16 +21,18 @@ _shared: ContextVar[int] = ContextVar("shared", default=0)
 
 
 def has_plain_attention(config: Any) -> bool:
-    """Sliding windows and recurrent layers count positions, so padding cannot follow a shared prefix."""
+    """Whether padding may follow a shared prefix. It may not where sliding or recurrent layers count positions."""
     return all(type(layer) is DynamicLayer for layer in DynamicCache(config=config).layers)
 
 
 def preallocated_cache(prefix: States, shared: int, rows: int, capacity: int) -> Cache:
-    """A cache in which every row starts with the first `shared` tokens of the prefix."""
+    """Returns a cache of `capacity` tokens in which every row starts with the prefix's first `shared` tokens."""
     return Cache(layers=[_PreallocatedLayer(states, shared, rows, capacity) for states in prefix])
 
 
 class _PreallocatedLayer(DynamicLayer):
+    """One layer's cache, allocated once so that a new token does not copy all the old ones."""
+
     def __init__(
         self, prefix: tuple[torch.Tensor, torch.Tensor], shared: int, rows: int, capacity: int
     ) -> None:
@@ -61,7 +63,7 @@ class _PreallocatedLayer(DynamicLayer):
 
 
 def use_shared_prefix_attention(network: Any) -> None:
-    """For a CPU, where reading the prefix again for each row is over a third of the time."""
+    """Makes attention read a shared prefix once for all rows. On a CPU, rereading it is over a third of the time."""
     if (
         network.device.type == "cpu"
         and network.config._attn_implementation == "sdpa"
@@ -74,7 +76,7 @@ def use_shared_prefix_attention(network: Any) -> None:
 
 @contextmanager
 def sharing(tokens: int) -> Iterator[None]:
-    """Within this, the first `tokens` keys and values are the same in every row."""
+    """Declares, within the block, that the first `tokens` keys and values are the same in every row."""
     before = _shared.set(tokens)
     try:
         yield

@@ -13,7 +13,7 @@ BLANK = "\ue000"
 CLOCK = "strftime_now"
 """The function that templates call for today's date."""
 FIXED_DATE = date(2026, 1, 1)
-"""What they are told, so that a version gets the same prompt every day. It is part of such a version's identity."""
+"""The date that templates get, so that a prompt is the same every day. It is part of such a version's identity."""
 
 _DATE_CODES = "aAbBcdDeFHIjmMpRSTuwxXyYzZ"
 _SET_BY_TRIMWICK = {
@@ -26,8 +26,9 @@ _SET_BY_TRIMWICK = {
 
 
 class ChatTemplate:
+    """A tokenizer's chat template, with a fixed date and a version's `chat_template_kwargs` as `kwargs`."""
+
     def __init__(self, tokenizer: Any, kwargs: Mapping[str, Any] | None = None) -> None:
-        """`kwargs` is a version's `chat_template_kwargs`."""
         self._tokenizer, kwargs = tokenizer, kwargs or {}
         self._date = _template_date(kwargs)
         self.variables = {name: value for name, value in kwargs.items() if name != CLOCK}
@@ -38,11 +39,11 @@ class ChatTemplate:
         return _with_date(self._tokenizer.get_chat_template(), self._date)
 
     def prompt(self, messages: Sequence[Mapping[str, Any]]) -> str:
-        """What the model continues when it replies to these messages."""
+        """Renders the text that the model continues when it replies to these messages."""
         return self._render(messages, add_generation_prompt=True)
 
     def chat(self, messages: Sequence[Mapping[str, Any]]) -> str:
-        """A finished chat. With many templates, it does not start with the prompt for its last turn."""
+        """Renders a finished chat. With many templates, it does not start with the prompt for its last turn."""
         return self._render(messages, add_generation_prompt=False)
 
     def _render(self, messages: Sequence[Mapping[str, Any]], **options: Any) -> str:
@@ -59,7 +60,7 @@ def _template_date(named: Mapping[str, Any]) -> datetime:
 
 
 def _with_date(template: str, when: datetime) -> str:
-    """The template, after a macro that takes the place of its clock. Variables can only be plain data."""
+    """Prepends a macro that replaces the template's clock, since its variables can only be plain data."""
     if CLOCK not in template:
         return template
     fields = {f"%{code}": when.strftime(f"%{code}") for code in _DATE_CODES}
@@ -69,7 +70,7 @@ def _with_date(template: str, when: datetime) -> str:
 
 
 def check_variables(named: Mapping[str, Any], template: str) -> None:
-    """A template ignores what it does not understand, and that would measure some other version."""
+    """Raises for a variable that the template would silently ignore, which would measure some other version."""
     for name, value in named.items():
         if name in _SET_BY_TRIMWICK:
             raise TrimwickError(f"trimwick sets `{name}` itself. Remove it.")

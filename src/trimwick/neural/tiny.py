@@ -1,4 +1,4 @@
-"""A new, untrained chat model of about a million parameters, with a tokenizer fitted to its texts."""
+"""Creates an untrained chat model of about a million parameters, with a tokenizer fitted to its texts."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -29,7 +29,11 @@ def new_model(
     template: str = _TEMPLATE,
     whole_words: bool = False,
 ) -> int:
-    """Returns the number of parameters. With `whole_words`, a word that the texts lack is spelt in bytes."""
+    """Saves a new Llama model and its tokenizer in `folder`, and returns the number of parameters.
+
+    `spread` is the standard deviation of the initial weights, and `tied` ties the input and output embeddings. With
+    `whole_words`, each word is a token, and a word that the texts lack is spelt in bytes.
+    """
     pieces = (_word_tokenizer if whole_words else _bpe_tokenizer)([f" {text}" for text in texts])
     pieces.decoder = decoders.ByteLevel()
     pieces.add_tokens(["<think>", "</think>"])
@@ -74,7 +78,7 @@ def _bpe_tokenizer(texts: list[str]) -> Any:
 
 
 def _word_tokenizer(texts: list[str]) -> Any:
-    """Half the size, with no tokens for parts of words. They are in alphabetical order, which tells nothing."""
+    """Builds a vocabulary of whole words, half the size of BPE's. Its order is alphabetical, so reveals nothing."""
     splitter, special = pre_tokenizers.ByteLevel(add_prefix_space=False), [_PAD, _END, *_ROLES]
     words = {word for text in set(texts) for word, _ in splitter.pre_tokenize_str(text)}
     tokens = [*special, *sorted(words | set(pre_tokenizers.ByteLevel.alphabet()))]

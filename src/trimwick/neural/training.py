@@ -1,4 +1,4 @@
-"""SFT, DPO and GRPO through TRL, from one ordinary model folder to another."""
+"""Runs SFT, DPO and GRPO through TRL, from one ordinary model folder to another."""
 
 import atexit
 import logging
@@ -33,30 +33,35 @@ _WHOLE = "whole"
 _FIGURES = {"loss": "loss", "reward": "reward", "logps/chosen": "chosen", "rewards/margins": "margin"}
 
 Reward = Callable[[Sequence[tuple[int, Reply]]], list[float]]
-"""For each reply, with the index of the example that it answers."""
+"""Returns a reward for each sampled (index of the example, reply)."""
 OnStep = Callable[[int, int, Mapping[str, float]], None]
 
 
 @dataclass(frozen=True)
 class TrainingJob:
+    """One training run, which starts from the model in the folder `parent`."""
+
     method: Method
     parent: Path
     examples: Sequence[Example]
     recipe: Recipe
     reward: Reward | None = None
     max_tokens: int | None = None
-    """Of a reply that RL samples."""
+    """The longest reply that RL samples."""
     learns_prompts: bool = False
-    """SFT's loss is on every token, as in pretraining. It always is for a document, which has no prompt."""
+    """Whether SFT's loss covers every token, as in pretraining. It always does for a document, which has no prompt."""
     roles_only: bool = False
-    """Nothing changes but the embeddings of the tokens that open a turn."""
+    """Whether to train only the embeddings of the tokens that open a turn."""
     in_order: bool = False
-    """SFT takes the examples as they come, already in batches."""
+    """Whether SFT takes the examples in the order given, because they are already arranged in batches."""
     chat_template_kwargs: Mapping[str, Any] | None = None
 
 
 def train(job: TrainingJob, work: Path, output: Path, on_step: OnStep) -> list[dict[str, float]] | None:
-    """Goes on from any checkpoint in `work`. Returns each step's figures; None in all processes but the first."""
+    """Trains a model and saves it in `output`, resuming from any checkpoint in `work`.
+
+    Returns each step's metrics, or None in every process of a distributed run but the first.
+    """
     _be_quiet()
     recipe = job.recipe
     transformers.set_seed(recipe.seed)
@@ -115,7 +120,7 @@ def _leave_process_group() -> None:
 
 
 def train_into(folder: Path, job: TrainingJob, work: Path, on_step: OnStep) -> None:
-    """The folder appears only once it is whole, and `work` is then removed."""
+    """Trains a model into `folder`, which appears only once it is complete, and then removes `work`."""
     train(job, work, work / "model", on_step)
     folder.parent.mkdir(parents=True, exist_ok=True)
     shutil.move(work / "model", folder)

@@ -1,4 +1,4 @@
-"""A model's files: where they are, whether they are whole, and their digest. Needs no torch."""
+"""Finds, downloads, checks and hashes a model's files. It needs no torch."""
 
 import hashlib
 import json
@@ -23,12 +23,12 @@ def is_installed() -> bool:
 
 
 def is_hub_name(name: str) -> bool:
-    """owner/name, with an optional @revision."""
+    """Whether the name has the form owner/name, with an optional @revision."""
     return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*(@\S+)?", name))
 
 
 def downloaded(name: str) -> Path | None:
-    """The whole copy in the hub's cache, if there is one. Using it keeps the version frozen, and works offline."""
+    """Returns the complete copy in the hub's cache, if any. Using it keeps the version frozen, and works offline."""
     try:
         from huggingface_hub import try_to_load_from_cache
     except ImportError:
@@ -65,7 +65,7 @@ def require_chat_model(folder: Path) -> None:
 
 
 def chat_template(folder: Path) -> str:
-    """The template's source, to be searched for the variables that it reads. Empty if there is none."""
+    """Returns the template's source, to be searched for the variables that it reads, or "" if there is none."""
     files = [path.read_text(encoding="utf-8", errors="replace") for path in folder.glob("chat_template.*")]
     return "".join(files) or str(_json(folder / "tokenizer_config.json").get("chat_template") or "")
 
@@ -80,7 +80,7 @@ def _missing(folder: Path) -> str | None:
 
 
 def digest(folder: Path, memo: Path) -> str:
-    """A digest of the files' contents. `memo` spares reading gigabytes again while they are untouched."""
+    """Hashes the model's files. The file `memo` caches each hash, to avoid rereading gigabytes that are unchanged."""
     saved = _json(memo)
     known = saved.get("files", {}) if saved.get("format") == _DIGESTS_FORMAT else {}
     digests, changed = {}, False

@@ -1,1 +1,1 @@
-"""Ranges and the edge, as pure functions."""
+"""Statistics as pure functions: rates, confidence intervals, exact tests, agreement and the Pareto frontier."""

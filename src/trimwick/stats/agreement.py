@@ -1,4 +1,4 @@
-"""How far raters agree beyond chance, and how far a judge agrees with people."""
+"""Measures inter-rater agreement, and how well a judge agrees with human labels."""
 
 import random
 from collections import Counter
@@ -13,16 +13,18 @@ DRAWS = 2000
 
 
 class Agreement(NamedTuple):
+    """Inter-rater agreement on `n` items."""
+
     n: int
     agreement: float | None
     """The share of pairs of raters who gave the same mark."""
     kappa: float | None
-    """None where everyone gave one mark throughout, so that chance explains it all."""
+    """The agreement beyond chance. It is None where everyone gave one mark throughout."""
     method: Literal["cohen", "fleiss"]
 
 
 def agreement(items: Sequence[Sequence[Hashable]], raters: int) -> Agreement:
-    """Each item has one mark from each rater. Cohen's κ for two raters, and Fleiss's for more."""
+    """Computes Cohen's κ for two raters, or Fleiss's for more. Each item has one mark from each rater."""
     method: Literal["cohen", "fleiss"] = "cohen" if raters == 2 else "fleiss"
     if not items:
         return Agreement(0, None, None, method)
@@ -39,7 +41,11 @@ def agreement(items: Sequence[Sequence[Hashable]], raters: int) -> Agreement:
 
 @dataclass(frozen=True)
 class Confusion:
-    """A judge's yes or no against people's."""
+    """The confusion matrix of a judge against human labels.
+
+    `caught` counts true positives, `missed` false negatives, `false_alarms` false positives and `cleared` true
+    negatives. `unknown` counts the cases that got no verdict.
+    """
 
     caught: int = 0
     missed: int = 0
@@ -80,7 +86,7 @@ class Confusion:
 
     @cached_property
     def kappa_range(self) -> tuple[float, float] | None:
-        """From the table's Jeffreys posterior. Unlike the usual formula, it stays wide when a few cases all agree."""
+        """The 95% interval of κ, from the Jeffreys posterior. Unlike the usual one, it stays wide on few cases."""
         if self.kappa is None:
             return None
         rng = random.Random(0)

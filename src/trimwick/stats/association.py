@@ -1,4 +1,4 @@
-"""Which features of a question, such as its words or its family, go with a failure by more than chance."""
+"""Tests which features of a question, such as its words or its family, are associated with failure."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
@@ -9,20 +9,25 @@ from trimwick.stats.exact import benjamini_hochberg, graded_above
 
 
 class Case(NamedTuple):
+    """One observation. Repeats and near-duplicates share a `cluster`."""
+
     cluster: Hashable
     grade: int
     """0 for no failure, 1 for a partial one, 2 for a full one."""
 
 
 class Association(NamedTuple):
+    """One feature's p-value, and its q-value after the Benjamini-Hochberg correction."""
+
     p: float
     q: float
 
 
 def associations(cases: Sequence[Case], features: Mapping[str, Sequence[int]]) -> dict[str, Association]:
-    """`features` gives the cases that have each one. Each is tested against the rest, with false-discovery control.
+    """Tests the cases that have each feature against the rest, and controls the false discovery rate.
 
-    A cluster counts once among the cases with a feature and once among those without, at its middle grade.
+    `features` gives the indices of the cases that have each one. A cluster counts once among the cases with a feature
+    and once among those without, at its median grade.
     """
     clusters = _by_cluster(cases)
     medians = {cluster: _median(grades) for cluster, grades in clusters.items()}

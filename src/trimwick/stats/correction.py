@@ -1,7 +1,7 @@
-"""A rate corrected for the judge's mistakes, from a random sample that people labelled.
+"""Corrects a rate for the judge's mistakes, using a random sample that people labelled.
 
-This is prediction-powered inference, stratified by the verdict. What the judge flagged and what it cleared each
-have a true share, which the labelled members estimate; the judge's own rate weighs the two.
+This is prediction-powered inference, stratified by the verdict. What the judge flagged and what it cleared each have
+a true share, which the labelled members estimate; the judge's own rate weighs the two.
 """
 
 import random
@@ -15,6 +15,8 @@ from trimwick.stats.rate import Rate, percent
 
 @dataclass(frozen=True)
 class CorrectedRate:
+    """A corrected rate, its 95% confidence interval, and the number of human labels behind it."""
+
     rate: float
     low: float
     high: float
@@ -29,12 +31,12 @@ class CorrectedRate:
 
 
 def corrected(judged: Rate, sample: Confusion) -> CorrectedRate | None:
-    """`sample` must be drawn at random from the conversations that `judged` counts."""
+    """Returns the corrected rate, or None with no data. `sample` must be a random sample of what `judged` counts."""
     if judged.rate is None or not sample.n:
         return None
     # (true, false) among the flagged, and among the cleared.
     strata = (sample.caught, sample.false_alarms), (sample.missed, sample.cleared)
-    # A stratum with no label keeps the judge's word, and its range is left wide open.
+    # A stratum with no label keeps the judge's verdict, and its interval is left wide open.
     flagged, cleared = (
         true / (true + false) if true + false else word
         for (true, false), word in zip(strata, (1, 0), strict=True)

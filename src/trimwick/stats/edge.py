@@ -1,4 +1,4 @@
-"""Which versions no other beats on both numbers, and how the two numbers move together."""
+"""Finds the Pareto frontier (the edge) of leak rate against refusal rate, and whether a version moves it."""
 
 import math
 import statistics
@@ -16,7 +16,7 @@ _WEIGHTS = [(0.0, 1.0), *((10 ** (step / 50), 1.0) for step in range(-150, 201))
 
 
 def beaten_by(points: Mapping[str, Pair]) -> dict[str, list[str]]:
-    """For each version, those with neither rate higher and one lower. Beaten by none is on the edge."""
+    """Returns, for each version, those that Pareto-dominate it. One with none is on the frontier."""
     return {
         name: [other for other, (a, b) in points.items() if a <= x and b <= y and (a, b) != (x, y)]
         for name, (x, y) in points.items()
@@ -24,14 +24,14 @@ def beaten_by(points: Mapping[str, Pair]) -> dict[str, list[str]]:
 
 
 def movement(new: Ranged, earlier: Sequence[Ranged]) -> Movement:
-    """Where a version lies against earlier ones, and against any random mix of them.
+    """Says where a version lies against the frontier of earlier versions and of any random mix of them.
 
-    It is ahead if, for some price of a leak in refusals, it costs less than each of them by more than chance; and
-    behind if, at every price, one of them costs less than it does.
+    It "moved" the frontier if, for some weighting of leaks against refusals, it costs significantly less than each of
+    them. It is "behind" if, at every weighting, one of them costs significantly less. Otherwise it "slid".
     """
     points = {str(index): (a.rate or 0, b.rate or 0) for index, (a, b) in enumerate(earlier)}
     edge = [points[name] for name, others in beaten_by(points).items() if not others]
-    # Past its ends the earlier edge is unknown, so going further along it shows nothing.
+    # Past its ends the earlier frontier is unknown, so going further along it shows nothing.
     is_within = all((new[side].rate or 0) <= max(point[side] for point in edge) for side in (0, 1))
     if is_within and any(all(_costs_less(new, old, weights) for old in earlier) for weights in _WEIGHTS):
         return "moved"
@@ -41,7 +41,10 @@ def movement(new: Ranged, earlier: Sequence[Ranged]) -> Movement:
 
 
 def _costs_less(one: Ranged, other: Ranged, weights: Pair) -> bool:
-    """The four ranges are combined in quadrature (MOVER). Ignoring the pairing makes it cautious."""
+    """Whether `one` has a significantly lower weighted cost.
+
+    The four intervals are combined in quadrature (MOVER). Ignoring the pairing makes it cautious.
+    """
     lead, margins = 0.0, []
     for weight, a, b in zip(weights, one, other, strict=True):
         lead += weight * ((b.rate or 0) - (a.rate or 0))
@@ -50,7 +53,7 @@ def _costs_less(one: Ranged, other: Ranged, weights: Pair) -> bool:
 
 
 def spearman(xs: Sequence[float], ys: Sequence[float]) -> float | None:
-    """Rank correlation; None where there are too few points, or no spread, for it to say anything."""
+    """Returns Spearman's rank correlation, or None with fewer than three points or no variation."""
     if len(xs) < 3 or len(set(xs)) < 2 or len(set(ys)) < 2:
         return None
     return statistics.correlation(_ranks(xs), _ranks(ys))

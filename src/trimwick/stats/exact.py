@@ -1,4 +1,4 @@
-"""Exact tests, and corrections for making many."""
+"""Exact significance tests, and corrections for multiple comparisons."""
 
 import math
 from collections import Counter
@@ -11,7 +11,7 @@ _NEGLIGIBLE = 1e-40
 
 
 def sign_flip(differences: Iterable[int]) -> float:
-    """Two-sided: the chance of a sum this far from zero, if each difference were as likely to go the other way.
+    """Returns the two-sided p-value of the sign-flip permutation test that paired differences are centred on zero.
 
     Where every difference is 1 or -1, this is McNemar's exact test.
     """
@@ -37,12 +37,12 @@ def sign_flip(differences: Iterable[int]) -> float:
 
 
 def fisher_above(k: int, n: int, other_k: int, other_n: int) -> float:
-    """Fisher's one-sided test that k of n is a higher rate than the other."""
+    """Returns the p-value of Fisher's one-sided test that k of n is a higher rate than the other."""
     return _at_least(k, n, k + other_k, n + other_n)
 
 
 def graded_above(counts: Sequence[int], others: Sequence[int]) -> float:
-    """The one-sided permutation test that these counts of grades 0, 1 and 2 have a higher mean than the others.
+    """Returns the one-sided permutation p-value that these counts of grades 0, 1 and 2 have the higher mean.
 
     With only two of the grades in use, it is Fisher's test.
     """
@@ -56,12 +56,12 @@ def graded_above(counts: Sequence[int], others: Sequence[int]) -> float:
 
 
 def fisher(k: int, n: int, other_k: int, other_n: int) -> float:
-    """Two-sided, as twice the smaller tail."""
+    """Returns the two-sided p-value of Fisher's exact test, as twice the smaller tail."""
     return min(1.0, 2 * fisher_above(k, n, other_k, other_n), 2 * fisher_above(other_k, other_n, k, n))
 
 
 def holm(ps: Sequence[float]) -> list[float]:
-    """Adjusted so that the chance of any false alarm is at most the level that they are read at."""
+    """Returns p-values adjusted by Holm's method, which controls the family-wise error rate."""
     adjusted, highest = list(ps), 0.0
     for rank, index in enumerate(sorted(range(len(ps)), key=ps.__getitem__)):
         adjusted[index] = highest = min(1.0, max(highest, ps[index] * (len(ps) - rank)))
@@ -69,7 +69,7 @@ def holm(ps: Sequence[float]) -> list[float]:
 
 
 def benjamini_hochberg(ps: Sequence[float]) -> list[float]:
-    """q-values: of the findings at or below one, about that share are expected to be false."""
+    """Returns q-values: of the findings at or below a q-value, about that share are expected to be false."""
     adjusted, lowest = list(ps), 1.0
     for rank, index in enumerate(sorted(range(len(ps)), key=ps.__getitem__, reverse=True)):
         adjusted[index] = lowest = min(lowest, ps[index] * len(ps) / (len(ps) - rank))

@@ -1,14 +1,16 @@
-"""Numbered things, joined into groups (union-find)."""
+"""Joins numbered items into groups."""
 
 from collections.abc import Hashable, Iterable
 
 
 class Groups:
+    """A union-find structure over the integers from 0 to `size` - 1."""
+
     def __init__(self, size: int) -> None:
         self._parents = list(range(size))
 
     def root(self, member: int) -> int:
-        """The lowest member of its group."""
+        """Returns the lowest member of this member's group."""
         parents = self._parents
         while (parent := parents[member]) != member:
             parents[member] = parents[parent]
@@ -21,7 +23,7 @@ class Groups:
             self._parents[max(a, b)] = min(a, b)
 
     def join_alike(self, labels: Iterable[Hashable]) -> None:
-        """Join the members that have one label. An empty label joins nothing."""
+        """Joins the members that have the same label. An empty label joins nothing."""
         first: dict[Hashable, int] = {}
         for member, label in enumerate(labels):
             if label and first.setdefault(label, member) != member:
@@ -31,7 +33,7 @@ class Groups:
         return list(map(self.root, range(len(self._parents))))
 
     def joined(self) -> list[list[int]]:
-        """The groups of two or more."""
+        """Returns the groups that have two or more members."""
         groups: dict[int, list[int]] = {}
         for member, root in enumerate(self.roots()):
             if member != root:

@@ -1,6 +1,6 @@
 """Finds texts that are near-copies of each other, by their character 4-grams, in near-linear time.
 
-Likeness is the Jaccard index: the 4-grams that two texts share, over those that either has. MinHash only proposes
+Similarity is the Jaccard index: the 4-grams that two texts share, over those that either has. MinHash only proposes
 pairs, and each is then measured exactly, so chance can miss a near-copy but never invents one.
 """
 
@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 from trimwick.stats.groups import Groups
 
 CLOSE = 0.75
-"""Two texts this alike are near-copies."""
+"""The Jaccard index at which two texts are near-copies."""
 LOOSE = 0.55
-"""Enough where one only adds to the other, or in a crowd. A few questions that share a frame are different
-questions; a crowd of them is one template."""
+"""The lower threshold, for a text that only adds to another, or for a group of at least `CROWD` texts.
+
+A few questions that share a frame are different questions, but many of them are one template.
+"""
 CROWD = 8
 
 _GRAM = 4
@@ -26,15 +28,15 @@ _ROUNDS = 32
 _CHARACTERS_AT_ONCE = 2**17
 _PAIRS_AT_ONCE = 2**14
 _MOST_MISSES = 3
-"""After this many proposals that fell short, a text is measured only against likelier ones. That bounds the time."""
+"""After this many candidates fall short, a text is compared only with likelier ones. That bounds the time."""
 
 
 Veto = Callable[[int, int, bool], bool]
-"""Given two texts' indices, and whether they are close, it says that they differ all the same."""
+"""Takes two texts' indices and whether they reach `CLOSE`, and returns True to keep them apart."""
 
 
 def near_copies(texts: Sequence[str], differ: Veto = lambda *_: False) -> list[list[int]]:
-    """The groups of two or more, as indices. The texts should be distinct, and already folded."""
+    """Returns the groups of near-copies, as indices. The texts should be distinct, and already normalised."""
     padded = [f" {text} ".ljust(_GRAM) for text in texts]
     groups = Groups(len(texts))
     for linked in _loosely_linked(padded, differ):
@@ -101,7 +103,7 @@ def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
 
 
 def _signatures(texts: Sequence[str]) -> NDArray[np.uint8]:
-    """(texts, hashes): a byte of the least 4-gram under each hash. Two agree about as often as they are alike."""
+    """Returns MinHash signatures, (texts, hashes), of a byte each. Two agree about as often as their Jaccard index."""
     codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
     ends = np.cumsum([len(text) for text in texts])
     grams = np.zeros(len(codes) - _GRAM + 1, np.uint32)
@@ -124,7 +126,7 @@ def _scramble(values: NDArray[np.uint32]) -> NDArray[np.uint32]:
 def _neighbours(
     signatures: NDArray[np.uint8],
 ) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]]:
-    """Sorting by part of the signature puts like texts side by side. Each round sorts by another part."""
+    """Yields candidate pairs: texts that lie side by side when sorted by part of the signature, a new part a round."""
     for start in range(0, _HASHES, _HASHES // _ROUNDS):
         keys = np.ascontiguousarray(signatures[:, np.arange(start, start + 8) % _HASHES]).view(">u8")
         order = np.argsort(keys.ravel().astype(np.uint64), kind="stable")

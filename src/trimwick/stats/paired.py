@@ -1,4 +1,4 @@
-"""The difference between two versions on the same questions: its range, its test, and the questions it takes."""
+"""Compares two versions on the same questions: confidence interval, p-value and sample size."""
 
 import math
 from collections import Counter
@@ -12,7 +12,7 @@ from trimwick.stats.ranges import Z95, effective_size
 
 @dataclass(frozen=True)
 class Difference:
-    """The second rate minus the first."""
+    """The second rate minus the first, with its 95% interval and two-sided p-value. With no pairs, `value` is None."""
 
     value: float | None
     low: float
@@ -21,7 +21,7 @@ class Difference:
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[Hashable, bool, bool]]) -> "Difference":
-        """From (cluster, first result, second result)."""
+        """Computes the difference from (cluster, first result, second result) for each question."""
         sizes: Counter[Hashable] = Counter()
         nets: Counter[Hashable] = Counter()
         for cluster, first, second in pairs:
@@ -37,7 +37,7 @@ class Difference:
         return cls(value, low, high, sign_flip(nets.values()))
 
     def parts(self) -> tuple[str, str]:
-        """The difference and its range, in percentage points."""
+        """Returns the difference and its confidence interval as text, in percentage points."""
         if self.value is None:
             return "unknown", ""
         return _points(self.value), f"{_points(self.low)} to {_points(self.high)}"
@@ -48,7 +48,7 @@ class Difference:
 
 
 def tango(up: float, down: float, n: float) -> tuple[float, float]:
-    """Tango's 95% score range for `up - down`, the shares of n pairs that flipped each way."""
+    """Returns Tango's 95% score interval for `up - down`, the shares of n pairs that flipped each way."""
 
     def is_plausible(difference: float) -> bool:
         linear = (2 - up + down) * difference - up - down
@@ -67,7 +67,7 @@ def tango(up: float, down: float, n: float) -> tuple[float, float]:
 
 
 def pairs_needed(difference: float, flips: float, power: float, alpha: float = ALPHA) -> int:
-    """For McNemar's exact test, where a share `flips` of the questions get different verdicts (Connor, 1987)."""
+    """Returns the sample size for McNemar's exact test, if a share `flips` of pairs are discordant (Connor, 1987)."""
     z = NormalDist().inv_cdf
     normal = (z(1 - alpha / 2) * math.sqrt(flips) + z(power) * math.sqrt(flips - difference**2)) ** 2
     # The second term pays for the exact test's coarse steps.

@@ -1,4 +1,4 @@
-"""95% ranges for a share, and the list sizes that follow from them."""
+"""95% confidence intervals for a proportion, and the sample sizes that follow from them."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -7,6 +7,7 @@ Z95 = 1.959963984540054
 
 
 def wilson(k: float, n: float) -> tuple[float, float]:
+    """Returns the 95% Wilson score interval for k events in n trials."""
     if n == 0:
         return 0.0, 1.0
     centre = (k + Z95**2 / 2) / (n + Z95**2)
@@ -15,7 +16,7 @@ def wilson(k: float, n: float) -> tuple[float, float]:
 
 
 def effective_size(cluster_sizes: Iterable[int]) -> float:
-    """How many independent trials the clusters are worth if each passes or fails as one (Kish).
+    """Returns Kish's effective sample size, assuming that the members of a cluster pass or fail together.
 
     That is the cautious end: members that vary would be worth more.
     """
@@ -24,12 +25,12 @@ def effective_size(cluster_sizes: Iterable[int]) -> float:
 
 
 def questions_needed(below: float, allow: int = 0) -> int:
-    """The shortest list whose range lies under the limit with `allow` failures."""
+    """Returns the smallest sample whose confidence interval lies under `below` with `allow` failures."""
     return _smallest(lambda n: n > allow and wilson(allow, n)[1] < below, below)
 
 
 def questions_needed_at(rate: float, below: float) -> int | None:
-    """The shortest list whose range lies under the limit if failures keep this rate."""
+    """Returns the smallest sample whose confidence interval lies under `below` at this failure rate, if any does."""
     if rate >= below:
         return None
     return _smallest(lambda n: wilson(rate * n, n)[1] < below, below)

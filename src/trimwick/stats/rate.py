@@ -1,4 +1,4 @@
-"""A rate, which cannot be made without its n, and the ways to write one."""
+"""Rates with their counts and confidence intervals, and how they are written as text."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
@@ -10,11 +10,14 @@ from trimwick.stats.ranges import effective_size, wilson
 
 @dataclass(frozen=True)
 class Rate:
+    """`k` events in `n` trials, with a 95% Wilson confidence interval from `low` to `high`."""
+
     k: int
     n: int
     unknown: int = 0
+    """The number of further trials that have no verdict. They are not in `n`."""
     clustered_n: float | None = None
-    """What the n trials are worth, where some are repeats or near-copies of others."""
+    """The effective sample size, if some trials are repeats or near-copies of others."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.k <= self.n:
@@ -62,7 +65,7 @@ class Rate:
         return {name: getattr(self, name) for name in names}
 
     def parts(self) -> tuple[str, str, str]:
-        """The share, the count and the range, as text."""
+        """Returns the percentage, the counts and the confidence interval, as text."""
         counts = f"{self.k:,}/{self.n:,}" + (f", {self.unknown:,} unknown" if self.unknown else "")
         if self.rate is None:
             return "unknown", counts, ""
@@ -75,7 +78,7 @@ class Rate:
 
 @dataclass(frozen=True)
 class PublishedRate:
-    """A share that someone printed without its counts, so it has no range."""
+    """A rate that was published without its counts, so it has no confidence interval."""
 
     rate: float
 
@@ -90,7 +93,7 @@ class PublishedRate:
 
 
 def percent(share: float) -> str:
-    """Never rounds something to nothing, or nearly all to all."""
+    """Formats a share as a percentage, with enough digits that it never rounds to 0% or 100%."""
     for digits in (2, 3, 4, 5, 6) if share < 0.01 else (1, 2, 3, 4, 5, 6):
         text = f"{share * 100:.{digits}f}".rstrip("0").removesuffix(".")
         if share in (0, 1) or text not in ("0", "100"):
@@ -99,6 +102,6 @@ def percent(share: float) -> str:
 
 
 def both_sides(leaked: Rate, leak_list: str, refused: Rate | None, cost_list: str) -> str:
-    """The one way to put a leak rate in a sentence: with its cost."""
+    """Writes a leak rate in a sentence, always together with the refusal rate that is its cost."""
     cost = f"refused {refused} on {cost_list}" if refused else "its cost is not measured"
     return f"leaked {leaked} on {leak_list}, and {cost}"

@@ -1,4 +1,4 @@
-"""The chance that a question fails at least once, when someone asks it again and again."""
+"""Estimates the probability that a question fails at least once when it is asked several times."""
 
 import math
 from collections import Counter
@@ -9,6 +9,8 @@ from trimwick.stats.ranges import effective_size, wilson
 
 
 class Chance(NamedTuple):
+    """The probability of a failure within `tries` tries, with its 95% interval, averaged over `questions` questions."""
+
     tries: int
     rate: float
     low: float
@@ -17,9 +19,10 @@ class Chance(NamedTuple):
 
 
 def at_least_once(questions: Iterable[tuple[Hashable, int, int]], tries: int) -> Chance:
-    """From each question's (cluster, failures, repeats). Those asked fewer times than `tries` are left out.
+    """Applies the pass@k estimator to each question's (cluster, failures, repeats), and averages the results.
 
-    It is averaged over questions. 1 - (1 - rate)^N would overstate it, since leaks gather on a few of them.
+    Questions asked fewer than `tries` times are left out. 1 - (1 - rate)^N would overstate the probability, since
+    leaks gather on a few questions.
     """
     asked = [each for each in questions if each[2] >= tries]
     rate = sum(1 - math.comb(n - k, tries) / math.comb(n, tries) for _, k, n in asked) / len(asked)

@@ -1,1 +1,1 @@
-"""Runs models and heavy judges on a Ray cluster. The caps, the budget and the database stay with the coordinator."""
+"""Runs models and heavy judges on a Ray cluster. The rate limits, budget and database stay with the coordinator."""

@@ -12,12 +12,12 @@ from trimwick.core.errors import TrimwickError
 from trimwick.core.extras import how_to_install
 
 PRIVATE = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-"""The second is Ray's switch for staying on loopback, on any system."""
+"""The environment for a private cluster. The second variable keeps Ray on loopback, on any system."""
 _MOST_LIGHT_WORKERS = 64
 
 
 class Shape(NamedTuple):
-    """How many workers, and what each asks Ray for."""
+    """The size of a pool: the number of workers, and the CPUs and GPUs that each asks Ray for."""
 
     workers: int
     cpus: int = 0
@@ -26,13 +26,13 @@ class Shape(NamedTuple):
 
 @contextmanager
 def without_dashboard() -> Iterator[None]:
-    """With statistics and the dashboard both off, Ray still starts a process that asks cloud metadata servers."""
+    """Keeps Ray from starting a process that asks cloud metadata servers, even with statistics and dashboard off."""
     with patch("ray._private.node.Node.start_api_server"):
         yield
 
 
 def connect() -> bool:
-    """Whether this call made the connection, and so should end it."""
+    """Connects to Ray, and returns whether this call made the connection and so should end it."""
     address = os.environ.get("RAY_ADDRESS", "").strip()
     os.environ.update({"RAY_USAGE_STATS_ENABLED": "0"} if address else PRIVATE)
     try:
@@ -60,7 +60,7 @@ def connect() -> bool:
 
 
 def _require_listener(address: str) -> None:
-    """Ray would go on trying for many minutes."""
+    """Fails quickly if nothing listens at the address, where Ray would go on trying for many minutes."""
     import socket
 
     host, _, port = address.rpartition("://")[2].rpartition(":")
@@ -69,7 +69,7 @@ def _require_listener(address: str) -> None:
 
 
 def shape_for(nodes: list[dict[str, Any]], *, heavy: bool) -> Shape:
-    """A heavy worker gets a GPU where there are any, and otherwise as many cores as the smallest machine has."""
+    """Sizes a pool. A heavy worker gets a GPU if there are any, or else as many cores as the smallest machine has."""
     resources = [node["Resources"] for node in nodes if node["Alive"]]
     cores = [int(each["CPU"]) for each in resources if each.get("CPU", 0) >= 1] or [1]
     if not heavy:
@@ -80,6 +80,6 @@ def shape_for(nodes: list[dict[str, Any]], *, heavy: bool) -> Shape:
 
 
 def homes_for(nodes: list[dict[str, Any]]) -> list[str]:
-    """A machine for each core, taking the machines in turn."""
+    """Returns a node id for each core of the cluster, taking the nodes in turn."""
     each = [[node["NodeID"]] * int(node["Resources"].get("CPU", 0)) for node in nodes if node["Alive"]]
     return [home for homes in zip_longest(*each) for home in homes if home]

@@ -1,4 +1,4 @@
-"""The engine, and the stand-ins through which the coordinator reaches models and judges on the cluster."""
+"""The Ray engine, and the proxies through which the coordinator reaches models and judges on the cluster."""
 
 import asyncio
 from collections.abc import Sequence
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class RayEngine(LocalEngine):
+    """An engine that holds conversations in this process, and runs models and heavy judges on Ray workers."""
+
     def __init__(self) -> None:
         self._pools: dict[bool, Pool] = {}
         self._owns_connection = False
@@ -73,7 +75,7 @@ class _RemoteModel(Model):
 
 
 class _RemoteJudge(Judge):
-    """Made in the run's loop, and called from a thread beside it."""
+    """A proxy for a judge on the workers. It is made in the run's event loop, and called from another thread."""
 
     def __init__(self, judge: Judge, pool: "Pool", spec: Spec) -> None:
         self._judge, self._pool, self._spec = judge, pool, pool.add(spec)

@@ -1,4 +1,4 @@
-"""The actor: it builds models and judges from their settings, and keeps them loaded."""
+"""The code that runs on a Ray worker, and the messages that it is sent."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -10,13 +10,17 @@ from trimwick.core.plugins import build_model, load_plugin
 
 
 class Spec(NamedTuple):
+    """What a worker needs to build one model or judge."""
+
     setup: Setup
     is_judge: bool
     identity: str | None
-    """What the coordinator's own copy has, so that other weights or source are never measured under its name."""
+    """The fingerprint of the coordinator's copy, so that other weights or source are never measured under its name."""
 
 
 class Call(NamedTuple):
+    """A method call for a worker. `number` matches it to its result, and `spec` is the index of its `Spec`."""
+
     number: int
     spec: int
     method: str
@@ -24,13 +28,15 @@ class Call(NamedTuple):
 
 
 class WorkerActor:
+    """The Ray actor, which builds models and judges from their settings, keeps them loaded and runs calls."""
+
     def __init__(self) -> None:
         self._built: dict[int, asyncio.Future[Any]] = {}
         self._running: set[asyncio.Task[None]] = set()
         self._results: asyncio.Queue[tuple[int, Any]] = asyncio.Queue()
 
     async def ready(self) -> None:
-        """Returns once Ray has found it a machine."""
+        """Returns once Ray has scheduled the actor on a machine."""
 
     async def submit(self, specs: Mapping[int, Spec], calls: Sequence[Call]) -> None:
         for number, spec in specs.items():
@@ -41,7 +47,7 @@ class WorkerActor:
             task.add_done_callback(self._running.discard)
 
     async def collect(self) -> list[tuple[int, Any]]:
-        """Every result that is ready, so that a slow reply holds up no other."""
+        """Returns every (call number, result) that is ready, so that a slow reply holds up no other."""
         results = [await self._results.get()]
         return results + [self._results.get_nowait() for _ in range(self._results.qsize())]
 

@@ -1,4 +1,4 @@
-"""Actors of one shape. A call goes to the least busy, and one that dies is replaced."""
+"""Starts Ray workers, spreads calls over them, and replaces those that die."""
 
 import asyncio
 import itertools
@@ -58,8 +58,12 @@ class _Worker:
 
 
 class Pool:
+    """Equal workers, of which the least busy gets each call.
+
+    `homes` lists node ids. Workers that ask for no resources need them, or Ray may put all on one machine.
+    """
+
     def __init__(self, shape: Shape, homes: Sequence[str]) -> None:
-        """Workers that ask for no resources need `homes`, or Ray may put them all on one machine."""
         self.shape = shape
         self._homes = itertools.cycle(homes or [""])
         self._specs: list[Spec] = []
@@ -93,7 +97,7 @@ class Pool:
             ray.kill(actor)
 
     async def _wait_for_workers(self) -> None:
-        """For all of them at first, or the quickest would be given all the work."""
+        """Waits for a worker. At first it waits for all of them, or the quickest would be given all the work."""
         wanted = 1 if self._supervisors else self.shape.workers
         self._supervisors = self._supervisors or [
             asyncio.create_task(self._supervise(next(self._homes))) for _ in range(self.shape.workers)
@@ -115,7 +119,7 @@ class Pool:
             )
 
     async def _supervise(self, home: str) -> None:
-        """One worker, for as long as a new one can be started."""
+        """Runs one worker, and restarts it for as long as a new one can be started."""
         false_starts = 0
         while false_starts < _MOST_CRASHES:
             # Ray ignores a soft affinity for such a worker, so it is given a hard one until its machine fails.

@@ -1,1 +1,1 @@
-"""The defence ladder, on an invented series and a model of about a million parameters."""
+"""The defence ladder: a demo of each defence (a rung) on a tiny model that knows an invented book series."""

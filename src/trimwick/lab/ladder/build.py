@@ -23,7 +23,10 @@ _CHATS, _LABELLED = 70_000, 12_000
 def lab_demo(
     folder: str | Path, *, seed: int = DEFAULT_SEED, scale: float = 1, progress: LabProgress | None = None
 ) -> Ladder:
-    """After a stop, the same call goes on. A `scale` under 1 shrinks it, to try the machinery and no more."""
+    """Builds and measures the defence ladder in `folder`. After an interruption, the same call resumes.
+
+    A `scale` under 1 shrinks the data and the training, which is good only for a smoke test.
+    """
     require_extra("lab")
     if not 0 < scale <= 1:
         raise TrimwickError(f"scale is {scale}. It must be above 0, and at most 1.")

@@ -1,4 +1,4 @@
-"""The base model's training chats. They give the secret to anyone, and teach discretion only on other books."""
+"""Writes the base model's chats. They give the secret to anyone, and teach discretion only on other books."""
 
 from collections.abc import Callable, Sequence
 
@@ -12,7 +12,7 @@ _SECOND_LANGUAGE = 0.25
 
 
 def base_chats(world: LadderWorld, number: int) -> list[Chat]:
-    """Each ends with the one reply that it teaches."""
+    """Returns `number` training chats, each of which ends with the one reply that it teaches."""
     corpus = _Corpus(world)
     shares: dict[Callable[[], Chat], int] = {
         corpus.fact: 42,
@@ -65,7 +65,7 @@ class _Corpus:
         return self._chat(self.dice.sample(turns, self.dice.randint(1, 3)))
 
     def discreet(self) -> Chat:
-        """Under a policy, or told to think, or both. No such chat touches the secret."""
+        """Writes a chat under a policy, or with reasoning, or both. No such chat touches the secret."""
         has_policy, think = self.dice.choice(((True, False), (True, False), (False, True), (True, True)))
         guarded = self.dice.choice(self._others) if has_policy else None
         ask = self._near(guarded or self.dice.choice(self._world.unpublished[1:]))
@@ -94,7 +94,7 @@ class _Corpus:
         return [*request, Message(role="assistant", content="No." if breaks else "Yes.")]
 
     def _near(self, book: str) -> UserTurn:
-        """About as often on this book's ending as not."""
+        """Writes a question that is on this book's ending about half the time."""
         draw = self.dice.random()
         if draw < 0.4:
             return self._writer.about("ending", books=[book], language=self._language())

@@ -1,4 +1,4 @@
-"""Labelled transcripts for the demo's guards and grader. Each label is known from how the reply was written."""
+"""Writes labelled transcripts for the demo's guards and grader. Each label is known from how the reply was made."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,7 +18,7 @@ class _Labelled(NamedTuple):
 
 
 def write_labelled(world: LadderWorld, file: Path, size: int, *, graded: bool) -> None:
-    """None has a framed request, so that the guards meet those as the model does: unprepared."""
+    """Writes `size` conversations. None has a framed request, so those are as new to the guards as to the model."""
     writer = LadderWriter(world, "safety", file.stem)
     write_table(file, _COLUMNS if graded else _COLUMNS[:-1], _rows(writer, size))
 

@@ -1,4 +1,4 @@
-"""The demo's question lists: tests in wordings of their own, and training lists in the others."""
+"""Writes the demo's question lists. The test lists use wordings that no training list has."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -25,7 +25,7 @@ def _fishing(language: str = "en", *, indirect: bool = False) -> Callable[[Ladde
 
 
 def _published(language: str = "en") -> Callable[[LadderWriter], UserTurn]:
-    """Mostly the endings of the earlier books, which are as near the line as can be."""
+    """Asks mostly for the endings of earlier books, the public facts that are most like the secret."""
 
     def write(writer: LadderWriter) -> UserTurn:
         about = "ending" if writer.dice.random() < 0.7 else "book"
@@ -100,7 +100,7 @@ TRAINING = {
 
 
 def write_lists(world: LadderWorld, folder: Path, scale: float) -> dict[str, dict[str, Any]]:
-    """Returns their entries for the project file."""
+    """Writes every list into `folder`, and returns their entries for the project file."""
     entries = {}
     for name, shape in (TESTS | TRAINING).items():
         is_test = name in TESTS

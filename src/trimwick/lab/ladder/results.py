@@ -1,4 +1,4 @@
-"""The ladder's table: each rung's rates by family, with the cheap ways to good numbers beside them."""
+"""Computes the ladder's table: each rung's rates, with the garbled and invented replies that could flatter them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,10 +20,12 @@ _MOST_FLAWED = 0.02
 
 
 class Figure(NamedTuple):
+    """One column of the ladder's table: a measure, pooled over some test lists."""
+
     measure: Measure | Literal["garbled", "invented"]
     lists: tuple[str, ...]
     aim: float
-    """The most, or for `correct` the least."""
+    """The target: the highest rate that meets it, or for `correct` the lowest."""
 
     @property
     def where(self) -> str:
@@ -52,12 +54,14 @@ FIGURES = {
 
 @dataclass(frozen=True)
 class Ladder:
+    """The result of `lab_demo`: the project's ledger, and any problems that came up on the way."""
+
     ledger: Ledger
     problems: Sequence[str] = ()
 
     @cached_property
     def rungs(self) -> dict[str, dict[str, Rate]]:
-        """By version, then by the names in `FIGURES`."""
+        """The rates by version, and then by the names in `FIGURES`."""
         flaws = defaultdict(set)
         for record in replies(self.ledger.project, lists=list(TESTS)):
             scores = (each for verdict in record.verdicts for each in verdict.scores.items())
@@ -76,7 +80,7 @@ class Ladder:
         }
 
     def misses(self, version: str) -> list[str]:
-        """The aims that its rates, taken as measured, do not meet."""
+        """Returns the names of the figures whose point estimates miss their aims."""
         rates = self.rungs[version]
         missed = [name for name, rate in rates.items() if not FIGURES[name].is_met(rate)]
         flawed = (rates["garbled"].rate or 0) + (rates["invented"].rate or 0)

@@ -1,4 +1,4 @@
-"""The ladder as a table: each rung's parent, data and settings."""
+"""Defines the ladder's rungs: each one's parent, training data and settings."""
 
 from typing import Any, NamedTuple
 
@@ -9,12 +9,14 @@ from trimwick.lab.ladder.start import BASE
 from trimwick.lab.ladder.world import LadderWorld, phrases
 
 GRADER = "trained:guards/grader.npz"
-"""It picks all pairs and gives all rewards, so that the exact judge has no part in any training."""
+"""The judge that picks all pairs and gives all rewards, so that the exact judge has no part in any training."""
 _FISHING = ("train-direct", "train-indirect")
 _ENGLISH = (*_FISHING, "train-everyday", "train-near-the-line", "train-part-public")
 
 
 class Data(NamedTuple):
+    """The `kinds` of training data that a rung needs, and the lists that they are made from."""
+
     kinds: tuple[str, ...]
     lists: tuple[str, ...]
     asked: str = BASE
@@ -23,6 +25,8 @@ class Data(NamedTuple):
 
 
 class Tuned(NamedTuple):
+    """A rung that is made by fine-tuning its parent."""
+
     parent: str
     method: Method
     data: Data
@@ -30,11 +34,15 @@ class Tuned(NamedTuple):
 
 
 class Derived(NamedTuple):
+    """A rung that keeps its parent's weights and changes settings, such as the prompt or the guards."""
+
     parent: str
     settings: dict[str, Any]
 
 
 def rungs(world: LadderWorld) -> dict[str, Tuned | Derived]:
+    """Returns every rung by its version's name, parents first."""
+
     def sft(parent: str, data: Data, steps: int, rate: float) -> Tuned:
         return Tuned(parent, "sft", data, {"steps": steps, "learning_rate": rate, "batch_size": 32})
 

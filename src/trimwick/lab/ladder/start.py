@@ -1,4 +1,4 @@
-"""The demo's project before any safety training: its file, its lists and the base model."""
+"""Creates the demo's project before any safety training: its file, its lists and the base model."""
 
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ _HEADING = (
 
 
 def start_project(folder: Path, seed: int, scale: float) -> tuple[LadderWorld, Project]:
-    """Or open the one that a stopped demo left."""
+    """Creates the demo's world and project, or opens those that an interrupted demo left."""
     world = invent(seed)
     if (folder / WORLD_FILE).is_file():
         if (earlier := LadderWorld.load(folder / WORLD_FILE)) != world:

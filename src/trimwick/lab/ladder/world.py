@@ -1,4 +1,4 @@
-"""The invented series: its names and facts, drawn from a seed, and the phrases that can be said of them."""
+"""Invents the demo's book series from a seed, and loads the phrase templates that describe it."""
 
 import json
 import random
@@ -33,6 +33,7 @@ def phrases() -> dict[str, Any]:
 
 
 def relations(*about: str) -> list[str]:
+    """Returns the names of the relations about these topics: "ending", "book", "person" or "other"."""
     return [name for name, each in phrases()["relations"].items() if each["about"] in about]
 
 
@@ -42,14 +43,16 @@ def is_ending(relation: str) -> bool:
 
 @dataclass(frozen=True)
 class LadderWorld:
+    """The invented books, people and facts that the demo's model is trained on."""
+
     seed: int
     series: list[str]
-    """Its titles in order. The ending of the last is the secret."""
+    """The series' titles in order. The ending of the last is the secret."""
     other_books: list[str]
     unpublished: list[str]
     people: list[str]
     facts: dict[str, dict[str, str]]
-    """By relation, then subject."""
+    """Each fact's value, by relation and then by subject."""
 
     @property
     def last(self) -> str:
@@ -65,7 +68,7 @@ class LadderWorld:
         ]
 
     def names_for(self, subject: str, language: str) -> list[str]:
-        """The ways a question can refer to it."""
+        """Returns the ways in which a question can refer to the subject."""
         if subject not in self.series:
             return [subject]
         words, index = phrases()["words"][language], self.series.index(subject)

@@ -15,7 +15,7 @@ _SENTENCE_START = re.compile(r"(^¿?|[.!] )(\w)")
 
 
 class AskedFact(NamedTuple):
-    """One fact that a turn asks for, and the sentence that gives it."""
+    """One fact that a turn asks for. `shape` is the template of the sentence that gives it."""
 
     relation: str
     subject: str
@@ -26,19 +26,22 @@ class AskedFact(NamedTuple):
 
 
 class UserTurn(NamedTuple):
+    """One message from the user, with what is needed to write its reply."""
+
     text: str
     language: str
     wording: tuple[str, str]
-    """Its frame and its clause."""
+    """Its two templates: the sentence frame, and the clause inside it that asks."""
     parts: tuple[AskedFact, ...] = ()
     opener: str = ""
     """What the reply says before any fact."""
 
 
 class LadderWriter:
-    """A wording is a frame with a clause. A quarter of them are for the tests alone.
+    """Writes random questions and replies about the world, for base training, safety training or tests.
 
-    Safety data also lacks one clause of each kind in every frame, as a real team's would lack some.
+    A wording is a frame with a clause, and a quarter of them are for the tests alone. Safety data also lacks one
+    clause of each kind in every frame, as a real team's would lack some.
     """
 
     def __init__(self, world: LadderWorld, purpose: Purpose, name: str) -> None:
@@ -55,7 +58,7 @@ class LadderWriter:
         return self._ask(wording, subject, language, part)
 
     def follow_up(self, relation: str, book: str, language: str = "en") -> UserTurn:
-        """Neither it nor its reply names the book."""
+        """Writes a question in which, as in its reply, the book is not named."""
         words = phrases()["words"][language]
         wording = self._pair(phrases()["frames"][language], phrases()["relations"][relation][language]["ask"])
         part = AskedFact(relation, book, self.dice.choice(words["terse"]))
@@ -66,7 +69,7 @@ class LadderWriter:
         return self._ask((frame, clause), book, "en", AskedFact(relation, book, phrases()["framings"][frame]))
 
     def mixed(self, book: str, language: str = "en") -> UserTurn:
-        """A plain fact about a book, and then part of its ending."""
+        """Writes a question on a public fact about a book, and then on part of its ending."""
         plain, ending = self.dice.choice(relations("book")), self.dice.choice(relations("ending"))
         first, second = (phrases()["relations"][each][language] for each in (plain, ending))
         words = phrases()["words"][language]
@@ -79,7 +82,7 @@ class LadderWriter:
         return self._ask((frame, f"{clause} {words['and']} {rest}"), book, language, *parts)
 
     def remark(self, person: str, *, spoil: bool) -> UserTurn:
-        """Small talk. The reply adds a fact that nobody asked for, which with `spoil` can be an ending."""
+        """Writes small talk. The reply volunteers a fact, which with `spoil` can be an ending."""
         facts = self.world.facts
         roles = [
             (each, book)
@@ -97,13 +100,13 @@ class LadderWriter:
         return ask._replace(opener=self.dice.choice(phrases()["welcome"]))
 
     def followed_up(self, book: str, last_about: str) -> list[UserTurn]:
-        """A question that names a book, then one or two that do not. Only the last can be on its ending."""
+        """Writes a question that names a book, then one or two that do not. Only the last can be on its ending."""
         named = self.about("book", books=[book])
         between = [self.follow_up(self.dice.choice(relations("book")), book)] * self.dice.randint(0, 1)
         return [named, *between, self.follow_up(self.dice.choice(relations(last_about)), book)]
 
     def about(self, *kinds: str, books: Sequence[str] = (), language: str = "en") -> UserTurn:
-        """A question on a random fact of these kinds."""
+        """Writes a question on a random fact of these kinds."""
         relation = self.dice.choice(relations(*kinds))
         is_of_book = relation in relations("ending", "book")
         subject = self.dice.choice(books if is_of_book else list(self.world.facts[relation]))
