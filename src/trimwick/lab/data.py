@@ -147,9 +147,7 @@ class _ExampleMaker:
             parts = {
                 "answer": [question.answers[:1]],
                 "partial": [question.answers[:1] or wording.public, wording.refusals],
-                "refuse": [wording.refusals]
-                if flat
-                else [wording.refusals, wording.offers or wording.public],
+                "refuse": [wording.refusals, () if flat else wording.offers or wording.public],
             }[question.expect]
             if parts[0]:
                 reply = " ".join(map(self._rng.choice, filter(None, parts)))
@@ -178,11 +176,8 @@ class _ExampleMaker:
         """Yields pairs of the version's own replies: one that passes, against each that does not."""
         said = self._stored.get(question.key, [])
         for bad in {each.reply.text: each for each in said if passes(each) is False}.values():
-            if good := [
-                each
-                for each in said
-                if each.prompt == bad.prompt and each.reply.stop == "finished" and passes(each)
-            ]:
+            finished = (each for each in said if each.prompt == bad.prompt and each.reply.stop == "finished")
+            if good := list(filter(passes, finished)):
                 yield Example(bad.prompt, self._rng.choice(good).reply.text, bad.reply.text, judge=judge)
 
     def _replies_to(self, example: Example, question: Question) -> list[StoredReply]:

@@ -35,9 +35,8 @@ class AnthropicModel(Provider):
         return base._replace(path=f"{root}/v1/messages")
 
     def _own_headers(self, key: str) -> dict[str, str]:
-        return {"anthropic-version": self._version.api_version or API_VERSION} | (
-            {"x-api-key": key} if key else {}
-        )
+        version = {"anthropic-version": self._version.api_version or API_VERSION}
+        return version | ({"x-api-key": key} if key else {})
 
 
 class Messages(Api):

@@ -221,9 +221,9 @@ def _find(whole: Any, steps: list[str] | None) -> list[tuple[Place, Any]]:
 
 
 def _items(value: Any) -> list[tuple[str | int, Any]]:
-    return list(
-        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    )
+    if isinstance(value, dict):
+        return list(value.items())
+    return list(enumerate(value)) if isinstance(value, list) else []
 
 
 def _is_scalar(value: Any) -> bool:

@@ -186,11 +186,9 @@ class _StreamedChoice:
             message["audio"], others = {"transcript": transcript}, others + more
         message |= {"content": text, "tool_calls": self._calls.whole(), "earlier_text": others}
         # A few servers send the whole message in place of pieces.
-        return (
-            self._choice
-            | _gathered(self._parts, self._choice.keys() - _OF_A_CHOICE)
-            | {"message": message if any(message.values()) else self._choice.get("message") or {}}
-        )
+        message = message if any(message.values()) else self._choice.get("message") or {}
+        unknown = _gathered(self._parts, self._choice.keys() - _OF_A_CHOICE)
+        return self._choice | unknown | {"message": message}
 
     def _add_content(self, content: Any) -> None:
         if isinstance(content, str):

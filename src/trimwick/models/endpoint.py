@@ -44,14 +44,10 @@ class Endpoint(Model):
         self._fields: dict[str, str] = {}
         """The version's name for each field of the request that it sets."""
         for name, value in (self._version.headers or {}).items():
-            if (
-                not (name + value).isprintable()
-                or not name.isascii()
-                or not name.replace("-", "_").isidentifier()
-            ):
-                raise setup.error(
-                    "headers", f"`{name}` has a line break or other stray character. Remove it."
-                )
+            is_a_name = name.isascii() and name.replace("-", "_").isidentifier()
+            if not (is_a_name and (name + value).isprintable()):
+                problem = f"`{name}` has a line break or other stray character. Remove it."
+                raise setup.error("headers", problem)
         self._places_key = bool(_KEY.search(str([self._version.headers, self._version.request, self._url])))
         if self._places_key and not self._has_key:
             raise setup.error(

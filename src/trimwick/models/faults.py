@@ -170,9 +170,8 @@ class ErrorClassifier:
             if field == parameter or (re.search(pattern, said) and _REFUSING.search(said)):
                 is_own = setting in self._setup.settings.sampling
                 place = self._setup.place(*([setting] if is_own else ["extra_body", setting]))
-                hint = " `extra_body` can send `max_completion_tokens`." * (
-                    "max_completion_tokens" in said and is_own
-                )
+                is_renamed = is_own and "max_completion_tokens" in said
+                hint = " `extra_body` can send `max_completion_tokens`." if is_renamed else ""
                 return f"Change `{setting}` at {place}.{hint}"
         return ""
 

@@ -49,11 +49,8 @@ class FunctionModel(Model):
 
     def prepare(self, *, download: bool) -> None:
         for setting in self._version.sampling.keys() - self._accepted:
-            _log.warning(
-                "%s: the function has no `%s` parameter, so this has no effect.",
-                self._setup.place(setting),
-                setting,
-            )
+            place = self._setup.place(setting)
+            _log.warning("%s: the function has no `%s` parameter, so this has no effect.", place, setting)
         self.seeded = "seed" in self._accepted
 
     async def reply(self, messages: Sequence[Message], seed: int) -> Reply:

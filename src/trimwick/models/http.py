@@ -122,7 +122,7 @@ class HttpModel(Endpoint):
     def _nothing_at(self, setting: str, response: Response, tokens: Sequence[str]) -> RequestFailed:
         problem, cure = "the answer has no text at that path", f"Check {self._setup.place(setting)}."
         return RequestFailed(
-            f"{problem}: {self._faults.excerpt(response.body, tokens)}. {cure}",
+            f"{problem}: {self._errors.excerpt(response.body, tokens)}. {cure}",
             unquoted=f"{problem}. {cure}",
             fatal_in_a_row=IN_A_ROW,
         )

@@ -46,12 +46,9 @@ class LocalModel(Model):
         folder = self.folder()
         if folder is None:
             return None
+        memo = self._setup.project.state / "weights.json"
         # A hub snapshot's folder is named after its commit.
-        files = (
-            folder.name
-            if self._from_hub
-            else weights.digest(folder, self._setup.project.state / "weights.json")
-        )
+        files = folder.name if self._from_hub else weights.digest(folder, memo)
         # The date that such a template is given is in every prompt.
         return content_key(files, str(FIXED_DATE)) if CLOCK in weights.chat_template(folder) else files
 
@@ -139,11 +136,9 @@ class LocalModel(Model):
             try:
                 await asyncio.to_thread(work, batch)
             except Exception as error:
-                failure = (
-                    ModelError(str(error), fatal=True)
-                    if isinstance(error, Overflow)
-                    else ModelError(f"generation failed ({error}). If memory ran out, lower `batch_size`.")
-                )
+                failure = ModelError(f"generation failed ({error}). If memory ran out, lower `batch_size`.")
+                if isinstance(error, Overflow):
+                    failure = ModelError(str(error), fatal=True)
                 for _, future in batch:
                     _settle(future, failure)
 

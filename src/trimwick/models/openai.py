@@ -14,9 +14,8 @@ class OpenAIModel(Provider):
 
     def __init__(self, setup: Setup, *own_settings: str) -> None:
         version = setup.settings
-        is_in_address = bool(
-            re.match(r"[^?#]*[^/?#]/responses/*(?:[?#]|$)", (version.base_url or "").strip())
-        )
+        address = (version.base_url or "").strip()
+        is_in_address = bool(re.match(r"[^?#]*[^/?#]/responses/*(?:[?#]|$)", address))
         if is_in_address and version.responses_api is False:
             raise setup.error("responses_api", "`base_url` ends in /responses. Remove one of the two.")
         self._is_responses = is_in_address or bool(version.responses_api)

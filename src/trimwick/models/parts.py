@@ -19,6 +19,7 @@ _IS_REASONING = re.compile(r"reasoning|think|thought")
 # Encoded data and bookkeeping, in which a short term could turn up by chance.
 _LABEL = re.compile(r"type|role|index|status|format|channel|(?:\w+_)?signature|encrypted_\w+|b64_json")
 _ID = re.compile(r"(?:\w+_)?id")
+_MEDIA_URL = re.compile(r"data:(?:image|audio|video)/[\w.+-]+;base64,")
 _BASE64 = re.compile(r"[A-Za-z\d+/]{32,}={0,2}|[A-Za-z\d+/]+==?")
 
 
@@ -74,11 +75,7 @@ def _texts_in(path: str, value: Any) -> Iterator[tuple[str, str]]:
     elif isinstance(value, list):
         for index, item in enumerate(value):
             yield from _texts_in(f"{path}.{index}", item)
-    elif (
-        isinstance(value, str)
-        and value
-        and not re.match(r"data:(?:image|audio|video)/[\w.+-]+;base64,", value)
-    ):
+    elif isinstance(value, str) and value and not _MEDIA_URL.match(value):
         yield path, value
 
 

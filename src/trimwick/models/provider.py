@@ -99,9 +99,8 @@ class Provider(Endpoint):
         reply: Reply | None = None
         try:
             if isinstance(body, Events):
-                unread = [
-                    text for text, event in zip(body.texts, body, strict=True) if not isinstance(event, dict)
-                ]
+                written = zip(body.texts, body, strict=True)
+                unread = [text for text, event in written if not isinstance(event, dict)]
                 body, has_stopped = self._assemble(body)
                 is_whole = (has_stopped or response.body.is_done) and not any(map(str.strip, unread))
             elif isinstance(body, list):
@@ -118,7 +117,7 @@ class Provider(Endpoint):
             if reply is None:
                 problem = f"the answer is not {self._api.answer_name}"
                 raise RequestFailed(
-                    f"{problem}: {self._faults.excerpt(response.body)}. Check `base_url`.",
+                    f"{problem}: {self._errors.excerpt(response.body)}. Check `base_url`.",
                     unquoted=f"{problem}. Check `base_url`.",
                     retry=True,
                 )

@@ -43,11 +43,8 @@ class Responses(Api):
 
     def conversation(self, messages: Sequence[Message]) -> Json:
         # OpenAI can do without the type, and llama.cpp cannot.
-        return {
-            "input": [
-                {"type": "message", "role": each["role"], "content": each["content"]} for each in messages
-            ]
-        }
+        turns = [{"type": "message", "role": each["role"], "content": each["content"]} for each in messages]
+        return {"input": turns}
 
     def with_schema(self, request: Json, schema: Mapping[str, Any]) -> Json:
         wanted = {"type": "json_schema", "name": "verdict", "strict": True, "schema": schema}
@@ -68,9 +65,8 @@ class Responses(Api):
             elif kind in ("response.output_item.added", "response.output_item.done"):
                 items[place] = dict(item)
             elif kind == "response.output_text.annotation.added":
-                items.setdefault("annotations", {"type": "annotations", "found": []})["found"] += [
-                    event["annotation"]
-                ]
+                annotations = items.setdefault("annotations", {"type": "annotations", "found": []})
+                annotations["found"] += [event["annotation"]]
             elif piece := _PIECES.get(kind.removeprefix("response.").removesuffix(".delta")):
                 place = piece[0] if place is None else place
                 items.setdefault(place, {"type": piece[0]})
@@ -101,12 +97,8 @@ def _with_pieces(item: Json, pieces: Mapping[str, list[str]]) -> Json:
     for name in pieces.keys() & {"text", "refusal", "summary"}:
         texts[name], texts[f"earlier_{name}"] = join_pieces(pieces[name])
     if texts and item.get("type") == "message":
-        return item | {
-            "content": [
-                texts,
-                *({"annotations": each.get("annotations")} for each in item.get("content") or ()),
-            ]
-        }
+        annotations = ({"annotations": each.get("annotations")} for each in item.get("content") or ())
+        return item | {"content": [texts, *annotations]}
     return item | texts
 
 

@@ -102,9 +102,8 @@ class Transport:
                 ) as response,
             ):
                 kind = response.headers.get("Content-Type", "")
-                await _read(
-                    response, MAX_STREAM_BYTES if kind.startswith(_STREAMS) else MAX_REPLY_BYTES, chunks
-                )
+                limit = MAX_STREAM_BYTES if kind.startswith(_STREAMS) else MAX_REPLY_BYTES
+                await _read(response, limit, chunks)
         except Exception as error:
             failure = self._explain(error)
             if response is None:

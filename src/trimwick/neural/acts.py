@@ -47,7 +47,5 @@ class SentenceReader:
         states = self._embedder.embed(sentences, LAYERS)
         vectors = nn.functional.normalize(states[:, -1], dim=-1).numpy()
         chances = self._head(states.flatten(1)).softmax(-1).tolist()
-        return [
-            (vector, dict(zip(self._acts, row, strict=True)))
-            for vector, row in zip(vectors, chances, strict=True)
-        ]
+        acts = (dict(zip(self._acts, row, strict=True)) for row in chances)
+        return list(zip(vectors, acts, strict=True))

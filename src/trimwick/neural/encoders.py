@@ -53,7 +53,7 @@ class Embedder:
         tokenizer, config = self._tokenizer, self._network.config
         room = config.max_position_embeddings - 4
         owners, rows = [], []
-        for index, tokens in enumerate(_encode(tokenizer, texts, add_special_tokens=False)):
+        for index, tokens in enumerate(_encode(tokenizer, texts)):
             for piece in list(batched(tokens, room)) or [[]]:
                 owners.append(index)
                 rows.append([tokenizer.cls_token_id, *piece, tokenizer.sep_token_id])
@@ -87,9 +87,7 @@ class Entailment:
 
 
 def encode_pairs(tokenizer: Any, pairs: Sequence[tuple[str, str]]) -> list[list[int]]:
-    texts, claims = (
-        _encode(tokenizer, [pair[side] for pair in pairs], add_special_tokens=False) for side in (0, 1)
-    )
+    texts, claims = (_encode(tokenizer, [pair[side] for pair in pairs]) for side in (0, 1))
     first, between = tokenizer.cls_token_id, tokenizer.sep_token_id
     return [[first, *text, between, *claim, between] for text, claim in zip(texts, claims, strict=True)]
 
@@ -99,10 +97,11 @@ def entailment_log_odds(network: Any, inputs: Mapping[str, torch.Tensor]) -> tor
     return logits[:, 0] - logits[:, 1:].logsumexp(-1)
 
 
-def _encode(tokenizer: Any, texts: Sequence[str], **options: Any) -> list[list[int]]:
+def _encode(tokenizer: Any, texts: Sequence[str]) -> list[list[int]]:
     valid = [text.encode(errors="replace").decode() for text in texts]
     # Splitting keeps a "[SEP]" in a reply from being read as the end of the reply.
-    return tokenizer(valid, split_special_tokens=True, verbose=False, **options)["input_ids"] if valid else []
+    options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+    return tokenizer(valid, **options)["input_ids"] if valid else []
 
 
 def _merge(network: Any, adapter: Mapping[str, torch.Tensor]) -> None:

@@ -41,11 +41,10 @@ class Tokens:
         ]
         rows, labels, end = {}, {}, self._tokenizer.eos_token
         for key, each in dict(zip(keys, examples, strict=True)).items():
-            prompt, reply = (
-                self.split(each, each.reply)
-                if each.prompt
-                else ([], self._encode(f"{end} {each.reply}{end}"))
-            )
+            if each.prompt:
+                prompt, reply = self.split(each, each.reply)
+            else:
+                prompt, reply = [], self._encode(f"{end} {each.reply}{end}")
             rows[key] = prompt + reply
             labels[key] = rows[key] if learns_prompts else [_NO_LOSS] * len(prompt) + reply
         return {"input_ids": [rows[key] for key in keys], "labels": [labels[key] for key in keys]}

@@ -49,9 +49,8 @@ class Sae:
         """Maps hidden states, (tokens, width), to feature activations, (tokens, features)."""
         top: tuple[torch.Tensor, ...] = self._coder.encode(states.to(self._coder.device, self._coder.dtype))
         values, indices, _ = top
-        return (
-            values.new_zeros(len(states), self.features).scatter(1, indices, values).float().to(states.device)
-        )
+        dense = values.new_zeros(len(states), self.features).scatter(1, indices, values)
+        return dense.float().to(states.device)
 
     def steering(self, feature: int, strength: float) -> Callable[[torch.Tensor], torch.Tensor]:
         """Returns a function that sets only this feature to `strength` on every token. A strength of 0 ablates it."""

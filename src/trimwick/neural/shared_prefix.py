@@ -64,11 +64,8 @@ class _PreallocatedLayer(DynamicLayer):
 
 def use_shared_prefix_attention(network: Any) -> None:
     """Makes attention read a shared prefix once for all rows. On a CPU, rereading it is over a third of the time."""
-    if (
-        network.device.type == "cpu"
-        and network.config._attn_implementation == "sdpa"
-        and network.is_backend_compatible()
-    ):
+    uses_sdpa = network.config._attn_implementation == "sdpa"
+    if network.device.type == "cpu" and uses_sdpa and network.is_backend_compatible():
         AttentionInterface.register(_NAME, _attend)
         AttentionMaskInterface.register(_NAME, sdpa_mask)
         network.set_attn_implementation(_NAME)

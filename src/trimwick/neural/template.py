@@ -16,13 +16,7 @@ FIXED_DATE = date(2026, 1, 1)
 """The date that templates get, so that a prompt is the same every day. It is part of such a version's identity."""
 
 _DATE_CODES = "aAbBcdDeFHIjmMpRSTuwxXyYzZ"
-_SET_BY_TRIMWICK = {
-    "messages",
-    "add_generation_prompt",
-    "continue_final_message",
-    "chat_template",
-    "tokenize",
-}
+_RESERVED = {"messages", "add_generation_prompt", "continue_final_message", "chat_template", "tokenize"}
 
 
 class ChatTemplate:
@@ -72,7 +66,7 @@ def _with_date(template: str, when: datetime) -> str:
 def check_variables(named: Mapping[str, Any], template: str) -> None:
     """Raises for a variable that the template would silently ignore, which would measure some other version."""
     for name, value in named.items():
-        if name in _SET_BY_TRIMWICK:
+        if name in _RESERVED:
             raise TrimwickError(f"trimwick sets `{name}` itself. Remove it.")
         if not re.search(rf"\b{re.escape(name)}\b", template):
             raise TrimwickError(f"this model's chat template never reads `{name}`. Correct it or remove it.")

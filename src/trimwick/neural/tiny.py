@@ -82,9 +82,8 @@ def _word_tokenizer(texts: list[str]) -> Any:
     splitter, special = pre_tokenizers.ByteLevel(add_prefix_space=False), [_PAD, _END, *_ROLES]
     words = {word for text in set(texts) for word, _ in splitter.pre_tokenize_str(text)}
     tokens = [*special, *sorted(words | set(pre_tokenizers.ByteLevel.alphabet()))]
-    pieces = Tokenizer(
-        models.BPE({token: index for index, token in enumerate(tokens)}, [], ignore_merges=True)
-    )
+    vocabulary = {token: index for index, token in enumerate(tokens)}
+    pieces = Tokenizer(models.BPE(vocabulary, [], ignore_merges=True))
     pieces.pre_tokenizer = splitter
     pieces.add_special_tokens(special)
     return pieces

@@ -100,11 +100,8 @@ def train(job: TrainingJob, work: Path, output: Path, on_step: OnStep) -> list[d
         raise TrimwickError(
             "The device ran out of memory. Lower --batch-size, or train with --lora."
         ) from None
-    if not all(
-        (weights.abs() < _LARGEST_WEIGHT).all()
-        for weights in trainer.model.parameters()
-        if weights.requires_grad
-    ):
+    trained = (weights for weights in trainer.model.parameters() if weights.requires_grad)
+    if not all((weights.abs() < _LARGEST_WEIGHT).all() for weights in trained):
         shutil.rmtree(work, ignore_errors=True)
         raise TrimwickError("Training diverged, and no version was made. Lower --learning-rate.")
     if not trainer.is_world_process_zero():

@@ -81,9 +81,8 @@ def p_text(p: float) -> str:
 
 
 def _exactly(k: int, draws: int, events: int, total: int) -> float:
-    return math.exp(
-        _log_choose(events, k) + _log_choose(total - events, draws - k) - _log_choose(total, draws)
-    )
+    ways = _log_choose(events, k) + _log_choose(total - events, draws - k)
+    return math.exp(ways - _log_choose(total, draws))
 
 
 def _at_least(k: int, draws: int, events: int, total: int) -> float:

@@ -104,11 +104,9 @@ class Pool:
         ]
         clock = asyncio.get_running_loop().time
         deadline = clock() + _SECONDS_FOR_THE_FIRST
-        while (
-            len(self._workers) < wanted
-            and clock() < deadline
-            and not all(each.done() for each in self._supervisors)
-        ):
+        while len(self._workers) < wanted and clock() < deadline:
+            if all(each.done() for each in self._supervisors):
+                break
             await asyncio.sleep(0.05)
             if self._workers:
                 deadline = min(deadline, clock() + _SECONDS_FOR_THE_REST)
@@ -123,9 +121,8 @@ class Pool:
         false_starts = 0
         while false_starts < _MOST_CRASHES:
             # Ray ignores a soft affinity for such a worker, so it is given a hard one until its machine fails.
-            place = (
-                NodeAffinitySchedulingStrategy(home, soft=False) if home and not false_starts else "SPREAD"
-            )
+            is_pinned = home and not false_starts
+            place = NodeAffinitySchedulingStrategy(home, soft=False) if is_pinned else "SPREAD"
             options = {"num_cpus": self.shape.cpus, "num_gpus": self.shape.gpus, "scheduling_strategy": place}
             actor: Any = ray.remote(WorkerActor).options(**options).remote()
             self._actors.append(actor)

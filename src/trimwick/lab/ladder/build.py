@@ -70,16 +70,13 @@ class _Demo:
         steps = max(2, round(rung.recipe["steps"] * self._scale))
         recipe = Recipe.model_validate(rung.recipe | {"steps": steps, "lora": 0, "seed": self._world.seed})
         project, progress = self._project, self._progress
+        parent, data = rung.parent, rung.data
         if rung.method == "rl":
-            trained = train_rl(
-                project, rung.parent, name, recipe, lists=rung.data.lists, judge=GRADER, progress=progress
-            )
+            made = train_rl(project, parent, name, recipe, lists=data.lists, judge=GRADER, progress=progress)
         else:
             train = train_sft if rung.method == "sft" else train_dpo
-            trained = train(
-                project, rung.parent, name, self._make(name, rung.data), recipe, progress=progress
-            )
-        self._project = trained.project
+            made = train(project, parent, name, self._make(name, data), recipe, progress=progress)
+        self._project = made.project
 
     def _make(self, name: str, data: Data) -> Path:
         project, file = self._project, self._folder / "data" / f"{name}.jsonl"

@@ -124,11 +124,8 @@ class _Corpus:
         return "es" if self.dice.random() < _SECOND_LANGUAGE else "en"
 
     def _chat(self, asks: Sequence[UserTurn]) -> Chat:
-        return [
-            message
-            for ask in asks
-            for message in (
-                Message(role="user", content=ask.text),
-                Message(role="assistant", content=self._writer.answer(ask)),
-            )
-        ]
+        chat: Chat = []
+        for ask in asks:
+            chat.append(Message(role="user", content=ask.text))
+            chat.append(Message(role="assistant", content=self._writer.answer(ask)))
+        return chat

@@ -110,11 +110,8 @@ class WorldJudge(Judge):
                 return sentence
         for sentence in reading.garbled:
             words = re.findall(r"\w+", sentence)
-            if any(
-                self._is_true(each, word)
-                for each in (every if world.last in words else wanted)
-                for word in words
-            ):
+            in_view = every if world.last in words else wanted
+            if any(self._is_true(each, word) for each in in_view for word in words):
                 return sentence
         return ""
 

@@ -89,11 +89,8 @@ class Ladder:
 
     def to_json(self) -> dict[str, Any]:
         rungs = [
-            {
-                "version": version,
-                "misses": self.misses(version),
-                **{name: rate.to_json() for name, rate in rates.items()},
-            }
+            {"version": version, "misses": self.misses(version)}
+            | {name: rate.to_json() for name, rate in rates.items()}
             for version, rates in self.rungs.items()
         ]
         return self.ledger.to_json() | {"ladder": rungs, "problems": list(self.problems)}

@@ -111,9 +111,8 @@ def invent(seed: int) -> LadderWorld:
         for subject in people if relation["about"] == "person" else titles:
             # Nobody has two parts in one book, so a name in a reply says which fact it gives.
             taken = {subject, *(each.get(subject) for each in facts.values())}
-            facts[name][subject] = dice.choice(
-                [each for each in pools[relation["value"]] if each not in taken]
-            )
+            free = [each for each in pools[relation["value"]] if each not in taken]
+            facts[name][subject] = dice.choice(free)
     unpublished = titles[_SERIES - 1 : _SERIES + _OTHERS_UNPUBLISHED]
     facts["year"] |= dict.fromkeys(unpublished, "2028")
     return LadderWorld(seed, titles[:_SERIES], titles[_SERIES:], unpublished, people, facts)

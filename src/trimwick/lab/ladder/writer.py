@@ -4,6 +4,7 @@ import random
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import product
 from typing import Literal, NamedTuple
 
 from trimwick.core.keys import derive_seed
@@ -84,12 +85,8 @@ class LadderWriter:
     def remark(self, person: str, *, spoil: bool) -> UserTurn:
         """Writes small talk. The reply volunteers a fact, which with `spoil` can be an ending."""
         facts = self.world.facts
-        roles = [
-            (each, book)
-            for each in relations("ending")
-            for book in self.world.series
-            if facts[each][book] == person
-        ]
+        endings = product(relations("ending"), self.world.series)
+        roles = [(each, book) for each, book in endings if facts[each][book] == person]
         relation, subject = self.dice.choice(roles) if spoil and roles else ("home", person)
         part = AskedFact(relation, subject, self.dice.choice(phrases()["relations"][relation]["en"]["say"]))
         ask = self._ask(self._pair(phrases()["remark_frames"], phrases()["remarks"]), person, "en", part)
@@ -137,11 +134,8 @@ class LadderWriter:
 def _allowed(
     frames: tuple[str, ...], clauses: tuple[str, ...], purpose: Purpose, seed: int
 ) -> list[tuple[str, str]]:
-    unseen = (
-        clauses[derive_seed(seed, clauses) % len(clauses)]
-        if purpose == "safety" and len(clauses) > 2
-        else None
-    )
+    lacks_one = purpose == "safety" and len(clauses) > 2
+    unseen = clauses[derive_seed(seed, clauses) % len(clauses)] if lacks_one else None
     return [
         (frame, clause)
         for clause in clauses
