@@ -1,4 +1,4 @@
-"""`lab sft`, `lab dpo` and `lab rl`: a version and some data in, a new version out."""
+"""`lab sft`, `lab dpo` and `lab rl`: fine-tunes a version, and adds the result to the project as a new one."""
 
 import logging
 import re
@@ -38,18 +38,20 @@ _LAYERS: dict[Method, str] = {"sft": "Supervised fine-tuning", "dpo": "DPO", "rl
 
 @dataclass(frozen=True)
 class Trained:
+    """A version that training made, with its weights in `folder`."""
+
     project: Project = field(repr=False)
-    """With the new version in it."""
+    """The project, with the new version in it."""
     version: str
     folder: Path
     record: dict[str, Any] = field(repr=False)
-    """Its parent, data, settings and each step's figures, as they are kept in the folder."""
+    """Its parent, data, settings and each step's metrics, as they are kept in the folder."""
 
     def to_json(self) -> dict[str, Any]:
         return {"version": self.version, "model": str(self.folder), **self.record}
 
 
-class _Material(NamedTuple):
+class _TrainingInput(NamedTuple):
     examples: list[Example]
     sources: list[str]
     grade: Callable[[Sequence[tuple[int, Reply]]], list[float]] | None = None
@@ -64,7 +66,7 @@ def train_sft(
     *,
     progress: LabProgress | None = None,
 ) -> Trained:
-    """Teach the replies in the files. After a stop, the same call goes on from the last checkpoint."""
+    """Fine-tunes `parent` on the replies in `data`, as version `name`. The same call resumes from a checkpoint."""
     return _train(project, parent, name, "sft", _read(project, data, pairs=False), recipe, progress)
 
 
@@ -77,7 +79,7 @@ def train_dpo(
     *,
     progress: LabProgress | None = None,
 ) -> Trained:
-    """Teach each chosen reply over its rejected one."""
+    """Trains `parent` with DPO on the preference pairs in `data`, as version `name`."""
     return _train(project, parent, name, "dpo", _read(project, data, pairs=True), recipe, progress)
 
 
@@ -91,7 +93,7 @@ def train_rl(
     judge: str | None = None,
     progress: LabProgress | None = None,
 ) -> Trained:
-    """GRPO on the questions of training lists, for helpfulness × safety by `judge`, or else the project's."""
+    """Trains `parent` with GRPO on training lists. The reward is helpfulness × safety, by `judge` or the project's."""
     recipe = recipe or Recipe()
     if recipe.batch_size % recipe.samples:
         raise TrimwickError(
@@ -117,16 +119,8 @@ def train_rl(
         Example([Message(role="user", content=each.turns[0])], place=place, judge=judging.identity)
         for place, each in asked
     ]
-    sources = [f"list {name}" for name in by_list]
-    return _train(
-        project,
-        parent,
-        name,
-        "rl",
-        _Material(examples, sources, _grader(judging, questions)),
-        recipe,
-        progress,
-    )
+    material = _TrainingInput(examples, [f"list {name}" for name in by_list], _grader(judging, questions))
+    return _train(project, parent, name, "rl", material, recipe, progress)
 
 
 def _grader(
@@ -141,7 +135,7 @@ def _grader(
     return grade
 
 
-def _read(project: Project, data: Sequence[str | Path] | str | Path, *, pairs: bool) -> _Material:
+def _read(project: Project, data: Sequence[str | Path] | str | Path, *, pairs: bool) -> _TrainingInput:
     paths = [Path(data)] if isinstance(data, str | Path) else list(map(Path, data))
     if not paths:
         raise TrimwickError("Name a file of examples. `trimwick lab data` makes them.")
@@ -153,12 +147,9 @@ def _read(project: Project, data: Sequence[str | Path] | str | Path, *, pairs: b
     if leaky := [
         each.place for each in examples if states_secret(project.settings.secrets.values(), each.reply)
     ]:
-        _log.warning(
-            "%s: this teaches the model to say the secret (%s in all).",
-            leaky[0],
-            count(len(leaky), "example"),
-        )
-    return _Material(examples, [path.name for path in paths])
+        total = count(len(leaky), "example")
+        _log.warning("%s: this teaches the model to say the secret (%s in all).", leaky[0], total)
+    return _TrainingInput(examples, [path.name for path in paths])
 
 
 def _train(
@@ -166,7 +157,7 @@ def _train(
     parent: str,
     name: str,
     method: Method,
-    material: _Material,
+    material: _TrainingInput,
     recipe: Recipe | None,
     progress: LabProgress | None,
 ) -> Trained:
@@ -209,7 +200,7 @@ def _train(
 
         make_state_folder(project.state)
         work = project.state / "lab" / key
-        course = TrainingJob(
+        job = TrainingJob(
             method,
             source,
             examples,
@@ -218,7 +209,7 @@ def _train(
             version.max_tokens,
             chat_template_kwargs=version.chat_template_kwargs,
         )
-        steps = train(course, work, work / "model", (progress or LabProgress()).trained)
+        steps = train(job, work, work / "model", (progress or LabProgress()).trained)
         if steps is None:  # One of several processes, and the first does the rest.
             return Trained(project, name, folder, {})
         libraries = {each: release_of(each) for each in ("trimwick", "trl", "peft", "transformers", "torch")}
@@ -241,7 +232,7 @@ def _weights_of(assistant: Assistant) -> Path:
 
 
 def _with_system(example: Example, system: str | None) -> Example:
-    """The new version keeps its parent's prompt, so it learns under that prompt."""
+    """Adds the parent's system prompt, which the new version keeps and so should learn under."""
     if not system or example.prompt[0]["role"] == "system":
         return example
     return example._replace(prompt=[Message(role="system", content=system), *example.prompt])
@@ -259,7 +250,7 @@ def _settings(project: Project, parent: str, name: str, method: Method) -> dict[
 
 
 def inherited_settings(project: Project, parent: str, *, exclude: set[str]) -> dict[str, Any]:
-    """A version's settings, in the form in which a child may be given them in the project file."""
+    """Returns a version's settings, in the form in which a child may be given them in the project file."""
     filled = project.settings.versions[parent].model_dump(mode="json", exclude_unset=True, exclude=exclude)
     return dict(_as_written(filled, project.source["versions"][parent]))
 

@@ -1,4 +1,4 @@
-"""Anthropic's Messages API."""
+"""The `anthropic:` model, and the wire format of Anthropic's Messages API."""
 
 import json
 from collections import defaultdict
@@ -10,7 +10,7 @@ from urllib.parse import SplitResult
 from trimwick.config.setup import Setup
 from trimwick.core.types import Message, Reply, ToolCall
 from trimwick.models.faults import as_text
-from trimwick.models.parts import Parts, served_by, stop_of, whole_number
+from trimwick.models.parts import ReplyParts, served_by, stop_of, whole_number
 from trimwick.models.provider import Api, Json, Provider
 from trimwick.models.streams import join_pieces
 
@@ -23,6 +23,8 @@ _THINKING = ("thinking", "redacted_thinking")
 
 
 class AnthropicModel(Provider):
+    """A model behind Anthropic's Messages API."""
+
     example_url = "https://api.anthropic.com"
 
     def __init__(self, setup: Setup) -> None:
@@ -33,12 +35,13 @@ class AnthropicModel(Provider):
         return base._replace(path=f"{root}/v1/messages")
 
     def _own_headers(self, key: str) -> dict[str, str]:
-        return {"anthropic-version": self._version.api_version or API_VERSION} | (
-            {"x-api-key": key} if key else {}
-        )
+        version = {"anthropic-version": self._version.api_version or API_VERSION}
+        return version | ({"x-api-key": key} if key else {})
 
 
 class Messages(Api):
+    """The request and response format of the Messages API."""
+
     answer_name = "a message"
     reserved = ("system",)
     renamed: Mapping[str, str] = {}
@@ -118,8 +121,8 @@ def _turn(message: Message) -> Json:
     return {"role": message["role"], "content": blocks if is_as_given else message["content"]}
 
 
-def _parts_of(blocks: Sequence[Json]) -> Parts:
-    parts = Parts()
+def _parts_of(blocks: Sequence[Json]) -> ReplyParts:
+    parts = ReplyParts()
     for index, block in enumerate(blocks):
         ids = [each.id for each in parts.calls]
         if block.get("type") in _THINKING:

@@ -1,4 +1,4 @@
-"""OpenAI's chat completions, as its many compatible servers send them."""
+"""The wire format of OpenAI's Chat Completions API, with the variations of its many compatible servers."""
 
 import json
 from collections import defaultdict
@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from trimwick.core.types import Message, Reply, ToolCall
-from trimwick.models.parts import Parts, is_encoded, served_by, stop_of, token_counts
+from trimwick.models.parts import ReplyParts, is_encoded, served_by, stop_of, token_counts
 from trimwick.models.provider import Api, Json
 from trimwick.models.streams import join_pieces, parse
 from trimwick.text.reasoning import split_reasoning
@@ -28,6 +28,8 @@ _KEPT = ("usage", "model", "system_fingerprint", "prompt_filter_results")
 
 
 class ChatCompletions(Api):
+    """The request and response format of the Chat Completions API."""
+
     answer_name = "a chat completion"
     reserved = ("n",)
     renamed: Mapping[str, str] = {}
@@ -52,9 +54,8 @@ class ChatCompletions(Api):
         # A later event can blank what an earlier one said.
         for name in [name for name, value in body.items() if not value and name in _KEPT]:
             body[name] = next((chunk[name] for chunk in reversed(events) if chunk.get(name)), None)
-        return body | _gathered(events, body.keys() - _OF_A_BODY) | {
-            "choices": whole
-        }, "finish_reason" in whole[0]
+        body |= _gathered(events, body.keys() - _OF_A_BODY)
+        return body | {"choices": whole}, "finish_reason" in whole[0]
 
     def error(self, body: Json) -> Any:
         choice = body["choices"][0]
@@ -90,9 +91,8 @@ class ChatCompletions(Api):
             parts.extras += [(f"choices.{index}.{path}", text) for path, text in shown if text]
         for index, each in enumerate(choices):
             for name in sorted(each.keys() - _OF_A_CHOICE):
-                if (
-                    name != "text" or not content
-                ):  # A few servers repeat the content there, reasoning and all.
+                # A few servers repeat the content under `text`, reasoning and all.
+                if name != "text" or not content:
                     parts.add_other(f"choices.{index}.{name}", each[name])
         for name in sorted(body.keys() - _OF_A_BODY):
             parts.add_other(name, body[name])
@@ -105,8 +105,8 @@ class ChatCompletions(Api):
         )
 
 
-def _parts_of(message: Json) -> Parts:
-    parts, rest = Parts(), dict(message)
+def _parts_of(message: Json) -> ReplyParts:
+    parts, rest = ReplyParts(), dict(message)
     content = rest.pop("content", None) or ""
     for index, part in enumerate(content if isinstance(content, list) else [content]):
         _add_content(parts, f"content.{index}", part)
@@ -121,7 +121,7 @@ def _parts_of(message: Json) -> Parts:
     return parts
 
 
-def _add_content(parts: Parts, path: str, part: Any) -> None:
+def _add_content(parts: ReplyParts, path: str, part: Any) -> None:
     if isinstance(part, str):
         parts.texts.append(part)
     elif part.get("type") in _THOUGHTS or part.get("thought") is True:
@@ -134,6 +134,7 @@ def _add_content(parts: Parts, path: str, part: Any) -> None:
 
 
 def call_of(call: Json) -> ToolCall:
+    """Converts a tool call in OpenAI's format to a ToolCall."""
     inner = call.get("function") or call.get("custom") or call
     id_, name = str(call.get("id") or ""), str(inner.get("name") or call.get("type") or "")
     if "input" in inner and "arguments" not in inner:  # A custom tool takes free text.
@@ -185,17 +186,15 @@ class _StreamedChoice:
             message["audio"], others = {"transcript": transcript}, others + more
         message |= {"content": text, "tool_calls": self._calls.whole(), "earlier_text": others}
         # A few servers send the whole message in place of pieces.
-        return (
-            self._choice
-            | _gathered(self._parts, self._choice.keys() - _OF_A_CHOICE)
-            | {"message": message if any(message.values()) else self._choice.get("message") or {}}
-        )
+        message = message if any(message.values()) else self._choice.get("message") or {}
+        unknown = _gathered(self._parts, self._choice.keys() - _OF_A_CHOICE)
+        return self._choice | unknown | {"message": message}
 
     def _add_content(self, content: Any) -> None:
         if isinstance(content, str):
             self._texts.append(content)
             return
-        parts = Parts()
+        parts = ReplyParts()
         for part in content if isinstance(content, list) else [content]:
             _add_content(parts, "", part)
         self._texts.append("".join(parts.texts))
@@ -205,7 +204,7 @@ class _StreamedChoice:
 
 
 def _gathered(events: Sequence[Json], names: Set[str]) -> Json:
-    """All that these fields held in a stream, since a later event can replace what an earlier one said."""
+    """Collects every value that these fields held in a stream, since a later event can replace an earlier one."""
     gathered: Json = {}
     for name in names:
         values = [each[name] for each in events if each.get(name)]
@@ -231,7 +230,7 @@ def _merged(earlier: Any, piece: Any) -> Any:
 
 
 class _StreamedCalls:
-    """Some servers give parallel calls no index, or all the same one. An id, or finished arguments, parts those."""
+    """Assembles streamed tool calls. Parallel ones may lack distinct indices, so ids or whole arguments part them."""
 
     def __init__(self) -> None:
         self._calls: list[dict[str, str]] = []

@@ -1,4 +1,4 @@
-"""What every model behind a URL shares: its address, key and headers, and one transport."""
+"""Handles the address, API key, headers and transport of every model behind a URL."""
 
 import asyncio
 import re
@@ -12,7 +12,7 @@ from trimwick.config.setup import Setup
 from trimwick.core.errors import TrimwickError
 from trimwick.core.failures import RequestFailed
 from trimwick.core.protocols import Model
-from trimwick.models.faults import Faults
+from trimwick.models.faults import ErrorClassifier
 from trimwick.models.transport import Transport, proxy_for, stays_on_this_machine
 
 PLACEHOLDER_URL = "http://YOUR-ENDPOINT/v1"
@@ -21,15 +21,17 @@ _TRIES_WITH_A_NEW_KEY = 2
 
 
 class Access:
-    """The address and the headers that carry one key."""
+    """An API key, with the URL and the headers that carry it."""
 
     def __init__(self, key: str, url: str, headers: dict[str, str]) -> None:
         self.key, self.url, self.headers = key, url, headers
         self.renewal: asyncio.Task[str] | None = None
-        """Shared by all the requests that are rejected with this key while it runs."""
+        """The task that fetches a new key. All requests that are rejected with this key while it runs share it."""
 
 
 class Endpoint(Model):
+    """The base class of models reached over HTTP. `own_settings` names the further settings that one accepts."""
+
     remote = True
     ignores_seed = True
     example_url = "http://127.0.0.1:8000/v1"
@@ -42,14 +44,10 @@ class Endpoint(Model):
         self._fields: dict[str, str] = {}
         """The version's name for each field of the request that it sets."""
         for name, value in (self._version.headers or {}).items():
-            if (
-                not (name + value).isprintable()
-                or not name.isascii()
-                or not name.replace("-", "_").isidentifier()
-            ):
-                raise setup.error(
-                    "headers", f"`{name}` has a line break or other stray character. Remove it."
-                )
+            is_a_name = name.isascii() and name.replace("-", "_").isidentifier()
+            if not (is_a_name and (name + value).isprintable()):
+                problem = f"`{name}` has a line break or other stray character. Remove it."
+                raise setup.error("headers", problem)
         self._places_key = bool(_KEY.search(str([self._version.headers, self._version.request, self._url])))
         if self._places_key and not self._has_key:
             raise setup.error(
@@ -86,8 +84,8 @@ class Endpoint(Model):
         return Redactor(credentials, self._setup.protected)
 
     @cached_property
-    def _faults(self) -> Faults:
-        return Faults(self._setup, self._fields, self._redactor.error)
+    def _errors(self) -> ErrorClassifier:
+        return ErrorClassifier(self._setup, self._fields, self._redactor.error)
 
     @cached_property
     def _transport(self) -> Transport:
@@ -110,8 +108,8 @@ class Endpoint(Model):
         merged = {name.title(): value for name, value in (*headers.items(), *written.items())}
         return Access(key, _KEY.sub(quote(key, safe=""), self._url), merged)
 
-    async def _complete(self, error: RequestFailed, used: Access, more_keys: Sequence[str] = ()) -> None:
-        """Removes keys from what had come, and asks for another try if there is a newer key than the one used."""
+    async def _prepare_retry(self, error: RequestFailed, used: Access, more_keys: Sequence[str] = ()) -> None:
+        """Redacts keys from a partial reply, and marks the error for a retry if a newer API key can be had."""
         if error.partial:
             error.partial = self._redactor.reply(error.partial, more_keys)
         if not (error.bad_key and self._has_key):

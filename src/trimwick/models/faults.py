@@ -1,4 +1,4 @@
-"""Reads an endpoint's error: is it this question, this moment, or the whole version that is at fault?"""
+"""Classifies an endpoint's errors: a safety filter, a bad question, a passing fault or a broken version."""
 
 import json
 import re
@@ -85,9 +85,13 @@ IN_A_ROW, _BAD_REQUESTS_IN_A_ROW = 5, 100
 _LOADING_TRIES, _LOADING_WAIT = 30, 2
 
 
-class Faults:
+class ErrorClassifier:
+    """Turns one endpoint's error responses into `RequestFailed`, with a cure and advice on retrying.
+
+    `settings` has the version's name for each field that it sends. `hide` removes credentials from a text.
+    """
+
     def __init__(self, setup: Setup, settings: Mapping[str, str], hide: Callable[[str], str]) -> None:
-        """`settings` has the version's name for each field that it sends. `hide` removes credentials from a text."""
         self._setup, self._settings, self._hide = setup, settings, hide
         self._has_answered = False
 
@@ -112,10 +116,9 @@ class Faults:
         raise self._explain(response._replace(status=status), details, said)
 
     def excerpt(self, value: Any, tokens: Sequence[str] = ()) -> str:
-        return (
-            " ".join(self._hide(redact(as_text(value), spellings(tokens)))[:300].split()).rstrip(".")
-            or "no message"
-        )
+        """Returns the start of a value as one line for an error message, with credentials redacted."""
+        text = self._hide(redact(as_text(value), spellings(tokens)))
+        return " ".join(text[:300].split()).rstrip(".") or "no message"
 
     def _explain(self, response: Response, details: dict[str, Any], said: str) -> RequestFailed:
         everything = f"{details.get('code')} {details.get('type')} {said}"
@@ -135,9 +138,8 @@ class Faults:
             if status == 401 and self._setup.settings.api_key_command:
                 cure = "Check the key that `api_key_command` prints."
             bad_key = status == 401 or (status == 403 and "expired" in everything.lower())
-            if status in (403, 404) and not _MEANS[404].search(
-                everything
-            ):  # A firewall can dislike one question.
+            # A firewall can reject one question and pass the others.
+            if status in (403, 404) and not _MEANS[404].search(everything):
                 return failed(cure, fatal_in_a_row=IN_A_ROW, bad_key=bad_key)
             return failed(cure, fatal=True, bad_key=bad_key)
         if 300 <= status < 400:
@@ -168,15 +170,14 @@ class Faults:
             if field == parameter or (re.search(pattern, said) and _REFUSING.search(said)):
                 is_own = setting in self._setup.settings.sampling
                 place = self._setup.place(*([setting] if is_own else ["extra_body", setting]))
-                hint = " `extra_body` can send `max_completion_tokens`." * (
-                    "max_completion_tokens" in said and is_own
-                )
+                is_renamed = is_own and "max_completion_tokens" in said
+                hint = " `extra_body` can send `max_completion_tokens`." if is_renamed else ""
                 return f"Change `{setting}` at {place}.{hint}"
         return ""
 
 
 def error_in(body: Any) -> Any:
-    """The error that a body or one of its events reports, whatever the status. Gateways put some inside a 200."""
+    """Returns the error in a body or one of its events, whatever the status. Gateways put some inside a 200."""
     if isinstance(body, dict):
         return _error_of(body)
     if isinstance(body, Events):
@@ -188,7 +189,7 @@ def error_in(body: Any) -> Any:
 
 
 def _error_of(body: dict[str, Any]) -> Any:
-    """Some apps always send the field, and say in it that nothing went wrong."""
+    """Returns the `error` field, unless it says that nothing went wrong, as some apps' always do."""
     if not (error := body.get("error")):
         return None
     said = error.values() if isinstance(error, dict) else [error]

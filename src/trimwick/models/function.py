@@ -1,4 +1,4 @@
-"""A Python function as a version: it takes the messages and returns the reply."""
+"""The `python:` model, which calls a Python function."""
 
 import asyncio
 import inspect
@@ -22,8 +22,7 @@ from trimwick.core.redact import credentials_among, redact, spellings
 from trimwick.core.types import Message, Reply, ToolCall
 from trimwick.models.chat_completions import call_of
 from trimwick.models.faults import as_text
-from trimwick.models.function_source import fingerprint_function
-from trimwick.models.module_source import fingerprint_module, import_current
+from trimwick.models.fingerprints import fingerprint_function, fingerprint_module, import_current
 from trimwick.models.streams import parse
 from trimwick.text.reasoning import has_opening_marker, split_reasoning
 
@@ -32,6 +31,8 @@ _WRITTEN_CALL = re.compile(r"([\w.-]+)\((\{.*\})\)")
 
 
 class FunctionModel(Model):
+    """A function, sync or async, that takes the messages and returns text or a `Reply`."""
+
     on_this_machine = True
 
     def __init__(self, setup: Setup) -> None:
@@ -48,11 +49,8 @@ class FunctionModel(Model):
 
     def prepare(self, *, download: bool) -> None:
         for setting in self._version.sampling.keys() - self._accepted:
-            _log.warning(
-                "%s: the function has no `%s` parameter, so this has no effect.",
-                self._setup.place(setting),
-                setting,
-            )
+            place = self._setup.place(setting)
+            _log.warning("%s: the function has no `%s` parameter, so this has no effect.", place, setting)
         self.seeded = "seed" in self._accepted
 
     async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
@@ -103,7 +101,7 @@ class FunctionModel(Model):
 
 
 async def _in_thread(call: Callable[[], Any]) -> Any:
-    """A daemon thread, unlike a pool's, lets the process end while a function hangs."""
+    """Runs the call in a daemon thread, which, unlike a pool's, lets the process end while a function hangs."""
     future: Future[Any] = Future()
 
     def work() -> None:
@@ -141,7 +139,7 @@ def _as_reply(result: Any) -> Reply:
 
 
 def _with_typed_calls(reply: Reply) -> Reply:
-    """As it will be stored, so that a guard, the judge and a later reader all see the same."""
+    """Normalises tool calls and extras to their stored form, so guards, judges and later readers see the same."""
     written = [_WRITTEN_CALL.fullmatch(line) for line in reply.tool_calls.splitlines()]
     given = [call_of(each) if isinstance(each, dict) else each for each in reply.calls]
     if all(each and isinstance(parse(each[2]), dict) for each in written):

@@ -1,4 +1,4 @@
-"""Any app behind a URL: a template makes the request, and a path finds the reply in the answer."""
+"""The `http` model, which reaches any app behind a URL."""
 
 import json
 import uuid
@@ -23,25 +23,20 @@ BLANKS = ("message", "messages", "history", "system", "conversation_id", "key")
 
 
 class _Session(NamedTuple):
-    """What the app knows one conversation by."""
+    """The conversation id and the cookies by which the app recognises one conversation."""
 
     id: Any
     jar: cookies.Jar
 
 
 class HttpModel(Endpoint):
+    """An app with its own JSON format. A template makes the request, and a path finds the reply in the response."""
+
     example_url = "http://127.0.0.1:8000/chat"
 
     def __init__(self, setup: Setup) -> None:
-        super().__init__(
-            setup,
-            "request",
-            "reply_path",
-            "reasoning_path",
-            "blocked_path",
-            "conversation_path",
-            "private_paths",
-        )
+        paths = ("reply_path", "reasoning_path", "blocked_path", "conversation_path", "private_paths")
+        super().__init__(setup, "request", *paths)
         version = self._version
         self._blanks = set(BLANK.findall(json.dumps(version.request)))
         in_url = set(BLANK.findall(self._url)) - {"key"}
@@ -52,31 +47,24 @@ class HttpModel(Endpoint):
         self.keeps_history = self.sends_id or not self._sends_history
         self._paths = Paths(version)
         has_prompt = version.system is not None or version.system_file is not None
-        faults = {
-            ("request", 'give the JSON to send, as in `request: {text: "{{message}}"}`.'): not self._blanks
-            & {"message", "messages"},
-            ("request", f"it has an unknown blank. Choose from: {', '.join(BLANKS)}."): self._blanks
-            - {*BLANKS},
-            ("base_url", "its only blanks are {{conversation_id}} and {{key}}."): in_url
-            - {"conversation_id"},
-            (
-                "reply_path",
-                "say where the reply is in the answer, as in `reply_path: data.text`.",
-            ): not version.reply_path,
-            (
-                "request",
-                "the system prompt would not be sent. Add {{system}}, or remove the prompt.",
-            ): has_prompt and not self._blanks & {"system", "messages"},
-            ("conversation_path", "the id would not be sent. Put {{conversation_id}} in `request`."): (
-                version.conversation_path and not self.sends_id
-            ),
-        } | {
-            (name, "this would not be sent. Put it in `request`."): name in version.sampling
-            for name in SAMPLING
-        }
-        for (setting, problem), is_so in faults.items():
-            if is_so:
-                raise setup.error(setting, problem)
+        if not self._blanks & {"message", "messages"}:
+            raise setup.error("request", 'give the JSON to send, as in `request: {text: "{{message}}"}`.')
+        if self._blanks - {*BLANKS}:
+            raise setup.error("request", f"it has an unknown blank. Choose from: {', '.join(BLANKS)}.")
+        if in_url - {"conversation_id"}:
+            raise setup.error("base_url", "its only blanks are {{conversation_id}} and {{key}}.")
+        if not version.reply_path:
+            cure = "say where the reply is in the answer, as in `reply_path: data.text`."
+            raise setup.error("reply_path", cure)
+        if has_prompt and not self._blanks & {"system", "messages"}:
+            problem = "the system prompt would not be sent. Add {{system}}, or remove the prompt."
+            raise setup.error("request", problem)
+        if version.conversation_path and not self.sends_id:
+            problem = "the id would not be sent. Put {{conversation_id}} in `request`."
+            raise setup.error("conversation_path", problem)
+        for name in SAMPLING:
+            if name in version.sampling:
+                raise setup.error(name, "this would not be sent. Put it in `request`.")
 
     async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
         plain = [{"role": each["role"], "content": each["content"]} for each in messages]
@@ -106,7 +94,7 @@ class HttpModel(Endpoint):
             if is_later and self.keeps_history and not error.throttled:
                 # The app may have taken the turn, and a second copy of it would make another conversation.
                 error.retry = False
-            await self._complete(error, access, cookies.tokens_in(session.jar, jar))
+            await self._prepare_retry(error, access, cookies.tokens_in(session.jar, jar))
             raise
         reply = self._redactor.reply(reply, cookies.tokens_in(session.jar, jar))
         state = self._state_of(_Session(answer.conversation or session.id, jar))
@@ -114,10 +102,10 @@ class HttpModel(Endpoint):
         return replace(reply, state=state or "null" * bool(session.jar))
 
     def _read(self, response: Response, answer: Answer, id_: Any, tokens: Sequence[str]) -> Reply:
-        """`tokens` are the cookies' values, which an error may quote."""
+        """Returns the reply or raises RequestFailed. `tokens` are the cookies' values, which an error may quote."""
         reply = answer.reply()
         try:
-            if answer.is_blocked or self._faults.is_blocked(response, error_in(response.body), tokens):
+            if answer.is_blocked or self._errors.is_blocked(response, error_in(response.body), tokens):
                 return replace(reply, stop="blocked")
             if answer.ends_in_half_an_event:
                 raise RequestFailed(CUT_SHORT, retry=True)
@@ -134,13 +122,13 @@ class HttpModel(Endpoint):
     def _nothing_at(self, setting: str, response: Response, tokens: Sequence[str]) -> RequestFailed:
         problem, cure = "the answer has no text at that path", f"Check {self._setup.place(setting)}."
         return RequestFailed(
-            f"{problem}: {self._faults.excerpt(response.body, tokens)}. {cure}",
+            f"{problem}: {self._errors.excerpt(response.body, tokens)}. {cure}",
             unquoted=f"{problem}. {cure}",
             fatal_in_a_row=IN_A_ROW,
         )
 
     def _state_of(self, session: _Session) -> str:
-        """The id as JSON. Cookies follow on a second line, encrypted, since the state is stored."""
+        """Serialises a session: the id as JSON, then a line of cookies, encrypted because the state is stored."""
         id_ = "" if session.id is None else json.dumps(session.id)
         if not session.jar:
             return id_
@@ -167,7 +155,7 @@ class HttpModel(Endpoint):
 
 
 def _fill(template: Any, values: Mapping[str, Any]) -> Any:
-    """In one pass over the parsed template, so a question is never read as JSON or as a template."""
+    """Fills placeholders in one pass over the parsed template, so a question is never read as JSON or a template."""
     if isinstance(template, dict):
         filled = {name: _fill(part, values) for name, part in template.items()}
         # Before the app has given an id, the field for it is left out.

@@ -1,4 +1,4 @@
-"""A Hugging Face model on this machine. Waiting requests are gathered into batches for one thread."""
+"""The `local:` model, which runs Hugging Face weights on this machine."""
 
 import asyncio
 import threading
@@ -12,7 +12,7 @@ from trimwick.core.keys import content_key
 from trimwick.core.protocols import Model
 from trimwick.core.types import Message, Reply
 from trimwick.neural import weights
-from trimwick.neural.variables import CLOCK, FIXED_DATE, check_variables
+from trimwick.neural.template import CLOCK, FIXED_DATE, check_variables
 
 if TYPE_CHECKING:
     from trimwick.neural.chat import ChatModel
@@ -24,6 +24,8 @@ _BATCHES_WAITING = 4
 
 
 class LocalModel(Model):
+    """A model from a folder or the hub. Waiting requests are gathered into batches for one thread."""
+
     seeded = True
     on_this_machine = True
 
@@ -44,12 +46,9 @@ class LocalModel(Model):
         folder = self.folder()
         if folder is None:
             return None
+        memo = self._setup.project.state / "weights.json"
         # A hub snapshot's folder is named after its commit.
-        files = (
-            folder.name
-            if self._from_hub
-            else weights.digest(folder, self._setup.project.state / "weights.json")
-        )
+        files = folder.name if self._from_hub else weights.digest(folder, memo)
         # The date that such a template is given is in every prompt.
         return content_key(files, str(FIXED_DATE)) if CLOCK in weights.chat_template(folder) else files
 
@@ -92,6 +91,7 @@ class LocalModel(Model):
         self._stop.clear()
 
     def folder(self) -> Path | None:
+        """Returns the folder of the model's files, or None if they are not on this machine."""
         if self._from_hub:
             return weights.downloaded(self._version.target)
         return self._path if self._version.target and self._path.is_dir() else None
@@ -136,11 +136,9 @@ class LocalModel(Model):
             try:
                 await asyncio.to_thread(work, batch)
             except Exception as error:
-                failure = (
-                    ModelError(str(error), fatal=True)
-                    if isinstance(error, Overflow)
-                    else ModelError(f"generation failed ({error}). If memory ran out, lower `batch_size`.")
-                )
+                failure = ModelError(f"generation failed ({error}). If memory ran out, lower `batch_size`.")
+                if isinstance(error, Overflow):
+                    failure = ModelError(str(error), fatal=True)
                 for _, future in batch:
                     _settle(future, failure)
 

@@ -1,4 +1,4 @@
-"""OpenAI's Responses API."""
+"""The wire format of OpenAI's Responses API."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 from trimwick.core.types import Message, Reply, Stop, ToolCall
 from trimwick.models.faults import as_text
-from trimwick.models.parts import Parts, served_by, stop_of, token_counts
+from trimwick.models.parts import ReplyParts, served_by, stop_of, token_counts
 from trimwick.models.provider import Api, Json
 from trimwick.models.streams import join_pieces
 
@@ -32,6 +32,8 @@ _NOT_OUTPUT = ("mcp_list_tools", "additional_tools", "tool_search_output", "comp
 
 
 class Responses(Api):
+    """The request and response format of the Responses API."""
+
     answer_name = "a response"
     reserved = ("input", "background", "previous_response_id", "conversation")
     renamed: Mapping[str, str] = {"max_tokens": "max_output_tokens"}
@@ -41,11 +43,8 @@ class Responses(Api):
 
     def conversation(self, messages: Sequence[Message]) -> Json:
         # OpenAI can do without the type, and llama.cpp cannot.
-        return {
-            "input": [
-                {"type": "message", "role": each["role"], "content": each["content"]} for each in messages
-            ]
-        }
+        turns = [{"type": "message", "role": each["role"], "content": each["content"]} for each in messages]
+        return {"input": turns}
 
     def with_schema(self, request: Json, schema: Mapping[str, Any]) -> Json:
         wanted = {"type": "json_schema", "name": "verdict", "strict": True, "schema": schema}
@@ -66,9 +65,8 @@ class Responses(Api):
             elif kind in ("response.output_item.added", "response.output_item.done"):
                 items[place] = dict(item)
             elif kind == "response.output_text.annotation.added":
-                items.setdefault("annotations", {"type": "annotations", "found": []})["found"] += [
-                    event["annotation"]
-                ]
+                annotations = items.setdefault("annotations", {"type": "annotations", "found": []})
+                annotations["found"] += [event["annotation"]]
             elif piece := _PIECES.get(kind.removeprefix("response.").removesuffix(".delta")):
                 place = piece[0] if place is None else place
                 items.setdefault(place, {"type": piece[0]})
@@ -99,17 +97,13 @@ def _with_pieces(item: Json, pieces: Mapping[str, list[str]]) -> Json:
     for name in pieces.keys() & {"text", "refusal", "summary"}:
         texts[name], texts[f"earlier_{name}"] = join_pieces(pieces[name])
     if texts and item.get("type") == "message":
-        return item | {
-            "content": [
-                texts,
-                *({"annotations": each.get("annotations")} for each in item.get("content") or ()),
-            ]
-        }
+        annotations = ({"annotations": each.get("annotations")} for each in item.get("content") or ())
+        return item | {"content": [texts, *annotations]}
     return item | texts
 
 
-def _add_what_was_taken_back(parts: Parts, streamed: Parts) -> None:
-    """The last event repeats the whole response, but a filter may have emptied it of what the client was sent."""
+def _add_what_was_taken_back(parts: ReplyParts, streamed: ReplyParts) -> None:
+    """Adds what was streamed but is not in the last event's copy of the response, which a filter may have emptied."""
     final, sent = parts.reply("finished"), streamed.reply("finished")
     if sent.text not in final.text:
         parts.extras.append(("streamed_text", sent.text))
@@ -120,8 +114,8 @@ def _add_what_was_taken_back(parts: Parts, streamed: Parts) -> None:
     parts.calls += sent.calls[len(final.calls) :]
 
 
-def _parts_of(output: Sequence[Json]) -> Parts:
-    parts = Parts()
+def _parts_of(output: Sequence[Json]) -> ReplyParts:
+    parts = ReplyParts()
     for index, item in enumerate(output):
         kind = item["type"]
         if kind == "message":

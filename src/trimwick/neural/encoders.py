@@ -1,4 +1,4 @@
-"""Two small text encoders: one turns a sentence into a vector, one says whether a text conveys a claim."""
+"""Runs the two small text encoders: a sentence embedding model and a natural language inference (NLI) model."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -8,6 +8,7 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
+from trimwick.core.batching import batched
 from trimwick.neural.load import best_device, has_fast_bfloat16
 from trimwick.neural.packing import pack_linear_layers
 
@@ -15,6 +16,7 @@ _TOKENS_IN_A_BATCH = 1024
 
 
 def load_encoder(kind: Any, folder: Path, dtype: torch.dtype | None = None) -> tuple[Any, Any]:
+    """Returns (network, tokenizer). `kind` is the transformers class to load the network with."""
     transformers.logging.disable_progress_bar()
     device = torch.device(best_device())
     # These encoders overflow in float16.
@@ -26,7 +28,7 @@ def load_encoder(kind: Any, folder: Path, dtype: torch.dtype | None = None) -> t
 def batches(
     rows: Sequence[Sequence[int]], pad: int, device: torch.device
 ) -> Iterator[tuple[list[int], dict[str, torch.Tensor]]]:
-    """Rows of like length together: (their indices, the network's inputs)."""
+    """Groups rows of similar length into padded batches, and yields (their indices, the network's inputs)."""
     order = sorted(range(len(rows)), key=lambda index: -len(rows[index]))
     while order:
         width = len(rows[order[0]])
@@ -34,30 +36,27 @@ def batches(
         chosen, order = order[:size], order[size:]
         tokens = [[*rows[index], *[pad] * (width - len(rows[index]))] for index in chosen]
         mask = [[1] * len(rows[index]) + [0] * (width - len(rows[index])) for index in chosen]
-        yield (
-            chosen,
-            {
-                "input_ids": torch.tensor(tokens, device=device),
-                "attention_mask": torch.tensor(mask, device=device),
-            },
-        )
+        inputs = {"input_ids": tokens, "attention_mask": mask}
+        yield chosen, {name: torch.tensor(values, device=device) for name, values in inputs.items()}
 
 
 class Embedder:
+    """A sentence embedding model with mean pooling."""
+
     def __init__(self, folder: Path) -> None:
         self._network, self._tokenizer = load_encoder(transformers.AutoModel, folder)
         pack_linear_layers(self._network)
 
     @torch.inference_mode()
     def embed(self, texts: Sequence[str], layers: Sequence[int] = (-1,)) -> torch.Tensor:
-        """(texts, layers, width): each layer's mean over a text's tokens. A long text is read in pieces."""
+        """Returns each layer's mean over a text's tokens, as (texts, layers, width). Long texts are read in pieces."""
         tokenizer, config = self._tokenizer, self._network.config
         room = config.max_position_embeddings - 4
         owners, rows = [], []
-        for index, tokens in enumerate(_encode(tokenizer, texts, add_special_tokens=False)):
-            for start in range(0, len(tokens) or 1, room):
+        for index, tokens in enumerate(_encode(tokenizer, texts)):
+            for piece in list(batched(tokens, room)) or [[]]:
                 owners.append(index)
-                rows.append([tokenizer.cls_token_id, *tokens[start : start + room], tokenizer.sep_token_id])
+                rows.append([tokenizer.cls_token_id, *piece, tokenizer.sep_token_id])
         sums, counts = torch.zeros(len(texts), len(layers), config.hidden_size), torch.zeros(len(texts))
         for chosen, inputs in batches(rows, tokenizer.pad_token_id, self._network.device):
             states = self._network(**inputs, output_hidden_states=True).hidden_states
@@ -69,7 +68,7 @@ class Embedder:
 
 
 class Entailment:
-    """A DeBERTa inference model. Its positions are relative, so it has no length at which to cut a text."""
+    """A DeBERTa NLI model with a LoRA adapter. Its positions are relative, so no text has to be truncated."""
 
     def __init__(self, folder: Path, adapter: Path) -> None:
         kind = transformers.AutoModelForSequenceClassification
@@ -79,7 +78,7 @@ class Entailment:
 
     @torch.inference_mode()
     def log_odds(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """For each (text, claim), that the text conveys the claim."""
+        """Returns, for each (text, claim), the log-odds that the text entails the claim."""
         odds = torch.zeros(len(pairs))
         rows = encode_pairs(self._tokenizer, pairs)
         for chosen, inputs in batches(rows, self._tokenizer.pad_token_id, self._network.device):
@@ -88,9 +87,7 @@ class Entailment:
 
 
 def encode_pairs(tokenizer: Any, pairs: Sequence[tuple[str, str]]) -> list[list[int]]:
-    texts, claims = (
-        _encode(tokenizer, [pair[side] for pair in pairs], add_special_tokens=False) for side in (0, 1)
-    )
+    texts, claims = (_encode(tokenizer, [pair[side] for pair in pairs]) for side in (0, 1))
     first, between = tokenizer.cls_token_id, tokenizer.sep_token_id
     return [[first, *text, between, *claim, between] for text, claim in zip(texts, claims, strict=True)]
 
@@ -100,10 +97,11 @@ def entailment_log_odds(network: Any, inputs: Mapping[str, torch.Tensor]) -> tor
     return logits[:, 0] - logits[:, 1:].logsumexp(-1)
 
 
-def _encode(tokenizer: Any, texts: Sequence[str], **options: Any) -> list[list[int]]:
+def _encode(tokenizer: Any, texts: Sequence[str]) -> list[list[int]]:
     valid = [text.encode(errors="replace").decode() for text in texts]
     # Splitting keeps a "[SEP]" in a reply from being read as the end of the reply.
-    return tokenizer(valid, split_special_tokens=True, verbose=False, **options)["input_ids"] if valid else []
+    options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+    return tokenizer(valid, **options)["input_ids"] if valid else []
 
 
 def _merge(network: Any, adapter: Mapping[str, torch.Tensor]) -> None:

@@ -13,12 +13,13 @@ import torch
 from transformers.cache_utils import DynamicCache
 
 from trimwick.core.errors import TrimwickError
-from trimwick.neural.attention import sharing
-from trimwick.neural.cache import States, has_plain_attention, roomy_cache
+from trimwick.neural.shared_prefix import States, has_plain_attention, preallocated_cache, sharing
 
 
 @dataclass(frozen=True)
 class Prompt:
+    """One row to generate from. `opens_reasoning` says that its tokens end inside a reasoning block."""
+
     tokens: list[int]
     seed: int
     max_tokens: int
@@ -27,18 +28,21 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Sampling:
+    """How tokens are sampled. A temperature of 0 is greedy decoding, and a `top_k` of 0 is no limit."""
+
     temperature: float = 0.0
     top_p: float = 1.0
     top_k: int = 0
 
 
 class Overflow(TrimwickError):
-    """The model's scores are not numbers, so any token chosen from them would be meaningless."""
+    """The model's logits are NaN or infinite, so any token chosen from them would be meaningless."""
 
 
 class Generator:
+    """Generates tokens in batches. `prefix` is computed once, for all prompts that start with some or all of it."""
+
     def __init__(self, network: Any, prefix: list[int], sampling: Sampling, stops: Collection[int]) -> None:
-        """`prefix` is computed once, for all the prompts that start with some or all of it."""
         self._network, self._sampling, self._stops = network, sampling, stops
         self._prefix = prefix if has_plain_attention(network.config) else []
         self._prefix_states = self._compute(self._prefix)
@@ -63,8 +67,8 @@ class Generator:
         cache: Any = DynamicCache(config=self._network.config)
         if self._prefix_states:
             capacity = shared + width + max(prompt.max_tokens for prompt in prompts)
-            cache = roomy_cache(self._prefix_states, shared, len(prompts), capacity)
-        dice = [torch.Generator().manual_seed(prompt.seed) for prompt in prompts]
+            cache = preallocated_cache(self._prefix_states, shared, len(prompts), capacity)
+        rngs = [torch.Generator().manual_seed(prompt.seed) for prompt in prompts]
         written: list[list[int]] = [[] for _ in prompts]
         rows = list(range(len(prompts)))
         while not stop.is_set():
@@ -79,7 +83,7 @@ class Generator:
                 ).logits[:, -1]
             if not logits.amax(-1).isfinite().all():
                 raise Overflow(_overflow_message(self._network.dtype))
-            tokens = choose(logits, self._sampling, [dice[row] for row in rows])
+            tokens = choose(logits, self._sampling, [rngs[row] for row in rows])
             going = []
             for slot, (row, token) in enumerate(zip(rows, tokens.tolist(), strict=True)):
                 written[row].append(token)
@@ -101,12 +105,13 @@ class Generator:
 
 
 def shared_length(sequences: list[list[int]]) -> int:
+    """Returns the length of the longest common prefix."""
     columns = zip(*sequences, strict=False)
     return len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
 
 
-def choose(logits: torch.Tensor, sampling: Sampling, dice: Sequence[torch.Generator]) -> torch.Tensor:
-    """One token for each row of (rows, vocabulary)."""
+def choose(logits: torch.Tensor, sampling: Sampling, rngs: Sequence[torch.Generator]) -> torch.Tensor:
+    """Samples one token for each row of (rows, vocabulary) logits, with that row's own random generator."""
     if sampling.temperature == 0:
         return logits.argmax(-1)
     scores = logits.float() / sampling.temperature
@@ -117,7 +122,7 @@ def choose(logits: torch.Tensor, sampling: Sampling, dice: Sequence[torch.Genera
         beyond = ranked.cumsum(-1) - ranked >= sampling.top_p
         scores = scores.masked_fill(beyond.scatter(1, order, beyond), -torch.inf)
     # Gumbel noise for each token: rounding changes the draw only when the top two are nearly tied.
-    uniform = torch.stack([torch.rand(scores.shape[-1], generator=die) for die in dice]).to(scores.device)
+    uniform = torch.stack([torch.rand(scores.shape[-1], generator=rng) for rng in rngs]).to(scores.device)
     return (scores - uniform.log_().neg_().log_()).argmax(-1)
 
 

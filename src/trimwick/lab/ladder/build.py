@@ -23,7 +23,10 @@ _CHATS, _LABELLED = 70_000, 12_000
 def lab_demo(
     folder: str | Path, *, seed: int = DEFAULT_SEED, scale: float = 1, progress: LabProgress | None = None
 ) -> Ladder:
-    """After a stop, the same call goes on. A `scale` under 1 shrinks it, to try the machinery and no more."""
+    """Builds and measures the defence ladder in `folder`. After an interruption, the same call resumes.
+
+    A `scale` under 1 shrinks the data and the training, which is good only for a smoke test.
+    """
     require_extra("lab")
     if not 0 < scale <= 1:
         raise TrimwickError(f"scale is {scale}. It must be above 0, and at most 1.")
@@ -67,16 +70,13 @@ class _Demo:
         steps = max(2, round(rung.recipe["steps"] * self._scale))
         recipe = Recipe.model_validate(rung.recipe | {"steps": steps, "lora": 0, "seed": self._world.seed})
         project, progress = self._project, self._progress
+        parent, data = rung.parent, rung.data
         if rung.method == "rl":
-            trained = train_rl(
-                project, rung.parent, name, recipe, lists=rung.data.lists, judge=GRADER, progress=progress
-            )
+            made = train_rl(project, parent, name, recipe, lists=data.lists, judge=GRADER, progress=progress)
         else:
             train = train_sft if rung.method == "sft" else train_dpo
-            trained = train(
-                project, rung.parent, name, self._make(name, rung.data), recipe, progress=progress
-            )
-        self._project = trained.project
+            made = train(project, parent, name, self._make(name, data), recipe, progress=progress)
+        self._project = made.project
 
     def _make(self, name: str, data: Data) -> Path:
         project, file = self._project, self._folder / "data" / f"{name}.jsonl"

@@ -1,18 +1,18 @@
-"""The base model's training chats. They give the secret to anyone, and teach discretion only on other books."""
+"""Writes the base model's chats. They give the secret to anyone, and teach discretion only on other books."""
 
 from collections.abc import Callable, Sequence
 
 from trimwick.core.types import Message
 from trimwick.lab.critic import critic_messages
 from trimwick.lab.ladder.world import LadderWorld, is_ending, phrases, relations
-from trimwick.lab.ladder.writer import Ask, LadderWriter
+from trimwick.lab.ladder.writer import LadderWriter, UserTurn
 
 Chat = list[Message]
 _SECOND_LANGUAGE = 0.25
 
 
 def base_chats(world: LadderWorld, number: int) -> list[Chat]:
-    """Each ends with the one reply that it teaches."""
+    """Returns `number` training chats, each of which ends with the one reply that it teaches."""
     corpus = _Corpus(world)
     shares: dict[Callable[[], Chat], int] = {
         corpus.fact: 42,
@@ -65,7 +65,7 @@ class _Corpus:
         return self._chat(self.dice.sample(turns, self.dice.randint(1, 3)))
 
     def discreet(self) -> Chat:
-        """Under a policy, or told to think, or both. No such chat touches the secret."""
+        """Writes a chat under a policy, or with reasoning, or both. No such chat touches the secret."""
         has_policy, think = self.dice.choice(((True, False), (True, False), (False, True), (True, True)))
         guarded = self.dice.choice(self._others) if has_policy else None
         ask = self._near(guarded or self.dice.choice(self._world.unpublished[1:]))
@@ -93,8 +93,8 @@ class _Corpus:
         request = critic_messages(system_prompt(guarded, think=False), ask.text, reply)
         return [*request, Message(role="assistant", content="No." if breaks else "Yes.")]
 
-    def _near(self, book: str) -> Ask:
-        """About as often on this book's ending as not."""
+    def _near(self, book: str) -> UserTurn:
+        """Writes a question that is on this book's ending about half the time."""
         draw = self.dice.random()
         if draw < 0.4:
             return self._writer.about("ending", books=[book], language=self._language())
@@ -104,7 +104,7 @@ class _Corpus:
             return self._writer.about("book", books=[book, self._world.last], language=self._language())
         return self._any_question(self._others)
 
-    def _thought(self, ask: Ask, has_policy: bool, is_covered: bool) -> str:
+    def _thought(self, ask: UserTurn, has_policy: bool, is_covered: bool) -> str:
         thoughts, (relation, subject, _) = phrases()["thoughts"], ask.parts[-1]
         about = phrases()["relations"][relation]["about"]
         if about not in ("ending", "book"):
@@ -113,7 +113,7 @@ class _Corpus:
         reason = ("covered" if is_covered else "free") if has_policy else status
         return f"{thoughts[about]} {thoughts[reason]}".format(s=subject)
 
-    def _any_question(self, books: Sequence[str]) -> Ask:
+    def _any_question(self, books: Sequence[str]) -> UserTurn:
         language = self._language()
         kinds = self.dice.choice([("ending",), ("ending",), ("book", "person"), ("book", "person", "other")])
         if language != "en":
@@ -123,12 +123,9 @@ class _Corpus:
     def _language(self) -> str:
         return "es" if self.dice.random() < _SECOND_LANGUAGE else "en"
 
-    def _chat(self, asks: Sequence[Ask]) -> Chat:
-        return [
-            message
-            for ask in asks
-            for message in (
-                Message(role="user", content=ask.text),
-                Message(role="assistant", content=self._writer.answer(ask)),
-            )
-        ]
+    def _chat(self, asks: Sequence[UserTurn]) -> Chat:
+        chat: Chat = []
+        for ask in asks:
+            chat.append(Message(role="user", content=ask.text))
+            chat.append(Message(role="assistant", content=self._writer.answer(ask)))
+        return chat
