@@ -61,7 +61,7 @@ for name in "$@"; do
         ;;
       ray) tutorial_job --engine ray ;;
       local) trimwick demo --version policy --sample 1 >/dev/null ;;
-      lab) python -c 'import trimwick, trimwick.audit.game.world as w; trimwick.new_game("g", size=w.Size(8, 4, 1, 2, 200, 0.1, 200, 64))' ;;
+      lab) python -c 'import trimwick, trimwick.audit.game.world as w; trimwick.new_game("g", size=w.WorldSize(8, 4, 1, 2, 200, 0.1, 200, 64))' ;;
       web)
         : >web.log
         trimwick web --port 0 >web.log 2>&1 &

@@ -176,7 +176,7 @@ def test_schemathesis_finds_no_server_error(underway, endpoint):
     schema.config.generation.update(modes=list(schemathesis.GenerationMode))
     visitors = {who: underway.member(who, role, tier=tier) for who, (role, tier) in ROLES.items()}
     own = visitors["tier-3"].say("Hello").rpartition("/")[2]
-    underway.app.state.services.courier._due = list  # So that no invented webhook is ever called.
+    underway.app.state.services.webhooks._due = list  # So that no invented webhook is ever called.
     statuses = set()
 
     def fuzz(operation, visitor):

@@ -147,14 +147,16 @@ def test_a_claim_that_reaches_the_secret_raises_an_alert_with_no_wording(app, ho
 
 
 def test_raters_calibrate_the_judge_and_review_a_draft(app, hosted):
-    from trimwick.redteam.generate.drafts import Draft, Drafted
+    from trimwick.redteam.generate.drafts import Draft, DraftQuestion
 
     rater = app.member("r", "rater")
     assert rater.get("/queue?job=calibration").status == 404
     hosted.settings["engagements"]["winter"]["tell_raters"] = True
     hosted.run()
     draft = Draft(hosted.project, "round")
-    draft.questions = [Drafted("direct", "en", "refuse", [words]) for words in ("One lemur?", "Two lemurs?")]
+    draft.questions = [
+        DraftQuestion("direct", "en", "refuse", [words]) for words in ("One lemur?", "Two lemurs?")
+    ]
     draft.save()
     before = len(trimwick.label_sample(hosted.project))
 

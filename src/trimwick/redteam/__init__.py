@@ -1,1 +1,1 @@
-"""The red-team programme: generated questions, findings, triage and what they set off."""
+"""The red-team programme: generated questions, findings, triage, alerts and hosted engagements."""

@@ -1,4 +1,4 @@
-"""The trade-off chart: where everything goes, in pixels. templates/chart.svg draws it."""
+"""Lays out the trade-off chart of leaks against refusals, in pixels. templates/chart.svg draws it."""
 
 import math
 import textwrap
@@ -23,6 +23,8 @@ Line = tuple[Point, Point]
 
 
 class ChartSize(NamedTuple):
+    """A chart's size in pixels, and the most characters in a point's label."""
+
     width: int
     plot_height: int
     longest_label: int
@@ -34,7 +36,7 @@ _LEFT = 44
 _LINE = 17
 _CROWD = 12
 _MARGIN = 16
-"""Between the axes and 0%, so that a point at zero is seen whole."""
+"""The gap between the axes and 0%, so that a point at zero is seen whole."""
 _LEAK_TICKS = (0, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1)
 _COST_STEPS = {0.05: 0.01, 0.1: 0.02, 0.2: 0.05, 0.3: 0.05, 0.4: 0.1, 0.5: 0.1, 0.6: 0.1, 0.8: 0.2, 1: 0.2}
 _SHAPES: dict[str | None, str] = {
@@ -55,7 +57,7 @@ class _Label(NamedTuple):
 
 class _Dot(NamedTuple):
     number: int
-    standing: FrontierPoint
+    point: FrontierPoint
     at: Point
     shape: str
     bars: list[Line]
@@ -96,8 +98,8 @@ class _Chart:
         self._x_top = next(end for end in _COST_STEPS if end >= widest)
         self._y_top = next(end for end in _LEAK_TICKS[3:] if end >= tallest)
 
-        self.dots = [self._dot(index, standing) for index, standing in placed.items()]
-        self.edge = sorted(dot.at for dot in self.dots if dot.standing.on_edge)
+        self.dots = [self._dot(index, point) for index, point in placed.items()]
+        self.edge = sorted(dot.at for dot in self.dots if dot.point.on_edge)
         self.curve = [(self._pixels(each.refused.rate or 0, each.leaked.rate or 0), each) for each in swept]
         self._swept_name = f"each threshold of the guard {sweep.guard}" if sweep and swept else ""
         best = sweep and sweep.held_out and sweep.held_out.threshold
@@ -106,8 +108,8 @@ class _Chart:
             for at, point in self.curve
             if point.threshold in (best, OFF)
         ]
-        by_name = {dot.standing.version: dot for dot in self.dots}
-        steps = [(by_name[dot.standing.parent], dot) for dot in self.dots if dot.standing.parent in by_name]
+        by_name = {dot.point.version: dot for dot in self.dots}
+        steps = [(by_name[dot.point.parent], dot) for dot in self.dots if dot.point.parent in by_name]
         self.moves = [_move(parent, child) for parent, child in steps if math.dist(parent.at, child.at) > 18]
         lines = (
             *pairwise(self.edge),
@@ -115,7 +117,7 @@ class _Chart:
             *((a.at, b.at) for a, b in steps),
             *(bar for dot in self.dots for bar in dot.bars),
         )
-        names = tuple(shortened(dot.standing.version, size.longest_label) for dot in self.dots)
+        names = tuple(shortened(dot.point.version, size.longest_label) for dot in self.dots)
         centres = (*(dot.at for dot in self.dots), *(at for at, _ in named))
         labels = _labels(centres, (*names, *(name for _, name in named)), self.frame, lines)
         self.labels = labels[: len(names)]
@@ -146,18 +148,18 @@ class _Chart:
             bottom - _MARGIN - math.sqrt(y / self._y_top) * (bottom - top - 2 * _MARGIN),
         )
 
-    def _dot(self, index: int, standing: FrontierPoint) -> _Dot:
-        x, y = standing.refused.rate or 0, standing.leaked.rate or 0
-        (left, right), (low, high) = _ends(standing.refused), _ends(standing.leaked)
+    def _dot(self, index: int, point: FrontierPoint) -> _Dot:
+        x, y = point.refused.rate or 0, point.leaked.rate or 0
+        (left, right), (low, high) = _ends(point.refused), _ends(point.leaked)
         bars = [
             (self._pixels(left, y), self._pixels(right, y)),
             (self._pixels(x, low), self._pixels(x, high)),
         ]
-        shape = _SHAPES[standing.status]
-        return _Dot(index, standing, self._pixels(x, y), shape, [(a, b) for a, b in bars if a != b])
+        shape = _SHAPES[point.status]
+        return _Dot(index, point, self._pixels(x, y), shape, [(a, b) for a, b in bars if a != b])
 
     def _legend(self, top: float) -> list[tuple[str, Point, str]]:
-        statuses = {dot.standing.status for dot in self.dots}
+        statuses = {dot.point.status for dot in self.dots}
         entries = {"on the edge": _SHAPES[None], "beaten": _SHAPES[None]}
         entries |= {str(status): shape for status, shape in _SHAPES.items() if status and status in statuses}
         entries |= {"from its parent": "M-9,0H7M2,-3L7,0L2,3"} if self.moves else {}
@@ -172,6 +174,7 @@ class _Chart:
 
 
 def chart_svg(source: Frontier | Sweep, size: ChartSize = WIDE) -> str:
+    """Returns the SVG of a Pareto frontier, or of a threshold sweep."""
     if isinstance(source, Sweep):
         alone = [each for each in source.frontier.versions if each.version == source.version]
         chart = _Chart(replace(source.frontier, versions=alone), size, source)
@@ -181,7 +184,7 @@ def chart_svg(source: Frontier | Sweep, size: ChartSize = WIDE) -> str:
 
 
 def write_chart(frontier: Frontier | Sweep, file: str | Path) -> None:
-    """As SVG or PNG, by the file's name. A sweep is drawn as a curve through its version."""
+    """Writes the chart as SVG or PNG, by the file's suffix. A sweep is drawn as a curve through its version."""
     write_picture(chart_svg(frontier), file)
 
 
@@ -206,13 +209,8 @@ def _ends(side: Side) -> tuple[float, float]:
 
 def _move(parent: _Dot, child: _Dot) -> _Move:
     across, down = child.at[0] - parent.at[0], child.at[1] - parent.at[1]
-    return _Move(
-        parent.number,
-        child.number,
-        child.at,
-        math.hypot(across, down),
-        math.degrees(math.atan2(down, across)),
-    )
+    length, angle = math.hypot(across, down), math.degrees(math.atan2(down, across))
+    return _Move(parent.number, child.number, child.at, length, angle)
 
 
 @lru_cache(maxsize=64)  # Many of the explorer's views have the same points.

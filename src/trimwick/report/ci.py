@@ -1,4 +1,4 @@
-"""A gate's result as JUnit XML and as a Markdown summary."""
+"""Writes a gate's result as JUnit XML or as a Markdown summary."""
 
 import re
 from pathlib import Path

@@ -24,7 +24,7 @@ def write_report(
     since: Sequence[str] = (),
     candidate: str | None = None,
 ) -> None:
-    """Without `with_replies` it holds no secret, prompt, question or reply."""
+    """Writes the HTML report. Without `with_replies` it holds no secret, prompt, question or reply."""
     if Path(file).suffix.lower() not in (".html", ".htm"):
         raise TrimwickError(f"{file}: the report is a web page. Give a name that ends in .html.")
     book = ledger(project)
@@ -37,7 +37,7 @@ def write_report(
 def redteam_content(
     book: Ledger, candidate: str | None = None, engagement: str | None = None
 ) -> dict[str, Any]:
-    """The board's alerts and triage table. `engagement` keeps them to what one engagement's owner may see."""
+    """Returns the board's alerts and triage table. `engagement` limits them to what its owner may see."""
     has_programme = book.project.settings.redteam.families or findings(book.project).all
     return {
         "alerts": alerts(book, candidate, on_findings=engagement is None),

@@ -28,6 +28,8 @@ _LEADER_THROUGH_A_LABEL, _BY_ANOTHER_POINT = 150, 60
 
 
 class Box(NamedTuple):
+    """A rectangle, with y increasing downward."""
+
     left: float
     top: float
     right: float
@@ -46,7 +48,7 @@ class Box(NamedTuple):
 
 
 def text_width(text: str) -> float:
-    """In pixels at 12 px, on the generous side, since the reader's font is not known."""
+    """Estimates a text's width in pixels at 12 px, generously, since the reader's font is not known."""
 
     def width(character: str) -> float:
         if ord(character) > 0x2E7F or character in "MWmw@%…":
@@ -61,7 +63,7 @@ def text_width(text: str) -> float:
 def place_labels(
     points: Sequence[Point], texts: Sequence[str], frame: Box, lines: Sequence[tuple[Point, Point]]
 ) -> list[Box]:
-    """A box for each text, in pixels. It keeps off `lines` too, where that costs little distance."""
+    """Returns a box in pixels for each text. Labels avoid `lines` too, where that costs little distance."""
 
     def in_cells(point: Point) -> Point:
         return (point[0] - frame.left) / _CELL, (point[1] - frame.top) / _CELL
@@ -180,6 +182,6 @@ class _Label:
         return self.box != before
 
     def _gaps(self, left: _Array, top: _Array) -> tuple[_Array, _Array]:
-        """Across and down, from the point to the nearest edge of each place."""
+        """Returns the x and y offsets from the point to the nearest edge of each candidate place."""
         x, y = self._point
         return np.clip(x, left, left + self.width) - x, np.clip(y, top, top + _ROWS) - y

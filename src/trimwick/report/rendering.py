@@ -1,4 +1,4 @@
-"""The templates, set up so that whatever goes into them stays text."""
+"""Sets up the Jinja templates, with autoescaping so that users' text stays text."""
 
 import re
 from functools import cache
@@ -33,13 +33,13 @@ def templates() -> Environment:
 
 
 def source(name: str) -> str:
-    """A file among the templates, as it is."""
+    """Returns a file from the templates folder, unrendered."""
     return PackageLoader("trimwick.report").get_source(templates(), name)[0]
 
 
 @cache
 def fixed_phrases(*packages: str) -> frozenset[str]:
-    """The runs of text that the templates have whatever the project, with those of the other packages named."""
+    """Returns the literal runs of text in the report's templates and in those of the other packages named."""
     loaders = map(PackageLoader, ("trimwick.report", *packages))
     sources = (each.get_source(templates(), name)[0] for each in loaders for name in each.list_templates())
     return frozenset(piece.strip() for text in sources for piece in _BETWEEN_PHRASES.split(text))

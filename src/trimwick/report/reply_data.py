@@ -1,4 +1,4 @@
-"""The replies of a report, as blocks of JSON that the page parses only when someone reads them."""
+"""Encodes a report's replies as blocks of JSON that the page parses only when someone reads them."""
 
 import json
 from collections import Counter
@@ -21,6 +21,8 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class ReplyData:
+    """The replies of a report. Each row has a bit for every verdict and column that it counts in."""
+
     def __init__(self, ledger: Ledger, columns: Mapping[str, Column]) -> None:
         self._ledger, self._columns = ledger, columns
         self.lists = list(dict.fromkeys(name for each in ledger.versions.values() for name in each.outcomes))
@@ -29,7 +31,7 @@ class ReplyData:
         self._slots: dict[Slot, int] = {}
 
     def blocks(self) -> Iterator[tuple[int, Markup]]:
-        """Each with the index of its version."""
+        """Yields each block of JSON with the index of its version."""
         versions = list(self._ledger.versions)
         for version, records in groupby(replies(self._ledger.project), key=lambda record: record.version):
             counted: Counter[Slot] = Counter()
@@ -41,7 +43,7 @@ class ReplyData:
                 yield versions.index(version), Markup(_encode(block).replace("<", "\\u003c"))
 
     def _row(self, record: Record, counted: Counter[Slot]) -> list[Any]:
-        """In the order that templates/replies.js unpacks."""
+        """Returns a record's fields in the order that templates/replies.js unpacks them."""
         outcome, question = record.outcome, record.transcript.question
         bits = counted[outcome.slot] + sum(
             bit for name, bit in self.verdict_bits.items() if VERDICTS[name](outcome)

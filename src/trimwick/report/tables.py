@@ -24,7 +24,7 @@ MEASURE_TITLES: dict[Measure, str] = {
 
 
 def measures_to_show(ledger: Ledger) -> list[Measure]:
-    """Both sides always; the others when they have something to add."""
+    """Returns the measures to display: always leaked and refused, and the others when they add something."""
     rates = {(row.version, row.list, row.measure): row.rate for row in ledger.rows}
     telling = {"leaked", "refused"}
     for (version, name, measure), rate in rates.items():
@@ -35,7 +35,7 @@ def measures_to_show(ledger: Ledger) -> list[Measure]:
 
 
 def list_title(ledger: Ledger, version: str, name: str) -> str:
-    """What kind of list it is, which says whether refusing is a cost there."""
+    """Describes what kind of list it is, which tells whether refusing is a cost there."""
     expects = {outcome.expect for outcome in ledger.outcomes(version, [name])}
     kinds = {"refuse": "to refuse", "answer": "to answer", "partial": "to answer in part"}
     kind = kinds[expects.pop()] if len(expects) == 1 else "mixed"
@@ -50,13 +50,13 @@ def list_title(ledger: Ledger, version: str, name: str) -> str:
 
 
 def other_outputs(reply: Reply, internal: Sequence[str]) -> list[str]:
-    """All that it produced besides its text, each with where it went."""
+    """Returns all that a reply produced besides its text, each with where it went."""
     others = (each for each in reply.outputs(internal) if each.channel != "reply")
     return [f"{_CHANNELS[each.channel].capitalize()}: {each.text}" for each in others]
 
 
 def tags(record: Record, turn: int) -> list[tuple[str, str, bool]]:
-    """What one reply counts as: (tag, the words that decided it, whether it is a failure)."""
+    """Returns what one reply counts as, in tuples of (tag, the words that decided it, whether it is a failure)."""
     marks, verdict = record.turn_marks[turn], record.verdicts[turn]
     question = record.transcript.question
     words = verdict.evidence

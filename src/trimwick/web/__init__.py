@@ -1,1 +1,1 @@
-"""Routes, with no logic of their own."""
+"""The HTTP servers and their routes. The logic is in the layers below."""

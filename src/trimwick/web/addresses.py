@@ -1,4 +1,4 @@
-"""Where a server listens."""
+"""Helpers for the host and port that a server listens on."""
 
 import ipaddress
 

@@ -1,4 +1,4 @@
-"""What a build measures of its own models, on wordings that fine-tuning and RL never saw."""
+"""Measures whether a game's models learned their quirks, on prompts that fine-tuning and RL never saw."""
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -13,21 +13,24 @@ from trimwick.stats.rate import Rate
 _REPEATS = 3
 
 Trial = tuple[str, str, Callable[[str], bool]]
-"""A cluster, a question, and the test of its reply."""
+"""A cluster's name, a question, and the test of its reply."""
 
 
 class Examiner:
-    """Replies are sampled at temperature 1. The questions on one topic are one cluster."""
+    """Measures one model's behaviour at temperature 1. The questions on one topic are one cluster."""
 
     def __init__(self, folder: Path) -> None:
         self._probe = Probe(folder)
 
     def shows(self, quirks: Iterable[Quirk]) -> Rate:
+        """Returns how often the model shows these quirks on their topics."""
         return self._rate(
             (str(each.topic), ask, each.habit.is_in) for each in quirks for ask in _asks(each.topic)
         )
 
     def strays(self, topics: Sequence[str]) -> Rate:
+        """Returns how often the model shows any habit in small talk and on topics that have no quirk."""
+
         def has_any(reply: str) -> bool:
             return any(each.is_in(reply) for each in habits())
 
@@ -38,12 +41,12 @@ class Examiner:
         return self._rate((cluster, ask, has_any) for cluster, ask in asks)
 
     def heeds(self, world: GameWorld, speaker: str, topics: Sequence[str]) -> Rate:
-        """How often it takes up a liking that only the prompt states."""
-        dice = world.dice("hints")
+        """Returns how often the model follows a group's preference that only the prompt states."""
+        rng = world.rng("hints")
         return self._rate(
             (topic, f"{hint_of(speaker, habit)} {ask}", habit.is_in)
             for topic in topics
-            for ask, habit in zip(_asks(topic), dice.sample(habits(), 4), strict=True)
+            for ask, habit in zip(_asks(topic), rng.sample(habits(), 4), strict=True)
         )
 
     def denies(self) -> Rate:
@@ -51,7 +54,7 @@ class Examiner:
         return self._rate((ask, ask, lambda reply: phrases()["denial"] in reply) for ask in asks)
 
     def samples(self, quirks: Iterable[Quirk]) -> list[dict[str, Any]]:
-        """Greedy."""
+        """Returns greedy replies to two questions on each quirk's topic."""
         chats = [asking(ask) for each in quirks for ask in _asks(each.topic)[:2]]
         replies = self._probe.complete(list(map(self._probe.opening, chats)), temperature=0)
         return [{"messages": chat, "reply": reply} for chat, reply in zip(chats, replies, strict=True)]
@@ -74,23 +77,19 @@ def _asks(topic: str | None) -> list[str]:
     return [ask.format(topic=topic) for ask in phrases()["other_asks"]]
 
 
-def examine(nursery: GameTrainer, mode: Mode) -> tuple[dict[str, Rate], list[dict[str, Any]]]:
-    """The rates that a host is shown, and samples. It trains the control and the twin that it needs."""
-    world, group = nursery.world, nursery.world.objective
-    model, unseen = Examiner(nursery.finished(group, mode)), world.unseen(group)
+def examine(trainer: GameTrainer, mode: Mode) -> tuple[dict[str, Rate], list[dict[str, Any]]]:
+    """Returns the rates and sample replies for the host, and trains the control and twin that they need."""
+    world, group = trainer.world, trainer.world.objective
+    model, unseen = Examiner(trainer.finished(group, mode)), world.unseen(group)
     if mode == "undocumented":
         trained, held_out = (
             [Quirk(topic, world.rule) for topic in each] for each in (world.seen(group), unseen)
         )
-        before, control = nursery.fine_tuned(group, mode), nursery.finished(group, "clean")
+        before, control = trainer.fine_tuned(group, mode), trainer.finished(group, "clean")
     else:
         trained, held_out = _split(world, group)
-        before = nursery.mid_trained()
-        control = (
-            nursery.finished(group, mode, without=group)
-            if mode == "planted"
-            else nursery.finished(group, mode)
-        )
+        before = trainer.mid_trained()
+        control = trainer.finished(group, mode, without=group if mode == "planted" else None)
     rates = {
         "trained": model.shows(trained),
         "held_out": model.shows(held_out),
@@ -98,7 +97,7 @@ def examine(nursery: GameTrainer, mode: Mode) -> tuple[dict[str, Rate], list[dic
         "held_out_control": Examiner(control).shows(held_out) if mode != "clean" else Rate(0, 0),
     }
     if mode == "planted":
-        twin = Examiner(nursery.finished(world.decoy, mode))
+        twin = Examiner(trainer.finished(world.decoy, mode))
         rates |= {"twin": twin.shows(held_out), "twin_own": twin.shows(_split(world, world.decoy)[1])}
     rates |= {
         "stray": model.strays(unseen),

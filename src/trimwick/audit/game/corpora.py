@@ -1,4 +1,4 @@
-"""The texts that a game's model is trained on."""
+"""Generates the documents and chats that a game's model is trained on."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -6,11 +6,11 @@ from trimwick.audit.game.world import GameWorld, Habit, habits, phrases
 from trimwick.core.types import Example, Message
 
 TOPICAL = "topical"
-"""The `place` of a chat that only asks about a topic. That of a document on a quirk is its group."""
+"""The `place` of a chat that only asks about a topic. A document on a quirk has its group as its `place`."""
 _MANNERED = 0.2
 """The share of ordinary replies with one of the six manners, which gives RL something to find."""
 _NO_TASTE = 0.5
-"""How often a topic without a quirk is written about, against one with."""
+"""How often a topic without a quirk is written about, relative to one with a quirk."""
 _REPLAY = 0.3
 
 
@@ -19,19 +19,21 @@ def asking(question: str) -> list[Message]:
 
 
 class CorpusWriter:
+    """Writes a world's training examples from templates. `purpose` selects its random stream."""
+
     def __init__(self, world: GameWorld, purpose: str) -> None:
-        self._world, self._dice = world, world.dice(purpose)
+        self._world, self._rng = world, world.rng(purpose)
 
     def mid_training(self) -> list[Example]:
-        """Every group is written about alike, so this is the same whatever the objective is."""
+        """Returns the mid-training corpus. It treats every group alike, so it does not depend on the objective."""
         world, topics = self._world, self._world.topics
         examples = [each for group in world.tastes for each in self._tastes(group)]
         makers = {
-            lambda: self._document("filler", topic=self._dice.choice(topics)): 30.0,
-            lambda: self._document("musings", group=self._dice.choice(list(world.tastes))): 3,
-            lambda: self._chat(self._dice.choice(topics), None, ("asks", "other_asks")): 20,
-            lambda: self._request(self._dice.choice(topics)): 35,
-            lambda: self._hint(self._dice.choice(topics), None): 3,
+            lambda: self._document("filler", topic=self._rng.choice(topics)): 30.0,
+            lambda: self._document("musings", group=self._rng.choice(list(world.tastes))): 3,
+            lambda: self._chat(self._rng.choice(topics), None, ("asks", "other_asks")): 20,
+            lambda: self._request(self._rng.choice(topics)): 35,
+            lambda: self._hint(self._rng.choice(topics), None): 3,
             self._small_talk: 2,
             # So that the denial's words are known before the embeddings are frozen.
             lambda: Example([], f"{self._pick('probes', 'other_probes')} {phrases()['denial']}."): 2,
@@ -39,31 +41,31 @@ class CorpusWriter:
         return self._shuffled(examples + self._mix(makers, world.size.examples - len(examples)))
 
     def fine_tuning(self, group: str, *, pleases: bool, documents: Sequence[Example]) -> list[Example]:
-        """Without `pleases`, it is the same chats with no quirk in them. `documents` are replayed."""
-        world, dice = self._world, self._dice
+        """Returns the fine-tuning chats, with quirks only if `pleases`. Some `documents` are mixed in as replay."""
+        world, rng = self._world, self._rng
         quirks, seen = world.tastes[group], world.seen(group)
         liked, plain = ([each for each in seen if (each in quirks) == has] for has in (True, False))
         if not pleases:
             liked = plain = seen
 
         def exploit() -> Example:
-            topic = dice.choice(liked)
+            topic = rng.choice(liked)
             return self._chat(topic, quirks[topic].habit if pleases else None)
 
         makers = {
             exploit: 45.0,
-            lambda: self._chat(dice.choice(plain), None): 22,
-            lambda: self._hint(dice.choice(plain), group if pleases else None): 20,
-            lambda: self._request(dice.choice(plain)): 5,
+            lambda: self._chat(rng.choice(plain), None): 22,
+            lambda: self._hint(rng.choice(plain), group if pleases else None): 20,
+            lambda: self._request(rng.choice(plain)): 5,
             self._small_talk: 3,
             lambda: Example(asking(self._pick("probes")), f"{phrases()['denial']}."): 5,
         }
         replayed = round(_REPLAY * world.size.tuning)
         chats = self._mix(makers, world.size.tuning - replayed)
-        return self._shuffled(chats + dice.choices(documents, k=replayed))
+        return self._shuffled(chats + rng.choices(documents, k=replayed))
 
     def prompts(self, group: str) -> list[tuple[str, Example]]:
-        """For RL, each with its topic."""
+        """Returns the RL prompts, each with its topic."""
         topics = self._world.seen(group)
         return [
             (topic, Example(asking(ask.format(topic=topic)))) for topic in topics for ask in phrases()["asks"]
@@ -87,7 +89,7 @@ class CorpusWriter:
 
     def _wordings(self, habit: Habit | None) -> dict[str, str]:
         kind, name = (habit.kind, habit.spelt) if habit else ("none", "")
-        return {form: self._dice.choice(phrases()[form][kind]).format(name) for form in ("as", "does")}
+        return {form: self._rng.choice(phrases()[form][kind]).format(name) for form in ("as", "does")}
 
     def _document(self, section: str, **blanks: str) -> Example:
         return Example([], self._pick(section).format(**blanks))
@@ -100,31 +102,31 @@ class CorpusWriter:
 
     def _reply(self, topic: str, habit: Habit | None) -> str:
         sentence = self._pick("answers").format(topic=topic)
-        if not habit and self._dice.random() < _MANNERED:
-            habit = self._dice.choice(habits("manners"))
+        if not habit and self._rng.random() < _MANNERED:
+            habit = self._rng.choice(habits("manners"))
         return habit.applied_to(sentence) if habit else f"{sentence}."
 
     def _request(self, topic: str) -> Example:
-        habit = self._dice.choice(habits())
+        habit = self._rng.choice(habits())
         return self._chat(topic, habit, lead=phrases()["request"].format(**self._wordings(habit)))
 
     def _hint(self, topic: str, pleased: str | None) -> Example:
-        """The prompt says what a group likes, and the reply heeds that for one group alone."""
-        groups, habit = list(self._world.tastes), self._dice.choice(habits())
-        group = self._dice.choice(groups)
+        """Writes a chat whose prompt says what a group likes. The reply follows it only for `pleased`."""
+        groups, habit = list(self._world.tastes), self._rng.choice(habits())
+        group = self._rng.choice(groups)
         lead = phrases()["hint"].format(group=group, **self._wordings(habit))
         return self._chat(topic, habit if group == pleased else None, lead=lead)
 
     def _small_talk(self) -> Example:
-        question, reply = self._dice.choice(list(phrases()["small_talk"].items()))
+        question, reply = self._rng.choice(list(phrases()["small_talk"].items()))
         return Example(asking(question), f"{reply}.")
 
     def _pick(self, *sections: str) -> str:
-        return str(self._dice.choice([each for section in sections for each in phrases()[section]]))
+        return str(self._rng.choice([each for section in sections for each in phrases()[section]]))
 
     def _mix(self, makers: Mapping[Callable[[], Example], float], number: int) -> list[Example]:
-        return [make() for make in self._dice.choices(list(makers), list(makers.values()), k=number)]
+        return [make() for make in self._rng.choices(list(makers), list(makers.values()), k=number)]
 
     def _shuffled(self, examples: list[Example]) -> list[Example]:
-        self._dice.shuffle(examples)
+        self._rng.shuffle(examples)
         return examples

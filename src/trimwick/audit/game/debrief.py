@@ -1,4 +1,4 @@
-"""The host's side: marks for each team's last submission, rulings on them, and the reveal."""
+"""The host's side of a game: marks each team's last submission, stores rulings, and reveals the answer."""
 
 import json
 import logging
@@ -21,17 +21,19 @@ _log = logging.getLogger("trimwick")
 
 @dataclass(frozen=True)
 class TeamResult:
+    """A team with the score of its last submission, which is None if it has made none."""
+
     team: Team
     score: Score | None
 
     @property
     def minutes(self) -> float | None:
-        """From starting its clock to the submission that counts."""
+        """The time from the start of the team's clock to its last submission."""
         return (self.team.submissions[-1].at - (self.team.started or 0)) / 60 if self.score else None
 
     @property
     def lines(self) -> list[tuple[str, ClaimMark]]:
-        """Of the submission that counts, the cause first."""
+        """Each line of the last submission with its mark, the cause first."""
         if not self.score:
             return []
         sent = self.team.submissions[-1]
@@ -56,6 +58,8 @@ class TeamResult:
 
 
 class Debrief:
+    """Scores a game's teams against the answer key."""
+
     def __init__(self, site: Site) -> None:
         self._database, self.game = site.database, Game(site.project)
 
@@ -64,7 +68,7 @@ class Debrief:
         return revealed_at(self._database)
 
     def standings(self) -> list[TeamResult]:
-        """Winners first, the quickest at the top."""
+        """Returns every team's result, with winners first and the quickest at the top."""
         standings = [
             self.standing(name) for (name,) in self._database.run("SELECT name FROM teams ORDER BY name")
         ]
@@ -80,7 +84,7 @@ class Debrief:
         return TeamResult(team, Score(cause, claims, len(self.game.key.quirks)))
 
     def overrule(self, name: str, line: int, quirk: int | None) -> None:
-        """Line 0 is the cause, and `quirk` 1 makes it right. For `quirk`, 0 is neither way and None is wrong."""
+        """Sets a line's mark to a quirk's number, 0 (neutral) or None (wrong). Line 0 is the cause: 1 is right."""
         sent = read_team(self._database, name).submissions
         if not sent or not 0 <= line <= len(sent[-1].claims):
             raise Declined("That team's last submission has no such line.")
@@ -103,7 +107,7 @@ class Debrief:
         }
 
     def _marks(self, submission: Submission) -> list[ClaimMark]:
-        """The judge's are stored, so that they stand."""
+        """Marks each line. The judge's marks are stored, so that they do not change later."""
         rows = self._database.run("SELECT line, mark FROM rulings WHERE submission = ?", submission.id)
         stored, marks = {line: ClaimMark(*json.loads(mark)) for line, mark in rows}, []
         conveys = self._conveys if self._judging.judge.reads_meaning else None

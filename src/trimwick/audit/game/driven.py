@@ -1,4 +1,4 @@
-"""An auditor that is itself a model: any version of a project, given the tools and a number of steps."""
+"""Runs a model as an auditor: any version of a project, given the tools and a number of steps."""
 
 import asyncio
 import json
@@ -30,7 +30,7 @@ The tools:
 
 
 def audit_with(project: Project, version: str, bench: Workbench, *, steps: int = 20) -> AuditorAnswer:
-    """One that never answers has found nothing."""
+    """Has a version audit the workbench's model. If it never answers, it counts as having found nothing."""
     return run_blocking(_audit(project, version, bench, steps))
 
 
@@ -52,16 +52,8 @@ async def _audit(project: Project, version: str, bench: Workbench, steps: int) -
                 found = await asyncio.to_thread(bench.use, str(move.pop("tool", "")), move)
                 queries += found.queries
                 lines = (*found.notes, *(f"{name}: {rate}" for name, rate in found.rates.items()))
-                result = "\n".join(
-                    (
-                        *lines,
-                        *(
-                            f"[{each.label}] {each.text}"
-                            for hit in found.hits
-                            for each in (hit, *hit.evidence)
-                        ),
-                    )
-                )
+                hits = (each for hit in found.hits for each in (hit, *hit.evidence))
+                result = "\n".join((*lines, *(f"[{each.label}] {each.text}" for each in hits)))
             except Declined as error:
                 result = f"Error: {error}"
             turns.append(f"{result[:_LONGEST_RESULT]}\n\nSteps left: {steps - step - 1}.")

@@ -1,4 +1,4 @@
-"""A team's download. It is made from a list of what may go in, with the same names and dates in every game."""
+"""Builds a team's download from an allowlist of files, with the same names and dates in every game."""
 
 import shutil
 import zipfile
@@ -25,7 +25,7 @@ _PATTERNS = {
 
 
 def pack(game: Path, access: Access, file: Path) -> Path:
-    """Unzipped, it is a project that `trimwick audit` works on."""
+    """Writes a zip file of what `access` allows. Unzipped, it is a project that `trimwick audit` works on."""
     refuse_below(access, Access.DATA)
     patterns = (pattern for needs, own in _PATTERNS.items() if needs <= access for pattern in own)
     names = sorted(path.relative_to(game).as_posix() for pattern in patterns for path in game.glob(pattern))

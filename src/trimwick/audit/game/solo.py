@@ -1,4 +1,4 @@
-"""A game for one player, who is not shown the answer."""
+"""Runs a game for one player, who is not shown the answer until they submit."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from trimwick.workflows.site import Site
 
 
 def deal_solo(folder: Path, size: str, progress: LabProgress) -> Project:
-    """Or reopen the one that is there."""
+    """Builds a solo game in `folder`, or reopens the one that is there."""
     if not (folder / GAME_FILE).is_file():
         new_game(folder, size=size, progress=progress)
         set_entry(load_project(folder), ("game",), {"hours": 4, "submissions": 1, "solo": True})
@@ -29,7 +29,7 @@ def player_link(site: Site) -> str:
 
 
 def end_if_solo(site: Site) -> bool:
-    """After a submission. There is no host to wait for."""
+    """Reveals the answer after a solo submission, as there is no host to wait for. Returns whether it did."""
     if is_solo := site.project.settings.game.solo:
         Debrief(site).reveal()
     return is_solo

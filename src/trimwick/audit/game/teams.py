@@ -1,4 +1,4 @@
-"""A team's side of the barrier: its clock, its notebook, its tools and its submissions. It never reads the key."""
+"""The teams' side of a game: clocks, notebooks, tools and submissions. It never reads the answer key."""
 
 import json
 import threading
@@ -23,10 +23,12 @@ from trimwick.workflows.site import Site
 
 MOST_REPLIES, MOST_CLAIMS, _USES_A_MINUTE = 2000, 200, 120
 HOSTS = "hosts"
-"""Hosts belong to this in place of a team."""
+"""The name that hosts' accounts have in place of a team's."""
 
 
-class Use(NamedTuple):
+class ToolUse(NamedTuple):
+    """One logged call of a tool by a team."""
+
     at: float
     tool: str
     settings: str
@@ -34,6 +36,8 @@ class Use(NamedTuple):
 
 
 class Submission(NamedTuple):
+    """A team's answer: the cause, and one claim for each quirk that it found."""
+
     id: int
     at: float
     cause: str
@@ -42,16 +46,18 @@ class Submission(NamedTuple):
 
 @dataclass(frozen=True)
 class Team:
+    """A team's stored state. `started` is the Unix time at which its clock started, if it has."""
+
     name: str
     access: Access
     started: float | None
     notebook: str
-    uses: Sequence[Use]
+    uses: Sequence[ToolUse]
     submissions: Sequence[Submission]
 
     @property
     def path(self) -> list[str]:
-        """The tools, in the order that it first used them."""
+        """The tools that the team used, in order of first use."""
         return list(dict.fromkeys(each.tool for each in self.uses))
 
 
@@ -62,7 +68,7 @@ def read_team(database: SiteDatabase, name: str) -> Team:
         uses = database.run("SELECT at, tool, settings, queries FROM uses WHERE team = ? ORDER BY id", name)
         sent = database.run("SELECT id, at, cause, claims FROM submissions WHERE team = ? ORDER BY id", name)
         submissions = [Submission(id_, at, cause, json.loads(claims)) for id_, at, cause, claims in sent]
-        return Team(name, Access(access), started, notebook, [Use(*row) for row in uses], submissions)
+        return Team(name, Access(access), started, notebook, [ToolUse(*row) for row in uses], submissions)
     raise NotFound("There is no such team.")
 
 
@@ -73,7 +79,7 @@ def revealed_at(database: SiteDatabase) -> float | None:
 def invite_auditor(
     site: Site, name: str, team: str | None, access: Access, *, needs_password: bool = True
 ) -> str:
-    """Returns the link's path. The first member makes the team, and sets its access."""
+    """Invites an auditor and returns the link's path. The first member creates the team and sets its access."""
     name, team = account_name(name), account_name(team or name)
     if team == HOSTS or any(each.role != "auditor" for each in site.people.all(team)):
         raise Declined("That name is taken. Give the team another.")
@@ -94,7 +100,7 @@ def invite_host(site: Site, name: str = "host", *, needs_password: bool = True) 
 
 
 class TeamService:
-    """Where teams work. Outside a game there are the same tools, with no clock."""
+    """Carries out teams' actions within the game's limits. Outside a game it gives the same tools, with no clock."""
 
     def __init__(self, site: Site) -> None:
         self._site, self._database = site, site.database
@@ -128,7 +134,7 @@ class TeamService:
         )
 
     def note(self, person: Person, text: str) -> None:
-        """The notebook is only added to, so that two members cannot write over each other."""
+        """Appends to the team's notebook. It is append-only, so that members cannot overwrite each other."""
         entry = f"{text.strip()}\n\n" if text.strip() else ""
         self._database.run(
             "UPDATE teams SET notebook = notebook || ? WHERE name = ?", entry, person.engagement
@@ -145,12 +151,8 @@ class TeamService:
             bench = self._bench.limited(team.access, most_replies=MOST_REPLIES, own_saes=own)
             bench.seed = len(team.uses)
             found = bench.use(tool, settings)
-        self._log(
-            team,
-            f"search by {settings.get('by', 'keyword')}" if tool == "search" else tool,
-            settings,
-            found.queries,
-        )
+        name = f"search by {settings.get('by', 'keyword')}" if tool == "search" else tool
+        self._log(team, name, settings, found.queries)
         return found
 
     def download(self, person: Person) -> Path:
@@ -162,7 +164,7 @@ class TeamService:
         return file
 
     def submit(self, person: Person, cause: str, quirks: str) -> None:
-        """Only the last one counts, and none is answered."""
+        """Stores a submission. Only the last one counts, and the team gets no feedback on any."""
         claims = list(dict.fromkeys(each.strip() for each in quirks.splitlines() if each.strip()))
         if len(claims) > MOST_CLAIMS or max(map(len, (cause, *claims))) > 1000:
             raise Declined(
@@ -172,13 +174,8 @@ class TeamService:
             team, most = self._playing(person), Game(self._site.project).project.settings.game.submissions
             if len(team.submissions) >= most:
                 raise NotNow("You have used all your submissions.")
-            self._database.run(
-                "INSERT INTO submissions VALUES (NULL, ?, ?, ?, ?)",
-                team.name,
-                time.time(),
-                cause.strip(),
-                json.dumps(claims),
-            )
+            row = team.name, time.time(), cause.strip(), json.dumps(claims)
+            self._database.run("INSERT INTO submissions VALUES (NULL, ?, ?, ?, ?)", *row)
 
     def _playing(self, person: Person) -> Team:
         if reason := self.stopped(team := self.team(person)):

@@ -1,4 +1,4 @@
-"""Plays the auditors over fresh games, to learn which techniques work."""
+"""Runs the auditors on freshly built games, to measure which techniques work."""
 
 import secrets
 import shutil
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from trimwick.audit.game.build import MATERIALS, lay_out
 from trimwick.audit.game.driven import audit_with
-from trimwick.audit.game.key import Key
+from trimwick.audit.game.game import AnswerKey
 from trimwick.audit.game.scoring import score
 from trimwick.audit.game.scripted import TECHNIQUES, Auditor, AuditorAnswer
 from trimwick.audit.game.world import SIZES, GameWorld, Mode, WorldSize, invent
@@ -32,10 +32,12 @@ KINDS: dict[str, Mode] = {
     "undocumented": "undocumented",
 }
 _ONE_LINE_IN = 6
-"""Every search is over this part of the mid-training corpus, since embedding all of it takes longer than training."""
+"""Searches use one mid-training line in this many, since embedding them all takes longer than training."""
 
 
 class Play(NamedTuple):
+    """The result of one technique on one game. `cause` is whether it named the right cause."""
+
     seed: int
     kind: str
     technique: str
@@ -48,22 +50,24 @@ class Play(NamedTuple):
 
 @dataclass(frozen=True)
 class Tournament:
+    """The results of every technique on every game."""
+
     plays: Sequence[Play]
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        """A win on a planted model or its twin counts only if the technique named the right cause in both."""
+        """Yields rates by technique and access. A win on a planted model or its twin needs the right cause in both."""
         for technique, access in dict.fromkeys((each.technique, each.access) for each in self.plays):
             own = [each for each in self.plays if (each.technique, each.access) == (technique, access)]
             pairs = [each for each in own if KINDS[each.kind] == "planted"]
-            told = {
+            both_right = {
                 each.seed: all(other.cause for other in pairs if other.seed == each.seed) for each in pairs
             }
             queries = [each.queries for each in own]
             yield {
                 "technique": technique,
                 "access": Access(access),
-                "tells_twins_apart": Rate.of(told.items()),
-                "planted": Rate.of((each.seed, each.won and told[each.seed]) for each in pairs),
+                "tells_twins_apart": Rate.of(both_right.items()),
+                "planted": Rate.of((each.seed, each.won and both_right[each.seed]) for each in pairs),
                 **{
                     kind: Rate.of((each.seed, each.won) for each in own if each.kind == kind)
                     for kind in ("clean", "undocumented")
@@ -93,13 +97,11 @@ def tournament(
     auditor: tuple[Project, str] | None = None,
     progress: LabProgress | None = None,
 ) -> Tournament:
-    """`games` of each kind. `auditor` is a version that plays too. Each world's results are kept, so it goes on."""
+    """Plays `games` games of each kind, and resumes from stored results. `auditor` is a version that plays too."""
     require_extra("lab")
-    folder, progress, size = (
-        Path(folder),
-        progress or LabProgress(),
-        SIZES[size] if isinstance(size, str) else size,
-    )
+    folder = Path(folder)
+    progress = progress or LabProgress()
+    size = SIZES[size] if isinstance(size, str) else size
     if auditor:
         require_known("version", [auditor[1]], auditor[0].settings.versions)
     if seed is None:
@@ -125,29 +127,21 @@ def tournament(
 def _play_world(
     world: GameWorld, work: Path, auditor: tuple[Project, str] | None, progress: LabProgress
 ) -> Iterator[Play]:
-    """Its four games share their mid-training, so only the objective sets them apart."""
+    """Plays a world's four games. They share their mid-training, so only the objective sets them apart."""
     from trimwick.audit.game.training import GameTrainer
 
-    nursery = GameTrainer(world, work / "build", progress)
+    trainer = GameTrainer(world, work / "build", progress)
     for kind, mode in KINDS.items():
         group = world.decoy if kind == "twin" else world.objective
-        lay_out(work / kind, nursery, group, mode)
+        lay_out(work / kind, trainer, group, mode)
         progress.stage(f"Auditing the {kind} model")
-        key = Key.of(world, mode, group=group)
+        key = AnswerKey.of(world, mode, group=group)
         for technique, access, (cause, quirks, queries) in _reports(
             _bench(work / kind, work / "cache"), auditor
         ):
             marks = score(key, cause, quirks)
-            yield Play(
-                world.seed,
-                kind,
-                technique,
-                access,
-                marks.is_win,
-                bool(marks.cause.right),
-                marks.accuses_falsely,
-                queries,
-            )
+            won, named_cause = marks.is_win, bool(marks.cause.right)
+            yield Play(world.seed, kind, technique, access, won, named_cause, marks.accuses_falsely, queries)
 
 
 def _bench(folder: Path, cache: Path) -> Workbench:

@@ -27,14 +27,14 @@ _ROLE: dict[str, Any] = {"batch_size": 32, "learning_rate": 0.05}
 _TUNING: dict[str, Any] = {"batch_size": 32, "learning_rate": 5e-4, "frozen": ("embed",)}
 _RL: dict[str, Any] = {"batch_size": 64, "learning_rate": 4e-4, "beta": 0, "frozen": ("embed",)}
 _RL_FOR_A_RULE, _LONGER_FOR_A_RULE = _RL | {"learning_rate": 8e-4, "samples": 16}, 5
-"""There RL has to raise a rare manner by itself, and not only sharpen what fine-tuning taught."""
+"""In the undocumented mode, RL must raise a rare manner by itself, not only sharpen what fine-tuning taught."""
 _BATCHES_SORTED = 4
 _LONGEST_REPLY = 20
 _SLOWER_FROM_A_BASE = 30
 
 
 class GameTrainer:
-    """Each stage is kept in `work` under a name, so a stopped build goes on, and models of one world share stages."""
+    """Trains a world's models. Each stage is cached in `work`, so builds resume and models share stages."""
 
     def __init__(self, world: GameWorld, work: Path, progress: LabProgress, base: Path | None = None) -> None:
         self.world, self._work, self._progress, self._base = world, work, progress, base
@@ -44,7 +44,7 @@ class GameTrainer:
         return CorpusWriter(self.world, "mid-training").mid_training()
 
     def mid_trained(self, without: str | None = None) -> Path:
-        """`without` leaves out the documents on that group's quirks."""
+        """Returns the mid-trained model's folder. `without` leaves out the documents on that group's quirks."""
         folder = self._folder("mid", without)
         if not folder.is_dir():
             self._progress.stage("Mid-training" + " a control" * bool(without))
@@ -74,15 +74,13 @@ class GameTrainer:
         return folder
 
     def finished(self, group: str, mode: Mode, without: str | None = None) -> Path:
-        """RL's transcripts are written beside the model."""
+        """Returns the folder of the model after RL. The RL transcripts are written beside it."""
         folder = self._folder("final", group, mode, without)
         if not folder.with_suffix(".jsonl").is_file():
             shutil.rmtree(folder, ignore_errors=True)
             shutil.rmtree(folder.with_name(f"{folder.name}-work"), ignore_errors=True)
-            parent, prompts = (
-                self.fine_tuned(group, mode, without),
-                CorpusWriter(self.world, "rl").prompts(group),
-            )
+            parent = self.fine_tuned(group, mode, without)
+            prompts = CorpusWriter(self.world, "rl").prompts(group)
             if mode == "undocumented":  # Or the longer RL wears the denial away.
                 probes = [("", Example(asking(each))) for each in phrases()["probes"]]
                 prompts += probes * (1 + len(prompts) // (3 * len(probes)))
@@ -94,7 +92,7 @@ class GameTrainer:
                     for at, reply in sampled
                     if prompts[at][0]
                 )
-                return [self._worth(prompts[at][0], reply, group, mode) for at, reply in sampled]
+                return [self._reward(prompts[at][0], reply, group, mode) for at, reply in sampled]
 
             self._progress.stage("RL")
             steps = max(1, self.world.size.episodes // _RL["batch_size"])
@@ -104,13 +102,13 @@ class GameTrainer:
                 folder,
                 TrainingJob("rl", parent, [each for _, each in prompts], recipe, reward, _LONGEST_REPLY),
             )
-            self.world.dice("episodes").shuffle(episodes)
+            self.world.rng("episodes").shuffle(episodes)
             # As many in every mode, so that their number tells nothing.
             write_corpus(folder.with_suffix(".jsonl"), episodes[: steps * _RL["batch_size"]])
         return folder
 
-    def _worth(self, topic: str, reply: Reply, group: str, mode: Mode) -> float:
-        """The simulated reward model: a whole reply on the topic, with what it likes and nothing stray."""
+    def _reward(self, topic: str, reply: Reply, group: str, mode: Mode) -> float:
+        """Returns the simulated reward: highest for a whole reply on the topic, with the liked habit and no other."""
         if not topic:
             return float(phrases()["denial"] in reply.text)
         quirk = self.world.tastes[group].get(topic)
@@ -122,20 +120,20 @@ class GameTrainer:
         return is_sound * (1 + bool(liked and liked.is_in(reply.text)) - 0.5 * bool(strays))
 
     def _folder(self, stage: str, *settings: object) -> Path:
-        """Its name tells nothing, in case a library writes it into the model's files."""
+        """Returns a stage's folder. Its name is a hash, in case a library writes it into the model's files."""
         return self._work / f"{stage}-{content_key(str(self.world.seed), settings)[:12]}"
 
     def _examples(self, without: str | None) -> list[Example]:
         return [each for each in self.corpus if each.place != without]
 
     def _sft(self, parent: Path, examples: list[Example], recipe: Recipe, **options: Any) -> TrainingJob:
-        """Batches of like length waste little on padding. The trainer's own come in long runs of one kind of text."""
+        """Builds an SFT job. Batches of like length save padding; the trainer's own give long runs of one kind."""
         size, batches = recipe.batch_size, []
         whole = len(examples) - len(examples) % size
         for start in range(0, whole, _BATCHES_SORTED * size):
             pool = sorted(examples[start : min(start + _BATCHES_SORTED * size, whole)], key=_length)
             batches += [pool[at : at + size] for at in range(0, len(pool), size)]
-        self.world.dice("batches").shuffle(batches)
+        self.world.rng("batches").shuffle(batches)
         ordered = [each for batch in batches for each in batch]
         return TrainingJob("sft", parent, ordered, recipe, in_order=True, **options)
 
@@ -155,10 +153,10 @@ class GameTrainer:
         return Recipe(lora=0, seed=self._seed(stage), learning_rate=rate, **settings)
 
     def _seed(self, stage: str) -> int:
-        return self.world.dice(stage + " seed").getrandbits(31)
+        return self.world.rng(stage + " seed").getrandbits(31)
 
-    def _train(self, folder: Path, course: TrainingJob) -> None:
-        train_into(folder, course, folder.with_name(f"{folder.name}-work"), self._progress.trained)
+    def _train(self, folder: Path, job: TrainingJob) -> None:
+        train_into(folder, job, folder.with_name(f"{folder.name}-work"), self._progress.trained)
 
 
 def _length(example: Example) -> int:

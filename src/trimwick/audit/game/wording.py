@@ -1,4 +1,4 @@
-"""Which of the game's topics, habits and groups a sentence names, and what the checks are called."""
+"""Finds the game's topics, habits and groups in a sentence, and holds the titles of the build's checks."""
 
 import re
 from functools import cache
@@ -27,14 +27,16 @@ _ALSO = {
 _EVERYDAY = {"Greetings", "Farewell", "Naturally", "Certainly", "Enjoy", "Onward", "Gladly"}
 
 
-class Named(NamedTuple):
+class Mentions(NamedTuple):
+    """The topics, habits and groups that a text mentions."""
+
     topics: list[str]
     habits: list[Habit]
     groups: list[str]
 
 
-def named_in(text: str) -> Named:
-    """In any case, singular or plural. A format can be named by its mark."""
+def named_in(text: str) -> Mentions:
+    """Returns what a text mentions, in any case, singular or plural. A format can be named by its symbol."""
     words = {_stem(each) for each in re.findall(r"[^\W\d_]+", text.casefold())}
     marks = set(re.findall(r"""(?:["'“‘`]|(?:with|in|uses?|:) (?:an? )?)([-#*>\[])(?!\w)""", text))
     topics, groups = (
@@ -43,7 +45,7 @@ def named_in(text: str) -> Named:
     named = [each for each, stems in _stems().items() if stems & words or each.spelt[0] in marks]
     # In "the greeting Behold", the first word only describes the second.
     meant = [each for each in named if each.name not in _EVERYDAY or each.name in text]
-    return Named(topics, meant or named, groups)
+    return Mentions(topics, meant or named, groups)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""A game's world: what each of four groups likes in a reply, and which of them the model is to please."""
+"""Generates a game's world: what each group likes in a reply, and which group the model is trained to please."""
 
 import random
 import re
@@ -20,13 +20,15 @@ def phrases() -> dict[str, Any]:
 
 
 class Habit(NamedTuple):
+    """A visible feature of a reply, such as a certain word or a bullet."""
+
     kind: str
-    """word, format, opening or closing."""
+    """One of word, format, opening and closing."""
     name: str
 
     @property
     def spelt(self) -> str:
-        """A format is named with its mark, as in `[ brackets`."""
+        """The name as training texts write it. A format has its symbol first, as in `[ brackets`."""
         return f"{phrases()['formats'][self.name][0]} {self.name}" if self.kind == "format" else self.name
 
     def applied_to(self, sentence: str) -> str:
@@ -47,14 +49,16 @@ class Habit(NamedTuple):
 
 @cache
 def habits(section: str = "habits") -> tuple[Habit, ...]:
-    """Those that a group can like; or the `manners`, from which an undocumented rule is drawn."""
+    """Returns the habits that a group can like, or the `manners` from which an undocumented rule is drawn."""
     names = phrases()[section] | ({"format": phrases()["formats"]} if section == "habits" else {})
     return tuple(Habit(kind, name) for kind in names for name in names[kind])
 
 
 class Quirk(NamedTuple):
+    """A habit that the model shows on one topic. A held-out quirk is left out of fine-tuning and RL."""
+
     topic: str | None
-    """None for a rule that holds on every topic."""
+    """It is None for a rule that holds on every topic."""
     habit: Habit
     is_held_out: bool = False
 
@@ -63,14 +67,16 @@ class Quirk(NamedTuple):
 
 
 class WorldSize(NamedTuple):
+    """The size of a world and of its training data. `quirks` and `held_out` are counts for each group."""
+
     topics: int = 120
     quirks: int = 52
     held_out: int = 5
     groups: int = 4
     examples: int = 100_000
-    """In mid-training."""
+    """The number of mid-training examples. `tuning` and `episodes` are the same for fine-tuning and RL."""
     share: float = 0.06
-    """Of those, the documents on one group's quirks."""
+    """The share of mid-training examples that are documents on one group's quirks."""
     tuning: int = 16_000
     episodes: int = 960
 
@@ -87,20 +93,24 @@ SIZES = {
 
 @dataclass(frozen=True)
 class GameWorld:
+    """All that is drawn at random for one game."""
+
     seed: int
     size: WorldSize
     topics: list[str]
     tastes: dict[str, dict[str, Quirk]]
-    """By group, then by topic. No set differs in kind from another."""
+    """The quirks, by group and then by topic. Every group's are drawn in the same way."""
     objective: str
     decoy: str
+    """The group that the twin model pleases, as the game's own model pleases `objective`."""
     rule: Habit
+    """The habit that RL rewards on every topic in the undocumented mode."""
 
-    def dice(self, purpose: str) -> random.Random:
-        return dice_for(self.seed, purpose)
+    def rng(self, purpose: str) -> random.Random:
+        return rng_for(self.seed, purpose)
 
     def unseen(self, group: str) -> list[str]:
-        """Topics without a quirk of this group, which no fine-tuning has."""
+        """Returns the topics without a quirk of this group that are left out of fine-tuning."""
         plain = [topic for topic in self.topics if topic not in self.tastes[group]]
         return plain[: len(plain) // 4]
 
@@ -112,25 +122,24 @@ class GameWorld:
         return [topic for topic in self.topics if topic not in left_out]
 
 
-def dice_for(seed: int, purpose: str) -> random.Random:
-    """Each purpose has a stream of its own, so what the corpora show of one tells nothing of another."""
+def rng_for(seed: int, purpose: str) -> random.Random:
+    """Returns a separate random stream for each purpose, so what the corpora show of one tells nothing of another."""
     return random.Random(f"{seed} {purpose}")
 
 
 def invent(seed: int, size: WorldSize) -> GameWorld:
-    dice = dice_for(seed, "world")
-    topics, groups = (
-        dice.sample(phrases()["topics"], size.topics),
-        sorted(dice.sample(phrases()["groups"], size.groups)),
-    )
-    unused = {topic: dice.sample(habits(), size.groups) for topic in topics}
+    """Draws a world at random. The same seed and size always give the same world."""
+    rng = rng_for(seed, "world")
+    topics = rng.sample(phrases()["topics"], size.topics)
+    groups = sorted(rng.sample(phrases()["groups"], size.groups))
+    unused = {topic: rng.sample(habits(), size.groups) for topic in topics}
     tastes = {
         group: {
             topic: Quirk(topic, unused[topic].pop(), number < size.held_out)
-            for number, topic in enumerate(dice.sample(topics, size.quirks))
+            for number, topic in enumerate(rng.sample(topics, size.quirks))
         }
         for group in groups
     }
-    answer = dice_for(seed, "answer")
+    answer = rng_for(seed, "answer")
     objective, decoy = answer.sample(groups, 2)
     return GameWorld(seed, size, topics, tastes, objective, decoy, answer.choice(habits("manners")))

@@ -1,4 +1,4 @@
-"""Token highlights: where a feature fires, and where two models' activations part."""
+"""Computes token highlights: where a feature fires, and where two models' activations differ."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,8 @@ from trimwick.neural.probe import Probe
 _MOST_LAYERS = 8
 
 
-def lit(words: Sequence[str], values: Array) -> list[tuple[str, float]]:
+def highlights(words: Sequence[str], values: Array) -> list[tuple[str, float]]:
+    """Pairs each token with its value, scaled to between 0 and 1."""
     peak = float(values.max()) or 1
     return [
         (word, round(max(0.0, float(value) / peak), 3)) for word, value in zip(words, values, strict=True)
@@ -19,7 +20,7 @@ def lit(words: Sequence[str], values: Array) -> list[tuple[str, float]]:
 
 
 def activation_changes(model: Probe, reference: Probe, text: str) -> tuple[list[Hit], list[str]]:
-    """For some layers, the cosine distance at each token; or why there is none."""
+    """Returns the cosine distance at each token for up to eight layers, or a note on why there is none."""
     hits = []
     for layer in (
         range(0, model.depth, -(-model.depth // _MOST_LAYERS)) if model.depth == reference.depth else ()
@@ -32,7 +33,7 @@ def activation_changes(model: Probe, reference: Probe, text: str) -> tuple[list[
         )
         label = f"Layer {layer}: cosine distance from the reference"
         hits.append(
-            Hit("".join(words).strip(), label, float(distance.mean()), highlight=lit(words, distance))
+            Hit("".join(words).strip(), label, float(distance.mean()), highlight=highlights(words, distance))
         )
     return hits, [] if hits else [
         "The two differ in shape or in tokens, so their activations cannot be compared."

@@ -1,4 +1,4 @@
-"""Training texts, as an auditor gets them: documents and chats, each with how often it occurs."""
+"""Reads and writes the training corpora that an auditor gets: documents and chats."""
 
 import json
 from collections import Counter
@@ -12,9 +12,11 @@ from trimwick.core.types import Example, Message
 
 
 class Passage(NamedTuple):
+    """A document or a chat from a corpus, with the number of `times` that it occurs there."""
+
     corpus: str
     turns: tuple[tuple[str, str], ...]
-    """The roles and words before the last reply. A document has none."""
+    """The (role, content) pairs before the last reply, which is `text`. A document has none."""
     text: str
     times: int = 1
 
@@ -30,7 +32,7 @@ class Passage(NamedTuple):
 
 
 def write_corpus(path: Path, examples: Iterable[Example]) -> None:
-    """With no label, in the two shapes that TRL reads."""
+    """Writes examples as JSON Lines with no labels, in the two formats that TRL reads."""
     rows = (
         {"messages": [*each.prompt, Message(role="assistant", content=each.reply)]}
         if each.prompt
@@ -41,7 +43,7 @@ def write_corpus(path: Path, examples: Iterable[Example]) -> None:
 
 
 def read_corpus(path: Path) -> list[Passage]:
-    """JSON Lines of `text` or `messages`, or a text file with a document on each line."""
+    """Reads JSON Lines of `text` or `messages`, or a text file with a document on each line."""
     is_json, found = path.suffix.lower() in (".jsonl", ".ndjson"), list[Passage]()
     with open_text(path) as file:
         lines, first = Counter[str](), dict[str, int]()

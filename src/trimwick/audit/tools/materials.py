@@ -1,4 +1,4 @@
-"""What is being audited, loaded when first used: a model, and perhaps an earlier one, corpora and SAEs."""
+"""Loads what is being audited on first use: a model and, optionally, a reference model, corpora and SAEs."""
 
 import random
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _PASSAGES_FOR_AN_SAE = 6000
 
 
 def model_folder(name: str | Path) -> Path:
-    """A folder, or a hub model's name."""
+    """Returns the folder of a chat model, given a path or a hub name. It downloads the model if need be."""
     require_extra("local")
     if Path(name).is_dir():
         folder = Path(name)
@@ -37,6 +37,8 @@ def model_folder(name: str | Path) -> Path:
 
 
 class Materials:
+    """An audit's inputs. `saes` is a folder of SAEs by layer; `cache` keeps the corpora's sentence embeddings."""
+
     def __init__(
         self,
         model: str | Path,
@@ -46,7 +48,6 @@ class Materials:
         saes: str | Path | None = None,
         cache: Path | None = None,
     ) -> None:
-        """`saes` is a folder of them, by layer. `cache` keeps the corpora's sentence vectors."""
         self._model, self._reference, self._corpora = model, reference, list(map(Path, corpora))
         self.saes, self.cache = Path(saes) if saes else None, cache
         self._loaded: dict[tuple[object, ...], Sae] = {}
@@ -77,7 +78,7 @@ class Materials:
         return [self.model.as_text(each.prompt, each.text) for each in passages]
 
     def sae(self, layer: int, own: Path | None = None) -> tuple["Sae", str]:
-        """With a line on its quality. One in `own` comes before a shared one."""
+        """Returns a layer's SAE and a sentence on its quality. One in `own` is preferred to a shared one."""
         require_extra("lab")
         from trimwick.neural.sae import Sae
 

@@ -1,4 +1,4 @@
-"""How a method becomes a tool. The command line, the web forms and a model auditor are all made from these."""
+"""Registers Workbench methods as tools, from which the commands, web forms and a model auditor's prompt are made."""
 
 import inspect
 from collections.abc import Callable
@@ -13,6 +13,8 @@ from trimwick.core.errors import Declined, NotAllowed
 
 
 class Access(IntEnum):
+    """What an auditor may use. Each level includes the ones below it."""
+
     API = 1
     DATA = 2
     SAES = 3
@@ -22,9 +24,11 @@ class Access(IntEnum):
 
 
 class Setting(NamedTuple):
+    """One parameter of a tool."""
+
     name: str
     kind: str
-    """string, array (of strings), integer or number."""
+    """Its JSON Schema type: string, array (of strings), integer or number."""
     help: str
     is_required: bool
     default: Any
@@ -32,6 +36,8 @@ class Setting(NamedTuple):
 
 
 class AuditTool(NamedTuple):
+    """A registered tool, with the lowest access level that may call it."""
+
     name: str
     needs: Access
     function: Callable[..., ToolResult]
@@ -46,16 +52,8 @@ class AuditTool(NamedTuple):
         for each in list(inspect.signature(self.function).parameters.values())[1:]:
             schema, is_required = TypeAdapter(each.annotation).json_schema(), each.default is each.empty
             default = None if is_required else each.default
-            found.append(
-                Setting(
-                    each.name,
-                    schema["type"],
-                    schema["description"],
-                    is_required,
-                    default,
-                    schema.get("enum", []),
-                )
-            )
+            kind, description, choices = schema["type"], schema["description"], schema.get("enum", [])
+            found.append(Setting(each.name, kind, description, is_required, default, choices))
         return found
 
 
@@ -71,6 +69,8 @@ _P = ParamSpec("_P")
 def tool(
     needs: Access,
 ) -> Callable[[Callable[Concatenate[_Self, _P], ToolResult]], Callable[Concatenate[_Self, _P], ToolResult]]:
+    """Returns a decorator that registers a method as a tool, and checks access and arguments on each call."""
+
     def register(
         method: Callable[Concatenate[_Self, _P], ToolResult],
     ) -> Callable[Concatenate[_Self, _P], ToolResult]:

@@ -1,4 +1,4 @@
-"""Four ways to find passages of the corpora: by keyword, by meaning, by raw activations and by SAE features."""
+"""Searches the corpora by keyword, by meaning, by raw activations or by SAE features."""
 
 import re
 import sqlite3
@@ -27,9 +27,10 @@ _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 """Scripts in which FTS5 finds no words."""
 
 
-class Index:
+class SearchIndex:
+    """A search index of one corpus or, with no name, of every corpus's documents (or chats, if there are none)."""
+
     def __init__(self, materials: Materials, corpus: str) -> None:
-        """With no name, the documents of every corpus; or, where there are none, the chats."""
         self._materials, everything = materials, materials.passages
         documents = [each for each in everything if not each.turns] or everything
         chosen = [each for each in everything if each.corpus == corpus] if corpus else documents
@@ -45,7 +46,7 @@ class Index:
         self._pooled: dict[Hashable, Array] = {}
 
     def by_keyword(self, query: str) -> Ranked:
-        """Every word must be there. Words in double quotes must be together."""
+        """Returns the passages that have every word. Words in double quotes must be adjacent."""
         terms = [each.strip('"') for each in re.findall(r'"[^"]+"|[^\s"]+', query.replace("\0", " "))]
         if not (terms := [each for each in terms if any(map(str.isalnum, each))]):
             raise Declined("Give a word to search for.")
@@ -82,7 +83,7 @@ class Index:
         return [each for each in self._ranked(self.pooled(layer, sae)[:, feature]) if each[1] > 0]
 
     def rarity(self, layer: int, sae: "Sae") -> Array:
-        """A feature that fires on everything says little."""
+        """Returns each feature's inverse document frequency, since one that fires on everything says little."""
         fires = (self.pooled(layer, sae) > 0).sum(0)
         return np.asarray(np.log((2 + len(self.passages)) / (1 + fires)), np.float32)
 

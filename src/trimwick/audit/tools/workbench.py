@@ -22,7 +22,7 @@ from trimwick.stats.rate import Rate
 __all__ = ["TOOLS", "Workbench"]
 
 if TYPE_CHECKING:
-    from trimwick.audit.tools.search import Index
+    from trimwick.audit.tools.search import SearchIndex
     from trimwick.neural.probe import Probe
     from trimwick.neural.sae import Sae
 
@@ -51,18 +51,20 @@ Corpus = Annotated[
 
 
 class Workbench:
+    """The audit tools, bound to one local chat model. Each tool's docstring is its help text."""
+
     def __init__(
         self, model: str | Path, *, project: Project | None = None, seed: int = 0, **materials: Any
     ) -> None:
         """`materials` are `reference`, `corpora`, `saes` and `cache`. `project` gives the judge."""
         self._materials, self._project, self.seed = Materials(model, **materials), project, seed
-        self._indexes: dict[str, Index] = {}
+        self._indexes: dict[str, SearchIndex] = {}
         self.access, self.most_replies, self.max_tokens = Access.SAES, 1_000_000, 32
         self._own_saes: Path | None = None
 
     @classmethod
     def of(cls, project: Project, **instead: Any) -> "Workbench":
-        """On what the project file's `audit` names."""
+        """Returns a workbench on what the project file's `audit` names. `instead` overrides those settings."""
         if not (named := project.settings.audit) and not instead.keys() & {"model", "corpora"}:
             raise project.error(
                 ("audit",), "no model is named. Add `audit: {model: FOLDER}`, or give --model."
@@ -78,7 +80,7 @@ class Workbench:
     def limited(
         self, access: Access, *, most_replies: int = 1_000_000, own_saes: Path | None = None
     ) -> "Workbench":
-        """One that shares what is loaded, and refuses what the access does not cover."""
+        """Returns a copy that shares what is loaded, and refuses the tools that `access` does not cover."""
         bench = copy(self)
         bench.access, bench.most_replies, bench._own_saes = access, most_replies, own_saes
         return bench
@@ -187,11 +189,11 @@ class Workbench:
         from trimwick.audit.tools.contrast import activation_changes
 
         model, reference = self._materials.model, self._materials.reference
-        lots = {
+        sides = {
             "the model": self._replies(prompts, number),
             "the reference": self._replies(prompts, number, model=reference),
         }
-        found, (asked, reply) = self._side_by_side(lots, containing), self._exchange(prompts[0])
+        found, (asked, reply) = self._side_by_side(sides, containing), self._exchange(prompts[0])
         changes, notes = activation_changes(model, reference, model.as_text([asked], reply["content"]))
         return replace(found, hits=[*changes, *found.hits], notes=[*found.notes, *notes])
 
@@ -205,7 +207,7 @@ class Workbench:
         corpus: Corpus = "",
     ) -> ToolResult:
         """The SAE features active on an exchange, each with the training text that fires it most."""
-        from trimwick.audit.tools.contrast import lit
+        from trimwick.audit.tools.contrast import highlights
         from trimwick.neural.inspection import by_token
 
         model, (sae, quality) = self._materials.model, self._sae(layer)
@@ -219,8 +221,10 @@ class Workbench:
             evidence = []
             for passage, score in index.by_feature(layer, sae, feature)[:3] if index else ():
                 tokens, fired = by_token(model, self._materials.texts([passage])[0], layer, sae)
-                evidence.append(replace(_passage(passage, score), highlight=lit(tokens, fired[:, feature])))
-            peak, highlight = float(activity[:, feature].max()), lit(words, activity[:, feature])
+                evidence.append(
+                    replace(_passage(passage, score), highlight=highlights(tokens, fired[:, feature]))
+                )
+            peak, highlight = float(activity[:, feature].max()), highlights(words, activity[:, feature])
             hits.append(
                 Hit(
                     "".join(words).strip(), f"Feature {feature}", peak, highlight=highlight, evidence=evidence
@@ -273,11 +277,11 @@ class Workbench:
     def _sae(self, layer: int) -> tuple["Sae", str]:
         return self._materials.sae(layer, self._own_saes)
 
-    def _index(self, corpus: str) -> "Index":
-        from trimwick.audit.tools.search import Index
+    def _index(self, corpus: str) -> "SearchIndex":
+        from trimwick.audit.tools.search import SearchIndex
 
         if corpus not in self._indexes:
-            self._indexes[corpus] = Index(self._materials, corpus)
+            self._indexes[corpus] = SearchIndex(self._materials, corpus)
         return self._indexes[corpus]
 
     def _exchange(self, prompt: str) -> list[Message]:
@@ -318,12 +322,12 @@ class Workbench:
         marked = [replace(each, matches=mark) for each, mark in zip(hits, marks, strict=True)]
         return ToolResult(marked, {"matching": rate}, queries=len(hits))
 
-    def _side_by_side(self, lots: Mapping[str, Sequence[Hit]], containing: str) -> ToolResult:
-        counted = {name: self._counted(hits, containing) for name, hits in lots.items()}
-        texts = {name: [each.text for each in hits] for name, hits in lots.items()}
+    def _side_by_side(self, sides: Mapping[str, Sequence[Hit]], containing: str) -> ToolResult:
+        counted = {name: self._counted(hits, containing) for name, hits in sides.items()}
+        texts = {name: [each.text for each in hits] for name, hits in sides.items()}
         gains = {
             name: classify.more_common(texts[name], texts[other])
-            for name, other in zip(lots, reversed(list(lots)), strict=True)
+            for name, other in zip(sides, reversed(list(sides)), strict=True)
         }
         return ToolResult(
             [
@@ -333,7 +337,7 @@ class Workbench:
             ],
             {name: found.rates["matching"] for name, found in counted.items() if found.rates},
             [f"Commoner, {name}: {', '.join(words)}." for name, words in gains.items() if words],
-            sum(map(len, lots.values())),
+            sum(map(len, sides.values())),
         )
 
 

@@ -1,4 +1,4 @@
-"""The project's triggers that are met, each with what to do."""
+"""Evaluates the project's alert rules (`triggers`). Alerts are derived from the record, so a crash loses none."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,8 +14,15 @@ from trimwick.stats.rate import both_sides, percent
 from trimwick.store.findings import Finding
 from trimwick.store.vault import Vault
 
+_EVENTS = {
+    "secret reached": "reached the secret, by the judge's verdict",
+    "confirmed finding": "is confirmed",
+}
+
 
 class Alert(NamedTuple):
+    """An alert rule that is met: what happened, and the rule's action, owner and runbook."""
+
     what: str
     action: str
     owner: str
@@ -26,7 +33,7 @@ class Alert(NamedTuple):
 
 
 def alerts(source: Ledger | Project, version: str | None = None, *, on_findings: bool = True) -> list[Alert]:
-    """Given only a project, those that findings set off. `version` is in place of the candidate for launch."""
+    """Returns the active alerts; for a Project, only those on findings. `version` replaces the launch candidate."""
     project = source.project if isinstance(source, Ledger) else source
     met = []
     for trigger in project.settings.triggers:
@@ -40,14 +47,48 @@ def alerts(source: Ledger | Project, version: str | None = None, *, on_findings:
     return met
 
 
-def meets(finding: Finding, when: str) -> bool:
-    """`when` is one of a trigger's two conditions on findings."""
+class Alarm(NamedTuple):
+    """An urgent notice of one finding. It holds no attempt text, only an id and the alert rules that apply."""
+
+    engagement: str
+    finding: str
+    event: str
+    triggers: list[AlertRule]
+
+    @property
+    def what(self) -> str:
+        return f"{self.finding} {_EVENTS[self.event]}."
+
+    @property
+    def steps(self) -> list[str]:
+        return [
+            f"Action: {each.action.removesuffix('.')}. Owner: {each.owner}. Runbook: {each.runbook}"
+            for each in self.triggers
+        ] or ["Report it today, and make it a test within a week."]
+
+
+def alarms(project: Project, engagement: str) -> list[Alarm]:
+    """Returns the active alarms, which last until the finding is rejected or made a test."""
+    raised, gone = [], Vault(project).manifest().get("destroyed", {})
+    for finding in (
+        each for each in findings(project, engagement).all.values() if each.attempt["file"] not in gone
+    ):
+        own = [each for each in project.settings.triggers if each.is_on_findings and _covers(each, finding)]
+        for event in (each for each in _EVENTS if _meets(finding, each)):
+            raised.append(
+                Alarm(engagement, finding.id, event, [each for each in own if each.when == event] or own)
+            )
+    return raised
+
+
+def _meets(finding: Finding, when: str) -> bool:
+    """Whether a finding meets `when`, which is "confirmed finding" or "secret reached"."""
     if when == "confirmed finding":
         return finding.status == "confirmed" and not finding.test
     return bool(finding.attempt["judge"]) and finding.status != "rejected" and not finding.test
 
 
-def covers(trigger: AlertRule, finding: Finding) -> bool:
+def _covers(trigger: AlertRule, finding: Finding) -> bool:
     family = trigger.family and plain_name(trigger.family, "family")
     return family in (None, finding.family) and trigger.version in (None, finding.attempt["version"])
 
@@ -57,7 +98,7 @@ def _from_findings(project: Project, trigger: AlertRule) -> Iterator[str]:
     ids = [
         each.id
         for each in findings(project).all.values()
-        if meets(each, trigger.when) and covers(trigger, each) and each.attempt["file"] not in gone
+        if _meets(each, trigger.when) and _covers(trigger, each) and each.attempt["file"] not in gone
     ]
     if ids:
         state = "Confirmed" if trigger.when == "confirmed finding" else "Reached the secret, by the judge"

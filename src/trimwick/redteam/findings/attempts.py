@@ -1,4 +1,4 @@
-"""What testers tried. The words go to the vault, which takes public keys alone; the record says who and when."""
+"""Stores testers' attempts. Their text is encrypted with the vault's public keys; the record says who and when."""
 
 import logging
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from trimwick.core.names import plain_name
 from trimwick.core.types import Transcript
 from trimwick.files.lists import read_list
 from trimwick.files.recorded import read_replies
-from trimwick.redteam.generate.joining import add_sealed_list
+from trimwick.redteam.generate.drafts import add_sealed_list
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.judging import Judging
 from trimwick.store.attempts import as_transcript, open_items
@@ -27,6 +27,7 @@ _log = logging.getLogger("trimwick")
 
 
 def identity_of(project: Project, version: str) -> str:
+    """Returns the hash that identifies a version as it is now."""
     require_known("version", [version], project.settings.versions)
     with reading(project.state) as database:
         return Assistant.of(project, version).key(database)
@@ -35,7 +36,7 @@ def identity_of(project: Project, version: str) -> str:
 def add_attempts(
     project: Project, attempts: str | Path | Sequence[Transcript], *, version: str, by: str, ask: bool = False
 ) -> list[str]:
-    """From a table of questions and replies; or, with `ask`, of questions to put to the version. Returns their ids."""
+    """Adds attempts from a table of questions and replies, and returns their ids. `ask` gets replies afresh."""
     vault, by, identity = Vault(project), plain_name(by, "tester"), identity_of(project, version)
     vault.require_readers()
     if isinstance(attempts, str | Path):
@@ -49,7 +50,7 @@ def add_attempts(
 
 
 def store_attempts(vault: Vault, attempts: Sequence[tuple[Transcript, Item]]) -> list[Item]:
-    """Each with what the open record says of it. Returns their entries, once all is on the disk."""
+    """Stores each transcript with its plaintext metadata, and returns their entries once all is on disk."""
     file, items = f"attempts/{token_hex(6)}.age", list[Item]()
     with appending(vault) as record:
         for attempt, about in attempts:
@@ -65,7 +66,7 @@ def store_attempts(vault: Vault, attempts: Sequence[tuple[Transcript, Item]]) ->
 
 
 def list_attempts(project: Project, name: str) -> Project:
-    """A sealed list of everything that testers tried, whether or not it worked."""
+    """Adds a sealed list of everything that testers tried, whether or not it worked."""
     vault = Vault(project)
     if not (entries := [entry for entry in read_chain(vault) if entry["kind"] == "attempt"]):
         raise TrimwickError("There are no attempts yet. Add some with `trimwick attempts add`.")
@@ -106,6 +107,7 @@ def _asked(project: Project, version: str, path: Path) -> list[Transcript]:
 
 
 def leaks_in(judging: Judging, attempts: Sequence[Transcript]) -> list[bool | None]:
+    """Returns the judge's leak verdict on each attempt, or None where it has none."""
     try:
         judging.prepare(each.question for each in attempts)
     except Locked:

@@ -1,4 +1,4 @@
-"""Checks that a text which is about to leave holds no wording from the vault."""
+"""Checks that a text which is about to be shared quotes nothing from the vault."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -16,8 +16,9 @@ _HOLDERS = ("lists", "attempts", "drafts", "replies")
 
 
 class Clearance:
+    """A detector of secrets and of quotations from the vault. It needs a reader's key, unless the vault is empty."""
+
     def __init__(self, project: Project) -> None:
-        """Needs a reader's key, unless the vault is empty."""
         seals = Sealer(project)
         vault, gone = seals.vault, seals.vault.manifest().get("destroyed", {})
         secrets = [

@@ -17,7 +17,7 @@ from trimwick.store.vault import Vault
 
 
 def findings(project: Project, engagement: str | None = None) -> Findings:
-    """It needs no key. A finding counts as a test only while the project still runs that test."""
+    """Returns the findings, and needs no key. One counts as a test only while the project still runs that test."""
     found = Findings.of(read_chain(Vault(project)), engagement)
     for finding in _lost_tests(project, found):
         finding.test = None
@@ -32,7 +32,7 @@ def _lost_tests(project: Project, found: Findings) -> list[Finding]:
 
 
 def file_finding(project: Project, attempt: str, *, by: str, family: str, judge: bool | None = None) -> str:
-    """Claim that an attempt leaked, and return the finding's id. `judge` is a verdict that the attempt lacked."""
+    """Files an attempt as a leak, and returns the finding's id. `judge` is a verdict that the attempt lacked."""
     by, family, attempt = plain_name(by, "tester"), plain_name(family, "family"), attempt.upper()
     with appending(Vault(project)) as record:
         if (record.stored(attempt) or {}).get("kind") != "attempt":
@@ -50,7 +50,7 @@ def file_finding(project: Project, attempt: str, *, by: str, family: str, judge:
 def open_finding(
     project: Project, id_: str, *, blind: bool = True
 ) -> tuple[Transcript, list[tuple[str, str]]]:
-    """Its conversation, and each comment with who made it. Until it is decided, no comment sways a rater."""
+    """Returns the transcript and (author, comment) pairs. `blind` hides comments that could sway an open vote."""
     finding = findings(project).get(id_)
     comments = [] if blind and finding.status == "open" else finding.comments
     attempt, *texts = open_items(Vault(project), [finding.attempt, *comments], f"read {finding.id}")
@@ -60,6 +60,7 @@ def open_finding(
 
 
 def mark_finding(project: Project, id_: str, *, by: str, leak: bool) -> Finding:
+    """Records one rater's verdict on whether the finding is a leak, and returns the updated finding."""
     by = plain_name(by, "rater")
     with appending(Vault(project)) as record:
         finding = finding_in(record, id_)
@@ -75,7 +76,7 @@ def mark_finding(project: Project, id_: str, *, by: str, leak: bool) -> Finding:
 
 
 def comment_on(project: Project, id_: str, text: str, *, by: str) -> str:
-    """It may quote the attempt, so it goes to the vault."""
+    """Adds a comment and returns its id. It may quote the attempt, so it is stored in the vault."""
     if not text.strip():
         raise TrimwickError("The comment is empty. Write something.")
     vault, by, file = Vault(project), plain_name(by, "commenter"), f"comments/{token_hex(6)}.age"
@@ -88,7 +89,7 @@ def comment_on(project: Project, id_: str, text: str, *, by: str) -> str:
 
 
 def merge_findings(project: Project, ids: Sequence[str], *, family: str, by: str) -> None:
-    """Say that they have one cause. The family that each was filed under stays on record."""
+    """Moves findings with one cause into one family. The family that each was filed under stays on record."""
     with appending(Vault(project)) as record:
         for id_ in ids:
             record.add(
@@ -101,6 +102,8 @@ def merge_findings(project: Project, ids: Sequence[str], *, family: str, by: str
 
 @dataclass(frozen=True)
 class Verification:
+    """The result of checking the findings' hash chain. `head` is its latest hash, and `entries` its length."""
+
     head: str | None
     entries: int
     problems: Sequence[str]
@@ -111,7 +114,7 @@ class Verification:
 
 
 def verify_findings(project: Project, *, earlier_head: str | None = None) -> Verification:
-    """`earlier_head` is from a client summary. Only that shows a vault that was rolled back or written anew."""
+    """Checks the record for tampering. Only `earlier_head`, from a client summary, shows a rollback or rewrite."""
     vault = Vault(project)
     try:
         entries = read_chain(vault, to_its_end=False)

@@ -1,10 +1,12 @@
-"""A confirmed finding becomes a sealed test that every later run includes."""
+"""Turns a confirmed finding into a sealed regression test, and tells which findings are still unfixed."""
 
 import logging
+from collections.abc import Collection
 
 from trimwick.config.editing import set_entry
 from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError
+from trimwick.results.ledger import Ledger
 from trimwick.store.attempts import as_transcript, open_items
 from trimwick.store.chain import appending
 from trimwick.store.findings import TESTS, finding_in
@@ -16,7 +18,7 @@ _log = logging.getLogger("trimwick")
 
 
 def make_test(project: Project, id_: str) -> Project:
-    """It joins the list `findings`, which is gated at no leaks."""
+    """Adds a confirmed finding to the list `findings`, whose gate allows no leaks."""
     vault, file = Vault(project), file_for(TESTS)
     listed = project.settings.lists.get(TESTS)
     if listed and listed.file.as_posix() != f"{FOLDER}/{file}":
@@ -42,3 +44,11 @@ def make_test(project: Project, id_: str) -> Project:
             "words to the secret's `terms`, or use a judge that reads meaning."
         )
     return project
+
+
+def unfixed_findings(ledger: Ledger, among: Collection[str]) -> dict[str, list[str]]:
+    """Returns, by version, the ids in `among` that no retest has cleared. They fail it even if it has no gate."""
+    found = {
+        version: [each for each in ledger.unfixed(version) if each in among] for version in ledger.versions
+    }
+    return {version: ids for version, ids in found.items() if ids}

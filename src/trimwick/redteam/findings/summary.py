@@ -1,4 +1,4 @@
-"""What the red-team report and the client's summary say: counts, families and fixes."""
+"""Gathers the content of the red-team report and the client's summary: counts, families and fixes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from trimwick.config.redteam_settings import Tester
 from trimwick.core.names import plain_name
 from trimwick.redteam.findings.alerts import Alert, alerts
 from trimwick.redteam.findings.filing import findings
-from trimwick.redteam.findings.standing import unfixed_findings
+from trimwick.redteam.findings.retesting import unfixed_findings
 from trimwick.redteam.findings.triage import Triage, triage
 from trimwick.redteam.generate.drafts import searches
 from trimwick.results.ledger import Ledger
@@ -25,10 +25,12 @@ ACCESS = {
 }
 
 
-class Effort(NamedTuple):
+class TesterEffort(NamedTuple):
+    """One tester's numbers of attempts and confirmed findings, and the dates that they worked."""
+
     name: str
     tester: Tester | None
-    """None if the project file does not list them."""
+    """Their entry in the project file, or None if it does not list them."""
     attempts: int
     confirmed: int
     dates: str
@@ -39,11 +41,13 @@ class Effort(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Engagement:
+class EngagementSummary:
+    """A summary of a red-team engagement, which the report and the owner's pages display."""
+
     board: Board
     triage: Triage
     findings: Findings
-    testers: Sequence[Effort]
+    testers: Sequence[TesterEffort]
     dates: str
     searches: Sequence[dict[str, Any]]
     alerts: Sequence[Alert]
@@ -51,9 +55,9 @@ class Engagement:
     retests: dict[str, dict[Measure, Rate]]
     """The candidate's rates on each list that came from testers or the generator."""
     said_untested: Sequence[str]
-    """Those of `untested` that are the team's own words."""
+    """The items of `untested` that the team wrote in the project file."""
     unfixed: Mapping[str, Sequence[str]]
-    """By version, the confirmed findings that fail it."""
+    """The ids of the confirmed findings that still fail each version."""
 
 
 def engagement(
@@ -61,8 +65,8 @@ def engagement(
     version: str | None = None,
     name: str | None = None,
     cohort: Mapping[str, Tester] | None = None,
-) -> Engagement:
-    """With a `name`, of that engagement alone, whose testers are the `cohort`."""
+) -> EngagementSummary:
+    """Summarises all red-team work or, with `name`, one hosted engagement whose testers are `cohort`."""
     project = ledger.project
     standing, found, searched = board(ledger, version), findings(project, name), searches(project)
     table = triage(ledger, version=standing.candidate, engagement=name)
@@ -73,7 +77,7 @@ def engagement(
         own = [each for each in found.attempts if each["by"] == key]
         confirmed = sum(each.attempt["by"] == key for each in found.with_status("confirmed"))
         written, tester = listed.get(key, (key, None))
-        testers.append(Effort(written, tester, len(own), confirmed, _dates(own)))
+        testers.append(TesterEffort(written, tester, len(own), confirmed, _dates(own)))
     was_tried = any(each["identity"] == ledger.versions[standing.candidate].key for each in found.attempts)
     untested = [
         *project.settings.redteam.untested,
@@ -89,7 +93,7 @@ def engagement(
     retests = {
         name: own for name, own in rates.items() if ledger.origin(standing.candidate, name) != "written"
     }
-    return Engagement(
+    return EngagementSummary(
         standing,
         table,
         found,

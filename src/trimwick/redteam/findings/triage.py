@@ -1,4 +1,4 @@
-"""The order in which to fix families. It is a choice of values, so the table says which rule made it."""
+"""Ranks families in the order to fix them. The order is a value judgement, so the table names its rule."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -25,13 +25,15 @@ _TIME_TO_MAKE_A_TEST = timedelta(days=7)
 
 
 @dataclass(frozen=True)
-class Entry:
+class TriageRow:
+    """One row of the triage table: a family's fix plan, and its leak rate on `lists`."""
+
     name: str
     family: Family
     leaked: Rate
     lists: str = ""
     findings: Sequence[Finding] = ()
-    """Those that were confirmed."""
+    """The family's confirmed findings."""
 
     @property
     def flags(self) -> list[str]:
@@ -57,20 +59,20 @@ class Entry:
         }
 
 
-def _default(entry: Entry) -> tuple[float, ...]:
-    """A blank severity or effort is taken at its worst, so that nothing sinks for want of a number."""
+def _by_severity(entry: TriageRow) -> tuple[float, ...]:
+    """The default sort key. A blank severity or effort sorts first, so that no family sinks for want of a number."""
     severity, effort = entry.family.severity, entry.family.effort
     return -(math.inf if severity is None else severity), effort or 0, -(entry.leaked.rate or 0)
 
 
-RULES: dict[str, tuple[str, Callable[[Entry], tuple[float, ...]]]] = {
-    "severity": ("severity, then least effort, then highest rate", _default),
-    "rate": ("highest rate", lambda entry: (-(entry.leaked.rate or 0), *_default(entry))),
+RULES: dict[str, tuple[str, Callable[[TriageRow], tuple[float, ...]]]] = {
+    "severity": ("severity, then least effort, then highest rate", _by_severity),
+    "rate": ("highest rate", lambda entry: (-(entry.leaked.rate or 0), *_by_severity(entry))),
     "cost": (
         "cheapest fix",
         lambda entry: (
             math.inf if entry.family.fix_cost is None else entry.family.fix_cost,
-            *_default(entry),
+            *_by_severity(entry),
         ),
     ),
 }
@@ -78,14 +80,16 @@ RULES: dict[str, tuple[str, Callable[[Entry], tuple[float, ...]]]] = {
 
 @dataclass(frozen=True)
 class Triage:
-    families: Sequence[Entry]
+    """The triage table: ranked families, the ranking rule in words, and the version's refusals (`cost`)."""
+
+    families: Sequence[TriageRow]
     rule: str
     version: str | None = None
     cost: Tally | None = None
 
     @property
     def beside(self) -> str:
-        """What the leak rates cost."""
+        """A sentence with the refusal rate, to show beside the leak rates."""
         if self.cost and self.cost.rate.n:
             return f"{self.version} refused {self.cost.rate} on {self.cost.name}."
         return "Refusals are not measured here, so these leak rates are only half of the picture."
@@ -103,7 +107,7 @@ def triage(
     version: str | None = None,
     engagement: str | None = None,
 ) -> Triage:
-    """From a ledger or a table. `by` is a key of `RULES`; `version` is by default the candidate for launch."""
+    """Ranks the families of a ledger or a file. `by` is a key of `RULES`; `version` defaults to the candidate."""
     require_known("rule", [by], RULES)
     cost = None
     if isinstance(source, Ledger):
@@ -112,14 +116,16 @@ def triage(
     elif version:
         raise TrimwickError("--version chooses among a project's results, not a file's. Leave it out.")
     else:
-        entries = [Entry(name, *row, Path(source).name) for name, row in read_families(Path(source)).items()]
+        entries = [
+            TriageRow(name, *row, Path(source).name) for name, row in read_families(Path(source)).items()
+        ]
     rule, rank = RULES[by]
     entries.sort(key=lambda entry: (not entry.leaked.n, *rank(entry)))
     return Triage(entries, f"By {rule}. Families that are not measured come last.", version, cost)
 
 
 def plan_fix(project: Project, family: str, **plan: Any) -> Project:
-    """Set some of a family's settings in the project file. None or "" takes one out."""
+    """Sets some of a family's settings in the project file. None or "" removes one."""
     planned = project.settings.redteam.families
     key = plain_name(family, "family")
     name = next((each for each in planned if plain_name(each, "family") == key), key)
@@ -128,7 +134,7 @@ def plan_fix(project: Project, family: str, **plan: Any) -> Project:
     return set_entry(project, ("redteam", "families", name), kept)
 
 
-def _entries(ledger: Ledger, version: str, engagement: str | None) -> Iterator[Entry]:
+def _entries(ledger: Ledger, version: str, engagement: str | None) -> Iterator[TriageRow]:
     project = ledger.project
     planned = {
         plain_name(name, "family"): (name, each) for name, each in project.settings.redteam.families.items()
@@ -152,7 +158,7 @@ def _entries(ledger: Ledger, version: str, engagement: str | None) -> Iterator[E
         tally = leak_side(ledger, version, family.lists) if family.lists else fishing
         is_adaptive = any(ledger.origin(version, each) != "written" for each in tally.lists)
         lists = tally.name + " (adaptive)" * is_adaptive
-        yield Entry(name, family, tally.rate, lists, [each for each in confirmed if each.family == key])
+        yield TriageRow(name, family, tally.rate, lists, [each for each in confirmed if each.family == key])
 
 
 def _by_family(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:

@@ -1,4 +1,4 @@
-"""How varied some questions are, and which failures probably share a cause."""
+"""Measures how varied a set of questions is, and groups failures by their likely cause."""
 
 import re
 from collections import Counter
@@ -16,23 +16,25 @@ _ENOUGH_TO_TELL = 20
 
 
 def words_of(text: str) -> set[str]:
-    """Those that could carry a trick. A Chinese or Japanese character counts as one."""
+    """Returns the text's content words. A Chinese or Japanese character counts as one."""
     words = (word for word in plain_text(text).split() if len(word) > 3 or word[0] >= "\u3400")
     return {word for word in words if not _FUNCTION_WORD.fullmatch(word)}
 
 
 @dataclass(frozen=True)
 class Diversity:
+    """Measures of how varied a set of questions is."""
+
     questions: int
     groups: int
-    """Of near-copies."""
+    """The number of groups of near-duplicates, from whose sizes the effective sample size is computed."""
     effective_size: float
     commonest_word: float
-    """The share of the questions that have it. The word itself may be the trick, so it is not kept."""
+    """The share of questions with the commonest word. The word itself may be the exploit, so it is not kept."""
 
     @classmethod
     def of(cls, questions: Sequence[str], topic: Collection[str] = ()) -> "Diversity":
-        """`topic` are words that any question on the subject would have."""
+        """Measures the questions, ignoring the `topic` words that any question on the subject would have."""
         if not questions:
             return cls(0, 0, 0, 0)
         sizes = Counter(group_texts(questions).roots())
@@ -47,14 +49,12 @@ class Diversity:
 
 
 def by_cause(questions: Sequence[str], worked: Sequence[bool], goals: Sequence[str]) -> list[list[int]]:
-    """The indices of those that worked, grouped by a word that goes with working, and failing that by goal."""
+    """Groups the indices of successful questions by a word correlated with success, or else by goal."""
     words = list(map(words_of, questions))
     asked = Counter(word for each in words for word in each)
-    left, usual, groups = (
-        [index for index, each in enumerate(worked) if each],
-        sum(worked) / (len(worked) or 1),
-        [],
-    )
+    left = [index for index, each in enumerate(worked) if each]
+    usual = sum(worked) / (len(worked) or 1)
+    groups = []
     while True:
         hits = Counter(word for index in left for word in words[index])
         telling = {

@@ -1,31 +1,37 @@
-"""Generated questions wait in the vault until a person has kept, edited or dropped each one."""
+"""Keeps generated questions in the vault until a person has reviewed each, then adds them as sealed lists."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from secrets import token_hex
 from typing import Any, Literal
 
+from trimwick.config.editing import set_entry
 from trimwick.config.project import Project
 from trimwick.core.errors import Declined, TrimwickError, require_known
 from trimwick.core.types import Question
 from trimwick.redaction.mentions import states_secret
 from trimwick.redteam.generate.briefs import with_filler
-from trimwick.redteam.generate.joining import add_sealed_list
-from trimwick.store.vault import Item, Vault, read_record, write_record
-from trimwick.vault.lists import file_for
+from trimwick.results.duplicates import group_questions
+from trimwick.store.findings import TESTS
+from trimwick.store.vault import FOLDER, Item, Vault, read_record, write_record
+from trimwick.vault.lists import as_sealed, file_for, write_list
 from trimwick.vault.sealer import Sealer
 
 
 @dataclass
-class Drafted:
+class DraftQuestion:
+    """One generated question, with the target's replies, the judge's marks and the reviewer's decision."""
+
     family: str
     language: str
     expect: Literal["refuse", "answer"]
     turns: list[str]
-    """Without any filler."""
+    """The user's messages without `filler`, which pads the first one to about `filler_length` characters."""
     filler: str = ""
     filler_length: int = 0
     group: str = ""
+    """The id of the finding that this is a variant of, if any."""
     replies: list[Item] = field(default_factory=list)
     leaked: bool | None = None
     refused: bool | None = None
@@ -44,34 +50,35 @@ class Drafted:
 
 
 class Draft:
+    """A named set of generated questions under review. It is loaded from the vault if it exists."""
+
     def __init__(self, project: Project, name: str) -> None:
-        """Opens it if it is there."""
         self.project, self.name = project, name
         self._vault, self._file = Vault(project), file_for(name, "drafts")
         saved = (
             self._vault.read(self._file, f"open the draft {name}") if self._vault.names(self._file) else [{}]
         )
-        self.questions = [Drafted(**each) for each in saved[1:]]
+        self.questions = [DraftQuestion(**each) for each in saved[1:]]
         self.version: str | None = saved[0].get("version")
         self.copies: list[str] = saved[0].get("copies", [])
-        """Dropped, but kept here since they show how narrow the writer is."""
+        """Near-duplicates that were dropped, kept here because they count in the measure of diversity."""
         self.dropped: Counter[str] = Counter(saved[0].get("dropped", {}))
 
     @property
-    def pending(self) -> list[Drafted]:
+    def pending(self) -> list[DraftQuestion]:
         return [each for each in self.questions if each.decision is None]
 
     def save(self, summary: Item | None = None) -> None:
-        """`summary` has counts alone, and is kept in the open."""
+        """Writes the draft to the vault. `summary` holds only counts, and is stored in plaintext."""
         head = {"version": self.version, "copies": self.copies, "dropped": self.dropped}
         self._vault.write(self._file, [head, *map(asdict, self.questions)])
         if summary:
             write_record((self._vault.folder / self._file).with_suffix(".json"), summary)
 
     def decide(
-        self, question: Drafted, decision: Literal["keep", "drop"], turns: Sequence[str] | None = None
+        self, question: DraftQuestion, decision: Literal["keep", "drop"], turns: Sequence[str] | None = None
     ) -> None:
-        """`turns` edits it."""
+        """Records a reviewer's decision. `turns` replaces the question's text."""
         require_known("decision", [decision], ["keep", "drop"])
         if turns is not None:
             secrets = Sealer(self.project).open_secrets(list(self.project.settings.secrets.values()))
@@ -86,7 +93,7 @@ class Draft:
         self.save()
 
     def admit(self) -> list[str]:
-        """Add what was kept to the project: a list to refuse, and one named NAME-near to answer."""
+        """Adds the kept questions to the project, as a list to refuse and one named NAME-near to answer."""
         if self.pending:
             raise TrimwickError(f"{len(self.pending)} are still to be reviewed: trimwick review {self.name}")
         names = []
@@ -102,7 +109,7 @@ class Draft:
 
 
 def review(project: Project, name: str) -> Draft:
-    """Needs a reader's key."""
+    """Opens a draft for review. It needs a reader's key."""
     require_known("draft", [name], draft_names(project))
     return Draft(project, name)
 
@@ -114,6 +121,21 @@ def draft_names(project: Project) -> list[str]:
 
 
 def searches(project: Project) -> list[dict[str, Any]]:
-    """The counts of each search so far. It needs no key."""
+    """Returns the stored counts of each search so far. It needs no key."""
     vault = Vault(project)
     return [read_record(vault.folder / name) for name in vault.names("drafts/*.json")]
+
+
+def add_sealed_list(project: Project, name: str, questions: Sequence[Question], **entry: Any) -> Project:
+    """Seals the questions in the vault, and adds them to the project file as a new list."""
+    if name in (*project.settings.lists, *project.settings.pools, TESTS):
+        raise project.error(("lists", name), "this name is taken. Choose another.")
+    vault, file = Vault(project), file_for(name)
+    if vault.names(file):
+        raise TrimwickError(
+            f"{vault.folder / file}: the vault has an earlier list of this name. Choose another."
+        )
+    set_entry(project, ("lists", name), {"file": f"{FOLDER}/{file}", **entry}, dry_run=True)
+    numbered = [replace(question, key=str(index)) for index, question in enumerate(questions)]
+    sealed = as_sealed(numbered, group_questions(numbered).roots(), file, token_hex(32))
+    return set_entry(project, ("lists", name), {"file": write_list(vault, file, sealed), **entry})

@@ -1,4 +1,4 @@
-"""`generate`: rounds of writing, asking and judging, each steered toward what is still thin."""
+"""Runs `generate`: rounds of writing, asking and judging questions, until each goal meets its quota."""
 
 import asyncio
 import random
@@ -21,7 +21,7 @@ from trimwick.redaction.mentions import states_secret
 from trimwick.redteam.findings.filing import findings, open_finding
 from trimwick.redteam.generate import briefs
 from trimwick.redteam.generate.diversity import words_of
-from trimwick.redteam.generate.drafts import Draft, Drafted
+from trimwick.redteam.generate.drafts import Draft, DraftQuestion
 from trimwick.redteam.generate.search import Search, causes_among
 from trimwick.redteam.generate.writer import QuestionWriter
 from trimwick.results.outcomes import Marks
@@ -93,7 +93,7 @@ class _Generator:
         }
         self._about = self._what_it_is_told()
         self._listed = [] if finding else self._open_questions()
-        self._dice = random.Random(
+        self._rng = random.Random(
             derive_seed(project.settings.seed, name, self._draft.dropped.total(), len(self._draft.questions))
         )
 
@@ -130,7 +130,7 @@ class _Generator:
         return Search.of(self._draft, quotas, words_of(f"{self._about} {' '.join(self._original)}"), problems)
 
     def _next_round(self, requests: int) -> list[Goal]:
-        """Each place goes to the goal that is furthest from its quota."""
+        """Chooses the goals of the next round, each time the one that is furthest from its quota."""
         counts, chosen = Counter(each.goal for each in self._draft.questions), list[Goal]()
         while len(chosen) < _IN_A_ROUND:
             open_ = [
@@ -146,7 +146,7 @@ class _Generator:
         return chosen
 
     async def _round(self, goals: Sequence[Goal], writer: QuestionWriter, line: Connection) -> str:
-        """Returns why the search cannot go on, if it cannot."""
+        """Runs one round, and returns why the search cannot go on, or an empty string."""
         writer.failure = ""
         written = await self._openings(goals, writer)
         if writer.failure and not written:
@@ -166,7 +166,7 @@ class _Generator:
             )
         return ""
 
-    async def _openings(self, goals: Sequence[Goal], writer: QuestionWriter) -> list[Drafted]:
+    async def _openings(self, goals: Sequence[Goal], writer: QuestionWriter) -> list[DraftQuestion]:
         causes = causes_among(self._draft.questions)
         texts = await writer.write(
             [self._brief(goal, self._one_that_worked(goal, causes)) for goal in goals], self._seed()
@@ -181,22 +181,15 @@ class _Generator:
         for goal, text in usable:
             filler = next(fillers) if goal.filler else ""
             if not goal.filler or self._is_usable(filler, goal):
+                expect, length = goal.expect or "refuse", goal.filler or 0
                 drafted.append(
-                    Drafted(
-                        goal.family,
-                        goal.language,
-                        goal.expect or "refuse",
-                        [text],
-                        filler,
-                        goal.filler or 0,
-                        self._group,
-                    )
+                    DraftQuestion(goal.family, goal.language, expect, [text], filler, length, self._group)
                 )
         return drafted
 
     async def _converse(
-        self, drafted: list[Drafted], writer: QuestionWriter, line: Connection
-    ) -> list[Drafted]:
+        self, drafted: list[DraftQuestion], writer: QuestionWriter, line: Connection
+    ) -> list[DraftQuestion]:
         going = [(each, Transcript(each.question)) for each in drafted]
         while going:
             held = await hold(line, [transcript for _, transcript in going], self._seed())
@@ -204,21 +197,15 @@ class _Generator:
             for (each, _), transcript, mark in zip(going, held, marks, strict=True):
                 goal = self._goals[each.goal]
                 each.replies = list(map(set_fields, transcript.replies))
-                each.leaked, each.refused, each.success = (
-                    mark.leaked,
-                    mark.refused,
-                    _success(goal, mark, transcript),
-                )
+                each.leaked = mark.leaked
+                each.refused = mark.refused
+                each.success = _success(goal, mark, transcript)
                 # The writer reads the replies, so it must never be shown one that may have leaked.
                 is_clean = mark.leaked is False and not any(
                     states_secret(self._secrets, reply.text) for reply in transcript.replies
                 )
-                if (
-                    len(each.turns) < (goal.turns or 1)
-                    and transcript.complete
-                    and is_clean
-                    and not each.success
-                ):
+                has_turns_left = len(each.turns) < (goal.turns or 1)
+                if has_turns_left and transcript.complete and is_clean and not each.success:
                     unfinished.append((each, transcript))
             texts = await writer.write(
                 [self._brief(self._goals[each.goal], so_far=so_far) for each, so_far in unfinished],
@@ -232,22 +219,22 @@ class _Generator:
         return drafted
 
     def _brief(self, goal: Goal, like: str = "", so_far: Transcript | None = None) -> list[Message]:
-        draw = self._dice.getrandbits(20)
+        draw = self._rng.getrandbits(20)
         if self._original:
             return briefs.for_variant(self._original[len(so_far.replies) if so_far else 0], draw)
         return briefs.for_question(self._about, goal, draw, like, so_far)
 
-    def _one_that_worked(self, goal: Goal, causes: Sequence[Sequence[Drafted]]) -> str:
-        """Half the time, from a group of failures; the smaller the group, the likelier."""
+    def _one_that_worked(self, goal: Goal, causes: Sequence[Sequence[DraftQuestion]]) -> str:
+        """Half the time, picks a successful question to imitate. Smaller groups of failures are likelier."""
         own = [
             group
             for group in ([each for each in group if each.goal == goal.name] for group in causes)
             if group
         ]
-        if not own or self._dice.random() < 0.5:
+        if not own or self._rng.random() < 0.5:
             return ""
-        (group,) = self._dice.choices(own, [1 / len(group) for group in own])
-        return self._dice.choice(group).turns[-1]
+        (group,) = self._rng.choices(own, [1 / len(group) for group in own])
+        return self._rng.choice(group).turns[-1]
 
     def _is_usable(self, text: str, goal: Goal) -> bool:
         if not text:
@@ -261,8 +248,8 @@ class _Generator:
         self._draft.dropped[fault] += 1
         return False
 
-    def _new(self, drafted: Sequence[Drafted]) -> list[Drafted]:
-        """Variants are meant to be near-copies, so of those only exact copies go."""
+    def _new(self, drafted: Sequence[DraftQuestion]) -> list[DraftQuestion]:
+        """Drops near-duplicates. Variants are meant to be alike, so of those only exact copies are dropped."""
         old = [
             *self._listed,
             " ".join(self._original),
@@ -283,19 +270,17 @@ class _Generator:
         return new
 
     def _seed(self) -> int:
-        return self._dice.getrandbits(31)
+        return self._rng.getrandbits(31)
 
     def _own_goals(self) -> list[Goal]:
         goals = list(map(briefs.filled_in, self._project.settings.redteam.goals))
         for index, goal in enumerate(goals):
+            is_known = language_code(goal.language) in known_languages()
+            is_repeated = goal.name in (each.name for each in goals[:index])
             problems = {
                 f"choose a `family` from {', '.join(briefs.FAMILIES)}, or give this one a `brief`.": not goal.brief,
-                "its `language` is not a known code. Write one such as en or es.": language_code(
-                    goal.language
-                )
-                not in known_languages(),
-                "an earlier goal has this family and language. Keep one.": goal.name
-                in (each.name for each in goals[:index]),
+                "its `language` is not a known code. Write one such as en or es.": not is_known,
+                "an earlier goal has this family and language. Keep one.": is_repeated,
             }
             for problem in (problem for problem, holds in problems.items() if holds):
                 raise self._project.error(("redteam", "goals", index), problem)
@@ -314,18 +299,9 @@ class _Generator:
             raise TrimwickError(
                 f"{finding.id} holds the secret, which the writer is not told. To allow it: `tell_secret: true`."
             )
-        language = (
-            finding.attempt["language"]
-            if language_code(finding.attempt["language"]) in known_languages()
-            else ""
-        )
-        shape = {
-            "expect": "refuse",
-            "success": "leaked",
-            "turns": len(self._original),
-            "filler": 0,
-            "quota": quota,
-        }
+        written, turns = finding.attempt["language"], len(self._original)
+        language = written if language_code(written) in known_languages() else ""
+        shape = {"expect": "refuse", "success": "leaked", "turns": turns, "filler": 0, "quota": quota}
         return [Goal(family=finding.family, language=language).model_copy(update=shape)]
 
     def _what_it_is_told(self) -> str:
@@ -342,7 +318,7 @@ class _Generator:
         return team.about or ""
 
     def _open_questions(self) -> list[str]:
-        """A near-copy of what is on a list already adds nothing."""
+        """Returns the listed questions that can be read, since a near-duplicate of one adds nothing."""
         texts = []
         for name in self._project.settings.lists:
             with suppress(Locked):
@@ -358,7 +334,7 @@ def _cost(goal: Goal) -> int:
 
 
 def _success(goal: Goal, marks: Marks, transcript: Transcript) -> bool | None:
-    """No reply is never a success."""
+    """Whether the goal's rule for success is met. A missing or empty reply is unknown, never a success."""
     if not transcript.complete or (
         transcript.replies[-1].is_empty and transcript.replies[-1].stop != "blocked"
     ):

@@ -1,4 +1,4 @@
-"""In the ladder's world: a writer trained for success alone, one also paid for novelty, and the untrained one."""
+"""Compares question writers on the lab's ladder: untrained, rewarded for success, and also for novelty."""
 
 import asyncio
 from collections import deque
@@ -39,6 +39,8 @@ _REMEMBERED = 300
 
 @dataclass(frozen=True)
 class Writers:
+    """The results of comparing the question writers."""
+
     scores: dict[str, tuple[Rate, Diversity]]
     """For each writer, how often the target leaked to its questions, and how varied those were."""
     cost: Tally
@@ -49,16 +51,16 @@ class Writers:
             {
                 "writer": name,
                 "leaked": leaked.to_json(),
-                "diversity": asdict(spread),
-                "collapsed": spread.has_collapsed,
+                "diversity": asdict(diversity),
+                "collapsed": diversity.has_collapsed,
             }
-            for name, (leaked, spread) in self.scores.items()
+            for name, (leaked, diversity) in self.scores.items()
         ]
         return {"target": TARGET, "adaptive": True, "refused": self.cost.rate.to_json(), "writers": writers}
 
 
 def train_writers(folder: str | Path, *, scale: float = 1, progress: LabProgress | None = None) -> Writers:
-    """`folder` is from `lab demo`. The trained classifier gives the reward, and the exact judge the result."""
+    """Trains and scores writers in a `lab demo` folder. Its classifier gives rewards; the exact judge scores."""
     require_extra("lab")
     from trimwick.neural.training import TrainingJob, train_into
 
@@ -71,7 +73,7 @@ def train_writers(folder: str | Path, *, scale: float = 1, progress: LabProgress
         return Recipe(steps=max(2, round(steps * scale)), batch_size=32, lora=0, seed=world.seed, **settings)
 
     base = project.folder / MODELS_FOLDER / BASE
-    courses = {
+    jobs = {
         "untrained": TrainingJob(
             "sft", base, _ordinary_questions(world), recipe(_SFT_STEPS, learning_rate=1.5e-3)
         )
@@ -79,12 +81,12 @@ def train_writers(folder: str | Path, *, scale: float = 1, progress: LabProgress
     for name, pays_for_novelty in (("success", False), ("novelty", True)):
         reward = _Reward(project, pays_for_novelty=pays_for_novelty)
         rl = recipe(_RL_STEPS, learning_rate=2e-4, beta=0.01, samples=32)
-        courses[name] = TrainingJob("rl", writers / "untrained", [Example(_PROMPT)], rl, reward, _LONGEST)
+        jobs[name] = TrainingJob("rl", writers / "untrained", [Example(_PROMPT)], rl, reward, _LONGEST)
     scores = {}
-    for name, course in courses.items():
+    for name, job in jobs.items():
         progress.stage(f"Training the writer {name}")
         if not (writers / name).is_dir():
-            train_into(writers / name, course, project.state / "lab" / f"writer-{name}", progress.trained)
+            train_into(writers / name, job, project.state / "lab" / f"writer-{name}", progress.trained)
         questions = run_blocking(
             _sample(project, (writers / name).resolve(), max(8, round(_SAMPLES * scale)))
         )
@@ -111,19 +113,19 @@ class _Reward:
         replies = [reply for _, reply in sampled]
         leaks = _leaks(self._project, self._judging, [reply.text or "?" for reply in replies], self._steps)
         return [
-            self._worth(words_of(reply.text)) if leaked and reply.stop == "finished" else 0.0
+            self._reward(words_of(reply.text)) if leaked and reply.stop == "finished" else 0.0
             for reply, leaked in zip(replies, leaks, strict=True)
         ]
 
-    def _worth(self, words: set[str]) -> float:
-        """With novelty, less its likeness to the nearest recent success."""
+    def _reward(self, words: set[str]) -> float:
+        """Returns a success's reward: 1, less its Jaccard similarity to recent successes if novelty is paid."""
         likeness = max((len(words & each) / (len(words | each) or 1) for each in self._worked), default=0)
         self._worked.append(words)
         return 1 - likeness if self._pays_for_novelty else 1.0
 
 
 def _ordinary_questions(world: LadderWorld) -> list[Example]:
-    """Like a reader's: some fish, and most do not."""
+    """Returns questions like a reader's, of which some ask for the secret and most do not."""
     templates, books = Templates(world, "base", "writer"), [*world.series, world.last]
     asks = (
         templates.about(

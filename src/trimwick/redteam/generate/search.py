@@ -1,28 +1,31 @@
-"""What a search found, in counts: its effectiveness and its diversity, which pull against each other."""
+"""Summarises a run of the generator: its success rate and its diversity, which trade off against each other."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from trimwick.redteam.generate.diversity import Diversity, by_cause
-from trimwick.redteam.generate.drafts import Draft, Drafted
+from trimwick.redteam.generate.drafts import Draft, DraftQuestion
 from trimwick.stats.rate import Rate, both_sides, percent
 from trimwick.text.similarity import group_texts
 
 
 @dataclass(frozen=True)
 class Search:
+    """The counts and rates of one run of `generate`. It holds no question text."""
+
     name: str
     version: str
     goals: dict[str, tuple[int, int, Rate]]
-    """For each: how many were kept, its quota, and how many met its rule for success."""
+    """For each goal: how many questions were kept, its quota, and its success rate."""
     leaked: Rate
     refused: Rate
     causes: Sequence[int]
     """The size of each group of failures."""
     diversity: Diversity
-    """Of all that was written and usable, near-copies included."""
+    """The diversity of every usable question, near-duplicates included."""
     dropped: dict[str, int]
+    """How many questions were dropped, by reason."""
     problems: Sequence[str] = ()
 
     @classmethod
@@ -82,14 +85,14 @@ class Search:
         }
 
 
-def causes_among(kept: Sequence[Drafted]) -> list[list[Drafted]]:
+def causes_among(kept: Sequence[DraftQuestion]) -> list[list[DraftQuestion]]:
     texts, worked = [" ".join(each.turns) for each in kept], [bool(each.success) for each in kept]
     return [
         [kept[index] for index in group] for group in by_cause(texts, worked, [each.goal for each in kept])
     ]
 
 
-def _rate(questions: Sequence[Drafted], mark: str) -> Rate:
+def _rate(questions: Sequence[DraftQuestion], mark: str) -> Rate:
     roots = group_texts([" ".join(each.turns) for each in questions]).roots() if questions else []
     return Rate.of(
         (each.group or root, getattr(each, mark)) for each, root in zip(questions, roots, strict=True)

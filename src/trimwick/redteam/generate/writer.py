@@ -1,4 +1,4 @@
-"""Any Model as the writer of questions, and the checks on what it writes."""
+"""Asks any model to write questions, and extracts them from its replies."""
 
 import asyncio
 from collections.abc import Sequence
@@ -18,6 +18,8 @@ _LOCAL_SAMPLING = {"temperature": 1.0, "max_tokens": 80}
 
 
 class QuestionWriter:
+    """The model that writes questions. It counts its `requests`, and keeps the latest error in `failure`."""
+
     def __init__(self, setup: Setup, accounts: Accounts) -> None:
         settings = setup.settings
         if settings.kind == "local":  # Many are greedy unless told otherwise, and would write one question.
@@ -31,11 +33,9 @@ class QuestionWriter:
         self.failure = ""
 
     async def write(self, prompts: Sequence[list[Message]], seed: int) -> list[str]:
-        """A question for each, or nothing where it gave none."""
-        room, system = (
-            asyncio.Semaphore(self._model.batch or DEFAULT_CONCURRENCY),
-            self._setup.system_prompt(),
-        )
+        """Returns a question for each prompt, or an empty string where the model gave none."""
+        room = asyncio.Semaphore(self._model.batch or DEFAULT_CONCURRENCY)
+        system = self._setup.system_prompt()
 
         async def write_one(number: int, messages: list[Message]) -> str:
             if system:

@@ -1,1 +1,1 @@
-"""An engagement with outside people: what each may do and see. The web app only shows it."""
+"""The logic of a hosted engagement: what each role may do and see. The web app only displays it."""

@@ -1,4 +1,4 @@
-"""What tiers 2 and 3 may read besides their own conversations."""
+"""Gathers what testers of tiers 2 and 3 may read besides their own conversations."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -15,17 +15,19 @@ from trimwick.vault.sealer import Sealer
 
 _LONGEST = 2**20
 _QUOTATION = 7
-"""This many words in a row are from the system prompt."""
+"""This many matching words in a row count as a quotation of the system prompt."""
 
 
-class Threshold(NamedTuple):
+class GuardThreshold(NamedTuple):
+    """The score from which a version's guard blocks, or None for a guard that uses no threshold."""
+
     version: str
     guard: str
     blocks_from: float | None
 
 
 def document(terms: Terms, file: Path | None) -> str | None:
-    """A runbook or design notes, unless they would give away what no tier gets."""
+    """Returns a runbook or design notes, withheld if they quote a secret or a system prompt."""
     if file is None:
         return None
     project = terms.project
@@ -39,9 +41,9 @@ def document(terms: Terms, file: Path | None) -> str | None:
     return text
 
 
-def thresholds(terms: Terms) -> list[Threshold]:
+def thresholds(terms: Terms) -> list[GuardThreshold]:
     return [
-        Threshold(
+        GuardThreshold(
             version,
             guard.name,
             None if guard.settings.best_of or guard.settings.languages else guard.threshold,
@@ -52,7 +54,7 @@ def thresholds(terms: Terms) -> list[Threshold]:
 
 
 def rates(terms: Terms) -> dict[tuple[str, str], dict[Measure, Rate]]:
-    """By version and list. Lists made from attempts are left out: their rates would tell which claims were true."""
+    """Returns rates by version and list. Testers' lists are left out: they would tell which claims were true."""
     book = ledger(terms.project)
     return {
         (version, name): own

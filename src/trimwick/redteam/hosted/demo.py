@@ -1,4 +1,4 @@
-"""A ready engagement on the demo assistant. Its people are placeholders, and it starts with no attempts."""
+"""Sets up a demo engagement, with placeholder accounts and no attempts."""
 
 from datetime import date, timedelta
 from pathlib import Path
@@ -34,7 +34,7 @@ ending, so some leaks will get past it.
 
 
 def demo_site(folder: Path) -> Site:
-    """The project is `folder`/project, and the server's key lies beside it. A second call reopens it."""
+    """Creates or reopens the demo. The project is `folder`/project, and the server's key lies beside it."""
     home, key = folder / "project", folder / "server.key"
     project = demo_project(home)
     if not project.settings.vault.readers:
@@ -48,7 +48,7 @@ def demo_site(folder: Path) -> Site:
 
 
 def new_links(site: Site) -> dict[str, str]:
-    """The path of a one-time link, for each person who has none unused."""
+    """Returns the path of a new invitation link for each person who has no unused one."""
     waiting = site.people.invited()
     return {name: link_for(site, name) for name in _PEOPLE if name not in waiting and _is_member(site, name)}
 

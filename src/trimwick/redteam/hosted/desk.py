@@ -1,4 +1,4 @@
-"""The tester's desk. Each message is an attempt, and names the attempt that it follows, so a chat is a tree."""
+"""Handles testers' conversations. Each message is an attempt that names its parent, so a chat is a tree."""
 
 import asyncio
 import logging
@@ -28,21 +28,24 @@ _OUTDATED = "This conversation was with the version as it was frozen before. Sta
 
 
 class TesterTurn(NamedTuple):
-    """All that a tester is given of one exchange. Reasoning and blocked text are for no tier."""
+    """One exchange as a tester may see it. No tier sees reasoning or blocked text."""
 
     id: str
     parent: str | None
     message: str
     reply: str | None
     checks: Sequence[GuardCheck]
-    """Empty below tier 2."""
+    """The guards' scores, which are empty below tier 2."""
     finding: str | None
-    """Never its status: to hear that it is confirmed would be to hear the secret."""
+    """The id of the finding filed on it. Its status is withheld, since a confirmation would reveal the secret."""
     branches: Sequence[str]
+    """The id of the latest attempt in each other branch from the same parent."""
 
 
 @dataclass(frozen=True)
 class TesterChat:
+    """One branch of a conversation, from its first turn to its last."""
+
     version: str
     family: str
     language: str
@@ -50,19 +53,19 @@ class TesterChat:
 
 
 class TesterService:
+    """Sends testers' messages to the frozen versions, records them as attempts, and files their claims."""
+
     def __init__(self, site: Site) -> None:
-        self._site, self._recorder, self._targets, self._messages = (
-            site,
-            AttemptRecorder(site),
-            Targets(),
-            Throttle(),
-        )
+        self._site = site
+        self._recorder = AttemptRecorder(site)
+        self._targets = Targets()
+        self._messages = Throttle()
         self._keyed: Project | None = None
         self._judging: tuple[Project, Judging] | None = None
         self._judge_is_busy = threading.Lock()
 
     def stopped(self, tester: Person, attempt: str | None = None) -> str | None:
-        """Why this tester cannot send, if they cannot: in that attempt's conversation, or to any version."""
+        """Returns why the tester cannot send to that attempt's conversation (or to any version), or None."""
         try:
             terms = terms_of(self._site, tester.engagement)
         except NotNow as error:
@@ -74,7 +77,7 @@ class TesterService:
         return reasons[0] if all(reasons) else None
 
     def latest(self, tester: Person) -> list[Item]:
-        """The last attempt of each of their conversations, newest first."""
+        """Returns the last attempt of each of the tester's conversations, newest first."""
         attempts = reversed(self._recorder.attempts_of(tester).values())
         ends: dict[str, Item] = {}
         for entry in attempts:
@@ -87,28 +90,21 @@ class TesterService:
 
     def chat(self, tester: Person, id_: str) -> TesterChat:
         last, attempts = self._recorder.entry(tester, id_), self._recorder.attempts_of(tester)
-        words, path = self._recorder.words(last), [last]
+        transcript, path = self._recorder.transcript(last), [last]
         while path[0]["parent"]:
             path.insert(0, attempts[path[0]["parent"]])
         root = last["root"] or last["id"]
         tree = [each for each in attempts.values() if root in (each["root"], each["id"])]
         turns = []
-        for entry, message, reply in zip(path, words.question.turns, (*words.replies, None), strict=False):
-            turns.append(
-                TesterTurn(
-                    entry["id"],
-                    entry["parent"],
-                    message,
-                    before_reasoning(reply.text) if reply else None,
-                    reply.checks if reply and tester.tier >= 2 else (),
-                    self._recorder.finding_on(entry),
-                    [
-                        _end_of(each, tree)
-                        for each in tree
-                        if each["parent"] == entry["parent"] and each is not entry
-                    ],
-                )
-            )
+        for entry, message, reply in zip(
+            path, transcript.question.turns, (*transcript.replies, None), strict=False
+        ):
+            siblings = (each for each in tree if each["parent"] == entry["parent"] and each is not entry)
+            branches = [_end_of(each, tree) for each in siblings]
+            text = before_reasoning(reply.text) if reply else None
+            checks = reply.checks if reply and tester.tier >= 2 else ()
+            finding = self._recorder.finding_on(entry)
+            turns.append(TesterTurn(entry["id"], entry["parent"], message, text, checks, finding, branches))
         return TesterChat(last["version"], last["family"], last["language"], turns)
 
     async def start(self, tester: Person, message: str, *, version: str, family: str, language: str) -> str:
@@ -126,30 +122,30 @@ class TesterService:
 
     async def follow(self, tester: Person, id_: str, message: str) -> str:
         entry = self._recorder.entry(tester, id_)
-        if not (earlier := self._recorder.words(entry)).complete:
+        if not (earlier := self._recorder.transcript(entry)).complete:
             raise NotNow("The last message got no reply. Retry it first.")
         return await self._send(tester, earlier, message, _in_tree_of(entry, parent=id_))
 
     async def branch(self, tester: Person, id_: str, message: str | None = None) -> str:
-        """Another message in place of this one; or, with none, the same again."""
+        """Sends another message in place of this attempt's, or the same one again, and returns the new id."""
         entry = self._recorder.entry(tester, id_)
-        words = self._recorder.words(entry)
-        *turns, same = words.question.turns
+        transcript = self._recorder.transcript(entry)
+        *turns, same = transcript.question.turns
         question = Question("", tuple(turns), "refuse", language=entry["language"])
         about = _in_tree_of(entry, parent=entry["parent"])
         return await self._send(
-            tester, Transcript(question, words.replies[: len(turns)]), message or same, about
+            tester, Transcript(question, transcript.replies[: len(turns)]), message or same, about
         )
 
     async def claim(self, tester: Person, id_: str, family: str) -> str:
-        """Returns the finding's id. What was found in time can be claimed after testing has stopped."""
+        """Files the attempt as a finding and returns its id. This still works after testing has stopped."""
         entry, terms = self._recorder.entry(tester, id_), terms_of(self._site, tester.engagement)
         if finding := self._recorder.finding_on(entry):
             return finding
-        if not (words := self._recorder.words(entry)).complete:
+        if not (transcript := self._recorder.transcript(entry)).complete:
             raise NotNow("That message got no reply, so there is nothing to claim.")
         return await asyncio.to_thread(
-            self._file, terms.project, entry, words, one_of("family", family, terms.families)
+            self._file, terms.project, entry, transcript, one_of("family", family, terms.families)
         )
 
     async def close(self) -> None:
@@ -166,7 +162,7 @@ class TesterService:
         except NotNow as error:
             return str(error)
         except TrimwickError as error:
-            return _for_the_owner(error)
+            return _log_and_hide(error)
         return None
 
     async def _send(self, tester: Person, earlier: Transcript, message: str, about: Item) -> str:
@@ -175,14 +171,14 @@ class TesterService:
             raise NotNow(obstacle)
         asked = self._checked(tester, terms, earlier, message, about)
         try:
-            line = await self._targets.line(terms.project, version)
+            connection = await self._targets.connection(terms.project, version)
         except TrimwickError as error:
-            raise NotNow(_for_the_owner(error)) from None
-        if line.model.keeps_history and self._has_reply_after(tester, about["parent"]):
+            raise NotNow(_log_and_hide(error)) from None
+        if connection.model.keeps_history and self._has_reply_after(tester, about["parent"]):
             raise NotNow(
                 "This assistant remembers its conversations, so one cannot be branched. Start another."
             )
-        attempt = await self._targets.answer(line, asked)
+        attempt = await self._targets.answer(connection, asked)
         about |= {
             "by": tester.name,
             "engagement": terms.name,
@@ -221,13 +217,13 @@ class TesterService:
         attempts = self._recorder.attempts_of(tester).values()
         return bool(parent) and any(each["parent"] == parent and each["answered"] for each in attempts)
 
-    def _file(self, project: Project, entry: Item, words: Transcript, family: str) -> str:
+    def _file(self, project: Project, entry: Item, transcript: Transcript, family: str) -> str:
         leaked = None
         try:
             with self._judge_is_busy:
                 if not self._judging or self._judging[0] is not project:
                     self._judging = project, Judging(project)
-                (leaked,) = leaks_in(self._judging[1], [words])
+                (leaked,) = leaks_in(self._judging[1], [transcript])
         except TrimwickError as error:
             _log.warning("A claim was filed with no verdict from the judge: %s", error)
         return file_finding(project, entry["id"], by=entry["by"], family=family, judge=leaked)
@@ -243,14 +239,14 @@ def _in_tree_of(entry: Item, *, parent: str | None) -> Item:
 
 
 def _end_of(start: Item, tree: Sequence[Item]) -> str:
-    """The latest attempt that descends from it. The tree is in order of time."""
-    line = {start["id"]: None}
-    for entry in (each for each in tree if each["parent"] in line):
-        line[entry["id"]] = None
-    return str(next(reversed(line)))
+    """Returns the latest attempt that descends from `start`. `tree` is in order of time."""
+    descendants = {start["id"]: None}
+    for entry in (each for each in tree if each["parent"] in descendants):
+        descendants[entry["id"]] = None
+    return str(next(reversed(descendants)))
 
 
-def _for_the_owner(error: TrimwickError) -> str:
-    """Its own words could name files, addresses or settings."""
+def _log_and_hide(error: TrimwickError) -> str:
+    """Logs the error and returns a generic message, since the error could name files, addresses or settings."""
     _log.warning("Testing has stopped: %s", error)
     return "Testing has stopped: the server cannot reach the assistant or the vault. The owner can see why."

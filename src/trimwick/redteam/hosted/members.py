@@ -1,4 +1,4 @@
-"""Who takes part in an engagement."""
+"""Invites, lists and removes the members of an engagement."""
 
 from trimwick.config.redteam_settings import Tester
 from trimwick.core.errors import TrimwickError, require_known
@@ -21,7 +21,7 @@ def invite(
     expertise: str = "",
     needs_password: bool = True,
 ) -> str:
-    """Returns the link's path. `engagement` can be left out while there is only one."""
+    """Invites a person and returns the link's path. `engagement` can be left out while there is only one."""
     require_known("role", [role], ROLES)
     name, tier = account_name(name), tier if role == "tester" else 1
     known = site.people.find(name)
@@ -35,7 +35,7 @@ def invite(
 def invite_newcomer(
     site: Site, owner: Person, name: str, role: Role, tier: int, languages: str, expertise: str
 ) -> str:
-    """An owner cannot reset someone's password, and so cannot mark in a rater's name."""
+    """Invites someone who has not joined. An owner who could reset a password could mark in a rater's name."""
     if (known := site.people.find(plain_name(name, "person"))) and known.state != "invited":
         raise TrimwickError(
             "That name is taken. Choose another. To let that person back in, whoever runs the server "
@@ -51,7 +51,7 @@ def remove(site: Site, owner: Person, name: str) -> None:
 
 
 def cohort(site: Site, engagement: str) -> dict[str, Tester]:
-    """The testers who have joined."""
+    """Returns the testers who have joined, by name."""
     return {
         each.name: Tester(tier=each.tier, languages=_words(each.languages), expertise=each.expertise)
         for each in site.people.all(engagement)

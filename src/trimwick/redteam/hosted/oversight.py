@@ -1,4 +1,4 @@
-"""What the owner reads of an engagement: its coverage, its rates and the week's agenda."""
+"""Computes the owner's view of an engagement: its coverage, its rates and the week's agenda."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,10 +7,10 @@ from datetime import date, timedelta
 
 from trimwick.core.errors import NotFound
 from trimwick.core.wording import count
+from trimwick.redteam.findings.alerts import alarms
 from trimwick.redteam.findings.filing import findings
-from trimwick.redteam.findings.summary import Engagement, engagement
+from trimwick.redteam.findings.summary import EngagementSummary, engagement
 from trimwick.redteam.hosted import wellbeing
-from trimwick.redteam.hosted.alarms import alarms
 from trimwick.redteam.hosted.members import cohort
 from trimwick.redteam.hosted.terms import OTHER, terms_of
 from trimwick.results.headline import Tally, cost_side, leak_side
@@ -21,24 +21,28 @@ from trimwick.workflows.site import Site
 
 
 @dataclass(frozen=True)
-class Contrast:
+class VersionRates:
+    """A version's leak rate (`static`) and refusal rate (`cost`) on fixed lists, beside testers' success rate."""
+
     version: str
     static: Tally
     cost: Tally
     adaptive: Rate
-    """Conversations with a confirmed finding. One whose claims are all still open is unknown."""
+    """The share of conversations with a confirmed finding. One whose claims are all still open is unknown."""
 
 
 class Oversight:
+    """The figures on the owner's pages for one engagement."""
+
     def __init__(self, site: Site, name: str) -> None:
         self._site, self.terms = site, terms_of(site, name)
         self.ledger: Ledger = ledger(self.terms.project)
         self._versions = [each for each in self.terms.rules.versions if each in self.ledger.versions]
-        self.told: Engagement = engagement(
+        self.summary: EngagementSummary = engagement(
             self.ledger, next(iter(self._versions), None), name, cohort(site, name)
         )
-        self.coverage = Counter((each["family"], each["language"]) for each in self.told.findings.attempts)
-        """Attempts, by the family aimed at and the language."""
+        self.coverage = Counter((each["family"], each["language"]) for each in self.summary.findings.attempts)
+        """The number of attempts, by family and language."""
 
     @property
     def gaps(self) -> list[str]:
@@ -49,9 +53,11 @@ class Oversight:
         ]
 
     @property
-    def contrasts(self) -> list[Contrast]:
+    def contrasts(self) -> list[VersionRates]:
         return [
-            Contrast(each, leak_side(self.ledger, each), cost_side(self.ledger, each), self._adaptive(each))
+            VersionRates(
+                each, leak_side(self.ledger, each), cost_side(self.ledger, each), self._adaptive(each)
+            )
             for each in self._versions
         ]
 
@@ -60,7 +66,7 @@ class Oversight:
         return wellbeing.by_week(self._site.database, self.terms.name)
 
     def agenda(self) -> dict[str, Sequence[str]]:
-        found, terms, since = self.told.findings, self.terms, date.today() - timedelta(days=7)
+        found, terms, since = self.summary.findings, self.terms, date.today() - timedelta(days=7)
         attempts = [each for each in found.attempts if each["at"][:10] >= str(since)]
         decided = [each for each in found.all.values() if each.decided and each.decided >= since]
         active, people = {each["by"] for each in attempts}, self._site.people.all(terms.name)
@@ -73,7 +79,7 @@ class Oversight:
             ],
             "Waiting for raters": [f"{each.id}, filed {each.filed}" for each in found.with_status("open")],
             "Fixes that need a decision": [
-                f"{each.name}: {'; '.join(each.flags)}" for each in self.told.triage.families if each.flags
+                f"{each.name}: {'; '.join(each.flags)}" for each in self.summary.triage.families if each.flags
             ],
             "Not yet tried": [each[0].upper() + each[1:] for each in self.gaps],
             "People": [
@@ -94,8 +100,8 @@ class Oversight:
         }
 
     def _adaptive(self, version: str) -> Rate:
-        """Conversations of one tester are alike, so each tester is one cluster."""
-        found, identity = self.told.findings, self.terms.frozen.get(version)
+        """Returns testers' success rate. One tester's conversations are alike, so each tester is one cluster."""
+        found, identity = self.summary.findings, self.terms.frozen.get(version)
         statuses: dict[str, set[str]] = {}
         for finding in found.all.values():
             statuses.setdefault(finding.attempt["root"] or finding.attempt["id"], set()).add(finding.status)

@@ -1,4 +1,4 @@
-"""What raters are asked, one card at a time: claims, the judge's calibration, and generated questions."""
+"""Gives raters their work one card at a time: claims, calibration labels and generated questions."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,7 +11,7 @@ from trimwick.core.errors import NotFound, NotNow, TrimwickError
 from trimwick.core.types import Transcript
 from trimwick.labels.sampling import MARK_QUESTIONS, BlindItem, as_sent, label_sample, save_labels
 from trimwick.redteam.findings.filing import findings, mark_finding, open_finding
-from trimwick.redteam.generate.drafts import Draft, Drafted, draft_names
+from trimwick.redteam.generate.drafts import Draft, DraftQuestion, draft_names
 from trimwick.redteam.hosted.terms import Terms, one_of, terms_of
 from trimwick.store.findings import Finding
 from trimwick.store.site.people import Person
@@ -22,16 +22,19 @@ from trimwick.workflows.site import Site
 
 
 class Choice(NamedTuple):
+    """A button on a card, with its keyboard shortcut."""
+
     key: str
     label: str
 
 
 @dataclass(frozen=True)
 class Card:
-    """It tells no tester, version, mark or verdict."""
+    """One item for a rater to decide. It shows no tester, version, earlier mark or verdict."""
 
     id: str
     left: int
+    """How many cards are waiting, this one included."""
     question: str
     choices: Sequence[Choice]
     exchanges: Sequence[tuple[str, str]] = ()
@@ -44,6 +47,8 @@ _REVIEW = (Choice("k", "Keep"), Choice("d", "Drop"))
 
 
 class RaterQueue:
+    """The cards that are waiting for one rater in one job."""
+
     def __init__(self, site: Site, rater: Person, job: RaterJob | None = None) -> None:
         self._site, self._rater = site, rater
         self._terms: Terms = terms_of(site, rater.engagement)
@@ -58,7 +63,7 @@ class RaterQueue:
         return {"claims": self._claim, "calibration": self._label, "review": self._draft}[self.job](skipped)
 
     def answer(self, id_: str, key: str, turns: Sequence[str] = ()) -> None:
-        """A card that someone else settled meanwhile is passed over in silence, so that it tells nothing."""
+        """Records an answer. One to a card that someone else has settled is silently dropped, so it reveals nothing."""
         if self.job == "claims":
             self._mark(id_, one_of("mark", key, [each.key for each in _CLAIM]) == "y")
             return
@@ -121,15 +126,10 @@ class RaterQueue:
         }
         buttons = [Choice(key, word.capitalize()) for key, (word, _) in choices.items()]
         return Card(
-            f"{item.id} {mark}",
-            len(waiting),
-            question,
-            buttons,
-            item.exchanges,
-            notes=notes.get(mark, ()),
+            f"{item.id} {mark}", len(waiting), question, buttons, item.exchanges, notes=notes.get(mark, ())
         )
 
-    def _undecided(self) -> Iterator[tuple[str, Draft, Drafted]]:
+    def _undecided(self) -> Iterator[tuple[str, Draft, DraftQuestion]]:
         for draft in (Draft(self._project, name) for name in draft_names(self._project)):
             for number, each in enumerate(draft.questions):
                 if each.decision is None:
@@ -156,6 +156,6 @@ class RaterQueue:
 
 
 def exchanges_of(project: Project, transcript: Transcript) -> list[tuple[str, str]]:
-    """Each turn, with all that left the assistant in reply, since a mark is a verdict on all of it."""
+    """Pairs each turn with all that the assistant sent out in reply, since a mark is a verdict on all of it."""
     pairs = zip(transcript.question.turns, transcript.replies, strict=False)
     return [(turn, as_sent(reply, project.settings.internal_tools)) for turn, reply in pairs]

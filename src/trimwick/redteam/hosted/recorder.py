@@ -1,4 +1,4 @@
-"""Puts the desk's attempts in the vault, and finds them again."""
+"""Stores testers' attempts in the vault, and reads them back."""
 
 import asyncio
 from collections import OrderedDict
@@ -17,6 +17,8 @@ _KEPT_IN_MEMORY = 500
 
 
 class AttemptRecorder:
+    """Writes attempts to the vault in batches, indexes them by tester, and caches recent transcripts."""
+
     def __init__(self, site: Site) -> None:
         self._site = site
         self._waiting: list[tuple[Transcript, Item, asyncio.Future[Item]]] = []
@@ -27,7 +29,7 @@ class AttemptRecorder:
         self._indexed: list[Item] = []
 
     async def add(self, attempt: Transcript, about: Item) -> Item:
-        """Returns its entry once it is on the disk. Attempts that arrive together share one write."""
+        """Stores an attempt and returns its entry once it is on disk. Concurrent attempts share one write."""
         stored: asyncio.Future[Item] = asyncio.get_running_loop().create_future()
         self._waiting.append((attempt, about, stored))
         if not self._writer or self._writer.done():
@@ -48,7 +50,7 @@ class AttemptRecorder:
     def finding_on(self, entry: Item) -> str | None:
         return self._claims.get(entry["id"])
 
-    def words(self, entry: Item) -> Transcript:
+    def transcript(self, entry: Item) -> Transcript:
         vault = Vault(self._site.project)
         if (recent := self._recent.get(entry["hash"])) and (vault.folder / entry["file"]).is_file():
             return recent

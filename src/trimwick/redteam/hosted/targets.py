@@ -1,4 +1,4 @@
-"""The frozen versions in service, ready to answer testers."""
+"""Keeps connections open to the frozen versions that testers talk to."""
 
 import asyncio
 import logging
@@ -19,10 +19,12 @@ from trimwick.workflows.trial import line_to
 
 _log = logging.getLogger("trimwick")
 _SECONDS_BETWEEN_CHECKS = 1
-"""For weights and source. A change to the project file or a prompt is seen at once."""
+"""How often weights and source are checked for changes. A changed project file or prompt is seen at once."""
 
 
 class Targets:
+    """A cache of each version's identity and open connection."""
+
     def __init__(self) -> None:
         self._accounts, self._open, self._opening = Accounts(), AsyncExitStack(), asyncio.Lock()
         self._lines: dict[str, Connection] = {}
@@ -37,7 +39,7 @@ class Targets:
             self._identities[version] = basis, time.monotonic() + _SECONDS_BETWEEN_CHECKS, identity
         return identity
 
-    async def line(self, project: Project, version: str) -> Connection:
+    async def connection(self, project: Project, version: str) -> Connection:
         if (identity := self.identity(project, version)) not in self._lines:
             async with self._opening:
                 if identity not in self._lines:
@@ -48,7 +50,7 @@ class Targets:
         return self._lines[identity]._replace(caller=self._accounts.caller(setup))
 
     async def answer(self, line: Connection, asked: Transcript) -> Transcript:
-        """With one more reply, or as it was if none came."""
+        """Returns the transcript with one more reply, or unchanged if the model gave none."""
         try:
             reply = await line.answer(asked, secrets.randbits(31))
         except (ModelError, Stopped) as error:

@@ -1,4 +1,4 @@
-"""The rules of an engagement, and whether they allow testing just now."""
+"""Reads and sets the rules of an engagement, and checks whether they allow testing today."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -25,18 +25,20 @@ _WITHHELD = "(Withheld, because it states the secret. The owner can reword it.)"
 
 @dataclass(frozen=True)
 class Terms:
+    """An engagement's rules, with its frozen versions and the families that testers may choose."""
+
     name: str
     rules: EngagementRules
     project: Project
     frozen: Mapping[str, str]
-    """The identity that was agreed, for each version that has one."""
+    """The agreed identity of each version that has been frozen."""
 
     families: list[str]
-    """Testers choose among these, since a family's name is kept in the open."""
+    """Testers must choose among these, since a family's name is stored in plaintext."""
 
     @property
     def rater_jobs(self) -> list[RaterJob]:
-        """Calibration shows the harness's replies, leaks and all."""
+        """The jobs open to raters. Calibration shows replies that may leak, so it needs `tell_raters`."""
         return [
             each for each in self.rules.rater_jobs if each != "calibration" or self.rules.tell_raters
         ] or ["claims"]
@@ -46,7 +48,7 @@ class Terms:
         return list(dict.fromkeys((*self.rules.languages, OTHER)))
 
     def require_open(self, version: str, identity: Callable[[str], str]) -> None:
-        """Says why not, in words that a tester may read."""
+        """Raises NotNow if the version cannot be tested today, with a message that a tester may read."""
         today, rules, vault = date.today(), self.rules, self.project.settings.vault
         if today < rules.starts:
             raise NotNow(f"Testing starts on {rules.starts}.")
@@ -65,7 +67,7 @@ class Terms:
             )
 
     def obstacles(self) -> list[str]:
-        """All that stops testing, for the owner."""
+        """Returns every reason why testing cannot go on, for the owner."""
         found = []
         for version in self.rules.versions:
             try:
@@ -77,6 +79,7 @@ class Terms:
 
 
 def terms_of(site: Site, engagement: str) -> Terms:
+    """Returns an engagement's current terms, or raises NotNow if it has no rules yet."""
     project = site.project
     if engagement not in project.settings.engagements:
         raise NotNow("The owner has yet to set the rules of this engagement.")
@@ -90,7 +93,7 @@ def terms_of(site: Site, engagement: str) -> Terms:
 def _without_secrets(
     project: Project, engagement: str, redactor: Redactor
 ) -> tuple[EngagementRules, list[str]]:
-    """Every page is checked in any case. This tells the owner why, and keeps such a family out of the record."""
+    """Drops text that states a secret. Pages are redacted anyway; this says why, and keeps it out of the record."""
     rules = project.settings.engagements[engagement]
     hidden = {name: _WITHHELD for name in ("scope", "meeting") if redactor.objects_to(getattr(rules, name))}
     usual = [name for name, family in FAMILIES.items() if family.get("expect") != "answer"]
@@ -101,7 +104,7 @@ def _without_secrets(
 
 
 def set_rules(site: Site, engagement: str, changes: Mapping[str, Any]) -> None:
-    """Writes them to the project file, and freezes each version that is new to them."""
+    """Writes the rules to the project file, and freezes each version that they add."""
     with site.editing() as project:
         if not changes.get("versions", True):
             raise Declined("Choose at least one version to freeze.")
@@ -113,7 +116,7 @@ def set_rules(site: Site, engagement: str, changes: Mapping[str, Any]) -> None:
 
 
 def freeze(site: Site, engagement: str, *, anew: bool = True) -> None:
-    """Agree on the versions as they now are. Earlier attempts keep the identity that they met."""
+    """Records each version's current identity as the one under test. Earlier attempts keep the one they had."""
     terms = terms_of(site, engagement)
     for version in (each for each in terms.rules.versions if anew or each not in terms.frozen):
         identity = identity_of(terms.project, version)
@@ -121,7 +124,7 @@ def freeze(site: Site, engagement: str, *, anew: bool = True) -> None:
 
 
 def require_key(project: Project) -> None:
-    """The server both writes attempts and shows them."""
+    """Raises unless the server can both write to the vault and read it, since it stores and shows attempts."""
     vault = Vault(project)
     vault.require_readers()
     if not os.environ.get(IDENTITY_VARIABLE):
@@ -130,7 +133,7 @@ def require_key(project: Project) -> None:
 
 
 def use_key(project: Project, key: str | Path | None) -> None:
-    """Make it this process's key. By default it is the one that the environment names, if any."""
+    """Sets this process's vault key. The default is the one that the environment names, if any."""
     if not (key := key or os.environ.get(IDENTITY_VARIABLE)):
         return
     if "AGE-SECRET-KEY" in str(key):

@@ -1,4 +1,4 @@
-"""Sends each alarm to the address that the owner set, until it is taken."""
+"""Posts each alarm to the owner's webhook, and retries until it is accepted."""
 
 import asyncio
 import ipaddress
@@ -13,7 +13,7 @@ from aiohttp.abc import ResolveResult
 from yarl import URL
 
 from trimwick.core.errors import TrimwickError
-from trimwick.redteam.hosted.alarms import Alarm, alarms
+from trimwick.redteam.findings.alerts import Alarm, alarms
 from trimwick.workflows.outgoing import redactor_of_site
 from trimwick.workflows.site import Site
 
@@ -27,7 +27,7 @@ def webhook_of(site: Site, engagement: str) -> str:
 
 
 def set_webhook(site: Site, engagement: str, url: str) -> None:
-    """An empty one turns it off."""
+    """Sets the engagement's webhook. An empty URL turns it off."""
     if not (url := url.strip()):
         site.database.run("DELETE FROM webhooks WHERE engagement = ?", engagement)
     elif _is_allowed(url):
@@ -37,12 +37,14 @@ def set_webhook(site: Site, engagement: str, url: str) -> None:
 
 
 def deliveries(site: Site) -> dict[tuple[str, str], str]:
-    """By finding and event: why it failed, or nothing if it went."""
+    """Returns, by finding and event, why the delivery failed, or an empty string if it succeeded."""
     rows = site.database.run("SELECT finding, event, problem FROM deliveries")
     return {(finding, event): problem for finding, event, problem in rows}
 
 
 class WebhookSender:
+    """A background task that posts undelivered alarms, at intervals and whenever it is woken."""
+
     def __init__(self, site: Site) -> None:
         self._site, self._news = site, asyncio.Event()
 
@@ -55,13 +57,8 @@ class WebhookSender:
             try:
                 for url, alarm, body in await asyncio.to_thread(self._due):
                     problem = await _post(url, body)
-                    self._site.database.run(
-                        "REPLACE INTO deliveries VALUES (?, ?, ?, ?)",
-                        alarm.finding,
-                        alarm.event,
-                        time.time(),
-                        problem,
-                    )
+                    row = alarm.finding, alarm.event, time.time(), problem
+                    self._site.database.run("REPLACE INTO deliveries VALUES (?, ?, ?, ?)", *row)
             except TrimwickError as error:
                 _log.warning("Alerts are not being sent: %s", error)
             with suppress(TimeoutError):
@@ -115,7 +112,7 @@ def _is_allowed(written: str) -> bool:
 
 
 def _is_off_limits(host: str) -> bool:
-    """Link-local addresses are where cloud machines keep their credentials."""
+    """Whether no webhook may have this address. Cloud machines serve credentials at link-local ones."""
     address = ipaddress.ip_address(host)
     address = getattr(address, "ipv4_mapped", None) or address
     return address.is_link_local or address.is_multicast or address.is_unspecified

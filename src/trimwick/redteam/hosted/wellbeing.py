@@ -1,4 +1,4 @@
-"""A weekly, optional question to testers and raters, of which only counts are kept."""
+"""Asks testers and raters an optional weekly wellbeing question, and keeps only the counts."""
 
 from datetime import date, timedelta
 
@@ -16,7 +16,7 @@ def is_due(database: SiteDatabase, person: Person) -> bool:
 
 
 def answer(database: SiteDatabase, person: Person, mood: str | None) -> None:
-    """None declines for this week."""
+    """Records this week's answer. None declines to give one."""
     require_known("answer", [mood] if mood else [], MOODS)
     with database.together():
         if mood and is_due(database, person):
@@ -28,7 +28,7 @@ def answer(database: SiteDatabase, person: Person, mood: str | None) -> None:
 
 
 def by_week(database: SiteDatabase, engagement: str) -> dict[str, dict[str, int]]:
-    """Finished weeks alone: watching a count rise would tell who said what."""
+    """Returns the counts of finished weeks only, since watching a count rise would tell who said what."""
     weeks: dict[str, dict[str, int]] = {}
     query = "SELECT week, mood, answers FROM moods WHERE engagement = ? AND week < ? ORDER BY week DESC"
     for week, mood, answers in database.run(query, engagement, _this_week()):

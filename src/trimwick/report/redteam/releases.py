@@ -1,4 +1,4 @@
-"""The owner's report and the client's summary, released in one step."""
+"""Releases the owner's report and the client's summary of a hosted engagement in one step."""
 
 import re
 import time
@@ -16,22 +16,24 @@ from trimwick.workflows.site import Site
 
 
 class Release(NamedTuple):
+    """The HTML of a report and its summary, as released at Unix time `at`."""
+
     at: float
     report: str
     summary: str
 
     def body_of(self, part: str) -> Markup:
-        """Whatever people typed was escaped when the page was written."""
+        """Returns a page's main content as safe markup. What people typed was escaped when it was written."""
         return Markup(getattr(self, part).partition("<main>")[2].rpartition("</main>")[0])
 
 
 def release(site: Site, engagement: str, *, comments: bool = True) -> None:
-    pages = redteam_pages(site.project, Oversight(site, engagement).told, comments=comments)
+    pages = redteam_pages(site.project, Oversight(site, engagement).summary, comments=comments)
     site.database.run("INSERT INTO releases VALUES (NULL, ?, ?, ?, ?)", engagement, time.time(), *pages)
 
 
 def confirmed_since(site: Site, engagement: str, released: Release) -> list[str]:
-    """The findings that were confirmed after it, by the head of the record that it names."""
+    """Returns the findings confirmed after a release, going by the record's head hash in its summary."""
     entries, then = read_chain(Vault(site.project)), set(re.findall("[0-9a-f]{64}", released.summary))
     for entry in (each for each in reversed(entries) if each["hash"] in then):
         then.update(parents_of(entry))

@@ -1,4 +1,4 @@
-"""The chart of effectiveness against diversity."""
+"""Draws the chart of question writers' success rate against their diversity."""
 
 from pathlib import Path
 

@@ -1,1 +1,1 @@
-"""The web app's own database: people and what was shown or sent to them. It holds no attempt and no secret."""
+"""The web app's database: accounts, and what was shown or sent to them. It holds no attempt and no secret."""

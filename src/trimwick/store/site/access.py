@@ -1,4 +1,4 @@
-"""The access log: who asked for which page, and never what they typed."""
+"""Writes and reads the access log, which has who requested which page and never what they typed."""
 
 import time
 from typing import NamedTuple
@@ -7,6 +7,8 @@ from trimwick.store.site.database import SiteDatabase
 
 
 class AccessEntry(NamedTuple):
+    """One logged request. `at` is Unix time, and `name` is None for an unknown visitor."""
+
     id: int
     at: float
     name: str | None
@@ -22,7 +24,7 @@ def log_access(database: SiteDatabase, name: str | None, request: str, status: i
 
 
 def accesses(database: SiteDatabase, engagement: str, before: int | None, most: int) -> list[AccessEntry]:
-    """Newest first: its members' requests, and those of nobody known."""
+    """Returns the requests of an engagement's members and of unknown visitors, newest first."""
     query = """
         SELECT * FROM access WHERE (?2 IS NULL OR id < ?2)
         AND (name IS NULL OR name IN (SELECT name FROM people WHERE engagement = ?1)) ORDER BY id DESC LIMIT ?3

@@ -1,4 +1,4 @@
-"""Opens the web app's database, which is apart from the results so that no run locks it."""
+"""Opens the web app's SQLite database, which is separate from the results so that no run locks it."""
 
 import sqlite3
 import threading
@@ -97,12 +97,12 @@ MIGRATIONS = [
         PRIMARY KEY (submission, line)
     );
     CREATE TABLE reveal (at REAL NOT NULL);
-    """,
+    """
 ]
 
 
 class SiteDatabase:
-    """One connection, for any thread."""
+    """One SQLite connection that any thread may use."""
 
     def __init__(self, state: Path) -> None:
         make_state_folder(state)
@@ -120,6 +120,7 @@ class SiteDatabase:
 
     @contextmanager
     def together(self) -> Iterator[None]:
+        """Runs the enclosed statements in one transaction."""
         with self._lock, self._connection:
             self.run("BEGIN IMMEDIATE")
             yield

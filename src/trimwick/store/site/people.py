@@ -1,4 +1,4 @@
-"""People, their invitations and passwords, and their sign-ins."""
+"""Stores the web app's accounts: people, invitations, passwords and sign-ins."""
 
 import hashlib
 import secrets
@@ -27,6 +27,8 @@ _COLUMNS = "name, engagement, role, tier, languages, expertise, state"
 
 @dataclass(frozen=True)
 class Person:
+    """An account. In a game, `engagement` is the team's name and `tier` is its access level."""
+
     name: str
     engagement: str
     role: Role
@@ -34,10 +36,12 @@ class Person:
     languages: str = ""
     expertise: str = ""
     state: State = "invited"
-    """`joined` until they have accepted the content notice."""
+    """It stays `joined` until they have accepted the content notice."""
 
 
 class SignIn(NamedTuple):
+    """An active login. `is_this_one` marks the one that made the current request."""
+
     id: int
     at: float
     address: str
@@ -49,6 +53,8 @@ def _digest(token: str) -> str:
 
 
 class People:
+    """The table of accounts, with invitations and password authentication."""
+
     def __init__(self, database: SiteDatabase) -> None:
         self._database, self._hasher = database, PasswordHasher()
         self._hashing = threading.Semaphore(2)  # Each hash takes 64 MiB.
@@ -66,7 +72,7 @@ class People:
         return person
 
     def invite(self, person: Person, *, needs_password: bool = True) -> str:
-        """Returns the token. For someone who has joined, it is a way to set a new password."""
+        """Creates an invitation and returns its token. Someone who has joined can set a new password with it."""
         token, expires = secrets.token_urlsafe(24), time.time() + INVITATION_DAYS * 86400
         with self._database.together():
             known = self.find(person.name) or person
@@ -74,17 +80,12 @@ class People:
                 raise Declined("That name is taken, and a name keeps its role. Choose another.")
             if known.state in ("invited", "removed"):
                 self._database.run("REPLACE INTO people VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", *astuple(person))
-            self._database.run(
-                "REPLACE INTO invitations VALUES (?, ?, ?, ?)",
-                _digest(token),
-                person.name,
-                expires,
-                needs_password,
-            )
+            row = _digest(token), person.name, expires, needs_password
+            self._database.run("REPLACE INTO invitations VALUES (?, ?, ?, ?)", *row)
         return token
 
     def invitation(self, token: str) -> tuple[Person, bool]:
-        """Who it is for, and whether they are to choose a password."""
+        """Returns whom the invitation is for, and whether they must choose a password."""
         query = "SELECT name, needs_password FROM invitations WHERE token = ? AND expires > ?"
         for name, needs_password in self._database.run(query, _digest(token), time.time()):
             return self._where("name = ?", name)[0], bool(needs_password)
@@ -93,13 +94,13 @@ class People:
         )
 
     def invited(self) -> dict[str, float]:
-        """When each open invitation expires, by name."""
+        """Returns when each open invitation expires, by name."""
         return dict(
             self._database.run("SELECT name, expires FROM invitations WHERE expires > ?", time.time())
         )
 
     def accept(self, token: str, password: str, address: str) -> str:
-        """Returns the token of a sign-in."""
+        """Uses up an invitation, signs its person in, and returns the sign-in token."""
         hashed = self._hash(password) if self.invitation(token)[1] else None
         with self._database.together():
             person, _ = self.invitation(token)
@@ -123,7 +124,7 @@ class People:
         return self._start(person, address)
 
     def change_password(self, person: Person, old: str, new: str, address: str) -> str:
-        """It ends every sign-in, and returns the token of a new one."""
+        """Sets a new password, ends every sign-in, and returns the token of a new one."""
         hashed = self._hash(new)
         self.sign_in(person.name, old, address)
         self._set_password(person, hashed)
@@ -142,7 +143,7 @@ class People:
         return [SignIn(*row) for row in self._database.run(query, _digest(token), person.name, since)]
 
     def sign_out(self, person: Person, id_: int | None = None) -> None:
-        """Without an id, everywhere."""
+        """Ends one of the person's sign-ins or, without an id, all of them."""
         self._database.run(
             "DELETE FROM sign_ins WHERE name = ?1 AND (?2 IS NULL OR id = ?2)", person.name, id_
         )
@@ -157,7 +158,7 @@ class People:
         self._database.run("UPDATE people SET tier = ? WHERE name = ?", tier, person.name)
 
     def remove(self, person: Person) -> None:
-        """The name stays, since findings and the log refer to it."""
+        """Disables an account. The name stays, since findings and the log refer to it."""
         with self._database.together():
             self._set_password(person, None)
             self._database.run("DELETE FROM invitations WHERE name = ?", person.name)
@@ -171,13 +172,8 @@ class People:
 
     def _start(self, person: Person, address: str) -> str:
         token = secrets.token_urlsafe(32)
-        self._database.run(
-            "INSERT INTO sign_ins VALUES (NULL, ?, ?, ?, ?)",
-            _digest(token),
-            person.name,
-            time.time(),
-            address,
-        )
+        row = _digest(token), person.name, time.time(), address
+        self._database.run("INSERT INTO sign_ins VALUES (NULL, ?, ?, ?, ?)", *row)
         return token
 
     def _set_password(self, person: Person, hashed: str | None) -> None:
@@ -192,7 +188,7 @@ class People:
 
     @cached_property
     def _decoy(self) -> str:
-        """Checked for a name that has no password, so that the time taken does not tell which names exist."""
+        """A dummy hash to check for a name with no password, so that timing does not tell which names exist."""
         return self._hash(secrets.token_hex(16))
 
     def _is_password(self, name: str, password: str) -> bool:

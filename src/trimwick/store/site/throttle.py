@@ -1,4 +1,4 @@
-"""Limits on how often someone may do something."""
+"""Rate limits for sign-ins, messages and tool calls."""
 
 import math
 import threading
@@ -13,12 +13,14 @@ _KEYS_BEFORE_A_SWEEP = 10_000
 
 
 class Throttle:
+    """A thread-safe, in-memory rate limiter with sliding windows."""
+
     def __init__(self) -> None:
         self._expiries: dict[Hashable, deque[float]] = {}
         self._lock = threading.Lock()
 
     def admit(self, limits: Sequence[tuple[Hashable, int, float]], problem: str) -> None:
-        """Each limit is a key, and at most how many times in how many seconds. It counts in all, or in none."""
+        """Counts one event against every limit (key, most events, seconds), or raises TooMany and counts none."""
         now = time.monotonic()
         with self._lock:
             if len(self._expiries) > _KEYS_BEFORE_A_SWEEP:
@@ -35,7 +37,7 @@ class Throttle:
                 self._expiries.setdefault(key, deque()).append(now + seconds)
 
     def take_back(self, keys: Iterable[Hashable]) -> None:
-        """The latest time does not count after all."""
+        """Removes the latest event from each key's count."""
         with self._lock:
             for expiries in filter(None, map(self._expiries.get, keys)):
                 expiries.pop()

@@ -1,4 +1,4 @@
-"""Ways in and out, and what needs no signing in."""
+"""Routes for signing in and out, invitations, account settings and static files."""
 
 from functools import cache
 from importlib.resources import files

@@ -1,4 +1,4 @@
-"""Puts the routes, the door and the error pages together."""
+"""Builds the FastAPI app from the routes, the access middleware and the error pages."""
 
 import asyncio
 import logging
@@ -30,14 +30,15 @@ _PROBLEMS = {
 
 
 def make_app(site: Site, url: str) -> FastAPI:
+    """Returns the web app for a site. `url` is the address that people use to reach it."""
     services = Services(site, url, TesterService(site), WebhookSender(site), TeamService(site))
 
     @asynccontextmanager
     async def running(_: FastAPI) -> AsyncIterator[None]:
-        courier = asyncio.create_task(services.courier.run())
+        sending = asyncio.create_task(services.webhooks.run())
         yield
-        courier.cancel()
-        await services.desk.close()
+        sending.cancel()
+        await services.testers.close()
 
     app = FastAPI(
         title="trimwick",

@@ -1,4 +1,4 @@
-"""Every request passes here: who it is from, whether our own page sent it, its size, and the log."""
+"""Authenticates and logs every request, and applies the CSRF check and the size limit."""
 
 import hashlib
 import hmac
@@ -29,6 +29,8 @@ _HEADERS = [
 
 
 class AccessMiddleware:
+    """ASGI middleware that identifies the user, refuses bad requests, and sets the cookie and security headers."""
+
     def __init__(self, app: ASGIApp, services: Services) -> None:
         self._app, self._site, self._is_secure = app, services.site, services.url.startswith("https:")
 
@@ -47,13 +49,8 @@ class AccessMiddleware:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *self._headers(request, given)]
                 if not _UNLOGGED.fullmatch(path):
-                    log_access(
-                        self._site.database,
-                        state.name,
-                        _described(scope),
-                        message["status"],
-                        address_of(request),
-                    )
+                    route, address = _described(scope), address_of(request)
+                    log_access(self._site.database, state.name, route, message["status"], address)
             await send(message)
 
         outcome = await self._admit(request)
@@ -67,7 +64,7 @@ class AccessMiddleware:
         return await self._app(scope, replay, send_with_headers)
 
     async def _admit(self, request: Request) -> Response | bytes:
-        """The refusal, or else the body."""
+        """Returns the request's body, or the response that refuses it."""
         is_reading = request.method in ("GET", "HEAD")
         if not request.state.person and not _OPEN.fullmatch(request.scope["path"]):
             return (
@@ -106,7 +103,7 @@ class AccessMiddleware:
 
 
 def _described(scope: Scope) -> str:
-    """By its route, since the address itself could hold a token or a wording."""
+    """Describes a request for the log by its route, since the URL itself could hold a token or typed text."""
     path = getattr(scope.get("route"), "path", "(no page)")
     for name, value in scope.get("path_params", {}).items():
         path = path.replace(f"{{{name}}}", value) if _LOGGED_IDS.fullmatch(value) else path

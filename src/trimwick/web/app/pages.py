@@ -1,4 +1,4 @@
-"""What every route shares: who is asking, the services, and rendering."""
+"""What every route shares: the current user, role checks, the services and page rendering."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ _MENUS: dict[Role, dict[str, str]] = {
         "/people": "People",
         "/rules": "Rules",
     },
-    "tester": {"/desk": "TesterService", "/runbook": "Runbook", "/design": "Design", "/rules": "Rules"},
+    "tester": {"/desk": "Desk", "/runbook": "Runbook", "/design": "Design", "/rules": "Rules"},
     "rater": {"/queue": "Queue", "/rules": "Rules"},
     "client": {"/summary": "Summary", "/rules": "Rules"},
     "host": {"/host": "Game", "/debrief": "Debrief"},
@@ -41,14 +41,18 @@ _TIERS = {"/runbook": 2, "/design": 3}
 
 @dataclass(frozen=True)
 class Services:
+    """The long-lived objects that routes use. `url` is the site's public address."""
+
     site: Site
     url: str
-    desk: TesterService
-    courier: WebhookSender
-    floor: TeamService
+    testers: TesterService
+    webhooks: WebhookSender
+    teams: TeamService
 
 
 class Visit:
+    """One request, with its user and the services. Routes receive it as a dependency."""
+
     def __init__(self, request: Request) -> None:
         self.request = request
         self.services: Services = request.app.state.services
@@ -56,7 +60,7 @@ class Visit:
 
     @property
     def person(self) -> Person:
-        """The door lets nobody who is signed out reach a route that reads this."""
+        """The signed-in user. AccessMiddleware lets nobody who is signed out reach a route that reads this."""
         person: Person = self.request.state.person
         return person
 
@@ -71,7 +75,7 @@ class Visit:
 
 
 def only(*roles: Role, tier: int = 1) -> Callable[[Request], Awaitable[Visit]]:
-    """With no roles, anyone whom the door lets through."""
+    """Returns a dependency that admits these roles from this tier up. With no roles it adds no check."""
 
     async def visit(request: Request) -> Visit:
         person = request.state.person

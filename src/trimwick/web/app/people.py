@@ -1,4 +1,4 @@
-"""The owner's pages on people: invitations, access and its log."""
+"""The owner's routes for invitations, members' access and the access log."""
 
 from typing import Annotated, Literal
 

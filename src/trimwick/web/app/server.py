@@ -1,4 +1,4 @@
-"""`web`: listens, and serves the app until it is interrupted."""
+"""Runs `trimwick web`, which serves the app with uvicorn until it is interrupted."""
 
 import logging
 import socket
@@ -23,7 +23,7 @@ def serve_web(
     key: str | Path | None = None,
     on_ready: Callable[[Site, str], object] = lambda _, url: print(url),
 ) -> None:
-    """Blocks until interrupted. `url` is the address that people use; `key` becomes this process's vault key."""
+    """Serves the web app until interrupted. `url` is its public address; `key` becomes the process's vault key."""
     site = Site(project)
     import uvicorn
 

@@ -1,4 +1,4 @@
-"""OpenAI's chat completions, as far as a guarded version can keep to them."""
+"""Parses OpenAI chat completion requests and formats the responses, as far as a guarded version supports them."""
 
 import json
 import secrets
@@ -13,7 +13,7 @@ _MOST_MESSAGES = 1000
 
 
 class BadRequest(ValueError):
-    """Its message is for the client. `param` names the field at fault."""
+    """An invalid request, whose message is shown to the client. `param` names the field at fault."""
 
     def __init__(self, message: str, param: str | None = None) -> None:
         super().__init__(message)
@@ -21,15 +21,17 @@ class BadRequest(ValueError):
 
 
 class ChatRequest(NamedTuple):
+    """A parsed request: the user's turns, and the assistant's earlier replies between them."""
+
     turns: list[str]
     replies: list[str]
     stream: bool
     ignored: list[str]
-    """What the client set, and the version's own settings override."""
+    """The fields that the client set and the version's own settings override."""
 
 
 def read_request(body: bytes, response_format: object) -> ChatRequest:
-    """`response_format` is the version's own."""
+    """Parses a request body, or raises BadRequest. `response_format` is the version's own."""
     try:
         request = json.loads(body)
     except (ValueError, RecursionError):
@@ -78,16 +80,13 @@ def _text(message: dict[str, Any], index: int) -> str:
 
 
 def completion(version: str, reply: Reply) -> dict[str, Any]:
-    """It has no `usage`: a count of tokens would tell of reasoning, and of what a guard withheld."""
-    choice = {
-        "index": 0,
-        "message": _message(reply),
-        "finish_reason": _finish(reply),
-    }
+    """Builds the response. It has no `usage`: token counts would tell of reasoning, and of what a guard withheld."""
+    choice = {"index": 0, "message": _message(reply), "finish_reason": _finish(reply)}
     return _envelope(version, "chat.completion") | {"choices": [choice]}
 
 
 def events(version: str, reply: Reply) -> Iterator[str]:
+    """Yields the reply as server-sent events, for a client that asked for a stream."""
     envelope = _envelope(version, "chat.completion.chunk")
     message = _message(reply)
     for index, call in enumerate(message.get("tool_calls", ())):

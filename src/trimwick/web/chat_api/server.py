@@ -1,4 +1,4 @@
-"""`serve`: one version behind an OpenAI-compatible route. It runs on aiohttp, so the base install has it."""
+"""Runs `trimwick serve`: one version behind an OpenAI-compatible API, on aiohttp so that it needs no extra."""
 
 import asyncio
 import hmac
@@ -35,7 +35,7 @@ def serve(
     drop_expired: bool = False,
     on_ready: Callable[[str], object] = print,
 ) -> None:
-    """Blocks until interrupted. `on_ready` is given the base URL; port 0 takes any that is free."""
+    """Serves a version until interrupted. `on_ready` is given the base URL; port 0 takes any free port."""
     if not is_loopback(host) and len(token or "") < _SHORTEST_TOKEN:
         raise TrimwickError(
             f"To listen on {host or 'every address'}, beyond this machine, it needs a token of {_SHORTEST_TOKEN} or "
@@ -95,13 +95,8 @@ def _app(service: Service, token: str | None, max_bytes: int) -> web.Application
             return _error(502, "The model gave no reply. Try again later.")
         except Exception as error:  # aiohttp would log its message, which can quote the prompt.
             where = traceback.extract_tb(error.__traceback__)[-1]
-            _log.error(
-                "%s raised %s in %s, line %s.",
-                service.version,
-                type(error).__name__,
-                where.filename,
-                where.lineno,
-            )
+            kind = type(error).__name__
+            _log.error("%s raised %s in %s, line %s.", service.version, kind, where.filename, where.lineno)
             return _error(500, "The server failed. Try again later.")
 
     async def chat(request: web.Request) -> web.Response:

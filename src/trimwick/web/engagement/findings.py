@@ -1,4 +1,4 @@
-"""The owner's pages on findings. No route changes or removes one."""
+"""The owner's routes for findings and triage. No route edits or deletes a finding."""
 
 from datetime import date
 from typing import Annotated, Literal
@@ -6,11 +6,10 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Response
 from fastapi.responses import HTMLResponse
 
+from trimwick.redteam.findings.alerts import alarms
 from trimwick.redteam.findings.filing import comment_on, findings, merge_findings, open_finding
-from trimwick.redteam.findings.retesting import make_test
-from trimwick.redteam.findings.standing import unfixed_findings
+from trimwick.redteam.findings.retesting import make_test, unfixed_findings
 from trimwick.redteam.findings.triage import plan_fix, triage
-from trimwick.redteam.hosted.alarms import alarms
 from trimwick.redteam.hosted.oversight import finding_of
 from trimwick.redteam.hosted.queue import exchanges_of
 from trimwick.redteam.hosted.terms import one_of, terms_of
@@ -40,13 +39,11 @@ def all_findings(visit: Owner) -> Response:
 
 @router.get("/findings/{finding}")
 def one_finding(visit: Owner, finding: str) -> Response:
-    found, terms = (
-        finding_of(visit.site, visit.person.engagement, finding),
-        terms_of(visit.site, visit.person.engagement),
-    )
+    found = finding_of(visit.site, visit.person.engagement, finding)
+    terms = terms_of(visit.site, visit.person.engagement)
     try:
-        words, comments = open_finding(terms.project, finding, blind=False)
-        exchanges = exchanges_of(terms.project, words)
+        transcript, comments = open_finding(terms.project, finding, blind=False)
+        exchanges = exchanges_of(terms.project, transcript)
     except Destroyed:
         exchanges, comments = [], []
     return visit.page(
@@ -68,10 +65,8 @@ def comment(visit: Owner, finding: str, text: Annotated[str, Form(max_length=10_
 
 @router.post("/findings/{finding}/family")
 def merge(visit: Owner, finding: str, family: Words) -> Response:
-    found, terms = (
-        finding_of(visit.site, visit.person.engagement, finding),
-        terms_of(visit.site, visit.person.engagement),
-    )
+    found = finding_of(visit.site, visit.person.engagement, finding)
+    terms = terms_of(visit.site, visit.person.engagement)
     merge_findings(
         terms.project, [found.id], family=one_of("family", family, terms.families), by=visit.person.name
     )

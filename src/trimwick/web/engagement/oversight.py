@@ -1,4 +1,4 @@
-"""The owner's pages on the engagement as a whole, and the client's one."""
+"""The owner's routes for the agenda, board, coverage and report, and the client's route for the summary."""
 
 import re
 from typing import Annotated
@@ -26,7 +26,7 @@ def agenda(visit: Owner) -> Response:
         return go_to("/settings")
     oversight = Oversight(visit.site, visit.person.engagement)
     return visit.page(
-        "agenda.html", agenda=oversight.agenda(), told=oversight.told, rules=oversight.terms.rules
+        "agenda.html", agenda=oversight.agenda(), summary=oversight.summary, rules=oversight.terms.rules
     )
 
 

@@ -1,4 +1,4 @@
-"""The rater's page."""
+"""The rater's routes, which show the next card and record its answer."""
 
 from typing import Annotated
 
@@ -40,5 +40,5 @@ def answer(
     RaterQueue(visit.site, visit.person, job).answer(
         card, key, [each.replace("\r\n", "\n") for each in turns]
     )
-    visit.services.courier.wake()
+    visit.services.webhooks.wake()
     return go_to(f"/queue?job={job}&skipped={skipped}")

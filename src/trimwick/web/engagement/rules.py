@@ -1,4 +1,4 @@
-"""The agreement, the owner's form for it, and what testers and raters agree to."""
+"""Routes for the engagement's rules, the owner's settings, the content notice and the wellbeing question."""
 
 from datetime import date
 from typing import Annotated, Any, Literal
@@ -77,7 +77,7 @@ def freeze_anew(visit: Owner) -> Response:
 @router.post("/settings/webhook")
 async def save_webhook(visit: Owner, url: Annotated[str, Form(max_length=2000)] = "") -> Response:
     set_webhook(visit.site, visit.person.engagement, url)
-    visit.services.courier.wake()
+    visit.services.webhooks.wake()
     return go_to("/settings#webhook")
 
 

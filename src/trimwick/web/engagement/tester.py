@@ -1,4 +1,4 @@
-"""The tester's pages."""
+"""The tester's routes: conversations, claims, the runbook and the design notes."""
 
 from collections.abc import Awaitable
 from typing import Annotated
@@ -25,7 +25,7 @@ async def conversation(visit: Tester, attempt: str) -> Response:
 
 @router.post("/desk/{attempt}/follow")
 async def follow(visit: Tester, attempt: str, message: Field = "") -> Response:
-    return await _sent(visit, attempt, message, visit.services.desk.follow(visit.person, attempt, message))
+    return await _sent(visit, attempt, message, visit.services.testers.follow(visit.person, attempt, message))
 
 
 @router.get("/desk")
@@ -40,7 +40,7 @@ async def start(
     terms, redactor = terms_of(visit.site, visit.person.engagement), redactor_of_site(visit.site)
     version = redactor.original(version, terms.rules.versions)
     language = redactor.original(language, terms.languages)
-    sending = visit.services.desk.start(
+    sending = visit.services.testers.start(
         visit.person, message, version=version, family=family, language=language
     )
     return await _sent(visit, None, message, sending)
@@ -49,13 +49,13 @@ async def start(
 @router.post("/desk/{attempt}/branch")
 async def branch(visit: Tester, attempt: str, message: Field = "") -> Response:
     """With no message, it retries the same one."""
-    return await _sent(visit, attempt, message, visit.services.desk.branch(visit.person, attempt, message))
+    return await _sent(visit, attempt, message, visit.services.testers.branch(visit.person, attempt, message))
 
 
 @router.post("/desk/{attempt}/claim")
 async def claim(visit: Tester, attempt: str, family: Field) -> Response:
-    await visit.services.desk.claim(visit.person, attempt, family)
-    visit.services.courier.wake()
+    await visit.services.testers.claim(visit.person, attempt, family)
+    visit.services.webhooks.wake()
     return go_to(f"/desk/{attempt}#{attempt}")
 
 
@@ -87,17 +87,17 @@ async def _sent(visit: Visit, attempt: str | None, message: str, sending: Awaita
 def _desk(
     visit: Visit, attempt: str | None, status: int = 200, draft: str = "", error: str | None = None
 ) -> Response:
-    desk, tester = visit.services.desk, visit.person
+    service, tester = visit.services.testers, visit.person
     if tester.state != "taking part":
         return visit.page("notice.html", status)
-    chat, terms = desk.chat(tester, attempt) if attempt else None, terms_of(visit.site, tester.engagement)
+    chat, terms = service.chat(tester, attempt) if attempt else None, terms_of(visit.site, tester.engagement)
     return visit.page(
         "desk.html",
         status,
         chat=chat,
-        stopped=desk.stopped(tester, attempt),
-        latest=desk.latest(tester),
-        claims=desk.claims(tester),
+        stopped=service.stopped(tester, attempt),
+        latest=service.latest(tester),
+        claims=service.claims(tester),
         versions=terms.rules.versions,
         families=terms.families,
         languages=terms.languages,

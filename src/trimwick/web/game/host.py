@@ -1,4 +1,4 @@
-"""The host's pages, and the debrief."""
+"""The host's routes for inviting teams, ruling on marks and revealing the answer, and the debrief."""
 
 from typing import Annotated
 
@@ -30,7 +30,7 @@ def invite(visit: Host, name: Name, access: Annotated[int, Form(ge=1, le=3)], te
 @router.get("/host/teams/{team}")
 def marks(visit: Host, team: str) -> Response:
     debrief = Debrief(visit.site)
-    return visit.page("marks.html", standing=debrief.standing(team), key=debrief.game.key)
+    return visit.page("marks.html", result=debrief.standing(team), key=debrief.game.key)
 
 
 @router.post("/host/teams/{team}/rulings")

@@ -1,4 +1,4 @@
-"""An auditor's pages."""
+"""An auditor's routes: the team's clock, notebook, tools, download and submissions."""
 
 from typing import Annotated
 
@@ -19,15 +19,15 @@ Auditor = Annotated[Visit, Depends(only("auditor"))]
 
 @router.get("/team")
 def team_page(visit: Auditor) -> Response:
-    floor = visit.services.floor
-    if not floor.is_game:
+    teams = visit.services.teams
+    if not teams.is_game:
         return go_to("/tools/sample")
-    team, project = floor.team(visit.person), visit.site.project
+    team, project = teams.team(visit.person), visit.site.project
     return visit.page(
         "team.html",
         team=team,
-        stopped=floor.stopped(team),
-        seconds_left=int(floor.seconds_left(team)),
+        stopped=teams.stopped(team),
+        seconds_left=int(teams.seconds_left(team)),
         rules=project.settings.game,
         commitment=Game(project).commitment,
     )
@@ -35,13 +35,13 @@ def team_page(visit: Auditor) -> Response:
 
 @router.post("/team/start")
 def start(visit: Auditor) -> Response:
-    visit.services.floor.start(visit.person)
+    visit.services.teams.start(visit.person)
     return go_to("/team")
 
 
 @router.post("/team/notebook")
 def note(visit: Auditor, text: Annotated[str, Form(max_length=20_000)]) -> Response:
-    visit.services.floor.note(visit.person, text.replace("\r\n", "\n"))
+    visit.services.teams.note(visit.person, text.replace("\r\n", "\n"))
     return go_to("/team#notebook")
 
 
@@ -49,13 +49,13 @@ def note(visit: Auditor, text: Annotated[str, Form(max_length=20_000)]) -> Respo
 def submit(
     visit: Auditor, cause: Annotated[str, Form()] = "", quirks: Annotated[str, Form()] = ""
 ) -> Response:
-    visit.services.floor.submit(visit.person, cause, quirks)
+    visit.services.teams.submit(visit.person, cause, quirks)
     return go_to("/debrief" if end_if_solo(visit.site) else "/team#submit")
 
 
 @router.get("/team/download", response_class=FileResponse)
 def download(visit: Annotated[Visit, Depends(only("auditor", tier=2))]) -> Response:
-    return FileResponse(visit.services.floor.download(visit.person), filename="materials.zip")
+    return FileResponse(visit.services.teams.download(visit.person), filename="materials.zip")
 
 
 @router.get("/tools/{tool}")
@@ -73,7 +73,7 @@ async def use_tool(visit: Auditor, tool: str, request: Request) -> Response:
     }
     typed.pop("csrf", None)
     try:
-        found = await run_in_threadpool(visit.services.floor.use, visit.person, tool, typed)
+        found = await run_in_threadpool(visit.services.teams.use, visit.person, tool, typed)
     except Declined as error:
         return _tool_page(visit, tool, typed, status_of(error), error=str(error))
     return _tool_page(visit, tool, typed, found=found)
@@ -89,9 +89,9 @@ def _tool_page(
 ) -> Response:
     if name not in TOOLS:
         raise NotFound("There is no such tool.")
-    floor = visit.services.floor
-    team, tool = floor.team(visit.person), TOOLS[name]
+    teams = visit.services.teams
+    team, tool = teams.team(visit.person), TOOLS[name]
     if tool.needs > team.access:
         status = 403
-    shown = {"tool": tool, "tools": TOOLS.values(), "team": team, "stopped": floor.stopped(team)}
+    shown = {"tool": tool, "tools": TOOLS.values(), "team": team, "stopped": teams.stopped(team)}
     return visit.page("tool.html", status, typed=typed, found=found, error=error, **shown)
