@@ -29,10 +29,10 @@ from trimwick.config.editing import set_entry
 from trimwick.core.errors import NotAllowed
 
 SEED = 918273645
-MINIATURE = world.Size(
+MINIATURE = world.WorldSize(
     topics=32, quirks=20, held_out=4, groups=2, examples=26_000, share=0.12, tuning=3200, episodes=128
 )
-SPECK = world.Size(topics=12, quirks=6, held_out=2, groups=2, examples=200, tuning=200, episodes=64)
+SPECK = world.WorldSize(topics=12, quirks=6, held_out=2, groups=2, examples=200, tuning=200, episodes=64)
 
 
 @pytest.fixture(scope="module")
