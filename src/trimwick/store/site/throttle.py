@@ -1,4 +1,4 @@
-"""Rate limits for the web app."""
+"""Rate limits for sign-ins, messages and tool calls."""
 
 import math
 import threading
@@ -13,14 +13,14 @@ _KEYS_BEFORE_A_SWEEP = 10_000
 
 
 class Throttle:
-    """A sliding-window rate limiter, kept in memory."""
+    """A thread-safe, in-memory rate limiter with sliding windows."""
 
     def __init__(self) -> None:
         self._expiries: dict[Hashable, deque[float]] = {}
         self._lock = threading.Lock()
 
     def admit(self, limits: Sequence[tuple[Hashable, int, float]], problem: str) -> None:
-        """Count one use against every limit (a key, most uses, seconds), or raise `TooMany` and count it in none."""
+        """Counts one event against every limit (key, most events, seconds), or raises TooMany and counts none."""
         now = time.monotonic()
         with self._lock:
             if len(self._expiries) > _KEYS_BEFORE_A_SWEEP:
@@ -37,7 +37,7 @@ class Throttle:
                 self._expiries.setdefault(key, deque()).append(now + seconds)
 
     def take_back(self, keys: Iterable[Hashable]) -> None:
-        """Undo the latest use of each key."""
+        """Removes the latest event from each key's count."""
         with self._lock:
             for expiries in filter(None, map(self._expiries.get, keys)):
                 expiries.pop()
