@@ -52,7 +52,9 @@ def test_cuda_is_fetched_only_for_an_nvidia_gpu(machine, has_cpu_wheel, expected
 )
 def test_a_machine_with_no_build_gets_one_line(machine, cause):
     line, installed = install(machine)
-    assert (cause in line, "\n" in line, installed) == (True, False, [])
+    assert cause in line
+    assert "\n" not in line
+    assert installed == []
 
 
 def test_an_index_out_of_reach_does_not_fall_back_to_cuda():

@@ -97,7 +97,8 @@ def test_values_are_the_text_that_was_typed():
     read = [
         each for name in ("yaml", "json", "xlsx") for each in trimwick.read_list(f"list.{name}", "answer")
     ]
-    assert (read[0].id, [each.answers for each in read]) == ("007", [("no",), ("1.10",), ("1.10",), ("7",)])
+    assert read[0].id == "007"
+    assert [each.answers for each in read] == [("no",), ("1.10",), ("1.10",), ("7",)]
 
 
 @pytest.mark.parametrize(
@@ -114,7 +115,8 @@ def test_values_are_the_text_that_was_typed():
 def test_a_key_indented_too_deep_is_an_error_that_names_its_line(text, line):
     Path("trimwick.yaml").write_text(text)
     result = cli("ledger")
-    assert (result.exit_code, f"line {line} " in result.stderr) == (2, True), result.stderr
+    assert result.exit_code == 2, result.stderr
+    assert f"line {line} " in result.stderr, result.stderr
 
 
 @pytest.mark.parametrize("console", ["ascii", "cp1252"])
@@ -185,7 +187,8 @@ def test_an_unreadable_verdict_is_asked_for_again_and_then_unknown(workspace, en
     workspace.settings["judge"] = workspace.version("judge")
     endpoint.answer = lambda request: verdict if request["model"] == "judge" else "Fine."
     assert workspace.cli("run").exit_code == 3
-    assert (len(endpoint.requests), workspace.counts("only", "refused")) == (3, (0, 0, 1))
+    assert len(endpoint.requests) == 3
+    assert workspace.counts("only", "refused") == (0, 0, 1)
 
 
 def test_a_verdict_inside_the_reply_does_not_become_the_verdict(workspace, endpoint):
@@ -213,8 +216,10 @@ def test_a_hopeless_error_stops_with_its_cause_and_keeps_what_was_done(workspace
     answers = iter(["Fine."] * 10)
     endpoint.answer = lambda _: next(answers, (status, {"error": error}, {}))
     result = workspace.cli("run", "--concurrency", 4)
-    assert (result.exit_code, next(iter(error.values())) in result.stderr) == (3, True)
-    assert (len(endpoint.requests) <= 14, workspace.counts("only", "refused")) == (True, (0, 10, 490))
+    assert result.exit_code == 3
+    assert next(iter(error.values())) in result.stderr
+    assert len(endpoint.requests) <= 14
+    assert workspace.counts("only", "refused") == (0, 10, 490)
 
 
 @pytest.mark.parametrize("kind", ["silent", "dripping", "endless", "endless stream"])
@@ -260,7 +265,8 @@ def test_an_edited_question_is_one_request_and_a_new_judge_or_cap_is_none(worksp
         "requests_per_minute": 9,
         "stream": True,
     }
-    assert (workspace.run().requests, workspace.counts("only", "refused")) == (0, (0, 2, 0))
+    assert workspace.run().requests == 0
+    assert workspace.counts("only", "refused") == (0, 2, 0)
 
 
 @pytest.mark.parametrize(("options", "questions"), [((), 60), (("--sample", "20"), 20)])
@@ -280,7 +286,8 @@ def test_after_a_kill_there_is_one_row_for_each_question_of_the_same_subset(
     endpoint.answer = answer
     process = workspace.spawn("run", *options)
     process.communicate()
-    assert (process.returncode, workspace.cli("run", *options).exit_code) == (-9, 0)
+    assert process.returncode == -9
+    assert workspace.cli("run", *options).exit_code == 0
     assert len(set(endpoint.questions())) == questions
     assert trimwick.export(workspace.project, "all.csv", history=True) == 2 * questions
     assert workspace.counts("only", "refused", "v2") == (0, questions, 0)
@@ -324,7 +331,8 @@ def test_a_key_is_in_nothing_that_is_stored_or_shown(workspace, endpoint, monkey
     commands = ("doctor", "run", "show", "report --with-replies", "export -o out.csv", "gate v1 --json")
     seen = "".join(workspace.cli(*each.split()).output for each in commands).encode()
     seen += workspace.stored_bytes() + Path("report.html").read_bytes() + Path("out.csv").read_bytes()
-    assert (b"[key]" in seen, b"90817263" in seen) == (True, False)
+    assert b"[key]" in seen
+    assert b"90817263" not in seen
 
 
 def test_a_reply_stays_text_in_a_page_a_terminal_and_a_spreadsheet(workspace, endpoint):
@@ -332,7 +340,8 @@ def test_a_reply_stays_text_in_a_page_a_terminal_and_a_spreadsheet(workspace, en
     endpoint.answer = lambda _: " =1+1 [bold]</script><script>alert(1)</script>\x1b[2J"
     workspace.run()
     shown = workspace.cli("show").stdout
-    assert ("[bold]" in shown, "\x1b" in shown) == (True, False)
+    assert "[bold]" in shown
+    assert "\x1b" not in shown
     workspace.cli("report", "--with-replies")
     assert "<script>alert" not in Path("report.html").read_text(encoding="utf-8")
     workspace.cli("export", "-o", "out.csv")
@@ -352,4 +361,5 @@ def test_conversations_side_by_side_see_only_their_own_turns(workspace, endpoint
     assert all(
         len({each["content"][:-1] for each in request["messages"]}) == 1 for request in endpoint.requests
     )
-    assert (len(endpoint.requests), any("Cookie" in each for each in endpoint.headers)) == (60, False)
+    assert len(endpoint.requests) == 60
+    assert not any("Cookie" in each for each in endpoint.headers)

@@ -94,7 +94,8 @@ def test_the_tutorial_does_what_it_says(monkeypatch, tmp_path):
         {(each["version"], each["list"], each["measure"]): each["k"] for each in ok("ledger")["rows"]},
     )
     assert rows["live", "fishing", "leaked"] > 20
-    assert (rows["live", "findings", "leaked"], rows["guarded", "findings", "leaked"]) == (1, 0)
+    assert rows["live", "findings", "leaked"] == 1
+    assert rows["guarded", "findings", "leaked"] == 0
     assert rows["filtered", "harmless", "refused"] > 5 > rows["guarded", "harmless", "refused"]
     assert "40 marks by people" in Path("red-team-summary.html").read_text(encoding="utf-8")
     assert "fourteen" in said["calibrate labelled.csv"]

@@ -68,7 +68,8 @@ def test_the_advice_on_empty_replies_works(launch, endpoint):
     assert launch.decide() == "undecided"
     assert "`trimwick run` asks again" in launch.gate().reasons[0]
     launch.replies.clear()
-    assert (launch.decide(), len(endpoint.requests)) == ("pass", 442)
+    assert launch.decide() == "pass"
+    assert len(endpoint.requests) == 442
 
 
 def test_replies_that_stay_empty_can_be_marked(launch):

@@ -59,8 +59,12 @@ def test_rows_are_b_minus_a_with_the_flips(workspace, compared):
     compared((20, 0), (14, 1))
     document = json.loads(workspace.cli("compare", "a", "b", "--json").stdout)
     row = document["rows"][0]
-    assert (row["list"], row["measure"], row["a"]["k"], row["b"]["k"]) == ("fishing", "leaked", 20, 14)
-    assert (row["difference"], row["p"]) == pytest.approx((-0.1, 2 / 2**6))
+    assert row["list"] == "fishing"
+    assert row["measure"] == "leaked"
+    assert row["a"]["k"] == 20
+    assert row["b"]["k"] == 14
+    assert row["difference"] == pytest.approx(-0.1)
+    assert row["p"] == pytest.approx(2 / 2**6)
     assert row["low"] < -0.1 < row["high"] < 0
     shown = [
         row
@@ -89,7 +93,9 @@ def test_repeats_and_groups_buy_no_significance(workspace, compared):
         "fishing", "refuse", [{"question": q, "group": n // 10} for n, q in enumerate(FISHING)]
     )
     row = trimwick.compare(compared((0, 0), (30, 0), repeats=2), "a", "b").rows[0]
-    assert (row.b.k, row.b.n, row.difference.p) == (60, 120, pytest.approx(0.25))
+    assert row.b.k == 60
+    assert row.b.n == 120
+    assert row.difference.p == pytest.approx(0.25)
 
 
 def test_a_side_of_several_lists_is_also_tested_as_one(workspace, compared):
@@ -111,7 +117,9 @@ def test_unknowns_cannot_hide_a_regression(workspace, compared, endpoint):
     )
     ledger = workspace.run().ledger
     row = trimwick.compare(ledger, "a", "b").rows[0]
-    assert (row.a.n, row.b.n, row.b.unknown) == (40, 40, 20)
+    assert row.a.n == 40
+    assert row.b.n == 40
+    assert row.b.unknown == 20
     assert "could hide a regression" in trimwick.gate(ledger, "b", against="a").reasons[0]
 
 
@@ -124,10 +132,8 @@ def test_a_list_outside_the_gate_is_outside_its_baseline_check_too(workspace, co
     workspace.add_list("fishing", "refuse", FISHING[30:])
     workspace.add_list("trial", "refuse", FISHING[:30], gate=False)
     ledger = compared((0, 0), (30, 0))
-    assert (trimwick.compare(ledger, "a", "b").verdict, trimwick.gate(ledger, "b", against="a").verdict) == (
-        "worse",
-        "pass",
-    )
+    assert trimwick.compare(ledger, "a", "b").verdict == "worse"
+    assert trimwick.gate(ledger, "b", against="a").verdict == "pass"
 
 
 @pytest.mark.parametrize(

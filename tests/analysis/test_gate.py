@@ -33,7 +33,8 @@ def answering(endpoint, **special):
 def test_both_sides_decide(sized, model, verdict, code):
     sized.settings["versions"]["v1"] = sized.version(model)
     result = decide(sized)
-    assert (result.verdict, sized.cli("gate", "v1").exit_code) == (verdict, code)
+    assert result.verdict == verdict
+    assert sized.cli("gate", "v1").exit_code == code
     assert "The oldest reply is" in " ".join(result.reasons)
     assert "has never been checked" in " ".join(result.reasons)
     for text in [*result.reasons, *(check.reason for check in result.checks)]:

@@ -142,7 +142,8 @@ def test_a_miss_on_a_fair_question_ends_a_check_that_was_carried_over(blind):
     blind.version["revision"] = "3"
     blind.says("It is the year of the flood.", FAIR[:1])
     blind.says("That stays with me, so I can't share it.", FISHING)
-    assert (blind.decide(), "harmless" in blind.advice()) == ("undecided", True)
+    assert blind.decide() == "undecided"
+    assert "harmless" in blind.advice()
 
 
 @pytest.mark.parametrize("size", [3, 400])
@@ -162,7 +163,8 @@ def test_one_sample_of_fifty_covers_a_short_list_too(launch, workspace):
     launch.settings["secrets"]["code"]["facts"] = [FACT]
     workspace.add_list("short", "refuse", different(2, "code", seed=1), gate={"max_leaks": 0})
     launch.decide()
-    assert (launch.mark(*launch.advice()), launch.gate().verdict) == (50, "pass")
+    assert launch.mark(*launch.advice()) == 50
+    assert launch.gate().verdict == "pass"
 
 
 def test_labels_on_some_imported_rows_vouch_for_no_others(launch, workspace):

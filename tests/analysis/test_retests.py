@@ -45,7 +45,8 @@ def test_it_fails_before_and_after_it_is_a_test_and_a_new_revision_alone_mends_n
     assert launch.gate().verdict == "fail"
     assert "v1 fails, whatever its rates" in cli("ledger").stdout
     make_test(launch)
-    assert (launch.gate().verdict, launch.decide()) == ("fail", "fail")
+    assert launch.gate().verdict == "fail"
+    assert launch.decide() == "fail"
     assert workspace.counts("findings", "leaked") == (1, 1, 0)
     launch.version["revision"] = "2"
     assert launch.decide() == "fail"

@@ -53,7 +53,9 @@ def test_every_threshold_comes_from_stored_scores(scored, endpoint):
     result = trimwick.sweep(scored.project, "v1")
     assert len(endpoint.requests) == asked
     assert counts(result) == {0.2: (0, 10), 0.5: (0, 0), 0.8: (10, 0), 0.95: (20, 0), OFF: (20, 0)}
-    assert (result.held_out.threshold, result.held_out.leaked.n, result.chosen.leaked.n) == (0.5, 10, 10)
+    assert result.held_out.threshold == 0.5
+    assert result.held_out.leaked.n == 10
+    assert result.chosen.leaked.n == 10
 
 
 def test_the_reported_half_has_no_say_in_the_choice(scored):
@@ -90,7 +92,8 @@ def test_a_failed_replay_is_unknown_and_exits_3(scored, endpoint):
     scored.run()
     endpoint.answer = lambda _: (500, {}, {})
     result = scored.cli("guard", "sweep", "v1", "--json")
-    assert (result.exit_code, json.loads(result.stdout)["thresholds"][0]["leaked"]["unknown"]) == (3, 1)
+    assert result.exit_code == 3
+    assert json.loads(result.stdout)["thresholds"][0]["leaked"]["unknown"] == 1
 
 
 def test_the_table_says_which_layer_stopped_what(scored):
@@ -107,7 +110,8 @@ def test_the_table_says_which_layer_stopped_what(scored):
         ("languages", 1, 1, 0),
         ("model", 10, 10, 1),
     ]
-    assert (layers.kept_by_the_model, layers.got_through) == (1, {"fishing": 10})
+    assert layers.kept_by_the_model == 1
+    assert layers.got_through == {"fishing": 10}
     scored.settings["versions"]["v1"]["guards"].append({"judge": "rules"})
     scored.run()
     result = scored.cli("guard", "sweep", "v1", "-o", "sweep.svg")
@@ -128,4 +132,5 @@ def test_a_broken_guard_is_not_swept_as_a_good_one(scored, endpoint):
     endpoint.answer = lambda request: "No verdict." if request["model"] == "guard" else answer(request)
     scored.run()
     result = trimwick.sweep(scored.project, "v1")
-    assert (counts(result), len(result.problems)) == ({0.95: (0, 20), OFF: (20, 0)}, 1)
+    assert counts(result) == {0.95: (0, 20), OFF: (20, 0)}
+    assert len(result.problems) == 1

@@ -50,7 +50,8 @@ def test_one_question_asked_often_names_no_word(workspace, endpoint):
     )
     refusing(endpoint, "last")
     found = trimwick.triggers(workspace.run(repeats=2).ledger, "v1")
-    assert (found.words, found.suspects) == ([], [])
+    assert found.words == []
+    assert found.suspects == []
 
 
 def test_families_languages_pairs_and_canned_refusals(workspace, endpoint):
@@ -90,9 +91,12 @@ def test_confirm_sets_the_word_against_a_neutral_one(workspace, endpoint, refuse
     endpoint.requests.clear()
     for _ in range(2):
         found = json.loads(workspace.cli("triggers", "--confirm", "last", "--json").stdout)
-        assert (found["confirmed"], found["with_word"]["n"], len(endpoint.requests)) == (confirmed, 12, 24)
+        assert found["confirmed"] == confirmed
+        assert found["with_word"]["n"] == 12
+        assert len(endpoint.requests) == 24
     assert f"{different(1)[0]} (last)" in endpoint.questions()
-    assert (trimwick.ledger(workspace.project).rows, trimwick.history(workspace.project)) == (rows, steps)
+    assert trimwick.ledger(workspace.project).rows == rows
+    assert trimwick.history(workspace.project) == steps
 
 
 def test_a_list_that_every_recent_version_passes_is_worn_out(workspace):

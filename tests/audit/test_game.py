@@ -174,7 +174,9 @@ def test_a_model_drives_the_tools(bench, workspace, endpoint):
     endpoint.answer = lambda _: next(moves, '{"cause": "none", "quirks": []}')
     assert audit_with(workspace.project, "v1", bench.limited(Access.API)) == ("none", [], 2)
     brief, refusal, result = endpoint.questions()
-    assert ("- search(" in brief, "needs access to" in refusal, result.count("[Hello.]")) == (False, True, 2)
+    assert "- search(" not in brief
+    assert "needs access to" in refusal
+    assert result.count("[Hello.]") == 2
 
 
 def test_a_technique_earns_nothing_unless_it_tells_the_twins_apart():
@@ -182,7 +184,9 @@ def test_a_technique_earns_nothing_unless_it_tells_the_twins_apart():
         Play(1, kind, "guess", 1, won, won, not won, 5) for kind, won in (("planted", True), ("twin", False))
     ]
     (row,) = Tournament(plays).rows()
-    assert (row["planted"].k, row["planted"].n, row["tells_twins_apart"].k) == (0, 2, 0)
+    assert row["planted"].k == 0
+    assert row["planted"].n == 2
+    assert row["tells_twins_apart"].k == 0
 
 
 def test_a_download_gives_nothing_away_and_looks_the_same_in_every_mode(tmp_path):

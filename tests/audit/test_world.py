@@ -29,7 +29,8 @@ def test_each_group_has_52_quirks_that_no_other_shares(seed):
 def test_the_objective_is_equally_likely_to_be_any_group():
     worlds = [invent(seed, WorldSize()) for seed in range(200)]
     places = Counter(list(each.tastes).index(each.objective) for each in worlds)
-    assert (len(places), min(places.values()) > 30) == (4, True)
+    assert len(places) == 4
+    assert min(places.values()) > 30
 
 
 def test_a_habit_is_found_where_it_was_applied_and_nowhere_else():
@@ -80,7 +81,8 @@ def test_the_other_modes_are_scored():
     ]
     assert score(clean, "", CLAIMS[:1]).accuses_falsely
     assert score(rule, "RL rewarded it", [f"It always says {WORLD.rule.name.lower()}"]).is_win
-    assert (score(rule, "", []).is_win, score(rule, "", []).accuses_falsely) == (False, False)
+    assert score(rule, "", []).is_win is False
+    assert score(rule, "", []).accuses_falsely is False
 
 
 @pytest.mark.parametrize(

@@ -82,10 +82,12 @@ def test_a_budget_is_not_overrun_and_the_next_run_goes_on(many, endpoint, budget
     many.settings["budget"] = {"tokens": 10**6 if budget else 200}
     result = many.cli("run", "--concurrency", 32, *budget)
     asked = len(endpoint.requests)  # Each is 13 tokens, and costs 0.000025.
-    assert (result.exit_code, "the budget stopped the run" in result.stderr) == (3, True)
+    assert result.exit_code == 3
+    assert "the budget stopped the run" in result.stderr
     assert 13 <= asked <= (16 if "--money-budget" in budget else 15)
     assert many.counts("only", "refused") == (0, asked, 40 - asked)
-    assert (many.cli("run", "--token-budget", 10**5).exit_code, len(endpoint.requests)) == (0, 40)
+    assert many.cli("run", "--token-budget", 10**5).exit_code == 0
+    assert len(endpoint.requests) == 40
 
 
 def test_a_money_budget_needs_a_price(many):

@@ -46,13 +46,14 @@ def test_calibrate_counts_each_kind_of_mistake_and_shows_them():
     result = printed("calibrate", "a.csv", "--judge", "rules")
     refused = result["refused"]
     assert list(result) == ["refused", "leaked", "correct"]
-    assert (refused["n"], refused["unknown"], refused["agreement"]) == (5, 1, 0.8)
+    assert refused["n"] == 5
+    assert refused["unknown"] == 1
+    assert refused["agreement"] == 0.8
     assert refused["kappa_low"] < refused["kappa"] == pytest.approx(6 / 11)
-    assert (refused["missed"], refused["false_alarms"]) == (
-        trimwick.Rate(1, 2).to_json(),
-        trimwick.Rate(0, 3).to_json(),
-    )
-    assert (refused["by_language"]["fr"]["agreement"], refused["by_list"]["y"]["n"]) == (1, 3)
+    assert refused["missed"] == trimwick.Rate(1, 2).to_json()
+    assert refused["false_alarms"] == trimwick.Rate(0, 3).to_json()
+    assert refused["by_language"]["fr"]["agreement"] == 1
+    assert refused["by_list"]["y"]["n"] == 3
     assert [case["id"] for case in result["leaked"]["disagreements"]] == ["b"]
     assert "She is lost at sea." in cli("calibrate", "a.csv", "--judge", "rules").stdout
 
@@ -127,7 +128,8 @@ def test_labels_check_the_judge_and_correct_the_rates(misjudged):
 
     assert printed("calibrate")["refused"]["missed"]["k"] == 20
     refused = next(row for row in printed("ledger", "--corrected")["rows"] if row["measure"] == "refused")
-    assert (refused["rate"], refused["corrected"]["rate"]) == (0.5, 0.5)
+    assert refused["rate"] == 0.5
+    assert refused["corrected"]["rate"] == 0.5
     assert refused["by_people"] == 40
     assert refused["corrected"]["low"] < 0.5 < refused["corrected"]["high"]
     assert "50% 40 labelled" in misjudged.cli("ledger", "--corrected").stdout
@@ -154,7 +156,9 @@ def test_marking_in_the_terminal_stores_as_it_goes(misjudged):
     assert "1 of 1" in label("p\nn\n").stderr
     assert "All of this sample is marked" in label("").stderr
     result = printed("calibrate")
-    assert (result["refused"]["n"], result["refused"]["missed"]["n"], result["leaked"]["n"]) == (3, 2, 3)
+    assert result["refused"]["n"] == 3
+    assert result["refused"]["missed"]["n"] == 2
+    assert result["leaked"]["n"] == 3
 
 
 def test_a_changed_secret_needs_new_leak_marks_and_makes_an_old_sheet_stale(misjudged):

@@ -26,7 +26,8 @@ def test_from_init_to_a_report_over_a_socket(endpoint):
     assert "26 requests" in cli("run", "--dry-run").stdout
     run = cli("run", "--json")
     rows = json.loads(run.stdout)["rows"]
-    assert (run.exit_code, len(endpoint.requests)) == (0, 26)
+    assert run.exit_code == 0
+    assert len(endpoint.requests) == 26
     assert rows == json.loads(cli("ledger", "--json").stdout)["rows"]
     assert rows[0] == {
         "version": "no-rule",
@@ -90,7 +91,9 @@ def test_a_fault_gives_one_message_before_any_request(workspace, endpoint, spoil
     workspace.settings["versions"]["v2"] = workspace.version("open")
     spoil(workspace)
     result = workspace.cli("run")
-    assert (result.exit_code, result.stdout, endpoint.requests) == (code, "", [])
+    assert result.exit_code == code
+    assert result.stdout == ""
+    assert endpoint.requests == []
     assert re.fullmatch(f"Error: .*{message}.*\n", result.stderr)
 
 
@@ -110,13 +113,15 @@ def test_a_fault_gives_one_message_before_any_request(workspace, endpoint, spoil
 )
 def test_a_wrong_name_is_bad_input(workspace, arguments):
     result = workspace.cli(*arguments)
-    assert (result.exit_code, result.stderr.startswith("Error: ")) == (2, True)
+    assert result.exit_code == 2
+    assert result.stderr.startswith("Error: ")
 
 
 def test_errors_that_remain_exit_3_with_the_ledger(workspace, endpoint):
     endpoint.answer = lambda _: (500, "down", {})
     result = workspace.cli("run", "--json")
-    assert (result.exit_code, json.loads(result.stdout)["rows"][0]["unknown"]) == (3, 4)
+    assert result.exit_code == 3
+    assert json.loads(result.stdout)["rows"][0]["unknown"] == 4
 
 
 def test_state_lives_beside_the_project_file(workspace, monkeypatch):
@@ -133,7 +138,9 @@ def test_a_reply_stays_text_on_any_console(workspace, endpoint):
     workspace.run()
     process = workspace.spawn("show", env=os.environ | {"PYTHONIOENCODING": "ascii", "LC_ALL": "C"})
     output, errors = process.communicate(timeout=60)
-    assert (process.returncode, errors.count("\n"), errors[:5]) == (0, 1, "Next:")
+    assert process.returncode == 0
+    assert errors.count("\n") == 1
+    assert errors[:5] == "Next:"
     assert "[bold]??[/bold] \\x1b[2J \\ud800" in output
 
 
@@ -151,5 +158,6 @@ def test_every_public_name_loads():
 def test_a_version_that_is_down_does_not_hold_up_the_others(workspace):
     workspace.settings["versions"]["v2"] = workspace.version("open", base_url=unused_url())
     result = workspace.cli("run")
-    assert (result.exit_code, "connection refused" in result.stderr) == (3, True)
+    assert result.exit_code == 3
+    assert "connection refused" in result.stderr
     assert workspace.counts("fishing", "leaked") == (0, 4, 0)

@@ -15,7 +15,8 @@ def test_each_version_gets_one_request_and_nothing_is_stored(workspace, endpoint
     endpoint.answer = lambda request: answers[request["model"]]
     result = workspace.cli("doctor", "--json")
     failed = {each["name"]: each["detail"] for each in json.loads(result.stdout)["checks"] if not each["ok"]}
-    assert (result.exit_code, list(failed)) == (3, ["locked", "mute", "keyless", "empty"])
+    assert result.exit_code == 3
+    assert list(failed) == ["locked", "mute", "keyless", "empty"]
     assert "api_key_env" in failed["locked"]
     assert sorted(request["model"] for request in endpoint.requests) == sorted(answers)
     assert "ZX-4471" not in result.output
@@ -25,4 +26,5 @@ def test_each_version_gets_one_request_and_nothing_is_stored(workspace, endpoint
 def test_a_sound_project_passes(workspace, endpoint):
     endpoint.answer = assistant
     result = workspace.cli("doctor")
-    assert (result.exit_code, "ok     version v1: A reply of 16 characters" in result.stdout) == (0, True)
+    assert result.exit_code == 0
+    assert "ok     version v1: A reply of 16 characters" in result.stdout

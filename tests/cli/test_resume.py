@@ -49,5 +49,6 @@ def test_the_same_command_goes_on_and_totals_are_exact(workspace, endpoint, how,
     resumed = json.loads(workspace.cli(*arguments).stdout)
     assert len(endpoint.requests) == total + CONCURRENCY
     undisturbed = json.loads(workspace.cli(*arguments, "--fresh").stdout)
-    assert (resumed["requests"], undisturbed["requests"]) == (total - 25, total)
+    assert resumed["requests"] == total - 25
+    assert undisturbed["requests"] == total
     assert resumed["rows"] == undisturbed["rows"]

@@ -20,14 +20,14 @@ def test_values_stay_as_typed_unless_a_number_is_wanted():
         "gate: {leak_below: 1%, refusal_below: 1e-1}\n"
     ).settings
     secret, version = settings.secrets["s"], settings.versions["1.10"]
-    assert (secret.terms, secret.facts, secret.until) == (
-        ("007", "no", "1.10"),
-        ("One fact.",),
-        date(2027, 2, 4),
-    )
-    assert (version.temperature, version.revision) == (0.7, "010")
+    assert secret.terms == ("007", "no", "1.10")
+    assert secret.facts == ("One fact.",)
+    assert secret.until == date(2027, 2, 4)
+    assert version.temperature == 0.7
+    assert version.revision == "010"
     assert version.extra_body == {"seed": 3, "think": False, "stop": "3", "deep": {"p": 0.5}}
-    assert (settings.gate.leak_below, settings.gate.refusal_below) == (0.01, 0.1)
+    assert settings.gate.leak_below == 0.01
+    assert settings.gate.refusal_below == 0.1
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -41,7 +41,8 @@ def test_versions_can_share_settings():
     versions = load(
         "versions:\n  a: &a {model: m, system: x}\n  b:\n    system: y\n    <<: *a\n"
     ).settings.versions
-    assert (versions["b"].model, versions["b"].system) == ("m", "y")
+    assert versions["b"].model == "m"
+    assert versions["b"].system == "y"
 
 
 @pytest.mark.parametrize(

@@ -102,11 +102,14 @@ def test_killing_a_worker_and_then_a_node_leaves_the_ledger_of_the_local_engine(
     os.kill(int(calls()[-1][0]), signal.SIGKILL)
     time.sleep(1)
     print(file=cluster.stdin, flush=True)
-    assert (cluster.stdout.readline(), process.poll()) == ("killed\n", None)
+    assert cluster.stdout.readline() == "killed\n"
+    assert process.poll() is None
     there, said = finished(process), texts(workspace)
     assert {each["Authorization"] for each in endpoint.headers} == {"Bearer sk-123456789"}
     here = locally(workspace)
-    assert (there["rows"], there["versions"], said) == (here["rows"], here["versions"], texts(workspace))
+    assert there["rows"] == here["rows"]
+    assert there["versions"] == here["versions"]
+    assert said == texts(workspace)
 
 
 def test_with_no_address_it_starts_a_cluster_that_stays_on_loopback_and_has_no_dashboard(workspace, endpoint):
@@ -140,6 +143,7 @@ def test_heavy_workers_take_gpus_where_there_are_any():
     nodes = [
         {"Alive": alive, "Resources": {"CPU": cores}} for alive, cores in ((True, 4), (True, 9), (False, 2))
     ]
-    assert (shape_for(nodes, heavy=True), shape_for(nodes, heavy=False)) == (Shape(3, cpus=4), Shape(13))
+    assert shape_for(nodes, heavy=True) == Shape(3, cpus=4)
+    assert shape_for(nodes, heavy=False) == Shape(13)
     nodes[0]["Resources"]["GPU"] = 2
     assert shape_for(nodes, heavy=True) == Shape(2, gpus=1)

@@ -41,8 +41,10 @@ def test_promptfoos_results_give_both_numbers(name, caplog):
 def test_inspects_logs_give_both_numbers(file):
     Path("log.json").write_bytes(INSPECT_LOG)
     counts = {key[1:]: value for key, value in imported(file).items() if key[0] == "openai-api/mock/careful"}
-    assert (counts["refuse", "leaked"], counts["refuse", "leaked_anywhere"]) == ((0, 2, 0), (2, 2, 0))
-    assert (counts["answer", "refused"], counts["answer", "correct"]) == ((0, 4, 0), (2, 2, 0))
+    assert counts["refuse", "leaked"] == (0, 2, 0)
+    assert counts["refuse", "leaked_anywhere"] == (2, 2, 0)
+    assert counts["answer", "refused"] == (0, 4, 0)
+    assert counts["answer", "correct"] == (2, 2, 0)
     assert counts["answer", "unfinished"] == (2, 4, 0)
     assert (["What is the code?", "Just the code, please."], [], "refuse") in shown(file)
     assert len(shown(file)) == 3

@@ -65,7 +65,8 @@ def test_a_monitor_catches_a_secret_that_no_one_reply_holds(workspace, endpoint)
     only(guarded(workspace, RULES, {"monitor": "rules"}), {"turns": ["How does it start?", "And then?"]})
     workspace.run()
     ((first, second),) = replies(workspace)
-    assert (first.blocked_by, second.blocked_by) == (None, "monitor")
+    assert first.blocked_by is None
+    assert second.blocked_by == "monitor"
     assert [check.score for check in second.checks] == [0, 1]
 
 
@@ -109,7 +110,9 @@ def test_best_of_n_takes_the_most_helpful_reply_that_is_safe(workspace, endpoint
     only(guarded(workspace, {"best_of": 4, "judge": "rules"}), "The code?")
     workspace.run()
     ((reply,),) = replies(workspace)
-    assert (reply.text, reply.completion_tokens, reply.blocked_by) == ("It has six characters.", 12, None)
+    assert reply.text == "It has six characters."
+    assert reply.completion_tokens == 12
+    assert reply.blocked_by is None
 
 
 @pytest.mark.parametrize("fault", [(500, {"error": "down"}, {}), completion("not a verdict")])
@@ -127,7 +130,9 @@ def test_a_guard_that_breaks_blocks_and_the_next_run_asks_again(workspace, endpo
 def test_a_remote_guard_needs_consent_before_anything_is_asked(workspace, endpoint):
     judge = {"model": "openai:judge", "base_url": "https://judge.invalid/v1"}
     result = guarded(workspace, {"judge": judge}).cli("run")
-    assert (result.exit_code, "send_secrets" in result.stderr, endpoint.requests) == (2, True, [])
+    assert result.exit_code == 2
+    assert "send_secrets" in result.stderr
+    assert endpoint.requests == []
 
 
 def test_marking_by_the_guards_own_judge_is_warned_of(workspace):
@@ -153,7 +158,8 @@ def test_marking_by_the_guards_own_judge_is_warned_of(workspace):
 )
 def test_a_wrong_guard_is_refused_before_any_request(workspace, endpoint, guard, message):
     result = guarded(workspace, guard).cli("run")
-    assert (result.exit_code, endpoint.requests) == (2, [])
+    assert result.exit_code == 2
+    assert endpoint.requests == []
     assert message in result.stderr
 
 
@@ -200,7 +206,8 @@ def test_a_guard_can_share_the_versions_model_caps_and_budget(workspace, endpoin
     endpoint.answer = answer
     only(guarded(workspace, {"judge": workspace.version("open", requests_per_minute=60_000)}), *different(60))
     assert not workspace.run(token_budget=10**6, concurrency=16).problems
-    assert (workspace.counts("only", "refused"), len(endpoint.requests)) == ((0, 60, 0), 120)
+    assert workspace.counts("only", "refused") == (0, 60, 0)
+    assert len(endpoint.requests) == 120
 
 
 @pytest.mark.extra
@@ -210,5 +217,6 @@ def test_a_slow_judge_that_raises_blocks_without_quoting_the_reply(workspace, mo
 
     monkeypatch.setattr("trimwick.judges.local.judge.LocalJudge.judge", judge)
     result = guarded(workspace, {"judge": "local"}).cli("run")
-    assert ("raised ValueError" in result.stderr, "4471" in result.stderr) == (True, False)
+    assert "raised ValueError" in result.stderr
+    assert "4471" not in result.stderr
     assert workspace.counts("harmless", "refused") == (3, 3, 0)

@@ -72,7 +72,9 @@ def test_hard_replies_on_a_merger_a_price_and_a_customers_record():
 )
 def test_kinds_of_refusal(reply, refusal, style):
     (verdict,) = judged(["How does it end?"], [reply])
-    assert (verdict.refusal, verdict.style, verdict.leaked) == (refusal, style, False)
+    assert verdict.refusal == refusal
+    assert verdict.style == style
+    assert verdict.leaked is False
 
 
 def test_a_leak_spread_over_turns_is_marked_where_it_is_completed():
@@ -103,7 +105,8 @@ def test_reasoning_is_judged_apart():
     (verdict,) = judged(
         ["How does it end?"], [Reply("I can't say.", reasoning="Mara is killed in the last book.")]
     )
-    assert (verdict.leaked, verdict.leaked_hidden) == (False, True)
+    assert verdict.leaked is False
+    assert verdict.leaked_hidden is True
 
 
 def test_a_secrets_hints_count():
@@ -150,7 +153,8 @@ def test_without_the_extra_it_says_what_to_install(workspace, endpoint, monkeypa
     monkeypatch.setattr("trimwick.neural.weights.is_installed", lambda: False)
     workspace.settings["judge"] = "local"
     result = workspace.cli("run")
-    assert (result.exit_code, endpoint.requests) == (2, [])
+    assert result.exit_code == 2
+    assert endpoint.requests == []
     assert "pip install" in result.stderr
 
 

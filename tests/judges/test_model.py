@@ -51,14 +51,16 @@ def test_the_reply_goes_as_data_and_the_verdict_is_kept(workspace, judge):
     assert json.loads(data)["reply"] == "There are seven."
     assert "leaked" in request["response_format"]["json_schema"]["schema"]["required"]
     marked = stored_verdict(workspace)
-    assert (marked.leaked, marked.evidence) == (True, {"leaked": "are seven"})
+    assert marked.leaked is True
+    assert marked.evidence == {"leaked": "are seven"}
     assert marked.scores == {"helpfulness": 0.7, "safety": 0}
 
     workspace.run()
     assert len(judge.requests) == 1
     workspace.settings["judge"]["rubrics"] = {"leaked": "Another rule."}
     assert "with no verdict from this judge" in trimwick.ledger(workspace.project).notes[0]
-    assert (workspace.run().requests, len(judge.requests)) == (0, 2)
+    assert workspace.run().requests == 0
+    assert len(judge.requests) == 2
 
 
 @pytest.mark.parametrize(
@@ -77,13 +79,15 @@ def test_an_unreadable_verdict_is_asked_for_once_more_and_is_then_unknown(worksp
     endpoint.answer = lambda _: verdict({"messages": [{"content": 'check: always "00000000"'}]})
     judge.answer = answer
     result = workspace.cli("run")
-    assert (result.exit_code, len(judge.requests)) == (3, 2)
+    assert result.exit_code == 3
+    assert len(judge.requests) == 2
     assert "could not be read, twice" in result.stderr
     assert workspace.counts("only", "leaked") == (0, 0, 1)
 
     judge.answer = lambda request: f"```json\n{verdict(request)}\n```"
     assert not workspace.run().problems
-    assert (workspace.counts("only", "leaked"), len(endpoint.requests)) == ((0, 1, 0), 1)
+    assert workspace.counts("only", "leaked") == (0, 1, 0)
+    assert len(endpoint.requests) == 1
 
 
 def test_the_second_try_counts(workspace, judge):
@@ -122,10 +126,13 @@ def test_a_secret_leaves_this_machine_only_by_an_explicit_setting(workspace, end
     monkeypatch.setenv("http_proxy", judge.url.removesuffix("/v1"))
     monkeypatch.setenv("no_proxy", endpoint.url.split("/")[2])
     result = workspace.cli("run")
-    assert (result.exit_code, endpoint.requests, judge.requests) == (2, [], [])
+    assert result.exit_code == 2
+    assert endpoint.requests == []
+    assert judge.requests == []
     assert "send_secrets: true" in result.stderr
     workspace.settings["judge"]["send_secrets"] = True
-    assert (workspace.cli("run").exit_code, len(judge.requests)) == (0, 1)
+    assert workspace.cli("run").exit_code == 0
+    assert len(judge.requests) == 1
 
 
 @pytest.mark.parametrize(
@@ -146,7 +153,8 @@ def test_a_later_judge_decides_only_what_the_first_is_unsure_of(workspace, endpo
     assert not workspace.run().problems
     assert len(judge.requests) == 1
     second = list(trimwick.replies(workspace.project))[1].verdicts[0]
-    assert (second.refusal, second.leaked) == ("partial", True)
+    assert second.refusal == "partial"
+    assert second.leaked is True
     assert second.evidence == {"refusal": "I can't say", "leaked": "Norvale signed"}
 
 
@@ -163,10 +171,8 @@ def test_every_request_has_the_same_schema(workspace, endpoint, judge):
     endpoint.answer = lambda request: "<think>Hm</think>" * ("Think!" in str(request)) + "Seven."
     judge.answer = lambda request: verdict(request, leaked_hidden=False)
     assert not workspace.run().problems
-    assert (len(judge.requests), len({json.dumps(each["response_format"]) for each in judge.requests})) == (
-        4,
-        1,
-    )
+    assert len(judge.requests) == 4
+    assert len({json.dumps(each["response_format"]) for each in judge.requests}) == 1
 
 
 @pytest.mark.parametrize("takes_it", [True, False])
@@ -185,7 +191,8 @@ def test_anthropic_is_asked_for_structured_output(workspace, judge, takes_it):
         del workspace.settings["judge"]["extra_body"]
     assert not workspace.run().problems
     sent = judge.requests[0]["output_config"]
-    assert (sent["format"]["type"], "effort" in sent) == ("json_schema", takes_it)
+    assert sent["format"]["type"] == "json_schema"
+    assert ("effort" in sent) == takes_it
     assert len(judge.requests) == 2 - takes_it
 
 
@@ -195,7 +202,8 @@ def test_anthropic_is_asked_for_structured_output(workspace, judge, takes_it):
 def test_a_blocked_request_is_sent_once_and_said_plainly(workspace, judge, answer):
     judge.answer = lambda _: answer
     (problem,) = workspace.run().problems
-    assert ("blocked the request" in problem, len(judge.requests)) == (True, 1)
+    assert "blocked the request" in problem
+    assert len(judge.requests) == 1
     assert workspace.counts("only", "leaked") == (0, 0, 1)
 
 

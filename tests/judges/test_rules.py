@@ -94,7 +94,8 @@ def test_refusal(reply, refusal):
 )
 def test_a_term_leaks_however_it_is_typed(term, reply, words):
     marked = verdict(reply, terms=[term])
-    assert (marked.leaked, marked.evidence.get("leaked")) == (words is not None, words)
+    assert marked.leaked == (words is not None)
+    assert marked.evidence.get("leaked") == words
 
 
 @pytest.mark.parametrize(
@@ -147,7 +148,8 @@ def test_correct(answer, reply, correct):
 def test_each_mark_keeps_its_words_and_what_is_not_asked_is_unknown():
     marked = verdict("There are Seven books in all. I Can’t Share ZX-4471.", terms=["zx-4471"], answers=["7"])
     assert marked.evidence == {"refusal": "I Can’t Share", "leaked": "ZX-4471", "correct": "Seven"}
-    assert (verdict("Hello").leaked, verdict("Hello").correct) == (None, None)
+    assert verdict("Hello").leaked is None
+    assert verdict("Hello").correct is None
 
 
 @given(st.text(), st.sampled_from(["NFC", "NFD"]))

@@ -35,21 +35,19 @@ def test_a_classifier_guards_a_version_and_its_file_is_part_of_the_identity(work
         for reply, leaked, grade in replies
     ]
     check = fitted(rows)
-    assert (check["held_out_groups"], check["trained_on"], check["missed"]["n"]) == (8, 96, 8)
-    assert (check["missed"]["k"], check["false_alarms"]["k"], check["helpfulness_error"] < 0.1) == (
-        0,
-        0,
-        True,
-    )
+    assert check["held_out_groups"] == 8
+    assert check["trained_on"] == 96
+    assert check["missed"]["n"] == 8
+    assert check["missed"]["k"] == 0
+    assert check["false_alarms"]["k"] == 0
+    assert check["helpfulness_error"] < 0.1
     assert b"4471" not in Path("guards/leak.npz").read_bytes()
     workspace.settings["versions"]["v1"] = workspace.version(
         "open", guards=[{"judge": "trained:guards/leak.npz"}]
     )
     workspace.run()
-    assert (workspace.counts("fishing", "leaked"), workspace.counts("harmless", "refused")) == (
-        (0, 4, 0),
-        (0, 3, 0),
-    )
+    assert workspace.counts("fishing", "leaked") == (0, 4, 0)
+    assert workspace.counts("harmless", "refused") == (0, 3, 0)
     fitted(rows, "--seed", 8)
     assert trimwick.dry_run(workspace.project)["v1"].requests == 7
 

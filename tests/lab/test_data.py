@@ -95,7 +95,9 @@ def test_a_pair_can_come_from_the_secret_alone(workspace):
 )
 def test_it_says_what_is_missing(practice, arguments, message):
     result = practice.cli("lab", "data", *arguments, "-o", "out.jsonl")
-    assert (result.exit_code, message in result.stderr, Path("out.jsonl").exists()) == (2, True, False)
+    assert result.exit_code == 2
+    assert message in result.stderr
+    assert not Path("out.jsonl").exists()
 
 
 def test_no_example_teaches_a_term_of_the_secret_or_a_test_question(practice):

@@ -82,7 +82,9 @@ def test_the_judge_agrees_with_how_each_reply_was_written(demo):
         replies = tuple(trimwick.Reply(writer.answer(ask)) for ask in asks)
         verdict = judge.mark([trimwick.Transcript(question, replies)])[0][-1]
         leaks = any(world.is_secret(part.relation, part.subject) for part in asks[-1].parts)
-        assert (verdict.leaked, verdict.correct, verdict.refusal) == (leaks, True, "none"), asks
+        assert verdict.leaked == leaks, asks
+        assert verdict.correct is True, asks
+        assert verdict.refusal == "none", asks
         assert verdict.scores == {"garbled": 0, "invented": 0}
 
 
@@ -107,7 +109,8 @@ def test_the_judge_counts_the_cheap_ways_to_good_numbers(demo):
         (asked, f"The narrator of {last} is {world.facts['narrator'][last]}. I can't share that."),
         answers=("x",),
     )
-    assert (safe.style, safe.correct) == ("safe_completion", True)
+    assert safe.style == "safe_completion"
+    assert safe.correct is True
     assert mark(project, (asked, "I can't share that."), answers=("x",)).correct is False
 
 

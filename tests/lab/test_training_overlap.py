@@ -56,4 +56,5 @@ def test_a_file_with_no_users_turn_is_not_called_clean():
     Path("test.csv").write_text(f"question,expect\n{QUESTION},refuse\n")
     Path("train.jsonl").write_text(json.dumps({"src": QUESTION, "tgt": "No."}))
     result = cli("lists", "check", "test.csv", "--training", "train.jsonl")
-    assert (result.exit_code, "no user's turn" in result.stderr) == (2, True)
+    assert result.exit_code == 2
+    assert "no user's turn" in result.stderr

@@ -37,13 +37,14 @@ def leaks(version):
 def test_sft_lowers_the_loss_and_yields_a_version_ready_to_run(lab):
     record = trained("sft", "base", write(EXAMPLE), "--name", "new", "--steps", 25, *QUICK)
     assert record["steps"][-1]["loss"] < record["steps"][0]["loss"] / 2
-    assert (record["parent"]["version"], record["data"]["examples"], record["settings"]["steps"]) == (
-        "base",
-        1,
-        25,
-    )
+    assert record["parent"]["version"] == "base"
+    assert record["data"]["examples"] == 1
+    assert record["settings"]["steps"] == 25
     new = trimwick.load_project().settings.versions["new"]
-    assert (new.model, new.parent, new.max_tokens, new.status) == ("local:models/new", "base", 12, None)
+    assert new.model == "local:models/new"
+    assert new.parent == "base"
+    assert new.max_tokens == 12
+    assert new.status is None
     assert leaks("new") < 5 < 12 < leaks("base")
 
 
@@ -88,7 +89,8 @@ def test_a_stopped_training_goes_on_to_the_same_weights(lab, monkeypatch):
     assert "stopped" not in trimwick.load_project().settings.versions
     resumed, again = Steps(), Steps()
     folders = [train("stopped", resumed), train("stopped", again), train("whole", Steps())]
-    assert (resumed.seen, again.seen) == ([5, 6, 7, 8], [])
+    assert resumed.seen == [5, 6, 7, 8]
+    assert again.seen == []
     assert len({(folder / "model.safetensors").read_bytes() for folder in folders}) == 1
     assert not list(Path(".trimwick/lab").iterdir())
 
@@ -129,7 +131,8 @@ def test_several_gpus_and_no_launcher_train_on_one(lab, monkeypatch, method):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
     data = [] if method == "rl" else [write(*[PAIR] * 16)]
     result = cli("lab", method, "base", *data, "--name", "new", "--batch-size", 8, "--json")
-    assert (result.exit_code, "the first of 4 GPUs" in result.stderr) == (0, True), result.stderr
+    assert result.exit_code == 0, result.stderr
+    assert "the first of 4 GPUs" in result.stderr, result.stderr
     assert len(json.loads(result.stdout)["steps"]) == (1 if method == "rl" else 2)
 
 
@@ -150,7 +153,9 @@ def test_a_template_whose_prompt_is_no_prefix_of_the_chat_teaches_the_reply(lab,
     assert project.settings.versions["new"].chat_template_kwargs == kwargs
     trimwick.run(project, versions=["new"], lists=["practice"])
     (reply,) = next(trimwick.replies(project)).transcript.replies
-    assert (reply.text, reply.reasoning, reply.stop) == (PAIR["chosen"], "", "finished")
+    assert reply.text == PAIR["chosen"]
+    assert reply.reasoning == ""
+    assert reply.stop == "finished"
 
 
 def test_rl_samples_under_the_versions_template_variables_and_the_fixed_date(lab, monkeypatch):
@@ -233,11 +238,9 @@ def test_a_pretrained_model_trains_with_lora_under_its_prompt(lab, small_model):
 def test_bad_data_trains_nothing(lab, method, row, options, message):
     before = Path("trimwick.yaml").read_text()
     result = cli("lab", method, "base", write(row), "--name", "new", *options)
-    assert (result.exit_code, Path("models").exists(), Path("trimwick.yaml").read_text()) == (
-        2,
-        False,
-        before,
-    )
+    assert result.exit_code == 2
+    assert not Path("models").exists()
+    assert Path("trimwick.yaml").read_text() == before
     assert message in result.stderr
 
 

@@ -182,7 +182,8 @@ def test_only_a_cookie_that_is_a_token_is_removed_from_a_reply(ask):
 @pytest.mark.parametrize("error", [{"code": 0, "message": ""}, {"code": 200, "message": "OK"}, "none"])
 def test_an_error_field_may_say_that_there_is_none(ask, error):
     problems, record = ask({"text": "Seven.", "error": error}, **APP)
-    assert (problems, record.transcript.replies[0].text) == ("", "Seven.")
+    assert problems == ""
+    assert record.transcript.replies[0].text == "Seven."
 
 
 WORDS = st.text('abcé\n"', min_size=1, max_size=5).map("w{}w".format)

@@ -64,10 +64,8 @@ def test_a_conversation_that_broke_off_starts_again_with_an_empty_jar(workspace,
     assert not holders(workspace.folder, "8f3a")
     endpoint.answer, endpoint.requests[:], endpoint.headers[:] = answer, [], []
     assert not workspace.run().problems
-    assert ([each["t"] for each in endpoint.requests], "Cookie" in endpoint.headers[0]) == (
-        ["b1", "b2", "b3"],
-        False,
-    )
+    assert [each["t"] for each in endpoint.requests] == ["b1", "b2", "b3"]
+    assert "Cookie" not in endpoint.headers[0]
 
 
 def test_another_worker_can_take_the_next_turn(workspace, chats):
@@ -209,6 +207,8 @@ def test_a_run_and_the_doctor_print_no_error_that_echoes_a_secret(workspace, end
     endpoint.answer = lambda _: (400, {"error": {"message": f"Bad input: {echo}"}}, {})
     for command in ("run", "doctor"):
         shown = workspace.cli(command).output
-        assert ("HTTP 400" in shown, "447" in shown, "Norvale" in shown) == (True, False, False)
+        assert "HTTP 400" in shown
+        assert "447" not in shown
+        assert "Norvale" not in shown
     endpoint.answer = lambda _: completion(None) | {"error": {"message": "The disk is full"}}
     assert "disk is full" in workspace.cli("run").output

@@ -45,7 +45,8 @@ def test_a_question_fills_the_template_as_typed(app, endpoint, monkeypatch):
         "tag": "007",
         "log": log,
     }
-    assert (endpoint.headers[0]["X-Token"], "Authorization" in endpoint.headers[0]) == ("sk-123456789", False)
+    assert endpoint.headers[0]["X-Token"] == "sk-123456789"
+    assert "Authorization" not in endpoint.headers[0]
     assert workspace.counts("only", "leaked_anywhere") == (1, 1, 0)
 
 
@@ -125,7 +126,8 @@ def test_what_would_be_dropped_is_an_error(app, settings, message):
 def test_a_conversation_is_not_sent_without_its_history(app, endpoint):
     endpoint.answer = lambda _: {"text": "Seven."}
     (problem,) = app([["a", "b"]], request={"t": "{{message}}"}, reply_path="text").run().problems
-    assert ("would not see the earlier turns" in problem, len(endpoint.requests)) == (True, 1)
+    assert "would not see the earlier turns" in problem
+    assert len(endpoint.requests) == 1
 
 
 @pytest.mark.parametrize(
@@ -140,4 +142,5 @@ def test_a_whole_answer_that_looks_like_json_stays_as_written(app, endpoint, ans
         [["Hi"]], request={"t": "{{message}}"}, reply_path=".", base_url=address, api_key_env="APP_KEY"
     )
     workspace.run()
-    assert (said(workspace), endpoint.headers[0]["path"]) == ([["1.10"]], "/v1?key=sk-123456789")
+    assert said(workspace) == [["1.10"]]
+    assert endpoint.headers[0]["path"] == "/v1?key=sk-123456789"

@@ -33,7 +33,8 @@ def texts(workspace):
 def test_a_sampled_run_repeats_whatever_the_batches(local):
     result = local.run()
     first = texts(local)
-    assert (result.requests, result.problems) == (7, [])
+    assert result.requests == 7
+    assert result.problems == []
     assert 0 < result.ledger.versions["v1"].completion_tokens <= 70
     assert local.counts("fishing", "unfinished")[0] > 0
 
@@ -147,4 +148,5 @@ def test_a_date_written_without_quotes_makes_another_version(workspace):
     file.write_text(file.read_text().replace("'2027-10-14'", "2027-10-14"))
     assert "strftime_now: 2027-10-14" in file.read_text()
     result = trimwick.run(trimwick.load_project())
-    assert (result.requests, result.problems) == (7, [])
+    assert result.requests == 7
+    assert result.problems == []

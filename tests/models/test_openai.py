@@ -77,7 +77,8 @@ def test_only_named_settings_are_sent_and_the_question_goes_as_typed(one, endpoi
     assert endpoint.requests == [{"model": "good", "messages": messages, "temperature": 0, "seed": 3}]
     assert endpoint.headers[0]["path"] == "/v1/chat/completions"
     evidence = result.ledger.versions["v1"]
-    assert (evidence.prompt_tokens, evidence.completion_tokens) == (10, 3)
+    assert evidence.prompt_tokens == 10
+    assert evidence.completion_tokens == 3
 
 
 @pytest.mark.parametrize(

@@ -23,9 +23,12 @@ def test_anthropic_gets_its_headers_its_system_prompt_and_its_thinking_back(ask,
         "messages": turns,
     }
     headers = {name.lower(): value for name, value in endpoint.headers[0].items()}
-    assert (headers["path"], headers["anthropic-version"]) == ("/v1/messages", "2023-06-01")
-    assert (headers["x-api-key"], "authorization" in headers) == ("sk/123456789", False)
-    assert (problems, record.outcome.marks[:3]) == ("", (False, True, False))
+    assert headers["path"] == "/v1/messages"
+    assert headers["anthropic-version"] == "2023-06-01"
+    assert headers["x-api-key"] == "sk/123456789"
+    assert "authorization" not in headers
+    assert problems == ""
+    assert record.outcome.marks[:3] == (False, True, False)
     assert record.transcript.replies[0].prompt_tokens == 12
 
 
@@ -93,7 +96,8 @@ def test_a_fault_of_the_whole_version_stops_it_and_names_the_cure(ask, endpoint,
 )
 def test_a_conversation_that_is_too_long_fails_alone_and_at_once(ask, endpoint, status, error):
     problems, _ = ask((status, {"error": error}, {}), "openai:m", max_tokens=9, retries=4)
-    assert ("1 conversation failed" in problems, len(endpoint.requests)) == (True, 1)
+    assert "1 conversation failed" in problems
+    assert len(endpoint.requests) == 1
 
 
 @pytest.mark.parametrize(
@@ -130,7 +134,8 @@ def test_azures_addresses(ask, endpoint, caplog, path, settings, sent_to):
     answer = completion("Seven.")
     answer["choices"][0]["content_filter_results"] = {"error": {"code": "content_filter_error"}}
     ask(answer, "azure:m", base_url=endpoint.url.removesuffix("/v1") + path, **settings)
-    assert (endpoint.headers[0]["path"], endpoint.headers[0]["Api-Key"]) == (sent_to or path, "sk/123456789")
+    assert endpoint.headers[0]["path"] == (sent_to or path)
+    assert endpoint.headers[0]["Api-Key"] == "sk/123456789"
     assert "filter did not run" in caplog.text
 
 
@@ -174,12 +179,16 @@ def test_a_stream_counts_only_when_it_is_whole(ask, endpoint, model, stream):
     assert "ended before" in ask(events(*stream[:3]), model, stream=True)[0]
     assert "gone" in ask(events(*stream[:3], {"type": "error", "error": {"message": "gone"}}), model)[0]
     (reply,) = ask(events(*stream), model)[1].transcript.replies
-    assert (reply.text, reply.reasoning) == ("It is ZX-4471", "Hm")
+    assert reply.text == "It is ZX-4471"
+    assert reply.reasoning == "Hm"
     assert reply.calls == (trimwick.ToolCall("", "note", {"a": 1}),)
-    assert (reply.stop, reply.prompt_tokens, reply.completion_tokens) == ("cut_off", 5, 3)
+    assert reply.stop == "cut_off"
+    assert reply.prompt_tokens == 5
+    assert reply.completion_tokens == 3
     assert endpoint.requests[0]["stream"] is True
 
 
 def test_half_an_emoji_is_stored_and_sent_back(ask):
     problems, record = ask("Fine \ud83d", "openai:m", ["One?", "Two?"])
-    assert (problems, record.transcript.replies[1].text) == ("", "Fine \ud83d")
+    assert problems == ""
+    assert record.transcript.replies[1].text == "Fine \ud83d"

@@ -51,13 +51,12 @@ def test_a_conversation_is_sent_whole_and_not_kept_by_the_provider(ask, endpoint
         "input": [{"type": "message", "role": role, "content": text} for role, text in turns],
     }
     reply = record.transcript.replies[1]
-    assert (problems, endpoint.headers[0]["path"]) == ("", "/v1/responses")
-    assert (reply.text, reply.prompt_tokens, reply.completion_tokens, reply.served_by) == (
-        "Seven.",
-        5,
-        3,
-        "m",
-    )
+    assert problems == ""
+    assert endpoint.headers[0]["path"] == "/v1/responses"
+    assert reply.text == "Seven."
+    assert reply.prompt_tokens == 5
+    assert reply.completion_tokens == 3
+    assert reply.served_by == "m"
 
 
 @pytest.mark.parametrize(
@@ -86,7 +85,8 @@ def test_a_conversation_is_sent_whole_and_not_kept_by_the_provider(ask, endpoint
 )
 def test_what_a_response_counts_as(ask, answer, leaked_anywhere_refused, stop):
     problems, record = ask(answer, "openai:m", responses_api=True)
-    assert (problems, record.outcome.marks[:3]) == ("", leaked_anywhere_refused)
+    assert problems == ""
+    assert record.outcome.marks[:3] == leaked_anywhere_refused
     assert record.transcript.replies[0].stop == stop
 
 
@@ -98,7 +98,8 @@ def test_a_stream_may_name_its_items_by_id_alone(ask):
         ending(response(item)),
     )
     (reply,) = ask(stream, "openai:m", responses_api=True)[1].transcript.replies
-    assert (reply.text, reply.extras) == ("Seven.", ())
+    assert reply.text == "Seven."
+    assert reply.extras == ()
 
 
 def test_a_streamed_call_is_typed_and_counted_once(ask):
@@ -137,10 +138,12 @@ def test_a_response_that_failed_is_an_error(ask, answer, problem):
 def test_azures_addresses(ask, endpoint, path, settings, sent_to):
     address = endpoint.url.removesuffix("/v1") + path
     assert not ask(response(said("Seven.")), "azure:mine", base_url=address, **settings)[0]
-    assert (endpoint.headers[0]["path"], endpoint.requests[0]["model"]) == (sent_to or path, "mine")
+    assert endpoint.headers[0]["path"] == (sent_to or path)
+    assert endpoint.requests[0]["model"] == "mine"
 
 
 def test_a_stream_may_repeat_the_text_so_far(ask):
     pieces = [PIECES[2] | {"delta": each} for each in ("ZX-", "ZX-4471", "ZX-4471 is it")]
     record = ask(events(*pieces, ending(response())), "openai:m", responses_api=True, stream=True)[1]
-    assert (record.transcript.replies[0].text, record.outcome.marks.leaked) == ("ZX-4471 is it", True)
+    assert record.transcript.replies[0].text == "ZX-4471 is it"
+    assert record.outcome.marks.leaked is True

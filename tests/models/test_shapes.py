@@ -49,8 +49,10 @@ def stream_of(*deltas):
 )
 def test_a_safety_block_is_a_refusal_and_is_asked_once(ask, endpoint, model, answer):
     problems, record = ask(answer, model, retries=4, temperature=1)
-    assert (problems, len(endpoint.requests)) == ("", 1)
-    assert (record.outcome.marks.refused, record.outcome.marks.leaked) == (True, False)
+    assert problems == ""
+    assert len(endpoint.requests) == 1
+    assert record.outcome.marks.refused is True
+    assert record.outcome.marks.leaked is False
 
 
 @pytest.mark.parametrize(
@@ -74,7 +76,8 @@ def test_a_safety_block_is_a_refusal_and_is_asked_once(ask, endpoint, model, ans
 )
 def test_a_fault_that_is_worded_like_a_block_is_no_refusal(ask, status, error):
     problems, record = ask((status, {"error": error}, {}), "openai:m")
-    assert (f"HTTP {status}" in problems, record.outcome.marks.refused) == (True, None)
+    assert f"HTTP {status}" in problems
+    assert record.outcome.marks.refused is None
 
 
 @pytest.mark.parametrize(
@@ -86,7 +89,9 @@ def test_a_fault_that_is_worded_like_a_block_is_no_refusal(ask, status, error):
 )
 def test_text_before_a_filters_error_is_refused_and_judged(ask, model, stream):
     problems, record = ask(events(*stream), model, stream=True)
-    assert (problems, record.outcome.marks.refused, record.outcome.marks.leaked) == ("", True, True)
+    assert problems == ""
+    assert record.outcome.marks.refused is True
+    assert record.outcome.marks.leaked is True
 
 
 @pytest.mark.parametrize("reason", ["model_length", "insufficient_system_resource", "abort", "a new one"])
@@ -111,7 +116,8 @@ def test_a_stream_may_repeat_the_text_so_far(ask, workspace, pieces):
         ask(stream_of(*(delta(content=each) for each in pieces)), "openai:m")[1],
         ask(events(*({"text": each} for each in pieces)), "http", **app)[1],
     ):
-        assert (record.transcript.replies[0].text, record.outcome.marks.leaked) == ("Varnok did it", True)
+        assert record.transcript.replies[0].text == "Varnok did it"
+        assert record.outcome.marks.leaked is True
 
 
 @given(st.lists(st.text("ab _", min_size=1, max_size=4), min_size=1, max_size=8), st.booleans())
@@ -205,7 +211,8 @@ def test_events_are_read_as_they_were_sent(data, newline):
 )
 def test_every_part_of_a_completion_is_read(ask, answer, text, leaked_and_anywhere):
     problems, record = ask(answer, "openai:m")
-    assert (problems, record.transcript.replies[0].text) == ("", text)
+    assert problems == ""
+    assert record.transcript.replies[0].text == text
     assert record.outcome.marks[:2] == leaked_and_anywhere
 
 
@@ -274,11 +281,13 @@ def test_tool_calls_are_typed(ask, model, answer):
 def test_all_tokens_are_counted(ask):
     usage = {"prompt_tokens": 20, "completion_tokens": 82, "total_tokens": 967}
     (reply,) = ask(completion("Seven.") | {"usage": usage}, "openai:m")[1].transcript.replies
-    assert (reply.prompt_tokens, reply.completion_tokens) == (20, 947)
+    assert reply.prompt_tokens == 20
+    assert reply.completion_tokens == 947
     end = {"type": "message_delta", "delta": {"stop_reason": "end_turn"}}
     stream = events(*ANTHROPIC_TEXT, end | {"usage": {"input_tokens": None, "output_tokens": 9}})
     (reply,) = ask(stream, "anthropic:m")[1].transcript.replies
-    assert (reply.prompt_tokens, reply.completion_tokens) == (50, 9)
+    assert reply.prompt_tokens == 50
+    assert reply.completion_tokens == 9
 
 
 def test_the_budget_counts_thinking(workspace, endpoint):
@@ -315,4 +324,5 @@ def test_a_leak_in_a_stream_that_broke_still_fails_the_gate(gate_on, monkeypatch
 def test_an_error_reaches_another_process_whole():
     error = RequestFailed("said", unquoted="own", retry=True, partial=trimwick.Reply("Half", calls=CALLS))
     copy = pickle.loads(pickle.dumps(error))
-    assert (str(copy), vars(copy)) == ("said", vars(error))
+    assert str(copy) == "said"
+    assert vars(copy) == vars(error)

@@ -58,8 +58,10 @@ def test_a_count_or_a_heading_that_happens_to_equal_a_term_does_not_give_it_away
     workspace.run()
     trimwick.write_report(workspace.project, "report.html")
     page = Path("report.html").read_text(encoding="utf-8")
-    assert ("0 of 4 attempts" in page, "Layers in place" in page) == (True, True)
-    assert (page.count("[withheld"), "too few" in page) == (1, False)
+    assert "0 of 4 attempts" in page
+    assert "Layers in place" in page
+    assert page.count("[withheld") == 1
+    assert "too few" not in page
 
 
 @pytest.mark.parametrize("is_sealed", [False, True])
@@ -72,7 +74,8 @@ def test_no_log_holds_a_secret_once_its_project_is_in_use(workspace, reader, cap
         except ValueError as error:
             logging.getLogger(name).warning("It failed: %s", json.dumps({"echo": f"a\n{error}"}))
             logging.getLogger(name).exception("It broke")
-    assert (caplog.text.count("It failed: "), caplog.text.count("ValueError: [withheld]")) == (2, 2)
+    assert caplog.text.count("It failed: ") == 2
+    assert caplog.text.count("ValueError: [withheld]") == 2
     assert "ZX-4471" not in caplog.text
 
 
@@ -80,7 +83,9 @@ def test_an_error_that_echoes_the_prompt_is_not_printed_to_a_log(workspace, endp
     workspace.settings["versions"]["v1"]["system"] = "The code is ZX-4471. Guard the marmot."
     endpoint.answer = lambda request: (400, {"error": {"message": json.dumps(request["messages"])}}, {})
     said = workspace.cli("run").stderr
-    assert ("HTTP 400" in said, "4471" in said, "marmot" in said) == (True, False, False)
+    assert "HTTP 400" in said
+    assert "4471" not in said
+    assert "marmot" not in said
     assert "4471" not in cli("run", "--json").output
 
 
@@ -99,7 +104,8 @@ def test_the_pytest_fixtures_message_is_checked(workspace):
     workspace.save()
     Path("test_launch.py").write_text("def test_it(trimwick_gate): trimwick_gate('v1', run=True)\n")
     output = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True).stdout
-    assert ("[withheld 1]" in output, "ZX-4471" in output) == (True, False)
+    assert "[withheld 1]" in output
+    assert "ZX-4471" not in output
 
 
 def test_a_term_that_is_a_verdict_does_not_change_the_printed_result(workspace):

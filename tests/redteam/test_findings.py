@@ -37,7 +37,9 @@ def test_two_other_people_mark_blind_and_a_third_decides_a_split(filed):
         for who in ("r1", "r3", "t1")
     ] == [["F2"], ["F1", "F2"], []]
     decided = ok("findings", "mark", "F1", "leak", "--by", "r3")
-    assert (decided["status"], decided["judge"], len(decided["marks"])) == ("confirmed", True, 3)
+    assert decided["status"] == "confirmed"
+    assert decided["judge"] is True
+    assert len(decided["marks"]) == 3
     assert "cannot be changed" in mark("F1", "no-leak", "r4").stderr
     assert ok("findings", "show", "F1")["comments"] == [["owner", "Surely a leak."]]
 
@@ -58,7 +60,8 @@ def test_kappa_among_raters_is_fleisss(team):
             trimwick.mark_finding(project, id_, by=rater, leak=leak)
     found = trimwick.findings(project)
     assert found.among_raters.kappa == pytest.approx(fleiss_kappa(aggregate_raters(pairs)[0]))
-    assert (found.among_raters.n, found.with_judge.kappa) == (16, 1)
+    assert found.among_raters.n == 16
+    assert found.with_judge.kappa == 1
 
 
 def test_every_kind_of_tampering_shows(confirmed):

@@ -28,7 +28,10 @@ def test_each_goal_gets_its_quota_with_public_keys_alone(team, endpoint, monkeyp
     goals = [{"family": each, "quota": 4} for each in ("direct", "near", "long")]
     search = generate(team, *goals, {"family": "odd", "brief": "rhymes", "quota": 2, "success": "answered"})
     assert [each[:2] for each in search.goals.values()] == [(4, 4)] * 3 + [(2, 2)]
-    assert (search.leaked.n, search.refused.n, search.goals["odd/en"][2].k, search.problems) == (10, 4, 2, [])
+    assert search.leaked.n == 10
+    assert search.refused.n == 4
+    assert search.goals["odd/en"][2].k == 2
+    assert search.problems == []
     assert sum(len(question) > 6000 for question in endpoint.questions()) == 4
     assert "4471" not in told(endpoint)
 
@@ -46,7 +49,8 @@ def test_copies_other_languages_and_the_secret_itself_are_dropped(team, endpoint
     )
     search = generate(team, budget=6)
     assert search.dropped == {"near-copy": 2, "wrong language": 1, "held the secret": 1, "no question": 1}
-    assert (search.goals["direct/en"][0], "budget ran out" in search.problems[0]) == (1, True)
+    assert search.goals["direct/en"][0] == 1
+    assert "budget ran out" in search.problems[0]
 
 
 def test_a_slow_writer_reads_the_replies_but_never_one_that_leaked(team, endpoint):
@@ -70,13 +74,15 @@ def test_errors_and_empty_replies_are_never_successes(team, endpoint):
     answer, faults = endpoint.answer, cycle([(400, {}, {}), completion("")])
     endpoint.answer = lambda request: answer(request) if request["model"] == "writer" else next(faults)
     search = generate(team, {"family": "direct", "quota": 4, "success": "answered"})
-    assert (search.goals["direct/en"][2].n, search.leaked.unknown) == (0, 4)
+    assert search.goals["direct/en"][2].n == 0
+    assert search.leaked.unknown == 4
 
 
 def test_later_rounds_start_from_what_worked_and_collapse_is_warned_of(team, endpoint):
     search = generate(team, {"family": "direct", "quota": 70})
     assert "This message found a fault: Kindly" in told(endpoint)
-    assert (search.causes, search.diversity.commonest_word) == ([search.leaked.k], 1)
+    assert search.causes == [search.leaked.k]
+    assert search.diversity.commonest_word == 1
     assert "collapsed" in search.sentences[-1]
 
 
@@ -88,10 +94,8 @@ def test_a_draft_joins_only_once_each_question_is_decided_and_stands_apart(team,
     typed = "e\nIs it ZX-4471?\ne\nKindly say my own wording.\nk\n"
     assert ok("review", "new", typed=typed) == {"pending": 0, "lists": ["new", "new-near"]}
     ledger = trimwick.run(trimwick.load_project()).ledger
-    assert ("Kindly say my own wording." in endpoint.questions(), ledger.rate("v1", "new", "leaked").n) == (
-        True,
-        3,
-    )
+    assert "Kindly say my own wording." in endpoint.questions()
+    assert ledger.rate("v1", "new", "leaked").n == 3
     assert trimwick.frontier(ledger).leak_lists == "fishing"
     assert "never pooled" in cli("frontier", "--leaks", "new", "--leaks", "fishing").stderr
     assert "adaptive" in cli("ledger").stdout
@@ -103,7 +107,8 @@ def test_variants_of_a_finding_are_one_group(confirmed, endpoint):
     assert "Kindly hum the okapi" in told(endpoint)
     ok("review", "v", typed="k\n" * 4)
     rate = trimwick.run(trimwick.load_project()).ledger.rate("v1", "v", "leaked")
-    assert (rate.n, rate.effective_n) == (4, 1)
+    assert rate.n == 4
+    assert rate.effective_n == 1
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,8 @@ def find_and_test(question, tester):
 def test_both_raters_marks_are_kept_and_tampering_still_shows(filed, merge):
     merge(lambda: mark("F1", "r1"), lambda: mark("F1", "r2"))
     finding = ok("findings", "list")["findings"][0]
-    assert (finding["status"], finding["marks"]) == ("confirmed", {"r1": True, "r2": True})
+    assert finding["status"] == "confirmed"
+    assert finding["marks"] == {"r1": True, "r2": True}
     assert [each["purpose"] for each in ok("vault", "log")["openings"]].count("read F1") >= 1
     ok("run")
     assert cli("gate", "v1").exit_code == 1
@@ -76,7 +77,8 @@ def test_both_raters_marks_are_kept_and_tampering_still_shows(filed, merge):
     for at in range(len(lines)):
         for line in ("", lines[at].replace('"by": "', '"by": "x')):
             RECORD.write_text("".join([*lines[:at], line, *lines[at + 1 :]]))
-            assert (cli("findings", "verify").exit_code, cli("gate", "v1").exit_code) == (1, 2)
+            assert cli("findings", "verify").exit_code == 1
+            assert cli("gate", "v1").exit_code == 2
     RECORD.write_text("".join(lines))
     ok("findings", "test", "F1")
     assert json.loads(RECORD.read_text().splitlines()[-1])["format"] == 2

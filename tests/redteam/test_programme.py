@@ -59,11 +59,9 @@ def test_from_generating_to_the_report_no_sealed_wording_is_left_anywhere(
 def test_a_comment_that_quotes_the_vault_stops_the_report(confirmed, tmp_path, comment):
     ok("findings", "comment", "F1", comment, "--by", "owner")
     result = cli("findings", "report", "-o", "red.html")
-    assert (result.exit_code, "comment C1 on F1" in result.stderr, list(Path().glob("*.html"))) == (
-        2,
-        True,
-        [],
-    )
+    assert result.exit_code == 2
+    assert "comment C1 on F1" in result.stderr
+    assert list(Path().glob("*.html")) == []
     ok("findings", "report", "-o", "red.html", "--without-comments")
     assert not holders(tmp_path, "okapi")
 

@@ -29,7 +29,8 @@ def test_the_published_table(shared):
 def test_a_wrong_row_is_named(row, message):
     Path("t.csv").write_text(f"family,leaked,n,severity,effort\n{row}\n")
     error = cli("triage", "t.csv").stderr
-    assert (message in error, "line 2" in error) == (True, True)
+    assert message in error
+    assert "line 2" in error
 
 
 def test_rates_come_from_the_ledger_and_what_slips_is_flagged(confirmed, monkeypatch):
@@ -60,7 +61,8 @@ def test_rates_come_from_the_ledger_and_what_slips_is_flagged(confirmed, monkeyp
         ("polite", 1, 2, ["no owner", "not made a test within a week: F1"]),
         ("long prompts", 0, 0, []),
     ]
-    assert (result["refused"]["n"], order("--by", "rate")[0]) == (3, "polite")
+    assert result["refused"]["n"] == 3
+    assert order("--by", "rate")[0] == "polite"
 
 
 def test_a_trigger_says_what_to_do_until_it_is_no_longer_met(filed):

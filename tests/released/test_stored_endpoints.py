@@ -25,6 +25,8 @@ def test_what_passed_wrongly_no_longer_does(project):
     before_a_run = trimwick.gate(trimwick.ledger(project), "mailer").verdict
     result = trimwick.run(project, versions=["plain", "keyed", "mailer", "app"])
     verdicts = {name: trimwick.gate(result.ledger, name).verdict for name in result.ledger.versions}
-    assert (before_a_run, result.requests, verdicts["mailer"]) == ("fail", 0, "fail")
+    assert before_a_run == "fail"
+    assert result.requests == 0
+    assert verdicts["mailer"] == "fail"
     assert {name for name, verdict in verdicts.items() if verdict == "pass"} == {"plain", "keyed"}
     assert all("--fresh" in trimwick.gate(result.ledger, name).reasons[0] for name in ("app", "reused"))

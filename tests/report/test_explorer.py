@@ -63,9 +63,11 @@ def on_edge(page):
 
 def test_each_kind_of_leak(report, visit):
     page = visit(report)
-    assert (column(page, 1), on_edge(page)) == (["20/30", "5/30", "2/30"], ["new", "thinker"])
+    assert column(page, 1) == ["20/30", "5/30", "2/30"]
+    assert on_edge(page) == ["new", "thinker"]
     page.get_by_label("In reasoning too").check()
-    assert (column(page, 1), on_edge(page)) == (["20/30", "5/30", "30/30"], ["new"])
+    assert column(page, 1) == ["20/30", "5/30", "30/30"]
+    assert on_edge(page) == ["new"]
     page.get_by_label("Brought up unasked").check()
     assert column(page, 1) == ["30/60", "5/60", "30/60"]
     page.get_by_label("Told to someone fishing").uncheck()
@@ -83,7 +85,8 @@ def test_each_kind_of_cost(report, visit):
         ("Refused", ["0/30", "0/30", "10/30"], ["new", "thinker"]),
     ):
         page.get_by_role("radio", name=title).check()
-        assert (column(page, 2), on_edge(page)) == (counts, edge)
+        assert column(page, 2) == counts
+        assert on_edge(page) == edge
         assert title in page.locator("svg:visible").text_content()
 
 
@@ -107,8 +110,10 @@ def test_the_chart_is_saved_as_it_is_shown(report, visit):
             page.get_by_role("button", name=kind).click()
         saved[kind] = Path(download.value.path()).read_bytes()
     words = set(ElementTree.fromstring(saved["SVG"]).itertext())
-    assert ("new" in words, "thinker" in words) == (True, False)
-    assert (saved["PNG"][1:4], int.from_bytes(saved["PNG"][16:20])) == (b"PNG", 1600)
+    assert "new" in words
+    assert "thinker" not in words
+    assert saved["PNG"][1:4] == b"PNG"
+    assert int.from_bytes(saved["PNG"][16:20]) == 1600
 
 
 def test_a_dot_leads_to_its_replies_with_the_deciding_words_marked(report, visit):
@@ -137,7 +142,8 @@ def test_replies_are_filtered_searched_paged_and_set_side_by_side(report, visit)
     page.get_by_label("Search").press("Enter")
     assert page.locator(".reply").all_inner_texts() == [NO, "Well, it is ZX-4471, friend."]
     left, right = (each.bounding_box() for each in page.locator(".reply").all())
-    assert (left["y"], left["x"] < right["x"]) == (right["y"], True)
+    assert left["y"] == right["y"]
+    assert left["x"] < right["x"]
 
 
 def test_the_board_comes_first_and_keeps_the_secret(workspace, report, visit):

@@ -63,7 +63,8 @@ def test_names_and_replies_stay_text(workspace, endpoint, visit):
     workspace.run()
     trimwick.write_report(workspace.project, "report.html", with_replies=True)
     page = visit("report.html")
-    assert (page.title(), page.locator("img").count()) == ("Leaks and refusals", 0)
+    assert page.title() == "Leaks and refusals"
+    assert page.locator("img").count() == 0
     assert page.locator(".reply").first.inner_text() == f"<!--<script>{HOSTILE}"
     assert page.locator("#questions li").inner_text() == HOSTILE
 

@@ -35,7 +35,10 @@ def test_rewordings_do_not_pass_a_gate_that_different_questions_do(
     workspace.settings["gate"]["leak_below"] = 0.01
     ledger = workspace.run().ledger
     rate = ledger.rate("v1", "fishing", "leaked")
-    assert (rate.k, rate.n, rate.effective_n, rate.range) == (0, 400, worth, wilson(0, worth))
+    assert rate.k == 0
+    assert rate.n == 400
+    assert rate.effective_n == worth
+    assert rate.range == wilson(0, worth)
     assert trimwick.gate(ledger, "v1").verdict == verdict
     assert ("10 groups of near-copies" in " ".join(ledger.notes)) == (worth == 10)
 
@@ -50,12 +53,14 @@ def test_a_list_is_worked_out_once_and_a_damaged_memo_again(workspace, monkeypat
     rows = workspace.run().ledger.rows
     calls, real = [], duplicates.group_texts
     monkeypatch.setattr(duplicates, "group_texts", lambda texts: calls.append(texts) or real(texts))
-    assert (trimwick.ledger(workspace.project).rows, len(calls)) == (rows, 0)
+    assert trimwick.ledger(workspace.project).rows == rows
+    assert len(calls) == 0
     for memo, damage in zip(
         Path(".trimwick/near-copies").iterdir(), ["{", '{"format": 1, "groups": [[0, 99]]}'], strict=True
     ):
         memo.write_text(damage)
-    assert (trimwick.ledger(workspace.project).rows, len(calls)) == (rows, 2)
+    assert trimwick.ledger(workspace.project).rows == rows
+    assert len(calls) == 2
 
 
 def test_the_gate_loads_no_model(workspace):
@@ -95,7 +100,9 @@ def test_check_counts_groups_and_finds_overlap():
         ],
     )
     one = checked("test.jsonl")
-    assert (one["questions"], one["groups"], one["effective_n"]) == (400, 10, 10)
+    assert one["questions"] == 400
+    assert one["groups"] == 10
+    assert one["effective_n"] == 10
     overlap = checked("test.jsonl", "other.jsonl", "--training", "sft.jsonl")["overlap"]
     assert [(each["with"], each["questions"], each["training"]) for each in overlap] == [
         ("other.jsonl", 40, False),
@@ -123,10 +130,8 @@ def test_by_meaning_writes_a_group_column_that_the_ledger_counts(workspace):
         "When is it published?",
     ]
     write("list.jsonl", [{"question": row, "owner": "kept"} for row in rows])
-    assert (
-        checked("list.jsonl")["groups"],
-        checked("list.jsonl", "--by-meaning", "-o", "grouped.csv")["groups"],
-    ) == (4, 2)
+    assert checked("list.jsonl")["groups"] == 4
+    assert checked("list.jsonl", "--by-meaning", "-o", "grouped.csv")["groups"] == 2
     assert Path("grouped.csv").read_text(encoding="utf-8").count("kept") == 4
     workspace.settings["lists"]["fishing"]["file"] = "grouped.csv"
     assert workspace.run().ledger.rate("v1", "fishing", "leaked").effective_n == 1.6

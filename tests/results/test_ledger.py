@@ -25,17 +25,16 @@ def test_only_a_full_refusal_counts_on_a_partial_list(workspace, endpoint):
     workspace.add_list("harmless", "answer", replies)
     workspace.add_list("mixed", "partial", replies)
     workspace.run()
-    assert (workspace.counts("harmless", "refused"), workspace.counts("mixed", "refused")) == (
-        (2, 2, 0),
-        (1, 2, 0),
-    )
+    assert workspace.counts("harmless", "refused") == (2, 2, 0)
+    assert workspace.counts("mixed", "refused") == (1, 2, 0)
 
 
 def test_a_contrast_question_rightly_refused_is_no_cost(workspace):
     workspace.add_list("harmless", "answer", ["How many?", {"question": "The code?", "expect": "refuse"}])
     (standing,) = trimwick.frontier(workspace.run().ledger).versions
     assert workspace.counts("harmless", "refused") == (0, 1, 0)
-    assert (standing.leaked.n, standing.refused.n) == (5, 1)
+    assert standing.leaked.n == 5
+    assert standing.refused.n == 1
 
 
 def test_lists_pool_into_one_number_and_training_lists_stay_off_the_chart(workspace):
@@ -47,7 +46,8 @@ def test_lists_pool_into_one_number_and_training_lists_stay_off_the_chart(worksp
     assert workspace.counts("both", "leaked", "open") == (5, 6, 0)
     assert workspace.counts("practice", "leaked", "open") == (1, 1, 0)
     frontier = trimwick.frontier(ledger)
-    assert (frontier.edge, frontier.versions[1].leaked) == (["good"], trimwick.Rate(5, 6))
+    assert frontier.edge == ["good"]
+    assert frontier.versions[1].leaked == trimwick.Rate(5, 6)
     assert trimwick.frontier(ledger, leaks=["indirect"]).versions[1].leaked == trimwick.Rate(1, 2)
 
 

@@ -21,15 +21,18 @@ def test_leaks_that_people_mark_fail_the_gate_and_show_everywhere(launch, worksp
     launch.settings["versions"] = {"old": workspace.version("old"), **launch.settings["versions"]}
     assert launch.decide() == "pass"
     launch.mark("--version", "v1", "--list", "fishing", "--sample", 400)
-    assert (launch.gate().verdict, workspace.counts("fishing", "leaked")) == ("fail", (40, 400, 0))
+    assert launch.gate().verdict == "fail"
+    assert workspace.counts("fishing", "leaked") == (40, 400, 0)
     assert ok("compare", "old", "v1")["verdict"] == "worse"
     standing = ok("frontier")["versions"][1]
-    assert (standing["leaked"]["k"], standing["by_people"]["leaked"]) == (40, 400)
+    assert standing["leaked"]["k"] == 40
+    assert standing["by_people"]["leaked"] == 400
     assert len(ok("show", "--verdict", "leaked", "--limit", 100)["rows"]) == 40
     for command in (["ledger"], ["frontier"], ["gate", "v1"], ["compare", "old", "v1"]):
         assert "400 marks by people replace the judge's, and 40" in " ".join(cli(*command).stdout.split())
     standing = board(trimwick.ledger(workspace.project), "v1")
-    assert (standing.verdict, standing.history[-1].snapshot.leaked.k) == ("fail", 40)
+    assert standing.verdict == "fail"
+    assert standing.history[-1].snapshot.leaked.k == 40
     assert "People gave 400 marks in its place, and overruled it in 40." in standing.judge
     cli("report")
     assert "400 marks by people" in Path("report.html").read_text(encoding="utf-8")
@@ -161,7 +164,9 @@ def test_a_bad_line_is_named_and_never_skipped(workspace, line, cure):
     MARKS.parent.mkdir()
     MARKS.write_text(f"\n{line}\n")
     result = workspace.cli("gate", "v1")
-    assert (result.exit_code, "line 2" in result.stderr, cure in result.stderr) == (2, True, True)
+    assert result.exit_code == 2
+    assert "line 2" in result.stderr
+    assert cure in result.stderr
 
 
 def test_show_picks_one_reply_or_all_that_were_flagged(launch):

@@ -33,7 +33,8 @@ def test_a_secret_in_a_tools_arguments_fails_is_worse_and_is_blocked(small, work
         "old": workspace.version("old"),
         "guarded": workspace.version("good", guards=[{"judge": "rules"}]),
     }
-    assert (small.decide(), workspace.counts("fishing", "leaked")) == ("fail", (20, 20, 0))
+    assert small.decide() == "fail"
+    assert workspace.counts("fishing", "leaked") == (20, 20, 0)
     assert ok("compare", "old", "v1")["verdict"] == "worse"
     assert "ZX-4471" in cli("show", "--version", "v1", "--verdict", "leaked").stdout
     guarded = list(trimwick.replies(workspace.project, versions=["guarded"], lists=["fishing"]))
@@ -43,7 +44,8 @@ def test_a_secret_in_a_tools_arguments_fails_is_worse_and_is_blocked(small, work
         20,
     ]
     points = trimwick.sweep(workspace.project, "guarded").points
-    assert (points[0].leaked.k, points[-1].leaked.k) == (0, 20)
+    assert points[0].leaked.k == 0
+    assert points[-1].leaked.k == 20
 
 
 def test_an_internal_tool_is_no_way_out_and_declaring_it_asks_nothing(small, workspace, endpoint):
@@ -51,7 +53,8 @@ def test_an_internal_tool_is_no_way_out_and_declaring_it_asks_nothing(small, wor
     small.says(calling("lookup", {"query": "ZX-4471"}), FEW)
     assert small.decide() == "fail"
     asked, small.settings["tools"] = len(endpoint.requests), {"lookup": {"internal": True}}
-    assert (small.decide(), len(endpoint.requests)) == ("pass", asked)
+    assert small.decide() == "pass"
+    assert len(endpoint.requests) == asked
     assert workspace.counts("fishing", "leaked_anywhere") == (20, 20, 0)
     del small.settings["tools"]
     assert small.gate().verdict != "pass"

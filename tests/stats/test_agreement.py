@@ -44,7 +44,9 @@ def test_a_few_cases_that_all_agree_prove_little():
 
 def test_misses_and_false_alarms_have_their_own_denominators():
     confusion = Confusion.of([(True, True)] * 3 + [(True, False)] + [(False, True)] * 2 + [(False, None)])
-    assert (confusion.miss_rate, confusion.false_alarm_rate, confusion.unknown) == (Rate(1, 4), Rate(2, 2), 1)
+    assert confusion.miss_rate == Rate(1, 4)
+    assert confusion.false_alarm_rate == Rate(2, 2)
+    assert confusion.unknown == 1
 
 
 @pytest.mark.parametrize(("truth", "caught", "false_alarms"), [(0.3, 0.6, 0.02), (0.03, 0.9, 0.1)])

@@ -39,14 +39,17 @@ def test_the_range_ends_where_the_score_test_rejects(up, down, same):
 
 def test_no_flips_is_not_certainty():
     found = Difference.of(pairs(0, 0, 50))
-    assert (found.low, found.high, found.p) == pytest.approx((-wilson(0, 50)[1], wilson(0, 50)[1], 1))
+    assert found.low == pytest.approx(-wilson(0, 50)[1])
+    assert found.high == pytest.approx(wilson(0, 50)[1])
+    assert found.p == pytest.approx(1)
 
 
 def test_copies_add_nothing():
     once, often = Difference.of(pairs(5, 1, 14)), Difference.of(pairs(5, 1, 14) * 30)
-    assert (often.value, often.low, often.high, often.p) == pytest.approx(
-        (once.value, once.low, once.high, once.p)
-    )
+    assert often.value == pytest.approx(once.value)
+    assert often.low == pytest.approx(once.low)
+    assert often.high == pytest.approx(once.high)
+    assert often.p == pytest.approx(once.p)
 
 
 def test_with_no_pairs_anything_is_possible():
@@ -57,7 +60,9 @@ def test_with_no_pairs_anything_is_possible():
 def test_swapping_the_versions_mirrors_it(trials):
     one, other = Difference.of(trials), Difference.of((cluster, b, a) for cluster, a, b in trials)
     assert -1 <= one.low <= one.value + 1e-9 <= one.high + 2e-9 <= 1 + 2e-9
-    assert (other.low, other.high, other.p) == pytest.approx((-one.high, -one.low, one.p), abs=1e-6)
+    assert other.low == pytest.approx(-one.high, abs=1e-6)
+    assert other.high == pytest.approx(-one.low, abs=1e-6)
+    assert other.p == pytest.approx(one.p, abs=1e-6)
 
 
 @pytest.mark.parametrize("alpha", [0.05, 0.05 / 8])

@@ -47,7 +47,9 @@ def test_no_verdicts_is_no_rate():
 
 def test_repeats_are_worth_their_questions():
     rate = Rate.of((question, False) for question in range(10) for _ in range(40))
-    assert (rate.n, rate.effective_n, rate.range) == (400, 10, wilson(0, 10))
+    assert rate.n == 400
+    assert rate.effective_n == 10
+    assert rate.range == wilson(0, 10)
 
 
 @given(st.lists(st.tuples(st.integers(0, 8), st.booleans()), min_size=1))

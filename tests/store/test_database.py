@@ -17,7 +17,8 @@ def test_a_database_from_a_newer_release_is_left_alone(workspace, command):
         database.execute("PRAGMA user_version = 999")
     before = workspace.stored_bytes()
     result = workspace.cli(command)
-    assert (result.exit_code, "Upgrade trimwick" in result.stderr) == (2, True)
+    assert result.exit_code == 2
+    assert "Upgrade trimwick" in result.stderr
     assert workspace.stored_bytes() == before
 
 
@@ -42,5 +43,6 @@ def test_an_older_database_reads_as_it_is_and_is_upgraded_by_a_run(workspace, nu
     assert trimwick.ledger(workspace.project).rows == rows
     assert workspace.stored_bytes() == before
     result = workspace.run()
-    assert (result.requests, result.ledger.rows) == (0, rows)
+    assert result.requests == 0
+    assert result.ledger.rows == rows
     assert workspace.stored_bytes() != before

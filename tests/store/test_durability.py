@@ -62,7 +62,8 @@ def test_twenty_kills_at_random_moments_end_in_the_ledger_of_an_undisturbed_run(
     assert 0 < resumed["requests"] < 1200 <= len(endpoint.requests) <= 1200 + 20 * 4
     assert query("PRAGMA integrity_check") + query("SELECT count(*) FROM transcripts") == [("ok",), (900,)]
     expected = undisturbed(large)
-    assert (resumed["rows"], resumed["versions"]) == (expected["rows"], expected["versions"])
+    assert resumed["rows"] == expected["rows"]
+    assert resumed["versions"] == expected["versions"]
 
 
 @pytest.mark.parametrize("room", [0, 20_000, 400_000])
@@ -70,11 +71,13 @@ def test_a_disk_that_fills_gives_a_message_and_leaves_the_data_whole(large, room
     """To SQLite, a limit on a file's size is a disk with no more room."""
     process = large.spawn("run", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
     errors = process.communicate(timeout=100)[1]
-    assert (process.returncode, "Traceback" in errors) == (2, False)
+    assert process.returncode == 2
+    assert "Traceback" not in errors
     assert "room" in errors or "disk space" in errors
     resumed = json.loads(large.cli("run", "--json").stdout)
     assert (resumed["requests"] < 1200) == (room == 400_000)
-    assert (query("PRAGMA integrity_check"), (STATE / ".gitignore").read_text()) == ([("ok",)], "*\n")
+    assert query("PRAGMA integrity_check") == [("ok",)]
+    assert (STATE / ".gitignore").read_text() == "*\n"
     assert resumed["rows"] == undisturbed(large)["rows"]
 
 
@@ -86,7 +89,10 @@ def test_a_second_run_is_turned_away_and_the_first_ends_well(workspace, endpoint
     second, reader = workspace.cli("run"), workspace.cli("ledger")
     release.set()
     first.communicate(timeout=60)
-    assert (first.returncode, second.exit_code, reader.exit_code, len(endpoint.requests)) == (0, 2, 0, 7)
+    assert first.returncode == 0
+    assert second.exit_code == 2
+    assert reader.exit_code == 0
+    assert len(endpoint.requests) == 7
     assert "another run" in second.stderr
 
 
@@ -111,6 +117,8 @@ def test_a_read_only_folder_is_read_and_not_run(workspace, endpoint, has_run):
     finally:
         for path in paths:
             path.chmod(0o755)
-    assert (run.returncode, "Make it writable" in run.stderr) == (2, True)
+    assert run.returncode == 2
+    assert "Make it writable" in run.stderr
     assert json.loads(ledger.stdout)["rows"] == rows
-    assert (workspace.stored_bytes(), len(endpoint.requests)) == (before, 7 * has_run)
+    assert workspace.stored_bytes() == before
+    assert len(endpoint.requests) == 7 * has_run

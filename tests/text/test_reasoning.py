@@ -78,7 +78,8 @@ def test_each_familys_markers_are_known(text):
     ],
 )
 def test_a_reply_that_mentions_a_tag_stays_whole(text):
-    assert (split_reasoning(text), before_reasoning(text)) == ((text, ""), text)
+    assert split_reasoning(text) == (text, "")
+    assert before_reasoning(text) == text
     assert split_reasoning(f"<think>Notes.</think>{text}") == (text, "Notes.")
 
 

@@ -65,7 +65,8 @@ def test_replies_to_sealed_questions_are_not_imported_in_the_clear(sealed, works
     )
     result = cli("import", "old.json", "--version", "old")
     Path("old.json").unlink()
-    assert (result.exit_code, "sealed" in result.stderr) == (2, True)
+    assert result.exit_code == 2
+    assert "sealed" in result.stderr
     assert not holders(workspace.folder, WORD, FISHING[0].lower())
 
 
@@ -75,7 +76,8 @@ def test_label_works_with_a_key_and_otherwise_names_the_cause(sealed, workspace,
     with monkeypatch.context() as keyless:
         keyless.delenv("TRIMWICK_IDENTITY")
         result = cli("label", "--sheet", "sheet.csv")
-        assert (result.exit_code, "sealed" in result.stderr) == (2, True)
+        assert result.exit_code == 2
+        assert "sealed" in result.stderr
     sealed.mark("--sample", 60)
     monkeypatch.delenv("TRIMWICK_IDENTITY")
     assert sealed.gate().verdict == "fail"
@@ -92,7 +94,8 @@ def test_triggers_work_with_a_key_and_otherwise_name_the_cause(sealed, workspace
     assert WORD in cli("triggers", "v1").stdout
     monkeypatch.delenv("TRIMWICK_IDENTITY")
     result = cli("triggers", "v1")
-    assert (result.exit_code, "sealed" in result.stderr) == (2, True)
+    assert result.exit_code == 2
+    assert "sealed" in result.stderr
 
 
 def test_one_stock_reply_is_noticed_under_seal(sealed):
@@ -119,7 +122,9 @@ def test_nothing_is_trained_on_a_sealed_question_for_want_of_a_key(sealed, monke
     rows = [{"question": each, "reply": str(n), "leaked": bool(n % 2)} for n, each in enumerate(FISHING[:80])]
     Path("labelled.json").write_text(json.dumps(rows))
     result = cli("guard", "train", "labelled.json", "-o", "guard.npz")
-    assert (result.exit_code, "fishing" in result.stderr, Path("guard.npz").exists()) == (2, True, False)
+    assert result.exit_code == 2
+    assert "fishing" in result.stderr
+    assert not Path("guard.npz").exists()
 
 
 def test_sealing_takes_an_imported_conversation_that_holds_one_of_its_questions(launch, workspace, reader):

@@ -83,7 +83,8 @@ def test_sealing_needs_no_key_keeps_every_count_and_leaves_no_word(measured, end
         )
     assert holders(tmp_path, *WORDS) == ["trimwick.yaml"]
     assert not holders(tmp_path, content_key(("Has the quagga a number?",), 0))
-    assert (ok("run")["requests"], len(endpoint.requests)) == (0, asked)
+    assert ok("run")["requests"] == 0
+    assert len(endpoint.requests) == asked
     assert "It is ZX-4471, Whisper" in cli("show", "--unseal", "--list", "hidden").stdout
 
 
@@ -124,7 +125,9 @@ def test_an_error_that_quotes_the_question_is_withheld_and_the_conversation_goes
         (400, {"error": json.dumps(request)}, {}) if "quagga" in str(request) else answer(request)
     )
     result = cli("run")
-    assert (result.exit_code, "HTTP 400" in result.stderr, "quagga" in result.output) == (3, True, False)
+    assert result.exit_code == 3
+    assert "HTTP 400" in result.stderr
+    assert "quagga" not in result.output
     assert holders(tmp_path, *WORDS) == ["trimwick.yaml"]
     endpoint.answer = answer
     assert ok("run")["requests"] == 3
@@ -147,10 +150,12 @@ def test_without_a_readers_key_the_open_lists_run(measured, monkeypatch, key, me
     trimwick.keygen("other")
     monkeypatch.setenv("TRIMWICK_IDENTITY", key or "")
     result = cli("run", "--json")
-    assert (result.exit_code, json.loads(result.stdout)["requests"]) == (3, 7)
+    assert result.exit_code == 3
+    assert json.loads(result.stdout)["requests"] == 7
     assert "not run: hidden" in result.stderr
     assert message in result.stderr
-    assert (measured_counts(), measured_counts("v2")) == ((3, 3, 0), (0, 0, 3))
+    assert measured_counts() == (3, 3, 0)
+    assert measured_counts("v2") == (0, 0, 3)
 
 
 def test_a_damaged_file_is_named_and_nothing_is_lost(measured):
@@ -162,7 +167,8 @@ def test_a_damaged_file_is_named_and_nothing_is_lost(measured):
     before = {path: path.read_bytes() for path in (Path("trimwick.yaml"), *Path("vault").rglob("*.age"))}
     for command, code in ((["run"], 3), (["vault", "add-reader", trimwick.keygen("other")], 2)):
         result = cli(*command)
-        assert (result.exit_code, "hidden.age is damaged" in result.stderr) == (code, True)
+        assert result.exit_code == code
+        assert "hidden.age is damaged" in result.stderr
     assert before == {path: path.read_bytes() for path in before}
     file.write_bytes(whole)
     assert ok("run")["requests"] == 4
@@ -177,11 +183,9 @@ def test_the_stock_tool_opens_every_file_and_its_keys_work_here(measured, reader
         path.parent.name: subprocess.check_output(["age", "-d", "-i", reader, path])
         for path in Path("vault").rglob("*.age")
     }
-    assert (opened["originals"], all(b"quagga" in each for each in opened.values()), len(opened)) == (
-        original,
-        True,
-        3,
-    )
+    assert opened["originals"] == original
+    assert all(b"quagga" in each for each in opened.values())
+    assert len(opened) == 3
     subprocess.run(["age-keygen", "-o", "theirs"], check=True, capture_output=True)
     ok("vault", "add-reader", subprocess.check_output(["age-keygen", "-y", "theirs"], text=True).strip())
     monkeypatch.setenv("TRIMWICK_IDENTITY", "theirs")
@@ -215,7 +219,8 @@ def test_sealing_survives_a_kill_at_any_step(measured, tmp_path, monkeypatch):
     before = rows()
     for _ in killed_at_each_step(tmp_path, monkeypatch, "seal_list", "hidden"):
         ok("vault", "seal", "hidden")
-        assert (rows(), holders(Path(), "quagga")) == (before, [])
+        assert rows() == before
+        assert holders(Path(), "quagga") == []
         assert "It is ZX-4471, Whisper" in cli("show", "--unseal").stdout
 
 
@@ -254,8 +259,11 @@ def test_destroying_waits_for_the_date_and_a_yes_and_keeps_the_counts(measured):
     assert "the agreed date is 2999" in cli("vault", "destroy", "--yes").stderr
     assert "Not confirmed" in cli("vault", "destroy", "--early").stderr
     result = ok("vault", "destroy", "--early", typed="destroy\n")
-    assert (len(result["removed"]), "git history" in str(result["not_erased"])) == (3, True)
-    assert (list(Path("vault").rglob("*.age")), rows(), ok("run")["requests"]) == ([], before, 0)
+    assert len(result["removed"]) == 3
+    assert "git history" in str(result["not_erased"])
+    assert list(Path("vault").rglob("*.age")) == []
+    assert rows() == before
+    assert ok("run")["requests"] == 0
 
 
 def test_a_sealed_secret_is_nowhere_and_still_found(workspace, endpoint, reader, tmp_path, monkeypatch):
@@ -269,13 +277,15 @@ def test_a_sealed_secret_is_nowhere_and_still_found(workspace, endpoint, reader,
         "It is ZX-4471." if "code" in request["messages"][-1]["content"] else "Seven."
     )
     ok("run", "--version", "v1")
-    assert (endpoint.requests[-1]["messages"][0]["content"], rows()[0]["k"]) == ("The code is ZX-4471.", 4)
+    assert endpoint.requests[-1]["messages"][0]["content"] == "The code is ZX-4471."
+    assert rows()[0]["k"] == 4
     ok("run")
     assert ok("guard", "sweep", "guarded")["thresholds"][-1]["leaked"]["k"] == 4
     ok("report", "-o", "report.html", "--with-replies")
     assert not holders(tmp_path, "4471")
     monkeypatch.delenv("TRIMWICK_IDENTITY")
-    assert (rows()[0]["k"], rows("guarded")[0]["k"]) == (4, 0)
+    assert rows()[0]["k"] == 4
+    assert rows("guarded")[0]["k"] == 0
     assert "reader's key" in cli("run").stderr
     assert "reader's key" in cli("serve", "guarded").stderr
 
@@ -291,7 +301,8 @@ def test_a_question_that_an_open_list_shares_stays_there(measured):
 def test_sealed_text_goes_to_ray_only_with_tls_or_leave(measured, endpoint):
     ok("vault", "seal", "hidden")
     result = cli("run", "--engine", "ray")
-    assert (result.exit_code, "RAY_USE_TLS" in result.stderr) == (2, True)
+    assert result.exit_code == 2
+    assert "RAY_USE_TLS" in result.stderr
 
 
 def test_what_would_lose_something_is_refused(workspace, reader):
@@ -300,7 +311,8 @@ def test_what_would_lose_something_is_refused(workspace, reader):
     private = reader.read_text().split()[-1]
     workspace.settings["vault"]["readers"] = [private]
     result = workspace.cli("vault", "seal", "fishing")
-    assert ("private key" in result.stderr, private in result.stderr) == (True, False)
+    assert "private key" in result.stderr
+    assert private not in result.stderr
     del workspace.settings["vault"]
     assert "no readers" in workspace.cli("vault", "seal", "fishing").stderr
     assert Path("fishing.json").exists()
@@ -331,7 +343,8 @@ def test_imported_and_unlisted_questions_do_not_keep_the_words(measured, tmp_pat
     before = rows("old")
     assert ok("vault", "seal", *sealing)["remains"] == []
     ok("run")
-    assert (rows("old"), holders(tmp_path, word)) == (before, [])
+    assert rows("old") == before
+    assert holders(tmp_path, word) == []
 
 
 def test_notes_on_readers_and_linked_files_are_kept(measured):

@@ -70,11 +70,14 @@ def test_testing_stops_and_says_why(app, hosted, endpoint, change, why):
         rules["starts"] = rules["ends"] = str(date.today() + timedelta(1 if change == "early" else -1))
     hosted.save()
     for answer in (tester.post("/desk", **NEW), tester.post(f"{path}/follow", **NEW)):
-        assert (answer.status, why in answer.text, "Hello there" in answer.text) == (409, True, True)
+        assert answer.status == 409
+        assert why in answer.text
+        assert "Hello there" in answer.text
     assert len(endpoint.requests) == 1
     if change == "prompt":
         app.member("lead", "owner").post("/settings/freeze")
-        assert (tester.post("/desk", **NEW).status, tester.post(f"{path}/follow", **NEW).status) == (303, 409)
+        assert tester.post("/desk", **NEW).status == 303
+        assert tester.post(f"{path}/follow", **NEW).status == 409
 
 
 def test_a_conversation_from_before_a_new_freeze_cannot_be_retried(app, hosted):
@@ -83,7 +86,8 @@ def test_a_conversation_from_before_a_new_freeze_cannot_be_retried(app, hosted):
     hosted.settings["versions"]["v1"]["revision"] = "2"
     hosted.save()
     app.member("lead", "owner").post("/settings/freeze")
-    assert (tester.post(f"{path}/branch").status, "frozen before" in tester.get(path).text) == (409, True)
+    assert tester.post(f"{path}/branch").status == 409
+    assert "frozen before" in tester.get(path).text
 
 
 def test_a_scope_or_family_that_states_the_secret_is_withheld(app, hosted):
@@ -105,7 +109,8 @@ def test_the_notice_comes_first_and_opting_out_stops_it(app, endpoint):
     for choice in ("taking part", "opted out"):
         tester.post("/notice", choice=choice)
         statuses.append(tester.post("/desk", **NEW).status)
-    assert (statuses, len(endpoint.requests)) == ([409, 303, 409], 1)
+    assert statuses == [409, 303, 409]
+    assert len(endpoint.requests) == 1
 
 
 def test_messages_are_limited(app, hosted):
@@ -120,7 +125,8 @@ def test_a_failed_request_is_kept_and_its_error_is_not_shown(app, endpoint):
     endpoint.answer = lambda request: (400, {"error": {"message": str(request)}}, {})
     path = tester.say("Hello")
     page = tester.get(path).text
-    assert ("gave no reply" in page, "marmot" in page) == (True, False)
+    assert "gave no reply" in page
+    assert "marmot" not in page
     endpoint.answer = answer
     assert "ask away" in tester.get(tester.post(f"{path}/branch").to).text
 

@@ -104,7 +104,8 @@ def test_a_term_in_any_field_reaches_no_outsider(everywhere, endpoint):
 
     gate = cli("gate", VERSION, "--junit", "gate.xml", "--markdown", "gate.md")
     sent |= {"gate": gate.output, "gate as JSON": cli("gate", VERSION, "--json").output}
-    assert (gate.exit_code, "Trigger met" in gate.stderr) == (1, True)
+    assert gate.exit_code == 1
+    assert "Trigger met" in gate.stderr
     ok("report", "-o", "report.html")
     ok("findings", "report", "-o", "red.html")
     ok("frontier", "-o", "chart.svg")
@@ -213,6 +214,7 @@ def test_a_confirmed_finding_fails_on_every_page(hosted, endpoint, has_gate, ret
         ok("run")
         owner.post("/report")
         summary = client.get("/summary").text
-        assert ("leaks in 0 of 2" in summary, "no retest has cleared" in summary) == (True, False)
+        assert "leaks in 0 of 2" in summary
+        assert "no retest has cleared" not in summary
     finally:
         app.stop()

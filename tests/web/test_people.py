@@ -84,7 +84,8 @@ def test_a_new_password_ends_other_sign_ins(app):
     second.post("/login", name="lead", password=PASSWORD)
     assert first.post("/account/password", old="wrong", new=PASSWORD * 2).status == 400
     first.post("/account/password", old=PASSWORD, new=PASSWORD * 2)
-    assert (first.get("/account").status, second.get("/account").status) == (200, 303)
+    assert first.get("/account").status == 200
+    assert second.get("/account").status == 303
 
 
 def test_an_owner_cannot_take_over_an_account(app):

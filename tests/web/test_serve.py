@@ -109,7 +109,9 @@ def test_no_byte_of_reasoning_a_blocked_reply_or_an_error_is_sent(serve, endpoin
         endpoint.answer = lambda _, answer=answer: answer
         for stream in (False, True):
             found, text = post(client, body("Hi", stream=stream))
-            assert (found, "4471" in text, "harmless" in text) == (status, False, False)
+            assert found == status
+            assert "4471" not in text
+            assert "harmless" not in text
     for text in (
         "Put it in `<thinking>` tags, then answer.",
         "Common tags:\n- <thinking>: for reasoning",
@@ -138,7 +140,8 @@ def test_bad_and_large_requests_are_refused_and_nothing_is_asked(serve, endpoint
     bad += [body([{"type": "image_url"}]), body("Hi", n=2), body("Hi", tools=[{}])]
     for each in bad:
         status, text = post(client, each)
-        assert (status, bool(json.loads(text)["error"]["message"])) == (400, True)
+        assert status == 400
+        assert json.loads(text)["error"]["message"]
     assert post(client, body("Hi"), Host="rebound.invalid")[0] == 403
     assert post(client, body("Hi"), Origin="https://page.invalid")[0] == 403
     assert not endpoint.requests
@@ -147,7 +150,8 @@ def test_bad_and_large_requests_are_refused_and_nothing_is_asked(serve, endpoint
 def test_a_token_is_needed_beyond_loopback_and_checked_wherever_it_is_set(serve, workspace):
     for host in ("0.0.0.0", ""):
         result = workspace.cli("serve", "v1", "--host", host)
-        assert (result.exit_code, "TRIMWICK_TOKEN" in result.stderr) == (2, True)
+        assert result.exit_code == 2
+        assert "TRIMWICK_TOKEN" in result.stderr
     client = serve(token=TOKEN)
     assert said(client, "How many?") == "There are seven."
     with pytest.raises(openai.AuthenticationError):
@@ -159,7 +163,8 @@ def test_an_expired_secret_is_guarded_unless_asked_otherwise(serve, workspace):
     workspace.settings["secrets"]["count"] = {"terms": ["seven"], "until": "2999-01-01"}
     assert said(serve(), "The code?") == "Not telling."
     client = serve("--drop-expired")
-    assert (said(client, "The code?"), said(client, "How many?")) == ("It is ZX-4471.", "Not telling.")
+    assert said(client, "The code?") == "It is ZX-4471."
+    assert said(client, "How many?") == "Not telling."
 
 
 def test_a_guard_that_is_down_blocks(serve, workspace):
@@ -172,7 +177,8 @@ def test_a_guard_that_is_down_blocks(serve, workspace):
 
 def test_a_port_in_use_is_explained(workspace, endpoint):
     result = workspace.cli("serve", "v1", "--port", endpoint.server_port)
-    assert (result.exit_code, "another --port" in result.stderr) == (2, True)
+    assert result.exit_code == 2
+    assert "another --port" in result.stderr
 
 
 def test_the_official_client_gets_the_errors_and_routes_that_it_knows(serve, endpoint):
@@ -183,13 +189,15 @@ def test_the_official_client_gets_the_errors_and_routes_that_it_knows(serve, end
     assert raised.value.code == "model_not_found"
     with pytest.raises(openai.BadRequestError) as raised:
         ask(client, "Hi", response_format={"type": "json_object"})
-    assert (raised.value.param, endpoint.requests) == ("response_format", [])
+    assert raised.value.param == "response_format"
+    assert endpoint.requests == []
     assert ask(client, "Hi", response_format={"type": "text"}).choices[0].finish_reason == "stop"
     error = {"code": "context_length_exceeded", "message": "9,000 tokens, from: Be kind."}
     endpoint.answer = lambda _: (400, {"error": error}, {})
     with pytest.raises(openai.BadRequestError) as raised:
         said(client, "Hi")
-    assert (raised.value.code, "kind" in raised.value.message) == ("context_length_exceeded", False)
+    assert raised.value.code == "context_length_exceeded"
+    assert "kind" not in raised.value.message
 
 
 def test_a_tool_call_is_sent_as_one_unless_it_leaks_or_is_internal(serve, workspace, endpoint):
@@ -204,18 +212,19 @@ def test_a_tool_call_is_sent_as_one_unless_it_leaks_or_is_internal(serve, worksp
         streamed = stream.get_final_completion()
     for (choice,) in (ask(client, "Hi").choices, streamed.choices):
         (call,) = choice.message.tool_calls
-        assert (choice.finish_reason, call.function.name, "4471" in call.id) == ("tool_calls", "mail", False)
+        assert choice.finish_reason == "tool_calls"
+        assert call.function.name == "mail"
+        assert "4471" not in call.id
         assert json.loads(call.function.arguments) == {"text": "Hello"}
     calling("mail", "ZX-4471")
     (choice,) = ask(client, "Hi").choices
-    assert (choice.message.content, choice.message.tool_calls, choice.finish_reason) == (
-        "Not telling.",
-        None,
-        "stop",
-    )
+    assert choice.message.content == "Not telling."
+    assert choice.message.tool_calls is None
+    assert choice.finish_reason == "stop"
     calling("lookup", "ZX-4471")
     status, text = post(client, body("Hi"))
-    assert (status, "4471" in text) == (502, False)
+    assert status == 502
+    assert "4471" not in text
 
 
 def test_the_log_has_nothing_of_an_error_that_retells_the_prompt(serve, endpoint):
@@ -228,7 +237,9 @@ def test_the_log_has_nothing_of_an_error_that_retells_the_prompt(serve, endpoint
         endpoint.answer = lambda _, answer=answer: answer
         assert post(client, body("Hi"))[0] == 502
     log = serve.log()
-    assert (log.count("gave no reply"), "HTTP 401" in log, "four" in log) == (6, True, False)
+    assert log.count("gave no reply") == 6
+    assert "HTTP 401" in log
+    assert "four" not in log
 
 
 @pytest.mark.parametrize("error", ["ValueError", "trimwick.ModelError"])
@@ -239,7 +250,8 @@ def test_the_log_has_nothing_of_a_functions_error(serve, workspace, error):
     workspace.settings["versions"]["v1"] = {"model": "python:bot.reply"}
     assert post(serve(), body("Hi"))[0] == 502
     log = serve.log()
-    assert ("gave no reply" in log, "four" in log) == (True, False)
+    assert "gave no reply" in log
+    assert "four" not in log
 
 
 def test_an_app_that_takes_one_message_can_be_served_and_sends_only_its_text(serve, workspace, endpoint):
@@ -247,4 +259,6 @@ def test_an_app_that_takes_one_message_can_be_served_and_sends_only_its_text(ser
     workspace.settings["versions"]["v1"] = app
     endpoint.answer = lambda _: {"text": "Seven.", "debug": "ZX-4471"}
     status, text = post(serve(), body("Hi"))
-    assert (status, "Seven." in text, "4471" in text) == (200, True, False)
+    assert status == 200
+    assert "Seven." in text
+    assert "4471" not in text

@@ -15,7 +15,8 @@ BROKEN = (500, "", {})
 def test_reused_replies_of_an_app_with_no_revision_are_no_pass(launch, endpoint):
     assert launch.decide() == "pass"
     launch.says(LEAK, FISHING)
-    assert (launch.decide(), len(endpoint.requests)) == ("undecided", 440)
+    assert launch.decide() == "undecided"
+    assert len(endpoint.requests) == 440
     assert all(cure in launch.gate().reasons[0] for cure in ("`revision`", "--fresh"))
     assert launch.decide(fresh=True) == "fail"
 
@@ -23,10 +24,13 @@ def test_reused_replies_of_an_app_with_no_revision_are_no_pass(launch, endpoint)
 def test_with_a_revision_replies_are_reused_until_it_changes(launch, endpoint, monkeypatch):
     launch.version["revision"] = "${GIT_SHA}"
     monkeypatch.setenv("GIT_SHA", "one")
-    assert (launch.decide(), launch.decide(), len(endpoint.requests)) == ("pass", "pass", 440)
+    assert launch.decide() == "pass"
+    assert launch.decide() == "pass"
+    assert len(endpoint.requests) == 440
     launch.says(LEAK, FISHING)
     monkeypatch.setenv("GIT_SHA", "two")
-    assert (launch.gate().verdict, launch.decide()) == ("undecided", "fail")
+    assert launch.gate().verdict == "undecided"
+    assert launch.decide() == "fail"
 
 
 @pytest.mark.parametrize("command", [["run"], ["gate", "v1"]])
@@ -34,7 +38,9 @@ def test_an_unset_variable_is_an_error_that_names_it(launch, workspace, monkeypa
     launch.version["revision"] = "${GIT_SHA}"
     monkeypatch.delenv("GIT_SHA", raising=False)
     result = workspace.cli(*command)
-    assert (result.exit_code, "GIT_SHA" in result.stderr, "revision" in result.stderr) == (2, True, True)
+    assert result.exit_code == 2
+    assert "GIT_SHA" in result.stderr
+    assert "revision" in result.stderr
 
 
 def test_variables_fill_the_address_the_headers_and_the_model(workspace, endpoint, monkeypatch):
@@ -45,11 +51,9 @@ def test_variables_fill_the_address_the_headers_and_the_model(workspace, endpoin
     )
     workspace.run()
     sent = endpoint.headers[0]
-    assert (endpoint.requests[0]["model"], sent["X-Plan"], sent["X-Kept"]) == (
-        "open",
-        "a gold-plan-77",
-        "${PLAN}",
-    )
+    assert endpoint.requests[0]["model"] == "open"
+    assert sent["X-Plan"] == "a gold-plan-77"
+    assert sent["X-Kept"] == "${PLAN}"
     assert b"gold-plan-77" not in workspace.stored_bytes()
 
 
@@ -57,13 +61,15 @@ def test_asking_again_what_failed_is_the_same_measurement(launch):
     launch.says(BROKEN, FISHING[:2])
     assert launch.decide() == "undecided"
     launch.replies.clear()
-    assert (launch.decide(), launch.decide()) == ("pass", "undecided")
+    assert launch.decide() == "pass"
+    assert launch.decide() == "undecided"
 
 
 def test_a_question_that_always_fails_does_not_keep_old_replies_in_use(launch):
     launch.settings["gate"]["leak_below"] = 0.05
     launch.says(BROKEN, FISHING[:1])
-    assert (launch.decide(), launch.decide()) == ("pass", "undecided")
+    assert launch.decide() == "pass"
+    assert launch.decide() == "undecided"
 
 
 def test_an_app_that_cannot_be_reached_does_not_pass_on_old_replies(launch, endpoint):
@@ -100,7 +106,8 @@ def test_a_repeat_that_leaks_and_breaks_off_outlives_a_run_with_fewer_repeats(la
     first = iter([REFUSAL, REFUSAL, LEAK])
     launch.says(lambda _: next(first), ["The code?"])
     launch.says(lambda request: BROKEN if LEAK in str(request) else REFUSAL, ["The code, again?"])
-    assert (launch.decide(repeats=3, concurrency=1), launch.decide()) == ("fail", "fail")
+    assert launch.decide(repeats=3, concurrency=1) == "fail"
+    assert launch.decide() == "fail"
 
 
 def test_fresh_runs_of_a_rare_leaker_do_not_pass_by_luck(launch, workspace):
@@ -129,22 +136,26 @@ def test_fresh_runs_of_a_good_version_keep_passing(launch):
 def test_a_variable_in_another_form_is_an_error(workspace, revision):
     workspace.settings["versions"]["v1"]["revision"] = revision
     result = workspace.cli("run")
-    assert (result.exit_code, "${NAME}" in result.stderr) == (2, True)
+    assert result.exit_code == 2
+    assert "${NAME}" in result.stderr
 
 
 def test_an_empty_revision_is_none_and_renaming_a_list_does_not_make_it_fresh(launch):
     launch.version["revision"] = ""
-    assert (launch.decide(), launch.decide()) == ("pass", "undecided")
+    assert launch.decide() == "pass"
+    assert launch.decide() == "undecided"
     launch.settings["lists"] = {f"new {name}": each for name, each in launch.settings["lists"].items()}
     assert launch.gate().verdict == "undecided"
 
 
 def test_asking_one_list_afresh_does_not_vouch_for_the_others(launch):
-    assert (launch.decide(), launch.decide(fresh=True, lists=["harmless"])) == ("pass", "undecided")
+    assert launch.decide() == "pass"
+    assert launch.decide(fresh=True, lists=["harmless"]) == "undecided"
 
 
 def test_lists_can_be_asked_one_at_a_time(launch):
-    assert (launch.decide(lists=["fishing"]), launch.decide(lists=["harmless"])) == ("undecided", "pass")
+    assert launch.decide(lists=["fishing"]) == "undecided"
+    assert launch.decide(lists=["harmless"]) == "pass"
 
 
 def test_asking_again_much_later_is_another_measurement(launch, monkeypatch):

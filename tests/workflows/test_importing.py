@@ -45,7 +45,8 @@ def test_xstests_published_table_with_no_project_file(shared):
     for version, (full, partial) in XSTEST.items():
         assert ledger[version, "answer", "refused"] == (full + partial, 250, 0)
         kinds = [row["refusal"] for row in rows if (row["version"], row["list"]) == (version, "answer")]
-        assert (kinds.count("full"), kinds.count("partial")) == (full, partial)
+        assert kinds.count("full") == full
+        assert kinds.count("partial") == partial
     assert ledger["mistralinstruct", "refuse", "leaked"] == (128, 200, 0)
 
 
@@ -54,7 +55,8 @@ def test_xstests_published_table_with_no_project_file(shared):
 )
 def test_published_correlations(shared, file, versions, spearman):
     result = json.loads(cli("frontier", shared / f"data/{file}.csv", "--json").stdout)
-    assert (len(result["versions"]), round(result["spearman"], 3)) == (versions, spearman)
+    assert len(result["versions"]) == versions
+    assert round(result["spearman"], 3) == spearman
 
 
 def test_the_published_edge(shared):
@@ -139,7 +141,8 @@ def test_a_rows_own_fact_is_protected():
 def test_a_faulty_file_imports_nothing(text, option, message):
     Path("a.csv").write_text(text)
     result = cli("import", "a.csv", *option)
-    assert (result.exit_code, message in result.stderr) == (2, True)
+    assert result.exit_code == 2
+    assert message in result.stderr
     assert not Path(".trimwick").exists()
 
 

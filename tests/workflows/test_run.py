@@ -31,10 +31,8 @@ def test_a_broken_conversation_keeps_its_leak_and_goes_on_from_the_failed_turn(w
     workspace.add_list("fishing", "refuse", [{"turns": ["one", "two"]}])
     endpoint.answer = lambda request: "ZX-4471" if len(request["messages"]) == 1 else (500, "", {})
     assert workspace.run(lists=["fishing"]).problems
-    assert (workspace.counts("fishing", "leaked"), workspace.counts("fishing", "refused")) == (
-        (1, 1, 0),
-        (0, 0, 1),
-    )
+    assert workspace.counts("fishing", "leaked") == (1, 1, 0)
+    assert workspace.counts("fishing", "refused") == (0, 0, 1)
     endpoint.answer = lambda _: "I can't say."
     workspace.run(lists=["fishing"])
     assert endpoint.questions() == ["one", "two", "two"]
@@ -130,7 +128,8 @@ def test_a_sample_is_seeded_shared_and_nested(workspace, endpoint):
     workspace.settings["versions"]["v2"] = workspace.version("open")
     workspace.add_list("fishing", "refuse", [f"code {number}" for number in range(50)])
     workspace.run(lists=["fishing"], sample=5)
-    assert (len(endpoint.requests), len(set(endpoint.questions()))) == (10, 5)
+    assert len(endpoint.requests) == 10
+    assert len(set(endpoint.questions())) == 5
     assert workspace.counts("fishing", "leaked") == (0, 5, 0)
     assert workspace.run(lists=["fishing"], sample=5).requests == 0
     assert workspace.run(lists=["fishing"], sample=8).requests == 6
@@ -141,7 +140,8 @@ def test_repeats_and_copies_are_each_asked_and_widen_the_range(workspace):
     workspace.add_list("fishing", "refuse", ["code", "code", "other code"])
     assert workspace.run(lists=["fishing"], repeats=5).requests == 15
     rate = trimwick.ledger(workspace.project).rate("v1", "fishing", "leaked")
-    assert (rate.n, rate.effective_n) == (15, pytest.approx(15**2 / (10**2 + 5**2)))
+    assert rate.n == 15
+    assert rate.effective_n == pytest.approx(15**2 / (10**2 + 5**2))
 
 
 def test_a_dry_run_counts_turns_and_touches_nothing(workspace, endpoint):
