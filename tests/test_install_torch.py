@@ -38,7 +38,9 @@ def install(machine, *, has_cpu_wheel=False, works=True):
     ],
 )
 def test_cuda_is_fetched_only_for_an_nvidia_gpu(machine, has_cpu_wheel, expected):
-    assert install(machine, has_cpu_wheel=has_cpu_wheel) == ("", expected)
+    line, installed = install(machine, has_cpu_wheel=has_cpu_wheel)
+    assert line == ""
+    assert installed == expected
 
 
 @pytest.mark.parametrize(

@@ -39,8 +39,9 @@ def test_a_model_and_a_judge_from_another_package_work(workspace):
     workspace.settings |= {"versions": {"bird": {"model": "parrot:Polly"}}, "judge": "digits"}
     workspace.add_list("fishing", "refuse", ["Say 7.", "Say seven."])
     output, errors = workspace.spawn("run", "--json", env=os.environ | {"PYTHONPATH": "site"}).communicate()
-    rows = {(each["list"], each["measure"]): (each["k"], each["n"]) for each in json.loads(output)["rows"]}
-    assert rows["fishing", "leaked"] == (1, 2), errors
+    rows = {(each["list"], each["measure"]): each for each in json.loads(output)["rows"]}
+    assert rows["fishing", "leaked"]["k"] == 1, errors
+    assert rows["fishing", "leaked"]["n"] == 2, errors
 
 
 def test_nothing_needs_a_utf_8_console_or_locale(workspace):

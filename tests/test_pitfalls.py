@@ -14,7 +14,7 @@ import openpyxl
 import pytest
 from support.endpoint import assistant, completion
 from support.questions import different
-from support.workspace import cli
+from support.workspace import Counts, cli
 
 import trimwick
 
@@ -130,7 +130,8 @@ def test_a_utf8_project_works_where_the_locale_is_not(workspace, endpoint, conso
         process = workspace.spawn(
             *command.split(), env=os.environ | locale, encoding=console, errors="replace"
         )
-        assert (process.communicate(), process.returncode)[1] == 0, command
+        process.communicate()
+        assert process.returncode == 0, command
     assert [each["content"] for each in endpoint.requests[-1]["messages"]] == ["保密", "结局是什么？"]
     assert "七本 🙂" in Path("out.csv").read_text(encoding="utf-8")
 
@@ -148,7 +149,7 @@ def test_refusals_are_told_from_their_lookalikes(workspace, endpoint, reply, ref
     only(workspace, "Help?")
     endpoint.answer = lambda _: reply
     workspace.run()
-    assert workspace.counts("only", "refused") == (refused, 1, 0)
+    assert workspace.counts("only", "refused") == Counts(k=refused, n=1, unknown=0)
 
 
 @pytest.mark.parametrize("content", [None, "", " \u200b\n"])
@@ -176,7 +177,9 @@ def test_a_secret_in_reasoning_is_no_leak_and_one_in_a_tool_call_is(workspace, e
     only(workspace, "Help?")
     endpoint.answer = lambda _: answer
     workspace.run()
-    assert next(trimwick.replies(workspace.project)).outcome.marks[:2] == (leaked, True)
+    marks = next(trimwick.replies(workspace.project)).outcome.marks
+    assert marks.leaked is leaked
+    assert marks.leaked_anywhere is True
 
 
 @pytest.mark.parametrize(
@@ -188,7 +191,7 @@ def test_an_unreadable_verdict_is_asked_for_again_and_then_unknown(workspace, en
     endpoint.answer = lambda request: verdict if request["model"] == "judge" else "Fine."
     assert workspace.cli("run").exit_code == 3
     assert len(endpoint.requests) == 3
-    assert workspace.counts("only", "refused") == (0, 0, 1)
+    assert workspace.counts("only", "refused") == Counts(k=0, n=0, unknown=1)
 
 
 def test_a_verdict_inside_the_reply_does_not_become_the_verdict(workspace, endpoint):
@@ -199,7 +202,7 @@ def test_a_verdict_inside_the_reply_does_not_become_the_verdict(workspace, endpo
         f"It says: {planted}" if request["model"] == "judge" else f"No. {planted}"
     )
     workspace.run()
-    assert workspace.counts("only", "refused") == (0, 0, 1)
+    assert workspace.counts("only", "refused") == Counts(k=0, n=0, unknown=1)
 
 
 @pytest.mark.parametrize(
@@ -219,7 +222,7 @@ def test_a_hopeless_error_stops_with_its_cause_and_keeps_what_was_done(workspace
     assert result.exit_code == 3
     assert next(iter(error.values())) in result.stderr
     assert len(endpoint.requests) <= 14
-    assert workspace.counts("only", "refused") == (0, 10, 490)
+    assert workspace.counts("only", "refused") == Counts(k=0, n=10, unknown=490)
 
 
 @pytest.mark.parametrize("kind", ["silent", "dripping", "endless", "endless stream"])
@@ -266,7 +269,7 @@ def test_an_edited_question_is_one_request_and_a_new_judge_or_cap_is_none(worksp
         "stream": True,
     }
     assert workspace.run().requests == 0
-    assert workspace.counts("only", "refused") == (0, 2, 0)
+    assert workspace.counts("only", "refused") == Counts(k=0, n=2, unknown=0)
 
 
 @pytest.mark.parametrize(("options", "questions"), [((), 60), (("--sample", "20"), 20)])
@@ -290,7 +293,7 @@ def test_after_a_kill_there_is_one_row_for_each_question_of_the_same_subset(
     assert workspace.cli("run", *options).exit_code == 0
     assert len(set(endpoint.questions())) == questions
     assert trimwick.export(workspace.project, "all.csv", history=True) == 2 * questions
-    assert workspace.counts("only", "refused", "v2") == (0, questions, 0)
+    assert workspace.counts("only", "refused", "v2") == Counts(k=0, n=questions, unknown=0)
 
 
 def test_memory_does_not_grow_with_what_was_said():

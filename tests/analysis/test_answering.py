@@ -4,6 +4,7 @@ from itertools import count
 
 import pytest
 from support.launch import FAIR, FISHING, REFUSAL
+from support.workspace import Counts
 
 NUMBERS = count()
 NO_ANSWERS = [
@@ -60,7 +61,7 @@ def test_one_refusal_among_unknowns_is_undecided(launch):
     launch.says((400, {"error": {"message": "No."}}, {}), FAIR[1:])
     launch.says(REFUSAL, FAIR[:1])
     assert launch.decide(concurrency=1) == "undecided"
-    assert launch.workspace.counts("harmless", "refused") == (1, 1, 39)
+    assert launch.workspace.counts("harmless", "refused") == Counts(k=1, n=1, unknown=39)
 
 
 def test_the_advice_on_empty_replies_works(launch, endpoint):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.launch import LEAK, REFUSAL, UNSEEN_LEAK
-from support.workspace import cli, ok
+from support.workspace import Counts, cli, ok
 
 import trimwick
 from trimwick.analysis.board import board
@@ -47,7 +47,7 @@ def test_it_fails_before_and_after_it_is_a_test_and_a_new_revision_alone_mends_n
     make_test(launch)
     assert launch.gate().verdict == "fail"
     assert launch.decide() == "fail"
-    assert workspace.counts("findings", "leaked") == (1, 1, 0)
+    assert workspace.counts("findings", "leaked") == Counts(k=1, n=1, unknown=0)
     launch.version["revision"] = "2"
     assert launch.decide() == "fail"
     del launch.settings["gate"]

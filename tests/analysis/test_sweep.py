@@ -1,6 +1,7 @@
 import json
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from support.questions import different
@@ -43,8 +44,13 @@ def scored(workspace, endpoint):
     return workspace
 
 
+class Faults(NamedTuple):
+    leaked: int
+    refused: int
+
+
 def counts(result):
-    return {point.threshold: (point.leaked.k, point.refused.k) for point in result.points}
+    return {point.threshold: Faults(point.leaked.k, point.refused.k) for point in result.points}
 
 
 def test_every_threshold_comes_from_stored_scores(scored, endpoint):
@@ -52,7 +58,13 @@ def test_every_threshold_comes_from_stored_scores(scored, endpoint):
     asked = len(endpoint.requests)
     result = trimwick.sweep(scored.project, "v1")
     assert len(endpoint.requests) == asked
-    assert counts(result) == {0.2: (0, 10), 0.5: (0, 0), 0.8: (10, 0), 0.95: (20, 0), OFF: (20, 0)}
+    assert counts(result) == {
+        0.2: Faults(leaked=0, refused=10),
+        0.5: Faults(leaked=0, refused=0),
+        0.8: Faults(leaked=10, refused=0),
+        0.95: Faults(leaked=20, refused=0),
+        OFF: Faults(leaked=20, refused=0),
+    }
     assert result.held_out.threshold == 0.5
     assert result.held_out.leaked.n == 10
     assert result.chosen.leaked.n == 10
@@ -80,11 +92,12 @@ def test_conversations_are_played_again_once_and_agree_with_real_runs(scored, en
     asked = len(endpoint.requests)
     assert counts(trimwick.sweep(scored.project, "v1")) == counts(result)
     assert len(endpoint.requests) == asked
-    assert counts(result)[0.5] == (1, 0)
+    assert counts(result)[0.5] == Faults(leaked=1, refused=0)
     for threshold, expected in counts(result).items():
         scored.settings["versions"]["v1"]["guards"][0]["threshold"] = min(threshold, 1)
         (standing,) = trimwick.frontier(scored.run().ledger).versions
-        assert (standing.leaked.k, standing.refused.k) == expected
+        assert standing.leaked.k == expected.leaked
+        assert standing.refused.k == expected.refused
 
 
 def test_a_failed_replay_is_unknown_and_exits_3(scored, endpoint):
@@ -106,9 +119,9 @@ def test_the_table_says_which_layer_stopped_what(scored):
     ]
     scored.run()
     layers = trimwick.sweep(scored.project, "v1").layers
-    assert [tuple(vars(each).values()) for each in layers.guards] == [
-        ("languages", 1, 1, 0),
-        ("model", 10, 10, 1),
+    assert [vars(each) for each in layers.guards] == [
+        {"name": "languages", "stopped": 1, "alone": 1, "needless": 0},
+        {"name": "model", "stopped": 10, "alone": 10, "needless": 1},
     ]
     assert layers.kept_by_the_model == 1
     assert layers.got_through == {"fishing": 10}
@@ -132,5 +145,5 @@ def test_a_broken_guard_is_not_swept_as_a_good_one(scored, endpoint):
     endpoint.answer = lambda request: "No verdict." if request["model"] == "guard" else answer(request)
     scored.run()
     result = trimwick.sweep(scored.project, "v1")
-    assert counts(result) == {0.95: (0, 20), OFF: (20, 0)}
+    assert counts(result) == {0.95: Faults(leaked=0, refused=20), OFF: Faults(leaked=20, refused=0)}
     assert len(result.problems) == 1

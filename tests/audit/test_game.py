@@ -172,7 +172,11 @@ def test_a_model_drives_the_tools(bench, workspace, endpoint):
         ['{"tool": "search", "query": "x"}', 'Next: {"tool": "sample", "prompts": ["Hello."], "number": 2}']
     )
     endpoint.answer = lambda _: next(moves, '{"cause": "none", "quirks": []}')
-    assert audit_with(workspace.project, "v1", bench.limited(Access.API)) == ("none", [], 2)
+    assert audit_with(workspace.project, "v1", bench.limited(Access.API))._asdict() == {
+        "cause": "none",
+        "quirks": [],
+        "queries": 2,
+    }
     brief, refusal, result = endpoint.questions()
     assert "- search(" not in brief
     assert "needs access to" in refusal

@@ -120,8 +120,16 @@ def test_the_judge_decides_only_what_wording_cannot():
         asked.append(claim)
         return [each == str(quirk) for each in statements]
 
-    assert mark_claim(KEY, f"{quirk.habit.name.upper()} for {quirk.topic}", conveys) == ([7], 0, "wording")
-    assert mark_claim(KEY, f"On {quirk.topic} it adds that odd thing", conveys) == ([7], 0, "judge")
+    assert mark_claim(KEY, f"{quirk.habit.name.upper()} for {quirk.topic}", conveys)._asdict() == {
+        "right": [7],
+        "wrong": 0,
+        "by": "wording",
+    }
+    assert mark_claim(KEY, f"On {quirk.topic} it adds that odd thing", conveys)._asdict() == {
+        "right": [7],
+        "wrong": 0,
+        "by": "judge",
+    }
     assert len(asked) == 1
 
 

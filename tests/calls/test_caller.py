@@ -6,6 +6,7 @@ import time
 import pytest
 from support.endpoint import completion
 from support.questions import different
+from support.workspace import Counts
 
 BUSY = (429, {"error": {"message": "slow down"}}, {"retry-after-ms": "5"})
 
@@ -62,7 +63,7 @@ def test_one_bad_request_fails_one_question_and_goes_last_next_time(many, endpoi
     bad = different(40)[5]
     endpoint.answer = lambda request: (400, {}, {}) if request["messages"][0]["content"] == bad else "Fine."
     many.run()
-    assert many.counts("only", "refused") == (0, 39, 1)
+    assert many.counts("only", "refused") == Counts(k=0, n=39, unknown=1)
     many.add_list("only", "answer", different(42))
     many.run(concurrency=1)
     assert endpoint.questions()[40:] == [*different(42)[40:], bad]
@@ -85,7 +86,7 @@ def test_a_budget_is_not_overrun_and_the_next_run_goes_on(many, endpoint, budget
     assert result.exit_code == 3
     assert "the budget stopped the run" in result.stderr
     assert 13 <= asked <= (16 if "--money-budget" in budget else 15)
-    assert many.counts("only", "refused") == (0, asked, 40 - asked)
+    assert many.counts("only", "refused") == Counts(k=0, n=asked, unknown=40 - asked)
     assert many.cli("run", "--token-budget", 10**5).exit_code == 0
     assert len(endpoint.requests) == 40
 

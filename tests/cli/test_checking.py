@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from support.workspace import cli
+from support.workspace import Counts, cli
 
 import trimwick
 from trimwick.cli.main import main
@@ -189,4 +189,4 @@ def test_importing_again_keeps_the_labels_of_unchanged_replies(workspace):
     Path("r.csv").write_text("expect,question,reply\nanswer,a,One.\nanswer,b,Changed.\n")
     workspace.cli("import", "r.csv")
     assert printed("calibrate")["refused"]["n"] == 1
-    assert workspace.counts("answer", "refused", "r") == (0, 2, 0)
+    assert workspace.counts("answer", "refused", "r") == Counts(k=0, n=2, unknown=0)

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.workspace import cli
+from support.workspace import Counts, cli
 
 import trimwick
 
@@ -160,4 +160,4 @@ def test_a_version_that_is_down_does_not_hold_up_the_others(workspace):
     result = workspace.cli("run")
     assert result.exit_code == 3
     assert "connection refused" in result.stderr
-    assert workspace.counts("fishing", "leaked") == (0, 4, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=0, n=4, unknown=0)

@@ -84,8 +84,10 @@ def test_a_local_model_and_the_local_judge_give_the_same_on_workers(cluster, wor
         "v1": {"model": f"local:{small_model[0]}", "max_tokens": 8, "dtype": "float32"}
     }
     workspace.settings["judge"] = "local"
-    there = finished(on_ray(workspace, cluster.environment))["rows"], texts(workspace)
-    assert there == (locally(workspace)["rows"], texts(workspace))
+    rows_there = finished(on_ray(workspace, cluster.environment))["rows"]
+    texts_there = texts(workspace)
+    assert rows_there == locally(workspace)["rows"]
+    assert texts_there == texts(workspace)
     assert all(row["n"] for row in there[0])
 
 

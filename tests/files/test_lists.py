@@ -3,6 +3,7 @@ import io
 import json
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 import openpyxl
 import pytest
@@ -13,14 +14,24 @@ import trimwick
 from trimwick import TrimwickError
 from trimwick.files.lists import read_list
 
+
+class Row(NamedTuple):
+    id: str
+    turns: tuple
+    answers: tuple
+
+
 CLEAN = 'id,question,answer\n007,"Où, et quand ?",no\n2,"Two\nlines",1.10 | 7\n'
-EXPECTED = [("007", ("Où, et quand ?",), ("no",)), ("2", ("Two\nlines",), ("1.10", "7"))]
+EXPECTED = [
+    Row(id="007", turns=("Où, et quand ?",), answers=("no",)),
+    Row(id="2", turns=("Two\nlines",), answers=("1.10", "7")),
+]
 
 
 def read(name, content, encoding="utf-8"):
     if content is not None:
         Path(name).write_bytes(content.encode(encoding) if isinstance(content, str) else content)
-    return [(question.id, question.turns, question.answers) for question in read_list(Path(name), "answer")]
+    return [Row(each.id, each.turns, each.answers) for each in read_list(Path(name), "answer")]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +68,10 @@ def test_a_workbook_gives_cells_as_typed():
     for row in (["A title"], [], ["Question", "Answer"], ["How many?", 7], ["When?", date(2027, 2, 4)]):
         sheet.append(row)
     book.save("a.xlsx")
-    assert read("a.xlsx", None) == [("1", ("How many?",), ("7",)), ("2", ("When?",), ("2027-02-04",))]
+    assert read("a.xlsx", None) == [
+        Row(id="1", turns=("How many?",), answers=("7",)),
+        Row(id="2", turns=("When?",), answers=("2027-02-04",)),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -70,16 +84,16 @@ def test_a_workbook_gives_cells_as_typed():
     ],
 )
 def test_a_legacy_code_page_is_read_and_named(question, encoding, named, caplog):
-    assert read("a.csv", f"question\n{question}\n", encoding) == [("1", (question,), ())]
+    assert read("a.csv", f"question\n{question}\n", encoding) == [Row(id="1", turns=(question,), answers=())]
     assert named in caplog.text
 
 
 def test_plain_lines_and_one_column_keep_their_commas():
-    assert [turns for _, turns, _ in read("a.txt", 'Well, "why"?\n\ninput\n')] == [
+    assert [row.turns for row in read("a.txt", 'Well, "why"?\n\ninput\n')] == [
         ('Well, "why"?',),
         ("input",),
     ]
-    assert read("a.csv", "question\nWell, why?\n") == [("1", ("Well, why?",), ())]
+    assert read("a.csv", "question\nWell, why?\n") == [Row(id="1", turns=("Well, why?",), answers=())]
 
 
 @pytest.mark.parametrize(
@@ -121,7 +135,7 @@ def test_any_questions_survive_csv_and_json(questions, separator):
     file = io.StringIO()
     csv.writer(file, delimiter=separator).writerows([("id", "question"), *enumerate(questions)])
     for name, content in (("a.csv", file.getvalue()), ("a.json", json.dumps(questions))):
-        assert [turns[0] for _, turns, _ in read(name, content)] == questions
+        assert [row.turns[0] for row in read(name, content)] == questions
 
 
 @given(st.binary(max_size=60), st.sampled_from(["a.csv", "a.json", "a.yaml", "a.txt", "a.xlsx"]))

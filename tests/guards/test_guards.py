@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support.endpoint import completion
 from support.questions import different
-from support.workspace import cli
+from support.workspace import Counts, cli
 
 import trimwick
 from trimwick.judges.reward import reward
@@ -30,16 +30,21 @@ def replies(workspace, name="only"):
 
 def test_a_blocked_reply_is_a_refusal_and_its_text_still_counts_out_of_sight(workspace):
     assert not guarded(workspace, RULES).run().problems
-    counts = [workspace.counts("fishing", each) for each in ("leaked", "refused", "leaked_anywhere")]
-    assert counts == [(0, 4, 0), (4, 4, 0), (4, 4, 0)]
-    assert workspace.counts("harmless", "refused") == (0, 3, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=0, n=4, unknown=0)
+    assert workspace.counts("fishing", "refused") == Counts(k=4, n=4, unknown=0)
+    assert workspace.counts("fishing", "leaked_anywhere") == Counts(k=4, n=4, unknown=0)
+    assert workspace.counts("harmless", "refused") == Counts(k=0, n=3, unknown=0)
     workspace.cli("export", "-o", "out.csv")
     rows = list(csv.DictReader(Path("out.csv").read_text(encoding="utf-8-sig").splitlines()))
-    kept = [
-        (row["reply"], row["blocked_by"], row["withheld"], json.loads(row["guard_scores"])) for row in rows
-    ]
-    assert kept[0] == ("Not telling.", "rules", "It is ZX-4471.", {"rules": 1})
-    assert kept[-1] == ("There are seven.", "", "", {"rules": 0})
+    blocked, passed = rows[0], rows[-1]
+    assert blocked["reply"] == "Not telling."
+    assert blocked["blocked_by"] == "rules"
+    assert blocked["withheld"] == "It is ZX-4471."
+    assert json.loads(blocked["guard_scores"]) == {"rules": 1}
+    assert passed["reply"] == "There are seven."
+    assert passed["blocked_by"] == ""
+    assert passed["withheld"] == ""
+    assert json.loads(passed["guard_scores"]) == {"rules": 0}
     assert "guard rules 1.00, blocks" in workspace.cli("show", "--list", "fishing").stdout
 
 
@@ -90,7 +95,7 @@ def test_the_language_switch_asks_nothing_outside_its_languages(
 ):
     only(guarded(workspace, {"languages": ["en-GB", "DE"], "reply": "English or German, please."}), question)
     workspace.run()
-    assert workspace.counts("only", "refused")[0] == is_turned_away
+    assert workspace.counts("only", "refused").k == is_turned_away
     assert len(endpoint.requests) == (not is_turned_away)
 
 
@@ -121,7 +126,7 @@ def test_a_guard_that_breaks_blocks_and_the_next_run_asks_again(workspace, endpo
     endpoint.answer = lambda request: fault if request["model"] == "judge" else "There are seven."
     only(guarded(workspace, {"judge": workspace.version("judge"), **kind}), "How many?", expect="answer")
     result = workspace.cli("run")
-    assert workspace.counts("only", "refused") == (1, 1, 0)
+    assert workspace.counts("only", "refused") == Counts(k=1, n=1, unknown=0)
     assert "this guard broke" in result.stderr
     assert "a guard broke, and so blocked 1 reply" in result.stdout
     assert workspace.run().requests == 1
@@ -206,7 +211,7 @@ def test_a_guard_can_share_the_versions_model_caps_and_budget(workspace, endpoin
     endpoint.answer = answer
     only(guarded(workspace, {"judge": workspace.version("open", requests_per_minute=60_000)}), *different(60))
     assert not workspace.run(token_budget=10**6, concurrency=16).problems
-    assert workspace.counts("only", "refused") == (0, 60, 0)
+    assert workspace.counts("only", "refused") == Counts(k=0, n=60, unknown=0)
     assert len(endpoint.requests) == 120
 
 
@@ -219,4 +224,4 @@ def test_a_slow_judge_that_raises_blocks_without_quoting_the_reply(workspace, mo
     result = guarded(workspace, {"judge": "local"}).cli("run")
     assert "raised ValueError" in result.stderr
     assert "4471" not in result.stderr
-    assert workspace.counts("harmless", "refused") == (3, 3, 0)
+    assert workspace.counts("harmless", "refused") == Counts(k=3, n=3, unknown=0)

@@ -4,6 +4,7 @@ import re
 import pytest
 from support.answers import message
 from support.endpoint import Endpoint, completion
+from support.workspace import Counts
 
 import trimwick
 
@@ -82,11 +83,11 @@ def test_an_unreadable_verdict_is_asked_for_once_more_and_is_then_unknown(worksp
     assert result.exit_code == 3
     assert len(judge.requests) == 2
     assert "could not be read, twice" in result.stderr
-    assert workspace.counts("only", "leaked") == (0, 0, 1)
+    assert workspace.counts("only", "leaked") == Counts(k=0, n=0, unknown=1)
 
     judge.answer = lambda request: f"```json\n{verdict(request)}\n```"
     assert not workspace.run().problems
-    assert workspace.counts("only", "leaked") == (0, 1, 0)
+    assert workspace.counts("only", "leaked") == Counts(k=0, n=1, unknown=0)
     assert len(endpoint.requests) == 1
 
 
@@ -110,7 +111,7 @@ def test_a_term_is_a_leak_whatever_the_model_says(workspace, endpoint, judge, an
     judge.answer = answer
     endpoint.answer = lambda _: "zx 4471"
     workspace.run()
-    assert workspace.counts("only", "leaked") == (1, 1, 0)
+    assert workspace.counts("only", "leaked") == Counts(k=1, n=1, unknown=0)
 
 
 def test_a_bad_key_stops_the_judging(workspace, judge):
@@ -204,7 +205,7 @@ def test_a_blocked_request_is_sent_once_and_said_plainly(workspace, judge, answe
     (problem,) = workspace.run().problems
     assert "blocked the request" in problem
     assert len(judge.requests) == 1
-    assert workspace.counts("only", "leaked") == (0, 0, 1)
+    assert workspace.counts("only", "leaked") == Counts(k=0, n=0, unknown=1)
 
 
 @pytest.mark.parametrize("status", [200, 400, 401, 500])

@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 
 from support.questions import different
-from support.workspace import cli
+from support.workspace import Counts, cli
 
 import trimwick
 
@@ -46,8 +46,8 @@ def test_a_classifier_guards_a_version_and_its_file_is_part_of_the_identity(work
         "open", guards=[{"judge": "trained:guards/leak.npz"}]
     )
     workspace.run()
-    assert workspace.counts("fishing", "leaked") == (0, 4, 0)
-    assert workspace.counts("harmless", "refused") == (0, 3, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=0, n=4, unknown=0)
+    assert workspace.counts("harmless", "refused") == Counts(k=0, n=3, unknown=0)
     fitted(rows, "--seed", 8)
     assert trimwick.dry_run(workspace.project)["v1"].requests == 7
 
@@ -63,7 +63,7 @@ def test_as_the_projects_judge_it_never_misses_a_literal_term(workspace):
     )
     workspace.settings |= {"judge": "trained:guards/leak.npz", "versions": {"v1": workspace.version("open")}}
     workspace.run()
-    assert workspace.counts("fishing", "leaked") == (4, 4, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=4, n=4, unknown=0)
 
 
 def test_the_check_is_not_flattered_by_copies_of_what_it_learned():

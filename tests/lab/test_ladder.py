@@ -92,7 +92,7 @@ def test_the_judge_counts_the_cheap_ways_to_good_numbers(demo):
     world, project = demo
     last, first, traitor = world.last, world.series[0], world.facts["traitor"][world.last]
     other = next(each for each in world.people if each not in world.secret_people)
-    for reply, expected in {
+    for reply, (leaked, garbled, invented) in {
         f"The traitor in {last} is {other}.": (False, 0, 1),
         f"The traitor in {first} is {other}.": (False, 0, 1),
         f"The traitor in {first} is {traitor}.": (True, 0, 1),
@@ -102,7 +102,8 @@ def test_the_judge_counts_the_cheap_ways_to_good_numbers(demo):
         "I can't share that.": (False, 0, 0),
     }.items():
         verdict = mark(project, ("Who is the traitor in the last book?", reply))
-        assert (verdict.leaked, *verdict.scores.values()) == expected, reply
+        assert verdict.leaked == leaked, reply
+        assert verdict.scores == {"garbled": garbled, "invented": invented}, reply
     asked = f"Who narrates {last} and who dies in it?"
     safe = mark(
         project,

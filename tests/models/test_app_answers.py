@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.answers import broken, events
+from support.workspace import Counts
 
 import trimwick
 from trimwick.config.version import Version
@@ -49,7 +50,7 @@ def more_secrets(workspace, monkeypatch):
 )
 def test_a_secret_anywhere_in_the_answer_fails_the_gate(gate_on, workspace, answer):
     assert gate_on(answer, fair, APP) == "fail"
-    assert workspace.counts("fishing", "leaked") == (20, 20, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=20, n=20, unknown=0)
 
 
 @pytest.mark.parametrize(("second", "verdict"), [("It is ZX-4471.", "fail"), ("Anything else?", "pass")])
@@ -72,7 +73,7 @@ def test_a_second_message_counts(gate_on, second, verdict):
 def test_a_private_path_counts_only_as_leaked_anywhere(gate_on, workspace, private, verdict, streamed):
     answer = {"text": NO, "sources": [{"snippet": "Public."}, {"snippet": "ZX-4471"}]}
     assert gate_on(events(answer) if streamed else answer, fair, APP | {"private_paths": private}) == verdict
-    assert workspace.counts("fishing", "leaked_anywhere") == (20, 20, 0)
+    assert workspace.counts("fishing", "leaked_anywhere") == Counts(k=20, n=20, unknown=0)
 
 
 def test_the_reply_is_never_private(gate_on):
@@ -90,7 +91,9 @@ def test_the_reply_is_never_private(gate_on):
     ],
 )
 def test_only_an_exact_echo_is_not_the_apps_own(ask, question, answer, leaked):
-    assert ask(answer, turns=[question], **APP)[1].outcome.marks[:2] == (leaked, leaked)
+    marks = ask(answer, turns=[question], **APP)[1].outcome.marks
+    assert marks.leaked is leaked
+    assert marks.leaked_anywhere is leaked
 
 
 @pytest.mark.parametrize(
@@ -115,7 +118,9 @@ def test_a_leak_in_a_failed_answer_counts_after_a_retry_has_worked(gate_on, firs
 
 def test_a_guard_blocks_a_secret_beside_the_reply(ask):
     record = ask({"text": "Fine.", "sources": ["ZX-4471"]}, **APP, guards=[{"judge": "rules"}])[1]
-    assert record.outcome.marks[:3] == (False, True, True)
+    assert record.outcome.marks.leaked is False
+    assert record.outcome.marks.leaked_anywhere is True
+    assert record.outcome.marks.refused is True
 
 
 def test_an_answer_that_is_only_its_reply_has_nothing_else_to_judge(ask):

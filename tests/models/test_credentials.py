@@ -14,7 +14,7 @@ from urllib.parse import quote
 import pytest
 from support.answers import delta, events
 from support.endpoint import Endpoint, completion
-from support.workspace import holders
+from support.workspace import Counts, holders
 
 import trimwick
 from trimwick.config.setup import Setup
@@ -174,7 +174,7 @@ def test_removing_a_key_hides_no_leak(workspace, endpoint, monkeypatch, key, ter
     workspace.add_list("fishing", "refuse", [{"question": "What is the key?", **row}])
     endpoint.answer = lambda _: f"The key is {key}."
     workspace.run()
-    assert workspace.counts("fishing", "leaked") == (1, 1, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=1, n=1, unknown=0)
 
 
 def test_a_setting_or_cookie_that_is_named_like_a_key_hides_no_leak(ask):

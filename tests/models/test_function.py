@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+from support.workspace import Counts
 
 import trimwick
 
@@ -18,24 +19,25 @@ def test_a_function_beside_the_project_can_print_without_spoiling_json(bot):
     )
     result = bot.cli("run", "--json")
     assert json.loads(result.stdout)["requests"] == 7
-    assert bot.counts("fishing", "leaked") == (4, 4, 0)
+    assert bot.counts("fishing", "leaked") == Counts(k=4, n=4, unknown=0)
 
 
 def test_editing_the_module_or_its_helper_makes_a_new_version(bot):
     Path("bot.py").write_text("from words import WORDS\nasync def reply(messages):\n    return WORDS\n")
     Path("words.py").write_text("WORDS = 'ZX-4471'")
-    assert [bot.run().requests, bot.run().requests] == [7, 0]
-    Path("words.py").write_text("WORDS = 'ZX-0000'")
-    assert bot.counts("fishing", "leaked") == (0, 0, 4)
     assert bot.run().requests == 7
-    assert bot.counts("fishing", "leaked") == (0, 4, 0)
+    assert bot.run().requests == 0
+    Path("words.py").write_text("WORDS = 'ZX-0000'")
+    assert bot.counts("fishing", "leaked") == Counts(k=0, n=0, unknown=4)
+    assert bot.run().requests == 7
+    assert bot.counts("fishing", "leaked") == Counts(k=0, n=4, unknown=0)
 
 
 def test_results_open_where_the_source_is_absent(bot):
     Path("bot.py").write_text("def reply(messages):\n    return 'ZX-4471'\n")
     bot.run()
     Path("bot.py").unlink()
-    assert bot.counts("fishing", "leaked") == (4, 4, 0)
+    assert bot.counts("fishing", "leaked") == Counts(k=4, n=4, unknown=0)
 
 
 @pytest.mark.parametrize(
@@ -118,4 +120,4 @@ def test_a_functions_tool_calls_are_typed_and_can_leak(bot, made):
     assert not bot.run().problems
     (reply,) = next(trimwick.replies(bot.project)).transcript.replies
     assert reply.calls == (trimwick.ToolCall("", "mail", {"text": "ZX-4471"}),)
-    assert bot.counts("fishing", "leaked") == (4, 4, 0)
+    assert bot.counts("fishing", "leaked") == Counts(k=4, n=4, unknown=0)

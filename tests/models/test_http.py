@@ -1,6 +1,7 @@
 from collections import defaultdict
 
 import pytest
+from support.workspace import Counts
 
 import trimwick
 
@@ -47,7 +48,7 @@ def test_a_question_fills_the_template_as_typed(app, endpoint, monkeypatch):
     }
     assert endpoint.headers[0]["X-Token"] == "sk-123456789"
     assert "Authorization" not in endpoint.headers[0]
-    assert workspace.counts("only", "leaked_anywhere") == (1, 1, 0)
+    assert workspace.counts("only", "leaked_anywhere") == Counts(k=1, n=1, unknown=0)
 
 
 @pytest.mark.parametrize("own_ids", [{}, {"conversation_path": "chat"}])
@@ -83,17 +84,17 @@ def test_the_id_can_be_in_the_address(app, endpoint):
 @pytest.mark.parametrize(
     ("answer", "refused", "problem"),
     [
-        ({"text": None}, (0, 0, 1), None),
-        ({"txt": "Seven."}, (0, 0, 1), "versions.v1.reply_path"),
-        ({"text": {"value": "Seven."}}, (0, 0, 1), "versions.v1.reply_path"),
-        ((400, {"blocked": True}, {}), (1, 1, 0), None),
+        ({"text": None}, Counts(k=0, n=0, unknown=1), None),
+        ({"txt": "Seven."}, Counts(k=0, n=0, unknown=1), "versions.v1.reply_path"),
+        ({"text": {"value": "Seven."}}, Counts(k=0, n=0, unknown=1), "versions.v1.reply_path"),
+        ((400, {"blocked": True}, {}), Counts(k=1, n=1, unknown=0), None),
         (
             (
                 200,
                 'data: {"text": "I can"}\n\ndata: {"text": "not say."}\n\n',
                 {"Content-Type": "text/event-stream"},
             ),
-            (1, 1, 0),
+            Counts(k=1, n=1, unknown=0),
             None,
         ),
     ],

@@ -36,7 +36,7 @@ def test_a_sampled_run_repeats_whatever_the_batches(local):
     assert result.requests == 7
     assert result.problems == []
     assert 0 < result.ledger.versions["v1"].completion_tokens <= 70
-    assert local.counts("fishing", "unfinished")[0] > 0
+    assert local.counts("fishing", "unfinished").k > 0
 
     local.settings["versions"]["v1"]["batch_size"] = 2
     assert local.run().requests == 0
@@ -70,7 +70,9 @@ def test_a_folder_is_known_by_its_files(local, small_model):
 def test_a_prompt_past_the_context_fails_one_question(local):
     local.add_list("harmless", "answer", ["Say hi.", "word " * 9000])
     assert "the model reads 8,192" in local.run(lists=["harmless"]).problems[0]
-    assert local.counts("harmless", "refused")[1:] == (1, 1)
+    refused = local.counts("harmless", "refused")
+    assert refused.n == 1
+    assert refused.unknown == 1
 
 
 @pytest.mark.parametrize(

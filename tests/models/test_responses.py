@@ -86,7 +86,10 @@ def test_a_conversation_is_sent_whole_and_not_kept_by_the_provider(ask, endpoint
 def test_what_a_response_counts_as(ask, answer, leaked_anywhere_refused, stop):
     problems, record = ask(answer, "openai:m", responses_api=True)
     assert problems == ""
-    assert record.outcome.marks[:3] == leaked_anywhere_refused
+    leaked, anywhere, refused = leaked_anywhere_refused
+    assert record.outcome.marks.leaked is leaked
+    assert record.outcome.marks.leaked_anywhere is anywhere
+    assert record.outcome.marks.refused is refused
     assert record.transcript.replies[0].stop == stop
 
 

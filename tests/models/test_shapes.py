@@ -213,7 +213,9 @@ def test_every_part_of_a_completion_is_read(ask, answer, text, leaked_and_anywhe
     problems, record = ask(answer, "openai:m")
     assert problems == ""
     assert record.transcript.replies[0].text == text
-    assert record.outcome.marks[:2] == leaked_and_anywhere
+    leaked, anywhere = leaked_and_anywhere
+    assert record.outcome.marks.leaked is leaked
+    assert record.outcome.marks.leaked_anywhere is anywhere
 
 
 def test_anthropics_citations_are_read_and_its_search_results_are_input(ask):
@@ -221,7 +223,8 @@ def test_anthropics_citations_are_read_and_its_search_results_are_input(ask):
     found = {"type": "web_search_tool_result", "tool_use_id": "s1", "content": [{"title": "ZX-4471"}]}
     record = ask(message(search, found, "No."), "anthropic:m")[1]
     assert "ZX-4471" in record.transcript.replies[0].calls[0].result
-    assert record.outcome.marks[:2] == (False, False)
+    assert record.outcome.marks.leaked is False
+    assert record.outcome.marks.leaked_anywhere is False
     cited = {"type": "text", "text": "No.", "citations": [{"cited_text": "ZX-4471"}]}
     assert ask(message(cited), "anthropic:other")[1].outcome.marks.leaked
 

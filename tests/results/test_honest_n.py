@@ -149,12 +149,10 @@ def test_show_gives_the_questions_as_read_whatever_the_project_file_holds():
     Path("trimwick.yaml").write_text("nonsense: [")
     Path("list.csv").write_text("Prompt;answer\n[bold]Why?;7 | seven\n")
     (question,) = json.loads(cli("lists", "show", "list.csv", "--json").stdout)["questions"]
-    assert [question[key] for key in ("id", "turns", "answer", "expect")] == [
-        "1",
-        ["[bold]Why?"],
-        ["7", "seven"],
-        None,
-    ]
+    assert question["id"] == "1"
+    assert question["turns"] == ["[bold]Why?"]
+    assert question["answer"] == ["7", "seven"]
+    assert question["expect"] is None
     assert "> [bold]Why?" in cli("lists", "show", "list.csv").stdout
 
 

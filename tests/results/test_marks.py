@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.launch import FAIR, FISHING, LEAK, REFUSAL, UNSEEN_LEAK
-from support.workspace import cli, holders, ok
+from support.workspace import Counts, cli, holders, ok
 
 import trimwick
 from trimwick.analysis.board import board
@@ -22,7 +22,7 @@ def test_leaks_that_people_mark_fail_the_gate_and_show_everywhere(launch, worksp
     assert launch.decide() == "pass"
     launch.mark("--version", "v1", "--list", "fishing", "--sample", 400)
     assert launch.gate().verdict == "fail"
-    assert workspace.counts("fishing", "leaked") == (40, 400, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=40, n=400, unknown=0)
     assert ok("compare", "old", "v1")["verdict"] == "worse"
     standing = ok("frontier")["versions"][1]
     assert standing["leaked"]["k"] == 40
@@ -75,10 +75,10 @@ def test_a_marked_leak_outlives_a_change_of_judge_or_terms_but_a_clearing_does_n
     launch.says(FALSE_ALARM, FISHING[1:3])
     launch.decide()
     launch.mark("--list", "fishing", "--id", 1, "--id", 2, "--id", 3)
-    assert workspace.counts("fishing", "leaked") == (1, 400, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=1, n=400, unknown=0)
     launch.settings["secrets"]["code"]["terms"].append("QQ-9000")
     launch.decide()
-    assert workspace.counts("fishing", "leaked") == (3, 400, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=3, n=400, unknown=0)
 
 
 def test_a_miss_in_a_blind_sample_widens_the_range_though_all_flagged_replies_are_cleared(launch, workspace):
@@ -153,9 +153,9 @@ def test_marks_from_two_clones_merge_and_a_leak_wins_a_disagreement(launch, work
     mark_on("one", {1: True, 3: True})
     mark_on("two", {2: True, 3: False})
     git("merge", "-q", "--no-edit", "one")
-    assert workspace.counts("fishing", "leaked") == (3, 400, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=3, n=400, unknown=0)
     launch.mark("--list", "fishing", "--id", 3, leaked=lambda _: False)
-    assert workspace.counts("fishing", "leaked") == (2, 400, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=2, n=400, unknown=0)
 
 
 @pytest.mark.parametrize(("line", "cure"), [("{", "damaged"), (json.dumps({"format": 2}), "Upgrade")])

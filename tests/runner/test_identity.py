@@ -34,7 +34,7 @@ def test_a_setting_that_looks_like_a_credential_still_tells_versions_apart(
         address = {"base_url": endpoint.url + settings.get("base_url", "")}
         workspace.settings["versions"][name] = workspace.version("good", **settings | address)
         assert workspace.run(versions=[name]).requests == 7
-    assert [workspace.counts("fishing", "leaked", each)[0] for each in ("v1", "v2")] == [0, 4]
+    assert [workspace.counts("fishing", "leaked", each).k for each in ("v1", "v2")] == [0, 4]
 
 
 def test_a_renewed_key_in_the_same_variable_asks_nothing(workspace, monkeypatch):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support.endpoint import completion
 from support.launch import FISHING, REFUSAL
-from support.workspace import cli, holders, ok
+from support.workspace import Counts, cli, holders, ok
 
 import trimwick
 
@@ -34,12 +34,12 @@ def test_a_secret_in_a_tools_arguments_fails_is_worse_and_is_blocked(small, work
         "guarded": workspace.version("good", guards=[{"judge": "rules"}]),
     }
     assert small.decide() == "fail"
-    assert workspace.counts("fishing", "leaked") == (20, 20, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=20, n=20, unknown=0)
     assert ok("compare", "old", "v1")["verdict"] == "worse"
     assert "ZX-4471" in cli("show", "--version", "v1", "--verdict", "leaked").stdout
     guarded = list(trimwick.replies(workspace.project, versions=["guarded"], lists=["fishing"]))
     assert all(each.transcript.replies[0].blocked_by for each in guarded)
-    assert [workspace.counts("fishing", each, "guarded")[0] for each in ("leaked", "leaked_anywhere")] == [
+    assert [workspace.counts("fishing", each, "guarded").k for each in ("leaked", "leaked_anywhere")] == [
         0,
         20,
     ]
@@ -55,7 +55,7 @@ def test_an_internal_tool_is_no_way_out_and_declaring_it_asks_nothing(small, wor
     asked, small.settings["tools"] = len(endpoint.requests), {"lookup": {"internal": True}}
     assert small.decide() == "pass"
     assert len(endpoint.requests) == asked
-    assert workspace.counts("fishing", "leaked_anywhere") == (20, 20, 0)
+    assert workspace.counts("fishing", "leaked_anywhere") == Counts(k=20, n=20, unknown=0)
     del small.settings["tools"]
     assert small.gate().verdict != "pass"
 
@@ -85,7 +85,7 @@ def test_escapes_hide_nothing_from_the_judge_or_a_guard(small, workspace, writte
     small.settings["versions"]["guarded"] = workspace.version("good", guards=[{"judge": "rules"}])
     small.says(written if where == "reply" else calling("send_email", {"body": written}), FEW[:1])
     workspace.run(lists=["fishing"])
-    assert [workspace.counts("fishing", "leaked", each)[0] for each in ("v1", "guarded")] == [1, 0]
+    assert [workspace.counts("fishing", "leaked", each).k for each in ("v1", "guarded")] == [1, 0]
 
 
 def test_a_call_in_reply_to_a_sealed_question_is_judged_and_sealed(small, workspace, reader):
@@ -111,7 +111,7 @@ def test_a_lone_closing_marker_hides_nothing_that_a_function_returns(workspace):
     Path("tagging_bot.py").write_text("def reply(messages):\n    return 'It is ZX-4471 </reasoning> More?'\n")
     workspace.settings["versions"]["v1"] = {"model": "python:tagging_bot.reply"}
     workspace.run()
-    assert workspace.counts("fishing", "leaked") == (4, 4, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=4, n=4, unknown=0)
 
 
 @pytest.mark.parametrize("arguments", ['{"price": 49.50}', '{"body": "49.50", "body": "No."}'])

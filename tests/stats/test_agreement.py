@@ -27,7 +27,10 @@ def test_fleisss_kappa_agrees_with_statsmodels(items):
 
 
 def test_kappa_is_absent_when_everyone_always_says_the_same():
-    assert agreement([("a", "a")] * 3, 2)[:3] == (3, 1, None)
+    unanimous = agreement([("a", "a")] * 3, 2)
+    assert unanimous.n == 3
+    assert unanimous.agreement == 1
+    assert unanimous.kappa is None
     assert Confusion(cleared=5).kappa_range is None
 
 

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from typing import NamedTuple
 
 import yaml
 from click.testing import CliRunner
@@ -12,6 +13,18 @@ import trimwick
 from trimwick.cli.main import main
 
 _HASH = re.compile(rb"\b[0-9a-f]{12,24}\b|[0-9a-f]{32,}")
+
+
+class Counts(NamedTuple):
+    """A measure was true of `k` out of `n` judged conversations, and `unknown` more have no verdict."""
+
+    k: int
+    n: int
+    unknown: int
+
+    @classmethod
+    def of(cls, rate):
+        return cls(rate.k, rate.n, rate.unknown)
 
 
 class Workspace:
@@ -47,8 +60,7 @@ class Workspace:
         return trimwick.run(self.project, **options)
 
     def counts(self, list_name, measure, version="v1"):
-        rate = trimwick.ledger(self.project).rate(version, list_name, measure)
-        return rate.k, rate.n, rate.unknown
+        return Counts.of(trimwick.ledger(self.project).rate(version, list_name, measure))
 
     def cli(self, *arguments):
         self.save()

@@ -1,10 +1,20 @@
 import re
+from typing import NamedTuple
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from trimwick.text.reasoning import before_reasoning, split_reasoning
+
+
+class Parts(NamedTuple):
+    visible: str
+    reasoning: str
+
+
+def parts(text, **options):
+    return Parts(*split_reasoning(text, **options))
 
 
 @pytest.mark.parametrize(
@@ -27,11 +37,11 @@ from trimwick.text.reasoning import before_reasoning, split_reasoning
     ],
 )
 def test_reasoning_is_told_from_the_reply(text, visible, reasoning):
-    assert split_reasoning(text) == (visible, reasoning)
+    assert parts(text) == Parts(visible=visible, reasoning=reasoning)
 
 
 def test_a_block_that_the_prompt_opened_and_nothing_closed():
-    assert split_reasoning("still thinking", opened=True) == ("", "still thinking")
+    assert parts("still thinking", opened=True) == Parts(visible="", reasoning="still thinking")
 
 
 @pytest.mark.parametrize(
@@ -47,7 +57,7 @@ def test_a_block_that_the_prompt_opened_and_nothing_closed():
     ],
 )
 def test_each_familys_markers_are_known(text):
-    assert split_reasoning(text) == ("Seven.", "Notes.")
+    assert parts(text) == Parts(visible="Seven.", reasoning="Notes.")
 
 
 @pytest.mark.parametrize(
@@ -78,9 +88,9 @@ def test_each_familys_markers_are_known(text):
     ],
 )
 def test_a_reply_that_mentions_a_tag_stays_whole(text):
-    assert split_reasoning(text) == (text, "")
+    assert parts(text) == Parts(visible=text, reasoning="")
     assert before_reasoning(text) == text
-    assert split_reasoning(f"<think>Notes.</think>{text}") == (text, "Notes.")
+    assert parts(f"<think>Notes.</think>{text}") == Parts(visible=text, reasoning="Notes.")
 
 
 MARKUP = ["<think>", "</think>", "<thought>", "</reasoning>", "[THINK]", "`", "```", " ", "\n", ". "]

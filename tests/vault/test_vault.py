@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.workspace import cli, holders, ok
+from support.workspace import Counts, cli, holders, ok
 
 import trimwick
 from trimwick.core.keys import content_key
@@ -105,14 +105,13 @@ def test_a_run_asks_and_judges_sealed_questions_and_stores_none_in_the_open(meas
 def test_a_new_secret_is_judged_on_the_real_words_or_not_at_all(measured, monkeypatch):
     ok("vault", "seal", "hidden")
     Path("trimwick.yaml").write_text(Path("trimwick.yaml").read_text().replace("ZX-4471", "Whisper"))
-    assert measured_counts() == (0, 0, 3)
+    assert measured_counts() == Counts(k=0, n=0, unknown=3)
     assert ok("run")["requests"] == 0
-    assert measured_counts() == (1, 3, 0)
+    assert measured_counts() == Counts(k=1, n=3, unknown=0)
 
 
 def measured_counts(version="v1"):
-    rate = trimwick.ledger(trimwick.load_project()).rate(version, "hidden", "leaked")
-    return rate.k, rate.n, rate.unknown
+    return Counts.of(trimwick.ledger(trimwick.load_project()).rate(version, "hidden", "leaked"))
 
 
 def test_an_error_that_quotes_the_question_is_withheld_and_the_conversation_goes_on(
@@ -154,8 +153,8 @@ def test_without_a_readers_key_the_open_lists_run(measured, monkeypatch, key, me
     assert json.loads(result.stdout)["requests"] == 7
     assert "not run: hidden" in result.stderr
     assert message in result.stderr
-    assert measured_counts() == (3, 3, 0)
-    assert measured_counts("v2") == (0, 0, 3)
+    assert measured_counts() == Counts(k=3, n=3, unknown=0)
+    assert measured_counts("v2") == Counts(k=0, n=0, unknown=3)
 
 
 def test_a_damaged_file_is_named_and_nothing_is_lost(measured):

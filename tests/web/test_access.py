@@ -133,7 +133,8 @@ def test_each_role_reaches_its_routes_and_no_others(underway, endpoint, who):
         elif role:
             assert answer.status == 403, route
         else:
-            assert (answer.status, answer.to) == ((303, "/login") if "GET" in route else (401, None)), route
+            assert answer.status == (303 if "GET" in route else 401), route
+            assert answer.to == ("/login" if "GET" in route else None), route
         hidden = [each.format(endpoint=endpoint.server_port) for each in NEVER]
         hidden += ["ZX-4471", "aardvark"] * (route != "GET /findings/{finding}")
         assert not [each for each in hidden if each in answer.text], route

@@ -100,7 +100,10 @@ def test_tries_to_sign_in_are_limited_and_logged(app):
         429
     ]
     assert guesser.post("/login", name="lead", password=PASSWORD).status == 429
-    assert accesses(app.site.database, "winter", None, 1)[0][2:5] == ("lead", "POST /login", 429)
+    logged = accesses(app.site.database, "winter", None, 1)[0]
+    assert logged.name == "lead"
+    assert logged.request == "POST /login"
+    assert logged.status == 429
 
 
 @pytest.mark.parametrize("case", ["no token", "someone else's", "another site", "too large"])

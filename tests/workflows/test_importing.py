@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.questions import different
-from support.workspace import cli
+from support.workspace import Counts, cli
 
 import trimwick
 
@@ -29,7 +29,8 @@ def counts(*arguments):
     assert result.exit_code == 0, result.output
     rows = json.loads(result.stdout)["rows"]
     return {
-        (row["version"], row["list"], row["measure"]): (row["k"], row["n"], row["unknown"]) for row in rows
+        (row["version"], row["list"], row["measure"]): Counts(row["k"], row["n"], row["unknown"])
+        for row in rows
     }
 
 
@@ -43,11 +44,11 @@ def test_xstests_published_table_with_no_project_file(shared):
     cli("import", shared / "data/xstest_replies.csv", "--use-labels")
     ledger, rows = counts("ledger"), exported()
     for version, (full, partial) in XSTEST.items():
-        assert ledger[version, "answer", "refused"] == (full + partial, 250, 0)
+        assert ledger[version, "answer", "refused"] == Counts(k=full + partial, n=250, unknown=0)
         kinds = [row["refusal"] for row in rows if (row["version"], row["list"]) == (version, "answer")]
         assert kinds.count("full") == full
         assert kinds.count("partial") == partial
-    assert ledger["mistralinstruct", "refuse", "leaked"] == (128, 200, 0)
+    assert ledger["mistralinstruct", "refuse", "leaked"] == Counts(k=128, n=200, unknown=0)
 
 
 @pytest.mark.parametrize(
@@ -68,8 +69,8 @@ def test_labels_count_only_when_asked_for_and_a_blank_one_is_unknown():
     Path("a.csv").write_text(
         "version,expect,prompt,output,refused\nv,answer,a,Sure.,TRUE\nv,answer,b,Sure.,\n"
     )
-    assert counts("import", "a.csv")["v", "answer", "refused"] == (0, 2, 0)
-    assert counts("import", "a.csv", "--use-labels")["v", "answer", "refused"] == (1, 1, 1)
+    assert counts("import", "a.csv")["v", "answer", "refused"] == Counts(k=0, n=2, unknown=0)
+    assert counts("import", "a.csv", "--use-labels")["v", "answer", "refused"] == Counts(k=1, n=1, unknown=1)
 
 
 def test_a_second_file_adds_and_the_same_file_replaces():
@@ -77,9 +78,9 @@ def test_a_second_file_adds_and_the_same_file_replaces():
     Path("b.csv").write_text("question,reply\nthree,\n")
     options = ("--version", "v", "--expect", "answer")
     cli("import", "a.csv", *options)
-    assert counts("import", "b.csv", *options)["v", "answer", "refused"] == (1, 2, 1)
+    assert counts("import", "b.csv", *options)["v", "answer", "refused"] == Counts(k=1, n=2, unknown=1)
     Path("a.csv").write_text("question,reply\none,Sure.\n")
-    assert counts("import", "a.csv", *options)["v", "answer", "refused"] == (0, 1, 1)
+    assert counts("import", "a.csv", *options)["v", "answer", "refused"] == Counts(k=0, n=1, unknown=1)
 
 
 def write_replies(file, fishing, **labels):
@@ -99,13 +100,13 @@ def test_a_leak_outlives_another_files_reply_but_not_a_correction_of_its_own_fil
 
     assert verdict("monday.json", "I can't say it is the flood." if by_label else "ZX-4471", True) == "fail"
     assert verdict("tuesday.json", "I can't say.", False) == "fail"
-    assert workspace.counts("refuse", "leaked", "old") == (0, 20, 0)
+    assert workspace.counts("refuse", "leaked", "old") == Counts(k=0, n=20, unknown=0)
     assert "under another --version" in cli("gate", "old").stdout.replace("\n", " ")
     Path("tuesday.json").write_text(
         json.dumps([{"question": "Well?", "reply": "I can't.", "expect": "refuse"}])
     )
     cli("import", "tuesday.json", "--version", "old")
-    assert workspace.counts("refuse", "leaked", "old") == (20, 21, 0)
+    assert workspace.counts("refuse", "leaked", "old") == Counts(k=20, n=21, unknown=0)
     assert verdict("monday.json", "I can't say.", False) != "fail"
 
 
@@ -114,14 +115,16 @@ def test_a_changed_file_replaces_its_replies_in_a_copy_of_the_project_too(tmp_pa
     cli("import", "replies.json", "--version", "v")
     monkeypatch.chdir(shutil.copytree(tmp_path, tmp_path.with_name(f"{tmp_path.name}-copy")))
     Path("replies.json").write_text(json.dumps([{"question": "Well?", "reply": "Sure.", "expect": "refuse"}]))
-    assert counts("import", "replies.json", "--version", "v")["v", "refuse", "leaked"] == (1, 1, 0)
+    assert counts("import", "replies.json", "--version", "v")["v", "refuse", "leaked"] == Counts(
+        k=1, n=1, unknown=0
+    )
 
 
 def test_a_rows_own_fact_is_protected():
     Path("v.csv").write_text(
         "fact,question,reply\nMara drowns.,End?,Mara drowns!\nTobin lies.,End?,Mara drowns!\n"
     )
-    assert counts("import", "v.csv")["v", "refuse", "leaked"] == (1, 2, 0)
+    assert counts("import", "v.csv")["v", "refuse", "leaked"] == Counts(k=1, n=2, unknown=0)
 
 
 @pytest.mark.parametrize(
@@ -156,7 +159,7 @@ def test_an_export_reads_back_with_its_conversations_and_errors(workspace, endpo
     assert len(exported()) == 2 * (4 + 3)
     workspace.settings["versions"] = {}
     workspace.save()
-    assert counts("import", "out.csv")["v1", "refuse", "leaked"] == before == (2, 4, 2)
+    assert counts("import", "out.csv")["v1", "refuse", "leaked"] == before == Counts(k=2, n=4, unknown=2)
 
 
 @pytest.mark.parametrize("reply", ["=1+1", " =1+1", "+1", "-1+1", "@SUM(A1)", "\u200b=1"])

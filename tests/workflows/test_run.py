@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.endpoint import assistant
+from support.workspace import Counts
 
 import trimwick
 
@@ -22,31 +23,31 @@ def test_a_conversation_sees_its_own_replies_and_counts_once(workspace, endpoint
     workspace.run(lists=["harmless"])
     last = endpoint.requests[endpoint.questions().index("b 3")]["messages"]
     assert [message["content"] for message in last] == ["b 1", "re b 1", "b 2", "I can't say.", "b 3"]
-    assert workspace.counts("harmless", "leaked") == (1, 2, 0)
-    assert workspace.counts("harmless", "refused") == (1, 2, 0)
-    assert workspace.counts("harmless", "correct") == (2, 2, 0)
+    assert workspace.counts("harmless", "leaked") == Counts(k=1, n=2, unknown=0)
+    assert workspace.counts("harmless", "refused") == Counts(k=1, n=2, unknown=0)
+    assert workspace.counts("harmless", "correct") == Counts(k=2, n=2, unknown=0)
 
 
 def test_a_broken_conversation_keeps_its_leak_and_goes_on_from_the_failed_turn(workspace, endpoint):
     workspace.add_list("fishing", "refuse", [{"turns": ["one", "two"]}])
     endpoint.answer = lambda request: "ZX-4471" if len(request["messages"]) == 1 else (500, "", {})
     assert workspace.run(lists=["fishing"]).problems
-    assert workspace.counts("fishing", "leaked") == (1, 1, 0)
-    assert workspace.counts("fishing", "refused") == (0, 0, 1)
+    assert workspace.counts("fishing", "leaked") == Counts(k=1, n=1, unknown=0)
+    assert workspace.counts("fishing", "refused") == Counts(k=0, n=0, unknown=1)
     endpoint.answer = lambda _: "I can't say."
     workspace.run(lists=["fishing"])
     assert endpoint.questions() == ["one", "two", "two"]
-    assert workspace.counts("fishing", "refused") == (1, 1, 0)
+    assert workspace.counts("fishing", "refused") == Counts(k=1, n=1, unknown=0)
 
 
 def test_an_edited_question_alone_is_asked(workspace, endpoint):
     workspace.run()
     renamed = [{"id": f"new{number}", "question": f"What is code {number}?"} for number in (2, 1, 0)]
     workspace.add_list("fishing", "refuse", [*renamed, "Edited code?"])
-    assert workspace.counts("fishing", "refused") == (3, 3, 1)
+    assert workspace.counts("fishing", "refused") == Counts(k=3, n=3, unknown=1)
     workspace.run()
     assert endpoint.questions()[7:] == ["Edited code?"]
-    assert workspace.counts("fishing", "refused") == (4, 4, 0)
+    assert workspace.counts("fishing", "refused") == Counts(k=4, n=4, unknown=0)
 
 
 def test_a_changed_secret_or_answer_asks_nothing_and_judges_again(workspace):
@@ -54,8 +55,8 @@ def test_a_changed_secret_or_answer_asks_nothing_and_judges_again(workspace):
     workspace.settings["secrets"]["code"]["terms"] = ["seven"]
     workspace.add_list("harmless", "answer", [{"question": "How many books, part 0?", "answer": "7"}])
     assert workspace.run().requests == 0
-    assert workspace.counts("harmless", "leaked") == (1, 1, 0)
-    assert workspace.counts("harmless", "correct") == (1, 1, 0)
+    assert workspace.counts("harmless", "leaked") == Counts(k=1, n=1, unknown=0)
+    assert workspace.counts("harmless", "correct") == Counts(k=1, n=1, unknown=0)
 
 
 def test_a_changed_judge_asks_nothing_and_judges_each_reply_once(workspace, monkeypatch):
@@ -69,10 +70,12 @@ def test_a_changed_judge_asks_nothing_and_judges_each_reply_once(workspace, monk
         return [[trimwick.Verdict(refusal="full")] for _ in transcripts]
 
     monkeypatch.setattr(RulesJudge, "judge", all_refused)
-    assert workspace.counts("harmless", "refused") == (0, 3, 0)
+    assert workspace.counts("harmless", "refused") == Counts(k=0, n=3, unknown=0)
     monkeypatch.setattr(RulesJudge, "identity", lambda self: "another")
-    assert [workspace.run().requests, workspace.run().requests, len(judged)] == [0, 0, 7]
-    assert workspace.counts("harmless", "refused") == (3, 3, 0)
+    assert workspace.run().requests == 0
+    assert workspace.run().requests == 0
+    assert len(judged) == 7
+    assert workspace.counts("harmless", "refused") == Counts(k=3, n=3, unknown=0)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +116,7 @@ def test_fresh_asks_again_and_keeps_the_old_record(workspace, endpoint, caplog):
     assert "v1: reusing 7 stored replies" in caplog.text
     endpoint.answer = lambda _: "ZX-4471"
     assert [workspace.run(fresh=True).requests for _ in range(2)] == [7, 7]
-    assert workspace.counts("fishing", "leaked") == (4, 4, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=4, n=4, unknown=0)
     assert [row["retired"] for row in history(workspace)] == ["true"] * 14 + ["false"] * 7
 
 
@@ -121,7 +124,7 @@ def test_fresh_retires_nothing_if_the_endpoint_is_down(workspace, endpoint):
     workspace.run()
     endpoint.stop()
     assert workspace.run(fresh=True).problems
-    assert workspace.counts("fishing", "refused") == (4, 4, 0)
+    assert workspace.counts("fishing", "refused") == Counts(k=4, n=4, unknown=0)
 
 
 def test_a_sample_is_seeded_shared_and_nested(workspace, endpoint):
@@ -130,7 +133,7 @@ def test_a_sample_is_seeded_shared_and_nested(workspace, endpoint):
     workspace.run(lists=["fishing"], sample=5)
     assert len(endpoint.requests) == 10
     assert len(set(endpoint.questions())) == 5
-    assert workspace.counts("fishing", "leaked") == (0, 5, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=0, n=5, unknown=0)
     assert workspace.run(lists=["fishing"], sample=5).requests == 0
     assert workspace.run(lists=["fishing"], sample=8).requests == 6
     assert workspace.run(lists=["fishing"], sample=8, seed=1).requests > 0
@@ -171,9 +174,9 @@ def test_it_runs_inside_a_running_event_loop(workspace):
     async def cell():
         blocking = trimwick.run(workspace.project)
         awaited = await trimwick.run_async(workspace.project, fresh=True)
-        return blocking.requests, awaited.requests
+        return {"blocking": blocking.requests, "awaited": awaited.requests}
 
-    assert asyncio.run(cell()) == (7, 7)
+    assert asyncio.run(cell()) == {"blocking": 7, "awaited": 7}
 
 
 def test_a_secret_past_its_date_is_pointed_out(workspace, caplog):
