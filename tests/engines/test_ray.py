@@ -88,7 +88,7 @@ def test_a_local_model_and_the_local_judge_give_the_same_on_workers(cluster, wor
     texts_there = texts(workspace)
     assert rows_there == locally(workspace)["rows"]
     assert texts_there == texts(workspace)
-    assert all(row["n"] for row in there[0])
+    assert all(row["n"] for row in rows_there)
 
 
 def test_killing_a_worker_and_then_a_node_leaves_the_ledger_of_the_local_engine(
