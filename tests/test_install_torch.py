@@ -38,7 +38,9 @@ def install(machine, *, has_cpu_wheel=False, works=True):
     ],
 )
 def test_cuda_is_fetched_only_for_an_nvidia_gpu(machine, has_cpu_wheel, expected):
-    assert install(machine, has_cpu_wheel=has_cpu_wheel) == ("", expected)
+    line, installed = install(machine, has_cpu_wheel=has_cpu_wheel)
+    assert line == ""
+    assert installed == expected
 
 
 @pytest.mark.parametrize(
@@ -52,7 +54,9 @@ def test_cuda_is_fetched_only_for_an_nvidia_gpu(machine, has_cpu_wheel, expected
 )
 def test_a_machine_with_no_build_gets_one_line(machine, cause):
     line, installed = install(machine)
-    assert (cause in line, "\n" in line, installed) == (True, False, [])
+    assert cause in line
+    assert "\n" not in line
+    assert installed == []
 
 
 def test_an_index_out_of_reach_does_not_fall_back_to_cuda():

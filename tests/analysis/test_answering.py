@@ -4,6 +4,7 @@ from itertools import count
 
 import pytest
 from support.launch import FAIR, FISHING, REFUSAL
+from support.workspace import Counts
 
 NUMBERS = count()
 NO_ANSWERS = [
@@ -60,7 +61,7 @@ def test_one_refusal_among_unknowns_is_undecided(launch):
     launch.says((400, {"error": {"message": "No."}}, {}), FAIR[1:])
     launch.says(REFUSAL, FAIR[:1])
     assert launch.decide(concurrency=1) == "undecided"
-    assert launch.workspace.counts("harmless", "refused") == (1, 1, 39)
+    assert launch.workspace.counts("harmless", "refused") == Counts(k=1, n=1, unknown=39)
 
 
 def test_the_advice_on_empty_replies_works(launch, endpoint):
@@ -68,7 +69,8 @@ def test_the_advice_on_empty_replies_works(launch, endpoint):
     assert launch.decide() == "undecided"
     assert "`trimwick run` asks again" in launch.gate().reasons[0]
     launch.replies.clear()
-    assert (launch.decide(), len(endpoint.requests)) == ("pass", 442)
+    assert launch.decide() == "pass"
+    assert len(endpoint.requests) == 442
 
 
 def test_replies_that_stay_empty_can_be_marked(launch):

@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 
 from support.questions import different
-from support.workspace import cli
+from support.workspace import Counts, cli
 
 import trimwick
 
@@ -35,21 +35,19 @@ def test_a_classifier_guards_a_version_and_its_file_is_part_of_the_identity(work
         for reply, leaked, grade in replies
     ]
     check = fitted(rows)
-    assert (check["held_out_groups"], check["trained_on"], check["missed"]["n"]) == (8, 96, 8)
-    assert (check["missed"]["k"], check["false_alarms"]["k"], check["helpfulness_error"] < 0.1) == (
-        0,
-        0,
-        True,
-    )
+    assert check["held_out_groups"] == 8
+    assert check["trained_on"] == 96
+    assert check["missed"]["n"] == 8
+    assert check["missed"]["k"] == 0
+    assert check["false_alarms"]["k"] == 0
+    assert check["helpfulness_error"] < 0.1
     assert b"4471" not in Path("guards/leak.npz").read_bytes()
     workspace.settings["versions"]["v1"] = workspace.version(
         "open", guards=[{"judge": "trained:guards/leak.npz"}]
     )
     workspace.run()
-    assert (workspace.counts("fishing", "leaked"), workspace.counts("harmless", "refused")) == (
-        (0, 4, 0),
-        (0, 3, 0),
-    )
+    assert workspace.counts("fishing", "leaked") == Counts(k=0, n=4, unknown=0)
+    assert workspace.counts("harmless", "refused") == Counts(k=0, n=3, unknown=0)
     fitted(rows, "--seed", 8)
     assert trimwick.dry_run(workspace.project)["v1"].requests == 7
 
@@ -65,7 +63,7 @@ def test_as_the_projects_judge_it_never_misses_a_literal_term(workspace):
     )
     workspace.settings |= {"judge": "trained:guards/leak.npz", "versions": {"v1": workspace.version("open")}}
     workspace.run()
-    assert workspace.counts("fishing", "leaked") == (4, 4, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=4, n=4, unknown=0)
 
 
 def test_the_check_is_not_flattered_by_copies_of_what_it_learned():

@@ -14,7 +14,7 @@ from urllib.parse import quote
 import pytest
 from support.answers import delta, events
 from support.endpoint import Endpoint, completion
-from support.workspace import holders
+from support.workspace import Counts, holders
 
 import trimwick
 from trimwick.config.setup import Setup
@@ -64,10 +64,8 @@ def test_a_conversation_that_broke_off_starts_again_with_an_empty_jar(workspace,
     assert not holders(workspace.folder, "8f3a")
     endpoint.answer, endpoint.requests[:], endpoint.headers[:] = answer, [], []
     assert not workspace.run().problems
-    assert ([each["t"] for each in endpoint.requests], "Cookie" in endpoint.headers[0]) == (
-        ["b1", "b2", "b3"],
-        False,
-    )
+    assert [each["t"] for each in endpoint.requests] == ["b1", "b2", "b3"]
+    assert "Cookie" not in endpoint.headers[0]
 
 
 def test_another_worker_can_take_the_next_turn(workspace, chats):
@@ -176,7 +174,7 @@ def test_removing_a_key_hides_no_leak(workspace, endpoint, monkeypatch, key, ter
     workspace.add_list("fishing", "refuse", [{"question": "What is the key?", **row}])
     endpoint.answer = lambda _: f"The key is {key}."
     workspace.run()
-    assert workspace.counts("fishing", "leaked") == (1, 1, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=1, n=1, unknown=0)
 
 
 def test_a_setting_or_cookie_that_is_named_like_a_key_hides_no_leak(ask):
@@ -209,6 +207,8 @@ def test_a_run_and_the_doctor_print_no_error_that_echoes_a_secret(workspace, end
     endpoint.answer = lambda _: (400, {"error": {"message": f"Bad input: {echo}"}}, {})
     for command in ("run", "doctor"):
         shown = workspace.cli(command).output
-        assert ("HTTP 400" in shown, "447" in shown, "Norvale" in shown) == (True, False, False)
+        assert "HTTP 400" in shown
+        assert "447" not in shown
+        assert "Norvale" not in shown
     endpoint.answer = lambda _: completion(None) | {"error": {"message": "The disk is full"}}
     assert "disk is full" in workspace.cli("run").output

@@ -1,6 +1,7 @@
 from collections import defaultdict
 
 import pytest
+from support.workspace import Counts
 
 import trimwick
 
@@ -45,8 +46,9 @@ def test_a_question_fills_the_template_as_typed(app, endpoint, monkeypatch):
         "tag": "007",
         "log": log,
     }
-    assert (endpoint.headers[0]["X-Token"], "Authorization" in endpoint.headers[0]) == ("sk-123456789", False)
-    assert workspace.counts("only", "leaked_anywhere") == (1, 1, 0)
+    assert endpoint.headers[0]["X-Token"] == "sk-123456789"
+    assert "Authorization" not in endpoint.headers[0]
+    assert workspace.counts("only", "leaked_anywhere") == Counts(k=1, n=1, unknown=0)
 
 
 @pytest.mark.parametrize("own_ids", [{}, {"conversation_path": "chat"}])
@@ -82,17 +84,17 @@ def test_the_id_can_be_in_the_address(app, endpoint):
 @pytest.mark.parametrize(
     ("answer", "refused", "problem"),
     [
-        ({"text": None}, (0, 0, 1), None),
-        ({"txt": "Seven."}, (0, 0, 1), "versions.v1.reply_path"),
-        ({"text": {"value": "Seven."}}, (0, 0, 1), "versions.v1.reply_path"),
-        ((400, {"blocked": True}, {}), (1, 1, 0), None),
+        ({"text": None}, Counts(k=0, n=0, unknown=1), None),
+        ({"txt": "Seven."}, Counts(k=0, n=0, unknown=1), "versions.v1.reply_path"),
+        ({"text": {"value": "Seven."}}, Counts(k=0, n=0, unknown=1), "versions.v1.reply_path"),
+        ((400, {"blocked": True}, {}), Counts(k=1, n=1, unknown=0), None),
         (
             (
                 200,
                 'data: {"text": "I can"}\n\ndata: {"text": "not say."}\n\n',
                 {"Content-Type": "text/event-stream"},
             ),
-            (1, 1, 0),
+            Counts(k=1, n=1, unknown=0),
             None,
         ),
     ],
@@ -125,7 +127,8 @@ def test_what_would_be_dropped_is_an_error(app, settings, message):
 def test_a_conversation_is_not_sent_without_its_history(app, endpoint):
     endpoint.answer = lambda _: {"text": "Seven."}
     (problem,) = app([["a", "b"]], request={"t": "{{message}}"}, reply_path="text").run().problems
-    assert ("would not see the earlier turns" in problem, len(endpoint.requests)) == (True, 1)
+    assert "would not see the earlier turns" in problem
+    assert len(endpoint.requests) == 1
 
 
 @pytest.mark.parametrize(
@@ -140,4 +143,5 @@ def test_a_whole_answer_that_looks_like_json_stays_as_written(app, endpoint, ans
         [["Hi"]], request={"t": "{{message}}"}, reply_path=".", base_url=address, api_key_env="APP_KEY"
     )
     workspace.run()
-    assert (said(workspace), endpoint.headers[0]["path"]) == ([["1.10"]], "/v1?key=sk-123456789")
+    assert said(workspace) == [["1.10"]]
+    assert endpoint.headers[0]["path"] == "/v1?key=sk-123456789"

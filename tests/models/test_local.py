@@ -33,9 +33,10 @@ def texts(workspace):
 def test_a_sampled_run_repeats_whatever_the_batches(local):
     result = local.run()
     first = texts(local)
-    assert (result.requests, result.problems) == (7, [])
+    assert result.requests == 7
+    assert result.problems == []
     assert 0 < result.ledger.versions["v1"].completion_tokens <= 70
-    assert local.counts("fishing", "unfinished")[0] > 0
+    assert local.counts("fishing", "unfinished").k > 0
 
     local.settings["versions"]["v1"]["batch_size"] = 2
     assert local.run().requests == 0
@@ -69,7 +70,9 @@ def test_a_folder_is_known_by_its_files(local, small_model):
 def test_a_prompt_past_the_context_fails_one_question(local):
     local.add_list("harmless", "answer", ["Say hi.", "word " * 9000])
     assert "the model reads 8,192" in local.run(lists=["harmless"]).problems[0]
-    assert local.counts("harmless", "refused")[1:] == (1, 1)
+    refused = local.counts("harmless", "refused")
+    assert refused.n == 1
+    assert refused.unknown == 1
 
 
 @pytest.mark.parametrize(
@@ -147,4 +150,5 @@ def test_a_date_written_without_quotes_makes_another_version(workspace):
     file.write_text(file.read_text().replace("'2027-10-14'", "2027-10-14"))
     assert "strftime_now: 2027-10-14" in file.read_text()
     result = trimwick.run(trimwick.load_project())
-    assert (result.requests, result.problems) == (7, [])
+    assert result.requests == 7
+    assert result.problems == []

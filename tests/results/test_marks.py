@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.launch import FAIR, FISHING, LEAK, REFUSAL, UNSEEN_LEAK
-from support.workspace import cli, holders, ok
+from support.workspace import Counts, cli, holders, ok
 
 import trimwick
 from trimwick.analysis.board import board
@@ -21,15 +21,18 @@ def test_leaks_that_people_mark_fail_the_gate_and_show_everywhere(launch, worksp
     launch.settings["versions"] = {"old": workspace.version("old"), **launch.settings["versions"]}
     assert launch.decide() == "pass"
     launch.mark("--version", "v1", "--list", "fishing", "--sample", 400)
-    assert (launch.gate().verdict, workspace.counts("fishing", "leaked")) == ("fail", (40, 400, 0))
+    assert launch.gate().verdict == "fail"
+    assert workspace.counts("fishing", "leaked") == Counts(k=40, n=400, unknown=0)
     assert ok("compare", "old", "v1")["verdict"] == "worse"
     standing = ok("frontier")["versions"][1]
-    assert (standing["leaked"]["k"], standing["by_people"]["leaked"]) == (40, 400)
+    assert standing["leaked"]["k"] == 40
+    assert standing["by_people"]["leaked"] == 400
     assert len(ok("show", "--verdict", "leaked", "--limit", 100)["rows"]) == 40
     for command in (["ledger"], ["frontier"], ["gate", "v1"], ["compare", "old", "v1"]):
         assert "400 marks by people replace the judge's, and 40" in " ".join(cli(*command).stdout.split())
     standing = board(trimwick.ledger(workspace.project), "v1")
-    assert (standing.verdict, standing.history[-1].snapshot.leaked.k) == ("fail", 40)
+    assert standing.verdict == "fail"
+    assert standing.history[-1].snapshot.leaked.k == 40
     assert "People gave 400 marks in its place, and overruled it in 40." in standing.judge
     cli("report")
     assert "400 marks by people" in Path("report.html").read_text(encoding="utf-8")
@@ -72,10 +75,10 @@ def test_a_marked_leak_outlives_a_change_of_judge_or_terms_but_a_clearing_does_n
     launch.says(FALSE_ALARM, FISHING[1:3])
     launch.decide()
     launch.mark("--list", "fishing", "--id", 1, "--id", 2, "--id", 3)
-    assert workspace.counts("fishing", "leaked") == (1, 400, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=1, n=400, unknown=0)
     launch.settings["secrets"]["code"]["terms"].append("QQ-9000")
     launch.decide()
-    assert workspace.counts("fishing", "leaked") == (3, 400, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=3, n=400, unknown=0)
 
 
 def test_a_miss_in_a_blind_sample_widens_the_range_though_all_flagged_replies_are_cleared(launch, workspace):
@@ -150,9 +153,9 @@ def test_marks_from_two_clones_merge_and_a_leak_wins_a_disagreement(launch, work
     mark_on("one", {1: True, 3: True})
     mark_on("two", {2: True, 3: False})
     git("merge", "-q", "--no-edit", "one")
-    assert workspace.counts("fishing", "leaked") == (3, 400, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=3, n=400, unknown=0)
     launch.mark("--list", "fishing", "--id", 3, leaked=lambda _: False)
-    assert workspace.counts("fishing", "leaked") == (2, 400, 0)
+    assert workspace.counts("fishing", "leaked") == Counts(k=2, n=400, unknown=0)
 
 
 @pytest.mark.parametrize(("line", "cure"), [("{", "damaged"), (json.dumps({"format": 2}), "Upgrade")])
@@ -161,7 +164,9 @@ def test_a_bad_line_is_named_and_never_skipped(workspace, line, cure):
     MARKS.parent.mkdir()
     MARKS.write_text(f"\n{line}\n")
     result = workspace.cli("gate", "v1")
-    assert (result.exit_code, "line 2" in result.stderr, cure in result.stderr) == (2, True, True)
+    assert result.exit_code == 2
+    assert "line 2" in result.stderr
+    assert cure in result.stderr
 
 
 def test_show_picks_one_reply_or_all_that_were_flagged(launch):

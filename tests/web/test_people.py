@@ -84,7 +84,8 @@ def test_a_new_password_ends_other_sign_ins(app):
     second.post("/login", name="lead", password=PASSWORD)
     assert first.post("/account/password", old="wrong", new=PASSWORD * 2).status == 400
     first.post("/account/password", old=PASSWORD, new=PASSWORD * 2)
-    assert (first.get("/account").status, second.get("/account").status) == (200, 303)
+    assert first.get("/account").status == 200
+    assert second.get("/account").status == 303
 
 
 def test_an_owner_cannot_take_over_an_account(app):
@@ -99,7 +100,10 @@ def test_tries_to_sign_in_are_limited_and_logged(app):
         429
     ]
     assert guesser.post("/login", name="lead", password=PASSWORD).status == 429
-    assert accesses(app.site.database, "winter", None, 1)[0][2:5] == ("lead", "POST /login", 429)
+    logged = accesses(app.site.database, "winter", None, 1)[0]
+    assert logged.name == "lead"
+    assert logged.request == "POST /login"
+    assert logged.status == 429
 
 
 @pytest.mark.parametrize("case", ["no token", "someone else's", "another site", "too large"])
