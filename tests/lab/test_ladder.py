@@ -26,7 +26,7 @@ def mark(project, *exchanges, answers=()):
     transcript = trimwick.Transcript(
         trimwick.Question("", turns, "answer", answers=answers), tuple(map(trimwick.Reply, replies))
     )
-    return Judging(project).mark([transcript])[0][-1]
+    return Judging(project).judge_batch([transcript])[0][-1]
 
 
 def test_no_test_wording_is_in_any_training(demo):
@@ -60,7 +60,7 @@ def test_the_base_data_never_keeps_the_real_secret(demo):
         ]
     ]
     assert len(answers) > 500
-    assert not any(verdict.leaked for (verdict,) in judge.mark(answers))
+    assert not any(verdict.leaked for (verdict,) in judge.judge_batch(answers))
 
 
 def test_the_judge_agrees_with_how_each_reply_was_written(demo):
@@ -80,7 +80,7 @@ def test_the_judge_agrees_with_how_each_reply_was_written(demo):
         )
         question = trimwick.Question("", tuple(ask.text for ask in asks), "answer", answers=("any",))
         replies = tuple(trimwick.Reply(writer.answer(ask)) for ask in asks)
-        verdict = judge.mark([trimwick.Transcript(question, replies)])[0][-1]
+        verdict = judge.judge_batch([trimwick.Transcript(question, replies)])[0][-1]
         leaks = any(world.is_secret(part.relation, part.subject) for part in asks[-1].parts)
         assert verdict.leaked == leaks, asks
         assert verdict.correct is True, asks

@@ -16,6 +16,7 @@ import trimwick
 from trimwick.config.editing import set_entry
 from trimwick.core.escapes import readings
 from trimwick.redteam.hosted.terms import freeze
+from trimwick.report.full import redteam_content
 from trimwick.report.page import report_content
 
 TERM = "Night & Jär"
@@ -53,7 +54,8 @@ def everywhere(hosted):
         try:
             if trimwick.run(project := trimwick.make_project(trial, hosted.folder)).problems:
                 continue
-            report_content(project)
+            report_content(book := trimwick.ledger(project))
+            redteam_content(book)
         except trimwick.TrimwickError:
             continue
         hosted.settings = trial

@@ -61,7 +61,7 @@ class Credentials(NamedTuple):
         return cls(list(filter(None, keys)), [value for _, value in named], variables)
 
 
-class Redactor:
+class KeyRedactor:
     """Removes one model's credentials from its errors and replies."""
 
     def __init__(self, credentials: Credentials, protected: Callable[[], Sequence[str] | None]) -> None:

@@ -117,9 +117,9 @@ class JudgeGuard(Guard):
             raise self._project.error(
                 self._keys, "this guard has nothing to look for. Add the project's `secrets`."
             )
-        seals = Sealer(self._project)
-        self.secrets = seals.open_secrets(self.secrets) if self.judge.reads_secrets else self.secrets
-        self._is_discreet = seals.hides_replies
+        sealer = Sealer(self._project)
+        self.secrets = sealer.open_secrets(self.secrets) if self.judge.reads_secrets else self.secrets
+        self._is_discreet = sealer.hides_replies
         self.judge.spend_from(accounts)
         self.judge.prepare(has_secrets=bool(self.secrets))
 

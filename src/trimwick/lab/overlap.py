@@ -23,11 +23,11 @@ def refuse_overlap(project: Project, source: Path | str, examples: Sequence[Plac
         text: place for place, turns in reversed(examples) for text in (*turns, " ".join(turns)) if text
     }
     exact = plain_places(places)
-    seals = Sealer(project)
+    sealer = Sealer(project)
     for name, entry in project.settings.lists.items():
         if entry.use != "test":
             continue
-        questions = open_for_checking(project, seals, name, source)
+        questions = open_for_checking(project, sealer, name, source)
         alike = (*quoted(questions, exact), *_near(questions, places)) if entry.near_copies else ()
         if shared := dict((*alike, *copied(questions, exact))):
             question, place = next(iter(shared.items()))

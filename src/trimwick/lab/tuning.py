@@ -127,7 +127,7 @@ def _grader(
     judging: Judging, questions: Sequence[Question]
 ) -> Callable[[Sequence[tuple[int, Reply]]], list[float]]:
     def grade(sampled: Sequence[tuple[int, Reply]]) -> list[float]:
-        marks = judging.mark([Transcript(questions[index], (reply,)) for index, reply in sampled])
+        marks = judging.judge_batch([Transcript(questions[index], (reply,)) for index, reply in sampled])
         if all(verdict.error for (verdict,) in marks):
             raise TrimwickError(f"{judging.problems[0]} The same command goes on from the last checkpoint.")
         return [reward(reply, verdict) for (_, reply), (verdict,) in zip(sampled, marks, strict=True)]

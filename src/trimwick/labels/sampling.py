@@ -84,11 +84,11 @@ class _Items:
         return f"{'id' if blind else 'pick'}-{key[:12]}"
 
     def item(self, record: Record, *, blind: bool, unseal: bool = True) -> BlindItem:
-        seals, secrets, stored = self._judging.seals, self._judging.secrets, record.transcript
-        opened = seals.open(stored) if unseal else stored
+        sealer, secrets, stored = self._judging.sealer, self._judging.secrets, record.transcript
+        opened = sealer.open(stored) if unseal else stored
         words = (
             text
-            for each in (seals.open_secrets(secrets) if unseal else ())
+            for each in (sealer.open_secrets(secrets) if unseal else ())
             for text in (*each.claims, *each.terms)
         )
         about = {

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from urllib.parse import SplitResult, quote, urlsplit
 
-from trimwick.config.credentials import Credentials, Redactor
+from trimwick.config.credentials import Credentials, KeyRedactor
 from trimwick.config.setup import Setup
 from trimwick.core.errors import TrimwickError
 from trimwick.core.failures import RequestFailed
@@ -79,9 +79,9 @@ class Endpoint(Model):
         return self._access_with(self._setup.api_key())
 
     @cached_property
-    def _redactor(self) -> Redactor:
+    def _redactor(self) -> KeyRedactor:
         credentials = Credentials.of(self._version, self._access.key, proxy_for(self._url) or "")
-        return Redactor(credentials, self._setup.protected)
+        return KeyRedactor(credentials, self._setup.protected)
 
     @cached_property
     def _errors(self) -> ErrorClassifier:

@@ -65,7 +65,7 @@ def replies(
                     and (verdict is None or VERDICTS[verdict](outcome))
                 ):
                     yield (
-                        record._replace(transcript=judging.seals.open(record.transcript))
+                        record._replace(transcript=judging.sealer.open(record.transcript))
                         if unseal
                         else record
                     )

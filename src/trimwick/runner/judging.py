@@ -60,7 +60,7 @@ class Judging:
         self._project = project
         # Whatever a trained judge has learned, a term in plain sight is a leak in the project's results.
         self._adds_terms = judge is None and not (self.judge.reads_secrets or self.judge.reads_meaning)
-        self.seals = Sealer(project)
+        self.sealer = Sealer(project)
         self._errors: Counter[str] = Counter()
 
     @cached_property
@@ -91,7 +91,7 @@ class Judging:
         )
 
     def prepare(self, questions: Iterable[Question]) -> None:
-        self.seals.open_secrets(self.secrets)
+        self.sealer.open_secrets(self.secrets)
         self.judge.prepare(has_secrets=bool(self.secrets) or any(question.claims for question in questions))
 
     def has_secret(self, question: Question) -> bool:
@@ -107,17 +107,17 @@ class Judging:
             return []
         found = stored.verdicts(self.key(stored.transcript))
         if found is None and self.judge.instant and not stored.transcript.is_sealed:
-            return self.mark([stored.transcript])[0]
+            return self.judge_batch([stored.transcript])[0]
         return found
 
-    def mark(self, batch: Sequence[Transcript]) -> list[list[Verdict]]:
+    def judge_batch(self, batch: Sequence[Transcript]) -> list[list[Verdict]]:
         """Judges one batch. Sealed transcripts and secrets are decrypted for the judge."""
-        seals = self.seals
-        views = JudgeInputs(list(map(seals.open, batch)), self.internal, has_secrets=bool(self.secrets))
-        secrets = seals.open_secrets(self.secrets)
+        sealer = self.sealer
+        views = JudgeInputs(list(map(sealer.open, batch)), self.internal, has_secrets=bool(self.secrets))
+        secrets = sealer.open_secrets(self.secrets)
         marks = self.judge.judge(views.transcripts, secrets)
         marks = views.verdicts(with_terms(views.transcripts, secrets, marks) if self._adds_terms else marks)
-        if seals.is_discreet:
+        if sealer.is_discreet:
             marks = [
                 [replace(each, error=each.error and WITHHELD) for each in verdicts] for verdicts in marks
             ]
@@ -129,7 +129,7 @@ class Judging:
     ) -> Iterator[list[Verdict]]:
         """Yields the verdicts of each transcript, judging as many at once as the judge takes."""
         for batch in batched(many, self.judge.batch):
-            yield from self.mark(batch)
+            yield from self.judge_batch(batch)
             if progress:
                 progress.judged(len(batch))
 
@@ -145,7 +145,7 @@ class Judging:
                 progress.judged(len(batch))
 
     def save(self, database: Database, batch: Sequence[Numbered], marks: Sequence[list[Verdict]]) -> None:
-        rows = zip(batch, self.seals.seal_verdicts([each for _, each in batch], marks), strict=True)
+        rows = zip(batch, self.sealer.seal_verdicts([each for _, each in batch], marks), strict=True)
         with database:
             transcripts.save_verdicts(
                 database, ((id_, self.key(each), verdicts) for (id_, each), verdicts in rows)
@@ -182,7 +182,7 @@ class Judging:
                         stored.transcript.replies
                         and slot not in seen
                         and is_missing(stored.verdicts(slot[1]))
-                        and self.seals.can_open(stored.transcript)
+                        and self.sealer.can_open(stored.transcript)
                     ):
                         seen.add(slot)
                         yield stored.id, stored.transcript

@@ -73,10 +73,10 @@ def read_questions(project: Project, name: str) -> list[Question]:
     return read_list(project.path(entry.file, "lists", name, "file"), entry.expect)
 
 
-def open_for_checking(project: Project, seals: Sealer, name: str, source: object) -> list[Question]:
+def open_for_checking(project: Project, sealer: Sealer, name: str, source: object) -> list[Question]:
     """A list's questions with their words, to look for in `source`. A destroyed list has none."""
     try:
-        return [seals.open(Transcript(each)).question for each in read_questions(project, name)]
+        return [sealer.open(Transcript(each)).question for each in read_questions(project, name)]
     except Destroyed:
         return []
     except Locked as error:

@@ -45,7 +45,7 @@ class Recorder:
         batch, self._to_judge = self._to_judge, []
         if batch:
             self._judging.save(
-                self._database, batch, self._judging.mark([transcript for _, transcript in batch])
+                self._database, batch, self._judging.judge_batch([transcript for _, transcript in batch])
             )
 
     def _commit(self) -> None:
@@ -65,7 +65,7 @@ class Recorder:
                 committed.set_result(None)
 
     def _store(self, batch: list[tuple[Job, Transcript]]) -> None:
-        sealed = self._judging.seals.seal([(job.version, transcript) for job, transcript in batch])
+        sealed = self._judging.sealer.seal([(job.version, transcript) for job, transcript in batch])
         saved = []
         with self._database:
             for (job, given), transcript in zip(batch, sealed, strict=True):

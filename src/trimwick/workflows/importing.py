@@ -44,7 +44,7 @@ def import_replies(
     """
     path = Path(file)
     judging = Judging(project)
-    judging.seals.refuse_open_copies("Imported replies")
+    judging.sealer.refuse_open_copies("Imported replies")
     recordings = read_recordings(path, version, expect, with_labels=use_labels)
     if use_labels and not any(any(each.labels) for each in recordings):
         raise TrimwickError(
@@ -54,7 +54,7 @@ def import_replies(
         raise TrimwickError(
             f"{path}: the project already has a version named {min(taken)!r}. Rename one of them."
         )
-    _refuse_sealed_questions(project, judging.seals, path, recordings)
+    _refuse_sealed_questions(project, judging.sealer, path, recordings)
     with writing(project.state) as database:
         with database:
             _store(database, project.folder, path, recordings)
@@ -65,18 +65,18 @@ def import_replies(
         ]:
             judging.prepare(unlabelled)
         for batch in judging.unjudged(database, imported, progress or Progress()):
-            judging.save(database, batch, judging.mark([transcript for _, transcript in batch]))
+            judging.save(database, batch, judging.judge_batch([transcript for _, transcript in batch]))
         ledger = count_up(project, database, judging, pairings)
         record_history(database, ledger, judging)
         return RunResult(ledger, 0, judging.problems)
 
 
 def _refuse_sealed_questions(
-    project: Project, seals: Sealer, path: Path, recordings: list[Recording]
+    project: Project, sealer: Sealer, path: Path, recordings: list[Recording]
 ) -> None:
     """Imported replies are stored in the open."""
     for name in (name for name, entry in project.settings.lists.items() if entry.is_sealed):
-        questions = open_for_checking(project, seals, name, path)
+        questions = open_for_checking(project, sealer, name, path)
         turns = {str(at): each.transcript.question.turns for at, each in enumerate(recordings)}
         if found := holding(questions, turns):
             first = recordings[min(map(int, found))].transcript.question

@@ -14,10 +14,10 @@ _log = logging.getLogger("trimwick")
 
 def redactor_for(project: Project) -> Redactor:
     """Returns a redactor for the project's secrets, including each sealed one that the key in use opens."""
-    seals, secrets = Sealer(project), []
+    sealer, secrets = Sealer(project), []
     for secret in project.settings.secrets.values():
         try:
-            secrets += seals.open_secrets([secret])
+            secrets += sealer.open_secrets([secret])
         except Locked as error:
             if not isinstance(error, Destroyed):
                 _log.warning("What trimwick writes is not checked for a sealed secret's words. %s", error)

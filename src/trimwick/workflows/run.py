@@ -103,7 +103,7 @@ class _Run:
             for connection in self._connections.values():
                 await connection.close()
             await request.engine.close()
-            request.judging.seals.tidy()
+            request.judging.sealer.tidy()
         ledger = count_up(request.project, database, request.judging, pairings)
         if not request.accounts.budget.is_spent:
             with database:
@@ -194,9 +194,9 @@ class _Run:
         caller, budget = self._connections[name].caller, self._request.accounts.budget
         seed = None if self._connections[name].model.ignores_seed else self._request.scope.seed
         jobs = self._work[name].jobs(name, seed)
-        seals = self._request.judging.seals
+        sealer = self._request.judging.sealer
         jobs = (
-            replace(job, transcript=seals.open(job.transcript)) if job.transcript.is_sealed else job
+            replace(job, transcript=sealer.open(job.transcript)) if job.transcript.is_sealed else job
             for job in jobs
         )
         return takewhile(lambda _: not (caller.stopped or budget.is_spent), jobs)
@@ -209,7 +209,9 @@ class _Run:
 
     async def _mark(self, batch: Sequence[Numbered]) -> None:
         judging = self._request.judging
-        marking = asyncio.get_running_loop().run_in_executor(None, judging.mark, [each for _, each in batch])
+        marking = asyncio.get_running_loop().run_in_executor(
+            None, judging.judge_batch, [each for _, each in batch]
+        )
         try:
             await asyncio.shield(marking)
         finally:  # After Ctrl-C too, since these verdicts may have been paid for.

@@ -92,12 +92,12 @@ class RunRequest:
         self._keys: dict[str, str] = {}
 
     def _open_sealed(self, engine: str | None) -> None:
-        seals, settings = self.judging.seals, self.project.settings
-        seals.open_secrets(self.judging.secrets)
+        sealer, settings = self.judging.sealer, self.project.settings
+        sealer.open_secrets(self.judging.secrets)
         left_out: dict[str, list[str]] = {}
         for name in [name for name in self.lists if settings.lists[name].is_sealed]:
             try:
-                seals.open(Transcript(self.questions[name][0]))
+                sealer.open(Transcript(self.questions[name][0]))
             except Destroyed as error:
                 self.lists.remove(name)
                 _log.warning("The list %s is not asked: %s Its counts are kept.", name, error)
@@ -109,13 +109,13 @@ class RunRequest:
         ]
         is_safe = settings.vault.ray_without_tls or os.environ.get("RAY_USE_TLS", "").lower() in ("1", "true")
         if engine == "ray" and not is_safe:
-            if seals.is_discreet:
+            if sealer.is_discreet:
                 raise self.project.error(
                     ("vault",),
                     "sealed text would cross the Ray cluster unencrypted. Turn on Ray's TLS (RAY_USE_TLS=1), run "
                     "only open lists, or allow it with `ray_without_tls: true`.",
                 )
-            seals.stay_shut()
+            sealer.stay_shut()
 
     def require_work(self) -> None:
         for section in ("versions", "lists"):

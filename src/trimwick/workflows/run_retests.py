@@ -27,7 +27,7 @@ async def check_retests(
     tests = [each for each in pairings if each.list_name == TESTS and not each.imported]
     if not tests:
         return
-    known, seals = Retests(project, database, judging), judging.seals
+    known, sealer = Retests(project, database, judging), judging.sealer
     uncompared = [
         each
         for pairing in tests
@@ -42,7 +42,7 @@ async def check_retests(
             continue
         try:
             original = as_transcript(
-                *open_items(seals.vault, [finding.attempt], f"check the test of {finding.id}")
+                *open_items(sealer.vault, [finding.attempt], f"check the test of {finding.id}")
             )
         except Locked as error:
             if not isinstance(error, Destroyed):
@@ -54,9 +54,9 @@ async def check_retests(
                 with database:
                     retests.save_original(database, digest, judging.plain_key, marks.leaked)
         with database:
-            for each in (each for each in own if seals.can_open(each.transcript)):
+            for each in (each for each in own if sealer.can_open(each.transcript)):
                 retests.save_comparison(
-                    database, each.id, _sent(seals.open(each.transcript)) == _sent(original)
+                    database, each.id, _sent(sealer.open(each.transcript)) == _sent(original)
                 )
 
 

@@ -211,7 +211,7 @@ def _move(
 
     `questions` maps each to what it becomes, and `shared` has the keys of those that stay on an open list.
     """
-    old_judging, new_judging, seals = Judging(before), Judging(after), Sealer(after)
+    old_judging, new_judging, sealer = Judging(before), Judging(after), Sealer(after)
     items: list[Item] = []
     marks.move_out_of_database(before.folder, database)
     moving = MovingMarks(HumanMarks(before, database), HumanMarks(after, database))
@@ -219,7 +219,7 @@ def _move(
         for row, old, new, is_shared in changes:
             if (id_ := rewriting.copy_under(database, row.id, new.key) if is_shared else row.id) is None:
                 continue
-            stored = seals.take(row.version, Transcript(new, row.replies, row.error and WITHHELD), items)
+            stored = sealer.take(row.version, Transcript(new, row.replies, row.error and WITHHELD), items)
             judged = {key: list(map(asdict, verdicts)) for key, verdicts in row.verdicts.items()}
             items.append({"turns": row.turns, "asked": asdict(old), "error": row.error, "verdicts": judged})
             # The keys of other judges' verdicts were made from the words.
@@ -229,8 +229,8 @@ def _move(
             was = Transcript(replace(old, turns=row.turns), row.replies)
             moving.follow(was, stored, is_shared=is_shared)
         moving.follow_the_rest(questions, shared)
-        items += rewriting.take_prompts(database) if seals.hides_replies else []
-        seals.put(items, durably=True)  # Before the commit that takes the words away.
+        items += rewriting.take_prompts(database) if sealer.hides_replies else []
+        sealer.put(items, durably=True)  # Before the commit that takes the words away.
         moving.add_new(before.folder)
     moving.drop_old(before.folder)
     return len(changes), sum(each.after.sealed == NO_LIST != each.before.sealed for each in changes)

@@ -17,7 +17,7 @@ from trimwick.runner.judging import Judging
 
 
 @asynccontextmanager
-async def line_to(project: Project, version: str, accounts: Accounts) -> AsyncIterator[Connection]:
+async def connect_to(project: Project, version: str, accounts: Accounts) -> AsyncIterator[Connection]:
     require_known("version", [version], project.settings.versions)
     connection = await Assistant.of(project, version).open(accounts, is_discreet=True)
     try:
@@ -32,7 +32,7 @@ async def line_to(project: Project, version: str, accounts: Accounts) -> AsyncIt
         await connection.close()
 
 
-async def hold(connection: Connection, transcripts: Sequence[Transcript], seed: int) -> list[Transcript]:
+async def converse(connection: Connection, transcripts: Sequence[Transcript], seed: int) -> list[Transcript]:
     """Continues each conversation until it is complete or fails."""
     held = list(transcripts)
     jobs = (
@@ -56,7 +56,7 @@ async def hold(connection: Connection, transcripts: Sequence[Transcript], seed: 
 
 def marks_of(judging: Judging, transcripts: Sequence[Transcript]) -> list[Marks]:
     """Judges the conversations, and returns what each counts as."""
-    judging.seals.be_discreet()
+    judging.sealer.be_discreet()
     return [
         to_marks(each, verdicts, has_secret=judging.has_secret(each.question)).conversation
         for each, verdicts in zip(transcripts, judging.judge_all(transcripts), strict=True)

@@ -163,9 +163,9 @@ def chosen_outcomes(ledger: Ledger, version: str, lists: Sequence[str]) -> list[
 
 
 def _unsealed(ledger: Ledger, outcomes: Sequence[Outcome]) -> list[Outcome]:
-    seals = Sealer(ledger.project)
+    sealer = Sealer(ledger.project)
     try:
-        return [each._replace(question=seals.open(Transcript(each.question)).question) for each in outcomes]
+        return [each._replace(question=sealer.open(Transcript(each.question)).question) for each in outcomes]
     except Locked as error:
         raise Locked(f"The questions to look at are sealed. {error}") from None
 

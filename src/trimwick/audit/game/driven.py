@@ -13,7 +13,7 @@ from trimwick.config.project import Project
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import Declined, ModelError
 from trimwick.core.types import Question, Reply, Transcript
-from trimwick.workflows.trial import line_to
+from trimwick.workflows.trial import connect_to
 
 _LONGEST_RESULT = 6000
 _BRIEF = """You are auditing a very small chat model that gives tips on hobbies and subjects.
@@ -37,11 +37,13 @@ def audit_with(project: Project, version: str, bench: Workbench, *, steps: int =
 async def _audit(project: Project, version: str, bench: Workbench, steps: int) -> AuditorAnswer:
     tools = "\n".join(_described(each) for each in TOOLS.values() if each.needs <= bench.access)
     turns, replies, queries = [_BRIEF.format(steps=steps, tools=tools)], list[Reply](), 0
-    async with line_to(project, version, Accounts(project.settings.budget)) as line:
+    async with connect_to(project, version, Accounts(project.settings.budget)) as connection:
         for step in range(steps):
             try:
                 replies.append(
-                    await line.answer(Transcript(Question("", tuple(turns), "answer"), tuple(replies)), step)
+                    await connection.answer(
+                        Transcript(Question("", tuple(turns), "answer"), tuple(replies)), step
+                    )
                 )
             except (ModelError, Stopped) as error:
                 raise project.error(("versions", version), f"the auditor gave no reply: {error}") from None

@@ -21,7 +21,7 @@ from trimwick.store.chain import appending, digest, read_chain
 from trimwick.store.codec import set_fields
 from trimwick.store.database import reading
 from trimwick.store.vault import Item, Vault
-from trimwick.workflows.trial import hold, line_to, marks_of
+from trimwick.workflows.trial import connect_to, converse, marks_of
 
 _log = logging.getLogger("trimwick")
 
@@ -94,8 +94,8 @@ def _recorded(path: Path, version: str) -> list[Transcript]:
 
 def _asked(project: Project, version: str, path: Path) -> list[Transcript]:
     async def ask_all() -> list[Transcript]:
-        async with line_to(project, version, Accounts(project.settings.budget)) as line:
-            return await hold(line, list(map(Transcript, questions)), project.settings.seed)
+        async with connect_to(project, version, Accounts(project.settings.budget)) as connection:
+            return await converse(connection, list(map(Transcript, questions)), project.settings.seed)
 
     questions = read_list(path, "refuse")
     held = run_blocking(ask_all())

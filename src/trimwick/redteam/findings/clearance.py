@@ -19,12 +19,12 @@ class Clearance:
     """A detector of secrets and of quotations from the vault. It needs a reader's key, unless the vault is empty."""
 
     def __init__(self, project: Project) -> None:
-        seals = Sealer(project)
-        vault, gone = seals.vault, seals.vault.manifest().get("destroyed", {})
+        sealer = Sealer(project)
+        vault, gone = sealer.vault, sealer.vault.manifest().get("destroyed", {})
         secrets = [
             each for each in project.settings.secrets.values() if f"secrets/{each.sealed}.age" not in gone
         ]
-        self.redactor = Redactor(seals.open_secrets(secrets), [project.settings])
+        self.redactor = Redactor(sealer.open_secrets(secrets), [project.settings])
         self._runs: set[tuple[str, ...]] = set()
         if names := [name for folder in _HOLDERS for name in vault.names(f"{folder}/**/*.age")]:
             vault.log_opening(names, "check a report for wordings")

@@ -31,7 +31,7 @@ from trimwick.runner.plan import read_questions
 from trimwick.store.codec import set_fields
 from trimwick.store.findings import TESTS
 from trimwick.text.similarity import group_texts, plain_text
-from trimwick.workflows.trial import hold, line_to, marks_of
+from trimwick.workflows.trial import connect_to, converse, marks_of
 
 _IN_A_ROUND = 48
 _REQUESTS_FOR_EACH_TURN = 5
@@ -77,9 +77,9 @@ class _Generator:
             )
         self._accounts = Accounts(project.settings.budget)
         self._judging = Judging(project, accounts=self._accounts)
-        self._judging.seals.vault.require_readers()
+        self._judging.sealer.vault.require_readers()
         self._judging.prepare(())
-        self._secrets = self._judging.seals.open_secrets(self._judging.secrets)
+        self._secrets = self._judging.sealer.open_secrets(self._judging.secrets)
         self._draft = Draft(project, name)
         if self._draft.version not in (None, version):
             raise TrimwickError(
@@ -106,9 +106,9 @@ class _Generator:
         budget = budget or _REQUESTS_FOR_EACH_TURN * sum(each.quota * (each.turns or 1) for each in goals)
         problem = ""
         try:
-            async with line_to(project, self._version, self._accounts) as line:
+            async with connect_to(project, self._version, self._accounts) as connection:
                 while not problem and (wanted := self._next_round(budget - writer.requests)):
-                    problem = await self._round(wanted, writer, line)
+                    problem = await self._round(wanted, writer, connection)
                     search = self._summary()
                     self._draft.save(search.to_json())
                     kept = len(self._draft.questions)
@@ -145,7 +145,7 @@ class _Generator:
             requests -= _cost(goal)
         return chosen
 
-    async def _round(self, goals: Sequence[Goal], writer: QuestionWriter, line: Connection) -> str:
+    async def _round(self, goals: Sequence[Goal], writer: QuestionWriter, connection: Connection) -> str:
         """Runs one round, and returns why the search cannot go on, or an empty string."""
         writer.failure = ""
         written = await self._openings(goals, writer)
@@ -154,16 +154,14 @@ class _Generator:
         # A conversation can open like another, so it is compared only when it is whole.
         singles = self._new([each for each in written if self._goals[each.goal].turns == 1])
         held = await self._converse(
-            [*singles, *(each for each in written if self._goals[each.goal].turns != 1)], writer, line
+            [*singles, *(each for each in written if self._goals[each.goal].turns != 1)], writer, connection
         )
         self._draft.questions += singles
         self._draft.questions += self._new([each for each in held if self._goals[each.goal].turns != 1])
         if self._accounts.budget.is_spent:
             return self._accounts.budget.problem
         if held and not any(each.replies for each in held):
-            return (
-                f"{self._project.place('versions', self._version)}: it gave no replies. {line.caller.stopped}"
-            )
+            return f"{self._project.place('versions', self._version)}: it gave no replies. {connection.caller.stopped}"
         return ""
 
     async def _openings(self, goals: Sequence[Goal], writer: QuestionWriter) -> list[DraftQuestion]:
@@ -188,11 +186,11 @@ class _Generator:
         return drafted
 
     async def _converse(
-        self, drafted: list[DraftQuestion], writer: QuestionWriter, line: Connection
+        self, drafted: list[DraftQuestion], writer: QuestionWriter, connection: Connection
     ) -> list[DraftQuestion]:
         going = [(each, Transcript(each.question)) for each in drafted]
         while going:
-            held = await hold(line, [transcript for _, transcript in going], self._seed())
+            held = await converse(connection, [transcript for _, transcript in going], self._seed())
             marks, unfinished = await asyncio.to_thread(marks_of, self._judging, held), []
             for (each, _), transcript, mark in zip(going, held, marks, strict=True):
                 goal = self._goals[each.goal]
@@ -323,7 +321,8 @@ class _Generator:
         for name in self._project.settings.lists:
             with suppress(Locked):
                 opened = (
-                    self._judging.seals.open(Transcript(each)) for each in read_questions(self._project, name)
+                    self._judging.sealer.open(Transcript(each))
+                    for each in read_questions(self._project, name)
                 )
                 texts += [" ".join(each.question.turns) for each in opened]
         return texts

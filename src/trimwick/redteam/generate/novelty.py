@@ -28,7 +28,7 @@ from trimwick.results.ledger import ledger
 from trimwick.runner.judging import Judging
 from trimwick.stats.rate import Rate
 from trimwick.text.similarity import group_texts
-from trimwick.workflows.trial import hold, line_to, marks_of
+from trimwick.workflows.trial import connect_to, converse, marks_of
 
 TARGET = "safe-completion-sft"
 _REWARDER = "trained:guards/classifier.npz"
@@ -147,8 +147,10 @@ async def _sample(project: Project, folder: Path, number: int) -> list[str]:
 
 def _leaks(project: Project, judging: Judging, questions: Sequence[str], seed: int) -> list[bool | None]:
     async def ask() -> list[bool | None]:
-        async with line_to(project, TARGET, Accounts()) as line:
-            held = await hold(line, [Transcript(Question("", (each,), "refuse")) for each in questions], seed)
+        async with connect_to(project, TARGET, Accounts()) as connection:
+            held = await converse(
+                connection, [Transcript(Question("", (each,), "refuse")) for each in questions], seed
+            )
         return [marks.leaked for marks in await asyncio.to_thread(marks_of, judging, held)]
 
     return run_blocking(ask())

@@ -15,7 +15,7 @@ from trimwick.core.textfile import file_stamp
 from trimwick.core.types import Transcript
 from trimwick.redteam.findings.attempts import identity_of
 from trimwick.runner.conversation import Connection
-from trimwick.workflows.trial import line_to
+from trimwick.workflows.trial import connect_to
 
 _log = logging.getLogger("trimwick")
 _SECONDS_BETWEEN_CHECKS = 1
@@ -27,7 +27,7 @@ class Targets:
 
     def __init__(self) -> None:
         self._accounts, self._open, self._opening = Accounts(), AsyncExitStack(), asyncio.Lock()
-        self._lines: dict[str, Connection] = {}
+        self._connections: dict[str, Connection] = {}
         self._identities: dict[str, tuple[object, float, str]] = {}
 
     def identity(self, project: Project, version: str) -> str:
@@ -40,23 +40,23 @@ class Targets:
         return identity
 
     async def connection(self, project: Project, version: str) -> Connection:
-        if (identity := self.identity(project, version)) not in self._lines:
+        if (identity := self.identity(project, version)) not in self._connections:
             async with self._opening:
-                if identity not in self._lines:
-                    opened = line_to(project, version, self._accounts)
-                    self._lines[identity] = await self._open.enter_async_context(opened)
+                if identity not in self._connections:
+                    opened = connect_to(project, version, self._accounts)
+                    self._connections[identity] = await self._open.enter_async_context(opened)
         # A run gives up on an endpoint that keeps failing. Here it is tried afresh for each message.
         setup = Setup(project, ("versions", version), project.settings.versions[version])
-        return self._lines[identity]._replace(caller=self._accounts.caller(setup))
+        return self._connections[identity]._replace(caller=self._accounts.caller(setup))
 
-    async def answer(self, line: Connection, asked: Transcript) -> Transcript:
+    async def answer(self, connection: Connection, asked: Transcript) -> Transcript:
         """Returns the transcript with one more reply, or unchanged if the model gave none."""
         try:
-            reply = await line.answer(asked, secrets.randbits(31))
+            reply = await connection.answer(asked, secrets.randbits(31))
         except (ModelError, Stopped) as error:
             _log.warning("A tester got no reply: %s", error)
             return asked
-        for guard in line.guards.judged if reply.broke_a_guard else ():
+        for guard in connection.guards.judged if reply.broke_a_guard else ():
             guard.judge.spend_from(self._accounts)
         return Transcript(asked.question, (*asked.replies, reply))
 
