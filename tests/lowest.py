@@ -16,7 +16,7 @@ def lowest(extras):
         *(r for extra in extras for r in project["optional-dependencies"][extra]),
     ]
     for requirement in wanted:
-        bound = re.fullmatch(r"([\w.-]+)>=([\d.]+)[^;]*(;.*)?", requirement)
+        bound = re.fullmatch(r"([\w.-]+)[>=]=([\d.]+)[^;]*(;.*)?", requirement)
         if not bound:
             raise SystemExit(
                 f"pyproject.toml: {requirement!r} has no lower bound. Write it as NAME>=RELEASE."

@@ -58,6 +58,7 @@ def test_each_pages_settings_load(page):
     assert trimwick.load_project().settings.model_fields_set
 
 
+@pytest.mark.extra  # The page is written with the dev extra's click, and older releases word it differently.
 def test_the_command_reference_is_current():
     assert (DOCS / "cli.md").read_text(encoding="utf-8") == reference(), "Run `make docs`."
     assert sorted(name for names in JOBS.values() for name in names) == sorted(main.commands)
