@@ -103,6 +103,12 @@ def test_one_foreign_line_far_into_an_english_file_is_read(question, encoding):
     assert read_text(Path("a.txt")).splitlines()[-2] == question
 
 
+@pytest.mark.parametrize("question", ["Is it à la carte?", "Chi è Mara?", "à", "Voilà"])
+def test_a_lone_western_accent_is_not_taken_for_cyrillic(question):
+    Path("a.txt").write_text(question, encoding="cp1252")
+    assert read_text(Path("a.txt")) == question
+
+
 def test_a_stray_byte_in_utf_8_is_refused_and_garbles_nothing():
     Path("a.txt").write_bytes("Is Zoë there?\n".encode() * 5 + b"Who\x92s there?\n")
     with pytest.raises(TrimwickError, match="line 6: a damaged character"):

@@ -43,6 +43,8 @@ def survey(file: BinaryIO, path: Path) -> str:
         raise not_text
     if encoding in _CODE_PAGES and _is_mostly_utf8(sample):
         encoding = "utf-8"  # It is then refused at its stray byte. Read as a code page, every accent would be garbled.
+    elif encoding == "cp1251" and not re.search(rb"[\xc0-\xff]{2}", sample):
+        encoding = "cp1252"  # A lone à is also a Russian word, but Russian text has longer ones too.
     decoder = codecs.getincrementaldecoder(encoding)()
     ends = (b'"',) if path.suffix.lower() in (".json", ".jsonl", ".ndjson") else (b"\n", b"\r")
     run = 0
