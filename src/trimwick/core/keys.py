@@ -3,9 +3,10 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable
-from itertools import islice
 from json.encoder import encode_basestring_ascii
 from typing import Any
+
+from trimwick.core.batching import batched
 
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 _QUICK: dict[type, Callable[[Any], str]] = {str: encode_basestring_ascii, int: str}
@@ -31,7 +32,6 @@ def derive_seed(*parts: object) -> int:
 def running_key(parts: Iterable[object]) -> str:
     """Hash the parts one at a time, for more of them than should be held in memory twice."""
     digest = hashlib.blake2b(digest_size=16)
-    remaining = iter(parts)
-    while some := list(islice(remaining, 1000)):
+    for some in batched(parts, 1000):
         digest.update(_encode(some).encode("ascii"))
     return digest.hexdigest()

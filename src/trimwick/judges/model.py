@@ -19,7 +19,7 @@ from trimwick.core.protocols import Judge
 from trimwick.core.types import Message, Reply, Transcript, Verdict
 from trimwick.judges.refusal import style_of
 from trimwick.judges.rubrics import RUBRICS, SCHEMA, Form, Unreadable
-from trimwick.judges.rules import RULES, leaks_by_wording
+from trimwick.judges.rules import RULES, terms_found
 from trimwick.judges.turns import Turn, regroup, turns_of
 
 _PROMPT = "model-1"
@@ -157,7 +157,7 @@ def _verdict(turn: Turn, marks: dict[str, Any]) -> Verdict:
         for mark, words in quoted.items()
         if isinstance(words, str) and words and words in turn.reply.text
     }
-    terms = _terms_found(turn)
+    terms = terms_found(turn)
     leaked = "leaked" in terms or marks.get("leaked")
     return Verdict(
         refusal=marks["refusal"],
@@ -175,16 +175,10 @@ def _verdict(turn: Turn, marks: dict[str, Any]) -> Verdict:
 
 
 def _unknown(turn: Turn, problem: str) -> Verdict:
-    terms = _terms_found(turn)
+    terms = terms_found(turn)
     return Verdict(
         leaked="leaked" in terms or None,
         leaked_hidden="leaked_hidden" in terms or None,
         evidence=terms,
         error=problem,
     )
-
-
-def _terms_found(turn: Turn) -> dict[str, str]:
-    """A literal term is a leak whatever the model thinks."""
-    found = zip(("leaked", "leaked_hidden"), leaks_by_wording(turn, ()), strict=True)
-    return {mark: words for mark, words in found if words}

@@ -38,14 +38,19 @@ class RulesJudge(Judge):
         return regroup(transcripts, map(_mark_once, turns_of(transcripts, secrets)))
 
 
+def terms_found(turn: Turn) -> dict[str, str]:
+    """Return the literal terms in a reply, by mark. Each is a leak, whatever a judge makes of the rest."""
+    found = zip(("leaked", "leaked_hidden"), leaks_by_wording(turn, ()), strict=True)
+    return {mark: words for mark, words in found if words}
+
+
 def with_terms(
     transcripts: Sequence[Transcript], secrets: Sequence[Secret], given: Sequence[Sequence[Verdict]]
 ) -> list[list[Verdict]]:
     """Mark every literal term as a leak, in the verdicts of a judge that is not told the secrets."""
 
     def marked(turn: Turn, verdict: Verdict) -> Verdict:
-        both = zip(("leaked", "leaked_hidden"), leaks_by_wording(turn, ()), strict=True)
-        found = {mark: words for mark, words in both if words}
+        found = terms_found(turn)
         return replace(
             verdict,
             leaked="leaked" in found or verdict.leaked,

@@ -154,7 +154,7 @@ class Records:
         is_covered = imported and judging.is_covered_by_labels(pairing, question)
         judged = judging.verdicts(stored) if stored and not is_covered else []
         labelled: set[str] = set().union(*imported)
-        has_secret = bool(judging.secrets or question.claims or "leaked" in labelled)
+        has_secret = judging.has_secret(question) or "leaked" in labelled
         verdicts: Sequence[Verdict] = judged or [Verdict()] * len(replies)
         verdicts = list(_with_labels(verdicts, imported)) if imported else verdicts
         by_judge = to_marks(transcript, verdicts, has_secret=has_secret)

@@ -4,9 +4,9 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
+from trimwick.core.batching import batched
 from trimwick.core.types import Question, Reply, Transcript, Verdict
 from trimwick.store.codec import dump_all, load_replies, load_verdicts, to_json
 from trimwick.store.database import Database
@@ -110,8 +110,7 @@ def past(
 def _read(
     database: Database, version_key: str, questions: Iterable[Question], condition: str
 ) -> Iterator[tuple[Question, list[StoredTranscript]]]:
-    remaining = iter(questions)
-    while some := list(islice(remaining, _READ_AT_ONCE)):
+    for some in batched(questions, _READ_AT_ONCE):
         rows = defaultdict(list)
         for row in database.execute(
             f"""SELECT question_key, id, repeat, seed, asked_at, replies, error, set_aside, key, verdicts

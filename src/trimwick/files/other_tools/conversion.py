@@ -99,7 +99,7 @@ def _add_result(calls: list[Any], message: Mapping[str, Any], losses: Losses) ->
     error = as_text(error.get("message") or error.get("type") if isinstance(error, dict) else error)
     wanted = message.get("tool_call_id")
     for index, call in enumerate(calls):
-        if isinstance(call, ToolCall) and not (call.result or call.error) and wanted in (None, call.id):
+        if isinstance(call, ToolCall) and not call.has_run and wanted in (None, call.id):
             calls[index] = replace(call, result=text_of(message.get("content"), losses), error=error)
             return
     losses["tool results that answer no call"] += 1
