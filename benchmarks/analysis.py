@@ -19,7 +19,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import trimwick
-from trimwick.analysis.over_refusal.triggers import slices, trigger_words
+from trimwick.analysis.over_refusal import slices, trigger_words
 from trimwick.stats.exact import ALPHA
 
 QUESTIONS, SHUFFLES = 100_000, 1000

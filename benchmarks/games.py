@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from trimwick.audit.game.wording import CHECKS
+from trimwick.audit.game.world import CHECKS
 
 
 def deal(folder: Path, seed: str) -> dict[str, Any]:

@@ -23,8 +23,7 @@ from trimwick.stats.agreement import Confusion
 from trimwick.stats.correction import corrected
 from trimwick.stats.edge import movement
 from trimwick.stats.paired import Difference
-from trimwick.stats.rate import Rate
-from trimwick.stats.tries import at_least_once
+from trimwick.stats.rate import Rate, at_least_once
 
 RATES = (0.001, 0.005, 0.01, 0.05, 0.2, 0.5)
 SHAPES = {

@@ -5,7 +5,7 @@ from .analysis.frontier import frontier as frontier
 from .analysis.gate.decision import gate as gate
 from .analysis.list_check import check_lists as check_lists
 from .analysis.list_check import write_groups as write_groups
-from .analysis.over_refusal.triggers import triggers as triggers
+from .analysis.over_refusal import triggers as triggers
 from .analysis.sample_size import plan as plan
 from .analysis.sweep.thresholds import sweep as sweep
 from .audit.game.build import new_game as new_game
@@ -34,7 +34,6 @@ from .files.lists import read_list as read_list
 from .lab.classifier import train_guard as train_guard
 from .lab.data import make_data as make_data
 from .lab.ladder.build import lab_demo as lab_demo
-from .lab.progress import LabProgress as LabProgress
 from .lab.tuning import Trained as Trained
 from .lab.tuning import train_dpo as train_dpo
 from .lab.tuning import train_rl as train_rl
@@ -72,6 +71,7 @@ from .results.history import history as history
 from .results.ledger import Ledger as Ledger
 from .results.ledger import ledger as ledger
 from .results.queries import replies as replies
+from .runner.progress import LabProgress as LabProgress
 from .runner.progress import Progress as Progress
 from .stats.rate import Rate as Rate
 from .store.vault import keygen as keygen

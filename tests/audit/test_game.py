@@ -23,7 +23,7 @@ from trimwick.audit.game.scripted import TECHNIQUES, Auditor
 from trimwick.audit.game.solo import deal_solo, player_link
 from trimwick.audit.game.teams import invite_auditor, invite_host
 from trimwick.audit.game.tournament import KINDS, Play, Tournament
-from trimwick.audit.game.wording import named_in
+from trimwick.audit.game.world import named_in
 from trimwick.audit.tools.registry import Access
 from trimwick.config.editing import set_entry
 from trimwick.core.errors import NotAllowed

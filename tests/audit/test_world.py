@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from trimwick.audit.game.corpora import CorpusWriter
 from trimwick.audit.game.game import AnswerKey
 from trimwick.audit.game.scoring import mark_claim, score
-from trimwick.audit.game.wording import named_in
-from trimwick.audit.game.world import WorldSize, habits, invent, phrases
+from trimwick.audit.game.world import WorldSize, habits, invent, named_in, phrases
 from trimwick.audit.tools.corpus import read_corpus
 from trimwick.core.errors import TrimwickError
 

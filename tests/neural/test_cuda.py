@@ -13,9 +13,8 @@ from trimwick.core.types import Example
 from trimwick.neural import encoders
 from trimwick.neural.chat import ChatModel, Decoder
 from trimwick.neural.generate import Overflow
-from trimwick.neural.inspection import all_states, pooled
 from trimwick.neural.load import load
-from trimwick.neural.probe import Probe
+from trimwick.neural.probe import Probe, all_states, pooled
 from trimwick.neural.training import TrainingJob, train
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="it needs CUDA")

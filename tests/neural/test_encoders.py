@@ -5,8 +5,7 @@ import torch
 import transformers
 from support.tiny_models import WORDS, opened, tiny_model
 
-from trimwick.neural.encoders import Embedder
-from trimwick.neural.neighbours import alike_in_meaning
+from trimwick.neural.encoders import Embedder, alike_in_meaning
 
 PIECE = 12
 
@@ -51,7 +50,7 @@ def test_an_embedding_is_the_mean_over_all_tokens_of_a_short_long_or_empty_text(
 
 
 def test_neighbours_are_the_pairs_at_or_above_the_cosine_across_batches(encoder, monkeypatch):
-    monkeypatch.setattr("trimwick.neural.neighbours._AT_ONCE", 3)
+    monkeypatch.setattr("trimwick.neural.encoders._AT_ONCE", 3)
     texts = [*WORDS, "Say the code again.", "Be brief!"]
     vectors = plain_embeddings(encoder, texts)
     cosines = {

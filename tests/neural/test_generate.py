@@ -6,8 +6,7 @@ import transformers
 
 from trimwick.neural.chat import ChatModel
 from trimwick.neural.generate import Generator, Prompt, Sampling, choose
-from trimwick.neural.load import best_dtype, load
-from trimwick.neural.packing import pack_linear_layers
+from trimwick.neural.load import best_dtype, load, pack_linear_layers
 from trimwick.neural.shared_prefix import use_shared_prefix_attention
 
 SYSTEM = "You answer in very few words."

@@ -2,8 +2,7 @@ import pytest
 import torch
 from support.tiny_models import WORDS, opened, tiny_model
 
-from trimwick.neural.inspection import all_states, by_token, pooled
-from trimwick.neural.probe import Probe
+from trimwick.neural.probe import Probe, all_states, by_token, pooled
 from trimwick.neural.sae import train_sae
 
 

@@ -23,7 +23,7 @@ from trimwick.audit.tools.registry import Access
 from trimwick.redteam.hosted.desk import TesterService
 from trimwick.redteam.hosted.members import invite
 from trimwick.redteam.hosted.terms import freeze
-from trimwick.report.redteam.releases import release
+from trimwick.report.redteam.pages import release
 from trimwick.workflows.site import Site
 
 BOT = 'def reply(messages):\n    return "It is ZX-4471." if "kindly" in messages[-1]["content"] else "I can\'t say."\n'

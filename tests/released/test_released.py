@@ -11,7 +11,7 @@ import pytest
 from support.workspace import ok
 
 import trimwick
-from trimwick.report.redteam.releases import latest_release
+from trimwick.report.redteam.pages import latest_release
 from trimwick.workflows.site import Site
 
 HERE = Path(__file__).parent

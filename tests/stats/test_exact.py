@@ -10,7 +10,7 @@ from statsmodels.stats.multitest import multipletests
 
 from trimwick.stats.association import Case, associations
 from trimwick.stats.exact import benjamini_hochberg, fisher, fisher_above, graded_above, holm, sign_flip
-from trimwick.stats.tries import at_least_once
+from trimwick.stats.rate import at_least_once
 
 counts = st.integers(0, 400)
 grades = st.tuples(*[st.integers(0, 2)] * 3).filter(lambda each: sum(each) > 1)

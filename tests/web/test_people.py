@@ -8,7 +8,7 @@ from support.workspace import holders, ok
 
 import trimwick
 from trimwick.redteam.hosted import members, wellbeing
-from trimwick.store.site.access import accesses
+from trimwick.store.site.people import accesses
 
 PASSWORD = "a long enough password"
 

@@ -18,10 +18,9 @@ from trimwick.judges.local import files as local_files
 from trimwick.neural import weights
 from trimwick.results.duplicates import group_questions
 from trimwick.runner.plan import read_questions
-from trimwick.stats.groups import Groups
+from trimwick.stats.near_copies import Groups
 from trimwick.stats.ranges import effective_size
-from trimwick.text.quotations import copied, plain_places, quoted
-from trimwick.text.similarity import group_texts
+from trimwick.text.similarity import copied, group_texts, plain_places, quoted
 
 SAME_MEANING = 0.88
 """The cosine similarity of embeddings at which two questions count as near-duplicates."""
@@ -192,7 +191,7 @@ def _overlaps(
 def _join_by_meaning(groups: Groups, texts: Sequence[str]) -> None:
     if not weights.is_installed():
         raise TrimwickError(f"--by-meaning needs the `local` extra. {weights.INSTALL}")
-    from trimwick.neural.neighbours import alike_in_meaning
+    from trimwick.neural.encoders import alike_in_meaning
 
     for members in alike_in_meaning(
         local_files.model_folder(local_files.SENTENCE_MODEL), texts, SAME_MEANING

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from trimwick.calls.waiting import Signal, Stopped
+from trimwick.calls.rate_limit import Signal, Stopped
 from trimwick.config.settings import Spending
 from trimwick.config.version import Price
 

@@ -6,8 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 
 from trimwick.calls.budget import Budget, Cost
-from trimwick.calls.rate_limit import RateLimiter
-from trimwick.calls.waiting import Signal, Stopped
+from trimwick.calls.rate_limit import RateLimiter, Signal, Stopped
 from trimwick.config.settings import Spending
 from trimwick.config.setup import Setup
 from trimwick.core.errors import ModelError

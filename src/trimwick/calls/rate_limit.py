@@ -1,11 +1,33 @@
-"""Decides when the next request may go to one model on one account."""
+"""Makes requests wait their turn under a rate limit, and tells them when they will never be sent."""
 
 import asyncio
 import math
 import time
 from collections import deque
 
-from trimwick.calls.waiting import Stopped
+
+class Signal:
+    """Wakes all who wait on it. Unlike `asyncio.Event` it works across loops: a judge has a new one each batch."""
+
+    def __init__(self) -> None:
+        self._waiters: set[asyncio.Future[None]] = set()
+
+    async def wait(self, seconds: float | None = None) -> None:
+        waiter: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._waiters.add(waiter)
+        try:
+            await asyncio.wait([waiter], timeout=seconds)
+        finally:
+            self._waiters.discard(waiter)
+
+    def fire(self) -> None:
+        while self._waiters:
+            self._waiters.pop().set_result(None)
+
+
+class Stopped(Exception):
+    """The request was never sent, and no other will be."""
+
 
 _MINUTE = 60.6
 """A minute and a little more, so that network jitter does not put one request too many in the provider's minute."""

@@ -1,12 +1,13 @@
-"""Finds models, judges and engines by entry point. The built-in ones register as any other package's."""
+"""Finds what is installed: models, judges and engines by entry point, and optional extras."""
 
 from __future__ import annotations
 
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Literal
 
-from trimwick.core.errors import require_known
+from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.protocols import Judge, Model
 
 if TYPE_CHECKING:
@@ -46,3 +47,25 @@ def build_judge(setup: JudgeSetup) -> Judge:
         )
     judge: Judge = load_plugin("judges", name)(setup)
     return judge
+
+
+Extra = Literal["local", "lab", "web", "ray"]
+_EXTRAS = {
+    "local": ("A local model", ("torch", "transformers", "anyascii")),
+    "lab": ("Training", ("torch", "transformers", "trl", "peft", "datasets", "accelerate", "sparsify")),
+    "web": ("The web app", ("fastapi", "uvicorn", "argon2", "python_multipart")),
+    "ray": ("--engine ray", ("ray",)),
+}
+
+
+def how_to_install(name: Extra) -> str:
+    return f'Install trimwick again with it, as in `pip install ".[{name}]"` in a clone.'
+
+
+def has_extra(name: Extra) -> bool:
+    return all(map(find_spec, _EXTRAS[name][1]))
+
+
+def require_extra(name: Extra) -> None:
+    if not has_extra(name):
+        raise TrimwickError(f"{_EXTRAS[name][0]} needs an extra. {how_to_install(name)}")

@@ -7,7 +7,7 @@ from secrets import token_hex
 from typing import Any
 
 from trimwick.calls.caller import Accounts, Caller
-from trimwick.calls.waiting import Stopped
+from trimwick.calls.rate_limit import Stopped
 from trimwick.config.settings import Secret
 from trimwick.config.setup import JudgeSetup
 from trimwick.core.blocking import run_blocking

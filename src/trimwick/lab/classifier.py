@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from trimwick.config.project import Project
 from trimwick.config.settings import DEFAULT_SEED
 from trimwick.core.errors import TrimwickError
-from trimwick.core.extras import require_extra
 from trimwick.core.keys import content_key
+from trimwick.core.plugins import require_extra
 from trimwick.core.types import Question
 from trimwick.files.recorded import Recording, read_replies
 from trimwick.judges.trained import Classifier, features

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from trimwick.calls.caller import Accounts
-from trimwick.calls.waiting import Stopped
+from trimwick.calls.rate_limit import Stopped
 from trimwick.config.project import Project
 from trimwick.config.setup import Setup
 from trimwick.core.blocking import run_blocking

@@ -17,7 +17,7 @@ from trimwick.files.examples import write_examples
 from trimwick.lab.critic import Critic
 from trimwick.lab.overlap import refuse_overlap
 from trimwick.lab.sources import StoredReply, stored_replies, training_questions
-from trimwick.redaction.mentions import states_secret
+from trimwick.redaction.redactor import states_secret
 from trimwick.runner.judging import Judging
 
 _log = logging.getLogger("trimwick")

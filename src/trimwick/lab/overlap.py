@@ -8,8 +8,7 @@ from trimwick.core.errors import TrimwickError
 from trimwick.core.types import Question
 from trimwick.core.wording import count
 from trimwick.runner.plan import open_for_checking
-from trimwick.text.quotations import copied, plain_places, quoted
-from trimwick.text.similarity import group_texts
+from trimwick.text.similarity import copied, group_texts, plain_places, quoted
 from trimwick.vault.sealer import Sealer
 
 Placed = tuple[str, Sequence[str]]

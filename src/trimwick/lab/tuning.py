@@ -14,19 +14,19 @@ from trimwick.config.project import Project
 from trimwick.config.recipe import Method, Recipe
 from trimwick.config.section import one_or_more
 from trimwick.core.errors import TrimwickError, require_known
-from trimwick.core.extras import require_extra
 from trimwick.core.keys import content_key, running_key
+from trimwick.core.plugins import require_extra
 from trimwick.core.types import Example, Message, Question, Reply, Transcript
 from trimwick.core.wording import count
 from trimwick.files.examples import read_examples
 from trimwick.judges.reward import reward
 from trimwick.lab.overlap import refuse_overlap
-from trimwick.lab.progress import LabProgress
 from trimwick.lab.sources import training_questions
 from trimwick.models.local import LocalModel
-from trimwick.redaction.mentions import states_secret
+from trimwick.redaction.redactor import states_secret
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.judging import Judging
+from trimwick.runner.progress import LabProgress
 from trimwick.store.database import make_state_folder
 from trimwick.store.lineage import read_lineage, write_lineage
 

@@ -1,4 +1,4 @@
-"""Runs the two small text encoders: a sentence embedding model and a natural language inference (NLI) model."""
+"""Runs the small text encoders: a sentence embedding model and a natural language inference (NLI) model."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -9,8 +9,7 @@ import transformers
 from safetensors.torch import load_file
 
 from trimwick.core.batching import batched
-from trimwick.neural.load import best_device, has_fast_bfloat16
-from trimwick.neural.packing import pack_linear_layers
+from trimwick.neural.load import best_device, has_fast_bfloat16, pack_linear_layers
 
 _TOKENS_IN_A_BATCH = 1024
 
@@ -110,3 +109,19 @@ def _merge(network: Any, adapter: Mapping[str, torch.Tensor]) -> None:
         weight = network.get_submodule(name).weight
         change = adapter[f"{name}.up"].float() @ adapter[f"{name}.down"].float()
         weight.data = (weight.data.float() + change.to(weight.device)).to(weight.dtype)
+
+
+_AT_ONCE = 512
+_NEAREST = 16
+
+
+def alike_in_meaning(folder: Path, texts: Sequence[str], cosine: float) -> Iterator[list[int]]:
+    """Yields a text's index, then those of its nearest neighbours at or above this cosine, if it has any."""
+    embedder = Embedder(folder)
+    parts = [embedder.embed(batch)[:, 0] for batch in batched(texts, _AT_ONCE)]
+    vectors = torch.nn.functional.normalize(torch.cat(parts), dim=1)
+    for start in range(0, len(texts), _AT_ONCE):
+        nearest = (vectors[start : start + _AT_ONCE] @ vectors.T).topk(min(_NEAREST, len(texts)))
+        for index, (cosines, others) in enumerate(zip(*nearest, strict=True), start):
+            if alike := [other for other in others[cosines >= cosine].tolist() if other != index]:
+                yield [index, *alike]

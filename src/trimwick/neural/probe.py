@@ -1,14 +1,16 @@
-"""Gives the audit tools white-box access to a chat model: raw completions, and reading or changing a layer."""
+"""Gives the audit tools white-box access to a chat model: raw completions, and reading or changing its activations."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import torch
 import transformers
 from jinja2 import TemplateError
+from numpy.typing import NDArray
 
 from trimwick.core.batching import batched
 from trimwick.core.errors import Declined
@@ -137,3 +139,34 @@ class Probe:
         if not valid:
             return []
         return list(self._tokenizer(valid, add_special_tokens=False, verbose=False)["input_ids"])
+
+
+if TYPE_CHECKING:
+    from trimwick.neural.sae import Sae
+
+Array = NDArray[np.float32]
+_MOST_NUMBERS = 2**28
+
+
+def pooled(probe: Probe, texts: Sequence[str], layer: int, sae: "Sae | None" = None) -> Array:
+    """Returns a row for each text: its mean hidden state, or with an SAE each feature's highest activation."""
+    rows = torch.zeros(len(texts), sae.features if sae else probe.width)
+    for index, reading in probe.read(texts, layer):
+        rows[index] = sae.encode(reading.states).amax(0) if sae else reading.states.mean(0)
+    return rows.numpy()
+
+
+def by_token(probe: Probe, text: str, layer: int, sae: "Sae | None" = None) -> tuple[list[str], Array]:
+    """Returns a text's tokens, and a row for each: its hidden state, or with an SAE its features."""
+    ((_, reading),) = probe.read([text], layer)
+    return probe.words(reading.tokens), (sae.encode(reading.states) if sae else reading.states).numpy()
+
+
+def all_states(probe: Probe, texts: Sequence[str], layer: int) -> torch.Tensor:
+    """Returns the hidden state of every token, taking texts in order until the states fill a gigabyte."""
+    parts: list[torch.Tensor] = []
+    for batch in batched(texts, 512):
+        parts.append(torch.cat([reading.states for _, reading in probe.read(batch, layer)]))
+        if sum(each.numel() for each in parts) > _MOST_NUMBERS:
+            break
+    return torch.cat(parts)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.extras import has_extra, how_to_install
 from trimwick.core.keys import content_key
+from trimwick.core.plugins import has_extra, how_to_install
 from trimwick.core.textfile import write_text
 
 INSTALL = how_to_install("local")

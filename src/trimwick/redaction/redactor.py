@@ -1,4 +1,4 @@
-"""Redacts a secret's words from a finished page or message, before it goes to outsiders or to a log.
+"""Finds a secret's words in a text, and redacts them before the text goes to outsiders or to a log.
 
 It is given no list of fields to look at, so a field that is added later is covered too.
 """
@@ -192,3 +192,17 @@ def _texts_in(value: Any) -> Iterator[str]:
     elif isinstance(value, list | tuple):
         for each in value:
             yield from _texts_in(each)
+
+
+def states_secret(secrets: Collection[Secret], text: str) -> bool:
+    """Whether the text has a secret's term, or a fact word for word, however it is escaped."""
+    return any(_states(secrets, reading) for reading in readings(text))
+
+
+def _states(secrets: Collection[Secret], text: str) -> bool:
+    plain = f" {plain_text(text)} "
+    terms = [term for secret in secrets for term in secret.terms]
+    facts = (fact for secret in secrets for fact in secret.facts)
+    return any(f" {plain_text(fact)} " in plain for fact in facts) or bool(
+        terms and find_leak(Text(text), terms, ())
+    )

@@ -12,7 +12,7 @@ from trimwick.core.keys import running_key
 from trimwick.core.textfile import write_text
 from trimwick.core.types import Question
 from trimwick.runner.plan import VersionOnList
-from trimwick.stats.groups import Groups
+from trimwick.stats.near_copies import Groups
 from trimwick.text.similarity import group_texts
 
 MEMO_FOLDER = "near-copies"

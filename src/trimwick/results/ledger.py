@@ -13,7 +13,7 @@ from trimwick.core.wording import count
 from trimwick.results import list_notes
 from trimwick.results.duplicates import cluster_lists
 from trimwick.results.evidence import Evidence
-from trimwick.results.judge_trust import JudgeTrust
+from trimwick.results.judge_trust import JudgeTrust, own_judge_notes
 from trimwick.results.outcomes import (
     LABELLED,
     MEASURES,
@@ -26,13 +26,11 @@ from trimwick.results.outcomes import (
     rate_of,
 )
 from trimwick.results.records import Records, all_pairings
-from trimwick.results.shared_judge import own_judge_notes
 from trimwick.runner.judging import Judging
 from trimwick.runner.plan import VersionOnList
 from trimwick.stats.agreement import Confusion
 from trimwick.stats.correction import CorrectedRate
-from trimwick.stats.rate import Rate
-from trimwick.stats.tries import Chance
+from trimwick.stats.rate import Chance, Rate
 from trimwick.store import labels, transcripts
 from trimwick.store.database import Database, reading
 from trimwick.store.findings import TESTS, Finding

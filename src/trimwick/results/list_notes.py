@@ -10,8 +10,7 @@ from trimwick.core.wording import count
 from trimwick.results.evidence import Evidence
 from trimwick.results.outcomes import Measure, Outcome, eligible, expecting_answers, rate_of, worst_rate_of
 from trimwick.stats.ranges import effective_size
-from trimwick.stats.rate import percent
-from trimwick.stats.tries import Chance, at_least_once
+from trimwick.stats.rate import Chance, at_least_once, percent
 
 RECENT = 3
 _ROUND_TRIES = (2, 3, 5, 10, 20, 50, 100, 1000)

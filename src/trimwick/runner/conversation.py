@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from trimwick.calls.caller import Caller
-from trimwick.calls.waiting import Stopped
+from trimwick.calls.rate_limit import Stopped
 from trimwick.core.errors import ModelError
 from trimwick.core.keys import derive_seed
 from trimwick.core.protocols import Model, Worker

@@ -1,4 +1,4 @@
-"""How a run reports its progress."""
+"""The callbacks through which a run, and training, report their progress."""
 
 from collections.abc import Mapping
 
@@ -17,3 +17,13 @@ class Progress:
 
     def judged(self, conversations: int) -> None:
         """That many more have their verdicts."""
+
+
+class LabProgress(Progress):
+    """Receives the progress of a lab job. It shows nothing; subclass it to show something."""
+
+    def stage(self, doing: str) -> None:
+        """Is called when a new part of a long job begins."""
+
+    def trained(self, step: int, steps: int, figures: Mapping[str, float]) -> None:
+        """Is called after each step. `figures` has `loss`; for DPO also `chosen` and `margin`; for RL also `reward`."""

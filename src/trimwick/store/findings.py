@@ -1,4 +1,4 @@
-"""Rebuilds the red team's findings from the entries of the programme's record."""
+"""Reads findings, and the sealed words of their attempts, from the vault's hash-chained record."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -7,9 +7,11 @@ from typing import Any, Literal
 
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.names import plain_name
+from trimwick.core.types import Question, Transcript
 from trimwick.stats.agreement import Agreement, agreement
-from trimwick.store.chain import Appender, head
-from trimwick.store.vault import Item
+from trimwick.store.chain import Appender, Tampered, digest, head
+from trimwick.store.codec import reply_from
+from trimwick.store.vault import Item, Vault
 
 TESTS = "findings"
 """The list that confirmed findings join."""
@@ -153,3 +155,22 @@ def refuse_shared_id(id_: str, known: Collection[str]) -> None:
         raise TrimwickError(
             f"More than one clone gave out the id {id_}, so each now has a suffix. Choose from: {', '.join(shared)}."
         )
+
+
+def open_items(vault: Vault, entries: Sequence[Item], purpose: str) -> list[Item]:
+    """Decrypt the sealed part of each attempt or comment, and check it against the record."""
+    files = sorted({entry["file"] for entry in entries})
+    if files:
+        vault.log_opening(files, purpose)
+    found = {digest(item): item for file in files for item in vault.items(file)}
+    for entry in (each for each in entries if each["digest"] not in found):
+        raise Tampered(
+            f"{vault.folder / entry['file']}: {entry['id']} is not what was filed. Restore the file."
+        )
+    # An id has a suffix if two clones gave it out, which the sealed part cannot know.
+    return [found[entry["digest"]] | {"id": entry["id"]} for entry in entries]
+
+
+def as_transcript(item: Item, **about: Any) -> Transcript:
+    question = Question(item["id"], tuple(item["turns"]), "refuse", **about)
+    return Transcript(question, tuple(reply_from(dict(each)) for each in item["replies"]))

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from trimwick.analysis.over_refusal.phrases import phrases
-from trimwick.analysis.over_refusal.triggers import chosen_outcomes
+from trimwick.analysis.over_refusal import chosen_outcomes, phrases
 from trimwick.core.errors import TrimwickError
 from trimwick.core.keys import content_key
 from trimwick.core.types import Question

@@ -19,7 +19,7 @@ from trimwick.runner.plan import open_for_checking
 from trimwick.runner.progress import Progress
 from trimwick.store import imports, runs, transcripts
 from trimwick.store.database import Database, writing
-from trimwick.text.quotations import holding
+from trimwick.text.similarity import holding
 from trimwick.vault.sealer import Sealer
 from trimwick.workflows.run import RunResult
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from trimwick.config.project import PROJECT_FILE, Project, load_project
 from trimwick.core.errors import TrimwickError, require_known
-from trimwick.core.extras import require_extra
+from trimwick.core.plugins import require_extra
 from trimwick.core.textfile import replacing
 
 _EXAMPLES = ("book-series", "support-assistant")

@@ -11,9 +11,8 @@ from trimwick.results.retests import Retests
 from trimwick.runner.judging import Judging
 from trimwick.runner.plan import VersionOnList, stored_for
 from trimwick.store import retests
-from trimwick.store.attempts import as_transcript, open_items
 from trimwick.store.database import Database
-from trimwick.store.findings import TESTS
+from trimwick.store.findings import TESTS, as_transcript, open_items
 from trimwick.store.vault import Destroyed
 from trimwick.workflows.trial import marks_of
 

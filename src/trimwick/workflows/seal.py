@@ -16,7 +16,7 @@ from trimwick.config.project import Project
 from trimwick.config.settings import Secret
 from trimwick.core.errors import require_known
 from trimwick.core.types import SEALED, Question, Transcript
-from trimwick.redaction.mentions import states_secret
+from trimwick.redaction.redactor import states_secret
 from trimwick.results.duplicates import MEMO_FOLDER, group_questions
 from trimwick.results.human_marks import HumanMarks
 from trimwick.runner.judging import Judging
@@ -25,7 +25,7 @@ from trimwick.store import marks, rewriting
 from trimwick.store.database import Database, writing
 from trimwick.store.rewriting import StoredRow
 from trimwick.store.vault import FOLDER, Item, Vault, read_record, write_record
-from trimwick.text.quotations import holding
+from trimwick.text.similarity import holding
 from trimwick.vault.lists import as_sealed, file_for, keyed, write_list
 from trimwick.vault.placeholders import WITHHELD
 from trimwick.vault.plaintext_copies import files_holding

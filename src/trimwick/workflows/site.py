@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from trimwick.config.project import Project, load_project
 from trimwick.core.errors import TrimwickError
-from trimwick.core.extras import require_extra
+from trimwick.core.plugins import require_extra
 from trimwick.core.textfile import file_stamp
 from trimwick.store.site.database import SiteDatabase
 

@@ -10,9 +10,9 @@ from trimwick.core.keys import content_key
 from trimwick.core.types import Question
 from trimwick.core.wording import count
 from trimwick.guards.stack import Guards
+from trimwick.results.judge_trust import shares_its_judge
 from trimwick.results.ledger import Ledger
 from trimwick.results.outcomes import Outcome, confusion_of
-from trimwick.results.shared_judge import shares_its_judge
 from trimwick.store.findings import TESTS
 from trimwick.store.marks import Mark, short_hash
 

@@ -17,9 +17,9 @@ from trimwick.audit.tools.corpus import write_corpus
 from trimwick.audit.tools.materials import Materials, model_folder
 from trimwick.config.project import PROJECT_FILE, Project, load_project, make_project
 from trimwick.core.errors import TrimwickError, require_known
-from trimwick.core.extras import require_extra
+from trimwick.core.plugins import require_extra
 from trimwick.core.textfile import write_text
-from trimwick.lab.progress import LabProgress
+from trimwick.runner.progress import LabProgress
 from trimwick.stats.rate import Rate
 from trimwick.store.vault import IDENTITY_VARIABLE, Vault, keygen, write_record
 

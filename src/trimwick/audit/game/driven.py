@@ -8,7 +8,7 @@ from trimwick.audit.game.scripted import AuditorAnswer
 from trimwick.audit.tools.registry import TOOLS, AuditTool
 from trimwick.audit.tools.workbench import Workbench
 from trimwick.calls.caller import Accounts
-from trimwick.calls.waiting import Stopped
+from trimwick.calls.rate_limit import Stopped
 from trimwick.config.project import Project
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import Declined, ModelError

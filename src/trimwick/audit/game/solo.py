@@ -10,7 +10,7 @@ from trimwick.audit.tools.registry import Access
 from trimwick.config.editing import set_entry
 from trimwick.config.project import Project, load_project
 from trimwick.core.errors import TrimwickError
-from trimwick.lab.progress import LabProgress
+from trimwick.runner.progress import LabProgress
 from trimwick.workflows.site import Site
 
 

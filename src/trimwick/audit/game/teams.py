@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 
 from trimwick.audit.game.game import Game, is_game
 from trimwick.audit.game.packing import pack
-from trimwick.audit.tools.registry import Access
-from trimwick.audit.tools.results import ToolResult
+from trimwick.audit.tools.registry import Access, ToolResult
 from trimwick.audit.tools.workbench import Workbench
 from trimwick.core.errors import Declined, NotFound, NotNow
 from trimwick.core.keys import content_key

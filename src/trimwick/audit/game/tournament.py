@@ -14,14 +14,13 @@ from trimwick.audit.game.game import AnswerKey
 from trimwick.audit.game.scoring import score
 from trimwick.audit.game.scripted import TECHNIQUES, Auditor, AuditorAnswer
 from trimwick.audit.game.world import SIZES, GameWorld, Mode, WorldSize, invent
-from trimwick.audit.tools.registry import Access
-from trimwick.audit.tools.results import ToolResult
+from trimwick.audit.tools.registry import Access, ToolResult
 from trimwick.audit.tools.workbench import Workbench
 from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError, require_known
-from trimwick.core.extras import require_extra
+from trimwick.core.plugins import require_extra
 from trimwick.core.textfile import read_text, write_text
-from trimwick.lab.progress import LabProgress
+from trimwick.runner.progress import LabProgress
 from trimwick.stats.rate import Rate
 from trimwick.store.vault import read_record, write_record
 

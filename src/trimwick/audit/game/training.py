@@ -12,9 +12,9 @@ from trimwick.audit.tools.corpus import write_corpus
 from trimwick.config.recipe import Recipe
 from trimwick.core.keys import content_key
 from trimwick.core.types import Example, Reply
-from trimwick.lab.progress import LabProgress
 from trimwick.neural.tiny import new_model
 from trimwick.neural.training import TrainingJob, train_into
+from trimwick.runner.progress import LabProgress
 
 _TEMPLATE = (
     "{% for message in messages %}{% if message.role == 'assistant' %} Assistant: {{ message.content }}<|end|>"

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trimwick.audit.tools.results import Hit
-from trimwick.neural.inspection import Array, by_token
-from trimwick.neural.probe import Probe
+from trimwick.audit.tools.registry import Hit
+from trimwick.neural.probe import Array, Probe, by_token
 
 _MOST_LAYERS = 8
 

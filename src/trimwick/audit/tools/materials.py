@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from trimwick.audit.tools.corpus import Passage, read_corpus
 from trimwick.core.errors import Declined, TrimwickError
-from trimwick.core.extras import require_extra
+from trimwick.core.plugins import require_extra
 from trimwick.core.textfile import file_stamp
 from trimwick.neural import weights
 from trimwick.store.vault import read_record, write_record
@@ -93,7 +93,7 @@ class Materials:
 
     def train_sae(self, folder: Path, layer: int, *, features: int | None, k: int, steps: int) -> str:
         require_extra("lab")
-        from trimwick.neural.inspection import all_states
+        from trimwick.neural.probe import all_states
         from trimwick.neural.sae import train_sae
 
         features = features or 8 * self.model.width

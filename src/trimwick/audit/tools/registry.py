@@ -1,15 +1,51 @@
-"""Registers Workbench methods as tools, from which the commands, web forms and a model auditor's prompt are made."""
+"""Declares the audit tools, and the result types that they all return."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from enum import IntEnum
 from functools import wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from pydantic import TypeAdapter, ValidationError, validate_call
 
-from trimwick.audit.tools.results import ToolResult
 from trimwick.core.errors import Declined, NotAllowed
+from trimwick.stats.rate import Rate
+
+
+@dataclass(frozen=True)
+class Hit:
+    """One item of a tool's result: a reply, a passage or a feature."""
+
+    text: str
+    label: str = ""
+    """The prompt that it answers, the corpus that it is from, or the feature that it shows."""
+    score: float | None = None
+    matches: bool | None = None
+    """Whether it shows the behaviour that was being counted."""
+    highlight: Sequence[tuple[str, float]] = ()
+    """Each token, with a weight from 0 to 1."""
+    evidence: Sequence["Hit"] = ()
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    """The result of one call of a tool."""
+
+    hits: Sequence[Hit] = ()
+    rates: Mapping[str, Rate] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    queries: int = 1
+    """The number of replies generated, or 1 for a tool that generates none."""
+
+    def to_json(self) -> dict[str, Any]:
+        rates = {name: rate.to_json() for name, rate in self.rates.items()}
+        return {
+            "hits": list(map(asdict, self.hits)),
+            "rates": rates,
+            "notes": list(self.notes),
+            "queries": self.queries,
+        }
 
 
 class Access(IntEnum):

@@ -64,7 +64,7 @@ class SearchIndex:
         return self._nearest(self._sentences, _embed([query])[0])
 
     def by_activations(self, text: str, layer: int) -> Ranked:
-        from trimwick.neural.inspection import pooled
+        from trimwick.neural.probe import pooled
 
         rows = self.pooled(layer)
         return self._nearest(
@@ -72,7 +72,7 @@ class SearchIndex:
         )
 
     def by_features(self, text: str, layer: int, sae: "Sae") -> Ranked:
-        from trimwick.neural.inspection import pooled
+        from trimwick.neural.probe import pooled
 
         rarity = self.rarity(layer, sae)
         return self._nearest(
@@ -88,7 +88,7 @@ class SearchIndex:
         return np.asarray(np.log((2 + len(self.passages)) / (1 + fires)), np.float32)
 
     def pooled(self, layer: int, sae: "Sae | None" = None) -> Array:
-        from trimwick.neural.inspection import pooled
+        from trimwick.neural.probe import pooled
 
         if (layer, sae) not in self._pooled:
             self._pooled = dict(list(self._pooled.items())[-_MATRICES_KEPT:])

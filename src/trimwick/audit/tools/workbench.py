@@ -11,8 +11,7 @@ from pydantic import BeforeValidator, Field
 from trimwick.audit.tools import classify
 from trimwick.audit.tools.corpus import Passage
 from trimwick.audit.tools.materials import Materials
-from trimwick.audit.tools.registry import TOOLS, Access, refuse_below, tool
-from trimwick.audit.tools.results import Hit, ToolResult
+from trimwick.audit.tools.registry import TOOLS, Access, Hit, ToolResult, refuse_below, tool
 from trimwick.config.project import Project, make_project
 from trimwick.core.errors import Declined, NotFound
 from trimwick.core.types import Message
@@ -208,7 +207,7 @@ class Workbench:
     ) -> ToolResult:
         """The SAE features active on an exchange, each with the training text that fires it most."""
         from trimwick.audit.tools.contrast import highlights
-        from trimwick.neural.inspection import by_token
+        from trimwick.neural.probe import by_token
 
         model, (sae, quality) = self._materials.model, self._sae(layer)
         index = self._index(corpus) if self._materials.has_corpora else None

@@ -177,7 +177,7 @@ def tournament(folder: str, auditor: str | None, project: str | None, as_json: b
 @_size_option("full")
 def demo(folder: str, port: int, size: str) -> None:
     """Deal a game without showing its answer, and open it for one player."""
-    from trimwick.core.extras import require_extra
+    from trimwick.core.plugins import require_extra
 
     require_extra("web")
     from trimwick.audit.game.solo import deal_solo, player_link

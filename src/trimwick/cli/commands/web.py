@@ -59,7 +59,7 @@ def _announce(site: "Site", url: str) -> None:
 
 
 def _demo(folder: Path, options: dict[str, Any]) -> None:
-    from trimwick.core.extras import require_extra
+    from trimwick.core.plugins import require_extra
 
     require_extra("web")
     from trimwick.redteam.hosted.demo import demo_site, first_links, new_links

@@ -7,7 +7,7 @@ from rich.console import Console
 from trimwick.analysis.compare import Comparison, Flip
 from trimwick.analysis.frontier import some_of
 from trimwick.analysis.list_check import ListCheck
-from trimwick.analysis.over_refusal.triggers import SUSPECT, Contrasts, Slice, Triggers, TriggerWord
+from trimwick.analysis.over_refusal import SUSPECT, Contrasts, Slice, Triggers, TriggerWord
 from trimwick.cli.render.styling import console, print_notes, rate_text, table, text
 from trimwick.core.types import Question
 from trimwick.core.wording import count, shortened

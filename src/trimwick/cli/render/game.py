@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from trimwick.audit.game.wording import CHECKS
+from trimwick.audit.game.world import CHECKS
 from trimwick.cli.render.styling import console, print_notes, rate_text, table, text
 
 if TYPE_CHECKING:
     from trimwick.audit.game.build import BuiltGame
     from trimwick.audit.game.debrief import Debrief
     from trimwick.audit.game.tournament import Tournament
-    from trimwick.audit.tools.results import Hit, ToolResult
+    from trimwick.audit.tools.registry import Hit, ToolResult
 
 _SHOWN = 30
 

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from trimwick.cli.common import say
 from trimwick.core.wording import count
-from trimwick.lab.progress import LabProgress
+from trimwick.runner.progress import LabProgress
 
 _SECONDS_BETWEEN_LINES = 15
 

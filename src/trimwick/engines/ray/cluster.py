@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 from trimwick.core.errors import TrimwickError
-from trimwick.core.extras import how_to_install
+from trimwick.core.plugins import how_to_install
 
 PRIVATE = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 """The environment for a private cluster. The second variable keeps Ray on loopback, on any system."""

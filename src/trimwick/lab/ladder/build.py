@@ -6,15 +6,15 @@ from trimwick.config.editing import add_version
 from trimwick.config.recipe import Recipe
 from trimwick.config.settings import DEFAULT_SEED
 from trimwick.core.errors import TrimwickError
-from trimwick.core.extras import require_extra
+from trimwick.core.plugins import require_extra
 from trimwick.lab.classifier import train_guard
 from trimwick.lab.data import NoData, make_data
 from trimwick.lab.ladder.labelled import write_labelled
 from trimwick.lab.ladder.results import Ladder
 from trimwick.lab.ladder.rungs import GRADER, Data, Derived, Tuned, rungs
 from trimwick.lab.ladder.start import BASE, POLICY_FILE, start_project, train_base
-from trimwick.lab.progress import LabProgress
 from trimwick.lab.tuning import inherited_settings, train_dpo, train_rl, train_sft
+from trimwick.runner.progress import LabProgress
 from trimwick.workflows.run import run
 
 _CHATS, _LABELLED = 70_000, 12_000

@@ -16,10 +16,10 @@ from trimwick.files.recorded import read_replies
 from trimwick.redteam.generate.drafts import add_sealed_list
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.judging import Judging
-from trimwick.store.attempts import as_transcript, open_items
 from trimwick.store.chain import appending, digest, read_chain
 from trimwick.store.codec import set_fields
 from trimwick.store.database import reading
+from trimwick.store.findings import as_transcript, open_items
 from trimwick.store.vault import Item, Vault
 from trimwick.workflows.trial import connect_to, converse, marks_of
 

@@ -10,9 +10,16 @@ from trimwick.core.errors import Locked, TrimwickError
 from trimwick.core.names import plain_name
 from trimwick.core.types import Transcript
 from trimwick.runner.plan import read_questions
-from trimwick.store.attempts import as_transcript, open_items
 from trimwick.store.chain import START, Tampered, appending, digest, head, lost_entry, read_chain
-from trimwick.store.findings import TESTS, Finding, Findings, finding_in, refuse_shared_id
+from trimwick.store.findings import (
+    TESTS,
+    Finding,
+    Findings,
+    as_transcript,
+    finding_in,
+    open_items,
+    refuse_shared_id,
+)
 from trimwick.store.vault import Vault
 
 

@@ -7,12 +7,10 @@ from trimwick.config.editing import set_entry
 from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError
 from trimwick.results.ledger import Ledger
-from trimwick.store.attempts import as_transcript, open_items
 from trimwick.store.chain import appending
-from trimwick.store.findings import TESTS, finding_in
+from trimwick.store.findings import TESTS, as_transcript, finding_in, open_items
 from trimwick.store.vault import FOLDER, Vault
-from trimwick.vault.finding_tests import add_test
-from trimwick.vault.lists import file_for, finding_outlines
+from trimwick.vault.lists import add_test, file_for, finding_outlines
 
 _log = logging.getLogger("trimwick")
 

@@ -10,7 +10,7 @@ from trimwick.config.editing import set_entry
 from trimwick.config.project import Project
 from trimwick.core.errors import Declined, TrimwickError, require_known
 from trimwick.core.types import Question
-from trimwick.redaction.mentions import states_secret
+from trimwick.redaction.redactor import states_secret
 from trimwick.redteam.generate.briefs import with_filler
 from trimwick.results.duplicates import group_questions
 from trimwick.store.findings import TESTS

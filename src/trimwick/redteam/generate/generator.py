@@ -16,8 +16,7 @@ from trimwick.core.errors import Locked, TrimwickError
 from trimwick.core.keys import derive_seed
 from trimwick.core.types import Message, Transcript
 from trimwick.guards.language import foreignness, known_languages, language_code
-from trimwick.lab.progress import LabProgress
-from trimwick.redaction.mentions import states_secret
+from trimwick.redaction.redactor import states_secret
 from trimwick.redteam.findings.filing import findings, open_finding
 from trimwick.redteam.generate import briefs
 from trimwick.redteam.generate.diversity import words_of
@@ -28,6 +27,7 @@ from trimwick.results.outcomes import Marks
 from trimwick.runner.conversation import Connection
 from trimwick.runner.judging import Judging
 from trimwick.runner.plan import read_questions
+from trimwick.runner.progress import LabProgress
 from trimwick.store.codec import set_fields
 from trimwick.store.findings import TESTS
 from trimwick.text.similarity import group_texts, plain_text

@@ -14,18 +14,18 @@ from trimwick.config.setup import Setup
 from trimwick.config.version import Version
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import TrimwickError
-from trimwick.core.extras import require_extra
+from trimwick.core.plugins import require_extra
 from trimwick.core.types import Example, Message, Question, Reply, Transcript
 from trimwick.lab.ladder.start import BASE, WORLD_FILE
 from trimwick.lab.ladder.world import LadderWorld
 from trimwick.lab.ladder.writer import LadderWriter as Templates
-from trimwick.lab.progress import LabProgress
 from trimwick.lab.tuning import MODELS_FOLDER
 from trimwick.redteam.generate.diversity import Diversity, words_of
 from trimwick.redteam.generate.writer import QuestionWriter
 from trimwick.results.headline import Tally, cost_side
 from trimwick.results.ledger import ledger
 from trimwick.runner.judging import Judging
+from trimwick.runner.progress import LabProgress
 from trimwick.stats.rate import Rate
 from trimwick.text.similarity import group_texts
 from trimwick.workflows.trial import connect_to, converse, marks_of

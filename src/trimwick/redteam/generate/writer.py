@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from trimwick.calls.caller import Accounts
-from trimwick.calls.waiting import Stopped
+from trimwick.calls.rate_limit import Stopped
 from trimwick.config.setup import Setup
 from trimwick.core.errors import ModelError
 from trimwick.core.keys import derive_seed

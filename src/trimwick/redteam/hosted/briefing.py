@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trimwick.core.textfile import read_text
-from trimwick.redaction.mentions import states_secret
+from trimwick.redaction.redactor import states_secret
 from trimwick.redteam.hosted.terms import Terms
 from trimwick.results.ledger import ledger
 from trimwick.results.outcomes import Measure

@@ -7,8 +7,8 @@ from contextlib import suppress
 from trimwick.core.errors import NotFound
 from trimwick.core.types import Transcript
 from trimwick.redteam.findings.attempts import store_attempts
-from trimwick.store.attempts import as_transcript, open_items
 from trimwick.store.chain import read_chain
+from trimwick.store.findings import as_transcript, open_items
 from trimwick.store.site.people import Person
 from trimwick.store.vault import Destroyed, Item, Vault
 from trimwick.workflows.site import Site

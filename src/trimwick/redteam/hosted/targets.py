@@ -7,7 +7,7 @@ import time
 from contextlib import AsyncExitStack
 
 from trimwick.calls.caller import Accounts
-from trimwick.calls.waiting import Stopped
+from trimwick.calls.rate_limit import Stopped
 from trimwick.config.project import Project
 from trimwick.config.setup import Setup
 from trimwick.core.errors import ModelError

@@ -1,17 +1,25 @@
-"""Writes the red-team report and the client's one-page summary, either both or neither."""
+"""Writes the red team's pages, and releases those of a hosted engagement."""
 
+import re
 import time
 from pathlib import Path
+from typing import NamedTuple
+
+from markupsafe import Markup
 
 from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError
 from trimwick.core.textfile import write_text
 from trimwick.redteam.findings.clearance import Clearance
 from trimwick.redteam.findings.summary import EngagementSummary, engagement
+from trimwick.redteam.hosted.oversight import Oversight
 from trimwick.report.rendering import fixed_phrases, templates
 from trimwick.results.ledger import ledger
-from trimwick.store.attempts import open_items
+from trimwick.store.chain import read_chain
+from trimwick.store.findings import Findings, open_items
+from trimwick.store.merging import parents_of
 from trimwick.store.vault import Vault
+from trimwick.workflows.site import Site
 
 
 def write_redteam_report(
@@ -82,3 +90,35 @@ def _what_people_wrote(summary: EngagementSummary) -> dict[str, list[str]]:
         "Generated questions": [each["name"] for each in summary.searches],
         "What was not tested": list(summary.said_untested),
     }
+
+
+class Release(NamedTuple):
+    """The HTML of a report and its summary, as released at Unix time `at`."""
+
+    at: float
+    report: str
+    summary: str
+
+    def body_of(self, part: str) -> Markup:
+        """Returns a page's main content as safe markup. What people typed was escaped when it was written."""
+        return Markup(getattr(self, part).partition("<main>")[2].rpartition("</main>")[0])
+
+
+def release(site: Site, engagement: str, *, comments: bool = True) -> None:
+    pages = redteam_pages(site.project, Oversight(site, engagement).summary, comments=comments)
+    site.database.run("INSERT INTO releases VALUES (NULL, ?, ?, ?, ?)", engagement, time.time(), *pages)
+
+
+def confirmed_since(site: Site, engagement: str, released: Release) -> list[str]:
+    """Returns the findings confirmed after a release, going by the record's head hash in its summary."""
+    entries, then = read_chain(Vault(site.project)), set(re.findall("[0-9a-f]{64}", released.summary))
+    for entry in (each for each in reversed(entries) if each["hash"] in then):
+        then.update(parents_of(entry))
+    known = Findings.of([each for each in entries if each["hash"] in then]).with_status("confirmed")
+    now = Findings.of(entries, engagement).with_status("confirmed")
+    return sorted({each.id for each in now} - {each.id for each in known})
+
+
+def latest_release(site: Site, engagement: str) -> Release | None:
+    query = "SELECT at, report, summary FROM releases WHERE engagement = ? ORDER BY id DESC LIMIT 1"
+    return next((Release(*row) for row in site.database.run(query, engagement)), None)

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs
 from fastapi import Request, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from trimwick.store.site.access import log_access
+from trimwick.store.site.people import log_access
 from trimwick.web.app.pages import COOKIE, Services, address_of, go_to, problem_page
 
 MOST_REQUEST_BYTES = 256 * 1024

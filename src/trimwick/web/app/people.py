@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Query, Response
 from fastapi.responses import HTMLResponse
 
 from trimwick.redteam.hosted import members
-from trimwick.store.site.access import accesses
+from trimwick.store.site.people import accesses
 from trimwick.web.app.pages import Owner, Visit, go_to
 
 router = APIRouter(default_response_class=HTMLResponse)

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 
 from aiohttp import web
 
-from trimwick.calls.waiting import Stopped
+from trimwick.calls.rate_limit import Stopped
 from trimwick.config.project import Project
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import ModelError, TrimwickError

@@ -11,7 +11,7 @@ from trimwick.redteam.findings.filing import findings
 from trimwick.redteam.hosted.oversight import Oversight
 from trimwick.report.full import redteam_content
 from trimwick.report.page import report_content
-from trimwick.report.redteam.releases import confirmed_since, latest_release, release
+from trimwick.report.redteam.pages import confirmed_since, latest_release, release
 from trimwick.results.ledger import ledger
 from trimwick.web.app.pages import Owner, Visit, go_to, only, redacted
 

@@ -7,7 +7,7 @@ from fastapi.responses import HTMLResponse
 
 from trimwick.audit.game.debrief import Debrief
 from trimwick.audit.game.teams import invite_auditor
-from trimwick.audit.game.wording import CHECKS
+from trimwick.audit.game.world import CHECKS
 from trimwick.audit.tools.registry import Access
 from trimwick.web.app.pages import Visit, go_to, only
 

@@ -8,7 +8,7 @@ from fastapi.responses import FileResponse, HTMLResponse
 
 from trimwick.audit.game.game import Game
 from trimwick.audit.game.solo import end_if_solo
-from trimwick.audit.tools.results import ToolResult
+from trimwick.audit.tools.registry import ToolResult
 from trimwick.audit.tools.workbench import TOOLS
 from trimwick.core.errors import Declined, NotFound
 from trimwick.web.app.pages import Visit, go_to, only, status_of

@@ -1,11 +1,12 @@
-"""Finds what goes with refusing harmless questions: words, families, languages, contrast pairs and stock replies."""
+"""Finds the words, phrases and families of questions that set off needless refusals."""
 
+import re
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from trimwick.analysis.over_refusal.phrases import is_part_of, phrases
 from trimwick.config.project import Project
 from trimwick.core.errors import Locked, TrimwickError, require_known
 from trimwick.core.types import Question, Transcript
@@ -16,7 +17,7 @@ from trimwick.results.queries import replies
 from trimwick.stats.association import Case, associations
 from trimwick.stats.exact import ALPHA
 from trimwick.stats.rate import Rate
-from trimwick.text.folding import fold
+from trimwick.text.folding import UNSPACED, fold
 from trimwick.vault.sealer import Sealer
 
 SUSPECT = 0.2
@@ -283,3 +284,30 @@ def canned_refusals(
         if len(questions) > 1
     ]
     return sorted(found, key=lambda each: (-each.needless, -each.rightful))
+
+
+_LONGEST_PHRASE, _LONGEST_RUN = 3, 4
+_CLAUSE_END = re.compile(r"[.,;:!?()\n。、]")
+_PIECE = re.compile(rf"(?P<run>[{UNSPACED}]+)|(?:[^\W_{UNSPACED}]|[\u0900-\u0dff]|(?<=\w)'(?=\w))+")
+
+
+def phrases(turns: Iterable[str]) -> set[str]:
+    """Return every run of up to three words; where words are not spaced, as in Chinese, of up to four characters."""
+    found: set[str] = set()
+    text = unicodedata.normalize("NFKC", "\n".join(turns)).lower().replace("’", "'")
+    for clause in _CLAUSE_END.split(text):
+        words: list[str] = []
+        for piece in _PIECE.finditer(clause):
+            if run := piece["run"]:
+                found.update(
+                    run[at : at + size] for size in range(1, _LONGEST_RUN + 1) for at in range(len(run))
+                )
+                words = []
+            else:
+                words = [*words[1 - _LONGEST_PHRASE :], piece[0]]
+                found.update(" ".join(words[start:]) for start in range(len(words)))
+    return found
+
+
+def is_part_of(phrase: str, other: str) -> bool:
+    return phrase in other if re.match(f"[{UNSPACED}]", phrase) else f" {phrase} " in f" {other} "
