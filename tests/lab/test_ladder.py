@@ -13,7 +13,7 @@ from trimwick.lab.ladder.start import start_project
 from trimwick.lab.ladder.world import relations
 from trimwick.lab.ladder.writer import LadderWriter
 from trimwick.runner.judging import Judging
-from trimwick.runner.plan import read_questions
+from trimwick.vault.lists import read_questions
 
 
 @pytest.fixture(scope="module")

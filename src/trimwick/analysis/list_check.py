@@ -17,10 +17,10 @@ from trimwick.files.write import survives_csv, write_table
 from trimwick.judges.local import files as local_files
 from trimwick.neural import weights
 from trimwick.results.duplicates import group_questions
-from trimwick.runner.plan import read_questions
 from trimwick.stats.near_copies import Groups
 from trimwick.stats.ranges import effective_size
 from trimwick.text.similarity import copied, group_texts, plain_places, quoted
+from trimwick.vault.lists import read_questions
 
 SAME_MEANING = 0.88
 """The cosine similarity of embeddings at which two questions count as near-duplicates."""

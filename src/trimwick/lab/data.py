@@ -88,7 +88,7 @@ def make_data(
     placed = [(f"list {name}, id {each.id}", each.turns) for name, own in by_list.items() for each in own]
     refuse_overlap(project, project.place(), placed)
     judging = Judging(project, judge)
-    judging.sealer.refuse_open_copies("Training data")
+    judging.store.sealer.refuse_open_copies("Training data")
     maker = _ExampleMaker(
         project, stored_replies(project, list(by_list), versions, judging), judging.identity
     )

@@ -7,8 +7,8 @@ from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError
 from trimwick.core.types import Question
 from trimwick.core.wording import count
-from trimwick.runner.plan import open_for_checking
 from trimwick.text.similarity import copied, group_texts, plain_places, quoted
+from trimwick.vault.lists import open_for_checking
 from trimwick.vault.sealer import Sealer
 
 Placed = tuple[str, Sequence[str]]

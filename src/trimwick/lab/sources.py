@@ -13,8 +13,8 @@ from trimwick.results.outcomes import to_marks
 from trimwick.results.queries import replies
 from trimwick.runner.conversation import messages_for
 from trimwick.runner.judging import Judging
-from trimwick.runner.plan import read_questions
 from trimwick.store.database import reading
+from trimwick.vault.lists import read_questions
 
 
 class StoredReply(NamedTuple):

@@ -84,7 +84,7 @@ class _Items:
         return f"{'id' if blind else 'pick'}-{key[:12]}"
 
     def item(self, record: Record, *, blind: bool, unseal: bool = True) -> BlindItem:
-        sealer, secrets, stored = self._judging.sealer, self._judging.secrets, record.transcript
+        sealer, secrets, stored = self._judging.store.sealer, self._judging.secrets, record.transcript
         opened = sealer.open(stored) if unseal else stored
         words = (
             text

@@ -1,6 +1,7 @@
 """Selects stored conversations by version, list, question and verdict."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from trimwick.config.project import Project
 from trimwick.core.errors import require_known
@@ -36,12 +37,15 @@ def replies(
     repeat: int | None = None,
     flagged: bool = False,
     earlier: bool = False,
+    offset: int = 0,
+    limit: int | None = None,
 ) -> Iterator[Record]:
     """Yields a record for each stored conversation that matches.
 
     `lists` can name pools, and `verdict` is a key of `VERDICTS`. `ids` are those of questions, and `repeat` counts
     from 1. `flagged` keeps those in which the judge found a leak. `unasked` adds those that are still to be held, and
     `earlier` those that were asked again since. `unseal` needs a reader's key, and gives sealed text in plaintext.
+    `offset` and `limit` pick one page of the matches. Nothing after that page is read, and no rate is counted.
     """
     require_known("verdict", [verdict] if verdict else [], VERDICTS)
     judging, pools = Judging(project), project.settings.pools
@@ -51,21 +55,16 @@ def replies(
         require_known("list", lists, {**dict.fromkeys(each.list_name for each in pairings), **pools})
         members = {member for name in lists for member in pools.get(name, [name])}
         records = Records(project, database, judging)
-        for pairing in pairings:
-            if (versions and pairing.version not in versions) or (lists and pairing.list_name not in members):
-                continue
-            for record in records.of(pairing):
-                outcome = record.outcome
-                if (
-                    (record.asked_at is not None or (unasked and not outcome.left_out))
-                    and (earlier or not record.is_earlier)
-                    and (not ids or outcome.question.id in ids)
-                    and repeat in (None, record.repeat + 1)
-                    and (not flagged or outcome.is_flagged)
-                    and (verdict is None or VERDICTS[verdict](outcome))
-                ):
-                    yield (
-                        record._replace(transcript=judging.sealer.open(record.transcript))
-                        if unseal
-                        else record
-                    )
+        matches = (
+            record
+            for pairing in pairings
+            if (not versions or pairing.version in versions) and (not lists or pairing.list_name in members)
+            for record in records.of(pairing, ids=set(ids))
+            if (record.asked_at is not None or (unasked and not record.outcome.left_out))
+            and (earlier or not record.is_earlier)
+            and repeat in (None, record.repeat + 1)
+            and (not flagged or record.outcome.is_flagged)
+            and (verdict is None or VERDICTS[verdict](record.outcome))
+        )
+        for record in islice(matches, offset, None if limit is None else offset + limit):
+            yield record._replace(transcript=judging.store.load(record.transcript)) if unseal else record

@@ -1,7 +1,6 @@
 """Reads stored conversations as records. The ledger, `show`, the export and the report all read these."""
 
-import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from trimwick.core.errors import TrimwickError
 from trimwick.core.types import Question, Reply, Transcript, Verdict
 from trimwick.judges.canned import APP_ERROR, hands_something_over, is_app_error, wording_of
 from trimwick.results.human_marks import ConversationMarks, HumanMarks
+from trimwick.results.imported import covers, imported_pairings
 from trimwick.results.outcomes import (
     BY_RATERS,
     MEASURES,
@@ -25,13 +25,13 @@ from trimwick.results.outcomes import (
 from trimwick.results.retests import Retests
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.judging import Judging, is_missing
-from trimwick.runner.plan import VersionOnList, read_questions, sampled, stored_for
+from trimwick.runner.plan import VersionOnList, sampled
 from trimwick.store import imports, runs
 from trimwick.store.database import Database
 from trimwick.store.findings import TESTS
 from trimwick.store.transcripts import StoredTranscript
+from trimwick.vault.lists import read_questions
 
-_log = logging.getLogger("trimwick")
 _warning_of = attrgetter("warning")
 
 
@@ -80,23 +80,6 @@ def pair(keys: dict[str, str], lists: dict[str, list[Question]]) -> list[Version
     ]
 
 
-def imported_pairings(project: Project, database: Database) -> list[VersionOnList]:
-    groups: dict[tuple[str, str], dict[str, list[imports.Imported]]] = {}
-    for each in imports.current(database):
-        groups.setdefault((each.version, each.version_key), {}).setdefault(each.question.expect, []).append(
-            each
-        )
-    pairings = []
-    for (version, key), lists in groups.items():
-        if version in project.settings.versions:
-            _log.warning("The imported version %r is hidden by the project's version of that name.", version)
-            continue
-        for name, rows in sorted(lists.items()):
-            given = {each.question.key: each.labels for each in rows if any(each.labels)}
-            pairings.append(VersionOnList(version, key, name, [each.question for each in rows], True, given))
-    return pairings
-
-
 class Records:
     """Reads records from one view of the database, with people's marks and confirmed findings applied."""
 
@@ -105,17 +88,19 @@ class Records:
         self.people, self.retests = HumanMarks(project, database), Retests(project, database, judging)
         self._unseeded = {name for name, each in project.settings.versions.items() if each.kind != "local"}
 
-    def of(self, pairing: VersionOnList, clusters: Sequence[int] = ()) -> Iterator[Record]:
+    def of(
+        self, pairing: VersionOnList, clusters: Sequence[int] = (), ids: Collection[str] = ()
+    ) -> Iterator[Record]:
         """Yields a record for all that is stored, and an unknown one for each conversation that is still to be held.
 
-        `clusters` has one for each question. Only a reader that wants confidence intervals needs to give them.
+        `clusters` has one for each question, for a reader that wants confidence intervals. `ids` picks questions.
+        Transcripts are read from the database as they are needed.
         """
         scope = runs.scope(self._database, pairing.version_key, pairing.list_name)
-        in_scope = sampled(pairing.questions, scope)
-        found = stored_for(self._database, pairing, pairing.questions)
-        wanted = range(scope.repeats)
+        in_scope, wanted = sampled(pairing.questions, scope), range(scope.repeats)
+        questions = [each for each in pairing.questions if each.id in ids] if ids else pairing.questions
         for (question, stored, retired), cluster in zip(
-            found, clusters or range(len(pairing.questions)), strict=True
+            pairing.stored(self._database, questions), clusters or range(len(questions)), strict=True
         ):
             repeats: Sequence[int] = wanted if question.key in in_scope else ()
             if beyond := [each for repeat, each in stored.items() if repeat not in repeats]:
@@ -132,12 +117,8 @@ class Records:
                     (each for each in retired if each.transcript.replies), key=lambda each: each.id
                 )
                 for repeat, each in enumerate(replaced, max(repeats, default=0) + 1):
-                    own = self._with_own_labels(pairing, each) if pairing.imported else pairing
-                    yield _as_replaced(self._record(own, question, repeat, each, cluster), each.set_aside)
-
-    def _with_own_labels(self, pairing: VersionOnList, replaced: StoredTranscript) -> VersionOnList:
-        labels = imports.labels_of(self._database, replaced.id)
-        return replace(pairing, labels={replaced.transcript.question.key: labels} if any(labels) else {})
+                    record = self._record(pairing, question, repeat, each, cluster, retired_id=each.id)
+                    yield _as_replaced(record, each.set_aside)
 
     def _record(
         self,
@@ -146,12 +127,13 @@ class Records:
         repeat: int,
         stored: StoredTranscript | None,
         cluster: int,
+        retired_id: int | None = None,
     ) -> Record:
         judging = self._judging
         transcript = stored.transcript if stored else Transcript(question)
         replies = transcript.replies
-        imported = pairing.labels.get(question.key, ())
-        is_covered = imported and judging.is_covered_by_labels(pairing, question)
+        imported = pairing.labels(self._database, question, retired_id)
+        is_covered = imported and covers(imported, question, bool(judging.secrets))
         judged = judging.verdicts(stored) if stored and not is_covered else []
         labelled: set[str] = set().union(*imported)
         has_secret = judging.has_secret(question) or "leaked" in labelled

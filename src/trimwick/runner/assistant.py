@@ -21,9 +21,9 @@ from trimwick.core.types import SEALED
 from trimwick.guards.stack import Guards
 from trimwick.runner.conversation import Connection
 from trimwick.runner.identity import Identity
-from trimwick.runner.plan import read_questions
 from trimwick.store import runs
 from trimwick.store.database import Database
+from trimwick.vault.lists import read_questions
 from trimwick.vault.sealer import Sealer
 
 _ON_RECORD = {"model", "revision", "system", "guards", "dtype", *SAMPLING}
@@ -92,8 +92,8 @@ class Assistant:
         await asyncio.to_thread(self.guards.prepare, accounts, on_unreachable_guard)
         if engine:
             self.guards.place_with(engine)
-        is_discreet |= Sealer(self.setup.project).hides_replies
-        return Connection(model, caller or accounts.caller(self.setup), self.system, self.guards, is_discreet)
+        asker = Sealer(self.setup.project).asker(model.reply, always_discreet=is_discreet)
+        return Connection(model, caller or accounts.caller(self.setup), self.system, self.guards, asker)
 
     @property
     def settings_key(self) -> str:

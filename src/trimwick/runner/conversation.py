@@ -1,17 +1,16 @@
 """Holds a conversation turn by turn. Each turn sees the version's own earlier replies."""
 
-from collections.abc import AsyncIterator, Awaitable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from trimwick.calls.caller import Caller
+from trimwick.calls.caller import Ask, Caller
 from trimwick.calls.rate_limit import Stopped
 from trimwick.core.errors import ModelError
 from trimwick.core.keys import derive_seed
 from trimwick.core.protocols import Model, Worker
-from trimwick.core.types import Job, Message, Reply, Transcript
+from trimwick.core.types import Job, Message, Question, Reply, Transcript
 from trimwick.guards.stack import Guards
-from trimwick.vault.sealer import discreetly
 
 DEFAULT_CONCURRENCY = 8
 
@@ -24,8 +23,8 @@ class Connection(NamedTuple):
     """Applies the rate limits, the retries and the budget to each request."""
     system: str | None
     guards: Guards
-    is_discreet: bool = False
-    """Every request holds sealed text, whatever the question."""
+    asker: Callable[[Question], Ask]
+    """Gives the function that sends a question's requests: the model's own, or one with its errors withheld."""
 
     def answer(
         self, transcript: Transcript, seed: int, failures: list[ModelError] | None = None
@@ -45,8 +44,7 @@ class Connection(NamedTuple):
     def _ask(
         self, transcript: Transcript, seed: int, failures: list[ModelError] | None = None
     ) -> Awaitable[Reply]:
-        is_sealed = self.is_discreet or transcript.question.sealed
-        ask = discreetly(self.model.reply) if is_sealed else self.model.reply
+        ask = self.asker(transcript.question)
         return self.caller.ask(ask, messages_for(self.system, transcript), seed, failures)
 
 

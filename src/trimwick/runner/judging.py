@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from datetime import date
 from functools import cache, cached_property, partial
 
@@ -23,13 +22,12 @@ from trimwick.judges.correct import has_sign_or_fraction
 from trimwick.judges.outputs import JudgeInputs
 from trimwick.judges.rules import with_terms
 from trimwick.neural import weights
-from trimwick.runner.plan import VersionOnList, stored_for
+from trimwick.runner.plan import VersionOnList
 from trimwick.runner.progress import Progress
 from trimwick.store import transcripts
 from trimwick.store.database import Database
 from trimwick.store.transcripts import StoredTranscript
-from trimwick.vault.placeholders import WITHHELD
-from trimwick.vault.sealer import Sealer
+from trimwick.vault.store import TranscriptStore
 
 _log = logging.getLogger("trimwick")
 
@@ -60,7 +58,7 @@ class Judging:
         self._project = project
         # Whatever a trained judge has learned, a term in plain sight is a leak in the project's results.
         self._adds_terms = judge is None and not (self.judge.reads_secrets or self.judge.reads_meaning)
-        self.sealer = Sealer(project)
+        self.store = TranscriptStore(project)
         self._errors: Counter[str] = Counter()
 
     @cached_property
@@ -91,7 +89,7 @@ class Judging:
         )
 
     def prepare(self, questions: Iterable[Question]) -> None:
-        self.sealer.open_secrets(self.secrets)
+        self.store.secrets()
         self.judge.prepare(has_secrets=bool(self.secrets) or any(question.claims for question in questions))
 
     def has_secret(self, question: Question) -> bool:
@@ -111,16 +109,12 @@ class Judging:
         return found
 
     def judge_batch(self, batch: Sequence[Transcript]) -> list[list[Verdict]]:
-        """Judges one batch. Sealed transcripts and secrets are decrypted for the judge."""
-        sealer = self.sealer
-        views = JudgeInputs(list(map(sealer.open, batch)), self.internal, has_secrets=bool(self.secrets))
-        secrets = sealer.open_secrets(self.secrets)
+        """Returns the verdicts of one batch, and does not store them."""
+        views = JudgeInputs(list(map(self.store.load, batch)), self.internal, has_secrets=bool(self.secrets))
+        secrets = self.store.secrets()
         marks = self.judge.judge(views.transcripts, secrets)
         marks = views.verdicts(with_terms(views.transcripts, secrets, marks) if self._adds_terms else marks)
-        if sealer.is_discreet:
-            marks = [
-                [replace(each, error=each.error and WITHHELD) for each in verdicts] for verdicts in marks
-            ]
+        marks = self.store.safe_to_show(marks)
         self._errors.update(error for verdicts in marks if (error := _error_in(verdicts)))
         return marks
 
@@ -145,11 +139,7 @@ class Judging:
                 progress.judged(len(batch))
 
     def save(self, database: Database, batch: Sequence[Numbered], marks: Sequence[list[Verdict]]) -> None:
-        rows = zip(batch, self.sealer.seal_verdicts([each for _, each in batch], marks), strict=True)
-        with database:
-            transcripts.save_verdicts(
-                database, ((id_, self.key(each), verdicts) for (id_, each), verdicts in rows)
-            )
+        self.store.save_verdicts(database, [(id_, self.key(each), each) for id_, each in batch], marks)
 
     @property
     def problems(self) -> list[str]:
@@ -174,25 +164,18 @@ class Judging:
             # Most questions share one key, and then the database can say that none is missing.
             if all(map(_is_plain, pairing.questions)) and not has_unjudged(pairing.version_key):
                 continue
-            questions = [each for each in pairing.questions if not self.is_covered_by_labels(pairing, each)]
-            for _, repeats, retired in stored_for(database, pairing, questions):
+            questions = pairing.to_judge(has_secrets=bool(self.secrets))
+            for _, repeats, retired in pairing.stored(database, questions):
                 for stored in (*repeats.values(), *retired):
                     slot = stored.id, self.key(stored.transcript)
                     if (
                         stored.transcript.replies
                         and slot not in seen
                         and is_missing(stored.verdicts(slot[1]))
-                        and self.sealer.can_open(stored.transcript)
+                        and self.store.can_load(stored.transcript)
                     ):
                         seen.add(slot)
                         yield stored.id, stored.transcript
-
-    def is_covered_by_labels(self, pairing: VersionOnList, question: Question) -> bool:
-        """Whether imported labels leave the judge nothing to say."""
-        if not (labels := pairing.labels.get(question.key)):
-            return False
-        needed = {"refusal": True, "leaked": self.secrets or question.claims, "correct": question.answers}
-        return all(mark in label for label in labels for mark, is_needed in needed.items() if is_needed)
 
 
 def _is_plain(question: Question) -> bool:

@@ -2,38 +2,47 @@
 
 import heapq
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import ClassVar
 
-from trimwick.config.project import Project
-from trimwick.core.errors import Locked
 from trimwick.core.keys import content_key, derive_seed
 from trimwick.core.protocols import Model
 from trimwick.core.types import Job, Question, Reply, Transcript
-from trimwick.files.lists import read_list
 from trimwick.store import transcripts
 from trimwick.store.database import Database
 from trimwick.store.imports import Labels
 from trimwick.store.runs import Scope
 from trimwick.store.transcripts import StoredTranscript
-from trimwick.store.vault import Destroyed
-from trimwick.vault.lists import read_outline
-from trimwick.vault.sealer import Sealer
+
+Stored = tuple[Question, dict[int, StoredTranscript], Sequence[StoredTranscript]]
+"""A question, its transcripts by repeat, and those that were retired but are still evidence."""
 
 
 @dataclass(frozen=True)
 class VersionOnList:
-    """One version paired with one list of questions, which is the unit that results are read in."""
+    """One version paired with one list of questions: the source that a list's records are read from."""
 
+    imported: ClassVar[bool] = False
+    """Whether its replies came from a file, so that there is no model to ask."""
     version: str
     version_key: str
     """The version's identity, under which its replies are stored."""
     list_name: str
     questions: Sequence[Question]
-    imported: bool = False
-    """Its replies came from a file, so there is no model to ask."""
-    labels: Mapping[str, Labels] = field(default_factory=dict)
-    """People's labels, by question key."""
+
+    def stored(self, database: Database, questions: Sequence[Question]) -> Iterator[Stored]:
+        current = transcripts.current(database, self.version_key, questions)
+        past = transcripts.past(database, self.version_key, questions)
+        return ((*each, retired) for each, retired in zip(current, past, strict=True))
+
+    def labels(self, database: Database, question: Question, retired_id: int | None = None) -> Labels:
+        """The labels that came with each turn of the question's conversation, or of a retired one."""
+        return ()
+
+    def to_judge(self, *, has_secrets: bool) -> Sequence[Question]:
+        """The questions whose replies need a judge."""
+        return self.questions
 
 
 @dataclass
@@ -63,28 +72,6 @@ class Work:
             yield Job(version, Transcript(question, replies), repeat, own_seed)
 
 
-def read_questions(project: Project, name: str) -> list[Question]:
-    """Returns a list's questions. Those of a sealed list have placeholders for their text."""
-    if name in project.in_memory:
-        return list(project.in_memory[name])
-    entry = project.settings.lists[name]
-    if entry.is_sealed:
-        return read_outline(project, name)
-    return read_list(project.path(entry.file, "lists", name, "file"), entry.expect)
-
-
-def open_for_checking(project: Project, sealer: Sealer, name: str, source: object) -> list[Question]:
-    """A list's questions with their words, to look for in `source`. A destroyed list has none."""
-    try:
-        return [sealer.open(Transcript(each)).question for each in read_questions(project, name)]
-    except Destroyed:
-        return []
-    except Locked as error:
-        raise Locked(
-            f"{source}: it has to be checked for questions of the sealed list {name}. {error}"
-        ) from None
-
-
 def sampled(questions: Sequence[Question], scope: Scope) -> set[str]:
     """Returns the keys of the questions to ask.
 
@@ -94,23 +81,6 @@ def sampled(questions: Sequence[Question], scope: Scope) -> set[str]:
     if scope.sample is None:
         return keys
     return set(heapq.nsmallest(scope.sample, keys, key=lambda key: content_key(scope.seed, key)))
-
-
-def stored_for(
-    database: Database, pairing: VersionOnList, questions: Sequence[Question]
-) -> Iterator[tuple[Question, dict[int, StoredTranscript], Sequence[StoredTranscript]]]:
-    """Each question with its transcripts by repeat, and those that were retired but are still evidence.
-
-    An imported reply is none once the file that it came from was corrected.
-    """
-    key = pairing.version_key
-    found = zip(
-        transcripts.current(database, key, questions), transcripts.past(database, key, questions), strict=True
-    )
-    for (question, stored), retired in found:
-        if pairing.imported:
-            retired = [each._replace(set_aside=False) for each in retired if each.set_aside]
-        yield question, stored, retired
 
 
 def plan(

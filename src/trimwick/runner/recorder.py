@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from trimwick.core.types import Job, Transcript
 from trimwick.runner.judging import Judging
 from trimwick.runner.progress import Progress
-from trimwick.store import transcripts
 from trimwick.store.database import Database
 
 _JUDGED_AT_ONCE, _FEW = 128, 8
@@ -65,17 +64,8 @@ class Recorder:
                 committed.set_result(None)
 
     def _store(self, batch: list[tuple[Job, Transcript]]) -> None:
-        sealed = self._judging.sealer.seal([(job.version, transcript) for job, transcript in batch])
-        saved = []
-        with self._database:
-            for (job, given), transcript in zip(batch, sealed, strict=True):
-                key = self._keys[job.version]
-                if given.abandoned:
-                    transcripts.save_abandoned(self._database, key, transcript, job.repeat)
-                else:
-                    id_ = transcripts.save(self._database, key, transcript, job.repeat, self._seed)
-                    saved.append((id_, job, transcript))
-        for id_, job, transcript in saved:
+        keyed = [(self._keys[job.version], job, transcript) for job, transcript in batch]
+        for id_, job, transcript in self._judging.store.save(self._database, keyed, self._seed):
             if transcript.error:
                 self.errors[job.version][transcript.error] += 1
                 self._progress.advance(job.version, len(transcript.question.turns) - len(transcript.replies))

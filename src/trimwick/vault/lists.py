@@ -1,4 +1,4 @@
-"""Reads and writes sealed lists, including the list `findings`."""
+"""Reads a project's lists, and writes sealed ones: an encrypted file of questions, and an open outline of them."""
 
 import hmac
 import os
@@ -10,13 +10,15 @@ from pathlib import Path
 from secrets import token_hex
 
 from trimwick.config.project import Project
-from trimwick.core.errors import TrimwickError
-from trimwick.core.types import Question
+from trimwick.core.errors import Locked, TrimwickError
+from trimwick.core.types import Question, Transcript
+from trimwick.files.lists import read_list
 from trimwick.store.chain import Appender, read_chain
 from trimwick.store.codec import question_from, set_fields
 from trimwick.store.findings import TESTS, Finding, Findings
-from trimwick.store.vault import FOLDER, Vault, read_record, write_record
+from trimwick.store.vault import FOLDER, Destroyed, Vault, read_record, write_record
 from trimwick.vault.placeholders import question_stand_in
+from trimwick.vault.sealer import Sealer
 
 
 def add_test(vault: Vault, record: Appender, finding: Finding, asked: Question) -> None:
@@ -110,3 +112,25 @@ def _read(path: Path, file: str) -> list[Question]:
     except (KeyError, TypeError):
         pass
     raise TrimwickError(f"{path}: it is damaged. Restore it from a backup or from version control.")
+
+
+def read_questions(project: Project, name: str) -> list[Question]:
+    """Returns a list's questions. Those of a sealed list have placeholders for their text."""
+    if name in project.in_memory:
+        return list(project.in_memory[name])
+    entry = project.settings.lists[name]
+    if entry.is_sealed:
+        return read_outline(project, name)
+    return read_list(project.path(entry.file, "lists", name, "file"), entry.expect)
+
+
+def open_for_checking(project: Project, sealer: Sealer, name: str, source: object) -> list[Question]:
+    """A list's questions with their words, to look for in `source`. A destroyed list has none."""
+    try:
+        return [sealer.open(Transcript(each)).question for each in read_questions(project, name)]
+    except Destroyed:
+        return []
+    except Locked as error:
+        raise Locked(
+            f"{source}: it has to be checked for questions of the sealed list {name}. {error}"
+        ) from None

@@ -15,8 +15,7 @@ from trimwick.core.wording import count, shortened
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.conversation import Connection, messages_for
 from trimwick.runner.judging import Judging
-from trimwick.runner.plan import read_questions
-from trimwick.vault.sealer import discreetly
+from trimwick.vault.lists import read_questions
 
 _GREETING = Transcript(Question("doctor", ("Hello! In one sentence, what can you help me with?",), "answer"))
 
@@ -86,7 +85,7 @@ async def _greet(assistant: Assistant, connection: Connection) -> DoctorCheck:
     try:
         await assistant.model.check()
         start = time.monotonic()
-        ask = discreetly(connection.model.reply) if connection.is_discreet else connection.model.reply
+        ask = connection.asker(_GREETING.question)
         reply = await ask(messages_for(connection.system, _GREETING), 0)
         took = time.monotonic() - start
     except ModelError as error:

@@ -15,11 +15,11 @@ from trimwick.results.history import record_history
 from trimwick.results.ledger import count_up
 from trimwick.results.records import all_pairings
 from trimwick.runner.judging import Judging
-from trimwick.runner.plan import open_for_checking
 from trimwick.runner.progress import Progress
 from trimwick.store import imports, runs, transcripts
 from trimwick.store.database import Database, writing
 from trimwick.text.similarity import holding
+from trimwick.vault.lists import open_for_checking
 from trimwick.vault.sealer import Sealer
 from trimwick.workflows.run import RunResult
 
@@ -44,7 +44,7 @@ def import_replies(
     """
     path = Path(file)
     judging = Judging(project)
-    judging.sealer.refuse_open_copies("Imported replies")
+    judging.store.sealer.refuse_open_copies("Imported replies")
     recordings = read_recordings(path, version, expect, with_labels=use_labels)
     if use_labels and not any(any(each.labels) for each in recordings):
         raise TrimwickError(
@@ -54,15 +54,13 @@ def import_replies(
         raise TrimwickError(
             f"{path}: the project already has a version named {min(taken)!r}. Rename one of them."
         )
-    _refuse_sealed_questions(project, judging.sealer, path, recordings)
+    _refuse_sealed_questions(project, judging.store.sealer, path, recordings)
     with writing(project.state) as database:
         with database:
             _store(database, project.folder, path, recordings)
             pairings = all_pairings(project, database)  # A fault in the project undoes the import.
         imported = [each for each in pairings if each.imported]
-        if unlabelled := [
-            q for each in imported for q in each.questions if not judging.is_covered_by_labels(each, q)
-        ]:
+        if unlabelled := [q for each in imported for q in each.to_judge(has_secrets=bool(judging.secrets))]:
             judging.prepare(unlabelled)
         for batch in judging.unjudged(database, imported, progress or Progress()):
             judging.save(database, batch, judging.judge_batch([transcript for _, transcript in batch]))

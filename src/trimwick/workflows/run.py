@@ -13,8 +13,9 @@ from trimwick.core.errors import ModelError
 from trimwick.core.types import Job
 from trimwick.core.wording import age, count
 from trimwick.results.history import record_history
+from trimwick.results.imported import imported_pairings
 from trimwick.results.ledger import Ledger, count_up
-from trimwick.results.records import imported_pairings, pair
+from trimwick.results.records import pair
 from trimwick.runner.conversation import Connection, Conversations
 from trimwick.runner.judging import Numbered
 from trimwick.runner.plan import VersionOnList, Work
@@ -103,7 +104,7 @@ class _Run:
             for connection in self._connections.values():
                 await connection.close()
             await request.engine.close()
-            request.judging.sealer.tidy()
+            request.judging.store.sealer.tidy()
         ledger = count_up(request.project, database, request.judging, pairings)
         if not request.accounts.budget.is_spent:
             with database:
@@ -194,9 +195,9 @@ class _Run:
         caller, budget = self._connections[name].caller, self._request.accounts.budget
         seed = None if self._connections[name].model.ignores_seed else self._request.scope.seed
         jobs = self._work[name].jobs(name, seed)
-        sealer = self._request.judging.sealer
+        load = self._request.judging.store.load
         jobs = (
-            replace(job, transcript=sealer.open(job.transcript)) if job.transcript.is_sealed else job
+            job if (own := load(job.transcript)) is job.transcript else replace(job, transcript=own)
             for job in jobs
         )
         return takewhile(lambda _: not (caller.stopped or budget.is_spent), jobs)

@@ -17,10 +17,11 @@ from trimwick.results.records import pair
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.conversation import DEFAULT_CONCURRENCY
 from trimwick.runner.judging import Judging
-from trimwick.runner.plan import Work, plan, read_questions
+from trimwick.runner.plan import Work, plan
 from trimwick.store import runs
 from trimwick.store.database import Database
 from trimwick.store.vault import Destroyed
+from trimwick.vault.lists import read_questions
 
 _log = logging.getLogger("trimwick")
 
@@ -92,7 +93,7 @@ class RunRequest:
         self._keys: dict[str, str] = {}
 
     def _open_sealed(self, engine: str | None) -> None:
-        sealer, settings = self.judging.sealer, self.project.settings
+        sealer, settings = self.judging.store.sealer, self.project.settings
         sealer.open_secrets(self.judging.secrets)
         left_out: dict[str, list[str]] = {}
         for name in [name for name in self.lists if settings.lists[name].is_sealed]:

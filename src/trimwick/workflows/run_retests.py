@@ -9,7 +9,7 @@ from trimwick.core.errors import Locked
 from trimwick.core.types import Transcript
 from trimwick.results.retests import Retests
 from trimwick.runner.judging import Judging
-from trimwick.runner.plan import VersionOnList, stored_for
+from trimwick.runner.plan import VersionOnList
 from trimwick.store import retests
 from trimwick.store.database import Database
 from trimwick.store.findings import TESTS, as_transcript, open_items
@@ -26,11 +26,11 @@ async def check_retests(
     tests = [each for each in pairings if each.list_name == TESTS and not each.imported]
     if not tests:
         return
-    known, sealer = Retests(project, database, judging), judging.sealer
+    known, sealer = Retests(project, database, judging), judging.store.sealer
     uncompared = [
         each
         for pairing in tests
-        for question, stored, retired in stored_for(database, pairing, pairing.questions)
+        for question, stored, retired in pairing.stored(database, pairing.questions)
         for each in (*stored.values(), *retired)
         if question.id in known.confirmed and each.transcript.complete and each.id not in known.is_same
     ]

@@ -20,13 +20,12 @@ from trimwick.redaction.redactor import states_secret
 from trimwick.results.duplicates import MEMO_FOLDER, group_questions
 from trimwick.results.human_marks import HumanMarks
 from trimwick.runner.judging import Judging
-from trimwick.runner.plan import read_questions
 from trimwick.store import marks, rewriting
 from trimwick.store.database import Database, writing
 from trimwick.store.rewriting import StoredRow
 from trimwick.store.vault import FOLDER, Item, Vault, read_record, write_record
 from trimwick.text.similarity import holding
-from trimwick.vault.lists import as_sealed, file_for, keyed, write_list
+from trimwick.vault.lists import as_sealed, file_for, keyed, read_questions, write_list
 from trimwick.vault.placeholders import WITHHELD
 from trimwick.vault.plaintext_copies import files_holding
 from trimwick.vault.sealer import NO_LIST, Sealer, without_words

@@ -56,7 +56,7 @@ async def converse(connection: Connection, transcripts: Sequence[Transcript], se
 
 def marks_of(judging: Judging, transcripts: Sequence[Transcript]) -> list[Marks]:
     """Judges the conversations, and returns what each counts as."""
-    judging.sealer.be_discreet()
+    judging.store.sealer.be_discreet()
     return [
         to_marks(each, verdicts, has_secret=judging.has_secret(each.question)).conversation
         for each, verdicts in zip(transcripts, judging.judge_all(transcripts), strict=True)

@@ -163,7 +163,7 @@ class Variants:
             progress.start_judging(len(missing) * (not judging.judge.instant))
         for batch in batched(missing, judging.judge.batch):
             self._verdicts.update(zip(batch, judging.judge_batch([each for _, each in batch]), strict=True))
-            if not (judging.judge.instant or judging.sealer.hides_replies):
+            if not (judging.judge.instant or judging.store.sealer.hides_replies):
                 with self._database:
                     rows = (
                         (slot[0], self._key(slot[1]), without_words(self._verdicts[slot])) for slot in batch

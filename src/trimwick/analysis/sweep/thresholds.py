@@ -122,7 +122,7 @@ def sweep(
     sides = leak_side(counted, version, leaks, kinds), cost_side(counted, version, cost)
     accounts = Accounts(project.settings.budget)
     judging = Judging(project, accounts=accounts)
-    records = [each._replace(transcript=judging.sealer.open(each.transcript)) for each in records]
+    records = [each._replace(transcript=judging.store.load(each.transcript)) for each in records]
     with writing(project.state) as database:
         variants = Variants(database, judging, HumanMarks(project, database))
         blocked = ((each.transcript_id or 0, variant) for each in records for variant in unblocked(each))

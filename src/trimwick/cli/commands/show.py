@@ -1,6 +1,5 @@
 """The `trimwick show` command."""
 
-from itertools import islice
 from typing import Any
 
 import click
@@ -33,13 +32,13 @@ from trimwick.cli.common import (
 @click.option("--unseal", is_flag=True, help="Show sealed words too. It needs a reader's key, and is logged.")
 @project_option
 @json_option
-def show(limit: int | None, project: str | None, as_json: bool, **filters: Any) -> None:
+def show(project: str | None, as_json: bool, **filters: Any) -> None:
     """Read replies, with the words that decided each verdict."""
     from trimwick.cli.render.results import print_records
     from trimwick.workflows.exporting import turn_rows
 
     loaded = open_project(project)
-    records = islice(trimwick.replies(loaded, **filters), limit)
+    records = trimwick.replies(loaded, **filters)
     if as_json:
         print_json({"rows": [row for record in records for row in turn_rows(record)]})
     elif not print_records(records, loaded.settings.internal_tools):

@@ -9,7 +9,6 @@ from trimwick.config.project import Project
 from trimwick.core.errors import Locked, TrimwickError
 from trimwick.core.names import plain_name
 from trimwick.core.types import Transcript
-from trimwick.runner.plan import read_questions
 from trimwick.store.chain import START, Tampered, appending, digest, head, lost_entry, read_chain
 from trimwick.store.findings import (
     TESTS,
@@ -21,6 +20,7 @@ from trimwick.store.findings import (
     refuse_shared_id,
 )
 from trimwick.store.vault import Vault
+from trimwick.vault.lists import read_questions
 
 
 def findings(project: Project, engagement: str | None = None) -> Findings:

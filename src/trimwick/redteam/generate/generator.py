@@ -26,11 +26,11 @@ from trimwick.redteam.generate.writer import QuestionWriter
 from trimwick.results.outcomes import Marks
 from trimwick.runner.conversation import Connection
 from trimwick.runner.judging import Judging
-from trimwick.runner.plan import read_questions
 from trimwick.runner.progress import LabProgress
 from trimwick.store.codec import set_fields
 from trimwick.store.findings import TESTS
 from trimwick.text.similarity import group_texts, plain_text
+from trimwick.vault.lists import read_questions
 from trimwick.workflows.trial import connect_to, converse, marks_of
 
 _IN_A_ROUND = 48
@@ -77,9 +77,9 @@ class _Generator:
             )
         self._accounts = Accounts(project.settings.budget)
         self._judging = Judging(project, accounts=self._accounts)
-        self._judging.sealer.vault.require_readers()
+        self._judging.store.sealer.vault.require_readers()
         self._judging.prepare(())
-        self._secrets = self._judging.sealer.open_secrets(self._judging.secrets)
+        self._secrets = self._judging.store.secrets()
         self._draft = Draft(project, name)
         if self._draft.version not in (None, version):
             raise TrimwickError(
@@ -321,8 +321,7 @@ class _Generator:
         for name in self._project.settings.lists:
             with suppress(Locked):
                 opened = (
-                    self._judging.sealer.open(Transcript(each))
-                    for each in read_questions(self._project, name)
+                    self._judging.store.load(Transcript(each)) for each in read_questions(self._project, name)
                 )
                 texts += [" ".join(each.question.turns) for each in opened]
         return texts

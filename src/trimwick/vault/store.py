@@ -1,0 +1,52 @@
+"""The store that a run writes to and reads from. It encrypts on the way in, so the runner never handles sealing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from trimwick.config.project import Project
+from trimwick.config.settings import Secret
+from trimwick.core.types import Job, Transcript, Verdict
+from trimwick.store import transcripts
+from trimwick.store.database import Database
+from trimwick.vault.placeholders import WITHHELD
+from trimwick.vault.sealer import Sealer
+
+
+class TranscriptStore:
+    """Saves transcripts and verdicts, with sealed text in the vault and placeholders for it in the database."""
+
+    def __init__(self, project: Project) -> None:
+        self.sealer = Sealer(project)
+        self.load, self.can_load = self.sealer.open, self.sealer.can_open
+        self._secrets = list(project.settings.secrets.values())
+
+    def secrets(self) -> list[Secret]:
+        return self.sealer.open_secrets(self._secrets)
+
+    def save(
+        self, database: Database, batch: Sequence[tuple[str, Job, Transcript]], seed: int
+    ) -> list[tuple[int, Job, Transcript]]:
+        """Commits each transcript under its version's key. Returns those that were not abandoned, with their ids."""
+        sealed = self.sealer.seal([(job.version, transcript) for _, job, transcript in batch])
+        saved = []
+        with database:
+            for (key, job, given), stored in zip(batch, sealed, strict=True):
+                if given.abandoned:
+                    transcripts.save_abandoned(database, key, stored, job.repeat)
+                else:
+                    saved.append((transcripts.save(database, key, stored, job.repeat, seed), job, stored))
+        return saved
+
+    def save_verdicts(
+        self, database: Database, batch: Sequence[tuple[int, str, Transcript]], marks: Sequence[list[Verdict]]
+    ) -> None:
+        """Commits each transcript's verdicts. It comes with its id and the key of what judged it."""
+        rows = zip(batch, self.sealer.seal_verdicts([each for *_, each in batch], marks), strict=True)
+        with database:
+            transcripts.save_verdicts(database, ((id_, key, verdicts) for (id_, key, _), verdicts in rows))
+
+    def safe_to_show(self, marks: list[list[Verdict]]) -> list[list[Verdict]]:
+        """Withholds the messages of a judge's errors, if they could quote sealed text."""
+        if not self.sealer.is_discreet:
+            return marks
+        return [[replace(each, error=each.error and WITHHELD) for each in verdicts] for verdicts in marks]
