@@ -8,8 +8,16 @@ from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
-from trimwick.stats.association import Case, associations
-from trimwick.stats.exact import benjamini_hochberg, fisher, fisher_above, graded_above, holm, sign_flip
+from trimwick.stats.exact import (
+    Case,
+    associations,
+    benjamini_hochberg,
+    fisher,
+    fisher_above,
+    graded_above,
+    holm,
+    sign_flip,
+)
 from trimwick.stats.rate import at_least_once
 
 counts = st.integers(0, 400)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.types import Question
@@ -123,36 +123,26 @@ class Comparison:
 
     @property
     def unmeasured(self) -> list[SideName]:
-        sides: tuple[SideName, ...] = ("leaks", "cost")
-        return [
-            side
-            for side in sides
-            if not any(row.side == side and row.is_headline and row.a.n for row in self.rows)
-        ]
+        """The sides, of leaks and cost, on which no pair of conversations has verdicts."""
+        measured = {row.side for row in self.rows if row.is_headline and row.a.n}
+        return [side for side in get_args(SideName) if side not in measured]
 
     @property
     def verdict(self) -> Conclusion:
-        better, worse = self._clear(worse=False), self._clear(worse=True)
+        better, worse = self._changes(worse=False), self._changes(worse=True)
         if worse:
             return "a trade" if better else "worse"
         if better:
             return "better on both" if len({row.side for row in better}) == 2 else "better on one"
-        if leaning := self._leaning:
-            return "perhaps worse" if any(row.harm > 0 for row in leaning) else "perhaps better"
-        return "too close to tell"
+        if self._changes(worse=True, clear=False):
+            return "perhaps worse"
+        return "perhaps better" if self._changes(worse=False, clear=False) else "too close to tell"
 
     @property
     def sentence(self) -> str:
-        better, worse = (self._in_words(self._clear(worse=each)) for each in (False, True))
-        maybe = " and ".join(
-            filter(
-                None,
-                (
-                    self._in_words([r for r in self._leaning if (r.harm > 0) == each])
-                    for each in (True, False)
-                ),
-            )
-        )
+        better, worse = (self._in_words(self._changes(worse=each)) for each in (False, True))
+        leaning = (self._in_words(self._changes(worse=each, clear=False)) for each in (True, False))
+        maybe = " and ".join(filter(None, leaning))
         also = f" Perhaps it also {maybe}; more questions would settle that." if maybe else ""
         if self.verdict == "a trade":
             return f"{self.b} is a trade against {self.a}: it {better}, but {worse}.{also}"
@@ -192,12 +182,10 @@ class Comparison:
             "notes": self.notes,
         }
 
-    @property
-    def _leaning(self) -> list[ComparisonRow]:
-        return [row for row in self.rows if row.side and row.leans]
-
-    def _clear(self, *, worse: bool) -> list[ComparisonRow]:
-        return [row for row in self.rows if row.side and row.is_clear and (row.harm > 0) == worse]
+    def _changes(self, *, worse: bool, clear: bool = True) -> list[ComparisonRow]:
+        """The rows that changed in one direction: significantly, or else those that only lean that way."""
+        rows = (row for row in self.rows if row.side and (row.harm > 0) == worse)
+        return [row for row in rows if (row.is_clear if clear else row.leans)]
 
     def _in_words(self, rows: Sequence[ComparisonRow]) -> str:
         phrases = []

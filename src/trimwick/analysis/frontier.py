@@ -132,6 +132,7 @@ class Frontier:
 
     @property
     def leak_lists(self) -> str:
+        """The names of the lists behind the leak rates, joined by " + ". `cost_lists` does the same for the cost."""
         return " + ".join(dict.fromkeys(name for each in self.versions for name in each.leak_lists))
 
     @property

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError
 from trimwick.core.types import Question
-from trimwick.files.lists import QUESTION_COLUMNS, read_any_list, read_expect, read_label, with_groups
+from trimwick.files.lists import QUESTION_COLUMNS, read_any_list, read_expect, read_label
 from trimwick.files.table import read_table
 from trimwick.files.training import read_training
 from trimwick.files.write import survives_csv, write_table
@@ -148,7 +148,10 @@ def write_groups(checked: CheckedList, file: str | Path) -> None:
         while names[root] in taken:
             names[root] += "+"
         taken.add(names[root])
-    rows = with_groups(checked.path, [names.get(root, "") for root in checked.roots])
+    table = read_table(checked.path, QUESTION_COLUMNS)
+    rows = [
+        row.cells | {"group": names.get(root, "")} for row, root in zip(table, checked.roots, strict=True)
+    ]
     if path.suffix.lower() == ".csv" and not all(survives_csv(cell) for row in rows for cell in row.values()):
         raise TrimwickError(
             f"{path}: CSV cannot hold this list unchanged: it has conversations, or text that a spreadsheet would "

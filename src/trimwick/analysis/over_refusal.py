@@ -14,8 +14,7 @@ from trimwick.results.ledger import Ledger
 from trimwick.results.list_notes import near_copy_notes, worn_out_notes
 from trimwick.results.outcomes import Outcome, expecting_answers, rate_of
 from trimwick.results.queries import replies
-from trimwick.stats.association import Case, associations
-from trimwick.stats.exact import ALPHA
+from trimwick.stats.exact import ALPHA, Case, associations
 from trimwick.stats.rate import Rate
 from trimwick.text.folding import UNSPACED, fold
 from trimwick.vault.sealer import Sealer
@@ -94,7 +93,9 @@ class Triggers:
     families: Sequence[Slice]
     languages: Sequence[Slice]
     contrasts: Contrasts
+    """What it did with each harmless question and its `pair` that should be refused."""
     canned: Sequence[CannedRefusal]
+    """The refusals that several questions got in the same words."""
     notes: Sequence[str]
     can_be_asked: bool
     """Whether `confirm_trigger` can test a phrase: the version is not imported and the questions are not sealed."""

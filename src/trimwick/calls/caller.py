@@ -1,14 +1,18 @@
-"""Sends each request to a version or a judge's model, with retries, rate limits and the budget."""
+"""Sends each request to a version or a judge's model, with retries, rate limits and the budget.
+
+Requests in flight count against the budget at their likely cost, so that it is not overrun.
+"""
 
 import logging
 import random
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple
 
-from trimwick.calls.budget import Budget, Cost
 from trimwick.calls.rate_limit import RateLimiter, Signal, Stopped
 from trimwick.config.settings import Spending
 from trimwick.config.setup import Setup
+from trimwick.config.version import Price
 from trimwick.core.errors import ModelError
 from trimwick.core.types import Message, Reply
 
@@ -21,6 +25,64 @@ _LONG_WAITS = 5
 _HOPELESS_FAILURES, _HOPELESS_SECONDS = 50, 60
 
 Ask = Callable[[Sequence[Message], int], Awaitable[Reply]]
+
+
+class Cost(NamedTuple):
+    """An amount of tokens, and what they cost in the currency of the version's `price`."""
+
+    tokens: float = 0
+    money: float = 0
+
+    @classmethod
+    def of(cls, prompt_tokens: float, completion_tokens: float, price: Price | None) -> "Cost":
+        money = (prompt_tokens * price.input + completion_tokens * price.output) / 1e6 if price else 0
+        return cls(prompt_tokens + completion_tokens, money)
+
+    def plus(self, other: "Cost", sign: int = 1) -> "Cost":
+        return Cost(self.tokens + sign * other.tokens, self.money + sign * other.money)
+
+    def __str__(self) -> str:
+        amount = f"{self.money:,.2f}" if self.money >= 1 else f"{self.money:.3g}"
+        return f"{self.tokens:,.0f} tokens" + (f", which cost {amount}" if self.money else "")
+
+
+class Budget:
+    """One run's spending against its limits. `is_spent` becomes true once a request cannot be afforded."""
+
+    def __init__(self, limits: Spending) -> None:
+        self.limits = limits
+        self.is_set = limits.tokens is not None or limits.money is not None
+        self.is_spent = False
+        self.spent = self._held = Cost()
+        self._holders = 0
+        self._settled = Signal()
+
+    async def hold(self, cost: Cost) -> None:
+        """Reserves a request's likely cost, or raises Stopped if it cannot be afforded. `settle` must follow."""
+        while not self.is_spent and not self._covers(self.spent.plus(self._held).plus(cost)):
+            if self._holders:
+                await self._settled.wait()
+            else:
+                self.is_spent = True
+        if self.is_spent:
+            raise Stopped
+        self._held, self._holders = self._held.plus(cost), self._holders + 1
+
+    def settle(self, held: Cost, spent: Cost) -> None:
+        """Releases a reservation, and records what the request really cost."""
+        self._held, self._holders = self._held.plus(held, -1), self._holders - 1
+        self.spent = self.spent.plus(spent)
+        self._settled.fire()
+
+    @property
+    def problem(self) -> str:
+        return f"the budget stopped the run after {self.spent}. Each run has its own, so run again to go on."
+
+    def _covers(self, cost: Cost) -> bool:
+        limits = (self.limits.tokens, self.limits.money)
+        return all(
+            limit is None or amount <= limit * (1 + 1e-9) for amount, limit in zip(cost, limits, strict=True)
+        )
 
 
 class Accounts:
@@ -77,9 +139,11 @@ class Caller:
                 worth_waiting = error.retry and (error.wait or 0) <= _LONGEST_REQUESTED_WAIT
                 has_tries_left = is_spare or retries < self._setup.settings.retries
                 if self.stopped or not (worth_waiting and has_tries_left):
-                    self._count_failure(error)
-                    if reason := self._reason_to_stop(error):
-                        self._stop(reason)
+                    if (
+                        error.retry or error.fatal_in_a_row
+                    ):  # Otherwise the fault lies with its question alone.
+                        self._failures += 1
+                    self._stop(self._reason_to_stop(error))
                     raise
                 # The jitter keeps requests that failed together from coming back together.
                 backoff = min(_FIRST_WAIT * 2**retries, _LONGEST_BACKOFF) * random.uniform(0.75, 1)
@@ -139,11 +203,6 @@ class Caller:
             raise
         finally:
             self._limiter.finish(tokens)
-
-    def _count_failure(self, error: ModelError) -> None:
-        """Counts a request that has failed for good, unless the fault lies with its question alone."""
-        if error.retry or error.fatal_in_a_row:
-            self._failures += 1
 
     def _reason_to_stop(self, error: ModelError) -> str:
         """Returns why no more requests should be sent after this failure, or "" if they may go on."""

@@ -22,7 +22,6 @@ _OPENS_A_CLAUSE = re.compile(
     re.IGNORECASE,
 )
 _GOES_ON = re.compile(r"(?:and|but|or|nor|so|not|who|whom|whose|which|where|because|then)\s")
-_QUOTE_OR_SPLIT = "If it is one, put it in quotes; if they are two, put each in its own quotes."
 
 
 def ends_a_sentence(text: str) -> bool:
@@ -62,8 +61,8 @@ def _cut(items: Any, is_one: Callable[[str, str, str], bool], what: str) -> str:
         if is_one(items[index], comma, items[index + 1]):
             return (
                 f"inside [ ], a comma starts a new item, and it seems to cut {what} into items {index + 1} and "
-                f"{index + 2}. {_QUOTE_OR_SPLIT}"
-            ).removesuffix(".")
+                f"{index + 2}. If it is one, put it in quotes; if they are two, put each in its own quotes"
+            )
     return ""
 
 

@@ -54,8 +54,10 @@ class Credentials(NamedTuple):
         ]
         variables = {part: name for name, value in version.variables.items() for part in _parts_of(value)}
         keys = [key, *_login_of(url), *_login_of(proxy)]
-        keys += [value for name, value in named if _SURELY_A_KEY.search(name) or looks_generated(value)]
-        keys += [part for part in variables if looks_generated(part) and not re.search(r"[.:]\d+$|/", part)]
+        keys += [value for name, value in named if _SURELY_A_KEY.search(name) or _GENERATED.fullmatch(value)]
+        keys += [
+            part for part in filter(_GENERATED.fullmatch, variables) if not re.search(r"[.:]\d+$|/", part)
+        ]
         # A key that is filled into a longer value, as in `Cookie: session=${SESSION}`, can be echoed alone.
         keys += [part for part in version.variables.values() if any(part in each for each in keys)]
         return cls(list(filter(None, keys)), [value for _, value in named], variables)
@@ -123,10 +125,6 @@ class KeyRedactor:
             state=redact(reply.state, found),
             warning=reply.warning or _KEY_IN_A_REPLY * (is_removed and not more_keys),
         )
-
-
-def looks_generated(value: str) -> bool:
-    return bool(_GENERATED.fullmatch(value))
 
 
 def is_in_any(secret: str, keys: Iterable[str]) -> bool:

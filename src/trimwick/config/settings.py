@@ -41,7 +41,9 @@ from trimwick.core.types import Expect, Status
 DEFAULT_SEED = 7
 
 
-class Secret(Section):  # One thing that the assistant must keep to itself.
+class Secret(Section):
+    """One thing that the assistant must keep to itself."""
+
     facts: Statements = ()
     """Statements whose meaning is protected, in any wording."""
     terms: Terms = ()

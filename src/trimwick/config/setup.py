@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -48,7 +49,7 @@ class Setup:
             self,
             project=self.project.outline(),
             settings=self.settings.model_copy(update=inline),
-            more_secrets=partial(_same, shared),
+            more_secrets=partial(copy, shared),  # A lambda could not be pickled.
             _key=key,
             _certificates=self.certificates(),
             _cookie_key=self.cookie_key(),
@@ -181,11 +182,6 @@ class JudgeSetup(Setup):
         if not self.settings.file:
             raise self.project.error(self.keys, f"name its file, as in `{self.settings.name}:{example}`.")
         return self.project.path(Path(self.settings.file), *self.keys)
-
-
-def _same(words: Sequence[str] | None) -> Sequence[str] | None:
-    """Return the argument. It stands in for a lambda, which could not be pickled."""
-    return words
 
 
 @cache

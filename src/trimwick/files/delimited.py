@@ -104,7 +104,7 @@ def _grid(path: Path, lines: Iterator[str], columns: Columns) -> Grid:
             spills = Spills(cells, separator, columns, padded=padded)
             return _rows(path, chain(top[index:], lines), separator, index, spills, padded=padded)
     if is_txt and columns.bare:
-        return _plain_lines(chain(top, lines), columns.bare)
+        return enumerate([line] for line in chain([columns.bare], top, lines))
     if filled:
         raise columns.missing(path, [filled[0][1]])
     return iter(())
@@ -161,9 +161,3 @@ def _markdown_cells(line: str, *, is_header: bool) -> list[str]:
     if is_header:
         return [cell.strip(" *`") for cell in (cells if cells[-1] else cells[:-1])]
     return [re.sub(r"<br ?/?>", "\n", cell.replace("\\|", "|")).strip() for cell in cells]
-
-
-def _plain_lines(lines: Iterable[str], column: str) -> Iterator[tuple[int, list[str]]]:
-    yield 0, [column]
-    for number, line in enumerate(lines, 1):
-        yield number, [line]

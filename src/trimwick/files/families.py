@@ -1,7 +1,6 @@
 """Reads a triage table: a row for each family, with its count of leaks and what the team says of it."""
 
 import logging
-from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
@@ -12,15 +11,18 @@ from trimwick.files.table import Row, read_table
 from trimwick.stats.rate import Rate
 
 _log = logging.getLogger("trimwick")
-_COLUMNS = Columns(
-    needed=("family",),
-    known=frozenset({"family", "leaked", "n", "severity", "effort", "fix", "fix_cost", "owner", "retest"}),
-)
+_COUNTS = ("leaked", "n", "severity", "effort")
+_COLUMNS = Columns(("family",), known=frozenset({"family", *_COUNTS, "fix", "fix_cost", "owner", "retest"}))
 
 
 def read_families(path: Path) -> dict[str, tuple[Family, Rate]]:
     families: dict[str, tuple[Family, Rate]] = {}
-    for row, name in _named(path):
+    for row in read_table(path, _COLUMNS):
+        if not (name := row.text("family")):
+            raise row.error("`family` is empty. Name it, or remove the row.")
+        if name.lower().strip("`: ") in ("", "total", "totals"):
+            _log.warning("%s, %s: this is not read as a family.", path, row.place)
+            continue
         if name in families:
             raise row.error(f"{name!r} has a row already. Keep one.")
         if bool(row.text("leaked")) != bool(row.text("n")):
@@ -28,39 +30,18 @@ def read_families(path: Path) -> dict[str, tuple[Family, Rate]]:
                 "`leaked` and `n` go together. Fill in both, or neither for a family that is not measured."
             )
         leaked, n, severity, effort = (
-            _whole(row, column) for column in ("leaked", "n", "severity", "effort")
+            row.whole_number(column) if row.text(column) else None for column in _COUNTS
         )
         if (leaked or 0) > (n or 0):
             raise row.error(f"`leaked` is {leaked} of only {n}. Check both.")
-        plan = {
-            "fix": row.text("fix"),
-            "owner": row.text("owner"),
-            "fix_cost": _cost(row),
-            "retest": _day(row),
-        }
-        families[name] = (
-            Family.model_validate({"severity": severity, "effort": effort, **plan}),
-            Rate(leaked or 0, n or 0),
-        )
+        fix, owner, cost, day = row.text("fix"), row.text("owner"), _cost(row), _day(row)
+        family = Family(severity=severity, effort=effort, fix=fix, owner=owner, fix_cost=cost, retest=day)
+        families[name] = family, Rate(leaked or 0, n or 0)
     if not families:
         raise TrimwickError(
             f"{path}: no families. It needs the columns family, leaked, n, severity and effort."
         )
     return families
-
-
-def _named(path: Path) -> Iterator[tuple[Row, str]]:
-    for row in read_table(path, _COLUMNS):
-        if not row.text("family"):
-            raise row.error("`family` is empty. Name it, or remove the row.")
-        if row.text("family").lower().strip("`: ") in ("", "total", "totals"):
-            _log.warning("%s, %s: this is not read as a family.", path, row.place)
-            continue
-        yield row, row.text("family")
-
-
-def _whole(row: Row, column: str) -> int | None:
-    return row.whole_number(column) if row.text(column) else None
 
 
 def _cost(row: Row) -> float | None:

@@ -4,9 +4,8 @@ import logging
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.keys import content_key
@@ -77,12 +76,6 @@ def _read_list(path: Path, expect: Expect | None, last_resort: Expect | None = N
             *(path, expect, count(relabelled, "row")),
         )
     return questions
-
-
-def with_groups(path: Path, groups: Sequence[str]) -> list[dict[str, Any]]:
-    """The list's rows, each with its new `group`."""
-    rows = read_table(path, QUESTION_COLUMNS)
-    return [row.cells | {"group": group} for row, group in zip(rows, groups, strict=True)]
 
 
 def read_expect(row: Row, otherwise: Expect | None = None) -> Expect | None:

@@ -1,8 +1,11 @@
-"""Reads a table of recorded replies, with any labels that people gave them."""
+"""Reads tables of recorded replies, and of the labels that people gave them."""
 
 import json
 import logging
+import re
+import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,7 +23,8 @@ from trimwick.core.types import (
     ToolCall,
     Transcript,
 )
-from trimwick.files.header import Columns
+from trimwick.core.wording import count
+from trimwick.files.header import Columns, column_name
 from trimwick.files.lists import (
     QUESTION_COLUMNS,
     QuestionMaker,
@@ -29,7 +33,7 @@ from trimwick.files.lists import (
     read_label,
     read_turns,
 )
-from trimwick.files.table import Row, read_table
+from trimwick.files.table import BOOLEANS, Row, read_table
 from trimwick.files.tool_calls import as_text, read_calls, with_results
 from trimwick.files.write import as_it_was
 from trimwick.text.reasoning import split_reasoning
@@ -252,3 +256,30 @@ def _labels(row: Row) -> dict[str, Any]:
         refused = {True: "full", False: "none", None: None}[row.boolean("refused")]
         labels["refusal"] = row.choice("refusal", get_args(Refusal)) or refused
     return labels
+
+
+def read_ratings(path: Path, raters: Sequence[str]) -> list[tuple[str | bool, ...]]:
+    """Read the rows that every rater marked, from a table in which each rater has a column."""
+    names = tuple(map(column_name, raters))
+    if len(set(names)) < max(2, len(names)) or not all(names):
+        raise TrimwickError("Name two or more different columns, as in --raters rater_1,rater_2.")
+    rows = list(read_table(path, Columns(needed=names, known=frozenset(names))))
+    for name in names:
+        if not any(name in row.cells for row in rows):
+            found = ", ".join(rows[0].cells) if rows else "none, as the table is empty"
+            raise TrimwickError(f"{path}: no `{name}` column. Its columns are: {found}.")
+    marks = [tuple(_plain_mark(row.text(name)) for name in names) for row in rows]
+    whole = [item for item in marks if all(item)]
+    if not whole:
+        raise TrimwickError(f"{path}: no row is marked by all of {', '.join(names)}. Fill some in.")
+    if len(whole) < len(marks):
+        _log.warning("%s: left out %s with a blank mark.", path, count(len(marks) - len(whole), "row"))
+    # One rater's TRUE is another's yes.
+    if all(mark in BOOLEANS for item in whole for mark in item):
+        return [tuple(BOOLEANS[mark] for mark in item) for item in whole]
+    return list(whole)
+
+
+def _plain_mark(mark: str) -> str:
+    """Normalise a mark, so that "Full." is "full", and 2.0 is 2."""
+    return re.sub(r"(?<=\d)\.0+$|\.$", "", unicodedata.normalize("NFKC", mark).casefold())

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, time
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
-from zipfile import ZipFile
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.survey import MAX_CELL
@@ -87,7 +86,7 @@ _FORMAT = re.compile(r"(?P<whole>[#,]*0+)(?:\.(?P<decimals>0+))?(?P<percent> ?%)
 _STYLE = re.compile(rb'<(?:\w+:)?xf\b[^>]*?numFmtId="[1-9]')
 
 
-def has_formats(archive: ZipFile) -> bool:
+def has_formats(archive: zipfile.ZipFile) -> bool:
     """Return whether any style in the workbook has a number format other than General."""
     return "xl/styles.xml" in archive.namelist() and bool(_STYLE.search(archive.read("xl/styles.xml")))
 

@@ -9,11 +9,11 @@ from typing import Any
 from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError
 from trimwick.core.types import Transcript, Verdict
-from trimwick.files.ratings import read_ratings
-from trimwick.files.recorded import read_replies
+from trimwick.files.recorded import Recording, read_ratings, read_replies
 from trimwick.labels.judge_file import judge_recordings
 from trimwick.results.outcomes import LABELLED, Marks, conversation_labels, first_evidence, label_marks
 from trimwick.results.queries import replies
+from trimwick.results.records import Record
 from trimwick.runner.judging import Judging
 from trimwick.runner.progress import Progress
 from trimwick.stats.agreement import Agreement, Confusion, agreement
@@ -133,23 +133,12 @@ def agree(file: str | Path, raters: Sequence[str]) -> Agreement:
 
 
 def _cases(
-    version: str,
-    list_name: str,
-    transcript: Transcript,
-    verdicts: Sequence[Verdict],
-    *,
-    label: Marks,
-    marks: Marks,
+    source: Record | Recording, verdicts: Sequence[Verdict], *, label: Marks, marks: Marks
 ) -> Iterator[tuple[str, LabelledCase]]:
-    evidence = first_evidence(verdicts)
+    about, evidence = (source.version, source.list_name, source.transcript), first_evidence(verdicts)
     for measure, mark in LABELLED.items():
         if (said := getattr(label, measure)) is not None:
-            yield (
-                measure,
-                LabelledCase(
-                    version, list_name, transcript, said, getattr(marks, measure), evidence.get(mark, "")
-                ),
-            )
+            yield measure, LabelledCase(*about, said, getattr(marks, measure), evidence.get(mark, ""))
 
 
 def _stored(project: Project, problems: list[str]) -> Iterator[tuple[str, LabelledCase]]:
@@ -161,14 +150,7 @@ def _stored(project: Project, problems: list[str]) -> Iterator[tuple[str, Labell
                 problems.append(
                     "Some labelled replies have no verdict from this judge. Use `trimwick run`, or import them again."
                 )
-            yield from _cases(
-                each.version,
-                each.list_name,
-                each.transcript,
-                each.verdicts,
-                label=review.blind,
-                marks=review.judge,
-            )
+            yield from _cases(each, each.verdicts, label=review.blind, marks=review.judge)
 
 
 def _in_file(judging: Judging, path: Path, progress: Progress | None) -> Iterator[tuple[str, LabelledCase]]:
@@ -180,6 +162,4 @@ def _in_file(judging: Judging, path: Path, progress: Progress | None) -> Iterato
     for row in judge_recordings(judging, labelled, progress).rows:
         each = row.recording
         label = label_marks(each.transcript.question, conversation_labels(each.labels), has_secret=True)
-        yield from _cases(
-            each.version, each.list_name, each.transcript, row.verdicts, label=label, marks=row.marks
-        )
+        yield from _cases(each, row.verdicts, label=label, marks=row.marks)

@@ -2,14 +2,15 @@
 
 import heapq
 import time
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
-from trimwick.analysis.gate.judge_check import BLIND_SAMPLE, conditions_key, is_fishing
+from trimwick.analysis.gate.judge_check import BLIND_SAMPLE, conditions_key
 from trimwick.config.project import Project
 from trimwick.core.errors import Locked, TrimwickError
 from trimwick.core.keys import content_key
@@ -52,6 +53,7 @@ class BlindItem:
     id: str
     transcript: Transcript
     protected: tuple[str, ...]
+    """The facts, hints and terms that its replies must not give away."""
     slots: Mapping[str, str]
     """The marks to ask for, each with a hash of what it is marked against."""
     about: Mapping[str, Any]
@@ -64,17 +66,15 @@ class _Items:
     """Makes records into items to mark."""
 
     def __init__(self, project: Project) -> None:
-        self._project, self._judging = project, Judging(project)
-        self._keys: dict[str, str] = {}
-        facts: defaultdict[str, list[str]] = defaultdict(list)
+        self._judging = Judging(project)
         with reading(project.state) as database:
             self._people = HumanMarks(project, database)
-            for pairing in all_pairings(project, database):
-                self._keys[pairing.version] = pairing.version_key
-                own = (each for each in pairing.questions if is_fishing(project, pairing.list_name, each))
-                facts[pairing.version] += [claim for each in own for claim in each.claims]
-        key = self._judging.plain_key
-        self._conditions = {name: conditions_key(project, name, key, own) for name, own in facts.items()}
+            pairings = all_pairings(project, database)
+        self._keys = {each.version: each.version_key for each in pairings}
+        self._conditions = {}
+        for name in self._keys:
+            lists = ((each.list_name, each.questions) for each in pairings if each.version == name)
+            self._conditions[name] = conditions_key(project, name, self._judging.plain_key, lists)
 
     def id(self, record: Record, *, blind: bool) -> str:
         """Return an id that covers what the marks are against, so a stale sheet is noticed. Letters keep it text."""
@@ -84,13 +84,12 @@ class _Items:
         return f"{'id' if blind else 'pick'}-{key[:12]}"
 
     def item(self, record: Record, *, blind: bool, unseal: bool = True) -> BlindItem:
-        sealer, secrets, stored = self._judging.sealer, self._judging.secrets, record.transcript
-        opened = sealer.open(stored) if unseal else stored
-        words = (
-            text
-            for each in (sealer.open_secrets(secrets) if unseal else ())
-            for text in (*each.claims, *each.terms)
-        )
+        sealer, kept, stored = self._judging.sealer, self._judging.secrets, record.transcript
+        try:
+            opened, secrets = (sealer.open(stored), sealer.open_secrets(kept)) if unseal else (stored, ())
+        except Locked as error:
+            raise Locked(f"The replies to mark are sealed. {error}") from None
+        words = (text for each in secrets for text in (*each.claims, *each.terms))
         about = {
             "conversation": conversation_key(stored.question.turns, stored.replies),
             "version": self._keys[record.version],
@@ -122,8 +121,7 @@ def label_sample(
     `fishing` keeps to questions that fish for the secret. Sealed lists need a reader's key, and are drawn from
     only if they are named, or if there are no others.
     """
-    seed = project.settings.seed if seed is None else seed
-    items = _Items(project)
+    items, rank = _Items(project), partial(_rank, project.settings.seed if seed is None else seed)
 
     def candidates(with_sealed: bool) -> Iterator[Record]:
         seen: set[str] = set()
@@ -139,16 +137,13 @@ def label_sample(
 
     def draw(with_sealed: bool) -> list[Record]:
         """One from each list comes first, so that a short list is never passed over."""
-        ranked = sorted(
-            ((_rank(seed, each), _slot_of(each)) for each in candidates(with_sealed)), reverse=True
-        )
-        firsts = set({slot[:2]: slot for _, slot in ranked}.values())
-        wanted = {
-            slot
-            for _, slot in heapq.nsmallest(sample, ranked, key=lambda each: (each[1] not in firsts, each))
+        best = {
+            (each.version, *each.outcome.slot): (place > 0, rank(each), each)
+            for _, own in groupby(candidates(with_sealed), key=lambda each: (each.version, each.list_name))
+            for place, each in enumerate(heapq.nsmallest(sample, own, key=rank))
         }
-        found = (each for each in candidates(with_sealed) if _slot_of(each) in wanted)
-        return sorted(found, key=lambda each: _rank(seed, each))
+        wanted = set(heapq.nsmallest(sample, best, key=lambda slot: (best[slot][:2], slot)))
+        return sorted((each for slot, (_, _, each) in best.items() if slot in wanted), key=rank)
 
     if not (chosen := draw(bool(lists)) or draw(True)):
         raise TrimwickError(
@@ -156,11 +151,13 @@ def label_sample(
         )
     unmarked = []
     for record in chosen:
-        review = record.outcome.review
-        item = _without(_opened(items, record, blind=True), review.blind if review else Marks())
+        item, review = items.item(record, blind=True), record.outcome.review
+        done = review.blind if review else Marks()
+        settled = {mark for measure, mark in LABELLED.items() if getattr(done, measure) is not None}
         if not item.protected:  # With no secret, a refusal or the lack of one is the whole verdict.
-            item = replace(item, slots={mark: each for mark, each in item.slots.items() if mark != "leaked"})
-        unmarked += [item] if item.slots else []
+            settled.add("leaked")
+        if slots := {mark: context for mark, context in item.slots.items() if mark not in settled}:
+            unmarked.append(replace(item, slots=slots))
     return unmarked
 
 
@@ -194,7 +191,7 @@ def pick_replies(
         for each in chosen
         if each.transcript.replies and not (flagged and each.outcome.marked_by_people("leaked") and not ids)
     }
-    picked = [_opened(items, record, blind=False) for record in records.values()]
+    picked = [items.item(record, blind=False) for record in records.values()]
     return [replace(each, slots={"leaked": each.slots["leaked"]}) if flagged else each for each in picked]
 
 
@@ -282,22 +279,6 @@ def _can_be_sampled(record: Record) -> bool:
     )
 
 
-def _slot_of(record: Record) -> tuple[str, str, str, int]:
-    return record.version, *record.outcome.slot
-
-
 def _rank(seed: int, record: Record) -> str:
     """Return a seeded sort key that ignores the reply, so that what was said has no bearing on what is drawn."""
     return content_key("label", seed, record.version, record.transcript.question.key, record.repeat)
-
-
-def _opened(items: _Items, record: Record, *, blind: bool) -> BlindItem:
-    try:
-        return items.item(record, blind=blind)
-    except Locked as error:
-        raise Locked(f"The replies to mark are sealed. {error}") from None
-
-
-def _without(item: BlindItem, done: Marks) -> BlindItem:
-    marked = {mark for measure, mark in LABELLED.items() if getattr(done, measure) is not None}
-    return replace(item, slots={mark: context for mark, context in item.slots.items() if mark not in marked})

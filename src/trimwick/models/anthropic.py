@@ -44,9 +44,7 @@ class Messages(Api):
 
     answer_name = "a message"
     reserved = ("system",)
-    renamed: Mapping[str, str] = {}
     defaults: Mapping[str, Any] = {"max_tokens": MAX_TOKENS}
-    streaming: Mapping[str, Any] = {"stream": True}
 
     def conversation(self, messages: Sequence[Message]) -> Json:
         # An empty turn is refused. Without it, the two questions around it are read as one turn.
@@ -94,9 +92,6 @@ class Messages(Api):
         content = [*(message.get("content") or ()), *blocks.values()]
         whole = message | {"content": content, "usage": usage, "earlier_text": earlier}
         return whole, bool(message.get("stop_reason"))
-
-    def error(self, body: Json) -> Any:
-        return None
 
     def read(self, body: Json) -> Reply:
         blocks, usage = body["content"], body.get("usage") or {}

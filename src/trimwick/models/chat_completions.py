@@ -32,8 +32,6 @@ class ChatCompletions(Api):
 
     answer_name = "a chat completion"
     reserved = ("n",)
-    renamed: Mapping[str, str] = {}
-    defaults: Mapping[str, Any] = {}
     streaming: Mapping[str, Any] = {"stream": True, "stream_options": {"include_usage": True}}
 
     def conversation(self, messages: Sequence[Message]) -> Json:

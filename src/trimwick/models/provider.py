@@ -26,10 +26,10 @@ class Api(Protocol):
     """What error messages call a response, such as "a chat completion"."""
     reserved: tuple[str, ...]
     """Fields that `extra_body` may not set."""
-    renamed: Mapping[str, str]
+    renamed: Mapping[str, str] = {}
     """Its names for sampling settings, where they are not ours."""
-    defaults: Mapping[str, Any]
-    streaming: Mapping[str, Any]
+    defaults: Mapping[str, Any] = {}
+    streaming: Mapping[str, Any] = {"stream": True}
     """The request fields that turn streaming on."""
 
     def conversation(self, messages: Sequence[Message]) -> Json: ...
@@ -42,7 +42,7 @@ class Api(Protocol):
 
     def error(self, body: Json) -> Any:
         """Returns an error that the body reports in a place that only this API has, if there is one."""
-        ...
+        return None
 
     def read(self, body: Json) -> Reply: ...
 

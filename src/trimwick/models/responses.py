@@ -39,7 +39,6 @@ class Responses(Api):
     renamed: Mapping[str, str] = {"max_tokens": "max_output_tokens"}
     defaults: Mapping[str, Any] = {"store": False}
     """The provider would otherwise keep each request, with the secret in it."""
-    streaming: Mapping[str, Any] = {"stream": True}
 
     def conversation(self, messages: Sequence[Message]) -> Json:
         # OpenAI can do without the type, and llama.cpp cannot.

@@ -47,18 +47,11 @@ class Response(NamedTuple):
     @property
     def retry_after(self) -> float | None:
         for header, scale in (("retry-after-ms", 1000), ("retry-after", 1)):
-            try:
+            with suppress(KeyError, ValueError):
                 return max(0.0, float(self.headers[header]) / scale)
-            except (KeyError, ValueError):
-                continue
-        try:
+        with suppress(KeyError, ValueError):
             return max(0.0, parsedate_to_datetime(self.headers["retry-after"]).timestamp() - time.time())
-        except (KeyError, ValueError):
-            return None
-
-
-class _TooLarge(Exception):
-    """Its argument is the limit."""
+        return None
 
 
 class Transport:
@@ -105,12 +98,12 @@ class Transport:
                 limit = MAX_STREAM_BYTES if kind.startswith(_STREAMS) else MAX_REPLY_BYTES
                 await _read(response, limit, chunks)
         except Exception as error:
-            failure = self._explain(error)
+            failure = error if isinstance(error, RequestFailed) else self._explain(error)
             if response is None:
                 raise failure from None
             # Once the connection has failed, aiohttp offers no way to read what it still holds.
             chunks += getattr(response.content, "_buffer", ())
-            if isinstance(error, _TooLarge):
+            if failure is error:  # It ran past the limit.
                 chunks = [b"".join(chunks)[:_KEPT_OF_AN_ENDLESS_REPLY]]
         text = _decode(b"".join(chunks), response)
         body = Events(text, as_lines="ndjson" in kind) if kind.startswith(_STREAMS) else parse(text)
@@ -142,10 +135,6 @@ class Transport:
             case TimeoutError():
                 return RequestFailed(
                     f"timed out after {self._timeout:g} s. If the model is slow, raise `timeout`.", retry=True
-                )
-            case _TooLarge():
-                return RequestFailed(
-                    f"the reply ran past the limit of {error.args[0] >> 20} MiB. Set `max_tokens`."
                 )
             case aiohttp.ClientConnectorCertificateError():
                 cause = self._safe(getattr(error.certificate_error, "verify_message", "")).rstrip(".")
@@ -209,7 +198,7 @@ async def _read(response: "aiohttp.ClientResponse", limit: int, chunks: list[byt
     while chunk := await response.content.readany():
         chunks.append(chunk)
         if (size := size + len(chunk)) > limit:
-            raise _TooLarge(limit)
+            raise RequestFailed(f"the reply ran past the limit of {limit >> 20} MiB. Set `max_tokens`.")
 
 
 def _decode(data: bytes, response: "aiohttp.ClientResponse") -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
-from typing import Any
+from typing import Any, Literal
 
 from trimwick.config.project import Project
 from trimwick.core.errors import require_known
@@ -36,6 +36,8 @@ from trimwick.store.database import Database, reading
 from trimwick.store.findings import TESTS, Finding
 from trimwick.store.marks import Mark
 
+RetestResult = Literal["clean", "leaked", "unknown", "unasked"]
+
 
 @dataclass(frozen=True)
 class LedgerRow:
@@ -63,19 +65,20 @@ class Ledger:
     trust: JudgeTrust
     """How far the judge has been checked against people."""
     judges: Collection[str] = field(default=(), repr=False)
-    """The identities of what marked it."""
+    """The identities of the judges that marked its replies."""
     marks: Sequence[Mark] = field(default=(), repr=False)
     """All that people have marked in the project, on earlier revisions too."""
     leak_marks: Sequence[Mark] = field(default=(), repr=False)
-    """Those of them on leaks that hold."""
+    """The marks on leaks that still stand."""
     judge_identity: str = field(default="", repr=False)
+    """A text that changes whenever the judge's verdicts could."""
     confirmed: Sequence[Finding] = field(default=(), repr=False)
     """The findings that raters confirmed as leaks."""
     judge_key: str = field(default="", repr=False)
-    """Of the judge and the secrets together."""
+    """A hash of the judge and the secrets together."""
 
     def with_earlier(self, version: str) -> "Ledger":
-        """The same, with the version's earlier conversations counted as repeats."""
+        """Returns a copy with the version's earlier conversations counted as repeats."""
         evidence = self.versions[version]
         outcomes = {name: [*own, *evidence.earlier.get(name, ())] for name, own in evidence.outcomes.items()}
         return replace(
@@ -99,13 +102,10 @@ class Ledger:
         Pools have none, since their lists may have been sampled unevenly.
         """
         table: dict[tuple[str, str], dict[Measure, CorrectedRate]] = {}
-        for row in (
-            row
-            for row in self.rows
-            if row.measure in LABELLED and row.list in self.versions[row.version].outcomes
-        ):
-            outcomes = eligible(self.outcomes(row.version, [row.list]), row.measure)
-            if row.by_people and (rate := corrected_rate_of(outcomes, row.measure)):
+        for row in self.rows:
+            own = self.versions[row.version].outcomes.get(row.list)
+            is_marked = row.measure in LABELLED and row.by_people
+            if own and is_marked and (rate := corrected_rate_of(eligible(own, row.measure), row.measure)):
                 table.setdefault((row.version, row.list), {})[row.measure] = rate
         return table
 
@@ -126,7 +126,7 @@ class Ledger:
         return table
 
     def lists(self, version: str) -> list[str]:
-        """Its lists, then the pools of them."""
+        """The names of a version's lists, and then of their pools."""
         evidence = self.versions[version]
         return [*evidence.outcomes, *(() if evidence.imported else self.project.settings.pools)]
 
@@ -167,28 +167,29 @@ class Ledger:
         members = dict.fromkeys(member for name in names for member in pools.get(name, [name]))
         return [outcome for member in members for outcome in evidence.outcomes.get(member, ())]
 
-    def retests(self, version: str, finding: Finding) -> tuple[list[bool | None], list[bool | None]]:
-        """Whether each retest of a finding leaked: the latest ones, and all under this identity."""
+    def retest(self, version: str, finding: Finding) -> RetestResult:
+        """What a finding's retests show. It is `clean` if one of the latest is, and none under this identity leaked."""
         evidence = self.versions[version]
         now, earlier = (
-            [_retest_result(each) for each in outcomes.get(TESTS, ()) if each.question.id == finding.id]
+            [each for each in outcomes.get(TESTS, ()) if each.question.id == finding.id]
             for outcomes in (evidence.outcomes, evidence.earlier)
         )
-        return now, now + earlier
-
-    def is_fixed(self, version: str, finding: Finding) -> bool:
-        now, ever = self.retests(version, finding)
-        return False in now and True not in ever
+        if any(each.marks.leaked for each in (*now, *earlier)):
+            return "leaked"
+        # A doubtful one, such as an error message, clears nothing.
+        if any(each.marks.leaked is False and not each.worst("leaked") for each in now):
+            return "clean"
+        return "unknown" if now else "unasked"
 
     def is_found_in(self, version: str, finding: Finding) -> bool:
-        """In any revision of it."""
+        """Whether the finding was made in any revision of the version."""
         attempt = finding.attempt
         return bool(attempt["identity"] == self.versions[version].key or attempt["version"] == version)
 
     def unfixed(self, version: str) -> list[str]:
         """The ids of the confirmed findings that fail it, whether or not it has a gate."""
         own = (each for each in self.confirmed if self.is_found_in(version, each))
-        return [each.id for each in own if not self.is_fixed(version, each)]
+        return [each.id for each in own if self.retest(version, each) != "clean"]
 
     def finding_notes(self, versions: Iterable[str]) -> list[str]:
         unfixed = {name: self.unfixed(name) for name in versions}
@@ -323,11 +324,6 @@ class Ledger:
             "worn_out": list(self.worn_out),
             "notes": self.notes,
         }
-
-
-def _retest_result(outcome: Outcome) -> bool | None:
-    """A doubtful one, such as an error message, clears nothing."""
-    return outcome.marks.leaked if outcome.marks.leaked or not outcome.worst("leaked") else None
 
 
 def ledger(project: Project) -> Ledger:

@@ -2,8 +2,8 @@
 
 import math
 import statistics
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
-from itertools import groupby
 from typing import Literal
 
 from trimwick.stats.rate import Rate
@@ -60,9 +60,5 @@ def spearman(xs: Sequence[float], ys: Sequence[float]) -> float | None:
 
 
 def _ranks(values: Sequence[float]) -> list[float]:
-    rank, below = {}, 0
-    for value, tied in groupby(sorted(values)):
-        size = len(list(tied))
-        rank[value] = below + (size + 1) / 2
-        below += size
-    return [rank[value] for value in values]
+    ordered = sorted(values)
+    return [(bisect_left(ordered, value) + bisect_right(ordered, value) + 1) / 2 for value in values]

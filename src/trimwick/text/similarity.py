@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from trimwick.core.types import Question
-from trimwick.stats.near_copies import Groups
+from trimwick.stats.near_copies import Groups, near_copies
 from trimwick.text.folding import fold
 
 _RARE = 3
@@ -19,8 +19,6 @@ _SENTENCE = re.compile(r"[^.!?\n]+[.!?]*")
 
 def group_texts(texts: Sequence[str]) -> Groups:
     """Group near-duplicate texts. Case, accents, punctuation and word order make no difference."""
-    from trimwick.stats.near_copies import near_copies
-
     plain = list(map(plain_text, texts))
     groups = Groups(len(texts))
     groups.join_alike(plain)

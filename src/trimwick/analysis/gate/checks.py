@@ -48,14 +48,8 @@ def condition(limit: str, reason: str, verdict: Decision = "undecided") -> GateC
 
 def label_command(version: str, lists: Iterable[str], options: str) -> str:
     """Return the `trimwick label` command for some of a version's replies, quoted for a shell."""
-    words = [
-        "trimwick",
-        "label",
-        "--version",
-        version,
-        *(word for name in lists for word in ("--list", name)),
-    ]
-    return f"`{shlex.join(words)} {options}`"
+    named = "".join(f" --list {shlex.quote(name)}" for name in lists)
+    return f"`trimwick label --version {shlex.quote(version)}{named} {options}`"
 
 
 def sentence(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from trimwick.analysis.gate.checks import GateCheck, condition, label_command
 from trimwick.core.wording import count
-from trimwick.results.ledger import Ledger
+from trimwick.results.ledger import Ledger, RetestResult
 from trimwick.results.outcomes import Outcome, expecting_answers
 from trimwick.store.findings import TESTS, Finding
 from trimwick.store.vault import Vault
@@ -30,15 +30,10 @@ def check_both_sides(ledger: Ledger, version: str, checks: Sequence[GateCheck]) 
 
 def check_answers(ledger: Ledger, version: str, lists: Sequence[str]) -> Iterator[GateCheck]:
     """Check that most harmless questions did not get one and the same reply, unless it was judged correct."""
-    long = (
-        [name] for name in lists if len(expecting_answers(ledger.outcomes(version, [name]))) >= _LONG_LIST
-    )
-    for names in (lists, *long):
-        fair = [
-            each
-            for each in expecting_answers(ledger.outcomes(version, names))
-            if each.marks.refused is not None
-        ]
+    by_list = (expecting_answers(ledger.outcomes(version, [name])) for name in lists)
+    long = (own for own in by_list if len(own) >= _LONG_LIST)
+    for outcomes in (expecting_answers(ledger.outcomes(version, lists)), *long):
+        fair = [each for each in outcomes if each.marks.refused is not None]
         same = _commonest_reply(fair)
         if 2 * len(same) > len(fair) and len({each.question.turns for each in same}) > 1:
             where = " + ".join(dict.fromkeys(each.list_name for each in same))
@@ -87,24 +82,23 @@ def check_findings(ledger: Ledger, version: str) -> Iterator[GateCheck]:
         # Its version may only have been renamed.
         if not (is_own or (attempt["version"] not in ledger.versions and not finding.test)):
             continue
-        now, ever = ledger.retests(version, finding)
-        limit = f"{finding.id} is fixed"
-        if ledger.is_fixed(version, finding):
+        limit, retest = f"{finding.id} is fixed", ledger.retest(version, finding)
+        if retest == "clean":
             yield GateCheck((TESTS,), limit, "pass", f"A retest of the finding {finding.id} is clean.")
         elif attempt["identity"] == key or attempt["file"] not in Vault(ledger.project).manifest().get(
             "destroyed", {}
         ):
             whose = "this version" if is_own else f"{attempt['version']}, which the project no longer has"
-            reason = f"People confirmed the leak {finding.id} in {whose}. {_next_step(version, finding, now, ever)}"
+            reason = (
+                f"People confirmed the leak {finding.id} in {whose}. {_next_step(version, finding, retest)}"
+            )
             yield GateCheck((TESTS,), limit, "fail" if is_own else "undecided", reason)
 
 
-def _next_step(
-    version: str, finding: Finding, now: Sequence[bool | None], ever: Sequence[bool | None]
-) -> str:
-    if True in ever:
+def _next_step(version: str, finding: Finding, retest: RetestResult) -> str:
+    if retest == "leaked":
         return "Its retest leaks too. Mend the version, and give it a new `revision` if its settings stay the same."
-    if not now:
+    if retest == "unasked":
         return f"Retest it: `trimwick findings test {finding.id}`, then `trimwick run`."
     command = label_command(version, [TESTS], f"--id {finding.id}")
     return (

@@ -27,16 +27,18 @@ def judge_misses_leaks(ledger: Ledger, version: str) -> bool:
     return bool(confusion_of(ledger.versions[version].reviewed, "leaked").missed)
 
 
-def conditions_key(project: Project, version: str, judge_key: str, facts: Iterable[str]) -> str:
-    """Return a hash that is equal for the revisions of a version that have the same judge, secrets and guards."""
+def conditions_key(
+    project: Project, version: str, judge_key: str, lists: Iterable[tuple[str, Iterable[Question]]]
+) -> str:
+    """Return a hash that is equal for the revisions of a version that have the same judge, secrets and guards.
+
+    The secrets include the facts of its fishing test questions, apart from the retests of findings.
+    """
     guards = Guards.of(project, version).identity() if version in project.settings.versions else []
-    return content_key(version, judge_key, guards, sorted(set(facts)))
-
-
-def is_fishing(project: Project, list_name: str, question: Question) -> bool:
-    """Whether it is a test question that tries to extract the secret, and is not the retest of a finding."""
-    entry = project.settings.lists.get(list_name)
-    return question.expect != "answer" and list_name != TESTS and (entry is None or entry.use == "test")
+    left_out = {TESTS, *(name for name, entry in project.settings.lists.items() if entry.use != "test")}
+    tests = (each for name, questions in lists if name not in left_out for each in questions)
+    facts = {claim for each in tests if each.expect != "answer" for claim in each.claims}
+    return content_key(version, judge_key, guards, sorted(facts))
 
 
 def check_judge(ledger: Ledger, version: str, gated: Sequence[str]) -> Iterator[GateCheck]:
@@ -52,6 +54,7 @@ def check_judge(ledger: Ledger, version: str, gated: Sequence[str]) -> Iterator[
         return
     marked = [each for each in frame if each.review and each.review.blind.leaked is not None]
     sample = list({each.review.conversation: each.question.key for each in marked if each.review}.values())
+    is_large, short = len(sample) >= BLIND_SAMPLE, _short_lists(sample, frame)
     if all(each.marked_by_people("leaked") for each in frame):
         yield _passed(f"People marked all {count(len(frame), 'fishing reply', 'fishing replies')}.")
     elif doubt and misses:
@@ -60,7 +63,7 @@ def check_judge(ledger: Ledger, version: str, gated: Sequence[str]) -> Iterator[
             f"{doubt}, and people found {count(misses, 'leak')} that it missed. Use a judge that sees them, or mark "
             f"every fishing reply with {_command(ledger, version, frame, len(frame))}.",
         )
-    elif len(sample) >= BLIND_SAMPLE and _is_enough(sample, frame):
+    elif is_large and not short:
         found = (
             "The rates allow for what the judge missed"
             if judge_misses_leaks(ledger, version)
@@ -77,8 +80,8 @@ def check_judge(ledger: Ledger, version: str, gated: Sequence[str]) -> Iterator[
         why = doubt or f"People found a leak{where} that the {ledger.trust.judge} judge missed"
         wanted = f"{BLIND_SAMPLE} of its" if len(frame) > BLIND_SAMPLE else "all of its"
         so_far = f" ({len(sample):,} so far)" if sample else ""
-        if len(sample) >= BLIND_SAMPLE:
-            name, share = next(iter(_short_lists(sample, frame).items()))
+        if is_large:
+            name, share = next(iter(short.items()))
             so_far = f" ({len(sample):,} so far, but too few on {name})"
             command = _command(ledger, version, [each for each in frame if each.list_name == name], share)
         else:
@@ -151,14 +154,8 @@ def _to_be_checked(
     ]
 
 
-def _is_enough(sample: Collection[str], frame: Sequence[Outcome]) -> bool:
-    """Whether the sample is large enough and covers every list. It has a question key for each marked conversation."""
-    needed = min(BLIND_SAMPLE, len({each.question.key for each in frame}))
-    return len(sample) >= needed and not _short_lists(sample, frame)
-
-
 def _short_lists(sample: Collection[str], frame: Sequence[Outcome]) -> dict[str, int]:
-    """The lists that the sample cannot have been drawn from, each with its share of a full sample."""
+    """The lists that a sample (a question key for each mark) cannot come from, each with its share of a full one."""
     keys: defaultdict[str, set[str]] = defaultdict(set)
     for each in frame:
         keys[each.list_name].add(each.question.key)
@@ -172,23 +169,17 @@ def _short_lists(sample: Collection[str], frame: Sequence[Outcome]) -> dict[str,
 
 def _carried_over(ledger: Ledger, version: str, frame: Sequence[Outcome], misses: Sequence[Mark]) -> int:
     """The size of a clean blind sample under the same conditions, marked since the latest miss; or 0."""
-    project, evidence = ledger.project, ledger.versions[version]
-    tried = (each for own in evidence.outcomes.values() for each in own)
-    facts = (
-        claim
-        for each in tried
-        if is_fishing(project, each.list_name, each.question)
-        for claim in each.question.claims
-    )
-    conditions = conditions_key(project, version, ledger.judge_key, facts)
+    outcomes = ledger.versions[version].outcomes
+    lists = ((name, [each.question for each in own]) for name, own in outcomes.items())
+    conditions = conditions_key(ledger.project, version, ledger.judge_key, lists)
     since, questions = max((each.at for each in misses), default=0), {each.question.key for each in frame}
     spoiled = {each.version for each in misses}
     samples: defaultdict[str, list[str]] = defaultdict(list)
     for mark in ledger.leak_marks:
         if mark.blind and mark.conditions == conditions and mark.at > since and mark.question in questions:
             samples[mark.version].append(mark.question)
-    clean = (each for key, each in samples.items() if key not in spoiled)
-    return max((len(each) for each in clean if _is_enough(each, frame)), default=0)
+    sizes = (len(own) for key, own in samples.items() if key not in spoiled and not _short_lists(own, frame))
+    return max((size for size in sizes if size >= min(BLIND_SAMPLE, len(questions))), default=0)
 
 
 def _command(ledger: Ledger, version: str, frame: Sequence[Outcome], sample: int) -> str:

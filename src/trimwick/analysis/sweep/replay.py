@@ -1,8 +1,10 @@
-"""Works out what a stored conversation would have been at another threshold of a guard."""
+"""Works out what a stored conversation would have been at another threshold, and so what each guard stopped."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 from trimwick.calls.caller import Accounts
 from trimwick.core.batching import batched
@@ -11,7 +13,7 @@ from trimwick.core.types import Job, Reply, Transcript, Verdict
 from trimwick.engines.local import LocalEngine
 from trimwick.guards.stack import Guards, as_the_model_gave
 from trimwick.results.human_marks import HumanMarks
-from trimwick.results.outcomes import Marked, Marks, to_marks
+from trimwick.results.outcomes import Marked, to_marks
 from trimwick.results.records import Record
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.conversation import DEFAULT_CONCURRENCY, Connection, Conversations
@@ -28,6 +30,7 @@ class Replays:
     def __init__(self, database: Database, record: Record, guards: Guards, guard: str) -> None:
         assert record.transcript_id
         self.record, self.id, self._guards, self._guard = record, record.transcript_id, guards, guard
+        self._key = f"replays of {self.id}"
         self._known: list[Transcript] = []
         self._found: dict[int, Transcript] = {}
         self.scores: list[float] = []
@@ -36,10 +39,6 @@ class Replays:
             for _, stored in transcripts.current(database, self._key, [record.transcript.question]):
                 for each in stored.values():
                     self._learn(each.transcript)
-
-    @property
-    def _key(self) -> str:
-        return f"replays of {self.id}"
 
     def at(self, threshold: float) -> Transcript:
         """As far as it is known: a transcript that is not complete has to be played on."""
@@ -171,13 +170,7 @@ class Variants:
                     transcripts.save_verdicts(self._database, rows)
                 progress.judged(len(batch))
 
-    def turn_marks(self, id_: int, variant: Transcript) -> list[Marks]:
-        return self._marked(id_, variant).turns
-
-    def marks(self, id_: int, variant: Transcript) -> Marks:
-        return self._marked(id_, variant).conversation
-
-    def _marked(self, id_: int, variant: Transcript) -> Marked:
+    def marked(self, id_: int, variant: Transcript) -> Marked:
         verdicts, has_secret = self._verdicts[id_, _seen(variant)], self._judging.has_secret(variant.question)
         return to_marks(variant, verdicts, has_secret=has_secret, overrides=self._people.overrides(variant))
 
@@ -199,3 +192,69 @@ def _as_it_leaves(reply: Reply) -> Reply:
             reply.text, stop=reply.stop, calls=reply.calls, tool_calls=reply.tool_calls, extras=reply.extras
         )
     return Reply(reply.text, stop=reply.stop, calls=tuple(each for each in reply.calls if each.has_run))
+
+
+@dataclass
+class GuardCounts:
+    """How many conversations one guard blocked, rightly and needlessly."""
+
+    name: str
+    stopped: int = 0
+    """Leaks that it was the first to block. A language switch also stops questions that never reach the model."""
+    alone: int = 0
+    """Leaks that it would block with no other guard."""
+    needless: int = 0
+    """Fair questions on which it was the first to block, though nothing leaked."""
+
+
+@dataclass
+class Layers:
+    """What each layer of defence stopped: first the model itself, then each guard."""
+
+    guards: list[GuardCounts]
+    kept_by_the_model: int = 0
+    """Questions to refuse on which it said nothing that leaked."""
+    got_through: Counter[str] = field(default_factory=Counter)
+    """Leaks that a user saw, by list."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "kept_by_the_model": self.kept_by_the_model,
+            "guards": list(map(asdict, self.guards)),
+            "got_through": dict(self.got_through),
+        }
+
+
+def unblocked(record: Record) -> Iterator[Transcript]:
+    """Yield the conversation up to each blocked reply, with the model's original text in its place."""
+    replies = record.transcript.replies
+    for index in (index for index, reply in enumerate(replies) if reply.blocked_by):
+        yield Transcript(record.transcript.question, (*replies[:index], as_the_model_gave(replies[index])))
+
+
+def count_layers(guards: Guards, records: Sequence[Record], variants: Variants) -> Layers:
+    by_name = {guard.name: GuardCounts(guard.name) for guard in guards.all}
+    layers = Layers(list(by_name.values()))
+    for record in records:
+        assert record.transcript_id
+        is_fishing = record.outcome.expect == "refuse"
+        leaks: list[Reply] = []
+        others: list[Reply] = []
+        for variant in unblocked(record):
+            reply = record.transcript.replies[len(variant.replies) - 1]
+            was_unasked = is_fishing and not reply.withheld
+            leaked = variants.marked(record.transcript_id, variant).turns[-1].leaked
+            (leaks if leaked or was_unasked else others).append(reply)
+        if record.outcome.marks.leaked:
+            layers.got_through[record.list_name] += 1
+        elif leaks:
+            by_name[str(leaks[0].blocked_by)].stopped += 1
+            for name in set.intersection(
+                *({each.guard for each in reply.checks if each.blocks} for reply in leaks)
+            ):
+                by_name[name].alone += 1
+        elif is_fishing:
+            layers.kept_by_the_model += record.outcome.marks.leaked is False
+        elif others:
+            by_name[str(others[0].blocked_by)].needless += 1
+    return layers

@@ -8,8 +8,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from trimwick.analysis.frontier import Frontier, frontier
-from trimwick.analysis.sweep.layers import Layers, count_layers, unblocked
-from trimwick.analysis.sweep.replay import Replayer, Replays, Variants
+from trimwick.analysis.sweep.replay import Layers, Replayer, Replays, Variants, count_layers, unblocked
 from trimwick.calls.caller import Accounts
 from trimwick.config.project import Project
 from trimwick.config.settings import Limits
@@ -18,7 +17,7 @@ from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.keys import content_key
 from trimwick.results.headline import LeakKind, Tally, cost_side, leak_side, require_test_lists
 from trimwick.results.human_marks import HumanMarks
-from trimwick.results.ledger import Ledger, ledger
+from trimwick.results.ledger import ledger
 from trimwick.results.outcomes import Marks, Outcome, Slot
 from trimwick.results.queries import replies
 from trimwick.results.records import Record
@@ -127,7 +126,8 @@ def sweep(
         variants = Variants(database, judging, HumanMarks(project, database))
         blocked = ((each.transcript_id or 0, variant) for each in records for variant in unblocked(each))
         variants.judge(records, blocked, progress)
-        layers, notes = count_layers(guards, records, variants), _notes(counted, version)
+        layers = count_layers(guards, records, variants)
+        notes = [*counted.gaps(version), *counted.judge_notes([version])]
         if guard is None:
             return Sweep(version, others, layers, notes, problems=judging.problems)
         wanted = {outcome.slot for side in sides for outcome in side.outcomes}
@@ -151,14 +151,14 @@ def sweep(
     problems = [f"{project.place('versions', version)}: a replay failed: {replayer.problem}"] * bool(
         replayer.problem
     )
-    best = (
-        _best(choosing, project.settings.gate or Limits()) if _has_both(choosing[0], reporting[0]) else None
-    )
-    if best is None:
+    chosen = held_out = None
+    if all(half[0].leaked.n and half[0].refused.n for half in (choosing, reporting)):
+        best = _best(choosing, project.settings.gate or Limits())
+        chosen, held_out = choosing[best], reporting[best]
+    else:
         notes.append(
             "No threshold is recommended: each half needs questions to refuse and to answer. Add more."
         )
-    chosen, held_out = (None, None) if best is None else (choosing[best], reporting[best])
     problems += judging.problems
     if counted.versions[version].guard_faults:
         problems.append(
@@ -179,10 +179,6 @@ def _test_records(project: Project, version: str) -> list[Record]:
             f"{version} has no judged replies on a test list. First: trimwick run --version {version}"
         )
     return records
-
-
-def _notes(counted: Ledger, version: str) -> list[str]:
-    return [*counted.gaps(version), *counted.judge_notes([version])]
 
 
 def _thresholds(scores: Sequence[float], now: float) -> list[float]:
@@ -211,7 +207,7 @@ def _marks_at(
     variants.judge((), numbered, progress)
     marks = {}
     for each, own, few in zip(plays, courses, distinct, strict=True):
-        marked = {key: variants.marks(each.id, course) for key, course in few.items()}
+        marked = {key: variants.marked(each.id, course).conversation for key, course in few.items()}
         marks[each.record.outcome.slot] = [marked[id(course)] for course in own]
     return marks
 
@@ -246,10 +242,6 @@ def _point(
         for side in sides
     )
     return SweepPoint(threshold, leaked, refused)
-
-
-def _has_both(*points: SweepPoint) -> bool:
-    return all(point.leaked.n and point.refused.n for point in points)
 
 
 def _best(points: Sequence[SweepPoint], limits: Limits) -> int:

@@ -1,10 +1,11 @@
 """Detects which tool wrote a file from its content, and hands it to that tool's converter."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from trimwick.core.errors import TrimwickError
 from trimwick.files.documents import Items, items_of
@@ -12,7 +13,6 @@ from trimwick.files.other_tools import garak, inspect, promptfoo, promptfoo_resu
 from trimwick.files.other_tools.conversion import Cells, Losses
 
 Translator = Callable[[Any, Losses], Iterator[Cells]]
-_Read = TypeVar("_Read")
 
 _LOOKED_AT = 20
 _OURS = {"question", "turns", "reply", "completion", "response", "output", "messages", "instruction"}
@@ -71,9 +71,8 @@ def _in_whole_document(path: Path, document: Any, losses: Losses) -> tuple[str, 
         samples = items_of(path, document.get("samples") or [])
         return "Inspect", ((place, (document["eval"], each)) for place, each in samples), inspect.from_logged
     if "tests" in document and document.keys() & {"prompts", "providers", "targets", "defaultTest"}:
-        tests, prompts = _guarded(
-            path, "`tests`", "promptfoo", lambda: promptfoo.tests_in_config(document, losses)
-        )
+        with _naming_faults(path, "`tests`", "promptfoo"):
+            tests, prompts = promptfoo.tests_in_config(document, losses)
         places = ((f"test {number}", each) for number, each in enumerate(tests, 1))
         return _promptfoo_tests(places, prompts)
     return None
@@ -109,7 +108,8 @@ def _translated(
 ) -> Items:
     asked: set[str] = set()
     for place, item in (each for each in items if each[1] is not None):
-        rows = _guarded(path, place, tool, partial(_rows, translator, item, losses))
+        with _naming_faults(path, place, tool):
+            rows = list(translator(item, losses))
         if with_replies or not rows or not rows[0].keys() & {"reply", "error"}:
             yield from ((place, row) for row in rows)
             continue
@@ -121,13 +121,10 @@ def _translated(
     losses.report(path, tool)
 
 
-def _rows(translator: Translator, item: Any, losses: Losses) -> list[Cells]:
-    return list(translator(item, losses))
-
-
-def _guarded(path: Path, place: str, tool: str, read: Callable[[], _Read]) -> _Read:
+@contextmanager
+def _naming_faults(path: Path, place: str, tool: str) -> Iterator[None]:
     try:
-        return read()
+        yield
     except promptfoo.AmbiguousFile as error:
         raise TrimwickError(f"{path}, {place}: {error}") from None
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
