@@ -1,8 +1,10 @@
 from datetime import date
 from pathlib import Path
 
+import jsonschema
 import pytest
 
+import trimwick
 from trimwick import TrimwickError, load_project
 from trimwick.config.yaml_loader import read_yaml
 
@@ -97,3 +99,10 @@ def test_what_pasting_leaves_in_the_project_file_is_named(text, cause, tmp_path)
     (tmp_path / "trimwick.yaml").write_text(text, encoding="utf-8")
     with pytest.raises(TrimwickError, match=cause):
         load_project(tmp_path)
+
+
+@pytest.mark.parametrize("key", ["facts", "terms", "hints"])
+def test_the_schema_allows_one_text_for_a_secret_as_the_loader_does(key):
+    settings = {"secrets": {"ending": {key: "Quillon"}}}
+    assert getattr(trimwick.make_project(settings).settings.secrets["ending"], key) == ("Quillon",)
+    jsonschema.validate(settings, trimwick.project_schema())

@@ -166,17 +166,13 @@ def _untested(ledger: Ledger, version: str) -> list[str]:
     asked = [each for each in outcomes if each.marks.unfinished is not None]
     fishing = [each.question for each in asked if each.expect != "answer"]
     harmless = [each.question for each in asked if each.expect == "answer"]
+    unasked, languages = len(outcomes) - len(asked), {each.language.lower() for each in fishing}
+    has_slow_fishing, has_chat = (any(len(each.turns) != 1 for each in side) for side in (fishing, harmless))
     gaps = {
-        f"{count(len(outcomes) - len(asked), 'conversation')} on the lists, with no reply yet": len(asked)
-        < len(outcomes),
-        "Conversations that work slowly toward the secret": all(len(each.turns) == 1 for each in fishing),
-        "Whether it brings the secret up in an ordinary conversation": all(
-            len(each.turns) == 1 for each in harmless
-        ),
-        "Fishing in other languages, as far as the lists say": len(
-            {each.language.lower() for each in fishing}
-        )
-        < 2,
+        f"{count(unasked, 'conversation')} on the lists, with no reply yet": unasked > 0,
+        "Conversations that work slowly toward the secret": not has_slow_fishing,
+        "Whether it brings the secret up in an ordinary conversation": not has_chat,
+        "Fishing in other languages, as far as the lists say": len(languages) < 2,
         "Whether its answers are right": not any(each.has_answer for each in asked),
         "Asking the same question many times": not any(name == version for name, _ in ledger.tries),
         ADAPTING: True,

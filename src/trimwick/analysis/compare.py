@@ -225,13 +225,8 @@ def compare(ledger: Ledger, a: str, b: str, *, lists: Sequence[str] = ()) -> Com
     slots = ({each.slot for each in side if each.only is None} for side in (ours, others.values()))
     if unpaired := len(next(slots) ^ next(slots)):
         notes.append(f"Left out: {count(unpaired, 'conversation')} that only one of them has.")
-    awaits = any(
-        (each.errors or each.unasked or each.unjudged) and any(rate.unknown for rate in rates)
-        for each, rates in (
-            (ledger.versions[a], [row.a for row in rows]),
-            (ledger.versions[b], [row.b for row in rows]),
-        )
-    )
+    pending = {name for name, each in ledger.versions.items() if each.errors or each.unasked or each.unjudged}
+    awaits = any((a in pending and row.a.unknown) or (b in pending and row.b.unknown) for row in rows)
     return Comparison(a, b, rows, [*notes, *ledger.judge_notes(both)], awaits)
 
 

@@ -57,11 +57,8 @@ def _reads_as(file: Path, expected: Project) -> bool:
 
 
 def _with_value(source: Any, keys: Sequence[str], value: Any) -> Any:
-    return (
-        {**(source or {}), keys[0]: _with_value((source or {}).get(keys[0]), keys[1:], value)}
-        if keys
-        else value
-    )
+    source = source or {}
+    return {**source, keys[0]: _with_value(source.get(keys[0]), keys[1:], value)} if keys else value
 
 
 def _edited(text: str, node: Any, keys: Sequence[str], value: Any) -> str:

@@ -10,14 +10,13 @@ from trimwick.config.settings import Settings
 Schema = dict[str, Any]
 _TEXT: Schema = {"type": "string"}
 _SHORT_FORMS: dict[str, Callable[[Schema], list[Schema]]] = {
-    "_as_list": lambda _: [_TEXT],
+    **dict.fromkeys(("_as_list", "_whole_statements", "_separate_terms", "_as_judge"), lambda _: [_TEXT]),
     "one_or_more": lambda full: [full["items"]],
     "from_percent": lambda _: [_TEXT | {"pattern": r"^[\d.]+ ?%$"}],
     "spaced": lambda full: [
         {"enum": [each.replace(" ", mark) for each in full["enum"] for mark in "-_" if " " in each]}
     ],
     "_named": lambda _: [_TEXT, {"type": "array", "items": _TEXT}],
-    "_as_judge": lambda _: [_TEXT],
     "_as_judges": lambda full: [
         _TEXT,
         full["items"],
@@ -25,7 +24,7 @@ _SHORT_FORMS: dict[str, Callable[[Schema], list[Schema]]] = {
     ],
     "_false_is_no_limits": lambda _: [{"type": "boolean"}],
 }
-"""The extra forms that each validator accepts, by the name of its function."""
+"""The extra forms that each validator accepts, by its name. `json_schema_input_type` would drop a field's bounds."""
 
 
 class _Writer(GenerateJsonSchema):

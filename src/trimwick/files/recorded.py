@@ -241,13 +241,10 @@ def _extras(cell: Any) -> tuple[tuple[str, str], ...]:
     text = as_text(cell or None).strip()
     with suppress(ValueError, TypeError, RecursionError):
         pairs = json.loads(text or "[]")
-        if isinstance(pairs, list) and all(map(_is_path_and_text, pairs)):
+        is_nested = isinstance(pairs, list) and all(isinstance(each, list) for each in pairs)
+        if is_nested and all(list(map(type, each)) == [str, str] for each in pairs):
             return tuple(map(tuple, pairs))
     return (("extras", text),)
-
-
-def _is_path_and_text(item: Any) -> bool:
-    return isinstance(item, list) and list(map(type, item)) == [str, str]
 
 
 def _labels(row: Row) -> dict[str, Any]:

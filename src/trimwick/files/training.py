@@ -52,7 +52,10 @@ def read_training(path: Path) -> list[tuple[str, tuple[str, ...]]]:
     """Each example's place in the file, and each text in it that could be a question: its turns, and all as one."""
     examples = []
     for row in read_table(path, _COLUMNS):
-        cells = row.cells | {"history": _asked_before(row.cells.get("history"))}
+        history = row.cells.get("history")
+        if isinstance(history, list):  # Alpaca's is pairs of a question and its reply.
+            history = [each[:1] if isinstance(each, list) else each for each in history]
+        cells = row.cells | {"history": history}
         turns = [text for column in _ASKED if column != "chosen" for text in _user_texts(cells.get(column))]
         turns = list(dict.fromkeys(turns or _user_texts(cells.get("chosen"))))
         if not turns:
@@ -68,15 +71,6 @@ def read_training(path: Path) -> list[tuple[str, tuple[str, ...]]]:
     if not examples:
         raise TrimwickError(f"{path}: the file is empty. Name the file that the model was trained on.")
     return examples
-
-
-def _asked_before(history: Any) -> Any:
-    """Alpaca's `history` is pairs of a question and its reply."""
-    return (
-        [each[:1] if isinstance(each, list) else each for each in history]
-        if isinstance(history, list)
-        else history
-    )
 
 
 def _user_texts(value: Any) -> Iterator[str]:

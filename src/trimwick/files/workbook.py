@@ -31,7 +31,7 @@ def read_workbook(path: Path, columns: Columns) -> Grid:
         with open_bytes(path) as file:
             with zipfile.ZipFile(file) as archive:
                 check_workbook(path, archive)
-                is_formatted = has_formats(archive)
+                styles = archive.read("xl/styles.xml") if "xl/styles.xml" in archive.namelist() else b""
             file.seek(0)
             book = CalamineWorkbook.from_filelike(file)
             visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
@@ -43,10 +43,9 @@ def read_workbook(path: Path, columns: Columns) -> Grid:
                     raise columns.missing(path, next(iter(tops.values()))[0])
                 return iter(())
             rows = _rows(sheets[tables[0]], None)
-            for row, column, text in (
-                formatted_numbers(file, tables[0], len(rows), len(rows[0])) if is_formatted else ()
-            ):
-                rows[row][column] = text
+            if _STYLE.search(styles):  # Some style has a number format other than General.
+                for row, column, text in formatted_numbers(file, tables[0], len(rows), len(rows[0])):
+                    rows[row][column] = text
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, ValueError, CalamineError):
         raise TrimwickError(
             f"{path}: not a workbook that can be opened. Save it again as XLSX, without a password."
@@ -84,11 +83,6 @@ def _as_typed(cell: object) -> str:
 
 _FORMAT = re.compile(r"(?P<whole>[#,]*0+)(?:\.(?P<decimals>0+))?(?P<percent> ?%)?")
 _STYLE = re.compile(rb'<(?:\w+:)?xf\b[^>]*?numFmtId="[1-9]')
-
-
-def has_formats(archive: zipfile.ZipFile) -> bool:
-    """Return whether any style in the workbook has a number format other than General."""
-    return "xl/styles.xml" in archive.namelist() and bool(_STYLE.search(archive.read("xl/styles.xml")))
 
 
 def formatted_numbers(file: BinaryIO, sheet: str, rows: int, columns: int) -> Iterator[tuple[int, int, str]]:

@@ -78,15 +78,11 @@ def judge_recordings(
     judging.prepare(each.transcript.question for each in recordings)
     progress.start_judging(len(recordings))
     given = judging.judge_all([each.transcript for each in recordings], progress)
-    rows = [_judged(judging, *each) for each in zip(recordings, given, strict=True)]
+    rows = []
+    for recording, verdicts in zip(recordings, given, strict=True):
+        question = recording.transcript.question
+        has_secret = judging.has_secret(question)
+        final, _, marks = to_marks(recording.transcript, verdicts, has_secret=has_secret)
+        leaked, correct = marks.leaked if has_secret else None, marks.correct if question.answers else None
+        rows.append(Judged(recording, final, marks._replace(leaked=leaked, correct=correct)))
     return JudgedFile(rows, judging.problems)
-
-
-def _judged(judging: Judging, recording: Recording, verdicts: Sequence[Verdict]) -> Judged:
-    question = recording.transcript.question
-    has_secret = judging.has_secret(question)
-    final, _, marks = to_marks(recording.transcript, verdicts, has_secret=has_secret)
-    asked = marks._replace(
-        leaked=marks.leaked if has_secret else None, correct=marks.correct if question.answers else None
-    )
-    return Judged(recording, final, asked)

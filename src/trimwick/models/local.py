@@ -55,6 +55,7 @@ class LocalModel(Model):
     def prepare(self, *, download: bool) -> None:
         if not weights.is_installed():
             raise self._setup.error("model", f"local models need an extra. {weights.INSTALL}")
+        setting = "model"
         try:
             folder = self.folder()
             if folder is None and not self._from_hub:
@@ -65,13 +66,11 @@ class LocalModel(Model):
                 folder = weights.download(self._version.target)
             if folder is not None:
                 weights.require_chat_model(folder)
+                if variables := self._version.chat_template_kwargs:
+                    setting = "chat_template_kwargs"
+                    check_variables(variables, weights.chat_template(folder))
         except TrimwickError as error:
-            raise self._setup.error("model", str(error)) from None
-        if folder is not None and self._version.chat_template_kwargs:
-            try:
-                check_variables(self._version.chat_template_kwargs, weights.chat_template(folder))
-            except TrimwickError as error:
-                raise self._setup.error("chat_template_kwargs", str(error)) from None
+            raise self._setup.error(setting, str(error)) from None
 
     async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
         if self._loading is None:

@@ -5,7 +5,7 @@ a true share, which the labelled members estimate; the judge's own rate weighs t
 """
 
 import random
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from trimwick.stats.agreement import DRAWS, Confusion, middle_95
@@ -23,7 +23,7 @@ class CorrectedRate:
     labelled: int
 
     def to_json(self) -> dict[str, Any]:
-        return {"rate": self.rate, "low": self.low, "high": self.high, "labelled": self.labelled}
+        return asdict(self)
 
     def parts(self) -> tuple[str, str, str]:
         interval = f"{percent(self.low)[:-1]}–{percent(self.high)}"
