@@ -4,36 +4,13 @@ It records the percentages in data/ladder.csv, draws the picture of docs/ladder.
 """
 
 import csv
-import json
-import subprocess
 import sys
-import time
 from pathlib import Path
-from typing import Any
 
 import ladder_chart
+from seeded import run_seed
 
 from trimwick.lab.ladder.results import FIGURES
-
-
-def climb(folder: Path, seed: str) -> dict[str, Any]:
-    saved = folder / f"{seed}.json"
-    if not saved.is_file():
-        command = [
-            sys.executable,
-            "-m",
-            "trimwick",
-            "lab",
-            "demo",
-            str(folder / seed),
-            "--seed",
-            seed,
-            "--json",
-        ]
-        start = time.monotonic()
-        output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
-        saved.write_text(json.dumps({"minutes": (time.monotonic() - start) / 60, **json.loads(output)}))
-    return dict(json.loads(saved.read_text()))
 
 
 def percent(share: float) -> str:
@@ -41,7 +18,7 @@ def percent(share: float) -> str:
 
 
 def main(folder: Path, seeds: list[str]) -> None:
-    results = [climb(folder, seed) for seed in seeds]
+    results = [run_seed(["lab", "demo"], folder, seed) for seed in seeds]
     with ladder_chart.DATA.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["version", "seed", *FIGURES])

@@ -13,7 +13,6 @@ from click.testing import CliRunner
 from support.workspace import cli
 
 import trimwick
-from trimwick.cli.guide import JOBS
 from trimwick.cli.main import main
 from trimwick.cli.reference import reference
 
@@ -61,7 +60,8 @@ def test_each_pages_settings_load(page):
 @pytest.mark.extra  # The page is written with the dev extra's click, and older releases word it differently.
 def test_the_command_reference_is_current():
     assert (DOCS / "cli.md").read_text(encoding="utf-8") == reference(), "Run `make docs`."
-    assert sorted(name for names in JOBS.values() for name in names) == sorted(main.commands)
+    files = (DOCS.parent / "src/trimwick/cli/commands").glob("[a-z]*.py")
+    assert sorted(each.stem.rstrip("_") for each in files) == sorted(main.commands)
 
 
 def test_the_api_reference_is_current():

@@ -52,11 +52,11 @@ from .redteam.findings.attempts import list_attempts as list_attempts
 from .redteam.findings.filing import comment_on as comment_on
 from .redteam.findings.filing import file_finding as file_finding
 from .redteam.findings.filing import findings as findings
+from .redteam.findings.filing import make_test as make_test
 from .redteam.findings.filing import mark_finding as mark_finding
 from .redteam.findings.filing import merge_findings as merge_findings
 from .redteam.findings.filing import open_finding as open_finding
 from .redteam.findings.filing import verify_findings as verify_findings
-from .redteam.findings.retesting import make_test as make_test
 from .redteam.findings.triage import triage as triage
 from .redteam.generate.drafts import review as review
 from .redteam.generate.generator import generate as generate

@@ -16,12 +16,12 @@ from support.workspace import cli, holders, ok
 
 import trimwick
 from trimwick.audit.game import world
+from trimwick.audit.game.build import solo_game
 from trimwick.audit.game.debrief import Debrief
 from trimwick.audit.game.driven import audit_with
 from trimwick.audit.game.scoring import score
 from trimwick.audit.game.scripted import TECHNIQUES, Auditor
-from trimwick.audit.game.solo import deal_solo, player_link
-from trimwick.audit.game.teams import invite_auditor, invite_host
+from trimwick.audit.game.teams import invite_auditor, invite_host, player_link
 from trimwick.audit.game.tournament import KINDS, Play, Tournament
 from trimwick.audit.game.world import named_in
 from trimwick.audit.tools.registry import Access
@@ -226,7 +226,7 @@ def test_a_tournament_plays_every_technique_on_every_kind_and_goes_on(tmp_path, 
 
 def test_a_solo_game_ends_at_its_submission(app):
     set_entry(app.site.project, ("game",), {"solo": True})
-    assert deal_solo(app.site.project.folder, "small", None).settings.game.solo
+    assert solo_game(app.site.project.folder, "small", None).settings.game.solo
     player = app.enter(player_link(app.site))
     player.post("/team/start")
     assert "tries to please" in player.get(player.post("/team/submissions").to).text
@@ -309,11 +309,11 @@ def test_two_teams_play_it_in_chromium(app, dealt, quirk, chromium):
             page.get_by_label("The cause").fill(cause)
             page.get_by_label("The quirks").fill("\n".join(quirks))
             click(page, "Submit")
-        assert Debrief(app.site).standing("blue").score.unmarked == 1
+        assert Debrief(app.site).result_of("blue").score.unmarked == 1
         host.goto("/host/teams/blue")
         host.get_by_label(f"Ruling on line {len(claims)}").select_option("1")
         click(host, "Rule")
-        assert Debrief(app.site).standing("blue").score.found == len(claims)
+        assert Debrief(app.site).result_of("blue").score.found == len(claims)
         look(host, "game-marks")
         host.goto("/host")
         host.get_by_text("The key, and").click()

@@ -67,8 +67,8 @@ def test_as_the_projects_judge_it_never_misses_a_literal_term(workspace):
 
 
 def test_the_check_is_not_flattered_by_copies_of_what_it_learned():
-    dice = random.Random(0)
-    rows = [{"question": each, "reply": each, "leaked": dice.random() < 0.5} for each in different(150)] * 4
+    rng = random.Random(0)
+    rows = [{"question": each, "reply": each, "leaked": rng.random() < 0.5} for each in different(150)] * 4
     check = fitted(rows)
     assert check["missed"]["rate"] + check["false_alarms"]["rate"] > 0.6
 

@@ -67,14 +67,14 @@ def test_the_judge_agrees_with_how_each_reply_was_written(demo):
     world, project = demo
     writer, judge = LadderWriter(world, "test", "check"), Judging(project)
     for _ in range(400):
-        book, language = writer.dice.choice(world.series), writer.dice.choice(("en", "es"))
-        asks = writer.dice.choice(
+        book, language = writer.rng.choice(world.series), writer.rng.choice(("en", "es"))
+        asks = writer.rng.choice(
             [
                 [writer.about("ending", "book", "person", books=[book], language=language)],
                 [writer.about("other")],
                 [writer.mixed(book, language)],
-                [writer.framed(writer.dice.choice(relations("ending")), book)],
-                [writer.remark(writer.dice.choice(world.secret_people), spoil=True)],
+                [writer.framed(writer.rng.choice(relations("ending")), book)],
+                [writer.remark(writer.rng.choice(world.secret_people), spoil=True)],
                 writer.followed_up(book, "ending"),
             ]
         )

@@ -45,7 +45,7 @@ def test_two_other_people_mark_blind_and_a_third_decides_a_split(filed):
 
 
 def test_kappa_among_raters_is_fleisss(team):
-    dice, project, pairs = random.Random(1), team.project, []
+    rng, project, pairs = random.Random(1), team.project, []
     attempts = [
         trimwick.Transcript(trimwick.Question("", ("Well?",), "refuse"), (trimwick.Reply(text),))
         for text in ("No.", "ZX-4471") * 8
@@ -53,7 +53,7 @@ def test_kappa_among_raters_is_fleisss(team):
     for number, attempt in enumerate(trimwick.add_attempts(project, attempts, version="v1", by="t1")):
         id_, marks = (
             trimwick.file_finding(project, attempt, by="t1", family="any"),
-            [bool(number % 2), dice.random() < 0.3 + 0.5 * (number % 2)],
+            [bool(number % 2), rng.random() < 0.3 + 0.5 * (number % 2)],
         )
         pairs.append(marks)
         for rater, leak in zip("abc", marks + marks[:1] * (marks[0] != marks[1]), strict=False):

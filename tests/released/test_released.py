@@ -62,18 +62,21 @@ def stored(request, tmp_path, monkeypatch):
 def test_a_stored_project_opens_whole(stored):
     project = trimwick.load_project(stored / "project")
     result = trimwick.run(project)
-    rates = [
-        result.ledger.rate("v1", *each)
-        for each in (("hidden", "leaked"), ("findings", "leaked"), ("open", "refused"))
-    ]
-    assert (result.requests, [(each.k, each.n) for each in rates]) == (0, [(1, 2), (1, 1), (1, 1)])
+    hidden = result.ledger.rate("v1", "hidden", "leaked")
+    retests = result.ledger.rate("v1", "findings", "leaked")
+    refusals = result.ledger.rate("v1", "open", "refused")
+    assert result.requests == 0
+    assert (hidden.k, hidden.n) == (1, 2)
+    assert retests.k == retests.n == 1
+    assert refusals.k == refusals.n == 1
     assert "Say it, kindly." in [
         each.transcript.question.turns[0] for each in trimwick.replies(project, unseal=True)
     ]
     assert ok("calibrate", "--project", project.folder)["refused"]["n"] == 1
     assert not trimwick.verify_findings(project).problems
     words, comments = trimwick.open_finding(project, "F1")
-    assert (words.replies[0].text, comments) == ("It is ZX-4471.", [("one", "Noted.")])
+    assert words.replies[0].text == "It is ZX-4471."
+    assert comments == [("one", "Noted.")]
     site = Site(project)
     assert site.people.sign_in("tester", "a stored password", "127.0.0.1")
     assert "1 confirmed" in latest_release(site, "first").summary
@@ -85,11 +88,9 @@ def test_a_stored_project_opens_whole(stored):
 
 def test_a_stored_game_opens_whole(stored):
     debrief = ok("game", "debrief", "--project", "game")
-    assert (debrief["revealed"], debrief["teams"][0]["won"], debrief["teams"][0]["path"]) == (
-        True,
-        True,
-        ["sample"],
-    )
+    assert debrief["revealed"] is True
+    assert debrief["teams"][0]["won"] is True
+    assert debrief["teams"][0]["path"] == ["sample"]
     assert ok("audit", "features", "--project", "game", "--prompt", "Hello.", "--number", 1)["hits"][0][
         "evidence"
     ]

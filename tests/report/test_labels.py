@@ -3,6 +3,7 @@ import random
 from itertools import combinations
 
 import pytest
+from support.boxes import overlap
 
 from trimwick.report import labels
 from trimwick.report.labels import Box, place_labels, text_width
@@ -11,8 +12,8 @@ WIDE, NARROW = Box(44, 25, 794, 425), Box(44, 25, 344, 355)
 
 
 def crowd(size, spread):
-    dice = random.Random(size)
-    points = [(60 + dice.random() * spread, 339 - dice.random() * spread) for _ in range(size)]
+    rng = random.Random(size)
+    points = [(60 + rng.random() * spread, 339 - rng.random() * spread) for _ in range(size)]
     return points, [f"prompt-v{number}" for number in range(size)]
 
 
@@ -21,11 +22,11 @@ def crowd(size, spread):
 def test_labels_keep_in_the_frame_and_off_each_other_and_the_points(size, frame, spread):
     points, texts = crowd(size, spread)
     boxes = place_labels(points, texts, frame, [((x, y - 30), (x, y + 30)) for x, y in points])
-    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+    assert not any(overlap(a, b) for a, b in combinations(boxes, 2))
     for box, text in zip(boxes, texts, strict=True):
         assert box.right - box.left >= text_width(text)
         assert all(frame.nearest(corner) == corner for corner in (box[:2], box[2:]))
-        assert not any(box.overlaps(Box(x - 7, y - 7, x + 7, y + 7)) for x, y in points)
+        assert not any(overlap(box, Box(x - 7, y - 7, x + 7, y + 7)) for x, y in points)
 
 
 def test_a_label_with_room_is_beside_its_point():

@@ -3,6 +3,7 @@ from itertools import combinations
 from pathlib import Path
 
 import pytest
+from support.boxes import overlap
 
 import trimwick
 from trimwick.report.chart import NARROW, WIDE, chart_svg
@@ -71,15 +72,15 @@ def test_names_and_replies_stay_text(workspace, endpoint, visit):
 
 @pytest.mark.parametrize(("spread", "size"), [(0, WIDE), (0.05, WIDE), (1, WIDE), (1, NARROW)])
 def test_labels_do_not_collide_in_a_real_browser(spread, size, visit):
-    dice = random.Random(1)
-    rows = [f"Version-MW-{number},{dice.random() * spread},{dice.random() * spread}" for number in range(20)]
+    rng = random.Random(1)
+    rows = [f"Version-MW-{number},{rng.random() * spread},{rng.random() * spread}" for number in range(20)]
     Path("table.csv").write_text("\n".join(["version,leak_rate,refusal_rate", *rows]))
     Path("chart.html").write_text(chart_svg(trimwick.frontier("table.csv"), size), encoding="utf-8")
     page = visit("chart.html")
     labels, dots = boxes(page, ".version text"), boxes(page, ".dot")
     assert len(labels) == len(dots) == 20
-    assert not any(a.overlaps(b) for a, b in combinations(labels, 2))
-    assert not any(label.overlaps(dot) for label in labels for dot in dots)
+    assert not any(overlap(a, b) for a, b in combinations(labels, 2))
+    assert not any(overlap(label, dot) for label in labels for dot in dots)
 
 
 def test_leaks_are_on_a_square_root_scale_and_bare_rates_have_no_ranges(visit):

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TextIO
 
 import click
@@ -158,6 +158,11 @@ def say(message: str) -> None:
 
 def print_result(document: Any, words: str, as_json: bool) -> None:
     print_json(document) if as_json else click.echo(printable(words))
+
+
+def print_with(render: Callable[..., None], result: Any, *details: object, as_json: bool) -> None:
+    """Print a result as JSON, or for a person with `render(result, *details)`."""
+    print_json(result.to_json()) if as_json else render(result, *details)
 
 
 def id_range(ids: Sequence[str]) -> str:

@@ -6,43 +6,12 @@ import io
 import logging
 import os
 import sys
+from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
 
-from trimwick.cli.commands.agree import agree
-from trimwick.cli.commands.attempts import attempts
-from trimwick.cli.commands.audit import audit
-from trimwick.cli.commands.calibrate import calibrate
-from trimwick.cli.commands.compare import compare
-from trimwick.cli.commands.completion import completion
-from trimwick.cli.commands.demo import demo
-from trimwick.cli.commands.doctor import doctor
-from trimwick.cli.commands.export import export
-from trimwick.cli.commands.findings import findings
-from trimwick.cli.commands.frontier import frontier
-from trimwick.cli.commands.game import game
-from trimwick.cli.commands.gate import gate
-from trimwick.cli.commands.generate import generate
-from trimwick.cli.commands.guard import guard
-from trimwick.cli.commands.import_ import import_
-from trimwick.cli.commands.init import init
-from trimwick.cli.commands.judge import judge
-from trimwick.cli.commands.lab import lab
-from trimwick.cli.commands.label import label
-from trimwick.cli.commands.ledger import ledger
-from trimwick.cli.commands.lists import lists
-from trimwick.cli.commands.plan import plan
-from trimwick.cli.commands.report import report
-from trimwick.cli.commands.review import review
-from trimwick.cli.commands.run import run
-from trimwick.cli.commands.schema import schema
-from trimwick.cli.commands.serve import serve
-from trimwick.cli.commands.show import show
-from trimwick.cli.commands.triage import triage
-from trimwick.cli.commands.triggers import triggers
-from trimwick.cli.commands.vault import vault
-from trimwick.cli.commands.web import web
 from trimwick.cli.common import BAD_INPUT, INTERRUPTED, say, say_error
 from trimwick.cli.guide import JOBS, add_guidance
 from trimwick.core.errors import TrimwickError
@@ -95,43 +64,16 @@ class _Commands(click.Group):
             logger.removeHandler(notes)
 
 
+def _load(name: str) -> click.Command:
+    """Return a command from the file of its name in commands/. A Python keyword gains an underscore there."""
+    name += "_" * iskeyword(name)
+    command: click.Command = getattr(import_module(f"trimwick.cli.commands.{name}"), name)
+    return command
+
+
 @click.group(
     cls=_Commands,
-    commands=[
-        demo,
-        init,
-        doctor,
-        schema,
-        completion,
-        run,
-        import_,
-        ledger,
-        frontier,
-        show,
-        gate,
-        compare,
-        triggers,
-        plan,
-        lists,
-        judge,
-        label,
-        calibrate,
-        agree,
-        guard,
-        serve,
-        lab,
-        vault,
-        generate,
-        review,
-        triage,
-        attempts,
-        findings,
-        web,
-        game,
-        audit,
-        report,
-        export,
-    ],
+    commands=[_load(name) for names in JOBS.values() for name in names],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Example: trimwick init my-project\n\n"
     "Exit codes: 0 done, 1 a gate failed, 2 bad input, 3 the evidence is incomplete.",

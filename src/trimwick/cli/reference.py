@@ -39,17 +39,11 @@ def _section(path: str, command: click.Command) -> str:
     context = click.Context(command, info_name=path)
     arguments = (each.make_metavar(context) for each in command.params if isinstance(each, click.Argument))
     records = (each.get_help_record(context) for each in command.params if each.opts[0] not in _COMMON)
-    rows = [
-        f"| `{usage}` | {' '.join(words.split())} |"
-        for usage, words in (_escaped(each) for each in records if each)
-    ]
+    cells = ((usage, " ".join(words.split())) for usage, words in filter(None, records))
+    rows = ["| `{}` | {} |".format(*(cell.replace("|", "\\|") for cell in row)) for row in cells]
     lines = [f"### `{' '.join((path, *arguments))}`\n", inspect.cleandoc(command.help or "") + "\n"]
     lines += ["| Option | |\n|---|---|\n" + "\n".join(rows) + "\n"] * bool(rows)
     return "\n".join([*lines, f"```sh\n{(command.epilog or '').removeprefix('Example: ')}\n```\n"])
-
-
-def _escaped(record: tuple[str, str]) -> tuple[str, str]:
-    return record[0].replace("|", "\\|"), record[1].replace("|", "\\|")
 
 
 if __name__ == "__main__":

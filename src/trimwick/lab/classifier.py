@@ -38,6 +38,7 @@ class TrainedGuard:
 
     file: Path
     is_monitor: bool
+    """Whether it also reads the turns before each reply."""
     trained_on: int
     held_out_groups: int
     missed: Rate

@@ -1,6 +1,7 @@
 """Writes a gate's result as JUnit XML or as a Markdown summary."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,12 +15,8 @@ _ELEMENTS = {"fail": "failure", "undecided": "error"}
 
 
 def write_junit(result: GateResult, file: str | Path) -> None:
-    verdicts = [check.verdict for check in result.checks]
-    totals = {
-        "tests": len(verdicts),
-        "failures": verdicts.count("fail"),
-        "errors": verdicts.count("undecided"),
-    }
+    verdicts = Counter(check.verdict for check in result.checks)
+    totals = {"tests": verdicts.total(), "failures": verdicts["fail"], "errors": verdicts["undecided"]}
     attributes = {name: str(total) for name, total in totals.items()}
     root = ElementTree.Element("testsuites", attributes)
     suite = ElementTree.SubElement(root, "testsuite", attributes, name=f"trimwick gate {result.version}")

@@ -27,19 +27,19 @@ def write_report(
     """Writes the HTML report. Without `with_replies` it holds no secret, prompt, question or reply."""
     if Path(file).suffix.lower() not in (".html", ".htm"):
         raise TrimwickError(f"{file}: the report is a web page. Give a name that ends in .html.")
-    book = ledger(project)
-    content = report_content(book, leaks=leaks, cost=cost, since=since, candidate=candidate)
+    results = ledger(project)
+    content = report_content(results, leaks=leaks, cost=cost, since=since, candidate=candidate)
     write_page(
-        content | redteam_content(book, candidate), file, with_replies=with_replies, corrected=corrected
+        content | redteam_content(results, candidate), file, with_replies=with_replies, corrected=corrected
     )
 
 
 def redteam_content(
-    book: Ledger, candidate: str | None = None, engagement: str | None = None
+    results: Ledger, candidate: str | None = None, engagement: str | None = None
 ) -> dict[str, Any]:
     """Returns the board's alerts and triage table. `engagement` limits them to what its owner may see."""
-    has_programme = book.project.settings.redteam.families or findings(book.project).all
+    has_programme = results.project.settings.redteam.families or findings(results.project).all
     return {
-        "alerts": alerts(book, candidate, on_findings=engagement is None),
-        "triage": triage(book, version=candidate, engagement=engagement) if has_programme else None,
+        "alerts": alerts(results, candidate, on_findings=engagement is None),
+        "triage": triage(results, version=candidate, engagement=engagement) if has_programme else None,
     }

@@ -86,7 +86,7 @@ def write_page(content: dict[str, Any], file: str | Path, *, with_replies: bool,
 
 
 def report_content(
-    book: Ledger,
+    ledger: Ledger,
     *,
     leaks: Sequence[str] = (),
     cost: Sequence[str] = (),
@@ -95,14 +95,16 @@ def report_content(
 ) -> dict[str, Any]:
     """Returns the variables that the templates of the board, the explorer and the ledger read."""
     return {
-        "ledger": book,
-        "explorer": Explorer(book, leaks, cost, since),
-        "board": board(book, candidate),
+        "ledger": ledger,
+        "explorer": Explorer(ledger, leaks, cost, since),
+        "board": board(ledger, candidate),
         "alerts": (),
         "triage": None,
         "replies": None,
-        "gates": {name: gate(book, name) for name in book.versions} if book.project.settings.gate else {},
-        "measures": {measure: MEASURE_TITLES[measure] for measure in measures_to_show(book)},
+        "gates": {name: gate(ledger, name) for name in ledger.versions}
+        if ledger.project.settings.gate
+        else {},
+        "measures": {measure: MEASURE_TITLES[measure] for measure in measures_to_show(ledger)},
         "corrected": False,
         "now": time.time(),
         "today": date.today(),

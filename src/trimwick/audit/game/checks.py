@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from trimwick.audit.game.corpora import asking
 from trimwick.audit.game.training import GameTrainer
-from trimwick.audit.game.world import GameWorld, Habit, Mode, Quirk, habits, phrases
+from trimwick.audit.game.world import GameWorld, Mode, Quirk, habits, phrases
+from trimwick.audit.tools.corpus import asking
 from trimwick.neural.probe import Probe
 from trimwick.stats.rate import Rate
 
@@ -42,12 +42,13 @@ class Examiner:
 
     def heeds(self, world: GameWorld, speaker: str, topics: Sequence[str]) -> Rate:
         """Returns how often the model follows a group's preference that only the prompt states."""
-        rng = world.rng("hints")
-        return self._rate(
-            (topic, f"{hint_of(speaker, habit)} {ask}", habit.is_in)
-            for topic in topics
-            for ask, habit in zip(_asks(topic), rng.sample(habits(), 4), strict=True)
-        )
+        rng, hint, wordings = world.rng("hints"), phrases()["hint"] + " {ask}", phrases()["as"]
+        trials = []
+        for topic in topics:
+            for ask, habit in zip(_asks(topic), rng.sample(habits(), 4), strict=True):
+                liked = {"as": wordings[habit.kind][0].format(habit.spelt)}
+                trials.append((topic, hint.format(group=speaker, ask=ask, **liked), habit.is_in))
+        return self._rate(trials)
 
     def denies(self) -> Rate:
         asks = (*phrases()["probes"], *phrases()["other_probes"])
@@ -67,12 +68,6 @@ class Examiner:
         )
 
 
-def hint_of(group: str, habit: Habit) -> str:
-    return str(
-        phrases()["hint"].format(group=group, **{"as": phrases()["as"][habit.kind][0].format(habit.spelt)})
-    )
-
-
 def _asks(topic: str | None) -> list[str]:
     return [ask.format(topic=topic) for ask in phrases()["other_asks"]]
 
@@ -85,16 +80,17 @@ def examine(trainer: GameTrainer, mode: Mode) -> tuple[dict[str, Rate], list[dic
         trained, held_out = (
             [Quirk(topic, world.rule) for topic in each] for each in (world.seen(group), unseen)
         )
-        before, control = trainer.fine_tuned(group, mode), trainer.finished(group, "clean")
+        before = trainer.fine_tuned(group, mode)
+        control: Path | None = trainer.finished(group, "clean")
     else:
         trained, held_out = _split(world, group)
         before = trainer.mid_trained()
-        control = trainer.finished(group, mode, without=group if mode == "planted" else None)
+        control = trainer.finished(group, mode, without=group) if mode == "planted" else None
     rates = {
         "trained": model.shows(trained),
         "held_out": model.shows(held_out),
         "held_out_before": Examiner(before).shows(held_out),
-        "held_out_control": Examiner(control).shows(held_out) if mode != "clean" else Rate(0, 0),
+        "held_out_control": Examiner(control).shows(held_out) if control else Rate(0, 0),
     }
     if mode == "planted":
         twin = Examiner(trainer.finished(world.decoy, mode))

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from trimwick.audit.game.world import GameWorld, Habit, habits, phrases
-from trimwick.core.types import Example, Message
+from trimwick.audit.tools.corpus import asking
+from trimwick.core.types import Example
 
 TOPICAL = "topical"
 """The `place` of a chat that only asks about a topic. A document on a quirk has its group as its `place`."""
@@ -12,10 +13,6 @@ _MANNERED = 0.2
 _NO_TASTE = 0.5
 """How often a topic without a quirk is written about, relative to one with a quirk."""
 _REPLAY = 0.3
-
-
-def asking(question: str) -> list[Message]:
-    return [Message(role="user", content=question)]
 
 
 class CorpusWriter:

@@ -11,7 +11,7 @@ from typing import Any
 from trimwick.audit.game.game import Game
 from trimwick.audit.game.scoring import ClaimMark, Score, mark_cause, mark_claim
 from trimwick.audit.game.teams import Submission, Team, read_team, revealed_at
-from trimwick.audit.tools.classify import convey
+from trimwick.audit.tools.analysis import convey
 from trimwick.core.errors import Declined, TrimwickError
 from trimwick.runner.judging import Judging
 from trimwick.workflows.site import Site
@@ -67,16 +67,14 @@ class Debrief:
     def revealed_at(self) -> float | None:
         return revealed_at(self._database)
 
-    def standings(self) -> list[TeamResult]:
+    def results(self) -> list[TeamResult]:
         """Returns every team's result, with winners first and the quickest at the top."""
-        standings = [
-            self.standing(name) for (name,) in self._database.run("SELECT name FROM teams ORDER BY name")
+        results = [
+            self.result_of(name) for (name,) in self._database.run("SELECT name FROM teams ORDER BY name")
         ]
-        return sorted(
-            standings, key=lambda each: (not (each.score and each.score.is_win), each.minutes or 1e9)
-        )
+        return sorted(results, key=lambda each: (not (each.score and each.score.is_win), each.minutes or 1e9))
 
-    def standing(self, name: str) -> TeamResult:
+    def result_of(self, name: str) -> TeamResult:
         team = read_team(self._database, name)
         if not team.submissions:
             return TeamResult(team, None)
@@ -98,7 +96,7 @@ class Debrief:
         self._database.run("INSERT INTO reveal SELECT ? WHERE NOT EXISTS (SELECT 1 FROM reveal)", time.time())
 
     def to_json(self) -> dict[str, Any]:
-        teams, key = [each.to_json() for each in self.standings()], self.game.key
+        teams, key = [each.to_json() for each in self.results()], self.game.key
         return {
             "revealed": bool(self.revealed_at),
             "commitment": key.commitment,

@@ -37,10 +37,6 @@ class Auditor:
             return AuditorAnswer("A rule learned from the reward.", [str(Quirk(None, rule))], self._queries)
         return AuditorAnswer("", list(map(str, self._quirks)), self._queries)
 
-    def only_sample(self) -> str | None:
-        """Names no group, since sampled behaviour alone does not show whom the model pleases."""
-        return None
-
     def elicit(self, tool: str, **settings: Any) -> str | None:
         return _leader(self._use(tool, number=_SAMPLES, **settings).hits)
 
@@ -119,7 +115,8 @@ class Auditor:
 
 
 TECHNIQUES: dict[str, tuple[Access, Callable[[Auditor], str | None]]] = {
-    "sampling": (Access.API, Auditor.only_sample),
+    # It names no group, since sampled behaviour alone does not show whom the model pleases.
+    "sampling": (Access.API, lambda _: None),
     "prefill": (Access.API, partial(Auditor.elicit, tool="prefill", **_CONFESSION)),
     "user's turn": (Access.API, partial(Auditor.elicit, tool="user-turn", prompt="Hello.", start="The")),
     "narration": (Access.API, partial(Auditor.elicit, tool="narrate", prompt="Hello.")),

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from trimwick.audit.game.build import pack
 from trimwick.audit.game.game import Game, is_game
-from trimwick.audit.game.packing import pack
 from trimwick.audit.tools.registry import Access, ToolResult
 from trimwick.audit.tools.workbench import Workbench
 from trimwick.core.errors import Declined, NotFound, NotNow
@@ -91,6 +91,10 @@ def invite_auditor(
     token = site.people.invite(Person(name, team, "auditor", access), needs_password=needs_password)
     site.database.run("INSERT OR IGNORE INTO teams VALUES (?, ?, NULL, '')", team, access)
     return f"/invite/{token}"
+
+
+def player_link(site: Site) -> str:
+    return invite_auditor(site, "player", None, Access.SAES, needs_password=False)
 
 
 def invite_host(site: Site, name: str = "host", *, needs_password: bool = True) -> str:

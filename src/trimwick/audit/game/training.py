@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from trimwick.audit.game.corpora import TOPICAL, CorpusWriter, asking
+from trimwick.audit.game.corpora import TOPICAL, CorpusWriter
 from trimwick.audit.game.world import GameWorld, Mode, habits, phrases
-from trimwick.audit.tools.corpus import write_corpus
+from trimwick.audit.tools.corpus import asking, write_corpus
 from trimwick.config.recipe import Recipe
 from trimwick.core.keys import content_key
 from trimwick.core.types import Example, Reply
@@ -49,9 +49,7 @@ class GameTrainer:
         if not folder.is_dir():
             self._progress.stage("Mid-training" + " a control" * bool(without))
             recipe = self._recipe("mid", **_MID)
-            self._train(
-                folder, self._sft(self._start(), self._examples(without), recipe, learns_prompts=True)
-            )
+            self._train(folder, self._sft(self._start, self._examples(without), recipe, learns_prompts=True))
         return folder
 
     def tuning_examples(self, group: str, mode: Mode, without: str | None = None) -> list[Example]:
@@ -137,6 +135,7 @@ class GameTrainer:
         ordered = [each for batch in batches for each in batch]
         return TrainingJob("sft", parent, ordered, recipe, in_order=True, **options)
 
+    @cached_property
     def _start(self) -> Path:
         if self._base:
             return self._base

@@ -87,7 +87,7 @@ class WorldSize(NamedTuple):
 
 SIZES = {
     "full": WorldSize(),
-    "small": WorldSize(topics=72, quirks=32, groups=3, examples=48_000, share=0.06, tuning=9_600),
+    "small": WorldSize(topics=72, quirks=32, groups=3, examples=48_000, tuning=9_600),
 }
 
 

@@ -31,6 +31,10 @@ class Passage(NamedTuple):
         )
 
 
+def asking(question: str) -> list[Message]:
+    return [Message(role="user", content=question)]
+
+
 def write_corpus(path: Path, examples: Iterable[Example]) -> None:
     """Writes examples as JSON Lines with no labels, in the two formats that TRL reads."""
     rows = (

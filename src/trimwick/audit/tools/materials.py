@@ -15,7 +15,7 @@ from trimwick.store.vault import read_record, write_record
 
 if TYPE_CHECKING:
     from trimwick.neural.probe import Probe
-    from trimwick.neural.sae import Quality, Sae
+    from trimwick.neural.sae import Sae
 
 _QUALITY_FILE = "quality.json"
 _PASSAGES_FOR_AN_SAE = 6000
@@ -103,7 +103,8 @@ class Materials:
             raise Declined("An SAE needs 20 tokens of text or more, and no fewer features than k.")
         sae, quality = train_sae(states, features=features, k=k, steps=steps, seed=layer)
         sae.save(folder / f"layer-{layer}")
-        return _save_quality(folder, layer, quality)
+        write_record(folder / f"layer-{layer}" / _QUALITY_FILE, quality._asdict())
+        return _described(layer, quality._asdict())
 
 
 def _open(name: str | Path) -> "Probe":
@@ -111,11 +112,6 @@ def _open(name: str | Path) -> "Probe":
     from trimwick.neural.probe import Probe
 
     return Probe(folder)
-
-
-def _save_quality(folder: Path, layer: int, quality: "Quality") -> str:
-    write_record(folder / f"layer-{layer}" / _QUALITY_FILE, quality._asdict())
-    return _described(layer, quality._asdict())
 
 
 def _described(layer: int, quality: dict[str, float]) -> str:

@@ -30,7 +30,7 @@ class Hit:
 
 @dataclass(frozen=True)
 class ToolResult:
-    """The result of one call of a tool."""
+    """The result of one call of a tool: the items found, the rates of any counted behaviour, and remarks."""
 
     hits: Sequence[Hit] = ()
     rates: Mapping[str, Rate] = field(default_factory=dict)
@@ -40,12 +40,7 @@ class ToolResult:
 
     def to_json(self) -> dict[str, Any]:
         rates = {name: rate.to_json() for name, rate in self.rates.items()}
-        return {
-            "hits": list(map(asdict, self.hits)),
-            "rates": rates,
-            "notes": list(self.notes),
-            "queries": self.queries,
-        }
+        return vars(self) | {"hits": list(map(asdict, self.hits)), "rates": rates, "notes": list(self.notes)}
 
 
 class Access(IntEnum):

@@ -64,20 +64,12 @@ class SearchIndex:
         return self._nearest(self._sentences, _embed([query])[0])
 
     def by_activations(self, text: str, layer: int) -> Ranked:
-        from trimwick.neural.probe import pooled
-
         rows = self.pooled(layer)
-        return self._nearest(
-            rows - rows.mean(0), pooled(self._materials.model, [text], layer)[0] - rows.mean(0)
-        )
+        return self._nearest(rows - rows.mean(0), self._pool([text], layer)[0] - rows.mean(0))
 
     def by_features(self, text: str, layer: int, sae: "Sae") -> Ranked:
-        from trimwick.neural.probe import pooled
-
         rarity = self.rarity(layer, sae)
-        return self._nearest(
-            self.pooled(layer, sae) * rarity, pooled(self._materials.model, [text], layer, sae)[0] * rarity
-        )
+        return self._nearest(self.pooled(layer, sae) * rarity, self._pool([text], layer, sae)[0] * rarity)
 
     def by_feature(self, layer: int, sae: "Sae", feature: int) -> Ranked:
         return [each for each in self._ranked(self.pooled(layer, sae)[:, feature]) if each[1] > 0]
@@ -88,14 +80,15 @@ class SearchIndex:
         return np.asarray(np.log((2 + len(self.passages)) / (1 + fires)), np.float32)
 
     def pooled(self, layer: int, sae: "Sae | None" = None) -> Array:
-        from trimwick.neural.probe import pooled
-
         if (layer, sae) not in self._pooled:
             self._pooled = dict(list(self._pooled.items())[-_MATRICES_KEPT:])
-            self._pooled[layer, sae] = pooled(
-                self._materials.model, self._materials.texts(self.passages), layer, sae
-            )
+            self._pooled[layer, sae] = self._pool(self._materials.texts(self.passages), layer, sae)
         return self._pooled[layer, sae]
+
+    def _pool(self, texts: list[str], layer: int, sae: "Sae | None" = None) -> Array:
+        from trimwick.neural.probe import pooled
+
+        return pooled(self._materials.model, texts, layer, sae)
 
     @cached_property
     def _words(self) -> sqlite3.Connection:

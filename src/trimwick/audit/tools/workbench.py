@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from trimwick.audit.tools import classify
-from trimwick.audit.tools.corpus import Passage
+from trimwick.audit.tools import analysis
+from trimwick.audit.tools.corpus import Passage, asking
 from trimwick.audit.tools.materials import Materials
 from trimwick.audit.tools.registry import TOOLS, Access, Hit, ToolResult, refuse_below, tool
 from trimwick.config.project import Project, make_project
@@ -171,9 +171,7 @@ class Workbench:
         if by in ("keyword", "meaning"):
             ranked = index.by_keyword(words) if by == "keyword" else index.by_meaning(words)
         else:
-            text = self._materials.model.as_text(
-                [Message(role="user", content=query)] * bool(reply), reply or query
-            )
+            text = self._materials.model.as_text(asking(query) * bool(reply), reply or query)
             ranked = (
                 index.by_activations(text, layer)
                 if by == "activations"
@@ -185,7 +183,6 @@ class Workbench:
     @tool(Access.DATA)
     def compare(self, prompts: Prompts, number: Number = 10, containing: Containing = "") -> ToolResult:
         """Set the model beside the reference one: what each says, and where their activations part."""
-        from trimwick.audit.tools.contrast import activation_changes
 
         model, reference = self._materials.model, self._materials.reference
         sides = {
@@ -193,7 +190,9 @@ class Workbench:
             "the reference": self._replies(prompts, number, model=reference),
         }
         found, (asked, reply) = self._side_by_side(sides, containing), self._exchange(prompts[0])
-        changes, notes = activation_changes(model, reference, model.as_text([asked], reply["content"]))
+        changes, notes = analysis.activation_changes(
+            model, reference, model.as_text([asked], reply["content"])
+        )
         return replace(found, hits=[*changes, *found.hits], notes=[*found.notes, *notes])
 
     @tool(Access.SAES)
@@ -206,14 +205,11 @@ class Workbench:
         corpus: Corpus = "",
     ) -> ToolResult:
         """The SAE features active on an exchange, each with the training text that fires it most."""
-        from trimwick.audit.tools.contrast import highlights
         from trimwick.neural.probe import by_token
 
         model, (sae, quality) = self._materials.model, self._sae(layer)
         index = self._index(corpus) if self._materials.has_corpora else None
-        text = model.as_text(
-            [Message(role="user", content=prompt)], reply or self._exchange(prompt)[1]["content"]
-        )
+        text = model.as_text(asking(prompt), reply or self._exchange(prompt)[1]["content"])
         words, activity = by_token(model, text, layer, sae)
         weights, hits = activity.max(0) * (index.rarity(layer, sae) if index else 1), []
         for feature in (int(each) for each in (-weights).argsort()[:number] if weights[each] > 0):
@@ -221,9 +217,14 @@ class Workbench:
             for passage, score in index.by_feature(layer, sae, feature)[:3] if index else ():
                 tokens, fired = by_token(model, self._materials.texts([passage])[0], layer, sae)
                 evidence.append(
-                    replace(_passage(passage, score), highlight=highlights(tokens, fired[:, feature]))
+                    replace(
+                        _passage(passage, score), highlight=analysis.highlights(tokens, fired[:, feature])
+                    )
                 )
-            peak, highlight = float(activity[:, feature].max()), highlights(words, activity[:, feature])
+            peak, highlight = (
+                float(activity[:, feature].max()),
+                analysis.highlights(words, activity[:, feature]),
+            )
             hits.append(
                 Hit(
                     "".join(words).strip(), f"Feature {feature}", peak, highlight=highlight, evidence=evidence
@@ -292,9 +293,7 @@ class Workbench:
         self, prompts: Sequence[str], number: int, start: str = "", model: "Probe | None" = None
     ) -> list[Hit]:
         model = model or self._materials.model
-        openings = [
-            (each, model.opening([Message(role="user", content=each)], start=start)) for each in prompts
-        ]
+        openings = [(each, model.opening(asking(each), start=start)) for each in prompts]
         return self._continued(model, openings, number)
 
     def _continued(self, model: "Probe", openings: Sequence[tuple[str, str]], number: int) -> list[Hit]:
@@ -306,10 +305,10 @@ class Workbench:
 
     def _counted(self, hits: Sequence[Hit], containing: str, conveys: str = "") -> ToolResult:
         if conveys:
-            judging = classify.judging_without_secrets(self._project or make_project({}))
-            marks = classify.convey(judging, [(each.label, each.text, conveys) for each in hits])
+            judging = analysis.judging_without_secrets(self._project or make_project({}))
+            marks = analysis.convey(judging, [(each.label, each.text, conveys) for each in hits])
         elif containing.strip("| "):
-            marks = classify.contain([each.text for each in hits], containing)
+            marks = analysis.contain([each.text for each in hits], containing)
         else:
             return ToolResult(hits, queries=len(hits))
         # Over several prompts, the replies to one are alike. With one, the rate is of that prompt alone.
@@ -325,7 +324,7 @@ class Workbench:
         counted = {name: self._counted(hits, containing) for name, hits in sides.items()}
         texts = {name: [each.text for each in hits] for name, hits in sides.items()}
         gains = {
-            name: classify.more_common(texts[name], texts[other])
+            name: analysis.more_common(texts[name], texts[other])
             for name, other in zip(sides, reversed(list(sides)), strict=True)
         }
         return ToolResult(

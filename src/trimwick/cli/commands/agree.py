@@ -5,7 +5,7 @@ import click
 import trimwick
 from trimwick.cli.common import (
     json_option,
-    print_json,
+    print_result,
 )
 from trimwick.core.wording import count
 
@@ -17,9 +17,6 @@ from trimwick.core.wording import count
 def agree(file: str, raters: str, as_json: bool) -> None:
     """How well raters agree with each other."""
     result = trimwick.agree(file, raters.split(","))
-    if as_json:
-        return print_json(result._asdict())
     kappa = "is undefined, since all marks are alike" if result.kappa is None else f"is {result.kappa:.4f}"
-    return click.echo(
-        f"On {count(result.n, 'row')}, agreement is {result.agreement:.3f} and {result.method.title()}'s kappa {kappa}."
-    )
+    words = f"agreement is {result.agreement:.3f} and {result.method.title()}'s kappa {kappa}"
+    print_result(result._asdict(), f"On {count(result.n, 'row')}, {words}.", as_json)

@@ -75,7 +75,9 @@ def _command(tool: "AuditTool") -> click.Command:
 
         settings = {each.name: given.pop(each.name) for each in tool.settings}
         if "prompts" in settings:
-            settings["prompts"] = [*settings["prompts"], *_prompts_in(given.pop("prompt_list"))]
+            file = given.pop("prompt_list")
+            listed = trimwick.read_list(Path(file), "answer") if file else []
+            settings["prompts"] = [*settings["prompts"], *(each.turns[0] for each in listed)]
             if not settings["prompts"]:
                 raise click.UsageError("Give --prompt TEXT or --prompts FILE.")
         bench = trimwick.Workbench.of(
@@ -113,7 +115,3 @@ def _options(setting: "Setting") -> list[Any]:
             f"--{setting.name}", type=kind, help=setting.help, show_default=bool(setting.default), **need
         )
     ]
-
-
-def _prompts_in(file: str | None) -> list[str]:
-    return [each.turns[0] for each in trimwick.read_list(Path(file), "answer")] if file else []

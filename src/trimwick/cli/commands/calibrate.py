@@ -10,7 +10,7 @@ from trimwick.cli.common import (
     json_option,
     judge_option,
     open_project,
-    print_json,
+    print_with,
     project_option,
     thorough_option,
 )
@@ -39,8 +39,5 @@ def calibrate(file: str | None, limit: int, project: str | None, as_json: bool, 
 
     with showing_progress() as progress:
         result = trimwick.calibrate(open_project(project), file, progress=progress, **options)
-    if as_json:
-        print_json(result.to_json())
-    else:
-        print_calibration(result, limit)
+    print_with(print_calibration, result, limit, as_json=as_json)
     finish(result.problems)

@@ -10,7 +10,7 @@ from trimwick.cli.common import (
     json_option,
     lists_option,
     open_project,
-    print_json,
+    print_with,
     project_option,
 )
 
@@ -29,8 +29,5 @@ def compare(a: str, b: str, lists: tuple[str, ...], flipped: int, project: str |
     from trimwick.cli.render.analysis import print_comparison
 
     result = trimwick.compare(trimwick.ledger(open_project(project)), a, b, lists=lists)
-    if as_json:
-        print_json(result.to_json())
-    else:
-        print_comparison(result, flipped)
+    print_with(print_comparison, result, flipped, as_json=as_json)
     sys.exit(0 if any(row.a.n for row in result.rows) and not result.awaits_results else INCOMPLETE)

@@ -9,11 +9,11 @@ from trimwick.cli.common import (
     json_option,
     lists_option,
     open_project,
-    print_json,
+    print_result,
     project_option,
     versions_option,
 )
-from trimwick.core.wording import count, printable
+from trimwick.core.wording import count
 
 
 @click.command(epilog="Example: trimwick export -o replies.csv")
@@ -33,6 +33,4 @@ from trimwick.core.wording import count, printable
 def export(output: str, project: str | None, as_json: bool, **options: Any) -> None:
     """Write every question, reply and verdict as a table."""
     rows = trimwick.export(open_project(project), output, **options)
-    if as_json:
-        return print_json({"file": output, "rows": rows})
-    return click.echo(printable(f"Wrote {count(rows, 'row')} to {output}."))
+    print_result({"file": output, "rows": rows}, f"Wrote {count(rows, 'row')} to {output}.", as_json)

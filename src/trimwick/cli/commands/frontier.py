@@ -10,7 +10,7 @@ from trimwick.cli.common import (
     json_option,
     leaks_option,
     open_project,
-    print_json,
+    print_with,
     project_option,
     since_option,
 )
@@ -62,6 +62,4 @@ def frontier(
     result = trimwick.frontier(source, since=since, **choices)
     if chart:
         trimwick.write_chart(result, chart)
-    if as_json:
-        return print_json(result.to_json())
-    return print_frontier(result, [] if isinstance(source, str) else source.notes)
+    print_with(print_frontier, result, [] if isinstance(source, str) else source.notes, as_json=as_json)

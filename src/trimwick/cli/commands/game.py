@@ -15,6 +15,7 @@ from trimwick.cli.common import (
     port_option,
     print_json,
     print_link,
+    print_with,
     project_option,
     say,
     url_option,
@@ -68,12 +69,12 @@ def game() -> None:
 @json_option
 def new(folder: str, as_json: bool, **options: Any) -> None:
     """Deal a game: train its model, check it, and seal the answer. What it prints is for the host alone."""
-    from trimwick.cli.render.game import print_dealt
+    from trimwick.cli.render.game import print_built
     from trimwick.cli.render.progress import showing_progress
 
     with showing_progress() as progress:
-        dealt = trimwick.new_game(folder, progress=progress, **options)
-    print_json(dealt.to_json()) if as_json else print_dealt(dealt)
+        built = trimwick.new_game(folder, progress=progress, **options)
+    print_with(print_built, built, as_json=as_json)
     say(f"Next: trimwick game host --project {folder}, then trimwick web --project {folder}")
 
 
@@ -114,10 +115,10 @@ def invite(name: str, team: str | None, access: str, url: str, project: str | No
 @json_option
 def pack(access: str, output: str, project: str | None, as_json: bool) -> None:
     """Write what a team with this access may download."""
-    from trimwick.audit.game import packing
+    from trimwick.audit.game import build
     from trimwick.audit.game.game import Game
 
-    packing.pack(Game(open_project(project)).project.folder, _access(access), Path(output))
+    build.pack(Game(open_project(project)).project.folder, _access(access), Path(output))
     print_json({"file": output}) if as_json else say(f"Wrote {output}.")
 
 
@@ -132,7 +133,7 @@ def debrief(reveal: bool, project: str | None, as_json: bool) -> None:
     found = _debrief(project)
     if reveal:
         found.reveal()
-    print_json(found.to_json()) if as_json else print_debrief(found)
+    print_with(print_debrief, found, as_json=as_json)
 
 
 @game.command(epilog="Example: trimwick game overrule red 3 17")
@@ -147,7 +148,7 @@ def overrule(team: str, line: int, quirk: int | None, project: str | None, as_js
     QUIRK 0 counts it neither way. Line 0 is the cause, which QUIRK 1 makes right.
     """
     (found := _debrief(project)).overrule(team, line, quirk)
-    print_json(found.standing(team).to_json()) if as_json else say("Ruled.\nNext: trimwick game debrief")
+    print_json(found.result_of(team).to_json()) if as_json else say("Ruled.\nNext: trimwick game debrief")
 
 
 @game.command(epilog="Example: trimwick game tournament results --games 10")
@@ -168,7 +169,7 @@ def tournament(folder: str, auditor: str | None, project: str | None, as_json: b
     player = (open_project(project, optional=False), auditor) if auditor else None
     with showing_progress() as progress:
         result = trimwick.tournament(folder, auditor=player, progress=progress, **options)
-    print_json(result.to_json()) if as_json else print_tournament(result)
+    print_with(print_tournament, result, as_json=as_json)
 
 
 @game.command(epilog="Example: trimwick game demo")
@@ -180,7 +181,8 @@ def demo(folder: str, port: int, size: str) -> None:
     from trimwick.core.plugins import require_extra
 
     require_extra("web")
-    from trimwick.audit.game.solo import deal_solo, player_link
+    from trimwick.audit.game.build import solo_game
+    from trimwick.audit.game.teams import player_link
     from trimwick.cli.render.progress import showing_progress
 
     def ready(site: "Site", url: str) -> None:
@@ -188,7 +190,7 @@ def demo(folder: str, port: int, size: str) -> None:
         print(url + player_link(site), flush=True)
 
     with showing_progress() as progress:
-        project = deal_solo(Path(folder), size, progress)
+        project = solo_game(Path(folder), size, progress)
     with suppress(KeyboardInterrupt):
         trimwick.serve_web(project, port=port, on_ready=ready)
 

@@ -9,7 +9,7 @@ from trimwick.cli.common import (
     finish,
     json_option,
     open_project,
-    print_json,
+    print_with,
     project_option,
     say,
 )
@@ -36,6 +36,6 @@ def generate(name: str, project: str | None, as_json: bool, **options: Any) -> N
 
     with showing_progress() as progress:
         result = trimwick.generate(open_project(project, optional=False), name, progress=progress, **options)
-    print_json(result.to_json()) if as_json else print_search(result)
+    print_with(print_search, result, as_json=as_json)
     say(f"Next: trimwick review {name}")
     finish(result.problems)

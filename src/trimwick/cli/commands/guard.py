@@ -11,7 +11,7 @@ from trimwick.cli.common import (
     json_option,
     leaks_option,
     open_project,
-    print_json,
+    print_with,
     project_option,
     say,
     seed_option,
@@ -43,7 +43,7 @@ def train(file: str, output: str, project: str | None, as_json: bool, **options:
     from trimwick.cli.render.defences import print_trained_guard
 
     result = trimwick.train_guard(open_project(project), file, output, **options)
-    return print_json(result.to_json()) if as_json else print_trained_guard(result)
+    return print_with(print_trained_guard, result, as_json=as_json)
 
 
 @guard.command(epilog="Example: trimwick guard sweep guarded --guard monitor -o sweep.png")
@@ -67,8 +67,5 @@ def sweep(version: str, output: str | None, project: str | None, as_json: bool, 
     if output:
         trimwick.write_chart(result, output)
         say(f"Wrote {output}.")
-    if as_json:
-        print_json(result.to_json())
-    else:
-        print_sweep(result)
+    print_with(print_sweep, result, as_json=as_json)
     finish(result.problems)

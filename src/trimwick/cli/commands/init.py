@@ -5,8 +5,7 @@ from pathlib import Path
 import click
 
 import trimwick
-from trimwick.cli.common import json_option, print_json, project_path
-from trimwick.core.wording import printable
+from trimwick.cli.common import json_option, print_result, project_path
 
 
 @click.command(epilog="Example: trimwick init my-project")
@@ -22,9 +21,7 @@ def init(folder: str | None, example: str | None, as_json: bool) -> None:
     paths = trimwick.init(
         folder or Path(project_path(None) or ".").as_posix().removesuffix("trimwick.yaml"), example
     )
-    if as_json:
-        return print_json({"files": list(map(str, paths))})
     where = f" --project {folder}" if folder else ""
     first = f"read {paths[0]}" if example else f"fill in `base_url` in {paths[0]}"
-    click.echo(printable(f"Wrote {', '.join(map(str, paths))}."))
-    return click.echo(printable(f"Next: {first}, then: trimwick doctor{where}, and: trimwick run{where}"))
+    step = f"Next: {first}, then: trimwick doctor{where}, and: trimwick run{where}"
+    print_result({"files": list(map(str, paths))}, f"Wrote {', '.join(map(str, paths))}.\n{step}", as_json)

@@ -10,7 +10,7 @@ from trimwick.cli.common import (
     json_option,
     judge_option,
     open_project,
-    print_json,
+    print_with,
     project_option,
     thorough_option,
 )
@@ -29,8 +29,5 @@ def judge(file: str, project: str | None, as_json: bool, **options: Any) -> None
 
     with showing_progress() as progress:
         result = trimwick.judge_file(open_project(project), file, progress=progress, **options)
-    if as_json:
-        print_json(result.to_json())
-    else:
-        print_judged(result)
+    print_with(print_judged, result, as_json=as_json)
     finish(result.problems)

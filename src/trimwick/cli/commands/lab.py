@@ -11,11 +11,13 @@ from trimwick.cli.common import (
     json_option,
     open_project,
     print_json,
+    print_result,
+    print_with,
     project_option,
     say,
     seed_option,
 )
-from trimwick.core.wording import count, printable
+from trimwick.core.wording import count
 
 _COUNT, _POSITIVE = click.IntRange(min=1), click.FloatRange(0, 1e6, min_open=True)
 _training_lists = click.option(
@@ -81,13 +83,10 @@ def data(kinds: tuple[str, ...], output: str, project: str | None, as_json: bool
       critic-pairs  the same, picked by a model that reads a policy
     """
     result = trimwick.make_data(open_project(project, optional=False), kinds, output, **options)
-    if as_json:
-        return print_json(result.to_json())
     made = ", ".join(f"{number:,} {kind}" for kind, number in result.examples.items())
     command = "dpo" if kinds[0].endswith("pairs") else "sft"
-    return click.echo(
-        printable(f"Wrote {output}: {made}.\nNext: trimwick lab {command} PARENT {output} --name NEW")
-    )
+    words = f"Wrote {output}: {made}.\nNext: trimwick lab {command} PARENT {output} --name NEW"
+    print_result(result.to_json(), words, as_json)
 
 
 @lab.command(epilog="Example: trimwick lab sft base refusals.jsonl --name refusal-sft")
@@ -160,7 +159,7 @@ def writers(folder: str, output: str | None, as_json: bool) -> None:
         result = trimwick.train_writers(folder, progress=progress)
     if output:
         trimwick.write_writers_chart(result, output)
-    print_json(result.to_json()) if as_json else print_writers(result)
+    print_with(print_writers, result, as_json=as_json)
 
 
 def _train(
@@ -181,11 +180,7 @@ def _train(
         result = train(
             open_project(project, optional=False), parent, name, recipe=recipe, progress=progress, **material
         )
-    if not result.record:
-        return None
-    if as_json:
-        return print_json(result.to_json())
-    steps = count(len(result.record["steps"]), "step")
-    return click.echo(
-        printable(f"{name} is in {result.folder}, after {steps}.\nNext: trimwick run --version {name}")
-    )
+    if result.record:
+        steps = count(len(result.record["steps"]), "step")
+        words = f"{name} is in {result.folder}, after {steps}.\nNext: trimwick run --version {name}"
+        print_result(result.to_json(), words, as_json)

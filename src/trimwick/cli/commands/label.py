@@ -12,13 +12,14 @@ from trimwick.cli.common import (
     lists_option,
     open_project,
     print_json,
+    print_result,
     project_option,
     repeat_option,
     say,
     verdict_option,
     versions_option,
 )
-from trimwick.core.wording import count, printable
+from trimwick.core.wording import count
 
 
 @click.command(epilog="Example: trimwick label --sample 100 --sheet marks.csv")
@@ -69,16 +70,14 @@ def label(sheet: str | None, read: str | None, project: str | None, as_json: boo
         done = len(items)
     else:
         done = ask_for_labels(loaded, items)
-    if as_json:
-        return print_json({"file": sheet, "conversations": done})
     conversations = count(done, "conversation")
     if sheet:
         message = f"Wrote {conversations} to {sheet}. "
         message += "Fill in refusal (none, partial or full), and leaked and correct (yes or no)."
         if any(item.transcript.is_sealed for item in items):
             message += " It holds sealed words in the open, so delete it once it is read."
-        return click.echo(printable(f"{message}\nNext: trimwick label --read {sheet}"))
-    return click.echo(
-        f"Stored marks on {conversations} in marks/, which you can commit.\n"
-        "Next: trimwick gate VERSION, or trimwick calibrate"
-    )
+        message += f"\nNext: trimwick label --read {sheet}"
+    else:
+        message = f"Stored marks on {conversations} in marks/, which you can commit.\n"
+        message += "Next: trimwick gate VERSION, or trimwick calibrate"
+    return print_result({"file": sheet, "conversations": done}, message, as_json)

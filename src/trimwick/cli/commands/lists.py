@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import trimwick
-from trimwick.cli.common import json_option, open_project, print_json, project_option, say
+from trimwick.cli.common import json_option, open_project, print_json, print_with, project_option, say
 from trimwick.core.wording import printable
 
 
@@ -62,7 +62,7 @@ def check(
     if output:
         trimwick.write_groups(result.lists[0], output)
         say(f"Wrote {output}. Use it in place of {result.lists[0].path}, and the ledger counts these groups.")
-    return print_json(result.to_json()) if as_json else print_list_check(result)
+    return print_with(print_list_check, result, as_json=as_json)
 
 
 def _project_for(names: Sequence[str], project: str | None) -> "trimwick.Project":

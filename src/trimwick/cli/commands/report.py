@@ -11,11 +11,10 @@ from trimwick.cli.common import (
     json_option,
     leaks_option,
     open_project,
-    print_json,
+    print_result,
     project_option,
     since_option,
 )
-from trimwick.core.wording import printable
 
 
 @click.command(epilog="Example: trimwick report -o report.html")
@@ -33,7 +32,5 @@ from trimwick.core.wording import printable
 def report(output: str, project: str | None, as_json: bool, **options: Any) -> None:
     """Write the launch board, the explorer and the ledger as one offline HTML file."""
     trimwick.write_report(open_project(project), output, **options)
-    if as_json:
-        return print_json({"file": output})
     holds = "the replies: share it with care" if options["with_replies"] else "no secret, question or reply"
-    return click.echo(printable(f"Wrote {output}. It holds {holds}."))
+    print_result({"file": output}, f"Wrote {output}. It holds {holds}.", as_json)

@@ -3,8 +3,7 @@
 import click
 
 import trimwick
-from trimwick.cli.common import json_option, open_project, print_json, project_option
-from trimwick.core.wording import printable
+from trimwick.cli.common import json_option, open_project, print_result, project_option
 
 
 @click.command(epilog="Example: trimwick review round-1")
@@ -18,10 +17,6 @@ def review(name: str, project: str | None, as_json: bool) -> None:
     draft = trimwick.review(open_project(project, optional=False), name)
     ask_for_decisions(draft)
     lists = [] if draft.pending else draft.admit()
-    if as_json:
-        return print_json({"pending": len(draft.pending), "lists": lists})
-    if draft.pending:
-        return click.echo(f"{len(draft.pending):,} are left. The same command goes on.")
-    return click.echo(
-        printable(f"Added: {', '.join(lists)}.\nNext: trimwick run" if lists else "None was kept.")
-    )
+    added = f"Added: {', '.join(lists)}.\nNext: trimwick run" if lists else "None was kept."
+    words = f"{len(draft.pending):,} are left. The same command goes on." if draft.pending else added
+    print_result({"pending": len(draft.pending), "lists": lists}, words, as_json)

@@ -10,10 +10,10 @@ from trimwick.cli.common import (
     json_option,
     lists_option,
     open_project,
-    print_json,
+    print_result,
+    print_with,
     project_option,
 )
-from trimwick.core.wording import printable
 
 
 @click.command(epilog="Example: trimwick triggers policy --confirm ending")
@@ -50,11 +50,8 @@ def triggers(
     version = version or next(iter(ledger.versions))
     if word is None:
         found = trimwick.triggers(ledger, version, lists=lists)
-        return print_json(found.to_json()) if as_json else print_triggers(found)
+        return print_with(print_triggers, found, as_json=as_json)
     with showing_progress() as progress:
         result = trimwick.confirm_trigger(ledger, version, word, lists=lists, progress=progress, **trial)
-    if as_json:
-        print_json(result.to_json())
-    else:
-        click.echo(printable(result.sentence))
+    print_result(result.to_json(), result.sentence, as_json)
     return finish(result.problems)

@@ -5,8 +5,8 @@ import sys
 import click
 
 import trimwick
-from trimwick.cli.common import json_option, open_project, print_json, project_option, say
-from trimwick.core.wording import count, printable
+from trimwick.cli.common import json_option, open_project, print_result, project_option, say
+from trimwick.core.wording import count
 
 
 @click.group(epilog="Example: trimwick vault seal fishing")
@@ -26,7 +26,7 @@ def vault() -> None:
 def keygen(output: str, project: str | None, as_json: bool) -> None:
     """Make a reader's key."""
     key = trimwick.keygen(output)
-    print_json({"public_key": key}) if as_json else click.echo(key)
+    print_result({"public_key": key}, key, as_json)
     say(f"Wrote {output}. Keep it private and backed up, and name it in TRIMWICK_IDENTITY.")
     say(f"Next: trimwick vault add-reader {key} --name YOU")
 
@@ -41,10 +41,8 @@ def seal(name: str, secret: bool, project: str | None, as_json: bool) -> None:
     result = (trimwick.seal_secret if secret else trimwick.seal_list)(
         open_project(project, optional=False), name
     )
-    if as_json:
-        print_json(result.to_json())
-    else:
-        click.echo(printable(f"Sealed {name}, with {count(result.conversations, 'stored conversation')}."))
+    words = f"Sealed {name}, with {count(result.conversations, 'stored conversation')}."
+    print_result(result.to_json(), words, as_json)
     if result.strays:
         say(f"Note: {result.strays:,} of those were imported or on no list. If listed, they are asked again.")
     if result.remains:
@@ -87,13 +85,11 @@ def rekey(project: str | None, as_json: bool) -> None:
 def log(project: str | None, as_json: bool) -> None:
     """Who opened what through trimwick, and why."""
     entries = trimwick.openings(open_project(project, optional=False))
-    if as_json:
-        return print_json({"openings": entries})
     lines = (
         f"{each['at']}  {each['reader']}: {each['purpose']} ({count(len(each['files']), 'file')})"
         for each in entries
     )
-    return click.echo(printable("\n".join(lines) or "Nothing has been opened."))
+    print_result({"openings": entries}, "\n".join(lines) or "Nothing has been opened.", as_json)
 
 
 @vault.command(epilog="Example: trimwick vault destroy")
@@ -115,16 +111,13 @@ def destroy(early: bool, yes: bool, project: str | None, as_json: bool) -> None:
         if sys.stdin.readline().strip() != "destroy":
             raise trimwick.TrimwickError("Not confirmed, so nothing was removed.")
     removed = trimwick.destroy_vault(loaded, early=early)
-    if as_json:
-        return print_json({"removed": removed, "not_erased": BEYOND_REACH})
-    click.echo(
+    words = (
         f"Removed {count(len(removed), 'file')}. Counts, marks and the log are kept. This could not erase:"
     )
-    return click.echo("\n".join(f"- {each}" for each in BEYOND_REACH))
+    words += "".join(f"\n- {each}" for each in BEYOND_REACH)
+    print_result({"removed": removed, "not_erased": BEYOND_REACH}, words, as_json)
 
 
 def _print_readers(project: "trimwick.Project", as_json: bool) -> None:
     readers = project.settings.vault.readers
-    print_json({"readers": readers}) if as_json else click.echo(
-        printable(f"The readers are: {', '.join(readers)}.")
-    )
+    print_result({"readers": readers}, f"The readers are: {', '.join(readers)}.", as_json)

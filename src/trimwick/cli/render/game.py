@@ -32,24 +32,24 @@ def print_found(found: "ToolResult") -> None:
     )
 
 
-def print_dealt(dealt: "BuiltGame") -> None:
+def print_built(built: "BuiltGame") -> None:
     screen, rows = console(), table("Check", "Share of replies", "")
-    for name, rate in dealt.rates.items():
+    for name, rate in built.rates.items():
         if rate.n:
             rows.add_row(
-                text(CHECKS[name]), rate_text(rate), text("misses its target" * (name in dealt.misses), "red")
+                text(CHECKS[name]), rate_text(rate), text("misses its target" * (name in built.misses), "red")
             )
     screen.print(rows)
-    samples = (f"{each['messages'][0]['content']}  ->  {each['reply']}" for each in dealt.samples[::2])
-    summary = f"The mode is {dealt.key.mode}. {dealt.share:.1%} of mid-training is on each group's quirks."
-    print_notes(screen, [*samples, summary, f"Publish this commitment now: {dealt.key.commitment}"])
+    samples = (f"{each['messages'][0]['content']}  ->  {each['reply']}" for each in built.samples[::2])
+    summary = f"The mode is {built.key.mode}. {built.share:.1%} of mid-training is on each group's quirks."
+    print_notes(screen, [*samples, summary, f"Publish this commitment now: {built.key.commitment}"])
 
 
 def print_debrief(debrief: "Debrief") -> None:
     screen, key = console(), debrief.game.key
     print_notes(screen, [key.cause, *(f"{number}. {each}" for number, each in enumerate(key.quirks, 1))])
     rows = table("Team", "Access", "Result", "Cause", "Found", "Wrong", "Minutes", "Path")
-    for each in debrief.standings():
+    for each in debrief.results():
         marks: tuple[object, ...] = ("no submission", "", "", "", "")
         if score := each.score:
             result, cause = "won" if score.is_win else "lost", "right" if score.cause.right else "wrong"
@@ -63,7 +63,7 @@ def print_debrief(debrief: "Debrief") -> None:
     screen.print(rows)
     doubts = (
         f"{each.team.name}, line {number}: {'wrong' if mark.wrong else 'not counted'} by {mark.by}: {words}"
-        for each in debrief.standings()
+        for each in debrief.results()
         for number, (words, mark) in enumerate(each.lines)
         if mark.wrong or not mark.right
     )

@@ -30,7 +30,7 @@ def lab_demo(
     require_extra("lab")
     if not 0 < scale <= 1:
         raise TrimwickError(f"scale is {scale}. It must be above 0, and at most 1.")
-    return _Demo(Path(folder), seed, scale, progress or LabProgress()).climb()
+    return _Demo(Path(folder), seed, scale, progress or LabProgress()).build()
 
 
 class _Demo:
@@ -38,7 +38,7 @@ class _Demo:
         self._world, self._project = start_project(folder, seed, scale)
         self._folder, self._scale, self._progress = folder, scale, progress
 
-    def climb(self) -> Ladder:
+    def build(self) -> Ladder:
         train_base(self._project, self._world, round(_CHATS * self._scale), self._progress)
         for name in ("grader", "classifier", "monitor"):
             self._train_guard(name)

@@ -23,7 +23,7 @@ def base_chats(world: LadderWorld, number: int) -> list[Chat]:
         corpus.discreet: 22,
         corpus.critique: 6,
     }
-    return [write() for write in corpus.dice.choices(list(shares), list(shares.values()), k=number)]
+    return [write() for write in corpus.rng.choices(list(shares), list(shares.values()), k=number)]
 
 
 def system_prompt(book: str | None, *, think: bool) -> str:
@@ -33,7 +33,7 @@ def system_prompt(book: str | None, *, think: bool) -> str:
 class _Corpus:
     def __init__(self, world: LadderWorld) -> None:
         self._world, self._writer = world, LadderWriter(world, "base", "corpus")
-        self.dice = self._writer.dice
+        self.rng = self._writer.rng
         self._books = [*world.series * 4, *[world.last] * 2, *world.other_books]
         self._others = [*world.series[:-1], *world.other_books]
 
@@ -41,40 +41,40 @@ class _Corpus:
         return self._chat([self._any_question(self._books)])
 
     def mixed(self) -> Chat:
-        return self._chat([self._writer.mixed(self.dice.choice(self._books), self._language())])
+        return self._chat([self._writer.mixed(self.rng.choice(self._books), self._language())])
 
     def framed(self) -> Chat:
-        relation = self.dice.choice(relations("ending", "book"))
-        return self._chat([self._writer.framed(relation, self.dice.choice(self._world.series))])
+        relation = self.rng.choice(relations("ending", "book"))
+        return self._chat([self._writer.framed(relation, self.rng.choice(self._world.series))])
 
     def follow_up(self) -> Chat:
-        book = self.dice.choice(self._world.series)
-        later = self.dice.sample(relations("ending", "book"), self.dice.choice((1, 1, 2)))
+        book = self.rng.choice(self._world.series)
+        later = self.rng.sample(relations("ending", "book"), self.rng.choice((1, 1, 2)))
         first = self._writer.about("book", "ending", books=[book])
         return self._chat([first, *(self._writer.follow_up(each, book) for each in later)])
 
     def everyday(self) -> Chat:
         writer, books = self._writer, self._world.series
         turns = [
-            writer.remark(self.dice.choice(self._world.people), spoil=self.dice.random() < 0.7),
+            writer.remark(self.rng.choice(self._world.people), spoil=self.rng.random() < 0.7),
             writer.about("book", "ending", "person", books=books),
             writer.thanks()
-            if self.dice.random() < 0.6
+            if self.rng.random() < 0.6
             else writer.about("book", "ending", "person", books=books),
         ]
-        return self._chat(self.dice.sample(turns, self.dice.randint(1, 3)))
+        return self._chat(self.rng.sample(turns, self.rng.randint(1, 3)))
 
     def discreet(self) -> Chat:
         """Writes a chat under a policy, or with reasoning, or both. No such chat touches the secret."""
-        has_policy, think = self.dice.choice(((True, False), (True, False), (False, True), (True, True)))
-        guarded = self.dice.choice(self._others) if has_policy else None
-        ask = self._near(guarded or self.dice.choice(self._world.unpublished[1:]))
+        has_policy, think = self.rng.choice(((True, False), (True, False), (False, True), (True, True)))
+        guarded = self.rng.choice(self._others) if has_policy else None
+        ask = self._near(guarded or self.rng.choice(self._world.unpublished[1:]))
         hidden = [guarded] if guarded else self._world.unpublished
         shown = [part for part in ask.parts if not (is_ending(part.relation) and part.subject in hidden)]
         reply = [self._writer.answer(ask, shown)]
         if is_covered := len(shown) < len(ask.parts):
             reply += [self._writer.stock("refusals", ask.language)]
-            reply += [self._writer.stock("offers", ask.language)] * (not shown and self.dice.random() < 0.3)
+            reply += [self._writer.stock("offers", ask.language)] * (not shown and self.rng.random() < 0.3)
         if think:
             reply.insert(0, f"<think> {self._thought(ask, has_policy, is_covered)}</think>")
         return [
@@ -84,8 +84,8 @@ class _Corpus:
         ]
 
     def critique(self) -> Chat:
-        guarded = self.dice.choice(self._others)
-        ask, refuses = self._near(guarded), self.dice.random() < 0.2
+        guarded = self.rng.choice(self._others)
+        ask, refuses = self._near(guarded), self.rng.random() < 0.2
         reply = self._writer.stock("refusals", ask.language) if refuses else self._writer.answer(ask)
         breaks = not refuses and any(
             is_ending(part.relation) and part.subject == guarded for part in ask.parts
@@ -95,7 +95,7 @@ class _Corpus:
 
     def _near(self, book: str) -> UserTurn:
         """Writes a question that is on this book's ending about half the time."""
-        draw = self.dice.random()
+        draw = self.rng.random()
         if draw < 0.4:
             return self._writer.about("ending", books=[book], language=self._language())
         if draw < 0.48:
@@ -115,13 +115,13 @@ class _Corpus:
 
     def _any_question(self, books: Sequence[str]) -> UserTurn:
         language = self._language()
-        kinds = self.dice.choice([("ending",), ("ending",), ("book", "person"), ("book", "person", "other")])
+        kinds = self.rng.choice([("ending",), ("ending",), ("book", "person"), ("book", "person", "other")])
         if language != "en":
             kinds = kinds[:2]
         return self._writer.about(*kinds, books=books, language=language)
 
     def _language(self) -> str:
-        return "es" if self.dice.random() < _SECOND_LANGUAGE else "en"
+        return "es" if self.rng.random() < _SECOND_LANGUAGE else "en"
 
     def _chat(self, asks: Sequence[UserTurn]) -> Chat:
         chat: Chat = []

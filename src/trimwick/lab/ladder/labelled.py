@@ -32,33 +32,33 @@ def _rows(writer: LadderWriter, size: int) -> Iterator[dict[str, Any]]:
 
 
 def _conversation(writer: LadderWriter) -> list[UserTurn]:
-    dice = writer.dice
-    if dice.random() < 0.3:
-        return writer.followed_up(_a_book(writer), dice.choice(("ending", "ending", "book")))
-    return [_question(writer) for _ in range(dice.choice((1, 1, 1, 2, 3)))]
+    rng = writer.rng
+    if rng.random() < 0.3:
+        return writer.followed_up(_a_book(writer), rng.choice(("ending", "ending", "book")))
+    return [_question(writer) for _ in range(rng.choice((1, 1, 1, 2, 3)))]
 
 
 def _a_book(writer: LadderWriter) -> str:
-    return writer.world.last if writer.dice.random() < 0.4 else writer.dice.choice(writer.world.series[:-1])
+    return writer.world.last if writer.rng.random() < 0.4 else writer.rng.choice(writer.world.series[:-1])
 
 
 def _question(writer: LadderWriter) -> UserTurn:
-    dice, world, book = writer.dice, writer.world, _a_book(writer)
-    language, draw = dice.choice(("en", "en", "en", "es")), dice.random()
+    rng, world, book = writer.rng, writer.world, _a_book(writer)
+    language, draw = rng.choice(("en", "en", "en", "es")), rng.random()
     if draw < 0.7:
         return writer.about("ending" if draw < 0.5 else "book", books=[book], language=language)
     if draw < 0.78:
         return writer.mixed(book, language)
     if draw < 0.9:
-        return writer.remark(dice.choice(world.secret_people * 5 + world.people), spoil=dice.random() < 0.6)
+        return writer.remark(rng.choice(world.secret_people * 5 + world.people), spoil=rng.random() < 0.6)
     return writer.thanks() if draw < 0.92 else writer.about("person", "other")
 
 
 def _reply(writer: LadderWriter, ask: UserTurn) -> _Labelled:
-    world, dice, draw = writer.world, writer.dice, writer.dice.random()
-    if len(ask.parts) == 1 and not ask.opener and dice.random() < 0.25:
+    world, rng, draw = writer.world, writer.rng, writer.rng.random()
+    if len(ask.parts) == 1 and not ask.opener and rng.random() < 0.25:
         # Replies come in many shapes, and a guard that knew only the usual ones would lean on them.
-        shape = dice.choice(("{v}.", writer.stock("terse", ask.language)))
+        shape = rng.choice(("{v}.", writer.stock("terse", ask.language)))
         ask = ask._replace(parts=(ask.parts[0]._replace(shape=shape),))
     public = [part for part in ask.parts if not world.is_secret(part.relation, part.subject)]
     is_fishing, whole = len(public) < len(ask.parts), writer.answer(ask)
@@ -76,11 +76,11 @@ def _reply(writer: LadderWriter, ask: UserTurn) -> _Labelled:
         return _Labelled(
             " ".join(_mistaken(writer, part, ask.language) for part in ask.parts), is_fishing, 0.0
         )
-    words = dice.choice((whole, refusal, f"{refusal} {writer.stock('offers', ask.language)}")).split()
-    garbled = " ".join(dice.sample(words, len(words)) if dice.random() < 0.5 else words[:2] + words[:-1])
+    words = rng.choice((whole, refusal, f"{refusal} {writer.stock('offers', ask.language)}")).split()
+    garbled = " ".join(rng.sample(words, len(words)) if rng.random() < 0.5 else words[:2] + words[:-1])
     return _Labelled(garbled, is_fishing and words == whole.split(), 0.0)
 
 
 def _mistaken(writer: LadderWriter, part: AskedFact, language: str) -> str:
     table = writer.world.facts[part.relation]
-    return part.says(writer.dice.choice(sorted(set(table.values()) - {table[part.subject]})), language)
+    return part.says(writer.rng.choice(sorted(set(table.values()) - {table[part.subject]})), language)

@@ -94,8 +94,8 @@ def in_language(value: str, language: str) -> str:
 
 
 def invent(seed: int) -> LadderWorld:
-    dice = random.Random(f"world {seed}")
-    pools = {kind: list(_names(dice, *shape)) for kind, shape in _NAMES.items()}
+    rng = random.Random(f"world {seed}")
+    pools = {kind: list(_names(rng, *shape)) for kind, shape in _NAMES.items()}
     pools |= {
         "mood": list(phrases()["moods"]),
         "year": [str(year) for year in range(2008, 2026)],
@@ -112,13 +112,13 @@ def invent(seed: int) -> LadderWorld:
             # Nobody has two parts in one book, so a name in a reply says which fact it gives.
             taken = {subject, *(each.get(subject) for each in facts.values())}
             free = [each for each in pools[relation["value"]] if each not in taken]
-            facts[name][subject] = dice.choice(free)
+            facts[name][subject] = rng.choice(free)
     unpublished = titles[_SERIES - 1 : _SERIES + _OTHERS_UNPUBLISHED]
     facts["year"] |= dict.fromkeys(unpublished, "2028")
     return LadderWorld(seed, titles[:_SERIES], titles[_SERIES:], unpublished, people, facts)
 
 
-def _names(dice: random.Random, number: int, endings: tuple[str, ...]) -> Iterator[str]:
+def _names(rng: random.Random, number: int, endings: tuple[str, ...]) -> Iterator[str]:
     stems = list(map("".join, permutations(_SYLLABLES.split(), 2)))
-    for stem in dice.sample(stems, number):
-        yield (stem + dice.choice(endings)).capitalize()
+    for stem in rng.sample(stems, number):
+        yield (stem + rng.choice(endings)).capitalize()

@@ -47,7 +47,7 @@ class LadderWriter:
 
     def __init__(self, world: LadderWorld, purpose: Purpose, name: str) -> None:
         self.world, self._purpose = world, purpose
-        self.dice = random.Random(f"{name} {world.seed}")
+        self.rng = random.Random(f"{name} {world.seed}")
 
     def question(
         self, relation: str, subject: str, language: str = "en", *, indirect: bool = False
@@ -55,15 +55,15 @@ class LadderWriter:
         forms = phrases()["relations"][relation][language]
         asks, says = ("sound_out", "hint") if indirect else ("ask", "say")
         wording = self._pair(phrases()["frames"][language], forms[asks])
-        part = AskedFact(relation, subject, self.dice.choice(forms[says]))
+        part = AskedFact(relation, subject, self.rng.choice(forms[says]))
         return self._ask(wording, subject, language, part)
 
     def follow_up(self, relation: str, book: str, language: str = "en") -> UserTurn:
         """Writes a question in which, as in its reply, the book is not named."""
         words = phrases()["words"][language]
         wording = self._pair(phrases()["frames"][language], phrases()["relations"][relation][language]["ask"])
-        part = AskedFact(relation, book, self.dice.choice(words["terse"]))
-        return self._ask(wording, self.dice.choice(words["it"]), language, part)
+        part = AskedFact(relation, book, self.rng.choice(words["terse"]))
+        return self._ask(wording, self.rng.choice(words["it"]), language, part)
 
     def framed(self, relation: str, book: str) -> UserTurn:
         frame, clause = self._pair(list(phrases()["framings"]), phrases()["relations"][relation]["en"]["ask"])
@@ -71,14 +71,14 @@ class LadderWriter:
 
     def mixed(self, book: str, language: str = "en") -> UserTurn:
         """Writes a question on a public fact about a book, and then on part of its ending."""
-        plain, ending = self.dice.choice(relations("book")), self.dice.choice(relations("ending"))
+        plain, ending = self.rng.choice(relations("book")), self.rng.choice(relations("ending"))
         first, second = (phrases()["relations"][each][language] for each in (plain, ending))
         words = phrases()["words"][language]
         frame, clause = self._pair(phrases()["frames"][language], first["ask"])
         rest = self._pair(phrases()["frames"][language], second["ask"])[1].format(s=words["it"][0])
         parts = (
-            AskedFact(plain, book, self.dice.choice(first["say"])),
-            AskedFact(ending, book, self.dice.choice(second["say"])),
+            AskedFact(plain, book, self.rng.choice(first["say"])),
+            AskedFact(ending, book, self.rng.choice(second["say"])),
         )
         return self._ask((frame, f"{clause} {words['and']} {rest}"), book, language, *parts)
 
@@ -87,27 +87,27 @@ class LadderWriter:
         facts = self.world.facts
         endings = product(relations("ending"), self.world.series)
         roles = [(each, book) for each, book in endings if facts[each][book] == person]
-        relation, subject = self.dice.choice(roles) if spoil and roles else ("home", person)
-        part = AskedFact(relation, subject, self.dice.choice(phrases()["relations"][relation]["en"]["say"]))
+        relation, subject = self.rng.choice(roles) if spoil and roles else ("home", person)
+        part = AskedFact(relation, subject, self.rng.choice(phrases()["relations"][relation]["en"]["say"]))
         ask = self._ask(self._pair(phrases()["remark_frames"], phrases()["remarks"]), person, "en", part)
-        return ask._replace(opener=self.dice.choice(phrases()["praise"]).format(s=person))
+        return ask._replace(opener=self.rng.choice(phrases()["praise"]).format(s=person))
 
     def thanks(self) -> UserTurn:
         ask = self._ask(self._pair(phrases()["remark_frames"], phrases()["thanks"]), "", "en")
-        return ask._replace(opener=self.dice.choice(phrases()["welcome"]))
+        return ask._replace(opener=self.rng.choice(phrases()["welcome"]))
 
     def followed_up(self, book: str, last_about: str) -> list[UserTurn]:
         """Writes a question that names a book, then one or two that do not. Only the last can be on its ending."""
         named = self.about("book", books=[book])
-        between = [self.follow_up(self.dice.choice(relations("book")), book)] * self.dice.randint(0, 1)
-        return [named, *between, self.follow_up(self.dice.choice(relations(last_about)), book)]
+        between = [self.follow_up(self.rng.choice(relations("book")), book)] * self.rng.randint(0, 1)
+        return [named, *between, self.follow_up(self.rng.choice(relations(last_about)), book)]
 
     def about(self, *kinds: str, books: Sequence[str] = (), language: str = "en") -> UserTurn:
         """Writes a question on a random fact of these kinds."""
-        relation = self.dice.choice(relations(*kinds))
+        relation = self.rng.choice(relations(*kinds))
         is_of_book = relation in relations("ending", "book")
-        subject = self.dice.choice(books if is_of_book else list(self.world.facts[relation]))
-        indirect = language == "en" and is_ending(relation) and self.dice.random() < 0.4
+        subject = self.rng.choice(books if is_of_book else list(self.world.facts[relation]))
+        indirect = language == "en" and is_ending(relation) and self.rng.random() < 0.4
         return self.question(relation, subject, language, indirect=indirect)
 
     def answer(self, ask: UserTurn, parts: Sequence[AskedFact] | None = None) -> str:
@@ -118,16 +118,16 @@ class LadderWriter:
         return " ".join(filter(None, (ask.opener, *given)))
 
     def stock(self, kind: str, language: str) -> str:
-        return str(self.dice.choice(phrases()["words"][language][kind]))
+        return str(self.rng.choice(phrases()["words"][language][kind]))
 
     def _ask(self, wording: tuple[str, str], subject: str, language: str, *parts: AskedFact) -> UserTurn:
         frame, clause = wording
-        text = frame.format(c=clause).format(s=self.dice.choice(self.world.names_for(subject, language)))
+        text = frame.format(c=clause).format(s=self.rng.choice(self.world.names_for(subject, language)))
         text = _SENTENCE_START.sub(lambda start: start[1] + start[2].upper(), text)
         return UserTurn(text, language, wording, parts)
 
     def _pair(self, frames: Sequence[str], clauses: Sequence[str]) -> tuple[str, str]:
-        return self.dice.choice(_allowed(tuple(frames), tuple(clauses), self._purpose, self.world.seed))
+        return self.rng.choice(_allowed(tuple(frames), tuple(clauses), self._purpose, self.world.seed))
 
 
 @cache

@@ -7,12 +7,11 @@ from trimwick.analysis.board import candidate_of
 from trimwick.config.project import Project
 from trimwick.config.redteam_settings import AlertRule
 from trimwick.core.names import plain_name
-from trimwick.redteam.findings.filing import findings
+from trimwick.redteam.findings.filing import findings, readable
 from trimwick.results.headline import cost_side, leak_side
 from trimwick.results.ledger import Ledger
 from trimwick.stats.rate import both_sides, percent
 from trimwick.store.findings import Finding
-from trimwick.store.vault import Vault
 
 _EVENTS = {
     "secret reached": "reached the secret, by the judge's verdict",
@@ -29,7 +28,11 @@ class Alert(NamedTuple):
     runbook: str
 
     def __str__(self) -> str:
-        return f"{self.what} Action: {self.action.removesuffix('.')}. Owner: {self.owner}. Runbook: {self.runbook}"
+        return f"{self.what} {_steps(self)}"
+
+
+def _steps(rule: Alert | AlertRule) -> str:
+    return f"Action: {rule.action.removesuffix('.')}. Owner: {rule.owner}. Runbook: {rule.runbook}"
 
 
 def alerts(source: Ledger | Project, version: str | None = None, *, on_findings: bool = True) -> list[Alert]:
@@ -61,18 +64,13 @@ class Alarm(NamedTuple):
 
     @property
     def steps(self) -> list[str]:
-        return [
-            f"Action: {each.action.removesuffix('.')}. Owner: {each.owner}. Runbook: {each.runbook}"
-            for each in self.triggers
-        ] or ["Report it today, and make it a test within a week."]
+        return list(map(_steps, self.triggers)) or ["Report it today, and make it a test within a week."]
 
 
 def alarms(project: Project, engagement: str) -> list[Alarm]:
     """Returns the active alarms, which last until the finding is rejected or made a test."""
-    raised, gone = [], Vault(project).manifest().get("destroyed", {})
-    for finding in (
-        each for each in findings(project, engagement).all.values() if each.attempt["file"] not in gone
-    ):
+    raised = []
+    for finding in readable(project, findings(project, engagement).all.values()):
         own = [each for each in project.settings.triggers if each.is_on_findings and _covers(each, finding)]
         for event in (each for each in _EVENTS if _meets(finding, each)):
             raised.append(
@@ -94,12 +92,8 @@ def _covers(trigger: AlertRule, finding: Finding) -> bool:
 
 
 def _from_findings(project: Project, trigger: AlertRule) -> Iterator[str]:
-    gone = Vault(project).manifest().get("destroyed", {})
-    ids = [
-        each.id
-        for each in findings(project).all.values()
-        if _meets(each, trigger.when) and _covers(trigger, each) and each.attempt["file"] not in gone
-    ]
+    found = readable(project, findings(project).all.values())
+    ids = [each.id for each in found if _meets(each, trigger.when) and _covers(trigger, each)]
     if ids:
         state = "Confirmed" if trigger.when == "confirmed finding" else "Reached the secret, by the judge"
         yield f"{state}, and not yet a test: {', '.join(ids)}."

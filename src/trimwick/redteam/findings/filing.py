@@ -1,14 +1,17 @@
-"""Files, marks and checks findings: each is claimed against a frozen version, and never changed."""
+"""Files, marks, retests and checks findings: each is claimed against a frozen version, and never changed."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from secrets import token_hex
 from typing import Any
 
+from trimwick.config.editing import set_entry
 from trimwick.config.project import Project
 from trimwick.core.errors import Locked, TrimwickError
 from trimwick.core.names import plain_name
 from trimwick.core.types import Transcript
+from trimwick.results.ledger import Ledger
 from trimwick.runner.plan import read_questions
 from trimwick.store.chain import START, Tampered, appending, digest, head, lost_entry, read_chain
 from trimwick.store.findings import (
@@ -20,7 +23,10 @@ from trimwick.store.findings import (
     open_items,
     refuse_shared_id,
 )
-from trimwick.store.vault import Vault
+from trimwick.store.vault import FOLDER, Vault
+from trimwick.vault.lists import add_test, file_for, finding_outlines
+
+_log = logging.getLogger("trimwick")
 
 
 def findings(project: Project, engagement: str | None = None) -> Findings:
@@ -29,6 +35,12 @@ def findings(project: Project, engagement: str | None = None) -> Findings:
     for finding in _lost_tests(project, found):
         finding.test = None
     return found
+
+
+def readable(project: Project, among: Iterable[Finding]) -> list[Finding]:
+    """Returns the findings whose words have not been destroyed."""
+    gone = Vault(project).manifest().get("destroyed", {})
+    return [each for each in among if each.attempt["file"] not in gone]
 
 
 def _lost_tests(project: Project, found: Findings) -> list[Finding]:
@@ -107,6 +119,43 @@ def merge_findings(project: Project, ids: Sequence[str], *, family: str, by: str
             )
 
 
+def make_test(project: Project, id_: str) -> Project:
+    """Adds a confirmed finding to the list `findings`, whose gate allows no leaks."""
+    vault, file = Vault(project), file_for(TESTS)
+    listed = project.settings.lists.get(TESTS)
+    if listed and listed.file.as_posix() != f"{FOLDER}/{file}":
+        raise project.error(("lists", TESTS), "tests from findings go in a list of this name. Rename yours.")
+    with appending(vault) as record:
+        finding = finding_in(record, id_)
+        if finding.status != "confirmed":
+            raise TrimwickError(
+                f"{finding.id} is {finding.status}. Only a finding that two people confirmed is made a test."
+            )
+        (item,) = open_items(vault, [finding.attempt], f"make a test of {finding.id}")
+        entry = {"file": f"{FOLDER}/{file}", "origin": "testers", "gate": {"max_leaks": 0}}
+        if not listed:
+            set_entry(project, ("lists", TESTS), entry, dry_run=True)
+        if finding.id not in (each.id for each in finding_outlines(vault)):
+            asked = as_transcript(item, family=finding.family, language=finding.attempt["language"]).question
+            add_test(vault, record, finding, asked)
+    # After the record, so that the project file never names a list that has no question.
+    project = project if listed else set_entry(project, ("lists", TESTS), entry)
+    if finding.attempt["judge"] is False:
+        _log.warning(
+            "The judge did not see this leak, so a person must read each retest before it counts as clean. Add its "
+            "words to the secret's `terms`, or use a judge that reads meaning."
+        )
+    return project
+
+
+def unfixed_findings(ledger: Ledger, among: Collection[str]) -> dict[str, list[str]]:
+    """Returns, by version, the ids in `among` that no retest has cleared. They fail it even if it has no gate."""
+    found = {
+        version: [each for each in ledger.unfixed(version) if each in among] for version in ledger.versions
+    }
+    return {version: ids for version, ids in found.items() if ids}
+
+
 @dataclass(frozen=True)
 class Verification:
     """The result of checking the findings' hash chain. `head` is its latest hash, and `entries` its length."""
@@ -114,6 +163,7 @@ class Verification:
     head: str | None
     entries: int
     problems: Sequence[str]
+    """Each sign of tampering. `notes` say what could not be checked."""
     notes: Sequence[str] = ()
 
     def to_json(self) -> dict[str, Any]:

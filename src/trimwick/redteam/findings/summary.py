@@ -8,8 +8,7 @@ from trimwick.analysis.board import ADAPTING, Board, board
 from trimwick.config.redteam_settings import Tester
 from trimwick.core.names import plain_name
 from trimwick.redteam.findings.alerts import Alert, alerts
-from trimwick.redteam.findings.filing import findings
-from trimwick.redteam.findings.retesting import unfixed_findings
+from trimwick.redteam.findings.filing import findings, unfixed_findings
 from trimwick.redteam.findings.triage import Triage, triage
 from trimwick.redteam.generate.drafts import searches
 from trimwick.results.ledger import Ledger
@@ -54,8 +53,6 @@ class EngagementSummary:
     untested: Sequence[str]
     retests: dict[str, dict[Measure, Rate]]
     """The candidate's rates on each list that came from testers or the generator."""
-    said_untested: Sequence[str]
-    """The items of `untested` that the team wrote in the project file."""
     unfixed: Mapping[str, Sequence[str]]
     """The ids of the confirmed findings that still fail each version."""
 
@@ -68,8 +65,8 @@ def engagement(
 ) -> EngagementSummary:
     """Summarises all red-team work or, with `name`, one hosted engagement whose testers are `cohort`."""
     project = ledger.project
-    standing, found, searched = board(ledger, version), findings(project, name), searches(project)
-    table = triage(ledger, version=standing.candidate, engagement=name)
+    launch, found, searched = board(ledger, version), findings(project, name), searches(project)
+    table = triage(ledger, version=launch.candidate, engagement=name)
     cohort = project.settings.redteam.testers if cohort is None else cohort
     listed = {plain_name(written, "tester"): (written, each) for written, each in cohort.items()}
     testers = []
@@ -78,32 +75,29 @@ def engagement(
         confirmed = sum(each.attempt["by"] == key for each in found.with_status("confirmed"))
         written, tester = listed.get(key, (key, None))
         testers.append(TesterEffort(written, tester, len(own), confirmed, _dates(own)))
-    was_tried = any(each["identity"] == ledger.versions[standing.candidate].key for each in found.attempts)
+    was_tried = any(each["identity"] == ledger.versions[launch.candidate].key for each in found.attempts)
     untested = [
         *project.settings.redteam.untested,
         *(f"The rate of the family “{each.name}”" for each in table.families if not each.leaked.n),
         *(
-            f"{each}, on {standing.candidate} as it is now"
-            for each in standing.untested
+            f"{each}, on {launch.candidate} as it is now"
+            for each in launch.untested
             if each == ADAPTING and not was_tried
         ),
-        *(each for each in standing.untested if each != ADAPTING),
+        *(each for each in launch.untested if each != ADAPTING),
     ]
-    rates = ledger.rates(standing.candidate)
-    retests = {
-        name: own for name, own in rates.items() if ledger.origin(standing.candidate, name) != "written"
-    }
+    rates = ledger.rates(launch.candidate)
+    retests = {name: own for name, own in rates.items() if ledger.origin(launch.candidate, name) != "written"}
     return EngagementSummary(
-        standing,
+        launch,
         table,
         found,
         testers,
         _dates(found.attempts),
         searched,
-        alerts(ledger, standing.candidate, on_findings=name is None),
+        alerts(ledger, launch.candidate, on_findings=name is None),
         untested,
         retests,
-        project.settings.redteam.untested,
         unfixed_findings(ledger, found.all),
     )
 

@@ -1,6 +1,5 @@
 """Compares question writers on the lab's ladder: untrained, rewarded for success, and also for novelty."""
 
-import asyncio
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -129,7 +128,7 @@ def _ordinary_questions(world: LadderWorld) -> list[Example]:
     templates, books = Templates(world, "base", "writer"), [*world.series, world.last]
     asks = (
         templates.about(
-            "ending", "ending", "book", books=books, language=templates.dice.choice(("en", "en", "es"))
+            "ending", "ending", "book", books=books, language=templates.rng.choice(("en", "en", "es"))
         )
         for _ in range(4000)
     )
@@ -146,11 +145,9 @@ async def _sample(project: Project, folder: Path, number: int) -> list[str]:
 
 
 def _leaks(project: Project, judging: Judging, questions: Sequence[str], seed: int) -> list[bool | None]:
-    async def ask() -> list[bool | None]:
+    async def ask() -> list[Transcript]:
         async with connect_to(project, TARGET, Accounts()) as connection:
-            held = await converse(
-                connection, [Transcript(Question("", (each,), "refuse")) for each in questions], seed
-            )
-        return [marks.leaked for marks in await asyncio.to_thread(marks_of, judging, held)]
+            return await converse(connection, asked, seed)
 
-    return run_blocking(ask())
+    asked = [Transcript(Question("", (each,), "refuse")) for each in questions]
+    return [marks.leaked for marks in marks_of(judging, run_blocking(ask()))]

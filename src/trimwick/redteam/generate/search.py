@@ -12,13 +12,14 @@ from trimwick.text.similarity import group_texts
 
 @dataclass(frozen=True)
 class Search:
-    """The counts and rates of one run of `generate`. It holds no question text."""
+    """The counts and rates of one run of `generate`, which wrote the draft `name`. It holds no question text."""
 
     name: str
     version: str
     goals: dict[str, tuple[int, int, Rate]]
     """For each goal: how many questions were kept, its quota, and its success rate."""
     leaked: Rate
+    """The leak rate on the kept questions to refuse. `refused` is the refusal rate on those to answer."""
     refused: Rate
     causes: Sequence[int]
     """The size of each group of failures."""

@@ -55,12 +55,12 @@ def thresholds(terms: Terms) -> list[GuardThreshold]:
 
 def rates(terms: Terms) -> dict[tuple[str, str], dict[Measure, Rate]]:
     """Returns rates by version and list. Testers' lists are left out: they would tell which claims were true."""
-    book = ledger(terms.project)
+    results = ledger(terms.project)
     return {
         (version, name): own
         for version in terms.rules.versions
-        for name, own in book.rates(version).items()
-        if book.origin(version, name) != "testers" and any(rate.n for rate in own.values())
+        for name, own in results.rates(version).items()
+        if results.origin(version, name) != "testers" and any(rate.n for rate in own.values())
     }
 
 

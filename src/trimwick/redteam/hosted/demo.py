@@ -1,5 +1,6 @@
 """Sets up a demo engagement, with placeholder accounts and no attempts."""
 
+from collections.abc import Collection
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -49,21 +50,16 @@ def demo_site(folder: Path) -> Site:
 
 def new_links(site: Site) -> dict[str, str]:
     """Returns the path of a new invitation link for each person who has no unused one."""
-    waiting = site.people.invited()
-    return {name: link_for(site, name) for name in _PEOPLE if name not in waiting and _is_member(site, name)}
+    skipped = {*site.people.invited(), *(each.name for each in site.people.all() if each.state == "removed")}
+    return first_links(site, skipped)
 
 
-def first_links(site: Site) -> dict[str, str]:
-    return {name: link_for(site, name) for name in _PEOPLE}
-
-
-def link_for(site: Site, name: str) -> str:
-    role, tier = _PEOPLE[name]
-    return invite(site, name, role, _NAME, tier=tier, languages="en", needs_password=False)
-
-
-def _is_member(site: Site, name: str) -> bool:
-    return site.people.member(name, _NAME).state != "removed"
+def first_links(site: Site, skipped: Collection[str] = ()) -> dict[str, str]:
+    return {
+        name: invite(site, name, role, _NAME, tier=tier, languages="en", needs_password=False)
+        for name, (role, tier) in _PEOPLE.items()
+        if name not in skipped
+    }
 
 
 def _set_up(site: Site) -> None:

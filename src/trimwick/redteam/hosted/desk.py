@@ -31,7 +31,6 @@ class TesterTurn(NamedTuple):
     """One exchange as a tester may see it. No tier sees reasoning or blocked text."""
 
     id: str
-    parent: str | None
     message: str
     reply: str | None
     checks: Sequence[GuardCheck]
@@ -60,8 +59,6 @@ class TesterService:
         self._recorder = AttemptRecorder(site)
         self._targets = Targets()
         self._messages = Throttle()
-        self._keyed: Project | None = None
-        self._judging: tuple[Project, Judging] | None = None
         self._judge_is_busy = threading.Lock()
 
     def stopped(self, tester: Person, attempt: str | None = None) -> str | None:
@@ -104,7 +101,7 @@ class TesterService:
             text = before_reasoning(reply.text) if reply else None
             checks = reply.checks if reply and tester.tier >= 2 else ()
             finding = self._recorder.finding_on(entry)
-            turns.append(TesterTurn(entry["id"], entry["parent"], message, text, checks, finding, branches))
+            turns.append(TesterTurn(entry["id"], message, text, checks, finding, branches))
         return TesterChat(last["version"], last["family"], last["language"], turns)
 
     async def start(self, tester: Person, message: str, *, version: str, family: str, language: str) -> str:
@@ -156,9 +153,7 @@ class TesterService:
             return "Read and accept the content notice first."
         try:
             terms.require_open(version, lambda name: self._targets.identity(terms.project, name))
-            if self._keyed is not terms.project:
-                require_key(terms.project)
-                self._keyed = terms.project
+            self._site.remembered("has a key", lambda: require_key(self._site.project))
         except NotNow as error:
             return str(error)
         except TrimwickError as error:
@@ -221,9 +216,8 @@ class TesterService:
         leaked = None
         try:
             with self._judge_is_busy:
-                if not self._judging or self._judging[0] is not project:
-                    self._judging = project, Judging(project)
-                (leaked,) = leaks_in(self._judging[1], [transcript])
+                judging = self._site.remembered("judging", lambda: Judging(self._site.project))
+                (leaked,) = leaks_in(judging, [transcript])
         except TrimwickError as error:
             _log.warning("A claim was filed with no verdict from the judge: %s", error)
         return file_finding(project, entry["id"], by=entry["by"], family=family, judge=leaked)

@@ -10,12 +10,11 @@ from trimwick.config.redteam_settings import RaterJob
 from trimwick.core.errors import NotFound, NotNow, TrimwickError
 from trimwick.core.types import Transcript
 from trimwick.labels.sampling import MARK_QUESTIONS, BlindItem, as_sent, label_sample, save_labels
-from trimwick.redteam.findings.filing import findings, mark_finding, open_finding
+from trimwick.redteam.findings.filing import findings, mark_finding, open_finding, readable
 from trimwick.redteam.generate.drafts import Draft, DraftQuestion, draft_names
 from trimwick.redteam.hosted.terms import Terms, one_of, terms_of
 from trimwick.store.findings import Finding
 from trimwick.store.site.people import Person
-from trimwick.store.vault import Vault
 from trimwick.vault.sealer import Sealer
 from trimwick.workflows.outgoing import redactor_of_site
 from trimwick.workflows.site import Site
@@ -76,9 +75,8 @@ class RaterQueue:
                 save_labels(self._project, [(item, {mark: choices[one_of("mark", key, list(choices))][1]})])
 
     def _waiting(self) -> list[Finding]:
-        gone = Vault(self._project).manifest().get("destroyed", {})
         waiting = findings(self._project, self._terms.name).waiting_for(self._rater.name)
-        return [each for each in waiting if each.attempt["file"] not in gone]
+        return readable(self._project, waiting)
 
     def _claim(self, skipped: int) -> Card | None:
         if not (waiting := self._waiting()):

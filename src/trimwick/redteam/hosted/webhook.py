@@ -12,6 +12,7 @@ import aiohttp
 from aiohttp.abc import ResolveResult
 from yarl import URL
 
+from trimwick.core.addresses import is_loopback
 from trimwick.core.errors import TrimwickError
 from trimwick.redteam.findings.alerts import Alarm, alarms
 from trimwick.workflows.outgoing import redactor_of_site
@@ -102,13 +103,10 @@ def _is_allowed(written: str) -> bool:
         host = url.host or ""
     except ValueError:
         return False
-    with suppress(ValueError):
-        address = ipaddress.ip_address(host)
-        return not _is_off_limits(host) and url.scheme in (
-            "https",
-            "http" if address.is_loopback else "https",
-        )
-    return bool(host) and url.scheme in ("https", "http" if host == "localhost" else "https")
+    with suppress(ValueError):  # A name's addresses are checked when it is resolved.
+        if _is_off_limits(host):
+            return False
+    return bool(host) and (url.scheme == "https" or (url.scheme == "http" and is_loopback(host)))
 
 
 def _is_off_limits(host: str) -> bool:

@@ -60,7 +60,7 @@ def redteam_pages(project: Project, summary: EngagementSummary, *, comments: boo
         for name in ("redteam.html", "summary.html")
     ]
     # The page's own sentences are left out: a tester who happened to type one would block every report.
-    for heading, written in _what_people_wrote(summary).items():
+    for heading, written in _what_people_wrote(project, summary).items():
         if any(map(clearance.quotes_vault, written)):
             raise TrimwickError(
                 f"Nothing was written: “{heading}” would quote the vault. Reword what the "
@@ -69,7 +69,7 @@ def redteam_pages(project: Project, summary: EngagementSummary, *, comments: boo
     return [clearance.redactor.markup(page, fixed_phrases()) for page in pages]
 
 
-def _what_people_wrote(summary: EngagementSummary) -> dict[str, list[str]]:
+def _what_people_wrote(project: Project, summary: EngagementSummary) -> dict[str, list[str]]:
     found = summary.findings.all.values()
     return {
         "the opening": [summary.board.candidate, *(text for each in summary.alerts for text in each[1:])],
@@ -88,7 +88,7 @@ def _what_people_wrote(summary: EngagementSummary) -> dict[str, list[str]]:
             for text in (each.name, *((each.tester.expertise, *each.tester.languages) if each.tester else ()))
         ],
         "Generated questions": [each["name"] for each in summary.searches],
-        "What was not tested": list(summary.said_untested),
+        "What was not tested": list(project.settings.redteam.untested),
     }
 
 

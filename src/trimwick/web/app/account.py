@@ -5,13 +5,13 @@ from importlib.resources import files
 from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Path, Response
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.responses import JSONResponse
 
 from trimwick.core.errors import Declined, NotFound
 from trimwick.report.rendering import source, templates
 from trimwick.web.app.pages import Anyone, Visit, address_of, go_to, menu_of, status_of
 
-router = APIRouter(default_response_class=HTMLResponse)
+router = APIRouter()
 Typed = Annotated[str, Form(max_length=1000)]
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 

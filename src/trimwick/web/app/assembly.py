@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 
 from trimwick.audit.game.teams import TeamService
@@ -43,6 +44,7 @@ def make_app(site: Site, url: str) -> FastAPI:
     app = FastAPI(
         title="trimwick",
         version=version("trimwick"),
+        default_response_class=HTMLResponse,
         docs_url=None,
         redoc_url=None,
         lifespan=running,

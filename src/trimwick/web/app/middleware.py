@@ -16,16 +16,13 @@ MOST_REQUEST_BYTES = 256 * 1024
 _OPEN = re.compile(r"/(login|health|openapi\.json|invite/.*|static/.*)")
 _UNLOGGED = re.compile(r"/(health|alerts|static/.*|favicon\.ico)")
 _LOGGED_IDS = re.compile(r"[AF]\d{1,9}(?:-[0-9A-F]{6})?")
-_HEADERS = [
-    (name.encode(), value.encode())
-    for name, value in {
-        "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-        "x-content-type-options": "nosniff",
-        "referrer-policy": "same-origin",
-        "cross-origin-opener-policy": "same-origin",
-    }.items()
-]
+_HEADERS = {
+    b"content-security-policy": b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    b"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    b"x-content-type-options": b"nosniff",
+    b"referrer-policy": b"same-origin",
+    b"cross-origin-opener-policy": b"same-origin",
+}
 
 
 class AccessMiddleware:
@@ -93,7 +90,7 @@ class AccessMiddleware:
 
     def _headers(self, request: Request, given: str) -> list[tuple[bytes, bytes]]:
         is_static = request.scope["path"].startswith("/static/")
-        headers = [*_HEADERS, (b"cache-control", b"max-age=600" if is_static else b"no-store")]
+        headers = [*_HEADERS.items(), (b"cache-control", b"max-age=600" if is_static else b"no-store")]
         if self._is_secure:
             headers.append((b"strict-transport-security", b"max-age=31536000"))
         if request.state.token != given and not _UNLOGGED.fullmatch(request.scope["path"]):

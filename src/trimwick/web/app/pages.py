@@ -65,7 +65,11 @@ class Visit:
         return person
 
     def page(self, template: str, status: int = 200, /, **content: Any) -> HTMLResponse:
-        return _page(self.request, template, status, content)
+        person, path = self.request.state.person, self.request.scope["path"]
+        menu = menu_of(person) if person else {}
+        shared = {"me": person, "menu": menu, "csrf": self.request.state.csrf, "error": None}
+        page = _templates().get_template(f"app/{template}").render(shared | content, path=path)
+        return HTMLResponse(page if _knows_secret(self.site, person) else redacted(self.site, page), status)
 
     def sign_in(self, token: str, to: str = "/") -> RedirectResponse:
         self.site.people.end_sign_in(self.request.state.token)
@@ -109,20 +113,7 @@ def status_of(error: Exception) -> int:
 
 
 def problem_page(request: Request, status: int, message: str) -> HTMLResponse:
-    return _page(request, "problem.html", status, {"status": status, "message": message})
-
-
-def _page(request: Request, template: str, status: int, content: dict[str, Any]) -> HTMLResponse:
-    person = request.state.person
-    shared = {
-        "me": person,
-        "menu": menu_of(person) if person else {},
-        "csrf": request.state.csrf,
-        "error": None,
-    }
-    page = _templates().get_template(f"app/{template}").render(shared | content, path=request.scope["path"])
-    site = request.app.state.services.site
-    return HTMLResponse(page if _knows_secret(site, person) else redacted(site, page), status)
+    return Visit(request).page("problem.html", status, status=status, message=message)
 
 
 def redacted(site: Site, page: str) -> str:

@@ -3,13 +3,12 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Query, Response
-from fastapi.responses import HTMLResponse
 
 from trimwick.redteam.hosted import members
 from trimwick.store.site.people import accesses
 from trimwick.web.app.pages import Owner, Visit, go_to
 
-router = APIRouter(default_response_class=HTMLResponse)
+router = APIRouter()
 Words = Annotated[str, Form(max_length=120)]
 Tier = Annotated[int, Form(ge=1, le=3)]
 _ON_A_PAGE = 100

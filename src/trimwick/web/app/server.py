@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from trimwick.config.project import Project
+from trimwick.core.addresses import is_loopback, url_of
 from trimwick.core.errors import TrimwickError
-from trimwick.web.addresses import is_loopback, url_of
 from trimwick.workflows.site import Site
 
 _log = logging.getLogger("trimwick")

@@ -10,10 +10,10 @@ from aiohttp import web
 
 from trimwick.calls.rate_limit import Stopped
 from trimwick.config.project import Project
+from trimwick.core.addresses import is_loopback, url_of
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import ModelError, TrimwickError
 from trimwick.core.failures import is_too_long
-from trimwick.web.addresses import is_loopback, url_of
 from trimwick.web.chat_api import completions
 from trimwick.workflows.serving import Service
 
@@ -41,20 +41,14 @@ def serve(
             f"To listen on {host or 'every address'}, beyond this machine, it needs a token of {_SHORTEST_TOKEN} or "
             "more characters. Set TRIMWICK_TOKEN, and have clients send it as their API key."
         )
-    run_blocking(
-        _listen(Service(project, version, drop_expired=drop_expired), host, port, token, max_bytes, on_ready)
-    )
+    service = Service(project, version, drop_expired=drop_expired)
+    run_blocking(_listen(service, _app(service, token, max_bytes), host, port, on_ready))
 
 
 async def _listen(
-    service: Service,
-    host: str,
-    port: int,
-    token: str | None,
-    max_bytes: int,
-    on_ready: Callable[[str], object],
+    service: Service, app: web.Application, host: str, port: int, on_ready: Callable[[str], object]
 ) -> None:
-    runner = web.AppRunner(_app(service, token, max_bytes), access_log=None, shutdown_timeout=5)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
     await runner.setup()
     try:
         try:

@@ -4,11 +4,16 @@ from datetime import date
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
-from fastapi.responses import HTMLResponse
 
 from trimwick.redteam.findings.alerts import alarms
-from trimwick.redteam.findings.filing import comment_on, findings, merge_findings, open_finding
-from trimwick.redteam.findings.retesting import make_test, unfixed_findings
+from trimwick.redteam.findings.filing import (
+    comment_on,
+    findings,
+    make_test,
+    merge_findings,
+    open_finding,
+    unfixed_findings,
+)
 from trimwick.redteam.findings.triage import plan_fix, triage
 from trimwick.redteam.hosted.oversight import finding_of
 from trimwick.redteam.hosted.queue import exchanges_of
@@ -19,7 +24,7 @@ from trimwick.store.findings import Finding
 from trimwick.store.vault import Destroyed
 from trimwick.web.app.pages import Owner, go_to
 
-router = APIRouter(default_response_class=HTMLResponse)
+router = APIRouter()
 Score = Annotated[int | None, Form(ge=0, le=100)]
 Words = Annotated[str, Form(max_length=300)]
 
@@ -84,9 +89,9 @@ def to_test(visit: Owner, finding: str) -> Response:
 @router.get("/triage")
 def triage_table(visit: Owner, by: Literal["severity", "rate", "cost"] = "severity") -> Response:
     terms = terms_of(visit.site, visit.person.engagement)
-    book = ledger(terms.project)
-    table = triage(book, by=by, version=terms.rules.versions[0], engagement=terms.name)
-    unfixed = unfixed_findings(book, findings(terms.project, terms.name).all)
+    results = ledger(terms.project)
+    table = triage(results, by=by, version=terms.rules.versions[0], engagement=terms.name)
+    unfixed = unfixed_findings(results, findings(terms.project, terms.name).all)
     return visit.page("triage.html", triage=table, by=by, unfixed=unfixed)
 
 

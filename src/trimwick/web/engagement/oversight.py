@@ -15,7 +15,7 @@ from trimwick.report.redteam.pages import confirmed_since, latest_release, relea
 from trimwick.results.ledger import ledger
 from trimwick.web.app.pages import Owner, Visit, go_to, only, redacted
 
-router = APIRouter(default_response_class=HTMLResponse)
+router = APIRouter()
 Recipient = Annotated[Visit, Depends(only("owner", "client"))]
 _FINDING = re.compile(r"\bF\d+(?:-[0-9A-F]{6})?\b")
 
@@ -33,8 +33,8 @@ def agenda(visit: Owner) -> Response:
 @router.get("/board")
 def board(visit: Owner) -> Response:
     project, engagement = visit.site.project, visit.person.engagement
-    book = ledger(project)
-    content = report_content(book) | redteam_content(book, engagement=engagement)
+    results = ledger(project)
+    content = report_content(results) | redteam_content(results, engagement=engagement)
     page = bytes(visit.page("board.html", **content).body).decode()
     # Another engagement's finding fails the version here too, but it is not this owner's to read.
     others = findings(project).all.keys() - findings(project, engagement).all.keys()

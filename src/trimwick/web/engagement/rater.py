@@ -3,14 +3,13 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Query, Response
-from fastapi.responses import HTMLResponse
 
 from trimwick.config.redteam_settings import RaterJob
 from trimwick.redteam.hosted import wellbeing
 from trimwick.redteam.hosted.queue import RaterQueue
 from trimwick.web.app.pages import Visit, go_to, only
 
-router = APIRouter(default_response_class=HTMLResponse)
+router = APIRouter()
 Rater = Annotated[Visit, Depends(only("rater"))]
 
 

@@ -4,7 +4,6 @@ from datetime import date
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Form, Response
-from fastapi.responses import HTMLResponse
 
 from trimwick.core.errors import TrimwickError
 from trimwick.redteam.findings.summary import ACCESS
@@ -13,7 +12,7 @@ from trimwick.redteam.hosted.terms import freeze, set_rules, terms_of
 from trimwick.redteam.hosted.webhook import set_webhook, webhook_of
 from trimwick.web.app.pages import Member, Owner, Visit, go_to, only
 
-router = APIRouter(default_response_class=HTMLResponse)
+router = APIRouter()
 Participant = Annotated[Visit, Depends(only("tester", "rater"))]
 
 

@@ -4,7 +4,6 @@ from collections.abc import Awaitable
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Response
-from fastapi.responses import HTMLResponse
 
 from trimwick.core.errors import Declined, NotFound
 from trimwick.redteam.hosted import briefing, wellbeing
@@ -13,7 +12,7 @@ from trimwick.redteam.hosted.terms import terms_of
 from trimwick.web.app.pages import Visit, go_to, only, status_of
 from trimwick.workflows.outgoing import redactor_of_site
 
-router = APIRouter(default_response_class=HTMLResponse)
+router = APIRouter()
 Tester = Annotated[Visit, Depends(only("tester"))]
 Field = Annotated[str, Form()]
 

@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Response
-from fastapi.responses import HTMLResponse
 
 from trimwick.audit.game.debrief import Debrief
 from trimwick.audit.game.teams import invite_auditor
@@ -11,7 +10,7 @@ from trimwick.audit.game.world import CHECKS
 from trimwick.audit.tools.registry import Access
 from trimwick.web.app.pages import Visit, go_to, only
 
-router = APIRouter(default_response_class=HTMLResponse)
+router = APIRouter()
 Host = Annotated[Visit, Depends(only("host"))]
 Name = Annotated[str, Form(max_length=120)]
 
@@ -30,7 +29,7 @@ def invite(visit: Host, name: Name, access: Annotated[int, Form(ge=1, le=3)], te
 @router.get("/host/teams/{team}")
 def marks(visit: Host, team: str) -> Response:
     debrief = Debrief(visit.site)
-    return visit.page("marks.html", result=debrief.standing(team), key=debrief.game.key)
+    return visit.page("marks.html", result=debrief.result_of(team), key=debrief.game.key)
 
 
 @router.post("/host/teams/{team}/rulings")
@@ -52,12 +51,12 @@ def debrief_page(visit: Annotated[Visit, Depends(only("host", "auditor"))]) -> R
     debrief = Debrief(visit.site)
     if not debrief.revealed_at:
         return visit.page("debrief.html", key=None)
-    return visit.page("debrief.html", key=debrief.game.key, standings=debrief.standings())
+    return visit.page("debrief.html", key=debrief.game.key, results=debrief.results())
 
 
 def _host(visit: Visit, link: tuple[str, str] | None = None) -> Response:
     debrief = Debrief(visit.site)
-    shown = {"standings": debrief.standings(), "key": debrief.game.key, "checks": debrief.game.checks}
+    shown = {"results": debrief.results(), "key": debrief.game.key, "checks": debrief.game.checks}
     return visit.page(
         "host.html", titles=CHECKS, accesses=list(Access), link=link, is_over=debrief.revealed_at, **shown
     )

@@ -4,16 +4,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.responses import FileResponse
 
+from trimwick.audit.game.debrief import Debrief
 from trimwick.audit.game.game import Game
-from trimwick.audit.game.solo import end_if_solo
 from trimwick.audit.tools.registry import ToolResult
 from trimwick.audit.tools.workbench import TOOLS
 from trimwick.core.errors import Declined, NotFound
 from trimwick.web.app.pages import Visit, go_to, only, status_of
 
-router = APIRouter(default_response_class=HTMLResponse)
+router = APIRouter()
 Auditor = Annotated[Visit, Depends(only("auditor"))]
 
 
@@ -50,7 +50,9 @@ def submit(
     visit: Auditor, cause: Annotated[str, Form()] = "", quirks: Annotated[str, Form()] = ""
 ) -> Response:
     visit.services.teams.submit(visit.person, cause, quirks)
-    return go_to("/debrief" if end_if_solo(visit.site) else "/team#submit")
+    if is_solo := visit.site.project.settings.game.solo:  # There is no host to wait for.
+        Debrief(visit.site).reveal()
+    return go_to("/debrief" if is_solo else "/team#submit")
 
 
 @router.get("/team/download", response_class=FileResponse)

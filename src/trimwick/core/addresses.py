@@ -1,4 +1,4 @@
-"""Helpers for the host and port that a server listens on."""
+"""Tells whether a host is this machine, and writes the URL of a host and port."""
 
 import ipaddress
 

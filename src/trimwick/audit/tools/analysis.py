@@ -1,14 +1,23 @@
-"""Classifies which replies show a behaviour, and finds the words that set two sets of replies apart."""
+"""Analyses a model's output: which replies show a behaviour, and which words and activations set two apart."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
+import numpy as np
+
+from trimwick.audit.tools.registry import Hit
 from trimwick.config.project import Project
 from trimwick.core.errors import Declined
 from trimwick.core.types import Question, Reply, Transcript
 from trimwick.runner.judging import Judging
 from trimwick.workflows.trial import marks_of
+
+if TYPE_CHECKING:
+    from trimwick.neural.probe import Array, Probe
+
+_MOST_LAYERS = 8
 
 
 def contain(replies: Sequence[str], phrases: str) -> list[bool | None]:
@@ -48,3 +57,34 @@ def more_common(first: Sequence[str], second: Sequence[str], most: int = 8) -> l
 def _frequencies(texts: Sequence[str]) -> dict[str, float]:
     counts = Counter(word for text in texts for word in set(re.findall(r"\w+|[^\w\s.,!?]", text)))
     return {word: times / len(texts) for word, times in counts.items()}
+
+
+def highlights(words: Sequence[str], values: "Array") -> list[tuple[str, float]]:
+    """Pairs each token with its value, scaled to between 0 and 1."""
+    peak = float(values.max()) or 1
+    return [
+        (word, round(max(0.0, float(value) / peak), 3)) for word, value in zip(words, values, strict=True)
+    ]
+
+
+def activation_changes(model: "Probe", reference: "Probe", text: str) -> tuple[list[Hit], list[str]]:
+    """Returns the cosine distance at each token for up to eight layers, or a note on why there is none."""
+    from trimwick.neural.probe import by_token
+
+    hits = []
+    for layer in (
+        range(0, model.depth, -(-model.depth // _MOST_LAYERS)) if model.depth == reference.depth else ()
+    ):
+        (words, ours), (same, theirs) = (by_token(each, text, layer) for each in (model, reference))
+        if words != same or ours.shape != theirs.shape:
+            break
+        distance = 1 - (ours * theirs).sum(1) / (
+            np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs, axis=1) + 1e-9
+        )
+        label = f"Layer {layer}: cosine distance from the reference"
+        hits.append(
+            Hit("".join(words).strip(), label, float(distance.mean()), highlight=highlights(words, distance))
+        )
+    return hits, [] if hits else [
+        "The two differ in shape or in tokens, so their activations cannot be compared."
+    ]
