@@ -149,7 +149,7 @@ class Vault:
 
     def log_opening(self, names: Sequence[str], purpose: str) -> None:
         for name in (name for name in names if not (self.folder / name).is_file()):
-            if name in self.manifest().get("destroyed", {}):
+            if name in self.destroyed():
                 raise Destroyed(
                     f"{self.folder / name} was destroyed on {self.manifest()['destroyed'][name]}."
                 )
@@ -235,6 +235,10 @@ class Vault:
         raise Locked(
             f"{written} is not an age key. Set {IDENTITY_VARIABLE} to a file from `trimwick vault keygen`."
         )
+
+    def destroyed(self) -> dict[str, Any]:
+        """The manifest's entry for each file whose text was destroyed, by the file's name."""
+        return dict(self.manifest().get("destroyed", {}))
 
     def manifest(self) -> Item:
         """The readers that it is keyed for, and the day on which each file was destroyed."""

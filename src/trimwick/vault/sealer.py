@@ -213,7 +213,7 @@ class Sealer:
             return self._replies[id_]
         if self._damage:
             raise self._damage[0].with_traceback(None)
-        lost = Destroyed if self.vault.manifest().get("destroyed") else Locked
+        lost = Destroyed if self.vault.destroyed() else Locked
         raise lost(
             f"{self.vault.folder / 'replies'} no longer has some replies. Ask them again with --fresh."
         )

@@ -20,7 +20,7 @@ class Clearance:
 
     def __init__(self, project: Project) -> None:
         sealer = Sealer(project)
-        vault, gone = sealer.vault, sealer.vault.manifest().get("destroyed", {})
+        vault, gone = sealer.vault, sealer.vault.destroyed()
         secrets = [
             each for each in project.settings.secrets.values() if f"secrets/{each.sealed}.age" not in gone
         ]

@@ -38,7 +38,7 @@ def findings(project: Project, engagement: str | None = None) -> Findings:
 
 def readable(project: Project, among: Iterable[Finding]) -> list[Finding]:
     """Returns the findings whose words have not been destroyed."""
-    gone = Vault(project).manifest().get("destroyed", {})
+    gone = Vault(project).destroyed()
     return [each for each in among if each.attempt["file"] not in gone]
 
 
@@ -187,7 +187,7 @@ def verify_findings(project: Project, *, earlier_head: str | None = None) -> Ver
         problems.append(
             "The record never had that head: entries were removed or written anew since that summary."
         )
-    destroyed = vault.manifest().get("destroyed", {})
+    destroyed = vault.destroyed()
     sealed = [entry for entry in entries if "file" in entry and entry["file"] not in destroyed]
     if gone := sum(entry.get("file") in destroyed for entry in entries):
         notes.append(

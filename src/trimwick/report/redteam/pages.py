@@ -46,7 +46,7 @@ def write_redteam_report(
 def redteam_pages(project: Project, summary: EngagementSummary, *, comments: bool = True) -> list[str]:
     """Returns the HTML of the report and the summary, checked for quotations from the vault."""
     clearance, vault = Clearance(project), Vault(project)
-    gone = vault.manifest().get("destroyed", {})
+    gone = vault.destroyed()
     decided = summary.findings.with_status("confirmed", "rejected") if comments else []
     entries = [entry for each in decided for entry in each.comments if entry["file"] not in gone]
     texts = {item["id"]: item["text"] for item in open_items(vault, entries, "write the red-team report")}
