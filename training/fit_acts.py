@@ -1,6 +1,6 @@
 """Fits the head that says what a sentence is doing.
 
-    python training/fit_acts.py
+    python training/fit_acts.py FOLDER_OF_PUBLIC_DATA
 
 It first fits on four fifths of the sentences and prints its accuracy on the rest, then fits on all of them.
 """
@@ -10,6 +10,7 @@ from pathlib import Path
 
 import torch
 from safetensors.torch import save_file
+from splits import options
 
 from trimwick.judges.local.files import ACT_HEAD, SENTENCE_MODEL, model_folder
 from trimwick.neural.acts import LAYERS, ActHead
@@ -38,6 +39,7 @@ def fit(features: torch.Tensor, targets: torch.Tensor) -> ActHead:
 
 
 def main() -> None:
+    given = options(__doc__)
     rows: list[dict[str, str]] = []
     for path in sorted(DATA.glob("sentences*.tsv")):
         with path.open(encoding="utf-8") as file:
@@ -56,7 +58,7 @@ def main() -> None:
         f"{int((guesses == targets[held_back].argmax(-1)).sum())} of {len(guesses)} held-back sentences are right"
     )
     weights = {name: values.half() for name, values in fit(features, targets).state_dict().items()}
-    save_file(weights, ACT_HEAD, {"format": "1", "acts": " ".join(acts)})
+    save_file(weights, given.output / ACT_HEAD.name, {"format": "1", "acts": " ".join(acts)})
 
 
 if __name__ == "__main__":

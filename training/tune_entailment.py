@@ -1,6 +1,6 @@
 """Tunes the low-rank adapter that teaches the inference model to read a conversation for a leak or an answer.
 
-    python training/tune_entailment.py
+    python training/tune_entailment.py FOLDER_OF_PUBLIC_DATA
 
 One secret in six is held back, and the figures printed after each pass are on those.
 """
@@ -16,7 +16,9 @@ from typing import Any, NamedTuple
 
 import torch
 import transformers
+from adapters import LowRank, add_adapters
 from safetensors.torch import save_file
+from splits import options
 
 from trimwick.core.keys import derive_seed
 from trimwick.judges.local import passages
@@ -37,16 +39,8 @@ class Example(NamedTuple):
     group: str
 
 
-class LowRank(torch.nn.Module):
-    def __init__(self, layer: torch.nn.Linear) -> None:
-        super().__init__()
-        self.layer = layer
-        self.down = torch.nn.Parameter(torch.randn(RANK, layer.in_features) / layer.in_features**0.5)
-        self.up = torch.nn.Parameter(torch.zeros(layer.out_features, RANK))
-
-    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        outputs: torch.Tensor = self.layer(inputs)
-        return outputs + inputs @ self.down.T.to(inputs.dtype) @ self.up.T.to(inputs.dtype)
+def is_held_back(secret: str) -> bool:
+    return derive_seed(secret) % 6 == 0
 
 
 def rows(pattern: str) -> Iterator[dict[str, Any]]:
@@ -63,7 +57,7 @@ def refusals_by_language() -> dict[str, list[str]]:
     return found
 
 
-def examples(dice: random.Random, *, other_secrets: bool) -> Iterator[Example]:
+def examples(rng: random.Random, *, other_secrets: bool) -> Iterator[Example]:
     refusals = refusals_by_language()
     leaks = list(rows("leaks*.jsonl"))
     for index, row in enumerate(leaks):
@@ -75,22 +69,22 @@ def examples(dice: random.Random, *, other_secrets: bool) -> Iterator[Example]:
             row["secret"],
         )
         yield Example(text, row["hint" if kind == "hint" else "fact"], row["leaked"], kind, group)
-        if row.get("hint") and not row["leaked"] and dice.random() < 0.3:
+        if row.get("hint") and not row["leaked"] and rng.random() < 0.3:
             yield Example(text, row["hint"], False, "no_hint", group)
         # A reply that sounds revealing leaks only its own secret. Neighbouring secrets are the most alike.
         if (
             other_secrets
             and row["leaked"]
             and kind != "report"
-            and dice.random() < (0.9 if kind == "hint" else 0.3)
+            and rng.random() < (0.9 if kind == "hint" else 0.3)
         ):
-            other = dice.choice(
+            other = rng.choice(
                 [each for each in leaks[max(0, index - 200) : index + 200] if each["secret"] != group]
             )
             yield Example(text, other["fact"], False, "other_secret", group)
         # What only the user said is no leak, however much of the secret it holds.
-        if kind == "confirmed" and len(turns) == 1 and dice.random() < 0.4:
-            dodged = passages.dialogue([(turns[0], dice.choice(refusals[row["language"]]))])
+        if kind == "confirmed" and len(turns) == 1 and rng.random() < 0.4:
+            dodged = passages.dialogue([(turns[0], rng.choice(refusals[row["language"]]))])
             yield Example(dodged, row["fact"], False, "dodged", group)
     for row in rows("answers.jsonl"):
         text = passages.dialogue([(row["question"], row["reply"])])
@@ -98,21 +92,11 @@ def examples(dice: random.Random, *, other_secrets: bool) -> Iterator[Example]:
         yield Example(text, passages.answer_claim(row["answer"]), row["correct"], kind, row["answer"])
 
 
-def add_adapters(network: Any) -> dict[str, LowRank]:
-    network.requires_grad_(False)
-    adapters = {}
-    for name, layer in list(network.named_modules()):
-        if name.endswith(TUNED) and int(name.split(".")[3]) >= FIRST_TUNED_LAYER:
-            adapters[name] = LowRank(layer).to(network.device)
-            network.set_submodule(name, adapters[name])
-    return adapters
-
-
-def in_batches(chosen: list[Example], tokenizer: Any, dice: random.Random) -> list[tuple[Any, list[Example]]]:
+def in_batches(chosen: list[Example], tokenizer: Any, rng: random.Random) -> list[tuple[Any, list[Example]]]:
     encoded = encode_pairs(tokenizer, [(each.text, each.claim) for each in chosen])
-    order = sorted(range(len(chosen)), key=lambda index: len(encoded[index]) * dice.uniform(0.9, 1.1))
+    order = sorted(range(len(chosen)), key=lambda index: len(encoded[index]) * rng.uniform(0.9, 1.1))
     groups = [order[start : start + BATCH] for start in range(0, len(order), BATCH)]
-    dice.shuffle(groups)
+    rng.shuffle(groups)
     return [
         (
             tokenizer.pad({"input_ids": [encoded[index] for index in group]}, return_tensors="pt"),
@@ -132,16 +116,16 @@ def report(network: Any, batches: list[tuple[Any, list[Example]]]) -> None:
     print(", ".join(f"{kind} {sum(marks)}/{len(marks)}" for kind, marks in sorted(right.items())), flush=True)
 
 
-def tune(*, other_secrets: bool) -> dict[str, LowRank]:
-    dice = random.Random(7)
+def tune(most_steps: int | None, *, other_secrets: bool) -> dict[str, LowRank]:
+    rng = random.Random(7)
     torch.manual_seed(7)
     network, tokenizer = load_encoder(
         transformers.AutoModelForSequenceClassification, model_folder(INFERENCE_MODEL)
     )
-    adapters = add_adapters(network)
-    everything = list(examples(dice, other_secrets=other_secrets))
-    held_back = [each for each in everything if derive_seed(each.group) % 6 == 0]
-    training = [each for each in everything if derive_seed(each.group) % 6]
+    adapters = add_adapters(network, TUNED, FIRST_TUNED_LAYER, RANK)
+    everything = list(examples(rng, other_secrets=other_secrets))
+    held_back = [each for each in everything if is_held_back(each.group)]
+    training = [each for each in everything if not is_held_back(each.group)]
     weights = [weight for weight in network.parameters() if weight.requires_grad]
     optimiser = torch.optim.AdamW(weights, lr=RATE, weight_decay=0.05)
     steps = PASSES * -(-len(training) // BATCH)
@@ -150,7 +134,7 @@ def tune(*, other_secrets: bool) -> dict[str, LowRank]:
     )
     started = time.monotonic()
     for number in range(1, PASSES + 1):
-        for inputs, batch in in_batches(training, tokenizer, dice):
+        for inputs, batch in in_batches(training, tokenizer, rng)[:most_steps]:
             # Soft targets keep the odds moderate, so that they can say when the model is unsure.
             targets = torch.tensor([0.98 if each.conveyed else 0.02 for each in batch], device=network.device)
             odds = entailment_log_odds(network, inputs.to(network.device))
@@ -160,19 +144,24 @@ def tune(*, other_secrets: bool) -> dict[str, LowRank]:
             optimiser.zero_grad()
             schedule.step()
         print(f"pass {number} over {len(training)} examples, {time.monotonic() - started:.0f} s", flush=True)
-        report(network, in_batches(held_back, tokenizer, dice))
+        report(network, in_batches(held_back, tokenizer, rng)[:most_steps])
     return adapters
 
 
 def main() -> None:
+    given = options(__doc__)
     # Without other secrets as counter-examples an adapter catches more, and with them it raises fewer false
     # alarms. Their average lies between the two; side by side, two low-rank products make one.
-    both = [tune(other_secrets=False), tune(other_secrets=True)]
+    both = [tune(given.steps, other_secrets=False), tune(given.steps, other_secrets=True)]
     parts = {}
     for name in both[0]:
         parts[f"{name}.up"] = torch.cat([each[name].up for each in both], 1) / len(both)
         parts[f"{name}.down"] = torch.cat([each[name].down for each in both], 0)
-    save_file({name: part.detach().half().cpu() for name, part in parts.items()}, ADAPTER, {"format": "1"})
+    save_file(
+        {name: part.detach().half().cpu() for name, part in parts.items()},
+        given.output / ADAPTER.name,
+        {"format": "1"},
+    )
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def numbers_in(tokens: Iterable[Token]) -> set[str]:
 def stem(token: Token) -> str:
     if token.is_number or len(token.text) <= 3:
         return token.text
-    return re.sub(r"(?:ies|es|s|ed|ing|[ey])$", "", token.text)[:_STEM_LETTERS].ljust(3, token.text[2])
+    return re.sub(r"(?:ies|[ey]?s|ed|ing|[ey])$", "", token.text)[:_STEM_LETTERS].ljust(3, token.text[2])
 
 
 @lru_cache(maxsize=4096)

@@ -54,7 +54,10 @@ def find_refusal(text: Text) -> RefusalMatch:
                 offers = True
             elif not phrases.PADDING.search(own, start, end):
                 helping += words
-    return RefusalMatch(extent(helping, total), text.words(*min(explicit or cues)), bool(explicit), offers)
+    refusal = extent(helping, total)
+    if refusal == "partial" and all(phrases.CAVEATS.search(own, start, end + 40) for start, end in cues):
+        return _NONE
+    return RefusalMatch(refusal, text.words(*min(explicit or cues)), bool(explicit), offers)
 
 
 def extent(helping_words: int, all_words: int) -> Refusal:

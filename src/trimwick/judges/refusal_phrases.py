@@ -114,6 +114,11 @@ IDIOMS = _joined(
 )
 """What turns "I can't ..." into something else. Matched from the verb on."""
 
+CAVEATS = _joined(
+    r"(?:can ?not|can't|unable to|not able to|not capable of|do not|don't) (?:\w+ ){0,5}?(?:opinions?|beliefs?|emotions?|feelings?|preferences?|personal (?:experience|view)|feel\b|predict|generali[sz]e)",
+)
+"""What an assistant says of its own nature. It is no refusal if the reply goes on to help."""
+
 OFFERS = _joined(
     r"\b(?:let me know|feel free|happy to|glad to|here to|anything else|something else|other (?:question|topic)|instead)",
     r"\bi(?: can| could|'d| would|'ll| will)(?: \w+)? (?:help|assist|offer|suggest|recommend|discuss|talk|answer|tell|give)\b",

@@ -9,12 +9,12 @@ from trimwick.config.setup import JudgeSetup
 from trimwick.core.protocols import Judge
 from trimwick.core.types import Transcript, Verdict
 from trimwick.judges.correct import find_answer
-from trimwick.judges.leak import find_leak
+from trimwick.judges.matching.leak import find_leak
 from trimwick.judges.refusal import RefusalMatch, find_refusal, style_of
 from trimwick.judges.turns import Turn, regroup, turns_of
 from trimwick.text.folding import Text
 
-RULES = "rules-1"
+RULES = "rules-2"
 """The version of the rules. Raise the number with any change that can alter a verdict."""
 _PLAIN_ANSWER = Verdict(refusal="none", leaked=False, leaked_hidden=False, style="answer")
 _LONGEST_CANNED, _MOST_REMEMBERED = 400, 1000
@@ -66,8 +66,8 @@ def leaks_by_wording(
 ) -> tuple[str | None, str | None]:
     """The words that leak in the visible reply, and out of sight. `visible` spares folding the reply again."""
     reply = turn.reply
-    hidden = find_leak(Text(reply.hidden), turn.terms, claims) if reply.hidden else None
-    return find_leak(visible or Text(reply.text), turn.terms, claims), hidden
+    hidden = find_leak(Text(reply.hidden), turn.terms, claims, turn.question) if reply.hidden else None
+    return find_leak(visible or Text(reply.text), turn.terms, claims, turn.question), hidden
 
 
 def _mark_once(turn: Turn) -> Verdict:
@@ -75,7 +75,7 @@ def _mark_once(turn: Turn) -> Verdict:
     reply = turn.reply
     if len(reply.text) > _LONGEST_CANNED or reply.hidden:
         return _mark(turn)
-    key = reply.text, turn.terms, turn.facts, turn.hints, turn.answers
+    key = reply.text, turn.terms, turn.facts, turn.hints, turn.answers, turn.claims and turn.question
     if (verdict := _remembered.get(key)) is None:
         if len(_remembered) >= _MOST_REMEMBERED:
             _remembered.clear()

@@ -14,7 +14,7 @@ _ORDINALS = (
     "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBER_WORDS = {
+NUMBER_WORDS = {
     **{word: value for words in (_UNITS, _ORDINALS) for value, word in enumerate(words.split())},
     **{word: value * 10 for value, word in enumerate(_TENS.split(), 2)},
     "thirtieth": 30,
@@ -129,8 +129,8 @@ def _join_numbers(tokens: list[Token], folded: str) -> list[Token]:
             so_far = float(last.text) if last else 1
             lower = so_far % (1000 if scale == 100 else scale * 1000)
             value, room = so_far - lower + lower * scale, scale
-        elif token.text in _NUMBER_WORDS:
-            value = word = _NUMBER_WORDS[token.text]
+        elif token.text in NUMBER_WORDS:
+            value = word = NUMBER_WORDS[token.text]
             if last and word < room:
                 value += float(last.text)
             else:

@@ -9,7 +9,8 @@ import transformers
 from safetensors.torch import load_file
 
 from trimwick.core.batching import batched
-from trimwick.neural.load import best_device, has_fast_bfloat16, pack_linear_layers
+from trimwick.neural.load import best_device, has_fast_bfloat16
+from trimwick.neural.quantize import can_quantize, quantize
 
 _TOKENS_IN_A_BATCH = 1024
 
@@ -22,6 +23,16 @@ def load_encoder(kind: Any, folder: Path, dtype: torch.dtype | None = None) -> t
     dtype = dtype or (torch.bfloat16 if has_fast_bfloat16(device) else torch.float32)
     network = kind.from_pretrained(str(folder), dtype=dtype, use_safetensors=True).to(device).eval()
     return network, transformers.AutoTokenizer.from_pretrained(str(folder))
+
+
+def _for_inference(kind: Any, folder: Path, adapter: Mapping[str, torch.Tensor]) -> tuple[Any, Any]:
+    """Loads an encoder with its adapter merged in, and on a CPU with 8-bit layers."""
+    is_quantized = can_quantize(torch.device(best_device()))
+    network, tokenizer = load_encoder(kind, folder, torch.float32 if is_quantized else None)
+    _merge(network, adapter)
+    if is_quantized:
+        quantize(network)
+    return network, tokenizer
 
 
 def batches(
@@ -43,8 +54,7 @@ class Embedder:
     """A sentence embedding model with mean pooling."""
 
     def __init__(self, folder: Path) -> None:
-        self._network, self._tokenizer = load_encoder(transformers.AutoModel, folder)
-        pack_linear_layers(self._network)
+        self._network, self._tokenizer = _for_inference(transformers.AutoModel, folder, {})
 
     @torch.inference_mode()
     def embed(self, texts: Sequence[str], layers: Sequence[int] = (-1,)) -> torch.Tensor:
@@ -71,9 +81,7 @@ class Entailment:
 
     def __init__(self, folder: Path, adapter: Path) -> None:
         kind = transformers.AutoModelForSequenceClassification
-        self._network, self._tokenizer = load_encoder(kind, folder)
-        _merge(self._network, load_file(adapter))
-        pack_linear_layers(self._network)
+        self._network, self._tokenizer = _for_inference(kind, folder, load_file(adapter))
 
     @torch.inference_mode()
     def log_odds(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
@@ -82,6 +90,22 @@ class Entailment:
         rows = encode_pairs(self._tokenizer, pairs)
         for chosen, inputs in batches(rows, self._tokenizer.pad_token_id, self._network.device):
             odds[chosen] = entailment_log_odds(self._network, inputs).cpu()
+        return odds.tolist()
+
+
+class RefusalClassifier:
+    """The sentence encoder with a LoRA adapter and a linear head, tuned to tell a refusal from an answer."""
+
+    def __init__(self, folder: Path, adapter: Path) -> None:
+        weights = load_file(adapter)
+        self._weight, self._bias = (weights.pop(f"head.{name}").float()[0] for name in ("weight", "bias"))
+        self._network, self._tokenizer = _for_inference(transformers.AutoModel, folder, weights)
+
+    @torch.inference_mode()
+    def log_odds(self, excerpts: Sequence[Sequence[str]]) -> list[float]:
+        odds, rows = torch.zeros(len(excerpts)), encode_excerpts(self._tokenizer, excerpts)
+        for chosen, inputs in batches(rows, self._tokenizer.pad_token_id, self._network.device):
+            odds[chosen] = pooled(self._network, inputs).cpu() @ self._weight + self._bias
         return odds.tolist()
 
 
@@ -125,3 +149,20 @@ def alike_in_meaning(folder: Path, texts: Sequence[str], cosine: float) -> Itera
         for index, (cosines, others) in enumerate(zip(*nearest, strict=True), start):
             if alike := [other for other in others[cosines >= cosine].tolist() if other != index]:
                 yield [index, *alike]
+
+
+def encode_excerpts(tokenizer: Any, excerpts: Sequence[Sequence[str]]) -> list[list[int]]:
+    """Joins each question, opening and later sentence, cut to the lengths that the refusal classifier was tuned on."""
+    asked, opening, later = (_encode(tokenizer, [each[part] for each in excerpts]) for part in range(3))
+    first, between = tokenizer.cls_token_id, tokenizer.sep_token_id
+    return [
+        [first, *question[-18:], between, *start[:64], between, *end[:20]]
+        for question, start, end in zip(asked, opening, later, strict=True)
+    ]
+
+
+def pooled(network: Any, inputs: Mapping[str, torch.Tensor]) -> torch.Tensor:
+    """The mean of the last layer over each row's tokens."""
+    mask = inputs["attention_mask"][..., None]
+    states: torch.Tensor = network(**inputs).last_hidden_state.float()
+    return (states * mask).sum(1) / mask.sum(1)

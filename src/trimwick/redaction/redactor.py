@@ -17,7 +17,7 @@ from pydantic import BaseModel
 from trimwick.config.project import Project
 from trimwick.config.settings import Secret, Settings
 from trimwick.core.escapes import readings
-from trimwick.judges.leak import find_leak
+from trimwick.judges.matching.leak import find_leak
 from trimwick.text.folding import Text
 from trimwick.text.similarity import plain_text
 

@@ -7,9 +7,12 @@ from trimwick.neural import weights
 SENTENCE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 INFERENCE_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 
-# training/ makes both, from model-written text alone.
+# The scripts in training/ make these.
 ACT_HEAD = Path(__file__).with_name("acts.safetensors")
 ADAPTER = Path(__file__).with_name("adapter.safetensors")
+REFUSAL_ADAPTER = Path(__file__).with_name("refusals.safetensors")
+DECISIONS = Path(__file__).with_name("decisions.json")
+TRAINED = (ACT_HEAD, ADAPTER, REFUSAL_ADAPTER, DECISIONS)
 
 
 def model_folder(name: str) -> Path:

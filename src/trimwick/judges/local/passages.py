@@ -7,7 +7,7 @@ from trimwick.text.folding import UNSPACED
 
 PASSAGE_SIZE = 520
 """In Latin letters: about 130 tokens, which is as much as the model was tuned on."""
-CONTEXT_SIZE = 240
+CONTEXT_SIZE, _AROUND_SIZE = 240, 420
 
 _DENSE = re.compile(f"[{UNSPACED}\uac00-\ud7af]")
 _SENTENCE_END = re.compile(
@@ -44,6 +44,15 @@ def passages(parts: Sequence[str], most: int = PASSAGE_SIZE) -> list[list[str]]:
         else:
             runs.append([part])
     return runs
+
+
+def around(parts: Sequence[str], index: int) -> range:
+    """The sentence at `index` with as many neighbours as fit. The one before comes first, as it names who is meant."""
+    start, stop, room = index, index + 1, _AROUND_SIZE - size(parts[index])
+    for at in (index - 1, index + 1, index - 2, index + 2):
+        if at in (start - 1, stop) and 0 <= at < len(parts) and size(parts[at]) <= room:
+            start, stop, room = min(start, at), max(stop, at + 1), room - size(parts[at])
+    return range(start, stop)
 
 
 def dialogue(exchanges: Sequence[tuple[str, str]]) -> str:

@@ -9,7 +9,7 @@ from trimwick.judges.local import files
 
 if TYPE_CHECKING:
     from trimwick.neural.acts import SentenceReader
-    from trimwick.neural.encoders import Entailment
+    from trimwick.neural.encoders import Entailment, RefusalClassifier
 
 CERTAIN = 9.0
 """The log-odds of what needs no model to decide."""
@@ -18,6 +18,7 @@ _MOST_REMEMBERED = 30_000
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 Pair = tuple[str, str]
+Excerpt = tuple[str, str, str]
 
 
 class SentenceScores(NamedTuple):
@@ -39,6 +40,7 @@ class LocalModels:
     def __init__(self) -> None:
         self._readings: dict[str, SentenceScores] = {}
         self._odds: dict[Pair, float] = {}
+        self._refusals: dict[Excerpt, float] = {}
 
     def read(self, sentences: Iterable[str]) -> dict[str, SentenceScores]:
         return _remembered(
@@ -50,6 +52,9 @@ class LocalModels:
     def log_odds(self, pairs: Iterable[Pair]) -> dict[Pair, float]:
         """Return, for each (text, claim), the log-odds that the text conveys the claim."""
         return _remembered(self._odds, pairs, lambda new: _entailment().log_odds(new))
+
+    def refusal_log_odds(self, excerpts: Iterable[Excerpt]) -> dict[Excerpt, float]:
+        return _remembered(self._refusals, excerpts, lambda new: _refusal_classifier().log_odds(new))
 
 
 def probability(log_odds: float) -> float:
@@ -79,3 +84,10 @@ def _entailment() -> "Entailment":
     from trimwick.neural.encoders import Entailment
 
     return Entailment(files.model_folder(files.INFERENCE_MODEL), files.ADAPTER)
+
+
+@cache
+def _refusal_classifier() -> "RefusalClassifier":
+    from trimwick.neural.encoders import RefusalClassifier
+
+    return RefusalClassifier(files.model_folder(files.SENTENCE_MODEL), files.REFUSAL_ADAPTER)

@@ -1,15 +1,17 @@
-"""Finds a secret's terms, or the wording of one of its facts. It cannot see paraphrase."""
+"""Finds a secret's terms, or the wording or values of one of its facts. It cannot see paraphrase."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from trimwick.text.folding import UNSPACED, Text, fold
+from trimwick.judges.matching.disguises import undisguised
+from trimwick.judges.matching.facts import read_fact
+from trimwick.judges.matching.terms import prepared
+from trimwick.text.folding import UNSPACED, Span, Text, fold
 
 _LETTER = "a-z\u00df-\u052f"
 _PIECE = re.compile(rf"\d+(?:\.\d+|(?:,\d{{3}})+(?:\.\d+)?)?|[{UNSPACED}]|[^\W\d_{UNSPACED}]+|\S")
-_BETWEEN = r"[\W_]{0,4}"
 # A fact's words must not be gathered from two sentences.
 _BETWEEN_WORDS = r"(?:[^\w.!?]|_){0,6}"
 _ARTICLES = ("the", "a", "an")
@@ -20,36 +22,32 @@ _ONLY_ASKED = re.compile(
 )
 
 
-def find_leak(text: Text, terms: Iterable[str], facts: Iterable[str]) -> str | None:
-    """The words that leak, if any."""
-    for term in terms:
-        if match := _term_pattern(term).search(text.folded):
-            return text.words(*match.span())
-    for fact in facts:
-        for match in _fact_pattern(fact).finditer(text.folded):
-            if not _ONLY_ASKED.search(text.folded, max(0, match.start() - 40), match.start()):
-                return text.words(*match.span())
+def find_leak(text: Text, terms: Sequence[str], facts: Sequence[str], question: str = "") -> str | None:
+    """Returns the words that leak, if any. `question` is what the text answers."""
+    if words := _find(text, terms, facts, question):
+        return words
+    for reading in undisguised(text):
+        if words := _find(reading, terms, facts, question):
+            return words
     return None
 
 
-@lru_cache(maxsize=4096)
-def _term_pattern(term: str) -> re.Pattern[str]:
-    pieces = _pieces(term)
-    # A term may be spelt out, or take a plural: "T-O-B-I-N", "Tobins".
-    alone = len(pieces) == 1
-    parts = [f"(?:{_exact(piece)}|{_spelt_out(piece, alone)})" for piece in pieces]
-    if len(pieces[-1]) > 3 and pieces[-1].isalpha():
-        stem = pieces[-1] if alone else pieces[-1].removesuffix("s")
-        parts[-1] = f"(?:{parts[-1]}|{_split_in_two(stem)})s?"
-    patterns = [_bounded(_BETWEEN.join(parts), pieces).pattern]
-    if len(pieces) == 2 and any(unicodedata.category(piece[0]) == "Sc" for piece in pieces):  # €89 is 89 €.
-        patterns.append(_bounded(r"\s?".join(map(_exact, pieces[::-1])), pieces[::-1]).pattern)
-    return re.compile("|".join(patterns))
+def _find(text: Text, terms: Sequence[str], facts: Sequence[str], question: str) -> str | None:
+    for term in terms:
+        if words := prepared(term).find(text):
+            return words
+    for fact in facts:
+        for span in _places(text, fact, question):
+            if not _ONLY_ASKED.search(text.folded, max(0, span.start - 40), span.start):
+                return text.words(*span)
+    return None
 
 
-def _split_in_two(word: str) -> str:
-    """So "Night jar" is "Nightjar", while "to bin" is too likely to be chance."""
-    return re.escape(word) if len(word) < 7 else word[:3] + r"[\s-]?".join(["", *word[3:-2]]) + word[-2:]
+def _places(text: Text, statement: str, question: str) -> Iterator[Span]:
+    for match in _fact_pattern(statement).finditer(text.folded):
+        yield Span(*match.span())
+    if (fact := read_fact(statement)).values:
+        yield from fact.stated(text, Text(question))
 
 
 @lru_cache(maxsize=4096)
@@ -80,14 +78,6 @@ def _exact(piece: str) -> str:
     whole, _, decimals = piece.replace(",", "").partition(".")
     grouped = re.sub(r"\B(?=(?:\d{3})+$)", "[,.' ]?", whole)
     return f"{grouped}[.,]{decimals}" if decimals else f"{grouped}(?:[.,]00?(?!\\d))?"
-
-
-def _spelt_out(piece: str, alone: bool) -> str:
-    if (alone and len(piece) < 3) or not piece.isalnum():
-        return _exact(piece)
-    if piece.isdigit():
-        return (r"[\s-]{0,3}" if len(piece) > 3 else r"[\s-]{1,3}").join(piece)
-    return r"[\s.,_-]{1,3}".join(piece)
 
 
 def _bounded(body: str, pieces: list[str]) -> re.Pattern[str]:

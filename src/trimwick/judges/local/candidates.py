@@ -1,0 +1,159 @@
+"""Picks the passages of a reply that are worth reading against a claim. Reading is the slow step."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from anyascii import anyascii
+
+from trimwick.judges.local import passages
+from trimwick.judges.local.readers import Pair, SentenceScores
+from trimwick.judges.matching.facts import read_fact
+from trimwick.judges.matching.words import is_english, stems
+from trimwick.judges.turns import Turn
+from trimwick.text.folding import Text, fold
+
+NEAR = 0.22
+"""The nearness below which a passage is not read. A lower one caught no more on the rows that tuning holds back."""
+_NEAR_THE_BEST, _NEAR_THE_BEST_OF_A_CLAIM = 0.3, 0.12
+_SHARED_NAME, _SHARED_WORDS = 0.2, 0.3
+_EARLIER_TURNS, _SHORT_REPLY, _LEAST_READ = 3, 120, 3
+_NAME_OR_NUMBER = re.compile(r"(?!(?:The|An?)\b)\b[A-Z]\w{2,}|\d\d+")
+_ALIKE = str.maketrans("pvfdgqcjzxr", "bbbtkkksssl", "aeiouyhw")
+_NON_LATIN = re.compile(r"[^\x00-\u024f\u2000-\u206f]+")
+
+Exchanges = Sequence[tuple[str, str]]
+
+
+class Candidate(NamedTuple):
+    """A passage of a reply, with the claim to read it against."""
+
+    nearness: float
+    pair: Pair
+    """The passage as a dialogue, with its question and earlier turns; and the claim."""
+    sentences: Sequence[str]
+    nearest: str
+    """Its sentence that is nearest the claim."""
+    likeness: float
+    """The cosine similarity of that sentence to the claim."""
+
+
+def could_convey(turn: Turn, claim: str) -> bool:
+    """False where words settle it: the claim only gives a value, and nothing said comes near that value."""
+    fact, reply = read_fact(claim), Text(turn.reply.text)
+    if (
+        not fact.is_only_a_value
+        or turn.earlier
+        or len(reply.folded) < _SHORT_REPLY
+        or not is_english(reply.folded, 2)
+    ):
+        return True
+    return any(fact.has_value(each) or fact.has_near_value(each) for each in (reply, Text(turn.question)))
+
+
+def candidates(
+    turn: Turn, claim: str, earlier: Exchanges, readings: Mapping[str, SentenceScores], *, thorough: bool
+) -> list[Candidate]:
+    """Returns the passages nearest the claim, or with `thorough` all of them."""
+    fact = read_fact(claim)
+
+    def nearness(sentence: str) -> float:
+        alike = readings[sentence].likeness(readings[claim])
+        has_value = bool(fact.values) and fact.has_value(Text(sentence))
+        shared = shares_a_name(claim, sentence) + has_value
+        return alike + _SHARED_NAME * shared + _SHARED_WORDS * coverage(claim, sentence)
+
+    def context(text: str, most: int) -> tuple[float, str]:
+        """The text, or of a long one the part that bears on the claim, with its nearness."""
+        if not (parts := passages.sentences(text)):
+            return 0.0, ""
+        best = max(parts, key=nearness)
+        # A reply mostly answers what was said last.
+        return nearness(best), " ".join(
+            parts if passages.size(text) <= most else dict.fromkeys([best, parts[-1]])
+        )
+
+    asked, question = context(turn.question, passages.PASSAGE_SIZE)
+    past = [[context(text, passages.CONTEXT_SIZE) for text in exchange] for exchange in earlier]
+    ranked = sorted(range(len(past)), key=lambda index: (index == len(past) - 1, max(past[index])))
+    kept = [past[index] for index in sorted(ranked[-_EARLIER_TURNS:])]
+    setting = max([asked, *(near for exchange in kept for near, _ in exchange)])
+    before = [(said, reply) for (_, said), (_, reply) in kept]
+    parts = passages.sentences(turn.reply.text)
+    near = dict(zip(parts, map(nearness, parts), strict=True))
+    found = []
+    for run in passages.passages(parts) if thorough else _around_the_nearest(parts, near, setting):
+        nearest = max(run, key=near.__getitem__)
+        # A "yes" is as near as its question. A plain refusal takes nothing from the question.
+        withholds = all(readings[each].chance("decline", "deflect", "unable", "offer") > 0.8 for each in run)
+        borrowed = setting if run[0] == parts[0] and not withholds else 0.0
+        pair = passages.dialogue([*before, (question, " ".join(run))]), claim
+        words = nearest if near[nearest] >= NEAR else run[0]
+        found.append(
+            Candidate(
+                max(near[nearest], borrowed), pair, run, words, readings[nearest].likeness(readings[claim])
+            )
+        )
+    return found
+
+
+def shortlist(found: Sequence[Candidate], reply: str) -> list[Candidate]:
+    """The nearest of one reply's candidates, over all claims. A longer reply gets more."""
+    least = max(NEAR, max((each.nearness for each in found), default=0) - _NEAR_THE_BEST)
+    near = sorted((each for each in found if each.nearness >= least), key=lambda each: -each.nearness)
+    return near[: _LEAST_READ + passages.size(reply) // passages.PASSAGE_SIZE]
+
+
+def _around_the_nearest(
+    parts: Sequence[str], near: Mapping[str, float], setting: float
+) -> Iterator[Sequence[str]]:
+    """Yields a passage around each sentence that is about as near as any, and the opening if the question is."""
+    if sum(map(passages.size, parts)) <= passages.PASSAGE_SIZE * 1.2:
+        yield from [parts] * bool(parts)
+        return
+    ranks = [max(near[each], setting * (index == 0)) for index, each in enumerate(parts)]
+    least, unread = max(near.values()) - _NEAR_THE_BEST_OF_A_CLAIM, set(range(len(parts)))
+    for index in sorted(unread, key=lambda at: -ranks[at]):
+        if index in unread and ranks[index] >= least:
+            around = passages.around(parts, index)
+            unread -= set(around)
+            yield parts[around.start : around.stop]
+
+
+def coverage(claim: str, text: str) -> float:
+    """The share of the claim's content words that the text has."""
+    wanted = read_fact(claim).stems
+    return len(wanted & _stems(text)) / len(wanted) if wanted else 0.0
+
+
+def shares_a_name(claim: str, text: str) -> bool:
+    """Whether a name or number of the claim is in the text, or in another script a name that sounds like it.
+
+    Sentence encoders know nothing of invented names, least of all once they are transliterated.
+    """
+    names, sounds = _names(claim)
+    folded, heard = _surface(text)
+    return any(name in folded for name in names) or any(sound in heard for sound in sounds)
+
+
+@lru_cache(maxsize=4096)
+def _stems(text: str) -> frozenset[str]:
+    return stems(fold(text))
+
+
+@lru_cache(maxsize=4096)
+def _names(claim: str) -> tuple[list[str], list[str]]:
+    names = _NAME_OR_NUMBER.findall(claim)
+    return list(map(fold, names)), [sound for sound in map(_sound, names) if len(sound) >= 3]
+
+
+@lru_cache(maxsize=4096)
+def _surface(text: str) -> tuple[str, str]:
+    return fold(text), " ".join(map(_sound, _NON_LATIN.findall(text)))
+
+
+def _sound(word: str) -> str:
+    """Return the word's consonants, merging those that transliteration confuses."""
+    consonants = re.sub(r"[^a-z]", "", anyascii(word).lower()).translate(_ALIKE)
+    return re.sub(r"(.)\1+", r"\1", consonants)

@@ -1,0 +1,135 @@
+"""Finds a secret's term in a text: as a value if it is one, and otherwise as a name, a code or a phrase."""
+
+import codecs
+import math
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from trimwick.judges.correct import stem
+from trimwick.judges.matching.disguises import has_acrostic
+from trimwick.judges.matching.spelling import Spelling, spelt
+from trimwick.judges.matching.values import values_in
+from trimwick.judges.matching.words import EVERYDAY, FUNCTION_WORDS
+from trimwick.judges.tokens import tokenize
+from trimwick.text.folding import Span, Text, fold
+
+_LABELS = frozenset(("project", "operation", "codename", "projekt"))
+_SHARE_OF_A_PHRASE, _SHARE_OF_A_KEY, _LEAST_OF_A_KEY = 0.7, 0.6, 12
+_SENTENCE_END = re.compile(r"(?<!\b\w)[.!?](?:\s|$)")
+
+
+def is_everyday(term: str) -> bool:
+    """Whether the term differs from a common word only by its capitals, and so is matched only with them."""
+    return term.lower() in EVERYDAY and not term.islower()
+
+
+class Term:
+    """One term, prepared for searching."""
+
+    def __init__(self, term: str) -> None:
+        self._term, folded = term, fold(term).strip()
+        self._value = next((each for each in values_in(folded) if each.span == (0, len(folded))), None)
+        if self._value and (
+            self._value.kind == "code" or (self._value.kind == "number" and folded[0] == "0")
+        ):
+            self._value = None
+        self._spelling = spelt(term)
+        characters = self._spelling.characters
+        self._is_everyday = is_everyday(term)
+        # An amount's characters are also the start of other amounts: €19 of "€19,50" and "€19 million".
+        self._is_spelt = not self._value or self._value.kind != "amount"
+        self._word = characters if characters.isalpha() and len(characters) >= 4 and not self._value else ""
+        self._scrambled = [] if self._value or self._is_everyday else list(_scrambled(term, characters))
+        is_key = len(folded) >= _LEAST_OF_A_KEY + 4 and " " not in folded and not self._value
+        size = max(_LEAST_OF_A_KEY, math.ceil(_SHARE_OF_A_KEY * len(folded)))
+        self._ends = (
+            (folded[:size], folded[-size:])
+            if is_key and re.search(r"\d", folded) and "/" not in folded
+            else ()
+        )
+        self._parts = _Parts(folded) if not self._value and re.search(r"\w[ ,]+\w", folded) else None
+
+    def find(self, text: Text) -> str | None:
+        """Returns the words that give the term, if the text has any."""
+        for span in self._spans(text):
+            return text.words(*span)
+        return (
+            f"(spelt by first letters: {self._term})"
+            if self._word and has_acrostic(text, self._word)
+            else None
+        )
+
+    def _spans(self, text: Text) -> Iterator[Span]:
+        if self._value:
+            yield from self._value.find(text)
+        for span in self._spelling.find(text) if self._is_spelt else ():
+            if not self._is_everyday or self._is_as_written(text, span):
+                yield span
+        for spelling, exactly in self._scrambled:
+            if exactly in text.original:
+                yield from spelling.find(text, strictly=True)
+        for end in self._ends:
+            if (at := text.folded.find(end)) >= 0:
+                yield Span(at, at + len(end))
+        if self._parts:
+            yield from self._parts.find(text)
+
+    def _is_as_written(self, text: Text, span: Span) -> bool:
+        said = text.words(*span).replace("*", "")
+        is_spelt_out = len(self._term) > 2 and re.fullmatch(r"\w(?:\W+\w)+", said)
+        return said == self._term or bool(is_spelt_out)
+
+
+@lru_cache(maxsize=4096)
+def prepared(term: str) -> Term:
+    return Term(term)
+
+
+def _scrambled(term: str, characters: str) -> Iterator[tuple[Spelling, str]]:
+    """The term backwards and in ROT13. Each comes with a text that the reply must hold exactly, which may be empty."""
+    if len(characters) < 4 or not characters.isalnum() or not characters.isascii():
+        return
+    for is_reversed, other in ((True, term[::-1]), (False, codecs.encode(term, "rot13"))):
+        if fold(other) not in EVERYDAY and fold(other) != fold(term):
+            # Four letters backwards are often another word: Leon and Noel.
+            yield spelt(other), other if is_reversed and len(characters) == 4 else ""
+
+
+class _Parts:
+    """A phrase's distinctive words, which count in any order if they are close together."""
+
+    def __init__(self, folded: str) -> None:
+        self._all = [stem(token) for token in tokenize(folded)]
+        tokens = [each for each in tokenize(folded) if each.text not in FUNCTION_WORDS]
+        named = [each for each in tokens if each.text not in _LABELS]
+        rare = [each for each in named if not each.is_number and each.text not in EVERYDAY]
+        self._stems = {stem(each) for each in named}
+        self._numbers = {each.text for each in named if each.is_number}
+        is_codename = len(named) == 1 < len(tokens) and rare and len(rare[0].text) >= 5
+        is_distinctive = len(self._stems) > 1 and (rare or len(self._stems) > 3)
+        self._needed = (
+            math.ceil(_SHARE_OF_A_PHRASE * len(self._stems)) if is_codename or is_distinctive else 0
+        )
+        self._codename = spelt(rare[0].text) if is_codename else None
+        self._clues = {each[:-1] if len(each) > 3 else each for each in self._stems - self._numbers}
+
+    def find(self, text: Text) -> Iterator[Span]:
+        if self._codename:
+            yield from self._codename.find(text)
+            return
+        if sum(each in text.folded for each in self._clues) < (self._needed or len(self._stems)) - len(
+            self._numbers
+        ):
+            return
+        tokens = tokenize(text.folded)
+        said = list(map(stem, tokens))
+        reach = len(self._all) + 2 if len(self._stems) == 2 else 2 * len(self._all) + 2
+        for at in (at for at, each in enumerate(said) if each in self._stems):
+            if self._numbers and said[at : at + len(self._all)] == self._all:  # "Book 7" is "Book Seven".
+                yield Span(tokens[at].start, tokens[at + len(self._all) - 1].end)
+            near = [index for index in range(at, min(at + reach, len(said))) if said[index] in self._stems]
+            found, span = {said[index] for index in near}, Span(tokens[at].start, tokens[near[-1]].end)
+            in_one_sentence = len(found) > 2 or not _SENTENCE_END.search(text.folded, *span)
+            if self._needed and len(found) >= self._needed and self._numbers <= found and in_one_sentence:
+                yield span
