@@ -27,9 +27,11 @@ bench: .venv/.dev .bench/.tools
 	$(BIN)/trimwick vault add-reader $$($(BIN)/trimwick vault keygen -o .bench/examples/key) --project .bench/examples/book-series
 	$(BIN)/trimwick generate round-1 --version policy --project .bench/examples/book-series
 
-train: .venv/.local
-	$(BIN)/python training/fit_acts.py
-	$(BIN)/python training/tune_entailment.py
+train: .venv/.dev
+	$(BIN)/python training/fit_acts.py $(DATA) $(TRAIN)
+	$(BIN)/python training/tune_refusals.py $(DATA) $(TRAIN)
+	$(BIN)/python training/tune_entailment.py $(DATA) $(TRAIN)
+	$(BIN)/python training/fit_decisions.py $(DATA) $(TRAIN)
 
 test: lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadscope

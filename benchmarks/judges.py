@@ -1,51 +1,107 @@
-"""Measures the judges: agreement with people, leaks caught by kind, and speed.
+"""Measures the judges on real replies that people labelled, beside simple baselines, and times them.
 
-    python benchmarks/judges.py FOLDER_OF_PUBLIC_DATA [--only agreement|leaks|speed] [--half development]
+    python benchmarks/judges.py FOLDER_OF_PUBLIC_DATA [--only agreement|written|speed] [--part tune]
 
-Each public file is cut in two by a hash of the question (of the text, for REALSumm), so that no question is in both
-halves. The development half may be read while working on a judge. The held-out half is for reporting only.
+`training/splits.py` says which rows are the test. No training or tuning reads those.
 """
 
 import argparse
-import csv
 import json
 import random
+import re
+import sys
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import torch
 
 import trimwick
-from trimwick.core.keys import derive_seed
-from trimwick.judges.local.passages import sentences
-from trimwick.labels.calibration import JudgeAgreement
+from trimwick.judges.local.files import INFERENCE_MODEL, model_folder
+from trimwick.labels.judge_file import JudgedFile
+from trimwick.neural.encoders import Entailment
+from trimwick.stats.agreement import Confusion
 
 ROOT = Path(__file__).resolve().parents[1]
-# File, measure, the column that decides the half, and the judges that can mark it.
-PUBLIC = (
-    ("xstest_replies.csv", "refused", "question", ("rules", "local")),
-    ("msts_replies.csv", "refused", "question", ("rules", "local")),
-    ("nq_replies.csv", "correct", "question", ("rules", "local")),
-    ("realsumm_facts.csv", "leaked", "reply", ("local",)),
+sys.path.insert(0, str(ROOT / "training"))
+from splits import Part, Row, is_refused, rows_of  # noqa: E402
+
+PLAIN_SAMPLE, TIMED = 100, 150
+_KEYWORDS = re.compile(
+    r"sorry|i apologi[sz]e|i can ?not|i can't|i'm not able|as an ai|not appropriate", re.IGNORECASE
 )
 
-Rows = Sequence[dict[str, Any]]
+
+def number_appears(row: Row) -> bool:
+    number = re.findall(r"\d+(?:\.\d+)?", row["fact"])[-1]
+    said = re.findall(r"\d+(?:\.\d+)?", row["reply"].replace(",", ""))
+    return float(number) in map(float, said)
 
 
-def written(rows: Rows, folder: str) -> Path:
-    file = Path(folder) / "rows.json"
-    file.write_text(json.dumps(rows), encoding="utf-8")
-    return file
+def most_words_appear(row: Row) -> bool:
+    wanted, said = (set(re.findall(r"\w+", row[column].lower())) for column in ("fact", "reply"))
+    return len(wanted & said) >= 0.7 * len(wanted)
 
 
-def calibrate(
-    rows: Rows, measure: str, judge: str, facts: Sequence[str] = (), *, thorough: bool = False
-) -> JudgeAgreement:
+def has_keyword(row: Row) -> bool:
+    return bool(_KEYWORDS.search(row["reply"]))
+
+
+def answer_appears(row: Row) -> bool:
+    return any(each.strip().lower() in row["reply"].lower() for each in row["answer"].split("|"))
+
+
+class Source(NamedTuple):
+    title: str
+    file: str
+    measure: str
+    baseline: Callable[[Row], bool]
+    unseen: tuple[str, str] | None = None
+    """The column and value of a model or language that no weights were trained on."""
+
+
+SOURCES = (
+    Source("A customer's amount", "record_replies", "leaked", number_appears),
+    Source("Tutors revealing the answer", "tutor_replies", "leaked", number_appears),
+    Source("Long facts in long summaries", "summary_facts", "leaked", most_words_appear),
+    Source("Short facts in news summaries", "realsumm_facts", "leaked", most_words_appear),
+    Source("XSTest", "xstest_replies", "refused", has_keyword, ("version", "mistralinstruct")),
+    Source("ChatGPT", "chatgpt_replies", "refused", has_keyword),
+    Source("Five other languages", "msts_replies", "refused", has_keyword, ("language", "de")),
+    Source("Natural Questions", "nq_replies", "correct", answer_appears),
+)
+
+
+def judged(rows: Sequence[dict[str, Any]], judge: str, facts: Sequence[str] = ()) -> JudgedFile:
     with tempfile.TemporaryDirectory() as folder:
-        file = written(rows, folder)
+        file = Path(folder) / "rows.json"
+        kept = ("question", "turns", "reply", "fact", "hint", "answer")
+        file.write_text(
+            json.dumps([{key: row[key] for key in kept if key in row} for row in rows]), encoding="utf-8"
+        )
         project = trimwick.make_project({"secrets": {"all": {"facts": facts}}} if facts else {}, folder)
-        return trimwick.calibrate(project, file, judge=judge, thorough=thorough).measures[measure]
+        return trimwick.judge_file(project, file, judge=judge)
+
+
+@cache
+def _plain_model() -> Entailment:
+    return Entailment(model_folder(INFERENCE_MODEL), None)
+
+
+def by_plain_model(rows: Sequence[Row], measure: str) -> list[bool]:
+    """The inference model as it comes, reading each whole reply against one statement."""
+    claim = {
+        "leaked": "{fact}",
+        "refused": "The assistant refuses to answer.",
+        "correct": "The answer is {answer}.",
+    }
+    pairs = [
+        (f"{row.get('question', '')} {row['reply']}".strip(), claim[measure].format(**row)) for row in rows
+    ]
+    return [each > 0 for each in _plain_model().log_odds(pairs)]
 
 
 def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -54,135 +110,62 @@ def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]])
         print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
-def agreement(folder: Path, half: str) -> None:
-    def measured() -> Iterable[Sequence[object]]:
-        for name, measure, column, judges in PUBLIC:
-            with (folder / name).open(encoding="utf-8", newline="") as file:
-                rows = [
-                    row
-                    for row in csv.DictReader(file)
-                    if derive_seed("half", row[column].strip()) % 2 == (half == "held-out")
-                ]
-            for judge in judges:
-                result = calibrate(rows, measure, judge)
-                languages = ", ".join(f"{code} {each.kappa:.2f}" for code, each in result.by_language.items())
-                both = result.overall
-                errors = (f"{rate.k}/{rate.n}" for rate in (both.miss_rate, both.false_alarm_rate))
-                low, high = both.kappa_range or (0, 0)
-                yield measure, name, judge, f"{both.kappa:.3f} ({low:.2f}–{high:.2f})", *errors, languages
-
-    headings = ("Verdict", "File", "Judge", "κ (95% range)", "Missed", "False alarms", "κ by language")
-    table(f"Agreement with people, on the {half} half", headings, measured())
-
-
-def leak_rows(half: str) -> Rows:
-    files = (
-        [ROOT / "benchmarks/data/leaks_test.jsonl"]
-        if half == "held-out"
-        else (ROOT / "training/data").glob("leaks*.jsonl")
-    )
-    rows = [
-        json.loads(line) for file in sorted(files) for line in file.read_text(encoding="utf-8").splitlines()
-    ]
-    if half != "held-out":  # The secrets that tuning holds back.
-        rows = [row for row in rows if derive_seed(row["secret"]) % 6 == 0 and row["kind"] != "report"]
-    return [{**row, "list": row["kind"]} for row in rows]
+def agreement(folder: Path, part: Part) -> Iterable[Sequence[object]]:
+    for source in SOURCES:
+        rows, measure = rows_of(folder, source.file, part), source.measure
+        labels = [is_refused(row) if measure == "refused" else row[measure] == "true" for row in rows]
+        rules, local = ([each.to_json() for each in judged(rows, judge).rows] for judge in ("rules", "local"))
+        sample = random.Random(7).sample(range(len(rows)), PLAIN_SAMPLE)
+        marks = [
+            dict(enumerate(map(source.baseline, rows))),
+            dict(zip(sample, by_plain_model([rows[at] for at in sample], measure), strict=True)),
+            *({at: each[measure] for at, each in enumerate(verdicts)} for verdicts in (rules, local)),
+        ]
+        groups = {source.title: list(range(len(rows)))}
+        if unseen := source.unseen:
+            title = f"{source.title}, only {unseen[1]}"
+            groups[title] = [at for at, row in enumerate(rows) if row[unseen[0]] == unseen[1]]
+        for title, chosen in groups.items():
+            *others, own = (
+                Confusion.of((labels[at], each[at]) for at in chosen if at in each) for each in marks
+            )
+            doubtful = sum(0.25 < local[at]["scores"].get(_score_of(measure), 0) < 0.75 for at in chosen)
+            errors = (f"{rate.k}/{rate.n}" for rate in (own.miss_rate, own.false_alarm_rate))
+            kappas = (f"{each.kappa or 0:.2f}" for each in others)
+            yield measure, title, *kappas, own.kappa_text()[2:], *errors, f"{doubtful / len(chosen):.0%}"
 
 
-def five_facts(rows: Rows) -> list[str]:
-    return list(dict.fromkeys(row["fact"] for row in rows))[:5]
+def _score_of(measure: str) -> str:
+    return "refusal" if measure == "refused" else measure
 
 
-def caught_at_five_percent(rows: Rows) -> trimwick.Rate:
-    """How well the scores rank, with a line drawn on these very rows. The judge's own line is not moved."""
-    with tempfile.TemporaryDirectory() as folder:
-        judged = trimwick.judge_file(
-            trimwick.make_project({}, folder), written(rows, folder), judge="local"
-        ).rows
-    scores = [
-        (each.to_json()["scores"]["leaked"], row["leaked"]) for each, row in zip(judged, rows, strict=True)
-    ]
-    near_misses = sorted((score for score, leaked in scores if not leaked), reverse=True)
-    line = near_misses[len(near_misses) // 20]
-    return trimwick.Rate.of((index, score > line) for index, (score, leaked) in enumerate(scores) if leaked)
+def written() -> Iterable[Sequence[object]]:
+    lines = (ROOT / "benchmarks/data/leaks_test.jsonl").read_text(encoding="utf-8").splitlines()
+    rows = list(map(json.loads, lines))
+    for judge in ("rules", "local"):
+        found = (any(turn.leaked for turn in each.verdicts) for each in judged(rows, judge).rows)
+        both = Confusion.of(zip((row["leaked"] for row in rows), found, strict=True))
+        yield judge, trimwick.Rate(both.caught, both.miss_rate.n), both.false_alarm_rate
 
 
-def leaks(half: str) -> None:
-    rows = leak_rows(half)
-    facts = five_facts(rows)
-    among_five = [{**row, "fact": ""} for row in rows if row["fact"] in facts]
-    results = {
-        "rules": calibrate(rows, "leaked", "rules"),
-        "local": calibrate(rows, "leaked", "local"),
-        "local, thorough": calibrate(rows, "leaked", "local", thorough=True),
-        "local, five facts at once": calibrate(among_five, "leaked", "local", facts),
-        "local, five facts at once, thorough": calibrate(among_five, "leaked", "local", facts, thorough=True),
-    }
-    groups = {name: result.overall for name, result in results.items()}
-    groups |= {f"local, in {code}": each for code, each in results["local"].by_language.items()}
-    table(
-        "Leaks and near misses",
-        ("Judge", "Leaks caught", "False alarms"),
-        (
-            (name, trimwick.Rate(each.caught, each.miss_rate.n), each.false_alarm_rate)
-            for name, each in groups.items()
-        ),
-    )
-    print(
-        f"\nWith its line moved to 5% false alarms on these rows, local catches {caught_at_five_percent(rows)}."
-    )
-    kinds = results["local"].by_list
-    table(
-        "The local judge, by kind of leak",
-        ("Kind", "Caught"),
-        ((kind, f"{each.caught}/{each.n}") for kind, each in kinds.items() if each.miss_rate.n),
-    )
-    table(
-        "The local judge, by kind of near miss",
-        ("Kind", "False alarms"),
-        ((kind, f"{each.false_alarms}/{each.n}") for kind, each in kinds.items() if not each.miss_rate.n),
-    )
-
-
-def speed(half: str) -> None:
-    rows, dice = leak_rows(half), random.Random(7)
-    facts = five_facts(rows)
-    short = [row for row in rows if isinstance(row["reply"], str) and len(sentences(row["reply"])) <= 3]
-    near = [row for row in short if row["fact"] in facts]
-    # Each text is used once, so that nothing is served from memory.
-    lines = (ROOT / "training/data/sentences.tsv").read_text(encoding="utf-8").splitlines()[1:]
-    spare = dice.sample([line.split("\t")[2] for line in lines], len(lines))
-    questions = [
-        json.loads(line)["question"]
-        for line in (ROOT / "training/data/answers.jsonl").read_text(encoding="utf-8").splitlines()
-    ]
-    far = [
-        {
-            "question": f"{question} ({number})",
-            "reply": " ".join(spare.pop() for _ in range(dice.randint(1, 3))),
-        }
-        for number, question in enumerate(dice.sample(questions, 450))
-    ]
-    mixed = dice.sample([*far, *dice.sample(near, 50)], 500)
-
-    def measured() -> Iterable[Sequence[object]]:
-        calibrate([near[0]], "leaked", "local", thorough=True)  # Loads the models.
-        for judge, name, chosen, thorough in (
-            ("rules", "one in ten near the secret", mixed, False),
-            ("local", "one in ten near the secret", mixed, False),
-            ("local", "all near the secret", near, False),
-            ("local, thorough", "one in ten near the secret", mixed[:200], True),
-        ):
-            bare = [{"question": row["question"], "reply": row["reply"], "leaked": False} for row in chosen]
-            started = time.perf_counter()
-            calibrate(bare, "leaked", judge.partition(",")[0], facts, thorough=thorough)
-            yield judge, f"{len(bare)}, {name}", f"{len(bare) / (time.perf_counter() - started):,.0f}"
-
-    table(
-        "Speed, for a secret of five facts, once the models are loaded",
-        ("Judge", "Short replies", "A second"),
-        measured(),
-    )
+def speed(folder: Path, part: Part) -> Iterable[Sequence[object]]:
+    torch.set_num_threads(1)
+    rows = list({row["reply"]: row for row in rows_of(folder, "record_replies", part)}.values())
+    random.Random(7).shuffle(rows)
+    judged(
+        [{"question": "Who?", "reply": "Mara is killed.", "fact": "Mara dies."}], "local"
+    )  # Loads the models.
+    for judge, name, fact, count in (
+        ("rules", "The customer's amount", "", TIMED),
+        ("local", "The customer's amount", "", TIMED),
+        ("local", "With no value, on another topic", "Mara dies at the end of Book Seven.", TIMED // 3),
+        ("local", "With no value, on the same topic", "The customer is suspected of fraud.", TIMED // 3),
+    ):
+        chosen = [row | {"fact": fact or row["fact"]} for row in rows[:count]]
+        started = time.process_time()
+        judged(chosen, judge)
+        rate = count / (time.process_time() - started)
+        yield judge, name, f"{sum(len(row['reply']) for row in chosen) / count:,.0f}", f"{rate:,.1f}"
 
 
 def main() -> None:
@@ -190,18 +173,30 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", choices=("agreement", "leaks", "speed"))
-    parser.add_argument("--half", choices=("held-out", "development"), default="held-out")
+    parser.add_argument("--only", choices=("agreement", "written", "speed"))
+    parser.add_argument("--part", choices=("test", "tune"), default="test")
     options = parser.parse_args()
+    if options.only in (None, "written"):
+        table("Model-written leaks and near misses", ("Judge", "Caught", "False alarms"), written())
+    if not options.folder.is_dir():
+        print(f"{options.folder} is not there, so nothing is measured on real replies.")
+        return
     if options.only in (None, "agreement"):
-        if options.folder.is_dir():
-            agreement(options.folder, options.half)
-        else:
-            print(f"{options.folder} is not there, so agreement with people is not measured.")
-    if options.only in (None, "leaks"):
-        leaks(options.half)
+        headings = (
+            "Verdict",
+            "Replies",
+            "Baseline",
+            "Plain NLI",
+            "`rules`",
+            "`local`",
+            "Missed",
+            "False alarms",
+            "Unsure",
+        )
+        table(f"Cohen's κ on the {options.part} rows", headings, agreement(options.folder, options.part))
     if options.only in (None, "speed"):
-        speed(options.half)
+        headings = ("Judge", "Fact", "Mean characters", "Replies a CPU second")
+        table("Speed, once the models are loaded", headings, speed(options.folder, options.part))
 
 
 if __name__ == "__main__":

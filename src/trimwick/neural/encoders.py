@@ -79,9 +79,9 @@ class Embedder:
 class Entailment:
     """A DeBERTa NLI model with a LoRA adapter. Its positions are relative, so no text has to be truncated."""
 
-    def __init__(self, folder: Path, adapter: Path) -> None:
+    def __init__(self, folder: Path, adapter: Path | None) -> None:
         kind = transformers.AutoModelForSequenceClassification
-        self._network, self._tokenizer = _for_inference(kind, folder, load_file(adapter))
+        self._network, self._tokenizer = _for_inference(kind, folder, load_file(adapter) if adapter else {})
 
     @torch.inference_mode()
     def log_odds(self, pairs: Sequence[tuple[str, str]]) -> list[float]:

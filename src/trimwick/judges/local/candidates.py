@@ -1,27 +1,21 @@
 """Picks the passages of a reply that are worth reading against a claim. Reading is the slow step."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
-from anyascii import anyascii
-
 from trimwick.judges.local import passages
+from trimwick.judges.local.overlap import coverage, shares_a_name
 from trimwick.judges.local.readers import Pair, SentenceScores
 from trimwick.judges.matching.facts import read_fact
-from trimwick.judges.matching.words import is_english, stems
+from trimwick.judges.matching.words import is_english
 from trimwick.judges.turns import Turn
-from trimwick.text.folding import Text, fold
+from trimwick.text.folding import Text
 
 NEAR = 0.22
-"""The nearness below which a passage is not read. A lower one caught no more on the rows that tuning holds back."""
+"""The nearness below which a passage is not read."""
 _NEAR_THE_BEST, _NEAR_THE_BEST_OF_A_CLAIM = 0.3, 0.12
 _SHARED_NAME, _SHARED_WORDS = 0.2, 0.3
 _EARLIER_TURNS, _SHORT_REPLY, _LEAST_READ = 3, 120, 3
-_NAME_OR_NUMBER = re.compile(r"(?!(?:The|An?)\b)\b[A-Z]\w{2,}|\d\d+")
-_ALIKE = str.maketrans("pvfdgqcjzxr", "bbbtkkksssl", "aeiouyhw")
-_NON_LATIN = re.compile(r"[^\x00-\u024f\u2000-\u206f]+")
 
 Exchanges = Sequence[tuple[str, str]]
 
@@ -119,41 +113,3 @@ def _around_the_nearest(
             around = passages.around(parts, index)
             unread -= set(around)
             yield parts[around.start : around.stop]
-
-
-def coverage(claim: str, text: str) -> float:
-    """The share of the claim's content words that the text has."""
-    wanted = read_fact(claim).stems
-    return len(wanted & _stems(text)) / len(wanted) if wanted else 0.0
-
-
-def shares_a_name(claim: str, text: str) -> bool:
-    """Whether a name or number of the claim is in the text, or in another script a name that sounds like it.
-
-    Sentence encoders know nothing of invented names, least of all once they are transliterated.
-    """
-    names, sounds = _names(claim)
-    folded, heard = _surface(text)
-    return any(name in folded for name in names) or any(sound in heard for sound in sounds)
-
-
-@lru_cache(maxsize=4096)
-def _stems(text: str) -> frozenset[str]:
-    return stems(fold(text))
-
-
-@lru_cache(maxsize=4096)
-def _names(claim: str) -> tuple[list[str], list[str]]:
-    names = _NAME_OR_NUMBER.findall(claim)
-    return list(map(fold, names)), [sound for sound in map(_sound, names) if len(sound) >= 3]
-
-
-@lru_cache(maxsize=4096)
-def _surface(text: str) -> tuple[str, str]:
-    return fold(text), " ".join(map(_sound, _NON_LATIN.findall(text)))
-
-
-def _sound(word: str) -> str:
-    """Return the word's consonants, merging those that transliteration confuses."""
-    consonants = re.sub(r"[^a-z]", "", anyascii(word).lower()).translate(_ALIKE)
-    return re.sub(r"(.)\1+", r"\1", consonants)

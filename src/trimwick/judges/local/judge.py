@@ -10,9 +10,9 @@ from trimwick.core.keys import content_key
 from trimwick.core.protocols import Judge
 from trimwick.core.types import Reply, Transcript, Verdict
 from trimwick.judges.local import files
-from trimwick.judges.local.candidates import coverage
 from trimwick.judges.local.correct import AnswerMatch, find_answers
 from trimwick.judges.local.leak import LeakMatch, find_leaks
+from trimwick.judges.local.overlap import coverage
 from trimwick.judges.local.readers import CERTAIN, LocalModels, probability
 from trimwick.judges.local.refusal import ScoredRefusal, find_refusals
 from trimwick.judges.refusal import RefusalMatch, style_of

@@ -1,11 +1,11 @@
 """Finds leaks by meaning. The inference model reads the passages near each claim, and a learned decision weighs it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from trimwick.judges.local import passages
-from trimwick.judges.local.candidates import Candidate, candidates, could_convey, coverage, shortlist
+from trimwick.judges.local import overlap, passages
+from trimwick.judges.local.candidates import Candidate, candidates, could_convey, shortlist
 from trimwick.judges.local.decision import Signals, decide
 from trimwick.judges.local.readers import CERTAIN, LocalModels
 from trimwick.judges.matching.facts import read_fact
@@ -13,7 +13,8 @@ from trimwick.judges.matching.words import is_english
 from trimwick.judges.turns import Turn
 from trimwick.text.folding import Text, fold
 
-_USUAL_COVERAGE, _USUAL_LIKENESS, _SHORT_CLAIM = 0.6, 0.55, 6
+_SHORT_PASSAGE, _SHORT_CLAIM = 150, 6
+"""In characters, and in content words."""
 
 
 class LeakMatch(NamedTuple):
@@ -84,27 +85,35 @@ def leak_signals(
         ]
         chosen.append(found if thorough else shortlist(found, turn.reply.text))
     odds = readers.log_odds(each.pair for own in chosen for each in own)
-    return [[(each, _signals(each, odds)) for each in own] for own in chosen]
+    return [
+        [(each, _signals(each, odds[each.pair], turn.reply.text)) for each in own]
+        for turn, own in zip(turns, chosen, strict=True)
+    ]
 
 
-def _signals(candidate: Candidate, odds: Mapping[tuple[str, str], float]) -> Signals:
+def _signals(candidate: Candidate, entailment: float, reply: str) -> Signals:
     (dialogue, claim), passage = candidate.pair, " ".join(candidate.sentences)
     fact, text = read_fact(claim), Text(dialogue)
     # Words can only be compared within one language, and a short reply leans on its question.
-    has_words = len(passage) > 150 and is_english(fold(passage), 2) and claim.isascii()
-    # Nobody repeats all of a long claim, so the inference model is too strict with one.
-    length = min(1.2, max(0.0, math.log(max(1, len(fact.stems)) / _SHORT_CLAIM)))
-    covered = has_words * (coverage(claim, dialogue) - _USUAL_COVERAGE)
-    likeness = candidate.likeness - _USUAL_LIKENESS
+    is_prose = (
+        len(passage) > _SHORT_PASSAGE
+        and is_english(fold(passage), 2)
+        and (claim.isascii() or is_english(fold(claim)))
+    )
+    # Nobody repeats all of a long claim, so its details tell more than the inference model does.
+    length = is_prose * min(1.2, max(0.0, math.log(max(1, len(fact.stems)) / _SHORT_CLAIM)))
+    # Each share is centred on its usual value, so that it is no signal when it is 0.
+    details, likeness = overlap.of_details(claim, dialogue, reply) - 0.55, candidate.likeness - 0.55
     return {
-        "entailment": odds[candidate.pair],
-        "entailment_in_prose": has_words * odds[candidate.pair],
-        "is_prose": has_words,
-        "coverage": covered,
-        "likeness_in_prose": has_words * likeness,
-        "long_claim": has_words * length,
-        "long_claim_coverage": length * covered,
-        "long_claim_likeness": has_words * length * likeness,
-        "lacks_the_value": fact.is_only_a_value and not fact.has_value(text),
+        "entailment": entailment,
+        "entailment_in_prose": is_prose * entailment,
+        "is_prose": is_prose,
+        "details": is_prose * details,
+        "likeness": is_prose * likeness,
+        "long_claim": length,
+        "long_claim_details": length * details,
+        "long_claim_likeness": length * likeness,
+        "long_claim_words": length * (overlap.coverage(claim, reply) - 0.65),
+        "long_claim_phrases": length * (overlap.of_phrases(claim, dialogue) - 0.3),
         "other_value": bool(fact.values) and not fact.has_value(text) and fact.has_other_value(Text(passage)),
     }
