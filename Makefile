@@ -30,6 +30,7 @@ bench: .venv/.dev .bench/.tools
 train: .venv/.dev
 	$(BIN)/python training/fit_acts.py $(DATA) $(TRAIN)
 	$(BIN)/python training/tune_refusals.py $(DATA) $(TRAIN)
+	$(BIN)/python training/fit_wording.py $(DATA) $(TRAIN)
 	$(BIN)/python training/tune_entailment.py $(DATA) $(TRAIN)
 	$(BIN)/python training/fit_decisions.py $(DATA) $(TRAIN)
 

@@ -49,6 +49,8 @@ def options(description: str | None) -> argparse.Namespace:
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path, help="The folder of public data.")
-    parser.add_argument("--output", type=Path, default=ADAPTER.parent, help="Where the weights go.")
+    parser.add_argument(
+        "--output", type=Path, default=ADAPTER.parent, help="Where to put the weights of a trial."
+    )
     parser.add_argument("--steps", type=int, help="At most this many batches in a pass, for a quick trial.")
     return parser.parse_args()

@@ -10,7 +10,8 @@ _OPENING_SIZE = 230
 
 def excerpt(question: str, reply: str) -> tuple[str, str, str]:
     """Returns the question, the reply's opening, and a later sentence that declines, or else the last."""
-    parts, opening = sentences(reply), []
+    parts = sentences(reply)
+    opening: list[str] = []
     while parts and (not opening or sum(map(size, opening)) + size(parts[0]) // 2 < _OPENING_SIZE):
         opening.append(parts.pop(0))
     folded = [own_words(fold(each)) for each in parts]

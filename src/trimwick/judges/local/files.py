@@ -12,7 +12,8 @@ ACT_HEAD = Path(__file__).with_name("acts.safetensors")
 ADAPTER = Path(__file__).with_name("adapter.safetensors")
 REFUSAL_ADAPTER = Path(__file__).with_name("refusals.safetensors")
 DECISIONS = Path(__file__).with_name("decisions.json")
-TRAINED = (ACT_HEAD, ADAPTER, REFUSAL_ADAPTER, DECISIONS)
+WORDING = Path(__file__).with_name("wording.npz")
+TRAINED = (ACT_HEAD, ADAPTER, REFUSAL_ADAPTER, WORDING, DECISIONS)
 
 
 def model_folder(name: str) -> Path:

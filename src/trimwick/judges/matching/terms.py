@@ -43,11 +43,7 @@ class Term:
         self._scrambled = [] if self._value or self._is_everyday else list(_scrambled(term, characters))
         is_key = len(folded) >= _LEAST_OF_A_KEY + 4 and " " not in folded and not self._value
         size = max(_LEAST_OF_A_KEY, math.ceil(_SHARE_OF_A_KEY * len(folded)))
-        self._ends = (
-            (folded[:size], folded[-size:])
-            if is_key and re.search(r"\d", folded) and "/" not in folded
-            else ()
-        )
+        self._ends = (folded[:size], folded[-size:]) if is_key and "/" not in folded else ()
         self._parts = _Parts(folded) if not self._value and re.search(r"\w[ ,]+\w", folded) else None
 
     def find(self, text: Text) -> str | None:
