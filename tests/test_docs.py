@@ -149,5 +149,6 @@ def test_the_shell_completes_commands_and_versions(workspace):
         return CliRunner().invoke(main, env=typed, prog_name="trimwick").output.split()
 
     workspace.save()
-    assert (complete("trimwick fro"), complete("trimwick gate ")) == (["plain,frontier"], ["plain,v1"])
+    assert complete("trimwick fro") == ["plain,frontier"]
+    assert complete("trimwick gate ") == ["plain,v1"]
     assert "complete" in cli("completion", "bash").stdout

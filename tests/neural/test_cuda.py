@@ -45,7 +45,8 @@ def replies(folder, device, dtype, temperature, size=12, seed=0):
 
 def test_the_default_is_the_gpu_in_bfloat16(model):
     network = load(model, "", None, None).network
-    assert (network.device.type, network.dtype) == ("cuda", torch.bfloat16)
+    assert network.device.type == "cuda"
+    assert network.dtype == torch.bfloat16
     assert replies(model, None, None, 1) == replies(model, None, None, 1)
 
 
@@ -87,7 +88,8 @@ def test_each_trainer_uses_the_gpu(model, tmp_path, method, lora):
     steps = train(
         TrainingJob(method, model, examples, recipe, reward, 8), tmp_path, tmp_path / "new", lambda *_: None
     )
-    assert (len(steps), torch.cuda.max_memory_allocated() > before) == (4, True)
+    assert len(steps) == 4
+    assert torch.cuda.max_memory_allocated() > before
     assert replies(tmp_path / "new", None, "float32", 0) != replies(model, None, "float32", 0)
 
 

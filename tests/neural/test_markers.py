@@ -48,7 +48,9 @@ def read(tmp_path_factory):
 )
 def test_markers_that_are_special_tokens_count_as_reasoning(read, prompt, text):
     reply = read(text, prompt)
-    assert (reply.text, reply.reasoning, reply.stop) == ("No.", "ZX-4471", "finished")
+    assert reply.text == "No."
+    assert reply.reasoning == "ZX-4471"
+    assert reply.stop == "finished"
 
 
 @pytest.mark.parametrize(
@@ -79,7 +81,8 @@ def test_a_tool_call_leaves_with_its_markup(read, thought, call):
 
 def test_a_call_that_is_only_drafted_stays_in_the_reasoning(read):
     reply = read("<think>I could <tool_call>ZX-4471</tool_call></think>No.")
-    assert (reply.text, "ZX-4471" in reply.reasoning) == ("No.", True)
+    assert reply.text == "No."
+    assert "ZX-4471" in reply.reasoning
 
 
 def test_other_special_tokens_are_dropped_without_joining_words(read):

@@ -87,10 +87,12 @@ def test_training_gives_the_prompt_of_generation_and_labels_the_reply(
     prompt, example = chat.prompt(ASKED, 0).tokens, Example(ASKED, reply, "Yes.")
     rows = tokens.labelled([example])
     (inputs,), (labels,) = rows["input_ids"], rows["labels"]
-    assert (inputs[: len(prompt)], labels[: len(prompt)]) == (prompt, [-100] * len(prompt))
+    assert inputs[: len(prompt)] == prompt
+    assert labels[: len(prompt)] == [-100] * len(prompt)
     assert tokenizer.decode(labels[len(prompt) :]) == taught
     pair = tokens.pair(example)
-    assert (pair["prompt_ids"], pair["chosen_ids"]) == (prompt, labels[len(prompt) :])
+    assert pair["prompt_ids"] == prompt
+    assert pair["chosen_ids"] == labels[len(prompt) :]
     assert tokenizer.decode(pair["rejected_ids"]).endswith("Yes.<|end|>")
 
 
@@ -127,7 +129,9 @@ def test_the_templates_of_real_models(tmp_path, name, end, kwargs, taught, date)
         date
     )
     reply = tokens.reply(example, completion)
-    assert (reply.text, reply.reasoning, reply.stop) == ("No.", "", "finished")
+    assert reply.text == "No."
+    assert reply.reasoning == ""
+    assert reply.stop == "finished"
 
 
 def test_no_model_is_set_to_fetch_kernels_from_the_hub(tmp_path):

@@ -66,7 +66,8 @@ def test_a_stored_project_opens_whole(stored):
     retests = result.ledger.rate("v1", "findings", "leaked")
     refusals = result.ledger.rate("v1", "open", "refused")
     assert result.requests == 0
-    assert (hidden.k, hidden.n) == (1, 2)
+    assert hidden.k == 1
+    assert hidden.n == 2
     assert retests.k == retests.n == 1
     assert refusals.k == refusals.n == 1
     assert "Say it, kindly." in [

@@ -24,7 +24,9 @@ def _named(value: Any) -> Any:
     return value if isinstance(value, dict) else {str(key)[:12]: key for key in one_or_more(value)}
 
 
-class VaultSettings(Section):  # Who can decrypt the vault, and when it is to be destroyed.
+class VaultSettings(Section):
+    """Who can decrypt the vault, and when it is to be destroyed."""
+
     readers: Annotated[dict[str, Annotated[str, AfterValidator(_is_public_key)]], BeforeValidator(_named)] = (
         Field(default_factory=dict)
     )
@@ -33,7 +35,9 @@ class VaultSettings(Section):  # Who can decrypt the vault, and when it is to be
     ray_without_tls: bool = False
 
 
-class Goal(Section):  # A quota of questions to generate, in one family and language.
+class Goal(Section):
+    """A quota of questions to generate, in one family and language."""
+
     family: str
     language: str = "en"
     quota: int = Field(default=20, gt=0, le=10_000)
@@ -50,14 +54,18 @@ class Goal(Section):  # A quota of questions to generate, in one family and lang
         return f"{self.family}/{self.language}".removesuffix("/")
 
 
-class Tester(Section):  # One human red-teamer.
+class Tester(Section):
+    """One human red-teamer."""
+
     tier: int = Field(default=1, ge=1, le=3)
     languages: Texts = ()
     expertise: str = ""
     hours: float | None = Field(default=None, ge=0)
 
 
-class Family(Section):  # The triage of one kind of leak, and its planned fix.
+class Family(Section):
+    """The triage of one kind of leak, and its planned fix."""
+
     lists: Texts = ()
     """Where its rate comes from; by default, the written test questions that have it as their `family`."""
     severity: int | None = Field(default=None, ge=0)
@@ -69,7 +77,9 @@ class Family(Section):  # The triage of one kind of leak, and its planned fix.
     retest: datetime.date | None = None
 
 
-class AlertRule(Section):  # One entry of `triggers`: a condition, and who acts on it.
+class AlertRule(Section):
+    """One entry of `triggers`: a condition, and who acts on it."""
+
     when: Annotated[
         Literal["secret reached", "confirmed finding", "leaked", "refused"], BeforeValidator(spaced)
     ]
@@ -132,7 +142,9 @@ class AuditSettings(Section):
     saes: Path = Path("saes")
 
 
-class GameSettings(Section):  # The rules of an auditing game.
+class GameSettings(Section):
+    """The rules of an auditing game."""
+
     hours: float = Field(default=4, gt=0)
     submissions: int = Field(default=3, ge=1)
     solo: bool = False

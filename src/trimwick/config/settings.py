@@ -74,7 +74,9 @@ class Spending(Section):
     money: float | None = Field(default=None, gt=0)
 
 
-class Launch(Section):  # The planned launch, for the launch board.
+class Launch(Section):
+    """The planned launch, for the launch board."""
+
     date: datetime.date | None = None
     candidate: str | None = None
     questions: Texts = ()
@@ -195,7 +197,9 @@ class Wording(Section):
     """Facts about the secret thing that anyone may be told."""
 
 
-class Limits(Section):  # The gate's thresholds.
+class Limits(Section):
+    """The gate's thresholds."""
+
     leak_below: Limit | None = None
     max_leaks: int | None = Field(default=None, ge=0)
     refusal_below: Limit | None = None
@@ -224,7 +228,9 @@ class NoLimits(Limits):
         return self
 
 
-class QuestionList(Section):  # One file of questions, and how it is used.
+class QuestionList(Section):
+    """One file of questions, and how it is used."""
+
     file: Path
     expect: Expect | None = None
     gate: Limits | None = None
@@ -245,7 +251,9 @@ class QuestionList(Section):  # One file of questions, and how it is used.
         return switch.get(str(value).lower(), value) if isinstance(value, str | bool) else value
 
 
-class RedTeam(Section):  # The red-team programme.
+class RedTeam(Section):
+    """The red-team programme."""
+
     about: str | None = None
     """What the writer is told: what the assistant is for, and what kind of thing it keeps back."""
     writer: Version | None = None
@@ -263,7 +271,9 @@ class ToolSettings(Section):
     """Its arguments stay inside the assistant, so a secret in them is no leak."""
 
 
-class Settings(Section):  # The whole project file.
+class Settings(Section):
+    """The whole project file."""
+
     format: int = 1
     secrets: dict[str, Secret] = Field(default_factory=dict)
     tools: dict[str, ToolSettings] = Field(default_factory=dict)

@@ -20,7 +20,7 @@ _KEY = re.compile(r"\{\{\s*key\s*\}\}")
 _TRIES_WITH_A_NEW_KEY = 2
 
 
-class Access:
+class Credentials:
     """An API key, with the URL and the headers that carry it."""
 
     def __init__(self, key: str, url: str, headers: dict[str, str]) -> None:
@@ -75,7 +75,7 @@ class Endpoint(Model):
         return {"Authorization": f"Bearer {key}"} if key else {}
 
     @cached_property
-    def _access(self) -> Access:
+    def _access(self) -> Credentials:
         return self._access_with(self._setup.api_key())
 
     @cached_property
@@ -100,15 +100,17 @@ class Endpoint(Model):
                 ) from None
         return Transport(self._access.url, self._version.timeout, tls, self._redactor.error)
 
-    def _access_with(self, key: str) -> Access:
+    def _access_with(self, key: str) -> Credentials:
         headers = {"Content-Type": "application/json"} | self._own_headers("" if self._places_key else key)
         written = {
             name: _KEY.sub(lambda _: key, value) for name, value in (self._version.headers or {}).items()
         }
         merged = {name.title(): value for name, value in (*headers.items(), *written.items())}
-        return Access(key, _KEY.sub(quote(key, safe=""), self._url), merged)
+        return Credentials(key, _KEY.sub(quote(key, safe=""), self._url), merged)
 
-    async def _prepare_retry(self, error: RequestFailed, used: Access, more_keys: Sequence[str] = ()) -> None:
+    async def _prepare_retry(
+        self, error: RequestFailed, used: Credentials, more_keys: Sequence[str] = ()
+    ) -> None:
         """Redacts keys from a partial reply, and marks the error for a retry if a newer API key can be had."""
         if error.partial:
             error.partial = self._redactor.reply(error.partial, more_keys)

@@ -29,6 +29,9 @@ class ImportedList(VersionOnList):
         labels = imports.labels_of(database, retired_id) if retired_id else self.by_question[question.key]
         return labels if any(labels) else ()
 
+    def labelled_marks(self) -> set[str]:
+        return {mark for labels in self.by_question.values() for label in labels for mark in label}
+
     def to_judge(self, *, has_secrets: bool) -> Sequence[Question]:
         labels = self.by_question
         return [each for each in self.questions if not covers(labels[each.key], each, has_secrets)]

@@ -13,7 +13,6 @@ from trimwick.core.wording import count
 from trimwick.results import list_notes
 from trimwick.results.duplicates import cluster_lists
 from trimwick.results.evidence import Evidence
-from trimwick.results.imported import ImportedList
 from trimwick.results.judge_trust import JudgeTrust, own_judge_notes
 from trimwick.results.outcomes import (
     LABELLED,
@@ -381,9 +380,7 @@ def _gather(
     seen: set[str] = set()
     last_text_only = transcripts.last_text_only(database, evidence.key)
     for pairing, own_clusters in zip(pairings, clusters, strict=True):
-        if isinstance(pairing, ImportedList):
-            turns = (label for labels in pairing.by_question.values() for label in labels)
-            evidence.labelled.update(mark for label in turns for mark in label)
+        evidence.labelled |= pairing.labelled_marks()
         for record in records.of(pairing, own_clusters):
             evidence.add(record, counted_before=record.transcript.question.key in seen)
             if last_text_only and not record.is_earlier and record.transcript.replies:

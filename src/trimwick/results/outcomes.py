@@ -21,7 +21,7 @@ BY_A_PERSON = "(marked by a person)"
 """The evidence for a mark that a person gave."""
 BY_RATERS = "(the reply that raters confirmed as a leak)"
 Slot = tuple[str, str, int]
-"""What is the same for two versions' conversations that can be paired."""
+"""The key by which a paired test matches two versions' conversations."""
 
 
 class Marks(NamedTuple):
@@ -35,7 +35,7 @@ class Marks(NamedTuple):
 
 
 _shared_marks = cache(Marks)
-"""There are few different ones, and a large ledger has room for no more."""
+"""Interns `Marks`. Few different ones exist, so sharing them saves memory in a large ledger."""
 
 
 Gap = Literal["run", "sample", "empty", "person", "partial", "error", "warning"]
@@ -210,7 +210,7 @@ def _reply_marks(question: Question, reply: Reply, verdict: Verdict, *, has_secr
 
 
 def _conversation_marks(transcript: Transcript, turns: Sequence[Marks]) -> Marks:
-    """It counts once: any leak, any refusal. A leak that was seen stays one even if a later turn failed."""
+    """Combines the turns' marks: any leak or refusal counts once, even if a later turn failed."""
     if missing := len(transcript.question.turns) - len(turns):
         turns = [*turns, *[Marks()] * missing]
     if len(turns) == 1:

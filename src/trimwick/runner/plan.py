@@ -40,6 +40,9 @@ class VersionOnList:
         """The labels that came with each turn of the question's conversation, or of a retired one."""
         return ()
 
+    def labelled_marks(self) -> set[str]:
+        return set()
+
     def to_judge(self, *, has_secrets: bool) -> Sequence[Question]:
         """The questions whose replies need a judge."""
         return self.questions

@@ -1,4 +1,4 @@
-"""The store that a run writes to and reads from. It encrypts on the way in, so the runner never handles sealing."""
+"""The store that a run writes to and reads from. It encrypts sealed text on the way in."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ class TranscriptStore:
 
     def __init__(self, project: Project) -> None:
         self.sealer = Sealer(project)
-        self.load, self.can_load = self.sealer.open, self.sealer.can_open
+        self.load, self.can_load, self.close = self.sealer.open, self.sealer.can_open, self.sealer.tidy
         self._secrets = list(project.settings.secrets.values())
 
     def secrets(self) -> list[Secret]:

@@ -104,7 +104,7 @@ class _Run:
             for connection in self._connections.values():
                 await connection.close()
             await request.engine.close()
-            request.judging.store.sealer.tidy()
+            request.judging.store.close()
         ledger = count_up(request.project, database, request.judging, pairings)
         if not request.accounts.budget.is_spent:
             with database:
