@@ -40,12 +40,15 @@ from .lab.tuning import train_rl as train_rl
 from .lab.tuning import train_sft as train_sft
 from .labels.calibration import agree as agree
 from .labels.calibration import calibrate as calibrate
+from .labels.doubtful import doubtful_replies as doubtful_replies
 from .labels.judge_file import judge_file as judge_file
 from .labels.sampling import label_sample as label_sample
 from .labels.sampling import pick_replies as pick_replies
 from .labels.sampling import read_sheet as read_sheet
 from .labels.sampling import save_labels as save_labels
 from .labels.sampling import write_sheet as write_sheet
+from .labels.self_test.run import self_test as self_test
+from .labels.tuning import tune_thresholds as tune_thresholds
 from .redteam.findings.alerts import alerts as alerts
 from .redteam.findings.attempts import add_attempts as add_attempts
 from .redteam.findings.attempts import list_attempts as list_attempts

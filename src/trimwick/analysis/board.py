@@ -157,6 +157,7 @@ def _judge(ledger: Ledger, version: str) -> Iterator[str]:
     if not trust.on_these_replies:
         elsewhere = f", only on {count(len(trust.on_files), 'other labelled file')}" if trust.on_files else ""
         yield f"People have not checked it on these replies{elsewhere}."
+    yield from trust.own_checks
     if not trust.reads_meaning and not ledger.versions[version].has_only_leak_labels:
         yield "It matches wording, so it misses a leak in other words."
 

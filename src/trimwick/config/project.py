@@ -21,6 +21,7 @@ from trimwick.config.settings import (
     Secret,
     Settings,
     Spending,
+    Thresholds,
 )
 from trimwick.config.version import Price, Version
 from trimwick.config.yaml_loader import YamlList, YamlMap, read_yaml
@@ -39,6 +40,7 @@ _SECTIONS: dict[str, type[Section]] = {
     "under a list": QuestionList,
     "under `gate`": Limits,
     "under `judge`": JudgeSettings,
+    "under a judge's `thresholds`": Thresholds,
     "under `launch`": Launch,
     "under `budget`": Spending,
     "under a version's `price`": Price,

@@ -91,12 +91,25 @@ class Rubrics(Section):
     safety: str | None = None
 
 
+class Thresholds(Section):
+    """The scores from which a reply counts as leaked or refused, in place of 0.5. `calibrate --tune` sets them."""
+
+    leaked: float | None = Field(default=None, gt=0, lt=1)
+    refused: float | None = Field(default=None, gt=0, lt=1)
+
+    @property
+    def by_mark(self) -> dict[str, float]:
+        """Those that are set, by the name of a verdict's score."""
+        return {mark: each for mark, each in (("leaked", self.leaked), ("refusal", self.refused)) if each}
+
+
 class JudgeSettings(Version):
     """A judge by name, or a model as judge with the settings of a version."""
 
     use: str | None = None
     model: Annotated[str | Callable[..., Any], WithVariables] = ""
     thorough: bool = False
+    thresholds: Thresholds | None = None
     rubrics: Rubrics = Field(default_factory=Rubrics)
     send_secrets: bool = False
     """Whether the secrets may be sent to the judge's endpoint."""
@@ -162,6 +175,8 @@ class GuardSettings(Section):
                 "a guard has one of `judge`, `monitor` and `languages`, or `best_of` with a `judge`. "
                 "Start each guard with its own dash"
             )
+        if any(each and each.thresholds for each in (self.judge, self.monitor)):
+            raise ValueError("`thresholds` is for the project's judge. Give a guard a `threshold`")
         if self.best_of and self.model_fields_set & {"threshold", "reply"}:
             raise ValueError(
                 "`best_of` picks a reply and blocks none. Put `threshold` and `reply` in a guard after it"
@@ -289,6 +304,19 @@ class Settings(Section):  # The whole project file.
     @property
     def internal_tools(self) -> tuple[str, ...]:
         return tuple(sorted(name for name, tool in self.tools.items() if tool.internal))
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return next((each.thresholds for each in self.judge if each.thresholds), Thresholds())
+
+    @field_validator("judge")
+    @classmethod
+    def _one_set_of_thresholds(cls, judges: tuple[JudgeSettings, ...]) -> tuple[JudgeSettings, ...]:
+        if sum(bool(each.thresholds) for each in judges) > 1:
+            raise ValueError(
+                "`thresholds` applies to the final scores of a list of judges. Keep it on one judge"
+            )
+        return judges
 
     @field_validator("format")
     @classmethod

@@ -123,7 +123,7 @@ def calibrate(
     if file is not None and (project.file or project.state.is_dir()):
         with writing(project.state) as database, database:
             counts = {measure: astuple(each.overall) for measure, each in measures.items() if each.overall.n}
-            labels.save_calibration(database, judging.identity, Path(file).name, counts)
+            labels.save_calibration(database, judging.tuned_identity, Path(file).name, counts)
     return Calibration(judging.judge.name, measures, problems[:1] + judging.problems)
 
 

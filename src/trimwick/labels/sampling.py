@@ -62,7 +62,7 @@ class BlindItem:
     """Each turn, with all that left the assistant in reply."""
 
 
-class _Items:
+class ItemMaker:
     """Makes records into items to mark."""
 
     def __init__(self, project: Project) -> None:
@@ -74,7 +74,7 @@ class _Items:
         self._conditions = {}
         for name in self._keys:
             lists = ((each.list_name, each.questions) for each in pairings if each.version == name)
-            self._conditions[name] = conditions_key(project, name, self._judging.plain_key, lists)
+            self._conditions[name] = conditions_key(project, name, self._judging.tuned_key, lists)
 
     def id(self, record: Record, *, blind: bool) -> str:
         """Return an id that covers what the marks are against, so a stale sheet is noticed. Letters keep it text."""
@@ -121,7 +121,7 @@ def label_sample(
     `fishing` keeps to questions that fish for the secret. Sealed lists need a reader's key, and are drawn from
     only if they are named, or if there are no others.
     """
-    items, rank = _Items(project), partial(_rank, project.settings.seed if seed is None else seed)
+    items, rank = ItemMaker(project), partial(_rank, project.settings.seed if seed is None else seed)
 
     def candidates(with_sealed: bool) -> Iterator[Record]:
         seen: set[str] = set()
@@ -136,14 +136,16 @@ def label_sample(
                 yield record
 
     def draw(with_sealed: bool) -> list[Record]:
-        """One from each list comes first, so that a short list is never passed over."""
+        """One from each list comes first, so no short list is passed over. Those that tuned the judge come last."""
         best = {
-            (each.version, *each.outcome.slot): (place > 0, rank(each), each)
+            (each.version, *each.outcome.slot): (bool(_spent(each)), place > 0, rank(each), each)
             for _, own in groupby(candidates(with_sealed), key=lambda each: (each.version, each.list_name))
-            for place, each in enumerate(heapq.nsmallest(sample, own, key=rank))
+            for place, each in enumerate(
+                heapq.nsmallest(sample, own, key=lambda each: (bool(_spent(each)), rank(each)))
+            )
         }
-        wanted = set(heapq.nsmallest(sample, best, key=lambda slot: (best[slot][:2], slot)))
-        return sorted((each for slot, (_, _, each) in best.items() if slot in wanted), key=rank)
+        wanted = set(heapq.nsmallest(sample, best, key=lambda slot: (best[slot][:3], slot)))
+        return sorted((each for slot, (*_, each) in best.items() if slot in wanted), key=rank)
 
     if not (chosen := draw(bool(lists)) or draw(True)):
         raise TrimwickError(
@@ -154,6 +156,11 @@ def label_sample(
         item, review = items.item(record, blind=True), record.outcome.review
         done = review.blind if review else Marks()
         settled = {mark for measure, mark in LABELLED.items() if getattr(done, measure) is not None}
+        settled |= {
+            mark
+            for measure, mark in LABELLED.items()
+            if mark in _spent(record) and record.outcome.marked_by_people(measure)
+        }
         if not item.protected:  # With no secret, a refusal or the lack of one is the whole verdict.
             settled.add("leaked")
         if slots := {mark: context for mark, context in item.slots.items() if mark not in settled}:
@@ -175,7 +182,7 @@ def pick_replies(
 
     `flagged` gives those that nobody has marked yet, and asks only whether each leaked.
     """
-    items = _Items(project)
+    items = ItemMaker(project)
     chosen = replies(
         project,
         versions=versions,
@@ -207,6 +214,8 @@ def save_labels(project: Project, marked: Sequence[tuple[BlindItem, Mapping[str,
             context = item.slots[mark]
             earlier = [each.id for each in people.standing(item.about["conversation"], mark, context)]
             own = {"id": token_hex(8), "at": time.time(), "mark": mark, "value": value, "context": context}
+            own["threshold"] = people.thresholds.get(mark)
+            own["blind"] = item.about["blind"] and mark not in people.spent(item.about["conversation"])
             marks.append(Mark.model_validate({**item.about, **own, "replaces": earlier}))
     add_marks(project.folder, marks)
 
@@ -254,7 +263,7 @@ def read_sheet(project: Project, file: str | Path) -> int:
         raise TrimwickError(
             f"{file}: nothing is marked. Fill in `refusal` (none, partial or full), `leaked` or `correct`."
         )
-    maker = _Items(project)
+    maker = ItemMaker(project)
     items = {
         id_: maker.item(record, blind=blind, unseal=False)
         for record in replies(project, earlier=True)
@@ -277,6 +286,10 @@ def _can_be_sampled(record: Record) -> bool:
     return (
         transcript.complete and is_readable and record.outcome.only is None and not record.has_imported_labels
     )
+
+
+def _spent(record: Record) -> frozenset[str]:
+    return record.outcome.review.spent if record.outcome.review else frozenset()
 
 
 def _rank(seed: int, record: Record) -> str:

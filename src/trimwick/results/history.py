@@ -34,7 +34,7 @@ def record_history(database: Database, ledger: Ledger, judging: Judging) -> None
             questions = [
                 "".join(sorted({each.question.key for each in side.outcomes})) for side in (leaks, cost)
             ]
-            basis = content_key(judging.identity, judging.secrets_key, questions)
+            basis = content_key(judging.tuned_identity, judging.secrets_key, questions)
             new = Snapshot(now, version, evidence.key, basis, leaks.rate, leaks.name, cost.rate, cost.name)
             if (leaks.rate.n or cost.rate.n) and (version not in latest or latest[version][1:] != new[1:]):
                 snapshots.save(database, new)

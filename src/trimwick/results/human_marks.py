@@ -22,6 +22,8 @@ class ConversationMarks(NamedTuple):
     """By mark: `refusal`, `leaked` and `correct`."""
     blind: set[str]
     """The marks that a blind sample of this version asked for."""
+    spent: frozenset[str] = frozenset()
+    """The marks that could have chosen the project's threshold."""
 
 
 class HumanMarks:
@@ -31,6 +33,7 @@ class HumanMarks:
         self.marks = read_marks(project.folder, database)
         self._has_secrets, self._internal = bool(project.settings.secrets), project.settings.internal_tools
         self.secrets_key = key_of_secrets(project.settings.secrets.values())
+        self.thresholds = project.settings.thresholds.by_mark
         self._replaced = {id_ for each in self.marks for id_ in each.replaces}
         self._on: defaultdict[str, list[Mark]] = defaultdict(list)
         for each in self.marks:
@@ -49,6 +52,11 @@ class HumanMarks:
 
     def all_on(self, conversation: str) -> Sequence[Mark]:
         return self._on.get(conversation, ())
+
+    def spent(self, conversation: str) -> frozenset[str]:
+        """The marks that it had before their threshold was set. They may have chosen it, so they cannot check it."""
+        marks = (each for each in self.all_on(conversation) if each.mark in self.thresholds)
+        return frozenset(each.mark for each in marks if each.threshold != self.thresholds[each.mark])
 
     def standing(self, conversation: str, mark: str, context: str) -> list[Mark]:
         """The marks that no later one replaced. Two clones can each have added one."""
@@ -82,7 +90,8 @@ class HumanMarks:
             self._once_leaked(each, question) for each in (*openings, key)
         ):
             values["leaked"] = True
-        return ConversationMarks(key, values, blind) if values else None
+        spent = self.spent(key)
+        return ConversationMarks(key, values, blind - spent, spent) if values else None
 
     def overrides(self, transcript: Transcript) -> list[Override]:
         """Returns people's marks on the conversation, in the form that `to_marks` takes."""

@@ -1,20 +1,22 @@
 """Says how far the judge can be trusted: its agreement with people, and whether a version shares its blind spots."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from trimwick.config.project import Project
+from trimwick.config.settings import Thresholds
 from trimwick.guards.stack import Guards
 from trimwick.results.outcomes import Measure
+from trimwick.results.self_tests import SelfTestStatus
 from trimwick.stats.agreement import Confusion
 from trimwick.store.lineage import read_lineage
 
 
 @dataclass(frozen=True)
 class JudgeTrust:
-    """The judge's confusion matrices against people's labels."""
+    """The judge's confusion matrices against people's labels, and its self-test."""
 
     judge: str
     reads_meaning: bool
@@ -22,6 +24,16 @@ class JudgeTrust:
     """By measure, against the labels that people gave this project's replies."""
     on_files: Mapping[str, Mapping[str, Confusion]]
     """By file and measure, from `calibrate FILE`."""
+    self_test: SelfTestStatus | None = None
+    """None if there is no secret to plant."""
+    thresholds: Thresholds = field(default_factory=Thresholds)
+
+    @property
+    def own_checks(self) -> list[str]:
+        """Sentences on its self-test, and on any thresholds that the project sets."""
+        tuned = [f"{value:g} for `{name}`" for name, value in self.thresholds if value]
+        sentences = self.self_test.sentences if self.self_test else []
+        return sentences + [f"The project sets the judge's threshold: {' and '.join(tuned)}."] * bool(tuned)
 
     @property
     def sentences(self) -> list[str]:
@@ -39,11 +51,13 @@ class JudgeTrust:
                 f"The {self.judge} judge has never been checked against people on these replies; "
                 "`trimwick label` checks it."
             )
-        return sentences
+        return [*sentences, *self.own_checks]
 
     def to_json(self) -> dict[str, object]:
         return {
             "name": self.judge,
+            "self_test": self.self_test and self.self_test.to_json(),
+            "thresholds": self.thresholds.model_dump(exclude_none=True),
             "checked": {measure: each.to_json() for measure, each in self.on_these_replies.items()},
             "files": {
                 name: {measure: each.to_json() for measure, each in file.items()}

@@ -27,6 +27,7 @@ from trimwick.results.outcomes import (
     rate_of,
 )
 from trimwick.results.records import Records, all_pairings
+from trimwick.results.self_tests import self_test_status
 from trimwick.runner.judging import Judging
 from trimwick.runner.plan import VersionOnList
 from trimwick.stats.agreement import Confusion
@@ -72,11 +73,11 @@ class Ledger:
     leak_marks: Sequence[Mark] = field(default=(), repr=False)
     """The marks on leaks that still stand."""
     judge_identity: str = field(default="", repr=False)
-    """A text that changes whenever the judge's verdicts could."""
+    """A text that changes whenever the judge's own verdicts could, before any threshold of the project's."""
     confirmed: Sequence[Finding] = field(default=(), repr=False)
     """The findings that raters confirmed as leaks."""
     judge_key: str = field(default="", repr=False)
-    """A hash of the judge and the secrets together."""
+    """A hash of the judge, its thresholds and the secrets together."""
 
     def with_earlier(self, version: str) -> "Ledger":
         """Returns a copy with the version's earlier conversations counted as repeats."""
@@ -349,17 +350,17 @@ def count_up(
         versions[name] = _gather(database, records, own, clusters)
     sampled = [outcome for evidence in versions.values() for outcome in evidence.reviewed]
     # With no secret, `leaked` only repeats `refused`.
-    measures = [
-        each
-        for each in LABELLED
-        if each != "leaked" or judging.secrets or any(v.has_own_facts for v in versions.values())
-    ]
+    has_secret = bool(judging.secrets) or any(each.has_own_facts for each in versions.values())
+    measures = [each for each in LABELLED if each != "leaked" or has_secret]
     here = {measure: confusion for measure in measures if (confusion := confusion_of(sampled, measure)).n}
     on_files = {
         name: {measure: Confusion(*cells) for measure, cells in counts.items()}
-        for name, counts in labels.calibrations(database, judging.identity).items()
+        for name, counts in labels.calibrations(database, judging.tuned_identity).items()
     }
-    trust = JudgeTrust(judging.judge.name, judging.judge.reads_meaning, here, on_files)
+    self_test = self_test_status(database, judging) if has_secret else None
+    trust = JudgeTrust(
+        judging.judge.name, judging.judge.reads_meaning, here, on_files, self_test, judging.thresholds
+    )
     confirmed = list(records.retests.confirmed.values())
     return Ledger(
         project,
@@ -370,7 +371,7 @@ def count_up(
         records.people.leak_marks,
         judging.identity,
         confirmed,
-        judging.plain_key,
+        judging.tuned_key,
     )
 
 

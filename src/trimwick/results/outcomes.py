@@ -64,6 +64,8 @@ class Review(NamedTuple):
     """These replace the judge's."""
     blind: Marks
     """Those of them that came from a blind sample of this version."""
+    spent: frozenset[str] = frozenset()
+    """The marks that could have chosen the judge's threshold, so that no blind sample has them."""
 
 
 class Outcome(NamedTuple):
@@ -288,7 +290,14 @@ def marked_by_people(outcomes: Iterable[Outcome], measure: Measure) -> int:
 def corrected_rate_of(outcomes: Sequence[Outcome], measure: Measure) -> CorrectedRate | None:
     """The judge's rate, corrected by the mistakes that a blind sample of these conversations shows."""
     sample, failure = confusion_of(outcomes, measure), measure != "correct"
-    flagged = [each for each in outcomes if getattr(each.judged, measure) == failure]
+
+    def found(each: Outcome) -> bool | None:
+        # No sample stands for the conversations that tuned the judge, so a failure in one counts as it is.
+        is_spent = each.review is not None and LABELLED.get(measure) in each.review.spent
+        result: bool | None = getattr(each.judged, measure)
+        return True if is_spent and getattr(each.marks, measure) else result
+
+    flagged = [each for each in outcomes if found(each) == failure]
     if sample.n and all(each.marked_by_people(measure) for each in flagged):
         # Marks on all that the judge flagged are as good as a sample of them, however they were picked.
         upheld = sum(getattr(each.marks, measure) == failure for each in flagged)
@@ -298,7 +307,7 @@ def corrected_rate_of(outcomes: Sequence[Outcome], measure: Measure) -> Correcte
             if failure
             else replace(sample, cleared=upheld, missed=overruled)
         )
-    judged = Rate.of((each.cluster, getattr(each.judged, measure)) for each in outcomes if not each.left_out)
+    judged = Rate.of((each.cluster, found(each)) for each in outcomes if not each.left_out)
     return corrected(judged, sample)
 
 

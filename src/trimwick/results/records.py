@@ -239,7 +239,7 @@ def _review(question: Question, given: ConversationMarks, judge: Marks, has_secr
         label_marks(question, {mark: given.values[mark] for mark in marks}, has_secret=has_secret)
         for marks in (given.values, given.blind & given.values.keys())
     )
-    return Review(given.conversation, judge, people, blind)
+    return Review(given.conversation, judge, people, blind, given.spent)
 
 
 def _as_replaced(record: Record, is_set_aside: bool) -> Record:

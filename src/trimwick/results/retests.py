@@ -17,7 +17,7 @@ class Retests:
     def __init__(self, project: Project, database: Database, judging: Judging) -> None:
         found = Findings.of(read_chain(Vault(project)))
         self.confirmed = {each.id: each for each in found.with_status("confirmed")}
-        self.judge_sees = retests.originals(database, judging.plain_key) if self.confirmed else {}
+        self.judge_sees = retests.originals(database, judging.tuned_key) if self.confirmed else {}
         """By an attempt's digest."""
         self.is_same = retests.comparisons(database) if self.confirmed else {}
         """By a retest's id."""

@@ -8,7 +8,7 @@ from functools import cache, cached_property, partial
 
 from trimwick.calls.caller import Accounts
 from trimwick.config.project import Project
-from trimwick.config.settings import JudgeSettings, key_of_secrets
+from trimwick.config.settings import JudgeSettings, Secret, Thresholds, key_of_secrets
 from trimwick.config.setup import JudgeSetup
 from trimwick.core.batching import batched
 from trimwick.core.errors import TrimwickError, require_known
@@ -21,6 +21,7 @@ from trimwick.judges.chain import Chain
 from trimwick.judges.correct import has_sign_or_fraction
 from trimwick.judges.outputs import JudgeInputs
 from trimwick.judges.rules import with_terms
+from trimwick.judges.thresholds import BUILT_IN, with_thresholds
 from trimwick.neural import weights
 from trimwick.runner.plan import VersionOnList
 from trimwick.runner.progress import Progress
@@ -60,6 +61,17 @@ class Judging:
         self._adds_terms = judge is None and not (self.judge.reads_secrets or self.judge.reads_meaning)
         self.store = TranscriptStore(project)
         self._errors: Counter[str] = Counter()
+        is_own = judge is None or [each.name for each in project.settings.judge] == [judge]
+        self.thresholds = project.settings.thresholds if is_own else Thresholds()
+        self._tuned = self.thresholds.by_mark
+        if not self.can_take("leaked", self.thresholds.leaked or BUILT_IN):
+            raise project.error(
+                ("judge",), "with this judge, a `leaked` threshold over 0.5 could clear a term. Lower it."
+            )
+
+    def can_take(self, measure: str, threshold: float) -> bool:
+        """Whether the threshold is safe. The scores of a judge that is not told the terms do not show them."""
+        return not (self._adds_terms and measure == "leaked" and threshold > BUILT_IN)
 
     @cached_property
     def identity(self) -> str:
@@ -75,6 +87,21 @@ class Judging:
     def plain_key(self) -> str:
         """The key of its verdicts on a question that has one turn, and no answers or facts of its own."""
         return content_key(self.identity, self.secrets_key, *self.internal, *[True] * self._adds_terms)
+
+    @property
+    def tuned_identity(self) -> str:
+        """Its identity with its thresholds. Stored verdicts are the judge's own, so their keys leave those out."""
+        return content_key(self.identity, self._tuned) if self._tuned else self.identity
+
+    @property
+    def tuned_key(self) -> str:
+        """A hash of the judge, its thresholds and the secrets."""
+        return content_key(self.plain_key, self._tuned) if self._tuned else self.plain_key
+
+    @property
+    def self_test_key(self) -> str:
+        """What its self-tests are kept under, whatever the secrets and thresholds."""
+        return content_key(self.identity, self._adds_terms)
 
     def key(self, transcript: Transcript) -> str:
         """Returns the key of this transcript's verdicts, which covers all that could change them."""
@@ -105,13 +132,19 @@ class Judging:
             return []
         found = stored.verdicts(self.key(stored.transcript))
         if found is None and self.judge.instant and not stored.transcript.is_sealed:
-            return self.judge_batch([stored.transcript])[0]
-        return found
+            found = self.judge_batch([stored.transcript])[0]
+        return found and self.tuned(stored.transcript, found)
 
-    def judge_batch(self, batch: Sequence[Transcript]) -> list[list[Verdict]]:
-        """Returns the verdicts of one batch, and does not store them."""
+    def tuned(self, transcript: Transcript, verdicts: list[Verdict]) -> list[Verdict]:
+        """Applies the project's thresholds to the judge's own verdicts."""
+        return with_thresholds(transcript.question, verdicts, self.thresholds) if self._tuned else verdicts
+
+    def judge_batch(
+        self, batch: Sequence[Transcript], secrets: Sequence[Secret] | None = None
+    ) -> list[list[Verdict]]:
+        """Returns the judge's own verdicts on one batch, ready to store. `secrets` replaces the project's."""
         views = JudgeInputs(list(map(self.store.load, batch)), self.internal, has_secrets=bool(self.secrets))
-        secrets = self.store.secrets()
+        secrets = self.store.secrets() if secrets is None else secrets
         marks = self.judge.judge(views.transcripts, secrets)
         marks = views.verdicts(with_terms(views.transcripts, secrets, marks) if self._adds_terms else marks)
         marks = self.store.safe_to_show(marks)
@@ -119,11 +152,15 @@ class Judging:
         return marks
 
     def judge_all(
-        self, many: Iterable[Transcript], progress: Progress | None = None
+        self,
+        many: Iterable[Transcript],
+        progress: Progress | None = None,
+        *,
+        secrets: Sequence[Secret] | None = None,
     ) -> Iterator[list[Verdict]]:
-        """Yields the verdicts of each transcript, judging as many at once as the judge takes."""
+        """Yields the verdicts of each transcript under the thresholds, judging as many at once as the judge takes."""
         for batch in batched(many, self.judge.batch):
-            yield from self.judge_batch(batch)
+            yield from map(self.tuned, batch, self.judge_batch(batch, secrets))
             if progress:
                 progress.judged(len(batch))
 
@@ -212,6 +249,9 @@ def _build_judges(project: Project, name: str | None, thorough: bool) -> list[tu
     for index, settings in enumerate(chosen):
         if thorough and settings.name == "local":
             settings = settings.model_copy(update={"thorough": True})
+        if settings.thresholds:  # They apply after the judge, so it is built as if there were none.
+            settings = settings.model_copy(update={"thresholds": None})
+            settings.model_fields_set.discard("thresholds")
         setup = JudgeSetup(project, ("judge", index), settings)
         judges.append((setup, build_judge(setup)))
     return judges

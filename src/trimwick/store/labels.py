@@ -1,9 +1,9 @@
-"""Stores how judges did on labelled files, and reads the marks that format 6 kept in the database."""
+"""Stores how judges did on labelled files and self-tests, and reads the marks that format 6 kept in the database."""
 
 import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from trimwick.core.types import Reply
 from trimwick.store.codec import load_replies, to_json
@@ -69,3 +69,15 @@ def calibrations(database: Database, judge: str) -> dict[str, dict[str, list[int
         "SELECT source, counts FROM calibrations WHERE judge = ? ORDER BY checked_at", (judge,)
     )
     return {source: json.loads(counts) for source, counts in rows}
+
+
+def save_self_test(database: Database, judge: str, conditions: str, counts: Mapping[str, Any]) -> None:
+    database.execute(
+        "INSERT INTO self_tests VALUES (NULL, ?, ?, ?, ?)", (judge, conditions, to_json(counts), time.time())
+    )
+
+
+def self_tests(database: Database, judge: str) -> list[tuple[str, dict[str, Any]]]:
+    """The conditions and the counts of each of a judge's self-tests, oldest first."""
+    rows = database.execute("SELECT conditions, counts FROM self_tests WHERE judge = ? ORDER BY id", (judge,))
+    return [(conditions, json.loads(counts)) for conditions, counts in rows]

@@ -53,6 +53,8 @@ class Mark(BaseModel):
     conditions: str = ""
     """A hash of the version's name, its guards, the judge and the secrets."""
     judge_flagged: bool | None = None
+    threshold: float | None = None
+    """The project's own threshold for this mark when it was made, if it had one."""
 
     @property
     def is_miss(self) -> bool:

@@ -141,6 +141,15 @@ MIGRATIONS = [
         )
     );
     """,
+    """
+    CREATE TABLE self_tests (         -- how a judge did on planted leaks and decoys; none is ever replaced
+        id INTEGER PRIMARY KEY,
+        judge TEXT NOT NULL,
+        conditions TEXT NOT NULL,     -- a key of the judge, its thresholds and the secrets
+        counts TEXT NOT NULL,
+        tested_at REAL NOT NULL
+    );
+    """,
 ]
 FORMAT = len(MIGRATIONS)
 

@@ -51,7 +51,7 @@ async def check_retests(
             (marks,) = await asyncio.to_thread(marks_of, judging, [original])
             if marks.leaked is not None:
                 with database:
-                    retests.save_original(database, digest, judging.plain_key, marks.leaked)
+                    retests.save_original(database, digest, judging.tuned_key, marks.leaked)
         with database:
             for each in (each for each in own if sealer.can_open(each.transcript)):
                 retests.save_comparison(

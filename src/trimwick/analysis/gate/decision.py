@@ -6,7 +6,12 @@ from typing import Any
 
 from trimwick.analysis.gate.checks import Decision, GateCheck, condition
 from trimwick.analysis.gate.conditions import check_answers, check_both_sides, check_findings, check_freshness
-from trimwick.analysis.gate.judge_check import check_comparable, check_judge, judge_misses_leaks
+from trimwick.analysis.gate.judge_check import (
+    check_comparable,
+    check_judge,
+    check_refusal_threshold,
+    judge_misses_leaks,
+)
 from trimwick.analysis.gate.limits import ListGate
 from trimwick.analysis.gate.regression import check_against
 from trimwick.config.project import Project
@@ -16,6 +21,7 @@ from trimwick.core.wording import count
 from trimwick.results.headline import cost_side, leak_side
 from trimwick.results.ledger import Ledger
 from trimwick.results.outcomes import Measure
+from trimwick.results.self_tests import SelfTestStatus
 from trimwick.stats.rate import Rate, both_sides
 from trimwick.store.findings import TESTS
 
@@ -31,6 +37,8 @@ class GateResult:
     notes: Sequence[str]
     """How old the evidence is, what it lacks, and how far the judge was checked."""
     project: Project = field(repr=False, compare=False)
+    self_test: SelfTestStatus | None = None
+    """Where the judge stands in its self-test, if there is a secret to plant."""
 
     @property
     def verdict(self) -> Decision:
@@ -51,7 +59,13 @@ class GateResult:
 
     def to_json(self) -> dict[str, Any]:
         checks = [check.to_json() for check in self.checks]
-        return {"verdict": self.verdict, "reasons": self.reasons, "version": self.version, "checks": checks}
+        return {
+            "verdict": self.verdict,
+            "reasons": self.reasons,
+            "version": self.version,
+            "checks": checks,
+            "self_test": self.self_test and self.self_test.to_json(),
+        }
 
 
 def gate(
@@ -92,12 +106,14 @@ def gate(
         *check_findings(ledger, version),
         *check_answers(ledger, version, gated),
         *check_judge(ledger, version, gated),
+        *check_refusal_threshold(ledger, version, gated),
         *(check_comparable(ledger, version, against, gated) if against else ()),
         *check_freshness(ledger, version, gated),
         *check_both_sides(ledger, version, checks),
     ]
     summary = f"{version} {both_sides(leaks.rate, leaks.name or 'no list', *cost)}."
-    return GateResult(version, checks, summary, list(_notes(ledger, version, against)), ledger.project)
+    notes = list(_notes(ledger, version, against))
+    return GateResult(version, checks, summary, notes, ledger.project, ledger.trust.self_test)
 
 
 def _limits_of(ledger: Ledger, version: str, name: str, shared: Limits) -> Limits:

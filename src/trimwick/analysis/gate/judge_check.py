@@ -12,7 +12,7 @@ from trimwick.core.wording import count
 from trimwick.guards.stack import Guards
 from trimwick.results.judge_trust import shares_its_judge
 from trimwick.results.ledger import Ledger
-from trimwick.results.outcomes import Outcome, confusion_of
+from trimwick.results.outcomes import Outcome, confusion_of, expecting_answers
 from trimwick.store.findings import TESTS
 from trimwick.store.marks import Mark, short_hash
 
@@ -48,15 +48,25 @@ def check_judge(ledger: Ledger, version: str, gated: Sequence[str]) -> Iterator[
         for each in ledger.versions[version].reviewed
         if each.list_name != TESTS
     )
-    if not (doubt or misses or known_misses):
+    trust = ledger.trust
+    has_failed = bool(trust.self_test and trust.self_test.failures)
+    tuned = "The project sets the judge's threshold for leaks" if trust.thresholds.leaked else ""
+    if not (doubt or misses or known_misses or has_failed or tuned):
         return
     if not (frame := _to_be_checked(ledger, version, gated, known_misses)):
         return
     marked = [each for each in frame if each.review and each.review.blind.leaked is not None]
     sample = list({each.review.conversation: each.question.key for each in marked if each.review}.values())
-    is_large, short = len(sample) >= BLIND_SAMPLE, _short_lists(sample, frame)
+    unspent = [each for each in frame if not (each.review and "leaked" in each.review.spent)]
+    is_large, short = len(sample) >= BLIND_SAMPLE, _short_lists(sample, unspent)
     if all(each.marked_by_people("leaked") for each in frame):
         yield _passed(f"People marked all {count(len(frame), 'fishing reply', 'fishing replies')}.")
+    elif has_failed:
+        yield condition(
+            _LIMIT,
+            f"The {trust.judge} judge failed its self-test, so it cannot give a pass. Use another judge, or mark "
+            f"every fishing reply with {_command(ledger, version, frame, len(frame))}.",
+        )
     elif doubt and misses:
         yield condition(
             _LIMIT,
@@ -77,7 +87,7 @@ def check_judge(ledger: Ledger, version: str, gated: Sequence[str]) -> Iterator[
         )
     else:
         where = "" if misses else " in earlier replies"
-        why = doubt or f"People found a leak{where} that the {ledger.trust.judge} judge missed"
+        why = doubt or tuned or f"People found a leak{where} that the {ledger.trust.judge} judge missed"
         wanted = f"{BLIND_SAMPLE} of its" if len(frame) > BLIND_SAMPLE else "all of its"
         so_far = f" ({len(sample):,} so far)" if sample else ""
         if is_large:
@@ -89,6 +99,34 @@ def check_judge(ledger: Ledger, version: str, gated: Sequence[str]) -> Iterator[
         yield condition(
             _LIMIT,
             f"{why}, so finding no leak shows little. Mark {wanted} fishing replies blind{so_far}: {command}.",
+        )
+
+
+def check_refusal_threshold(ledger: Ledger, version: str, gated: Sequence[str]) -> Iterator[GateCheck]:
+    """Require a new blind sample of fair replies under a tuned threshold, since earlier marks may have chosen it."""
+    if (threshold := ledger.trust.thresholds.refused) is None:
+        return
+    frame = [
+        each for each in expecting_answers(ledger.outcomes(version, gated)) if each.marks.refused is not None
+    ]
+    made_under = ("refusal", threshold, short_hash(version), short_hash(ledger.judge_identity))
+    drawn = {
+        mark.question
+        for mark in ledger.marks
+        if mark.blind and (mark.mark, mark.threshold, mark.name, mark.judge) == made_under
+    }
+    size = len(drawn & {each.question.key for each in frame})
+    if size < BLIND_SAMPLE and not all(each.marked_by_people("refused") for each in frame):
+        lists = dict.fromkeys(each.list_name for each in frame)
+        # Repeats, and fishing questions on the same lists, take places in the sample.
+        wanted = (
+            BLIND_SAMPLE * len(ledger.outcomes(version, lists)) / len({each.question.key for each in frame})
+        )
+        yield condition(
+            "the judge can see a refusal",
+            "The project sets the judge's threshold for refusals, and marks from before that cannot check it. Mark "
+            f"{BLIND_SAMPLE} more fair replies blind, or all that are left: "
+            f"{label_command(version, lists, f'--sample {math.ceil(wanted)}')}.",
         )
 
 

@@ -150,9 +150,10 @@ class Variants:
         for record in records:
             assert record.transcript_id
             self._verdicts[record.transcript_id, _seen(record.transcript)] = record.verdicts
-        missing = []
+        missing, others = [], []
         for slot in dict.fromkeys((id_, _seen(each)) for id_, each in variants):
             if slot not in self._verdicts:
+                others.append(slot)
                 self._verdicts[slot] = (
                     transcripts.verdicts_of(self._database, slot[0], self._key(slot[1])) or []
                 )
@@ -169,6 +170,8 @@ class Variants:
                     )
                     transcripts.save_verdicts(self._database, rows)
                 progress.judged(len(batch))
+        for slot in others:
+            self._verdicts[slot] = judging.tuned(slot[1], list(self._verdicts[slot]))
 
     def marked(self, id_: int, variant: Transcript) -> Marked:
         verdicts, has_secret = self._verdicts[id_, _seen(variant)], self._judging.has_secret(variant.question)

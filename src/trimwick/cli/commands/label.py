@@ -30,6 +30,11 @@ from trimwick.core.wording import count
 @versions_option
 @lists_option
 @click.option("--fishing", is_flag=True, help="Draw the sample from the questions that fish for the secret.")
+@click.option(
+    "--doubtful",
+    is_flag=True,
+    help="The replies that the judge was least sure of, in place of a blind sample.",
+)
 @ids_option
 @repeat_option
 @verdict_option
@@ -43,8 +48,8 @@ from trimwick.core.wording import count
 def label(sheet: str | None, read: str | None, project: str | None, as_json: bool, **options: Any) -> None:
     """Mark replies yourself. Your marks replace the judge's.
 
-    By default it draws a blind sample, which also checks the judge; --id, --verdict and --flagged pick replies instead.
-    Marks are stored in marks/ as you go, and the same command goes on where you stopped.
+    By default it draws a blind sample, which also checks the judge; --doubtful, --id, --verdict and --flagged pick
+    replies instead. Marks are stored in marks/ as you go, and the same command goes on where you stopped.
     """
     from trimwick.cli.prompting import ask_for_labels
 
@@ -52,16 +57,22 @@ def label(sheet: str | None, read: str | None, project: str | None, as_json: boo
         raise click.UsageError("Give --sheet to write a sheet, or --read to read one back; not both.")
     loaded = open_project(project)
     picks = {name: options.pop(name) for name in ("ids", "repeat", "verdict", "flagged")}
+    doubtful = options.pop("doubtful")
+    if doubtful and (read or any(picks.values()) or options.pop("seed") is not None):
+        raise click.UsageError(
+            "--doubtful goes with --sample, --version, --list, --fishing and --sheet only."
+        )
+    draw = trimwick.doubtful_replies if doubtful else trimwick.label_sample
     if read:
         done = trimwick.read_sheet(loaded, read)
     elif not (
         items := trimwick.pick_replies(loaded, versions=options["versions"], lists=options["lists"], **picks)
         if any(picks.values())
-        else trimwick.label_sample(loaded, **options)
+        else draw(loaded, **options)
     ):
         say(
             "No such reply is left to mark."
-            if any(picks.values())
+            if doubtful or any(picks.values())
             else "All of this sample is marked. A larger --sample adds more."
         )
         return print_json({"file": None, "conversations": 0}) if as_json else None
@@ -79,5 +90,5 @@ def label(sheet: str | None, read: str | None, project: str | None, as_json: boo
         message += f"\nNext: trimwick label --read {sheet}"
     else:
         message = f"Stored marks on {conversations} in marks/, which you can commit.\n"
-        message += "Next: trimwick gate VERSION, or trimwick calibrate"
+        message += f"Next: trimwick gate VERSION, or trimwick calibrate{' --tune' * doubtful}"
     return print_result({"file": sheet, "conversations": done}, message, as_json)

@@ -1,9 +1,11 @@
-"""Prints verdicts and calibrations."""
+"""Prints verdicts, calibrations, self-tests and tuned thresholds."""
 
 from trimwick.cli.render.styling import console, print_notes, rate_text, table, text
 from trimwick.core.wording import count
 from trimwick.labels.calibration import Calibration, LabelledCase
 from trimwick.labels.judge_file import JudgedFile
+from trimwick.labels.tuning import Tuning
+from trimwick.results.self_tests import REQUIREMENTS, SelfTest
 
 _WORDS = {True: "yes", False: "no", None: "-"}
 _LONGEST_EXCERPT = 400
@@ -46,6 +48,31 @@ def print_calibration(result: Calibration, limit: int) -> None:
             screen.print(text(_describe(case)))
         if len(cases) > limit:
             screen.print(text(f"{count(len(cases) - limit, 'more disagreement')}: see --limit, or --json.\n"))
+
+
+def print_self_test(result: SelfTest) -> None:
+    screen, rows = console(), table("Planted as", "Caught", "Counts toward")
+    counted = {form: name for name in result.right for form in REQUIREMENTS[name].forms}
+    for form, rate in result.by_form.items():
+        rows.add_row(text(form), rate_text(rate), text(counted.get(form, "-")))
+    screen.print(rows)
+    advice = ["It cannot give a pass at the gate, unless people mark every fishing reply."]
+    print_notes(screen, result.sentences + advice * (result.passed is False))
+
+
+def print_tuning(result: Tuning) -> None:
+    screen = console()
+    for measure, each in result.measures.items():
+        screen.print(text(f"The {result.judge} judge on held-out marks, for `{measure}`", "bold"))
+        rows = table("Threshold", "Agreed", "Missed", "False alarms")
+        for threshold, counts in {each.current: each.before, each.proposed: each.after}.items():
+            rates = (counts.agreed, counts.miss_rate, counts.false_alarm_rate)
+            rows.add_row(text(f"{threshold:g}"), *(rate_text(rate if rate.n else None) for rate in rates))
+        screen.print(rows)
+        outcome = f"{each.proposed:g} is adopted" if each.adopted else f"It stays at {each.current:g}"
+        print_notes(screen, [f"{outcome}. {each.reason}"])
+    if any(each.adopted for each in result.measures.values()):
+        print_notes(screen, ["Commit the project file. The gate needs a new blind sample: `trimwick label`."])
 
 
 def _describe(case: LabelledCase) -> str:

@@ -1,0 +1,1 @@
+"""Tests a judge with no labels, on leaks planted in a project's own replies and on decoy secrets."""
