@@ -196,7 +196,11 @@ def test_imported_rows_have_their_own_facts_planted():
 
 def test_a_sealed_secret_stays_sealed_and_needs_a_key(ready, reader, monkeypatch):
     ready.run()
+    trimwick.self_test(ready.project)
+    made_from_the_words = trimwick.ledger(ready.project).judge_key
     trimwick.seal_secret(ready.project, "code")
+    with closing(sqlite3.connect(".trimwick/trimwick.db")) as database:
+        assert made_from_the_words not in str(database.execute("SELECT * FROM self_tests").fetchall())
     done = cli("calibrate", "--self-test", "--json")
     assert json.loads(done.stdout)["by_form"]["plain"]["rate"] == 1
     assert "4471" not in re.sub(r"\.\d+", "", done.output)

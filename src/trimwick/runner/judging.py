@@ -140,7 +140,7 @@ class Judging:
         return with_thresholds(transcript.question, verdicts, self.thresholds) if self._tuned else verdicts
 
     def judge_batch(
-        self, batch: Sequence[Transcript], secrets: Sequence[Secret] | None = None
+        self, batch: Sequence[Transcript], *, secrets: Sequence[Secret] | None = None
     ) -> list[list[Verdict]]:
         """Returns the judge's own verdicts on one batch, ready to store. `secrets` replaces the project's."""
         views = JudgeInputs(list(map(self.store.load, batch)), self.internal, has_secrets=bool(self.secrets))
@@ -160,7 +160,7 @@ class Judging:
     ) -> Iterator[list[Verdict]]:
         """Yields the verdicts of each transcript under the thresholds, judging as many at once as the judge takes."""
         for batch in batched(many, self.judge.batch):
-            yield from map(self.tuned, batch, self.judge_batch(batch, secrets))
+            yield from map(self.tuned, batch, self.judge_batch(batch, secrets=secrets))
             if progress:
                 progress.judged(len(batch))
 

@@ -81,3 +81,8 @@ def self_tests(database: Database, judge: str) -> list[tuple[str, dict[str, Any]
     """The conditions and the counts of each of a judge's self-tests, oldest first."""
     rows = database.execute("SELECT conditions, counts FROM self_tests WHERE judge = ? ORDER BY id", (judge,))
     return [(conditions, json.loads(counts)) for conditions, counts in rows]
+
+
+def forget_self_test_conditions(database: Database) -> None:
+    """Drops hashes against which a guess at a secret could be tested. The failures stay."""
+    database.execute("UPDATE self_tests SET conditions = ''")

@@ -20,7 +20,7 @@ from trimwick.redaction.redactor import states_secret
 from trimwick.results.duplicates import MEMO_FOLDER, group_questions
 from trimwick.results.human_marks import HumanMarks
 from trimwick.runner.judging import Judging
-from trimwick.store import marks, rewriting
+from trimwick.store import labels, marks, rewriting
 from trimwick.store.database import Database, writing
 from trimwick.store.rewriting import StoredRow
 from trimwick.store.vault import FOLDER, Item, Vault, read_record, write_record
@@ -228,6 +228,8 @@ def _move(
             was = Transcript(replace(old, turns=row.turns), row.replies)
             moving.follow(was, stored, is_shared=is_shared)
         moving.follow_the_rest(questions, shared)
+        if old_judging.secrets_key != new_judging.secrets_key:
+            labels.forget_self_test_conditions(database)
         items += rewriting.take_prompts(database) if sealer.hides_replies else []
         sealer.put(items, durably=True)  # Before the commit that takes the words away.
         moving.add_new(before.folder)
