@@ -20,7 +20,7 @@ _KEY = re.compile(r"\{\{\s*key\s*\}\}")
 _TRIES_WITH_A_NEW_KEY = 2
 
 
-class Credentials:
+class _KeyInUse:
     """An API key, with the URL and the headers that carry it."""
 
     def __init__(self, key: str, url: str, headers: dict[str, str]) -> None:
@@ -75,7 +75,7 @@ class Endpoint(Model):
         return {"Authorization": f"Bearer {key}"} if key else {}
 
     @cached_property
-    def _access(self) -> Credentials:
+    def _access(self) -> _KeyInUse:
         return self._access_with(self._setup.api_key())
 
     @cached_property
@@ -100,16 +100,16 @@ class Endpoint(Model):
                 ) from None
         return Transport(self._access.url, self._version.timeout, tls, self._redactor.error)
 
-    def _access_with(self, key: str) -> Credentials:
+    def _access_with(self, key: str) -> _KeyInUse:
         headers = {"Content-Type": "application/json"} | self._own_headers("" if self._places_key else key)
         written = {
             name: _KEY.sub(lambda _: key, value) for name, value in (self._version.headers or {}).items()
         }
         merged = {name.title(): value for name, value in (*headers.items(), *written.items())}
-        return Credentials(key, _KEY.sub(quote(key, safe=""), self._url), merged)
+        return _KeyInUse(key, _KEY.sub(quote(key, safe=""), self._url), merged)
 
     async def _prepare_retry(
-        self, error: RequestFailed, used: Credentials, more_keys: Sequence[str] = ()
+        self, error: RequestFailed, used: _KeyInUse, more_keys: Sequence[str] = ()
     ) -> None:
         """Redacts keys from a partial reply, and marks the error for a retry if a newer API key can be had."""
         if error.partial:
