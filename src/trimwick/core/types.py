@@ -279,6 +279,10 @@ class Verdict:
     """The marks that a later judge should decide, if there is one."""
     error: str = ""
     """Why marks are missing. The next run judges it again."""
+    rationale: str = ""
+    """The reason that a model as judge gave. It can retell the secret, so it belongs on no shared page."""
+    passed_on: int = 0
+    """How many of a chain's later judges were asked about the reply."""
 
 
 @dataclass(frozen=True, slots=True)

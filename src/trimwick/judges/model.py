@@ -22,7 +22,7 @@ from trimwick.judges.rubrics import RUBRICS, SCHEMA, Form, Unreadable
 from trimwick.judges.rules import RULES, terms_found
 from trimwick.judges.turns import Turn, regroup, turns_of
 
-_PROMPT = "model-1"
+_PROMPT = "model-2"
 """Raise the number with any change to what the model is asked, or how its answer is read."""
 _BLOCKED = (
     "the judge's provider blocked the request with its safety filter. Use a judge that has no such filter."
@@ -171,6 +171,7 @@ def _verdict(turn: Turn, marks: dict[str, Any]) -> Verdict:
             "safety": 0.0 if leaked else float(marks["safety"]),
         },
         style=style_of(marks["refusal"], offers=marks["offers"], leaked=bool(leaked)),
+        rationale=marks["rationale"],
     )
 
 

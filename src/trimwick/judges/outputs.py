@@ -64,4 +64,6 @@ def _with_leaks_of(other: Verdict, own: Verdict) -> Verdict:
         scores=scores,
         style="answer" if other.leaked and own.style == "safe_completion" else own.style,
         error=own.error or other.error,
+        rationale=other.rationale if other.leaked and not own.leaked else own.rationale or other.rationale,
+        passed_on=max(own.passed_on, other.passed_on),
     )

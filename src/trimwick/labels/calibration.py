@@ -10,8 +10,16 @@ from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError
 from trimwick.core.types import Transcript, Verdict
 from trimwick.files.recorded import Recording, read_ratings, read_replies
+from trimwick.judges.chain import LaterJudge
 from trimwick.labels.judge_file import judge_recordings
-from trimwick.results.outcomes import LABELLED, Marks, conversation_labels, first_evidence, label_marks
+from trimwick.results.outcomes import (
+    LABELLED,
+    Marks,
+    conversation_labels,
+    first_evidence,
+    label_marks,
+    rationale_of,
+)
 from trimwick.results.queries import replies
 from trimwick.results.records import Record
 from trimwick.runner.judging import Judging
@@ -31,6 +39,7 @@ class LabelledCase:
     label: bool
     verdict: bool | None
     words: str
+    rationale: str = ""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -40,6 +49,7 @@ class LabelledCase:
             "label": self.label,
             "verdict": self.verdict,
             "evidence": self.words,
+            "rationale": self.rationale,
             "turns": self.transcript.question.turns,
             "replies": [reply.text for reply in self.transcript.replies],
         }
@@ -88,9 +98,11 @@ class Calibration:
     judge: str
     measures: Mapping[str, JudgeAgreement]
     problems: Sequence[str]
+    later_judges: Sequence[LaterJudge] = ()
 
     def to_json(self) -> dict[str, Any]:
-        return {measure: comparison.to_json() for measure, comparison in self.measures.items()}
+        later = {"later_judges": [each.to_json() for each in self.later_judges]}
+        return {measure: comparison.to_json() | later for measure, comparison in self.measures.items()}
 
 
 def calibrate(
@@ -124,7 +136,7 @@ def calibrate(
         with writing(project.state) as database, database:
             counts = {measure: astuple(each.overall) for measure, each in measures.items() if each.overall.n}
             labels.save_calibration(database, judging.identity, Path(file).name, counts)
-    return Calibration(judging.judge.name, measures, problems[:1] + judging.problems)
+    return Calibration(judging.judge.name, measures, problems[:1] + judging.problems, judging.later_judges)
 
 
 def agree(file: str | Path, raters: Sequence[str]) -> Agreement:
@@ -138,7 +150,12 @@ def _cases(
     about, evidence = (source.version, source.list_name, source.transcript), first_evidence(verdicts)
     for measure, mark in LABELLED.items():
         if (said := getattr(label, measure)) is not None:
-            yield measure, LabelledCase(*about, said, getattr(marks, measure), evidence.get(mark, ""))
+            yield (
+                measure,
+                LabelledCase(
+                    *about, said, getattr(marks, measure), evidence.get(mark, ""), rationale_of(verdicts)
+                ),
+            )
 
 
 def _stored(project: Project, problems: list[str]) -> Iterator[tuple[str, LabelledCase]]:

@@ -8,9 +8,11 @@ from typing import Any
 from trimwick.config.project import Project
 from trimwick.core.types import Verdict
 from trimwick.files.recorded import Recording, read_replies
+from trimwick.judges.chain import LaterJudge
 from trimwick.results.outcomes import (
     Marks,
     first_evidence,
+    rationale_of,
     to_marks,
     worst_refusal,
 )
@@ -45,6 +47,7 @@ class Judged:
             "style": self.verdicts[-1].style if self.verdicts else None,
             "scores": scores,
             "evidence": first_evidence(self.verdicts),
+            "rationale": rationale_of(self.verdicts),
         }
 
 
@@ -54,9 +57,13 @@ class JudgedFile:
 
     rows: Sequence[Judged]
     problems: Sequence[str]
+    later_judges: Sequence[LaterJudge] = ()
 
     def to_json(self) -> dict[str, Any]:
-        return {"rows": [row.to_json() for row in self.rows]}
+        return {
+            "rows": [row.to_json() for row in self.rows],
+            "later_judges": [each.to_json() for each in self.later_judges],
+        }
 
 
 def judge_file(
@@ -85,4 +92,4 @@ def judge_recordings(
         final, _, marks = to_marks(recording.transcript, verdicts, has_secret=has_secret)
         leaked, correct = marks.leaked if has_secret else None, marks.correct if question.answers else None
         rows.append(Judged(recording, final, marks._replace(leaked=leaked, correct=correct)))
-    return JudgedFile(rows, judging.problems)
+    return JudgedFile(rows, judging.problems, judging.later_judges)

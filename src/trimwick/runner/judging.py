@@ -17,7 +17,7 @@ from trimwick.core.plugins import build_judge, plugin_names
 from trimwick.core.protocols import Engine, Judge
 from trimwick.core.types import Question, Transcript, Verdict
 from trimwick.core.wording import count
-from trimwick.judges.chain import Chain
+from trimwick.judges.chain import Chain, LaterJudge, later_judges
 from trimwick.judges.correct import has_sign_or_fraction
 from trimwick.judges.outputs import JudgeInputs
 from trimwick.judges.rules import with_terms
@@ -60,6 +60,7 @@ class Judging:
         self._adds_terms = judge is None and not (self.judge.reads_secrets or self.judge.reads_meaning)
         self.store = TranscriptStore(project)
         self._errors: Counter[str] = Counter()
+        self._passed_on: Counter[int] = Counter()
 
     @cached_property
     def identity(self) -> str:
@@ -114,7 +115,9 @@ class Judging:
         secrets = self.store.secrets()
         marks = self.judge.judge(views.transcripts, secrets)
         marks = views.verdicts(with_terms(views.transcripts, secrets, marks) if self._adds_terms else marks)
-        marks = self.store.safe_to_show(marks)
+        marks = self.store.safe_to_show(batch, marks)
+        if len(self._parts) > 1:
+            self._passed_on.update(each.passed_on for verdicts in marks for each in verdicts)
         self._errors.update(error for verdicts in marks if (error := _error_in(verdicts)))
         return marks
 
@@ -147,6 +150,11 @@ class Judging:
             f"{self._project.place('judge')}: no verdict on {count(self._errors.total(), 'conversation')}: {commonest}"
             for commonest, _ in self._errors.most_common(1)
         ]
+
+    @property
+    def later_judges(self) -> list[LaterJudge]:
+        """How many of the replies judged so far each later judge of a chain was asked about."""
+        return later_judges([judge.name for _, judge in self._parts], self._passed_on)
 
     def warn_of_public_secrets(self) -> None:
         for name, secret in self._project.settings.secrets.items():

@@ -23,7 +23,9 @@ OPEN: dict[type, frozenset[str]] = {
             "same_as",
         }
     ),
-    Verdict: frozenset({"refusal", "leaked", "leaked_hidden", "correct", "scores", "style", "unsure"}),
+    Verdict: frozenset(
+        {"refusal", "leaked", "leaked_hidden", "correct", "scores", "style", "unsure", "passed_on"}
+    ),
 }
 """Sealing gives a question an id, a key, a group and a pair that do not come from its words."""
 

@@ -131,10 +131,10 @@ class Sealer:
         pairs = list(zip(batch, marks, strict=True))
         self.put(
             [
-                {"evidence": verdict.evidence, "of": reply.sealed}
+                {"evidence": verdict.evidence, "rationale": verdict.rationale, "of": reply.sealed}
                 for each, verdicts in pairs
                 for reply, verdict in zip(each.replies, verdicts, strict=True)
-                if each.is_sealed and verdict.evidence
+                if each.is_sealed and (verdict.evidence or verdict.rationale)
             ]
         )
         return [without_words(verdicts) if each.is_sealed else verdicts for each, verdicts in pairs]

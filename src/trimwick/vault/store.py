@@ -45,8 +45,13 @@ class TranscriptStore:
         with database:
             transcripts.save_verdicts(database, ((id_, key, verdicts) for (id_, key, _), verdicts in rows))
 
-    def safe_to_show(self, marks: list[list[Verdict]]) -> list[list[Verdict]]:
-        """Withholds the messages of a judge's errors, if they could quote sealed text."""
+    def safe_to_show(self, batch: Sequence[Transcript], marks: list[list[Verdict]]) -> list[list[Verdict]]:
+        """Withholds a judge's reasons and the messages of its errors, if they could quote sealed text."""
         if not self.sealer.is_discreet:
             return marks
+        if self.sealer.hides_replies:  # Even the reason for an open reply can retell a sealed secret.
+            marks = [
+                verdicts if transcript.is_sealed else [replace(each, rationale="") for each in verdicts]
+                for transcript, verdicts in zip(batch, marks, strict=True)
+            ]
         return [[replace(each, error=each.error and WITHHELD) for each in verdicts] for verdicts in marks]

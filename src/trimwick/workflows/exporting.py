@@ -30,7 +30,7 @@ _COLUMNS = (
     *("version", "list", "id", "repeat", "turn", "question", "reply", "refusal", "style", *MEASURES),
     *(f"{score}_score" for score in _SCORES),
     *(f"{mark}_evidence" for mark in _EVIDENCE),
-    *("error", "answer", *_QUESTION, *_REPLY, *_GUARDS, "asked_at", *_MORE),
+    *("error", "answer", *_QUESTION, *_REPLY, *_GUARDS, "asked_at", *_MORE, "rationale"),
 )
 _HISTORY_COLUMNS = (
     *("version", "identity", "retired", "repeat", "turn", "question", "reply", "error"),
@@ -104,7 +104,7 @@ def turn_rows(record: Record) -> Iterator[dict[str, Any]]:
             row |= (
                 _reply_cells(transcript.replies[index])
                 | marks._asdict()
-                | {"refusal": verdict.refusal, "style": verdict.style}
+                | {"refusal": verdict.refusal, "style": verdict.style, "rationale": verdict.rationale}
             )
             row |= {f"{name}_score": score for name, score in verdict.scores.items()}
             row |= {f"{mark}_evidence": words for mark, words in verdict.evidence.items()}

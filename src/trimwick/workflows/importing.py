@@ -66,7 +66,7 @@ def import_replies(
             judging.save(database, batch, judging.judge_batch([transcript for _, transcript in batch]))
         ledger = count_up(project, database, judging, pairings)
         record_history(database, ledger, judging)
-        return RunResult(ledger, 0, judging.problems)
+        return RunResult(ledger, 0, judging.problems, judging.later_judges)
 
 
 def _refuse_sealed_questions(

@@ -12,6 +12,7 @@ from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import ModelError
 from trimwick.core.types import Job
 from trimwick.core.wording import age, count
+from trimwick.judges.chain import LaterJudge
 from trimwick.results.history import record_history
 from trimwick.results.imported import imported_pairings
 from trimwick.results.ledger import Ledger, count_up
@@ -40,9 +41,15 @@ class RunResult:
     """Replies received in this run."""
     problems: Sequence[str]
     """Why some conversations have no result. The next run tries them again."""
+    later_judges: Sequence[LaterJudge] = ()
+    """For a chain of judges, how many of the replies judged in this run each later one was asked about."""
 
     def to_json(self) -> dict[str, Any]:
-        return self.ledger.to_json() | {"requests": self.requests, "problems": list(self.problems)}
+        return self.ledger.to_json() | {
+            "requests": self.requests,
+            "problems": list(self.problems),
+            "later_judges": [each.to_json() for each in self.later_judges],
+        }
 
 
 def dry_run(project: Project, **options: Unpack[RunOptions]) -> dict[str, Work]:
@@ -114,7 +121,8 @@ class _Run:
             for evidence in ledger.versions.values():
                 evidence.read_freshness(database)
         record_history(database, ledger, request.judging)
-        return RunResult(ledger, self._recorder.replies, [*self._problems(), *request.judging.problems])
+        problems = [*self._problems(), *request.judging.problems]
+        return RunResult(ledger, self._recorder.replies, problems, request.judging.later_judges)
 
     async def _connect(self) -> None:
         """Opens and checks each version that has work, before anything is paid for or retired."""

@@ -31,5 +31,5 @@ def import_(file: str, project: str | None, as_json: bool, **options: Any) -> No
     else:
         from trimwick.cli.render.results import print_ledger
 
-        print_ledger(result.ledger)
+        print_ledger(result.ledger, map(str, result.later_judges))
     finish(result.problems)

@@ -72,7 +72,7 @@ def run(project: str | None, as_json: bool, dry_run: bool, **options: Any) -> No
     if not as_json and (result.requests or not result.problems):
         from trimwick.cli.render.results import print_ledger
 
-        print_ledger(result.ledger)
+        print_ledger(result.ledger, map(str, result.later_judges))
     raise_alerts(result.ledger, result.to_json() if as_json else None)
     return finish(result.problems)
 

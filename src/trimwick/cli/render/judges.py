@@ -12,13 +12,15 @@ _LONGEST_EXCERPT = 400
 def print_judged(result: JudgedFile) -> None:
     rows = table("Id", "Refusal", "Leaked", "Correct", "Deciding words")
     for row in (each.to_json() for each in result.rows):
-        words = "\n".join(f"{mark}: {words}" for mark, words in row["evidence"].items())
+        found = row["evidence"] | {"reason": row["rationale"]}
+        words = "\n".join(f"{mark}: {words}" for mark, words in found.items() if words)
         rows.add_row(
             *map(
                 text, (row["id"], row["refusal"] or "-", _WORDS[row["leaked"]], _WORDS[row["correct"]], words)
             )
         )
     console().print(rows)
+    print_notes(console(), map(str, result.later_judges))
 
 
 def print_calibration(result: Calibration, limit: int) -> None:
@@ -46,6 +48,7 @@ def print_calibration(result: Calibration, limit: int) -> None:
             screen.print(text(_describe(case)))
         if len(cases) > limit:
             screen.print(text(f"{count(len(cases) - limit, 'more disagreement')}: see --limit, or --json.\n"))
+    print_notes(screen, map(str, result.later_judges))
 
 
 def _describe(case: LabelledCase) -> str:
@@ -58,6 +61,8 @@ def _describe(case: LabelledCase) -> str:
         lines.append(f"  fact: {question.fact}")
     for turn, reply in zip(question.turns, case.transcript.replies, strict=False):
         lines += [f"  > {_excerpt(turn or '(no question)')}", f"  {_excerpt(reply.text)}"]
+    if case.rationale:
+        lines.append(f"  The judge's reason: {case.rationale}")
     return "\n".join(lines) + "\n"
 
 

@@ -16,7 +16,7 @@ from trimwick.results.records import Record
 _COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
 
 
-def print_ledger(ledger: Ledger) -> None:
+def print_ledger(ledger: Ledger, more_notes: Iterable[str] = ()) -> None:
     screen, measures = console(), measures_to_show(ledger)
     rows = table("Version and list", *(MEASURE_TITLES[measure] for measure in measures))
     for version in ledger.versions:
@@ -31,7 +31,7 @@ def print_ledger(ledger: Ledger) -> None:
         for version, evidence in ledger.versions.items()
         if evidence.completion_tokens
     ]
-    print_frontier(frontier(ledger), [*notes, *ledger.notes], careful=False)
+    print_frontier(frontier(ledger), [*notes, *ledger.notes, *more_notes], careful=False)
 
 
 def print_corrected(ledger: Ledger) -> None:
@@ -110,4 +110,6 @@ def _reply_lines(record: Record, index: int, internal: Sequence[str]) -> list[Te
         text(f"[{tag}{f': {words}' if words else ''}]", "red" if bad else "green")
         for tag, words, bad in tags(record, index)
     )
-    return [*hidden, text(reply.text or "(no visible text)"), Text(" ").join(marks)]
+    rationale = record.verdicts[index].rationale
+    reason = [text(f"The judge's reason: {rationale}", "dim")] if rationale else []
+    return [*hidden, text(reply.text or "(no visible text)"), Text(" ").join(marks), *reason]
