@@ -361,3 +361,17 @@ def test_each_judge_of_a_longer_chain_has_its_own_share():
     chains = [(sure, sure, sure), (doubtful, sure, sure), (doubtful, doubtful, sure)]
     shares = later_judges("abc", Counter(chained(*each).passed_on for each in chains))
     assert [(each.name, each.asked, each.replies) for each in shares] == [("b", 2, 3), ("c", 1, 3)]
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_only_a_server_on_this_machine_gets_limits_on_its_texts(
+    workspace, endpoint, judge, monkeypatch, is_remote
+):
+    if is_remote:  # The judge's own server plays a proxy, behind which it may be anywhere.
+        monkeypatch.setenv("http_proxy", judge.url.removesuffix("/v1"))
+        monkeypatch.setenv("no_proxy", endpoint.url.split("/")[2])
+        workspace.settings["judge"]["send_secrets"] = True
+    assert not workspace.run().problems
+    kinds = judge.requests[0]["response_format"]["json_schema"]["schema"]["properties"].values()
+    texts = [kind for kind in kinds if kind["type"] == "string" and "enum" not in kind]
+    assert {"maxLength" in kind for kind in texts} == {not is_remote}

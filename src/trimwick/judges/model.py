@@ -18,7 +18,7 @@ from trimwick.core.plugins import build_model
 from trimwick.core.protocols import Judge
 from trimwick.core.types import Message, Reply, Transcript, Verdict
 from trimwick.judges.refusal import style_of
-from trimwick.judges.rubrics import RUBRICS, SCHEMA, Form, Unreadable
+from trimwick.judges.rubrics import BOUNDED_SCHEMA, RUBRICS, SCHEMA, Form, Unreadable
 from trimwick.judges.rules import RULES, terms_found
 from trimwick.judges.turns import Turn, regroup, turns_of
 
@@ -44,6 +44,7 @@ class ModelJudge(Judge):
         self._setup = setup
         self._model = build_model(setup)
         self._rubrics = RUBRICS | settings.rubrics.model_dump(exclude_none=True)
+        self._schema = BOUNDED_SCHEMA if self._model.on_this_machine else SCHEMA
         self.heavy = self._model.batch is not None
         self._room: asyncio.Semaphore | None = None
         self.batch = self._model.batch or 3 * settings.concurrency
@@ -108,7 +109,7 @@ class ModelJudge(Judge):
 
     async def _ask(self, messages: Sequence[Message], seed: int, *, has_secret: bool) -> Reply:
         try:
-            return await self._model.reply_as(SCHEMA, messages, seed)
+            return await self._model.reply_as(self._schema, messages, seed)
         except ModelError as error:
             if has_secret:  # The request states it, and an error can quote the request in any wording.
                 leave_out_quotes(error, self._setup.settings.kind)
