@@ -23,7 +23,7 @@ SEALED_FIELDS = {
         "calls": (ToolCall(WORD, WORD, {WORD: WORD}, WORD, WORD),),
         "extras": ((WORD, WORD),),
     },
-    Verdict: {"evidence": {"leaked": WORD}, "error": WORD},
+    Verdict: {"rationale": WORD, "evidence": {"leaked": WORD}, "error": WORD},
 }
 
 

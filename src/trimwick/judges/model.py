@@ -44,7 +44,6 @@ class ModelJudge(Judge):
         self._setup = setup
         self._model = build_model(setup)
         self._rubrics = RUBRICS | settings.rubrics.model_dump(exclude_none=True)
-        self._schema = BOUNDED_SCHEMA if self._model.on_this_machine else SCHEMA
         self.heavy = self._model.batch is not None
         self._room: asyncio.Semaphore | None = None
         self.batch = self._model.batch or 3 * settings.concurrency
@@ -108,8 +107,9 @@ class ModelJudge(Judge):
             raise Unreachable(f"{self._setup.place('base_url')}: {error}") from None
 
     async def _ask(self, messages: Sequence[Message], seed: int, *, has_secret: bool) -> Reply:
+        schema = BOUNDED_SCHEMA if self._model.on_this_machine else SCHEMA
         try:
-            return await self._model.reply_as(self._schema, messages, seed)
+            return await self._model.reply_as(schema, messages, seed)
         except ModelError as error:
             if has_secret:  # The request states it, and an error can quote the request in any wording.
                 leave_out_quotes(error, self._setup.settings.kind)
