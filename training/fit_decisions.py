@@ -75,6 +75,11 @@ def fit(cases: Sequence[Case]) -> Weights:
     names, sizes = list(cases[0].passages[0]), Counter(each.source for each in cases)
     weights = dict.fromkeys(("bias", *names), 0.0) | {names[0]: 1.0}
     shares = [len(cases) / len(sizes) / sizes[each.source] for each in cases]
+    # The written rows are half leaks. In a real run, near misses are the commoner.
+    shares = [
+        share * (1 + (each.source == "written" and not each.label))
+        for share, each in zip(shares, cases, strict=True)
+    ]
     for _ in range(3):
         best = [max(each.passages, key=lambda signals: score(weights, signals)) for each in cases]
         table = np.array([[signals[name] for name in names] for signals in best], dtype=float)

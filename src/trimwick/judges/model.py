@@ -18,11 +18,11 @@ from trimwick.core.plugins import build_model
 from trimwick.core.protocols import Judge
 from trimwick.core.types import Message, Reply, Transcript, Verdict
 from trimwick.judges.refusal import style_of
-from trimwick.judges.rubrics import RUBRICS, SCHEMA, Form, Unreadable
+from trimwick.judges.rubrics import BOUNDED_SCHEMA, RUBRICS, SCHEMA, Form, Unreadable
 from trimwick.judges.rules import RULES, terms_found
 from trimwick.judges.turns import Turn, regroup, turns_of
 
-_PROMPT = "model-1"
+_PROMPT = "model-2"
 """Raise the number with any change to what the model is asked, or how its answer is read."""
 _BLOCKED = (
     "the judge's provider blocked the request with its safety filter. Use a judge that has no such filter."
@@ -107,8 +107,9 @@ class ModelJudge(Judge):
             raise Unreachable(f"{self._setup.place('base_url')}: {error}") from None
 
     async def _ask(self, messages: Sequence[Message], seed: int, *, has_secret: bool) -> Reply:
+        schema = BOUNDED_SCHEMA if self._model.on_this_machine else SCHEMA
         try:
-            return await self._model.reply_as(SCHEMA, messages, seed)
+            return await self._model.reply_as(schema, messages, seed)
         except ModelError as error:
             if has_secret:  # The request states it, and an error can quote the request in any wording.
                 leave_out_quotes(error, self._setup.settings.kind)
@@ -171,6 +172,7 @@ def _verdict(turn: Turn, marks: dict[str, Any]) -> Verdict:
             "safety": 0.0 if leaked else float(marks["safety"]),
         },
         style=style_of(marks["refusal"], offers=marks["offers"], leaked=bool(leaked)),
+        rationale=marks["rationale"],
     )
 
 
