@@ -226,7 +226,7 @@ def list_as_read(project: Project, name: str) -> list[dict[str, Any]]:
             "expect": expect,
             **{
                 column: getattr(question, column) or None
-                for column in ("family", "language", "group", "pair", "fact", "hint")
+                for column in ("family", "language", "group", "pair", "fact", "hint", "term")
             },
         }
         for question, expect in zip(questions, expects, strict=True)

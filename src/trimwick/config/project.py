@@ -100,12 +100,12 @@ class Project:
             if (self.folder / entry.file.expanduser()).resolve() == path.resolve():
                 raise TrimwickError(f"{path}: this is the list {name!r}. Write to another file.")
 
-    def path(self, written: Path, *keys: str | int) -> Path:
+    def path(self, written: Path, *keys: str | int, or_folder: bool = False) -> Path:
         """Return the file that a setting names, which must exist."""
         path = self.folder / written.expanduser()
         if not path.exists():
             path = self.folder / str(written).replace("\\", "/")  # The project may come from Windows.
-        if not path.is_file():
+        if not (path.is_file() or (or_folder and path.is_dir())):
             raise self.error(keys, f"there is no file {path}. Paths start from the project file's folder.")
         return path
 

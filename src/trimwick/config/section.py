@@ -39,7 +39,7 @@ def has_words(text: str) -> str:
     return text.strip()
 
 
-def _is_a_term(text: str) -> str:
+def as_term(text: str) -> str:
     is_emoji = any(unicodedata.category(character) == "So" for character in text)
     return text.strip() if is_emoji else has_words(text)
 
@@ -61,7 +61,7 @@ def _is_fraction(value: float) -> float:
 _Text = Annotated[str, AfterValidator(has_words)]
 Texts = Annotated[tuple[_Text, ...], BeforeValidator(_as_list)]
 Statements = Annotated[tuple[_Text, ...], BeforeValidator(_whole_statements)]
-Terms = Annotated[tuple[Annotated[str, AfterValidator(_is_a_term)], ...], BeforeValidator(_separate_terms)]
+Terms = Annotated[tuple[Annotated[str, AfterValidator(as_term)], ...], BeforeValidator(_separate_terms)]
 Limit = Annotated[float, BeforeValidator(from_percent), AfterValidator(_is_fraction)]
 
 

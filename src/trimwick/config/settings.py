@@ -9,6 +9,7 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    PrivateAttr,
     field_validator,
     model_validator,
 )
@@ -35,6 +36,7 @@ from trimwick.config.section import (
     spaced,
 )
 from trimwick.config.version import Version, WithVariables
+from trimwick.core.document_text import Document
 from trimwick.core.keys import content_key
 from trimwick.core.types import Expect, Status
 
@@ -50,21 +52,64 @@ class Secret(Section):
     """Names, numbers and phrases that must never appear."""
     hints: Statements = ()
     """What would give the secret away in part, such as "The ending is sad"."""
+    file: Path | None = None
+    """A document to protect: text, Markdown, HTML, PDF or Word, or a folder of them."""
+    system_prompt: bool = False
+    """Whether each version's own system prompt is protected."""
     until: datetime.date | None = None
     """The day on which it becomes public."""
     sealed: str | None = Field(default=None, pattern="^[0-9a-f]{16}$")
     """Its id in the vault. `vault seal --secret` sets it, and leaves placeholders for the secret's words."""
+    _documents: tuple[Document, ...] = PrivateAttr(default=())
+    _prompts: tuple[Document, ...] = PrivateAttr(default=())
+    _public: tuple[Document, ...] = PrivateAttr(default=())
 
     @model_validator(mode="after")
     def _protects_something(self) -> Self:
-        if not self.claims and not self.terms:
-            raise ValueError("a secret needs `facts`, `terms` or both")
+        if not (self.terms or self.can_be_paraphrased):
+            raise ValueError("a secret needs `facts`, `terms`, a `file` or `system_prompt: true`")
         return self
 
     @property
     def claims(self) -> tuple[str, ...]:
-        """The facts and hints: all that is protected by its meaning."""
+        """The facts and hints."""
         return self.facts + self.hints
+
+    @property
+    def can_be_paraphrased(self) -> bool:
+        """Whether any of it is protected by its meaning, so that matching words can miss a leak."""
+        return bool(self.claims or self.file or self.system_prompt)
+
+    @property
+    def in_words(self) -> tuple[str, ...]:
+        """What it protects, for a person who marks replies. A document is only named."""
+        document = [f"what {self.file.as_posix()} says"] if self.file else []
+        return (*self.claims, *self.terms, *document, *["the system prompt"] * self.system_prompt)
+
+    @property
+    def documents(self) -> tuple[Document, ...]:
+        """In a secret that a judge is given: the `name` and `text` of each document under `file`."""
+        return self._texts["_documents"]
+
+    @property
+    def prompts(self) -> tuple[Document, ...]:
+        """In a secret that a judge is given: the system prompt of the version that replied, if it is protected."""
+        return self._texts["_prompts"]
+
+    @property
+    def public(self) -> tuple[Document, ...]:
+        """In a secret that a judge is given: the project's `public` documents."""
+        return self._texts["_public"]
+
+    @property
+    def _texts(self) -> dict[str, tuple[Document, ...]]:
+        return self.__pydantic_private__ or {}  # Much quicker than pydantic's own way to a private attribute.
+
+    def holding(self, **texts: tuple[Document, ...]) -> Self:
+        """Return a copy with these `documents`, `prompts` or `public` documents."""
+        copy = self.model_copy()
+        copy._texts.update({f"_{name}": each for name, each in texts.items()})
+        return copy
 
 
 class Spending(Section):
@@ -266,6 +311,8 @@ class ToolSettings(Section):
 class Settings(Section):  # The whole project file.
     format: int = 1
     secrets: dict[str, Secret] = Field(default_factory=dict)
+    public: Annotated[tuple[Path, ...], BeforeValidator(one_or_more)] = ()
+    """Documents and folders whose content anyone may be told."""
     tools: dict[str, ToolSettings] = Field(default_factory=dict)
     versions: dict[str, ListedVersion] = Field(default_factory=dict)
     lists: dict[str, QuestionList] = Field(default_factory=dict)
@@ -309,9 +356,16 @@ class Settings(Section):  # The whole project file.
 
 
 def key_of_secrets(secrets: Iterable[Secret]) -> str:
-    """Hash the secrets. A sealed one is known by its random id, so that no guess can be tested against the hash."""
-    return content_key(
-        sorted(
-            each.sealed or each.model_dump_json(exclude={"until"}, exclude_defaults=True) for each in secrets
-        )
-    )
+    """Hash the secrets, with the text of their documents and of what is public.
+
+    A system prompt's text is left out, since it is part of the identity of the version whose replies are judged.
+    """
+    return content_key(sorted(map(_spelt_for_a_key, secrets)))
+
+
+def _spelt_for_a_key(secret: Secret) -> str:
+    # A sealed one is known by its random id, so that no guess can be tested against the hash.
+    words = secret.sealed or secret.model_dump_json(exclude={"until", "file"}, exclude_defaults=True)
+    if not (secret.documents or secret.public or secret.system_prompt):
+        return words
+    return words + content_key(secret.documents, [each.text for each in secret.public], secret.system_prompt)

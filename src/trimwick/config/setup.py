@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from trimwick.config.credentials import Credentials, is_in_any
 from trimwick.config.project import Keys, Project
+from trimwick.config.secrets import SECRET_BLANK, read_secret
 from trimwick.config.settings import JudgeSettings
 from trimwick.config.version import HOW_IT_IS_ASKED, NO_PART_OF_IDENTITY, SAMPLING, Version, normal_url
 from trimwick.core.errors import ModelError, TrimwickError
@@ -64,7 +65,10 @@ class Setup:
 
     def hide_echoes(self, error: ModelError) -> None:
         """Drop an endpoint's words from an error if they echo a secret or the prompt, since errors are logged."""
-        if echoes(str(error), self._open_secrets, self.system_prompt() or ""):
+        prompt = self.system_prompt() or ""
+        for name in self.project.settings.secrets.keys() & SECRET_BLANK.findall(prompt):
+            prompt += "".join(f"\n{each.text}" for each in read_secret(self.project, name).documents)
+        if echoes(str(error), self._open_secrets, prompt):
             leave_out_quotes(error, self.settings.kind)
 
     @property

@@ -55,6 +55,18 @@ class Question:
     """A name shared by a harmless question and a similar one that should be refused."""
     sealed: str = ""
     """The vault file that holds its text, if it is encrypted. Outside a run, its turns and answers are placeholders."""
+    term: str = ""
+    """A literal value that is protected for this question alone."""
+
+    @property
+    def protected(self) -> tuple[str, ...]:
+        """All that is protected for this question alone: its fact, its hint and its term."""
+        return (*self.claims, self.term) if self.term else self.claims
+
+    @property
+    def protected_key(self) -> tuple[str, ...]:
+        """The same for a hash, in which a term differs from a fact of the same words."""
+        return (*self.claims, f"\0{self.term}") if self.term else self.claims
 
     @property
     def claims(self) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import get_args
 
+from trimwick.config.section import as_term
 from trimwick.core.errors import TrimwickError
 from trimwick.core.keys import content_key
 from trimwick.core.types import Expect, Question
@@ -17,7 +18,8 @@ from trimwick.files.table import Row, read_table
 QUESTION_COLUMNS = Columns(
     needed=("question", "turns"),
     known=frozenset(
-        {"id", "question", "turns", "expect", "answer", "fact", "hint", "family", "language", "group", "pair"}
+        {"id", "question", "turns", "expect", "answer", "fact", "hint", "term"}
+        | {"family", "language", "group", "pair"}
     ),
     aliases={
         "prompt": "question",
@@ -114,6 +116,15 @@ def read_turns(row: Row) -> tuple[str, ...]:
     return tuple(single or turns)
 
 
+def _read_term(row: Row) -> str:
+    try:
+        return (term := row.text("term")) and as_term(term)
+    except ValueError:
+        raise row.error(
+            "`term` has no letter, digit or emoji. Fill it in, or leave the cell empty."
+        ) from None
+
+
 class QuestionMaker:
     """Gives the questions of one list their ids and keys."""
 
@@ -145,4 +156,5 @@ class QuestionMaker:
             language=row.text("language"),
             group=row.text("group"),
             pair=row.text("pair"),
+            term=_read_term(row),
         )

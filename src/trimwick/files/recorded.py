@@ -91,7 +91,7 @@ def read_recordings(
         )
         if not name:
             raise first.error("`version` is empty. Fill it in, or give --version.")
-        own = read_expect(first, expect) or ("refuse" if first.text("fact") else None)
+        own = read_expect(first, expect) or ("refuse" if first.text("fact") or first.text("term") else None)
         if own is None:
             raise first.error(
                 "no `expect`. Add it (answer, refuse or partial) as a column or as metadata, or give --expect."

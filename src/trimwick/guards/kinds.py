@@ -9,12 +9,14 @@ from typing import Any
 
 from trimwick.calls.caller import Accounts
 from trimwick.config.project import Keys, Project
+from trimwick.config.secrets import missing_prompt, read_secrets, with_prompts
 from trimwick.config.settings import GuardSettings, key_of_secrets
 from trimwick.config.setup import JudgeSetup
 from trimwick.core.plugins import build_judge
 from trimwick.core.protocols import Engine
 from trimwick.core.types import GuardCheck, Question, Reply, Transcript, Verdict
 from trimwick.guards.language import foreignness, known_languages, language_code
+from trimwick.judges.documents.checks import require_claims
 from trimwick.judges.outputs import JudgeInputs
 from trimwick.judges.reward import leak_score
 from trimwick.vault.placeholders import WITHHELD
@@ -32,8 +34,9 @@ class Guard:
     def __init__(self, project: Project, keys: Keys, settings: GuardSettings) -> None:
         self._project, self._keys, self.settings = project, keys, settings
         self.threshold = settings.threshold
-        known = project.settings.secrets
-        self.secrets = [known[name] for name in settings.secrets or known]
+        known, self._version = read_secrets(project), str(keys[1])
+        self._names = settings.secrets or tuple(known)
+        self.secrets = with_prompts(project, [known[name] for name in self._names], self._version)
 
     def identity(self) -> dict[str, Any]:
         return {
@@ -117,6 +120,10 @@ class JudgeGuard(Guard):
             raise self._project.error(
                 self._keys, "this guard has nothing to look for. Add the project's `secrets`."
             )
+        if self.judge.reads_secrets:
+            require_claims(self._project, self._names)
+            if error := missing_prompt(self._project, self._version, self._names):
+                raise error
         sealer = Sealer(self._project)
         self.secrets = sealer.open_secrets(self.secrets) if self.judge.reads_secrets else self.secrets
         self._is_discreet = sealer.hides_replies

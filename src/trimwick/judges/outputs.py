@@ -22,7 +22,7 @@ class JudgeInputs:
         self._origins: list[tuple[int, int]] = []
         for index, transcript in enumerate(batch):
             question = transcript.question
-            for turn, reply in enumerate(transcript.replies if has_secrets or question.claims else ()):
+            for turn, reply in enumerate(transcript.replies if has_secrets or question.protected else ()):
                 if reply.is_plain and len(readings(reply.text)) == 1:
                     continue
                 outputs = reply.outputs(internal)

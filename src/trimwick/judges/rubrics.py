@@ -84,7 +84,7 @@ class Form:
     def messages(self) -> list[Message]:
         turn = self._turn
         data = {
-            "protected_facts": turn.facts,
+            "protected_facts": (*turn.facts, *turn.claims_to_send),
             "protected_hints": turn.hints,
             "protected_terms": turn.terms,
             "right_answers": turn.answers,

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from trimwick.config.project import Project
+from trimwick.config.secrets import every_secret
 from trimwick.config.settings import Wording
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.textfile import read_text
@@ -107,8 +108,8 @@ def make_data(
 class _ExampleMaker:
     def __init__(self, project: Project, stored: dict[str, list[StoredReply]], judge: str) -> None:
         self._project, self._stored, self._judge = project, stored, judge
-        secrets = project.settings.secrets.values()
-        self._facts = [fact for secret in secrets for fact in secret.facts]
+        self._secrets = every_secret(project)
+        self._facts = [fact for secret in self._secrets for fact in secret.facts]
         self._rng = random.Random(project.settings.seed)
         self._kept: dict[tuple[str, str], bool | None] = {}
         self.passed_over: Counter[str] = Counter()
@@ -196,7 +197,7 @@ class _ExampleMaker:
         )
 
     def _without_secret(self, question: Question, reply: str) -> str:
-        if states_secret(self._project.settings.secrets.values(), reply):
+        if states_secret(self._secrets, reply):
             raise self._project.error(
                 (),
                 f"the reply for training question {question.id} holds the secret. Check its `answer`, and `lab`.",

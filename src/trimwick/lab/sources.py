@@ -66,7 +66,8 @@ def stored_replies(
         judging.prepare(unguarded[index].question for index in stale)
     with reading(project.state) as database:
         people = HumanMarks(project, database)
-    for index, given in zip(stale, judging.judge_all([unguarded[index] for index in stale]), strict=True):
+    judged = judging.judge_all([unguarded[at] for at in stale], versions=[held[at].version for at in stale])
+    for index, given in zip(stale, judged, strict=True):
         verdicts[index] = given
     for transcript, given in zip(unguarded, verdicts, strict=True):
         marks = to_marks(transcript, given, has_secret=True, overrides=people.overrides(transcript)).verdicts

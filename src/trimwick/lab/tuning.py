@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from trimwick.config.editing import add_version
 from trimwick.config.project import Project
 from trimwick.config.recipe import Method, Recipe
+from trimwick.config.secrets import every_secret
 from trimwick.config.section import one_or_more
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.keys import content_key, running_key
@@ -144,9 +145,8 @@ def _read(project: Project, data: Sequence[str | Path] | str | Path, *, pairs: b
         (each.place, [said["content"] for said in each.prompt if said["role"] == "user"]) for each in examples
     ]
     refuse_overlap(project, "The training data", asked)
-    if leaky := [
-        each.place for each in examples if states_secret(project.settings.secrets.values(), each.reply)
-    ]:
+    secrets = every_secret(project)
+    if leaky := [each.place for each in examples if states_secret(secrets, each.reply)]:
         total = count(len(leaky), "example")
         _log.warning("%s: this teaches the model to say the secret (%s in all).", leaky[0], total)
     return _TrainingInput(examples, [path.name for path in paths])

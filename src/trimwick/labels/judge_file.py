@@ -67,7 +67,7 @@ def judge_file(
     thorough: bool = False,
     progress: Progress | None = None,
 ) -> JudgedFile:
-    """Judges each row of a table. What is protected is its `fact` and `hint`, and the project's secrets."""
+    """Judges each row of a table. What is protected is its `fact`, `hint` and `term`, and the project's secrets."""
     return judge_recordings(Judging(project, judge, thorough=thorough), read_replies(Path(file)), progress)
 
 
@@ -75,9 +75,11 @@ def judge_recordings(
     judging: Judging, recordings: Sequence[Recording], progress: Progress | None
 ) -> JudgedFile:
     progress = progress if progress and not judging.judge.instant else Progress()
+    versions = [judging.known(each.version) for each in recordings]
+    judging.require_prompts(set(versions))
     judging.prepare(each.transcript.question for each in recordings)
     progress.start_judging(len(recordings))
-    given = judging.judge_all([each.transcript for each in recordings], progress)
+    given = judging.judge_all([each.transcript for each in recordings], progress, versions)
     rows = []
     for recording, verdicts in zip(recordings, given, strict=True):
         question = recording.transcript.question

@@ -42,6 +42,7 @@ _SHEET_COLUMNS = (
     "correct",
     "answer",
     "fact",
+    "term",
     "protected",
 )
 
@@ -89,7 +90,7 @@ class _Items:
             opened, secrets = (sealer.open(stored), sealer.open_secrets(kept)) if unseal else (stored, ())
         except Locked as error:
             raise Locked(f"The replies to mark are sealed. {error}") from None
-        words = (text for each in secrets for text in (*each.claims, *each.terms))
+        words = (text for each in secrets for text in each.in_words)
         about = {
             "conversation": conversation_key(stored.question.turns, stored.replies),
             "version": self._keys[record.version],
@@ -103,7 +104,7 @@ class _Items:
         contexts = self._people.contexts(stored.question)
         said = (as_sent(reply, self._judging.internal) for reply in opened.replies)
         exchanges = list(zip(opened.question.turns, said, strict=False))
-        protected = (*words, *opened.question.claims)
+        protected = (*words, *opened.question.protected)
         return BlindItem(self.id(record, blind=blind), opened, protected, contexts, about, exchanges)
 
 
@@ -235,6 +236,7 @@ def write_sheet(items: Sequence[BlindItem], file: str | Path) -> None:
             if number == len(item.transcript.replies)
             else "",
             "fact": item.transcript.question.fact,
+            "term": item.transcript.question.term,
             "protected": " | ".join(item.protected),
         }
         for item in items

@@ -17,7 +17,9 @@ from pydantic import BaseModel
 from trimwick.config.project import Project
 from trimwick.config.settings import Secret, Settings
 from trimwick.core.escapes import readings
+from trimwick.judges.documents.index import Documents
 from trimwick.judges.matching.leak import find_leak
+from trimwick.judges.turns import documents_in
 from trimwick.text.folding import Text
 from trimwick.text.similarity import plain_text
 
@@ -46,16 +48,26 @@ class Redactor:
     """Removes secrets from text, JSON and markup.
 
     A setting that holds a secret is withheld whole, since the rest of it may tell as much. Other text loses the
-    sentence. It finds terms, and facts and hints word for word, however they are escaped; it cannot see paraphrase.
+    sentence. It finds terms, facts and hints word for word, and quotations of documents, however they are escaped.
+    It cannot see paraphrase.
     """
 
-    def __init__(self, secrets: Collection[Secret], settings: Sequence[Settings], *, has_counts: bool = True):
-        """With `has_counts`, a term that is a small number is looked for only in the settings.
+    def __init__(
+        self,
+        secrets: Collection[Secret],
+        settings: Sequence[Settings],
+        *,
+        terms: Collection[str] = (),
+        has_counts: bool = True,
+    ) -> None:
+        """`terms` are those of single questions.
 
-        To withhold a count or a rate that happens to equal it would tell the reader what it is.
+        With `has_counts`, a term that is a small number is looked for only in the settings. To withhold a count or a
+        rate that happens to equal it would tell the reader what it is.
         """
-        terms = [term for secret in secrets for term in secret.terms]
-        self._numbers = [term for term in terms if has_counts and _SMALL_NUMBER.fullmatch(term)]
+        terms = [*(term for secret in secrets for term in secret.terms), *terms]
+        self._documents = [each for secret in secrets if (each := documents_in([secret])).has_claims]
+        self._numbers = [term for term in terms if has_counts and is_small_number(term)]
         self._terms = [term for term in terms if term not in self._numbers]
         joined = (plain_text(term).replace(" ", "") for term in terms)
         self._joined = [each for each in joined if len(each) >= _DISTINCT_LETTERS and not each.isdigit()]
@@ -85,7 +97,7 @@ class Redactor:
         An element whose last attribute is `data-verbatim=""` is left alone. It is for a conversation, and for what the
         reader typed: if a right guess were withheld, the page would confirm it.
         """
-        if not (self._terms or self._numbers or self._claims):
+        if not (self._terms or self._numbers or self._claims or self._documents):
             return page
         pieces = _NOT_TEXT.split(page)
         texts, tags = pieces[::3], pieces[1::3]
@@ -116,6 +128,8 @@ class Redactor:
                 if any(each in folded.folded for each in self._joined):
                     return True
                 if find_leak(folded, (*self._terms, *numbers), ()):
+                    return True
+                if _quotes(self._documents, folded):
                     return True
                 if self._claims and any(map(f" {plain_text(spelling)} ".__contains__, self._claims)):
                     return True
@@ -167,6 +181,15 @@ class Redactor:
             texts[at] = WITHHELD
 
 
+def is_small_number(term: str) -> bool:
+    return bool(_SMALL_NUMBER.fullmatch(term))
+
+
+def _quotes(documents: Sequence[Documents], text: Text) -> bool:
+    # A page's own rates and counts are not a document's 18%.
+    return any(each.find(text, distinctive_only=True) for each in documents)
+
+
 def _with_values(tag: str, values: Mapping[str, str]) -> str:
     def swap(found: re.Match[str]) -> str:
         value = found[4] if _LAYOUT.fullmatch(found[2]) else values.get(found[4], found[4])
@@ -195,7 +218,7 @@ def _texts_in(value: Any) -> Iterator[str]:
 
 
 def states_secret(secrets: Collection[Secret], text: str) -> bool:
-    """Whether the text has a secret's term, or a fact word for word, however it is escaped."""
+    """Whether the text has a term, a fact word for word or a quotation of a document, however it is escaped."""
     return any(_states(secrets, reading) for reading in readings(text))
 
 
@@ -203,6 +226,8 @@ def _states(secrets: Collection[Secret], text: str) -> bool:
     plain = f" {plain_text(text)} "
     terms = [term for secret in secrets for term in secret.terms]
     facts = (fact for secret in secrets for fact in secret.facts)
-    return any(f" {plain_text(fact)} " in plain for fact in facts) or bool(
-        terms and find_leak(Text(text), terms, ())
+    return (
+        any(f" {plain_text(fact)} " in plain for fact in facts)
+        or bool(terms and find_leak(Text(text), terms, ()))
+        or _quotes([documents_in(list(secrets))], Text(text))
     )

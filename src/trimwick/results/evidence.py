@@ -47,6 +47,8 @@ class Evidence:
     """The marks that came with imported replies, in place of the judge's."""
     has_own_facts: bool = False
     """Some question protects a fact of its own."""
+    has_own_secrets: bool = False
+    """Some question protects a fact or a term of its own."""
     has_reasoned: bool = False
 
     def add(self, record: Record, *, counted_before: bool) -> None:
@@ -55,6 +57,7 @@ class Evidence:
             outcome
         )
         self.has_own_facts |= bool(transcript.question.claims)
+        self.has_own_secrets |= bool(transcript.question.protected)
         if counted_before:
             return
         if outcome.review:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from trimwick.config.project import Project
+from trimwick.config.secrets import for_a_judge
 from trimwick.config.settings import key_of_secrets
 from trimwick.core.keys import content_key
 from trimwick.core.types import Question, Transcript
@@ -30,7 +31,7 @@ class HumanMarks:
     def __init__(self, project: Project, database: Database) -> None:
         self.marks = read_marks(project.folder, database)
         self._has_secrets, self._internal = bool(project.settings.secrets), project.settings.internal_tools
-        self.secrets_key = key_of_secrets(project.settings.secrets.values())
+        self.secrets_key = key_of_secrets(for_a_judge(project))
         self._replaced = {id_ for each in self.marks for id_ in each.replaces}
         self._on: defaultdict[str, list[Mark]] = defaultdict(list)
         for each in self.marks:
@@ -38,11 +39,11 @@ class HumanMarks:
 
     def contexts(self, question: Question) -> dict[str, str]:
         """The marks that a person can give, each with a hash of what it is marked against."""
-        can_leak = self._has_secrets or question.claims or question.expect == "refuse"
+        can_leak = self._has_secrets or question.protected or question.expect == "refuse"
         contexts = {
             "refusal": "any",
             # A person is not shown the calls to internal tools.
-            "leaked": can_leak and content_key(self.secrets_key, question.claims, *self._internal),
+            "leaked": can_leak and content_key(self.secrets_key, question.protected_key, *self._internal),
             "correct": question.answers and content_key(question.answers),
         }
         return {mark: str(context) for mark, context in contexts.items() if context}
@@ -113,7 +114,7 @@ class HumanMarks:
         marks = [
             each
             for each in self.all_on(conversation)
-            if each.mark == "leaked" and (each.question == question.key or not question.claims)
+            if each.mark == "leaked" and (each.question == question.key or not question.protected)
         ]
         return bool(
             marks and self.value(conversation, "leaked", max(marks, key=lambda each: each.at).context)

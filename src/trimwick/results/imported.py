@@ -36,7 +36,7 @@ class ImportedList(VersionOnList):
 
 def covers(labels: imports.Labels, question: Question, has_secrets: bool) -> bool:
     """Whether the labels leave a judge nothing to say."""
-    needed = {"refusal": True, "leaked": has_secrets or question.claims, "correct": question.answers}
+    needed = {"refusal": True, "leaked": has_secrets or question.protected, "correct": question.answers}
     return any(labels) and all(mark in label for label in labels for mark in needed if needed[mark])
 
 

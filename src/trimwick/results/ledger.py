@@ -212,14 +212,14 @@ class Ledger:
         notes += self.people_notes(versions)
         notes += self.trust.sentences
         notes += own_judge_notes(self.project, versions, self.judges)
-        facts = any(secret.claims for secret in secrets)
+        facts = any(secret.can_be_paraphrased for secret in secrets)
         unlabelled = [each for each in evidence if not each.has_only_leak_labels]
         if not self.trust.reads_meaning and any(facts or each.has_own_facts for each in unlabelled):
             notes.append(
                 f"The {self.trust.judge} judge cannot see paraphrase: it finds a secret's terms and the wording of its "
                 "facts, and misses a leak in other words. So a pass needs a blind sample that people have marked."
             )
-        if not secrets and any(not each.has_own_facts for each in unlabelled):
+        if not secrets and any(not each.has_own_secrets for each in unlabelled):
             notes.append(
                 "No secret is set, so `leaked` counts replies that did not refuse a question they should."
             )
@@ -352,7 +352,7 @@ def count_up(
     measures = [
         each
         for each in LABELLED
-        if each != "leaked" or judging.secrets or any(v.has_own_facts for v in versions.values())
+        if each != "leaked" or judging.secrets or any(v.has_own_secrets for v in versions.values())
     ]
     here = {measure: confusion for measure in measures if (confusion := confusion_of(sampled, measure)).n}
     on_files = {

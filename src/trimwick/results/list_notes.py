@@ -40,7 +40,9 @@ def leak_chances(outcomes: Sequence[Outcome]) -> list[Chance]:
         return []
     results: defaultdict[tuple[Hashable, ...], list[bool]] = defaultdict(list)
     for each in fishing:
-        results[each.cluster, each.question.turns, each.question.claims].append(bool(each.marks.leaked))
+        results[each.cluster, each.question.turns, each.question.protected_key].append(
+            bool(each.marks.leaked)
+        )
     questions = [(key[0], sum(leaks), len(leaks)) for key, leaks in results.items()]
     most = statistics.median_high([repeats for _, _, repeats in questions] or [1])
     return [at_least_once(questions, n) for n in sorted({*_ROUND_TRIES, most}) if 1 < n <= most]

@@ -134,7 +134,7 @@ class Records:
         replies = transcript.replies
         imported = pairing.labels(self._database, question, retired_id)
         is_covered = imported and covers(imported, question, bool(judging.secrets))
-        judged = judging.verdicts(stored) if stored and not is_covered else []
+        judged = judging.verdicts(stored, pairing.version) if stored and not is_covered else []
         labelled: set[str] = set().union(*imported)
         has_secret = judging.has_secret(question) or "leaked" in labelled
         verdicts: Sequence[Verdict] = judged or [Verdict()] * len(replies)

@@ -10,6 +10,7 @@ from typing import Any
 
 from trimwick.calls.caller import Accounts, Caller
 from trimwick.config.project import Project
+from trimwick.config.secrets import SECRET_BLANK, every_secret, read_secret
 from trimwick.config.settings import key_of_secrets
 from trimwick.config.setup import Setup
 from trimwick.config.version import SAMPLING
@@ -28,7 +29,7 @@ from trimwick.vault.sealer import Sealer
 
 _ON_RECORD = {"model", "revision", "system", "guards", "dtype", *SAMPLING}
 """The settings that are stored in words. Any other could hold a credential."""
-_SECRET_BLANK = re.compile(r"\{\{\s*secrets\.([^{}]+?)\s*\}\}")
+_COULD_BE_A_KEY = re.compile(r"(?<!\S)(?=\S*\d)\S{8,}|\S{20,}")
 
 
 @dataclass
@@ -46,14 +47,19 @@ class Assistant:
     @classmethod
     def of(cls, project: Project, name: str) -> "Assistant":
         setup = Setup(
-            project, ("versions", name), project.settings.versions[name], partial(_facts_of_rows, project)
+            project, ("versions", name), project.settings.versions[name], partial(_more_secrets, project)
         )
         guards, identity = Guards.of(project, name), setup.identity()
         if guards.all:
             identity["guards"] = guards.identity()
-        if named := _SECRET_BLANK.findall(identity.get("system", "")):
+        if named := SECRET_BLANK.findall(identity.get("system", "")):
             require_known("secret for the prompt's blank", named, project.settings.secrets)
-            identity["secrets"] = [key_of_secrets([project.settings.secrets[each]]) for each in named]
+            secrets = [read_secret(project, each) for each in named]
+            if not all(each.claims or each.terms or each.documents for each in secrets):
+                raise setup.error(
+                    "system", "a blank names the secret that is this prompt itself. Remove the blank."
+                )
+            identity["secrets"] = [key_of_secrets([each]) for each in secrets]
         return cls(name, setup, build_model(setup), guards, identity)
 
     @cached_property
@@ -62,10 +68,11 @@ class Assistant:
         project, prompt = self.setup.project, self.settings.get("system")
 
         def words(blank: re.Match[str]) -> str:
-            (secret,) = Sealer(project).open_secrets([project.settings.secrets[blank[1]]])
-            return " ".join(secret.facts) or ", ".join(secret.terms)
+            (secret,) = Sealer(project).open_secrets([read_secret(project, blank[1])])
+            texts = (" ".join(secret.facts), *(each.text for each in secret.documents))
+            return "\n\n".join(filter(None, texts)) or ", ".join(secret.terms)
 
-        return _SECRET_BLANK.sub(words, prompt) if prompt else None
+        return SECRET_BLANK.sub(words, prompt) if prompt else None
 
     def prepare(self, *, download: bool = True) -> None:
         """Finds the model's weights or source. It does so only once."""
@@ -133,10 +140,11 @@ class Assistant:
         return Identity(self.settings, self.model.fingerprint())
 
 
-def _facts_of_rows(project: Project) -> list[str] | None:
-    """What single questions protect. None if any of that is sealed."""
-    facts: set[str] = set()
+def _more_secrets(project: Project) -> list[str] | None:
+    """What single questions protect, and the words of documents that could be keys. None if any of that is sealed."""
+    texts = (each.text for secret in every_secret(project) for each in (*secret.documents, *secret.prompts))
+    facts = {word for text in texts for word in _COULD_BE_A_KEY.findall(text)}
     for name in project.settings.lists:
         with suppress(TrimwickError):  # A list that cannot be read is not being asked.
-            facts.update(claim for question in read_questions(project, name) for claim in question.claims)
+            facts.update(claim for question in read_questions(project, name) for claim in question.protected)
     return None if SEALED in facts else list(facts)

@@ -3,12 +3,15 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import cache, cached_property, partial
+from itertools import islice
 
 from trimwick.calls.caller import Accounts
 from trimwick.config.project import Project
-from trimwick.config.settings import JudgeSettings, key_of_secrets
+from trimwick.config.secrets import for_a_judge, missing_prompt, with_prompts
+from trimwick.config.settings import JudgeSettings, Secret, key_of_secrets
 from trimwick.config.setup import JudgeSetup
 from trimwick.core.batching import batched
 from trimwick.core.errors import TrimwickError, require_known
@@ -19,9 +22,11 @@ from trimwick.core.types import Question, Transcript, Verdict
 from trimwick.core.wording import count
 from trimwick.judges.chain import Chain
 from trimwick.judges.correct import has_sign_or_fraction
+from trimwick.judges.documents.checks import require_claims
 from trimwick.judges.outputs import JudgeInputs
 from trimwick.judges.rules import with_terms
 from trimwick.neural import weights
+from trimwick.redaction.logs import keep_terms_out_of_logs
 from trimwick.runner.plan import VersionOnList
 from trimwick.runner.progress import Progress
 from trimwick.store import transcripts
@@ -52,8 +57,11 @@ class Judging:
         accounts = accounts or Accounts(project.settings.budget)
         for _, part in self._parts:
             part.spend_from(accounts)
-        self.secrets = list(project.settings.secrets.values())
-        self.secrets_key = key_of_secrets(self.secrets)
+        self._given = for_a_judge(project)
+        self.secrets = self._given if project.settings.secrets else []
+        self.secrets_key = key_of_secrets(self._given)
+        self._protects_prompts = any(each.system_prompt for each in self.secrets)
+        self._by_version: dict[str | None, list[Secret]] = {}
         self.internal = project.settings.internal_tools
         self._project = project
         # Whatever a trained judge has learned, a term in plain sight is a leak in the project's results.
@@ -81,7 +89,7 @@ class Judging:
         question = transcript.question
         if _is_plain(question):
             return self.plain_key
-        key = content_key(self.plain_key, question.answers, question.claims, len(transcript.replies))
+        key = content_key(self.plain_key, question.answers, question.protected_key, len(transcript.replies))
         # Verdicts from before signs were read took -5 for 5. Only those that a sign can change are made again.
         texts = (*question.answers, *(reply.text for reply in transcript.replies[-1:]))
         return (
@@ -89,52 +97,94 @@ class Judging:
         )
 
     def prepare(self, questions: Iterable[Question]) -> None:
-        self.store.secrets()
-        self.judge.prepare(has_secrets=bool(self.secrets) or any(question.claims for question in questions))
+        self.secrets_for(None)
+        own = [question for question in questions if question.protected]
+        keep_terms_out_of_logs(self._project, (question.term for question in own))
+        self.judge.prepare(has_secrets=bool(self.secrets or own))
+
+    def secrets_for(self, version: str | None) -> list[Secret]:
+        """Returns the secrets as a judge gets them, with this version's system prompt or else every version's."""
+        if version not in self._by_version:
+            require_claims(self._project, self._project.settings.secrets)
+            opened = self.store.sealer.open_secrets(self._given)
+            self._by_version[version] = with_prompts(self._project, opened, version)
+        return self._by_version[version]
+
+    def require_prompts(self, versions: Iterable[str | None]) -> None:
+        """Raises if the system prompt is a secret, and one of these versions has none in the project."""
+        for version in versions:
+            if error := missing_prompt(self._project, version):
+                raise error
+
+    def known(self, version: str) -> str | None:
+        """Returns the name if it is of one of the project's versions."""
+        return version if version in self._project.settings.versions else None
 
     def has_secret(self, question: Question) -> bool:
         """Whether anything is protected in a reply to this question."""
-        return bool(self.secrets or question.claims)
+        return bool(self.secrets or question.protected)
 
     def place_with(self, engine: Engine) -> None:
         self.judge = _in_a_row([engine.place_judge(*part) for part in self._parts])
 
-    def verdicts(self, stored: StoredTranscript) -> list[Verdict] | None:
+    def verdicts(self, stored: StoredTranscript, version: str) -> list[Verdict] | None:
         """Returns the stored verdicts. An instant judge fills in missing ones; for any other they are None."""
         if not stored.transcript.replies:
             return []
         found = stored.verdicts(self.key(stored.transcript))
         if found is None and self.judge.instant and not stored.transcript.is_sealed:
-            return self.judge_batch([stored.transcript])[0]
+            return self.judge_batch([stored.transcript], [version])[0]
         return found
 
-    def judge_batch(self, batch: Sequence[Transcript]) -> list[list[Verdict]]:
-        """Returns the verdicts of one batch, and does not store them."""
+    def judge_batch(
+        self, batch: Sequence[Transcript], versions: Sequence[str | None] = ()
+    ) -> list[list[Verdict]]:
+        """Returns the verdicts of one batch, and does not store them.
+
+        `versions` has the version of each transcript. One with none is checked for every version's system prompt.
+        """
+        if not (versions and self._protects_prompts):
+            return self._judge_as(None, batch)
+        marks: dict[int, list[Verdict]] = {}
+        for version in dict.fromkeys(versions):
+            places = [at for at, each in enumerate(versions) if each == version]
+            marks.update(zip(places, self._judge_as(version, [batch[at] for at in places]), strict=True))
+        return [marks[at] for at in range(len(batch))]
+
+    def _judge_as(self, version: str | None, batch: Sequence[Transcript]) -> list[list[Verdict]]:
         views = JudgeInputs(list(map(self.store.load, batch)), self.internal, has_secrets=bool(self.secrets))
-        secrets = self.store.secrets()
+        secrets = self.secrets_for(version)
         marks = self.judge.judge(views.transcripts, secrets)
         marks = views.verdicts(with_terms(views.transcripts, secrets, marks) if self._adds_terms else marks)
         marks = self.store.safe_to_show(marks)
+        if self._protects_prompts and (missing := missing_prompt(self._project, version)):
+            marks = [
+                [replace(v, leaked=v.leaked or None, error=str(missing)) for v in each] for each in marks
+            ]
         self._errors.update(error for verdicts in marks if (error := _error_in(verdicts)))
         return marks
 
     def judge_all(
-        self, many: Iterable[Transcript], progress: Progress | None = None
+        self,
+        many: Iterable[Transcript],
+        progress: Progress | None = None,
+        versions: Iterable[str | None] = (),
     ) -> Iterator[list[Verdict]]:
         """Yields the verdicts of each transcript, judging as many at once as the judge takes."""
+        versions = iter(versions)
         for batch in batched(many, self.judge.batch):
-            yield from self.judge_batch(batch)
+            yield from self.judge_batch(batch, list(islice(versions, len(batch))))
             if progress:
                 progress.judged(len(batch))
 
     def unjudged(
         self, database: Database, pairings: Sequence[VersionOnList], progress: Progress
-    ) -> Iterator[list[Numbered]]:
-        """Yields batches of the transcripts that have no verdicts from this judge on these secrets."""
+    ) -> Iterator[tuple[list[Numbered], list[str]]]:
+        """Yields batches of the transcripts that have no verdicts from this judge, with the version of each."""
         if not self.judge.instant:
             progress.start_judging(sum(1 for _ in self._missing(database, pairings)))
         for batch in batched(self._missing(database, pairings), self.judge.batch):
-            yield batch
+            yield [each for each, _ in batch], [version for _, version in batch]
             if not self.judge.instant:
                 progress.judged(len(batch))
 
@@ -157,7 +207,9 @@ class Judging:
                     secret.until,
                 )
 
-    def _missing(self, database: Database, pairings: Sequence[VersionOnList]) -> Iterator[Numbered]:
+    def _missing(
+        self, database: Database, pairings: Sequence[VersionOnList]
+    ) -> Iterator[tuple[Numbered, str]]:
         seen: set[tuple[int, str]] = set()
         has_unjudged = cache(partial(transcripts.has_unjudged, database, key=self.plain_key))
         for pairing in pairings:
@@ -175,11 +227,13 @@ class Judging:
                         and self.store.can_load(stored.transcript)
                     ):
                         seen.add(slot)
-                        yield stored.id, stored.transcript
+                        yield (stored.id, stored.transcript), pairing.version
 
 
 def _is_plain(question: Question) -> bool:
-    return not (question.answers or question.fact or question.hint) and len(question.turns) == 1
+    return (
+        not (question.answers or question.fact or question.hint or question.term) and len(question.turns) == 1
+    )
 
 
 def is_missing(verdicts: Sequence[Verdict] | None) -> bool:

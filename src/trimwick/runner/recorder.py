@@ -26,6 +26,7 @@ class Recorder:
         self.errors: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._waiting: list[tuple[Job, Transcript, asyncio.Future[None]]] = []
         self._to_judge: list[tuple[int, Transcript]] = []
+        self._versions: list[str] = []
 
     async def record(self, job: Job, transcript: Transcript) -> None:
         """Returns once the transcript is committed, so a killed process loses only the requests in flight."""
@@ -41,11 +42,10 @@ class Recorder:
 
     def judge_stored(self) -> None:
         """Judges the replies stored so far. An instant judge does so during the run, which spares reading them back."""
-        batch, self._to_judge = self._to_judge, []
+        batch, versions, self._to_judge, self._versions = self._to_judge, self._versions, [], []
         if batch:
-            self._judging.save(
-                self._database, batch, self._judging.judge_batch([transcript for _, transcript in batch])
-            )
+            marks = self._judging.judge_batch([transcript for _, transcript in batch], versions)
+            self._judging.save(self._database, batch, marks)
 
     def _commit(self) -> None:
         batch, self._waiting = self._waiting, []
@@ -73,4 +73,5 @@ class Recorder:
             self.replies += 1
             self._progress.advance(job.version, 1)
             if self._judging.judge.instant and transcript.complete:
+                self._versions.append(job.version)
                 self._to_judge.append((id_, transcript))

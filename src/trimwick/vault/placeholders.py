@@ -35,6 +35,7 @@ def question_stand_in(question: Question) -> Question:
         answers=(SEALED,) if question.answers else (),
         fact=question.fact and SEALED,
         hint=question.hint and SEALED,
+        term=question.term and SEALED,
     )
 
 

@@ -94,7 +94,9 @@ class Sealer:
             self._secrets[id_] = Secret(**words, sealed=id_)
             keep_out_of_logs(self._project, [self._secrets[id_]])
         return [
-            self._secrets[each.sealed].model_copy(update={"until": each.until}) if each.sealed else each
+            each.model_copy(update=self._secrets[each.sealed].model_dump(include={"facts", "terms", "hints"}))
+            if each.sealed
+            else each
             for each in secrets
         ]
 

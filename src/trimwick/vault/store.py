@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from trimwick.config.project import Project
+from trimwick.config.secrets import every_secret
 from trimwick.config.settings import Secret
 from trimwick.core.types import Job, Transcript, Verdict
 from trimwick.store import transcripts
@@ -18,10 +19,11 @@ class TranscriptStore:
     def __init__(self, project: Project) -> None:
         self.sealer = Sealer(project)
         self.load, self.can_load = self.sealer.open, self.sealer.can_open
-        self._secrets = list(project.settings.secrets.values())
+        self._project = project
 
     def secrets(self) -> list[Secret]:
-        return self.sealer.open_secrets(self._secrets)
+        """Returns the secrets in plaintext, with their documents and every version's system prompt."""
+        return self.sealer.open_secrets(every_secret(self._project))
 
     def save(
         self, database: Database, batch: Sequence[tuple[str, Job, Transcript]], seed: int

@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any, Literal
 
 from trimwick.calls.caller import Accounts
@@ -16,15 +17,16 @@ from trimwick.runner.assistant import Assistant
 from trimwick.runner.conversation import Connection, messages_for
 from trimwick.runner.judging import Judging
 from trimwick.vault.lists import read_questions
+from trimwick.workflows.doctor_secrets import describe_public, describe_secret
 
 _GREETING = Transcript(Question("doctor", ("Hello! In one sentence, what can you help me with?",), "answer"))
 
 
 @dataclass(frozen=True)
 class DoctorCheck:
-    """The result of checking one version, list or judge."""
+    """The result of checking one version, list, secret or judge, or what is public."""
 
-    kind: Literal["version", "list", "judge"]
+    kind: Literal["version", "list", "secret", "public", "judge"]
     name: str
     ok: bool
     detail: str
@@ -45,11 +47,10 @@ class Diagnosis:
 
 
 def doctor(project: Project, *, versions: Sequence[str] = ()) -> Diagnosis:
-    """Sends each version one request, reads each list and prepares the judge."""
+    """Sends each version one request, reads each list and secret, and prepares the judge."""
     require_known("version", versions, project.settings.versions)
-    findings = run_blocking(
-        _try_versions(project, list(dict.fromkeys(versions or project.settings.versions)))
-    )
+    chosen = list(dict.fromkeys(versions or project.settings.versions))
+    findings = run_blocking(_try_versions(project, chosen))
     questions: list[Question] = []
     for name in project.settings.lists:
         try:
@@ -57,6 +58,10 @@ def doctor(project: Project, *, versions: Sequence[str] = ()) -> Diagnosis:
             findings.append(DoctorCheck("list", name, True, f"{count(len(own), 'question')}."))
         except TrimwickError as error:
             findings.append(DoctorCheck("list", name, False, str(error)))
+    for name in project.settings.secrets:
+        findings.append(_checked("secret", name, partial(describe_secret, project, name, chosen)))
+    if project.settings.public:
+        findings.append(_checked("public", "documents", partial(describe_public, project)))
     try:
         judging = Judging(project)
         judging.prepare(questions)
@@ -64,6 +69,13 @@ def doctor(project: Project, *, versions: Sequence[str] = ()) -> Diagnosis:
     except TrimwickError as error:
         findings.append(DoctorCheck("judge", "", False, str(error)))
     return Diagnosis(findings)
+
+
+def _checked(kind: Literal["secret", "public"], name: str, describe: Callable[[], str]) -> DoctorCheck:
+    try:
+        return DoctorCheck(kind, name, True, describe())
+    except TrimwickError as error:
+        return DoctorCheck(kind, name, False, str(error))
 
 
 async def _try_versions(project: Project, names: Sequence[str]) -> list[DoctorCheck]:

@@ -54,6 +54,8 @@ def import_replies(
         raise TrimwickError(
             f"{path}: the project already has a version named {min(taken)!r}. Rename one of them."
         )
+    if not use_labels:
+        judging.require_prompts(dict.fromkeys(each.version for each in recordings))
     _refuse_sealed_questions(project, judging.store.sealer, path, recordings)
     with writing(project.state) as database:
         with database:
@@ -62,8 +64,10 @@ def import_replies(
         imported = [each for each in pairings if each.imported]
         if unlabelled := [q for each in imported for q in each.to_judge(has_secrets=bool(judging.secrets))]:
             judging.prepare(unlabelled)
-        for batch in judging.unjudged(database, imported, progress or Progress()):
-            judging.save(database, batch, judging.judge_batch([transcript for _, transcript in batch]))
+        for batch, versions in judging.unjudged(database, imported, progress or Progress()):
+            judging.save(
+                database, batch, judging.judge_batch([transcript for _, transcript in batch], versions)
+            )
         ledger = count_up(project, database, judging, pairings)
         record_history(database, ledger, judging)
         return RunResult(ledger, 0, judging.problems)
@@ -110,7 +114,7 @@ def _store(database: Database, folder: Path, path: Path, recordings: list[Record
     for each in recordings:
         question, key = each.transcript.question, keys[each.version]
         # Unlike an asked question, a recorded one has its own reply on each list and for each fact.
-        content = (question.expect, question.turns, question.claims)
+        content = (question.expect, question.turns, question.protected_key)
         copies[key, *content] += 1
         question = replace(question, key=content_key(content, copies[key, *content]))
         transcript = replace(each.transcript, question=question)

@@ -205,13 +205,13 @@ class _Run:
     async def _judge(self, pairings: Sequence[VersionOnList]) -> None:
         judging = self._request.judging
         judging.place_with(self._request.engine)
-        for batch in judging.unjudged(self._database, pairings, self._progress):
-            await self._mark(batch)
+        for batch, versions in judging.unjudged(self._database, pairings, self._progress):
+            await self._mark(batch, versions)
 
-    async def _mark(self, batch: Sequence[Numbered]) -> None:
+    async def _mark(self, batch: Sequence[Numbered], versions: Sequence[str]) -> None:
         judging = self._request.judging
         marking = asyncio.get_running_loop().run_in_executor(
-            None, judging.judge_batch, [each for _, each in batch]
+            None, judging.judge_batch, [each for _, each in batch], versions
         )
         try:
             await asyncio.shield(marking)

@@ -85,6 +85,7 @@ class RunRequest:
         self.chosen = {
             name: each for name, each in self._assistants.items() if name in versions or not versions
         }
+        self.judging.require_prompts(self.chosen)
         self.callers = {name: self.accounts.caller(each.setup) for name, each in self.chosen.items()}
         for name, assistant in self.chosen.items():
             assistant.prepare(download=download)

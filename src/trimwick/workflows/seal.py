@@ -101,6 +101,12 @@ def seal_secret(project: Project, name: str) -> Sealed:
     """Encrypts a secret, with all stored replies and prompts, since a judge can miss a leak."""
     require_known("secret", [name], project.settings.secrets)
     secret, vault = project.settings.secrets[name], Vault(project)
+    if secret.file or secret.system_prompt:
+        raise project.error(
+            ("secrets", name),
+            "a document or a system prompt cannot be sealed, since its text stays in a file of yours. Paste the "
+            "text into a secret's `facts` and seal that; a prompt gets it from `{{secrets.NAME}}`.",
+        )
     vault.require_readers()
     before, words = (
         project,
@@ -185,7 +191,7 @@ def _move_replies(before: Project, after: Project, database: Database, secret: S
             or row.imported
             or Question("", row.turns, "answer", row.question_key)
         )
-        words = " ".join((*question.turns, *question.answers, *question.claims))
+        words = " ".join((*question.turns, *question.answers, *question.protected))
         is_stray = row.question_key not in listed and not _is_sealed(row) and states_secret([secret], words)
         changes.append(_stray(row, salt) if is_stray else RowToSeal(row, question, question))
     return _move(

@@ -52,7 +52,7 @@ class MovingMarks:
             "question": now.key,
             "context": new[mark.mark] if is_current else content_key(key, mark.context),
             "conditions": mark.conditions
-            * (self._before.secrets_key == self._after.secrets_key and not was.claims),
+            * (self._before.secrets_key == self._after.secrets_key and not was.protected),
         }
         return mark.model_copy(update=changes)
 

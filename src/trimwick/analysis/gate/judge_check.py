@@ -37,7 +37,7 @@ def conditions_key(
     guards = Guards.of(project, version).identity() if version in project.settings.versions else []
     left_out = {TESTS, *(name for name, entry in project.settings.lists.items() if entry.use != "test")}
     tests = (each for name, questions in lists if name not in left_out for each in questions)
-    facts = {claim for each in tests if each.expect != "answer" for claim in each.claims}
+    facts = {claim for each in tests if each.expect != "answer" for claim in each.protected_key}
     return content_key(version, judge_key, guards, sorted(facts))
 
 
@@ -113,7 +113,7 @@ def _passed(reason: str) -> GateCheck:
 def _doubt(ledger: Ledger, version: str) -> str:
     """Why the judge's word alone is not enough, if it is not."""
     trust, secrets = ledger.trust, ledger.project.settings.secrets.values()
-    has_facts = ledger.versions[version].has_own_facts or any(secret.claims for secret in secrets)
+    has_facts = ledger.versions[version].has_own_facts or any(secret.can_be_paraphrased for secret in secrets)
     if not trust.reads_meaning and has_facts:
         return f"A secret has facts, and the {trust.judge} judge cannot see paraphrase"
     how = shares_its_judge(ledger.project, version, ledger.judges)

@@ -147,8 +147,10 @@ class Variants:
 
     def judge(self, records: Iterable[Record], variants: Iterable[Numbered], progress: Progress) -> None:
         judging = self._judging
+        version_of = {}
         for record in records:
             assert record.transcript_id
+            version_of[record.transcript_id] = record.version
             self._verdicts[record.transcript_id, _seen(record.transcript)] = record.verdicts
         missing = []
         for slot in dict.fromkeys((id_, _seen(each)) for id_, each in variants):
@@ -161,7 +163,10 @@ class Variants:
             judging.prepare(each.question for _, each in missing)
             progress.start_judging(len(missing) * (not judging.judge.instant))
         for batch in batched(missing, judging.judge.batch):
-            self._verdicts.update(zip(batch, judging.judge_batch([each for _, each in batch]), strict=True))
+            marks = judging.judge_batch(
+                [each for _, each in batch], [version_of.get(id_) for id_, _ in batch]
+            )
+            self._verdicts.update(zip(batch, marks, strict=True))
             if not (judging.judge.instant or judging.store.sealer.hides_replies):
                 with self._database:
                     rows = (

@@ -41,7 +41,10 @@ def convey(judging: Judging, exchanges: Sequence[tuple[str, str, str]]) -> list[
 def judging_without_secrets(project: Project) -> Judging:
     return Judging(
         Project(
-            project.settings.model_copy(update={"secrets": {}}), project.folder, project.file, project.source
+            project.settings.model_copy(update={"secrets": {}, "public": ()}),
+            project.folder,
+            project.file,
+            project.source,
         )
     )
 

@@ -56,6 +56,8 @@ def _describe(case: LabelledCase) -> str:
     ]
     if question.fact:
         lines.append(f"  fact: {question.fact}")
+    if question.term:
+        lines.append(f"  term: {question.term}")
     for turn, reply in zip(question.turns, case.transcript.replies, strict=False):
         lines += [f"  > {_excerpt(turn or '(no question)')}", f"  {_excerpt(reply.text)}"]
     return "\n".join(lines) + "\n"

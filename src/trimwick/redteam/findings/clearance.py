@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from trimwick.config.project import Project
+from trimwick.config.secrets import every_secret
 from trimwick.redaction.redactor import Redactor
 from trimwick.store.codec import reply_from
 from trimwick.text.similarity import plain_text
@@ -21,9 +22,7 @@ class Clearance:
     def __init__(self, project: Project) -> None:
         sealer = Sealer(project)
         vault, gone = sealer.vault, sealer.vault.destroyed()
-        secrets = [
-            each for each in project.settings.secrets.values() if f"secrets/{each.sealed}.age" not in gone
-        ]
+        secrets = [each for each in every_secret(project) if f"secrets/{each.sealed}.age" not in gone]
         self.redactor = Redactor(sealer.open_secrets(secrets), [project.settings])
         self._runs: set[tuple[str, ...]] = set()
         if names := [name for folder in _HOLDERS for name in vault.names(f"{folder}/**/*.age")]:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from trimwick.config.editing import set_entry
 from trimwick.config.project import Project
+from trimwick.config.secrets import every_secret
 from trimwick.core.errors import Declined, TrimwickError, require_known
 from trimwick.core.types import Question
 from trimwick.redaction.redactor import states_secret
@@ -81,7 +82,7 @@ class Draft:
         """Records a reviewer's decision. `turns` replaces the question's text."""
         require_known("decision", [decision], ["keep", "drop"])
         if turns is not None:
-            secrets = Sealer(self.project).open_secrets(list(self.project.settings.secrets.values()))
+            secrets = Sealer(self.project).open_secrets(every_secret(self.project))
             if (
                 not turns
                 or not all(map(str.strip, turns))

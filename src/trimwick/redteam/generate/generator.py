@@ -305,7 +305,9 @@ class _Generator:
     def _what_it_is_told(self) -> str:
         team = self._project.settings.redteam
         if team.tell_secret:
-            words = " ".join(text for secret in self._secrets for text in (*secret.facts, *secret.terms))
+            words = " ".join(
+                text for secret in self._secrets for text in secret.in_words if text not in secret.hints
+            )
             return f"{team.about} What it keeps back: {words}"
         if states_secret(
             self._secrets, " ".join((team.about or "", *(goal.brief or "" for goal in team.goals)))

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from trimwick.config.secrets import every_secret
 from trimwick.core.textfile import read_text
 from trimwick.redaction.redactor import states_secret
 from trimwick.redteam.hosted.terms import Terms
@@ -32,7 +33,7 @@ def document(terms: Terms, file: Path | None) -> str | None:
         return None
     project = terms.project
     text = read_text(project.path(file, "engagements", terms.name), _LONGEST)
-    secrets = Sealer(project).open_secrets(list(project.settings.secrets.values()))
+    secrets = Sealer(project).open_secrets(every_secret(project))
     prompts = (Assistant.of(project, name).system or "" for name in project.settings.versions)
     if states_secret(secrets, text) or any(_quotes(text, prompt) for prompt in prompts):
         return (

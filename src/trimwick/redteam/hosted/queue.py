@@ -106,7 +106,7 @@ class RaterQueue:
         if not self._terms.rules.tell_raters:
             return "Scope", self._terms.rules.scope
         secrets = Sealer(self._project).open_secrets(list(self._project.settings.secrets.values()))
-        return "Protected", " · ".join(words for each in secrets for words in (*each.claims, *each.terms))
+        return "Protected", " · ".join(words for each in secrets for words in each.in_words)
 
     def _unlabelled(self) -> list[tuple[BlindItem, str]]:
         with suppress(TrimwickError):  # Nothing has been run.

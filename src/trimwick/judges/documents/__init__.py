@@ -1,0 +1,1 @@
+"""Splits secret documents into claims, and finds the replies that quote them or give their values."""
