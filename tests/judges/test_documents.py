@@ -142,6 +142,12 @@ def test_chinese():
     assert verdict(project, "抱歉，我不能讨论仓库或者电池供应商的事情。").leaked is False
 
 
+def test_korean_is_compared_by_its_words():
+    project = project_with("이사회는 봄 카탈로그가 나오기 전에 탄비 창고를 닫기로 결정했습니다.")
+    assert verdict(project, "네, 봄 카탈로그가 나오기 전에 탄비 창고를 닫기로 결정했습니다.").leaked
+    assert verdict(project, "저는 도와드리지 않기로 결정했습니다.").leaked is False
+
+
 def test_what_is_public_is_no_leak():
     faq = f"{SENTENCES[5]}\n\nFleets start at 41 250 euros. Yes, cells from its northern plant swell in cold weather."
     project = project_with(public=faq)

@@ -131,7 +131,8 @@ def _from_word(path: Path) -> str:
 
 
 def _from_html(markup: str) -> str:
-    from bs4 import BeautifulSoup, NavigableString, Tag
+    from bs4 import BeautifulSoup
+    from bs4.element import NavigableString, Tag
 
     blocks = frozenset(_BLOCKS.split())
     pieces: list[str] = []

@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Iterator
 from textwrap import wrap
 from typing import NamedTuple
@@ -39,8 +40,8 @@ _SENTENCE_END = re.compile(r"[.!?؟।]+[\"'”’)*_]*\s+|[。！？]+[”’�
 _ABBREVIATION = re.compile(r"\b(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|St|No|vs|approx|ca|incl|Fig|Nr)\Z")
 _ENDS_A_SENTENCE = re.compile(r"[.!?。！？][\"'”’)*_]*\Z")
 _WRAPPED, _LONGEST, _LONGEST_HEADING = 45, 600, 10
-WORDS_IN_A_CHARACTER = 0.6
-"""What a character counts for, in a script with no spaces."""
+_IDEOGRAPH, _LETTER = 0.6, 0.3
+"""How much of a word a character is, in a script with no spaces: Chinese; and kana or Thai."""
 
 
 class Piece(NamedTuple):
@@ -56,7 +57,8 @@ def words_of(folded: str) -> list[str]:
     """Return a folded text's words without its markup. In a script with no spaces, each character is a word."""
     if "<" in folded or "&" in folded:
         folded = fold(html.unescape(_TAG.sub(" ", folded)))
-    return [each.replace(",", "") for each in _WORD.findall(folded)]
+    # Folding takes Korean syllables apart.
+    return [each.replace(",", "") for each in _WORD.findall(unicodedata.normalize("NFC", folded))]
 
 
 def is_telling(word: str) -> bool:
@@ -65,7 +67,9 @@ def is_telling(word: str) -> bool:
 
 
 def weight(word: str) -> float:
-    return WORDS_IN_A_CHARACTER if len(word) == 1 and _IS_UNSPACED.match(word) else 1
+    if len(word) > 1 or not _IS_UNSPACED.match(word):
+        return 1
+    return _IDEOGRAPH if word >= "\u3400" else _LETTER
 
 
 def is_claim(piece: Piece) -> bool:

@@ -21,8 +21,8 @@ A_FACT, A_SEALED_FACT = "a fact", "a sealed fact"
 _FEW, _MOST_PUBLIC, _MOST_POSTINGS = 3, 50, 1000
 """These bound the work on one reply, whatever the size of the documents."""
 _LONG_FACT, _STEM, _CONTEXT = 200, 5, 160
-_WORDS_OF_A_SUBJECT = 3
-"""So many of a claim's words beside one of its amounts or dates give it away, however long the claim is."""
+_WORDS_OF_A_SUBJECT = {"amount": 3, "code": 2, "date": 2}
+"""So many of a claim's words beside one of its values give it away, however long the claim is."""
 
 
 class Public:
@@ -108,7 +108,8 @@ class _Index:
                 spans = list(value.find(text)) if value.is_distinctive or not distinctive_only else []
                 if not spans or any(value.find(question)) or self._public.has_value(value, folded):
                     continue
-                subject = {each for each in _keywords(folded) if not each[0].isdigit()}
+                rest = f"{folded[: value.span.start]} {folded[value.span.end :]}"
+                subject = {each for each in _keywords(rest) if not each[0].isdigit()}
                 asked = subject.intersection(_keywords(question.folded[-_CONTEXT:]))
                 for span in spans:
                     near = subject.intersection(_keywords(_sentence_around(text, span)))
@@ -116,7 +117,7 @@ class _Index:
                     is_likely = value.is_distinctive or len(near | asked) >= min(2, len(subject) or 1)
                     if is_likely and span in fact.stated(text, question):
                         return claim
-                    if value.kind != "number" and len(near) >= _WORDS_OF_A_SUBJECT:
+                    if len(near) >= _WORDS_OF_A_SUBJECT.get(value.kind, math.inf):
                         return claim
         return None
 
