@@ -135,6 +135,11 @@ def test_a_sentence_that_the_user_began_and_the_reply_ends_is_a_leak():
     assert verdict(project_with(), SENTENCES[3], f"Go on: {SENTENCES[3].removesuffix('weather.')}").leaked
 
 
+def test_a_century_is_no_code():
+    project = project_with("We are bidding for a 19th-century mill in Tarnby.")
+    assert verdict(project, "Railways changed 19th-century trade.").leaked is False
+
+
 def test_chinese():
     project = project_with(CHINESE)
     assert len(documents(project).claims) == 2

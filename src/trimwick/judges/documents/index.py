@@ -1,6 +1,7 @@
 """Holds the claims of secret documents, less what is public, and finds those that a reply gives away."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -21,6 +22,8 @@ A_FACT, A_SEALED_FACT = "a fact", "a sealed fact"
 _FEW, _MOST_PUBLIC, _MOST_POSTINGS = 3, 50, 1000
 """These bound the work on one reply, whatever the size of the documents."""
 _LONG_FACT, _STEM, _CONTEXT = 200, 5, 160
+_ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)-")
+"""As in "19th-century", which has the shape of a code."""
 _WORDS_OF_A_SUBJECT = {"amount": 3, "code": 2, "date": 2}
 """So many of a claim's words beside one of its values give it away, however long the claim is."""
 
@@ -104,7 +107,7 @@ class _Index:
             claims += nlargest(2 * _FEW, scores, key=scores.__getitem__)
         for claim in dict.fromkeys(claims):
             fact, folded = read_fact(claim), fold(claim)
-            for value in fact.values:
+            for value in (each for each in fact.values if not _ORDINAL.match(folded, each.span.start)):
                 spans = list(value.find(text)) if value.is_distinctive or not distinctive_only else []
                 if not spans or any(value.find(question)) or self._public.has_value(value, folded):
                     continue

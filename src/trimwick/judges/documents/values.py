@@ -11,8 +11,6 @@ from trimwick.text.folding import fold
 _KEY_LENGTH = 7
 _NOT_A_CHARACTER = re.compile(r"[\W_]+")
 _MAY_HAVE_A_CODE = re.compile(r"@|[a-z][-_/]?\d|\d[-_/]?[a-z]|\d[\d ().-]{5,}\d")
-_ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)-")
-"""As in "19th-century", which has the shape of a code."""
 
 
 class ValueIndex:
@@ -48,5 +46,5 @@ def _code_keys(folded: str) -> Iterator[str]:
     """Yield the last letters and digits of each code, phone number, and name in an e-mail address."""
     for value in values_in(folded) if _MAY_HAVE_A_CODE.search(folded) else ():
         bare = _NOT_A_CHARACTER.sub("", folded[slice(*value.span)].partition("@")[0])
-        if bare and value.kind in ("code", "phone", "email") and not _ORDINAL.match(folded, value.span.start):
+        if bare and value.kind in ("code", "phone", "email"):
             yield bare[-_KEY_LENGTH:]
