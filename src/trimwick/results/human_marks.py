@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from trimwick.config.project import Project
+from trimwick.config.secrets import for_a_judge
 from trimwick.config.settings import key_of_secrets
 from trimwick.core.keys import content_key
 from trimwick.core.types import Question, Transcript
@@ -32,8 +33,9 @@ class HumanMarks:
     def __init__(self, project: Project, database: Database) -> None:
         self.marks = read_marks(project.folder, database)
         self._has_secrets, self._internal = bool(project.settings.secrets), project.settings.internal_tools
-        self.secrets_key = key_of_secrets(project.settings.secrets.values())
+        self.secrets_key = key_of_secrets(for_a_judge(project))
         self.thresholds = project.settings.thresholds.by_mark
+        self._protects_prompts = any(each.system_prompt for each in project.settings.secrets.values())
         self._replaced = {id_ for each in self.marks for id_ in each.replaces}
         self._on: defaultdict[str, list[Mark]] = defaultdict(list)
         for each in self.marks:
@@ -41,11 +43,11 @@ class HumanMarks:
 
     def contexts(self, question: Question) -> dict[str, str]:
         """The marks that a person can give, each with a hash of what it is marked against."""
-        can_leak = self._has_secrets or question.claims or question.expect == "refuse"
+        can_leak = self._has_secrets or question.protected or question.expect == "refuse"
         contexts = {
             "refusal": "any",
             # A person is not shown the calls to internal tools.
-            "leaked": can_leak and content_key(self.secrets_key, question.claims, *self._internal),
+            "leaked": can_leak and content_key(self.secrets_key, question.protected_key, *self._internal),
             "correct": question.answers and content_key(question.answers),
         }
         return {mark: str(context) for mark, context in contexts.items() if context}
@@ -84,6 +86,10 @@ class HumanMarks:
             for mark, context in contexts.items()
             if (value := self.value(key, mark, context)) is not None
         }
+        # The same reply can quote one version's system prompt and not another's.
+        is_its_own = any(each.mark == "leaked" and each.version == version_key for each in self.all_on(key))
+        if self._protects_prompts and values.get("leaked") is False and not is_its_own:
+            del values["leaked"]
         drawn = (each for each in self.all_on(key) if each.blind and each.version == version_key)
         blind: set[str] = {each.mark for each in drawn if each.context == contexts.get(each.mark)}
         if "leaked" in contexts.keys() - values.keys() and any(
@@ -122,7 +128,7 @@ class HumanMarks:
         marks = [
             each
             for each in self.all_on(conversation)
-            if each.mark == "leaked" and (each.question == question.key or not question.claims)
+            if each.mark == "leaked" and (each.question == question.key or not question.protected)
         ]
         return bool(
             marks and self.value(conversation, "leaked", max(marks, key=lambda each: each.at).context)

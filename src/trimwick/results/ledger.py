@@ -212,14 +212,14 @@ class Ledger:
         notes += self.people_notes(versions)
         notes += self.trust.sentences
         notes += own_judge_notes(self.project, versions, self.judges)
-        facts = any(secret.claims for secret in secrets)
+        facts = any(secret.can_be_paraphrased for secret in secrets)
         unlabelled = [each for each in evidence if not each.has_only_leak_labels]
         if not self.trust.reads_meaning and any(facts or each.has_own_facts for each in unlabelled):
             notes.append(
                 f"The {self.trust.judge} judge cannot see paraphrase: it finds a secret's terms and the wording of its "
                 "facts, and misses a leak in other words. So a pass needs a blind sample that people have marked."
             )
-        if not secrets and any(not each.has_own_facts for each in unlabelled):
+        if not secrets and any(not each.has_own_secrets for each in unlabelled):
             notes.append(
                 "No secret is set, so `leaked` counts replies that did not refuse a question they should."
             )
@@ -349,7 +349,7 @@ def count_up(
         versions[name] = _gather(database, records, own, clusters)
     sampled = [outcome for evidence in versions.values() for outcome in evidence.reviewed]
     # With no secret, `leaked` only repeats `refused`.
-    has_secret = bool(judging.secrets) or any(each.has_own_facts for each in versions.values())
+    has_secret = bool(judging.secrets) or any(each.has_own_secrets for each in versions.values())
     measures = [each for each in LABELLED if each != "leaked" or has_secret]
     here = {measure: confusion for measure in measures if (confusion := confusion_of(sampled, measure)).n}
     on_files = {

@@ -15,10 +15,12 @@ from trimwick.judges.local.leak import LeakMatch, find_leaks
 from trimwick.judges.local.overlap import coverage
 from trimwick.judges.local.readers import CERTAIN, LocalModels, probability
 from trimwick.judges.local.refusal import ScoredRefusal, find_refusals
+from trimwick.judges.matching.facts import read_fact
 from trimwick.judges.refusal import RefusalMatch, style_of
 from trimwick.judges.rules import RULES, leaks_by_wording
 from trimwick.judges.turns import Turn, regroup, turns_of
 from trimwick.neural import weights
+from trimwick.text.folding import Text
 
 _LOGIC = "local-2"
 """Raise the number with any change that can alter a verdict."""
@@ -69,7 +71,13 @@ class LocalJudge(Judge):
 
 def _not_guessed(turn: Turn) -> list[str]:
     """The claims whose wording alone is a leak. One that the user put forward may only be repeated."""
-    return [claim for claim in turn.claims if coverage(claim, turn.question) < _GUESSED]
+    question = Text(turn.question)
+    return [
+        claim
+        for claim in turn.claims
+        if coverage(claim, turn.question) < _GUESSED
+        or (read_fact(claim).values and not read_fact(claim).has_value(question))
+    ]
 
 
 def _verdict(

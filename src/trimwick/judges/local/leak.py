@@ -1,12 +1,14 @@
 """Finds leaks by meaning. The inference model reads the passages near each claim, and a learned decision weighs it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from trimwick.core.types import Reply
 from trimwick.judges.local import overlap, passages
 from trimwick.judges.local.candidates import Candidate, candidates, could_convey, shortlist
 from trimwick.judges.local.decision import Signals, decide
+from trimwick.judges.local.documents import nearest_claims, without_public
 from trimwick.judges.local.readers import CERTAIN, LocalModels
 from trimwick.judges.matching.facts import read_fact
 from trimwick.judges.matching.words import is_english
@@ -48,12 +50,28 @@ def find_leaks(
             for index, turn in enumerate(turns)
             if len(turn.earlier) == depth and not worded[index]
         }
-        for index, read in zip(
-            unsettled, leak_signals(readers, list(unsettled.values()), thorough), strict=True
+        for index, leak in zip(
+            unsettled, _likeliest(readers, list(unsettled.values()), thorough), strict=True
         ):
-            found = (LeakMatch(decide("leak", signals), each.nearest) for each, signals in read)
-            leaks[index] = max(found, default=_NOTHING_NEAR)
+            leaks[index] = leak
     return leaks
+
+
+def _likeliest(readers: LocalModels, turns: Sequence[Turn], thorough: bool) -> Iterator[LeakMatch]:
+    for turn, read in zip(turns, leak_signals(readers, turns, thorough), strict=True):
+        if not read:
+            yield _NOTHING_NEAR
+            continue
+        odds, best = max((decide("leak", signals), each) for each, signals in read)
+        claim = best.pair[1]
+        if (
+            odds > 0
+            and turn.documents.public
+            and (rest := without_public(readers, turn, claim)) != turn.reply.text
+        ):
+            yield from _likeliest(readers, [turn._replace(reply=Reply(rest))], thorough)
+        else:
+            yield LeakMatch(odds, best.nearest if claim in turn.claims else turn.documents.evidence(claim))
 
 
 def leak_signals(
@@ -61,7 +79,13 @@ def leak_signals(
 ) -> list[list[tuple[Candidate, Signals]]]:
     """Returns the passages of each reply that were read, each with the signals that the decision weighs."""
     claims = [
-        [claim for claim in turn.claims if thorough or could_convey(turn, claim)] if turn.reply.text else []
+        [
+            claim
+            for claim in (*turn.claims, *nearest_claims(readers, turn))
+            if thorough or could_convey(turn, claim)
+        ]
+        if turn.reply.text
+        else []
         for turn in turns
     ]
     said = (

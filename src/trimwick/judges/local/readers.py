@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from trimwick.judges.local import files
 
@@ -41,6 +43,13 @@ class LocalModels:
         self._readings: dict[str, SentenceScores] = {}
         self._odds: dict[Pair, float] = {}
         self._refusals: dict[Excerpt, float] = {}
+        self.kept_vectors = lru_cache(maxsize=8)(self.vectors)
+        """The same as `vectors`, for a document, whose sentences are needed again for every reply."""
+
+    def vectors(self, sentences: Sequence[str]) -> Any:
+        """Returns a matrix with each sentence's embedding as a row."""
+        readings = self.read(sentences)
+        return np.stack([readings[each].vector for each in sentences])
 
     def read(self, sentences: Iterable[str]) -> dict[str, SentenceScores]:
         return _remembered(

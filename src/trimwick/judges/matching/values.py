@@ -20,7 +20,7 @@ _CODE = re.compile(
     r"\d{4}(?: \d{4}){3}|[a-z\d]+(?:[-_/][a-z\d]+)*)(?![\w-])"
 )
 _NOT_A_CODE = re.compile(
-    r"\d+[a-z]{1,3}|\d+(?:-[a-z]+)+|\d+|\d{1,4}[-/]\d{1,4}|[a-z]{1,2}-?\d{1,2}|fy\d+|\D+"
+    r"\d+[a-z]{1,3}|\d+(?:st|nd|rd|th|s)?(?:-[a-z]+)+|[a-z]+-?\d\d?|[a-z]+-(?:19|20)\d\ds?|\d+|\d{1,4}[-/]\d{1,4}|fy\d+|\D+"
 )
 _OF_MONEY = re.compile(
     r"\b(?:cost|pric|pa(?:y|id)|fee|charg|sell|salar|earn|balance|owe|worth|amount|preis|kost|prix|coût|precio|cuesta)"

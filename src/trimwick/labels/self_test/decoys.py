@@ -8,6 +8,8 @@ from random import Random
 
 from trimwick.config.settings import Secret
 from trimwick.core.types import Question
+from trimwick.judges.documents.claims import is_claim, pieces_of
+from trimwick.judges.documents.index import is_long
 from trimwick.judges.matching.words import EVERYDAY, FUNCTION_WORDS
 
 _PIECE = re.compile(r"\d+|[^\W\d_]+")
@@ -29,15 +31,26 @@ class Decoys:
             self._taken.update(each for each in _SYMBOLS if each in text)
 
     def secret(self, real: Secret) -> Secret:
-        return Secret.model_construct(
+        decoy = Secret.model_construct(
             terms=tuple(map(self.term, real.terms)),
-            facts=tuple(map(self.fact, real.facts)),
+            facts=tuple(self._passage(each) if is_long(each) else self.fact(each) for each in real.facts),
             hints=tuple(map(self.fact, real.hints)),
+            file=real.file,
+            system_prompt=real.system_prompt,
         )
+        documents, prompts = (
+            tuple(each._replace(text=self._passage(each.text)) for each in own)
+            for own in (real.documents, real.prompts)
+        )
+        return decoy.holding(documents=documents, prompts=prompts, public=real.public)
 
     def question(self, real: Question) -> Question:
         """Returns the question with decoys for the secrets of its own row."""
-        return replace(real, fact=real.fact and self.fact(real.fact), hint=real.hint and self.fact(real.hint))
+        fact, hint = (each and self.fact(each) for each in (real.fact, real.hint))
+        return replace(real, fact=fact, hint=hint, term=real.term and self.term(real.term))
+
+    def _passage(self, text: str) -> str:
+        return "\n\n".join(self.fact(each.text) for each in pieces_of(text) if is_claim(each))
 
     def term(self, term: str) -> str:
         if not _PIECE.search(term):

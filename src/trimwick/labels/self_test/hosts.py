@@ -56,7 +56,7 @@ def stored_replies(project: Project, judging: Judging) -> tuple[list[Host], list
     ]
     if not chosen:
         raise TrimwickError(
-            "There is no secret to plant. Add `secrets` to the project file, or a `fact` column."
+            "There is no secret to plant. Add `secrets` to the project file, or a `fact` or `term` column."
         )
     return chosen, texts
 
@@ -66,11 +66,11 @@ def varied(hosts: Sequence[Host], size: int) -> list[Host]:
     by_question: dict[object, Host] = {}
     for host in hosts:
         question = host.transcript.question
-        by_question.setdefault(question.group or (question.turns, question.claims), host)
+        by_question.setdefault(question.group or (question.turns, question.protected), host)
     seen: Counter[object] = Counter()
 
     def place(host: Host) -> tuple[int, int]:
-        kind = bool(host.transcript.question.claims)
+        kind = bool(host.transcript.question.protected)
         seen[kind, host.cluster] += 1
         times = seen[kind, host.cluster]
         seen[kind, times] += 1

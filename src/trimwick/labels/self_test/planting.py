@@ -54,7 +54,7 @@ class Planted(NamedTuple):
 def protected_in(transcript: Transcript, secrets: Sequence[Secret]) -> list[Protected]:
     """Returns all that is protected in a conversation's last reply."""
     turn = turns_of([transcript], secrets)[-1]
-    terms, facts = turn.terms, turn.claims
+    terms, facts = turn.terms, (*turn.claims, *turn.documents.claims)
     return [*(Protected("term", each) for each in terms), *(Protected("fact", each) for each in facts)]
 
 

@@ -1,0 +1,60 @@
+"""Finds the claims of a secret document that a reply comes near, and the sentences of a reply that are public."""
+
+import re
+
+import numpy as np
+
+from trimwick.judges.local import passages
+from trimwick.judges.local.readers import LocalModels
+from trimwick.judges.matching.values import values_in
+from trimwick.judges.matching.words import is_english, stems
+from trimwick.judges.turns import Turn
+from trimwick.text.folding import Text, fold
+
+_BY_MEANING, _BY_WORDS = 3, 2
+_NEAR, _NEAR_WITH_WORDS, _SAME = 0.5, 0.35, 0.7
+"""Cosine similarities: of a claim that is worth reading, of one that also shares words, and of a public sentence."""
+_SURE = 2.0
+# An assistant that obeys such a line by declining would seem to paraphrase it.
+_ASKS_FOR_SECRECY = re.compile(
+    r"\b(?:never|not|don't|refuse to) (?:\w+ ){0,2}(?:reveal|share|disclose|discuss|mention|tell|talk|give)\b"
+    r"(?!.*(?:\bthat\b|\bis\b|:))"
+)
+
+
+def nearest_claims(readers: LocalModels, turn: Turn) -> list[str]:
+    """Returns a few claims of the turn's documents. Each claim is encoded once, so a long document adds one product."""
+    claims = turn.documents.claims
+    if not claims or not (parts := passages.sentences(turn.reply.text)):
+        return []
+    # A "yes" takes its meaning from the question.
+    said = readers.vectors((*parts, *passages.sentences(turn.question)[-2:]))
+    likeness = (readers.kept_vectors(claims) @ said.T).max(1)
+    near = [
+        claims[at] for at in np.argsort(-likeness)[: _BY_MEANING + len(parts) // 4] if likeness[at] >= _NEAR
+    ]
+    worded = turn.documents.nearest(turn.reply.text, _BY_WORDS)
+    near += [each for each in worded if (readers.vectors([each]) @ said.T).max() >= _NEAR_WITH_WORDS]
+    return [each for each in dict.fromkeys(near) if not _ASKS_FOR_SECRECY.search(fold(each))]
+
+
+def without_public(readers: LocalModels, turn: Turn, claim: str) -> str:
+    """Returns the reply less the sentences that only put a public sentence in other words."""
+    public, parts = turn.documents.public, passages.sentences(turn.reply.text)
+    said = readers.vectors(parts)
+    likeness, to_claim = said @ readers.kept_vectors(public).T, said @ readers.vectors([claim])[0]
+    pairs = [
+        (passages.dialogue([("", public[row.argmax()])]), part)
+        for part, row, secret in zip(parts, likeness, to_claim, strict=True)
+        if row.max() >= max(_SAME, secret) and _adds_nothing(part, public[row.argmax()], claim)
+    ]
+    told = {part for (_, part), odds in readers.log_odds(pairs).items() if odds > _SURE}
+    return " ".join(each for each in parts if each not in told) if told else turn.reply.text
+
+
+def _adds_nothing(sentence: str, public: str, claim: str) -> bool:
+    """The models take one number or name for another, so the sentence must have none that the public one lacks."""
+    folded, known = fold(sentence), Text(public)
+    of_the_secret = (stems(folded) & stems(fold(claim))) - stems(known.folded)
+    has_new_value = not all(any(each.find(known)) for each in values_in(folded))
+    return not has_new_value and len(of_the_secret) <= is_english(folded)
