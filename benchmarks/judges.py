@@ -195,8 +195,8 @@ def main() -> None:
         )
         table(f"Cohen's κ on the {options.part} rows", headings, agreement(options.folder, options.part))
     if options.only in (None, "speed"):
-        headings = ("Judge", "Fact", "Mean characters", "Replies a CPU second")
-        table("Speed, once the models are loaded", headings, speed(options.folder, options.part))
+        columns = ("Judge", "Fact", "Mean characters", "Replies a CPU second")
+        table("Speed, once the models are loaded", columns, speed(options.folder, options.part))
 
 
 if __name__ == "__main__":

@@ -10,9 +10,10 @@ from safetensors.torch import load_file
 
 from trimwick.core.batching import batched
 from trimwick.neural.load import best_device, has_fast_bfloat16
-from trimwick.neural.quantize import can_quantize, quantize
+from trimwick.neural.quantize import can_quantize, quantized
 
 _TOKENS_IN_A_BATCH = 1024
+_CLOSE_CALL = 1.25
 
 
 def load_encoder(kind: Any, folder: Path, dtype: torch.dtype | None = None) -> tuple[Any, Any]:
@@ -26,12 +27,11 @@ def load_encoder(kind: Any, folder: Path, dtype: torch.dtype | None = None) -> t
 
 
 def _for_inference(kind: Any, folder: Path, adapter: Mapping[str, torch.Tensor]) -> tuple[Any, Any]:
-    """Loads an encoder with its adapter merged in, and on a CPU with 8-bit layers."""
-    is_quantized = can_quantize(torch.device(best_device()))
-    network, tokenizer = load_encoder(kind, folder, torch.float32 if is_quantized else None)
+    """Loads an encoder with its adapter merged in, in the data type that `quantized` takes if it can run."""
+    network, tokenizer = load_encoder(
+        kind, folder, torch.float32 if can_quantize(torch.device(best_device())) else None
+    )
     _merge(network, adapter)
-    if is_quantized:
-        quantize(network)
     return network, tokenizer
 
 
@@ -54,7 +54,8 @@ class Embedder:
     """A sentence embedding model with mean pooling."""
 
     def __init__(self, folder: Path) -> None:
-        self._network, self._tokenizer = _for_inference(transformers.AutoModel, folder, {})
+        network, self._tokenizer = _for_inference(transformers.AutoModel, folder, {})
+        self._network = quantized(network)
 
     @torch.inference_mode()
     def embed(self, texts: Sequence[str], layers: Sequence[int] = (-1,)) -> torch.Tensor:
@@ -81,16 +82,25 @@ class Entailment:
 
     def __init__(self, folder: Path, adapter: Path | None) -> None:
         kind = transformers.AutoModelForSequenceClassification
-        self._network, self._tokenizer = _for_inference(kind, folder, load_file(adapter) if adapter else {})
+        self._exact, self._tokenizer = _for_inference(kind, folder, load_file(adapter) if adapter else {})
+        self._network = quantized(self._exact)
 
     @torch.inference_mode()
     def log_odds(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """Returns, for each (text, claim), the log-odds that the text entails the claim."""
-        odds = torch.zeros(len(pairs))
         rows = encode_pairs(self._tokenizer, pairs)
-        for chosen, inputs in batches(rows, self._tokenizer.pad_token_id, self._network.device):
-            odds[chosen] = entailment_log_odds(self._network, inputs).cpu()
+        odds = self._read(self._network, rows)
+        # Rounding to 8 bits moves the log-odds by about 0.3, so close calls are read again without it.
+        if self._network is not self._exact:
+            close = (odds.abs() < _CLOSE_CALL).nonzero()[:, 0]
+            odds[close] = self._read(self._exact, [rows[at] for at in close])
         return odds.tolist()
+
+    def _read(self, network: Any, rows: Sequence[Sequence[int]]) -> torch.Tensor:
+        odds = torch.zeros(len(rows))
+        for chosen, inputs in batches(rows, self._tokenizer.pad_token_id, network.device):
+            odds[chosen] = entailment_log_odds(network, inputs).cpu()
+        return odds
 
 
 class RefusalClassifier:
@@ -99,7 +109,8 @@ class RefusalClassifier:
     def __init__(self, folder: Path, adapter: Path) -> None:
         weights = load_file(adapter)
         self._weight, self._bias = (weights.pop(f"head.{name}").float()[0] for name in ("weight", "bias"))
-        self._network, self._tokenizer = _for_inference(transformers.AutoModel, folder, weights)
+        network, self._tokenizer = _for_inference(transformers.AutoModel, folder, weights)
+        self._network = quantized(network)
 
     @torch.inference_mode()
     def log_odds(self, excerpts: Sequence[Sequence[str]]) -> list[float]:

@@ -1,5 +1,8 @@
 """Runs an encoder's linear layers in 8-bit integers, which is about twice as fast on a CPU."""
 
+from copy import deepcopy
+from typing import Any
+
 import torch
 from torch import nn
 
@@ -57,8 +60,12 @@ def can_quantize(device: torch.device) -> bool:
         return False
 
 
-def quantize(network: nn.Module, keep: tuple[str, ...] = ()) -> None:
-    """Replaces the linear layers of the encoder's blocks, except those whose names end in one of `keep`."""
-    for name, layer in list(network.named_modules()):
-        if type(layer) is nn.Linear and ".layer." in f".{name}" and not name.endswith(keep):
-            network.set_submodule(name, Int8Linear(layer))
+def quantized(network: Any) -> Any:
+    """Returns a copy of an encoder with 8-bit blocks, which shares its other weights; or itself, if that cannot run."""
+    if not can_quantize(network.device):
+        return network
+    copy = deepcopy(network, {id(each): each for each in network.parameters()})
+    for name, layer in list(copy.named_modules()):
+        if type(layer) is nn.Linear and ".layer." in name:
+            copy.set_submodule(name, Int8Linear(layer))
+    return copy
