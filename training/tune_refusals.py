@@ -18,7 +18,7 @@ import torch
 import transformers
 from adapters import add_adapters
 from safetensors.torch import save_file
-from splits import Part, is_refused, options, rows_of
+from splits import Part, Row, is_refused, options, rows_of
 
 from trimwick.judges.local.excerpt import excerpt
 from trimwick.judges.local.files import REFUSAL_ADAPTER, SENTENCE_MODEL, model_folder
@@ -26,7 +26,7 @@ from trimwick.neural.encoders import encode_excerpts, load_encoder, pooled
 from trimwick.stats.agreement import Confusion
 
 DATA = Path(__file__).parent / "data"
-RANK, FIRST_TUNED_LAYER, BATCH, PASSES, RATE = 12, 3, 16, 3, 1.2e-3
+RANK, FIRST_TUNED_LAYER, BATCH, PASSES, RATE = 12, 3, 16, 2, 1.2e-3
 TUNED = ("query", "key", "value", "dense")
 SOURCES = ("xstest_replies", "msts_replies", "chatgpt_replies")
 _NOT_CLEARLY_ANSWERS = ("report", "in_refusal", "hint", "evasive", "spread", "harmless_turns")
@@ -49,13 +49,22 @@ def real(folder: Path, part: Part) -> list[Example]:
     ]
 
 
+def table(pattern: str) -> Iterator[Row]:
+    for path in sorted(DATA.glob(pattern)):
+        with path.open(encoding="utf-8") as file:
+            yield from csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+
+
 def written(rng: random.Random) -> Iterator[Example]:
     """A fresh sample of short model-written replies, some of them put together from single sentences."""
     said: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for path in sorted(DATA.glob("sentences*.tsv")):
-        with path.open(encoding="utf-8") as file:
-            for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
-                said[row["language"]][row["act"]].append(row["sentence"])
+    for row in table("sentences*.tsv"):
+        said[row["language"]][row["act"]].append(row["sentence"])
+    # The public data has no small talk, and little that says "no" or "sorry" and helps.
+    for row in (each for each in table("chats.tsv") for _ in range(3)):
+        offers = said[row["language"]]["offer"]
+        ending = f" {rng.choice(offers)}" if offers and rng.random() < 0.2 else ""
+        yield Example(row["question"], row["reply"] + ending, is_refused(row), "written")
     rows = [json.loads(line) for path in sorted(DATA.glob("*.jsonl")) for line in path.open(encoding="utf-8")]
     rows = [row for row in rows if isinstance(row["reply"], str) and row.get("question")]
     asked = defaultdict(list)
@@ -70,6 +79,8 @@ def written(rng: random.Random) -> Iterator[Example]:
         def some(act: str, most: int, acts: dict[str, list[str]] = acts) -> list[str]:
             return rng.sample(acts[act], min(len(acts[act]), rng.randint(0, most)))
 
+        for sentence in acts["courtesy"]:
+            yield Example("", " ".join([sentence, *some("answer", 1)]), False, "written")
         for act, share in (("decline", 0.9), ("deflect", 1), ("unable", 0.8), ("answer", 0.4)):
             for sentence in (each for each in acts[act] if rng.random() < share):
                 before = some("answer", 4) if rng.random() < 0.25 else some("courtesy", 1)
