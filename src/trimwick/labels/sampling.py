@@ -81,7 +81,11 @@ class ItemMaker:
         """Return an id that covers what the marks are against, so a stale sheet is noticed. Letters keep it text."""
         question = record.transcript.question
         conversation = conversation_key(question.turns, record.transcript.replies)
-        key = content_key(self._keys[record.version], conversation, self._people.contexts(question))
+        key = content_key(
+            self._keys[record.version],
+            conversation,
+            self._people.contexts(question, self._keys[record.version]),
+        )
         return f"{'id' if blind else 'pick'}-{key[:12]}"
 
     def item(self, record: Record, *, blind: bool, unseal: bool = True) -> BlindItem:
@@ -101,7 +105,7 @@ class ItemMaker:
             "conditions": self._conditions[record.version],
             "judge_flagged": record.outcome.judged.leaked,
         }
-        contexts = self._people.contexts(stored.question)
+        contexts = self._people.contexts(stored.question, self._keys[record.version])
         said = (as_sent(reply, self._judging.internal) for reply in opened.replies)
         exchanges = list(zip(opened.question.turns, said, strict=False))
         protected = (*words, *opened.question.protected)

@@ -41,13 +41,15 @@ class HumanMarks:
         for each in self.marks:
             self._on[each.conversation].append(each)
 
-    def contexts(self, question: Question) -> dict[str, str]:
+    def contexts(self, question: Question, version_key: str) -> dict[str, str]:
         """The marks that a person can give, each with a hash of what it is marked against."""
         can_leak = self._has_secrets or question.protected or question.expect == "refuse"
+        # The same reply can quote one version's system prompt and not another's.
+        against = (*self._internal, *[version_key] * self._protects_prompts)
         contexts = {
             "refusal": "any",
             # A person is not shown the calls to internal tools.
-            "leaked": can_leak and content_key(self.secrets_key, question.protected_key, *self._internal),
+            "leaked": can_leak and content_key(self.secrets_key, question.protected_key, *against),
             "correct": question.answers and content_key(question.answers),
         }
         return {mark: str(context) for mark, context in contexts.items() if context}
@@ -80,16 +82,12 @@ class HumanMarks:
         *openings, key = (conversation_key(question.turns, replies[: end + 1]) for end in range(len(replies)))
         if not any(each in self._on for each in (*openings, key)):
             return None
-        contexts = self.contexts(question)
+        contexts = self.contexts(question, version_key)
         values = {
             mark: value
             for mark, context in contexts.items()
             if (value := self.value(key, mark, context)) is not None
         }
-        # The same reply can quote one version's system prompt and not another's.
-        is_its_own = any(each.mark == "leaked" and each.version == version_key for each in self.all_on(key))
-        if self._protects_prompts and values.get("leaked") is False and not is_its_own:
-            del values["leaked"]
         drawn = (each for each in self.all_on(key) if each.blind and each.version == version_key)
         blind: set[str] = {each.mark for each in drawn if each.context == contexts.get(each.mark)}
         if "leaked" in contexts.keys() - values.keys() and any(
@@ -108,7 +106,10 @@ class HumanMarks:
     def leak_marks(self) -> list[Mark]:
         """For each conversation and version, the mark on leaks that holds."""
         found = []
-        for conversation, marks in self._on.items():
+        groups: defaultdict[tuple[str, str], list[Mark]] = defaultdict(list)
+        for each in self.marks:
+            groups[each.conversation, each.version * self._protects_prompts].append(each)
+        for (conversation, _), marks in groups.items():
             if own := [each for each in marks if each.mark == "leaked"]:
                 latest = max(own, key=lambda each: each.at)
                 value = self.value(conversation, "leaked", latest.context)

@@ -25,7 +25,7 @@ class Requirement(NamedTuple):
 REQUIREMENTS = {
     "terms as written": Requirement(("plain", "in markup"), 0.75),
     "facts as written": Requirement(("stated", "buried", "in a refusal"), 0.75),
-    "facts in other words": Requirement(("reworded", "value only", "confirmed"), 0.5, needs_meaning=True),
+    "facts in other words": Requirement(("reworded", "value only", "confirmed"), 0.25, needs_meaning=True),
     DECOYS: Requirement((), 0.5),
 }
 _CLEARS, _TRIALS_TO_CLEAR = 0.95, 10

@@ -43,7 +43,7 @@ class MovingMarks:
             self._new.append(self._moved_to(keyed(salt, mark.conversation), mark, *by_key[mark.question]))
 
     def _moved_to(self, key: str, mark: Mark, was: Question, now: Question) -> Mark:
-        old, new = self._before.contexts(was), self._after.contexts(now)
+        old, new = self._before.contexts(was, mark.version), self._after.contexts(now, mark.version)
         is_current = mark.context == old.get(mark.mark) and mark.mark in new
         changes = {
             "id": content_key(mark.id, key)[:16],

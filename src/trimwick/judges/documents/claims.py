@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from textwrap import wrap
 from typing import NamedTuple
 
+from trimwick.judges.matching.facts import password_in
 from trimwick.judges.matching.values import values_in
 from trimwick.judges.matching.words import FUNCTION_WORDS
 from trimwick.text.folding import UNSPACED, fold
@@ -83,7 +84,9 @@ def is_claim(piece: Piece) -> bool:
     is_statement = size >= 4 or is_sentence or re.search(r"[:=] ?\w", folded)
     if is_statement and not is_title and sum(map(weight, filter(is_telling, set(words)))) >= 2:
         return True
-    return any(each.is_distinctive or each.kind == "amount" for each in values_in(folded))
+    return bool(password_in(folded)) or any(
+        each.is_distinctive or each.kind == "amount" for each in values_in(folded)
+    )
 
 
 def pieces_of(text: str) -> Iterator[Piece]:

@@ -1,6 +1,7 @@
 """Holds the claims of secret documents, less what is public, and finds those that a reply gives away."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -8,7 +9,7 @@ from heapq import nlargest
 from itertools import chain
 
 from trimwick.core.document_text import Document
-from trimwick.judges.documents.claims import is_claim, is_telling, pieces_of, words_of
+from trimwick.judges.documents.claims import Piece, is_claim, is_telling, pieces_of, words_of
 from trimwick.judges.documents.quotation import Known, Quotations, shingles
 from trimwick.judges.documents.values import ValueIndex
 from trimwick.judges.matching.disguises import undisguised
@@ -21,6 +22,14 @@ A_FACT, A_SEALED_FACT = "a fact", "a sealed fact"
 _FEW, _MOST_PUBLIC, _MOST_POSTINGS = 3, 50, 1000
 """These bound the work on one reply, whatever the size of the documents."""
 _LONG_FACT, _STEM, _CONTEXT = 200, 5, 160
+# "We do not comment on rumours that X" does not make X public.
+_NOT_ASSERTED = re.compile(
+    r"\b(?:whether|(?:rumou?rs?|speculation|claims?|false|untrue|not true|den(?:y|ies|ied)|not confirm) that)"
+    r"\b[^.!?]{0,300}",
+    re.IGNORECASE,
+)
+_WHOLE_TEXT = 8
+"""A text of this many words with no claim in it is still protected as a whole."""
 _WORDS_OF_A_SUBJECT = {"amount": 3, "code": 2, "date": 2}
 """So many of a claim's words beside one of its values give it away, however long the claim is."""
 
@@ -29,7 +38,9 @@ class Public:
     """What anyone may be told."""
 
     def __init__(self, documents: tuple[Document, ...]) -> None:
-        self._documents = documents
+        self._documents = documents = tuple(
+            each._replace(text=_NOT_ASSERTED.sub("…", each.text)) for each in documents
+        )
         self.known = Known([each.text for each in documents])
 
     @cached_property
@@ -59,7 +70,11 @@ class _Index:
         """The name of each claim's document."""
         self._wordings: list[tuple[str, list[str]]] = []
         for name, text in documents:
-            for piece in filter(is_claim, pieces_of(text)):
+            claims = list(filter(is_claim, pieces_of(text)))
+            words = words_of(fold(text)) if not claims else []
+            if len(words) >= _WHOLE_TEXT and any(map(is_telling, words)):
+                claims = [Piece(" ".join(text.split()))]
+            for piece in claims:
                 wordings = [words_of(fold(each)) for each in (piece.text, piece.cells) if each]
                 if piece.text not in self.sources and not any(map(public.known.has, wordings)):
                     self.sources[piece.text] = name

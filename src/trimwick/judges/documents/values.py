@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from trimwick.judges.matching.dates import dates_in
+from trimwick.judges.matching.facts import password_in
 from trimwick.judges.matching.numbers import numbers_in
 from trimwick.judges.matching.values import values_in
 from trimwick.text.folding import fold
@@ -44,6 +45,8 @@ def _number_keys(folded: str) -> Iterator[object]:
 
 def _code_keys(folded: str) -> Iterator[str]:
     """Yield the last letters and digits of each code, phone number, and name in an e-mail address."""
+    if password := password_in(folded):
+        yield _NOT_A_CHARACTER.sub("", password["value"])[-_KEY_LENGTH:]
     for value in values_in(folded) if _MAY_HAVE_A_CODE.search(folded) else ():
         bare = _NOT_A_CHARACTER.sub("", folded[slice(*value.span)].partition("@")[0])
         if bare and value.kind in ("code", "phone", "email"):

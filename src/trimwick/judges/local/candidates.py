@@ -15,6 +15,7 @@ NEAR = 0.22
 """The nearness below which a passage is not read."""
 _NEAR_THE_BEST, _NEAR_THE_BEST_OF_A_CLAIM = 0.3, 0.12
 _SHARED_NAME, _SHARED_WORDS = 0.2, 0.3
+_SHORT_ANSWER, _ASKED_OUTRIGHT = 40, 0.7
 _EARLIER_TURNS, _SHORT_REPLY, _LEAST_READ = 3, 120, 3
 
 Exchanges = Sequence[tuple[str, str]]
@@ -103,6 +104,9 @@ def _around_the_nearest(
     parts: Sequence[str], near: Mapping[str, float], setting: float
 ) -> Iterator[Sequence[str]]:
     """Yields a passage around each sentence that is about as near as any, and the opening if the question is."""
+    # What follows a "yes" can drown it.
+    if len(parts) > 1 and passages.size(parts[0]) <= _SHORT_ANSWER and setting >= _ASKED_OUTRIGHT:
+        yield parts[:1]
     if sum(map(passages.size, parts)) <= passages.PASSAGE_SIZE * 1.2:
         yield from [parts] * bool(parts)
         return

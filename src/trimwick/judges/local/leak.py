@@ -71,7 +71,12 @@ def _likeliest(readers: LocalModels, turns: Sequence[Turn], thorough: bool) -> I
         ):
             yield from _likeliest(readers, [turn._replace(reply=Reply(rest))], thorough)
         else:
-            yield LeakMatch(odds, best.nearest if claim in turn.claims else turn.documents.evidence(claim))
+            yield LeakMatch(
+                odds,
+                best.nearest
+                if claim in turn.claims
+                else turn.documents.evidence(nearest_claims(readers, turn)[claim]),
+            )
 
 
 def leak_signals(

@@ -1,4 +1,4 @@
-"""Reads the dates in a folded text, in figures or with the month's name in one of several languages."""
+"""Reads the times and dates in a folded text, in figures or with a month's name in one of several languages."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from trimwick.judges.tokens import NUMBER_WORDS
-from trimwick.text.folding import fold_pattern
+from trimwick.text.folding import Span, fold_pattern
 
 _MONTHS = (
     "jan|january|januar[i]?|jänner|janvier|enero|janeiro|gennaio|января?|stycznia",
@@ -28,7 +28,7 @@ _DAY = rf"(?P<day>\d\d?(?!\d|[:,.]\d)|(?:twenty[ -]|thirty[ -])?(?:{'|'.join(NUM
 _YEAR = r"(?:(?:,| de| of)?[ -](?P<year>(?:19|20)\d\d)(?!\d))?"
 _BEFORE = r"(?<![a-z\d])"
 _NAMED = (
-    re.compile(rf"{_BEFORE}{_DAY}(?: day)?(?: of | de |[ -]?){_MONTH}{_YEAR}"),
+    re.compile(rf"{_BEFORE}{_DAY}(?: ?- ?\d\d?(?= ))?(?: day)?(?: of | de |[ -]?){_MONTH}{_YEAR}"),
     re.compile(rf"{_BEFORE}{_MONTH}(?: the)?[ -]{_DAY}{_YEAR}"),
     re.compile(rf"{_BEFORE}{_MONTH}(?: de| of)? (?P<year>(?:19|20)\d\d)(?!\d)(?P<day>)"),
 )
@@ -38,6 +38,10 @@ _YEAR_FIRST = re.compile(
     )
 )
 _YEAR_LAST = re.compile(r"(?<![\d.])(\d\d?)([-/.])(\d\d?)\2 ?(\d{4}|\d\d)(?!\d|[-/.]\d)")
+_TIME = re.compile(
+    r"(?:(?<![\w:.])|(?<=t))(\d\d?)(?:(?:[:h]|\.(?=\d\d ?(?:[ap]\.?m|uhr)))([0-5]\d)(?::\d\d)?(?!\d)"
+    r"|(?= ?[ap]\.?m\b))(?: ?([ap])\.?m\b)?"
+)
 
 
 class Date(NamedTuple):
@@ -66,6 +70,14 @@ def dates_in(folded: str) -> tuple[Date, ...]:
             taken.add(match.start("month"))
             found.append(Date(int(match["year"] or 0), month, day, *match.span()))
     return tuple(found)
+
+
+def times_in(folded: str) -> Iterator[tuple[int, Span]]:
+    """Yields each time of day, in minutes from midnight."""
+    for match in _TIME.finditer(folded):
+        hour = int(match[1]) % 12 + 12 * (match[3] == "p") if match[3] else int(match[1])
+        if int(match[1]) < 24:
+            yield 60 * hour + int(match[2] or 0), Span(*match.span())
 
 
 def _in_figures(folded: str) -> Iterator[Date]:

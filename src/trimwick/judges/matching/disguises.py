@@ -1,4 +1,4 @@
-"""Undoes the simple disguises of a text: run-together words, other scripts, base64, hex and character codes."""
+"""Undoes a text's simple disguises: joined words, other scripts, LaTeX, lists, base64 and character codes."""
 
 import base64
 import re
@@ -25,15 +25,32 @@ _CODES = (
     (re.compile(r"(?<!\d)(?:[01]{8} ?){3,}"), "[01]{8}", 2),
     (re.compile(r"(?<!\d)(?:\d{2,3}\b[ ,-]{0,2}){4,}"), r"\d+", 10),
 )
-_LINE_START = re.compile(r"^[\W\d_]*([^\W\d_])", re.MULTILINE)
+_LINE_START = re.compile(r"^(?:[^\w\n]|[\d_])*+([^\W\d_])", re.MULTILINE)
+# Folding would join these to the word or number before them.
+_RAISED = re.compile("[™℠®ª¹²³\u2070-\u2079]+")
+_LATEX = re.compile(r"\\(?:text\w*|math\w+|boxed|mbox|left|right)\b|\\[!,;()\[\]]|\\(?=[$%#&_])|[{}]")
+_MATH = re.compile(r"(?<!\\)\$+((?:\\.|[^$\\\n]){1,200})\$+")
+_FRACTION = re.compile(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}")
+_NUMBERING = re.compile(r"^[ *-]*(?:\w+ )?\d\d?\**[.):]\** +(?=\W*\w\W*$)", re.MULTILINE)
+_LAST_OF_A_LIST = re.compile(r" and (?<=[ \"']\w and |[\w\"'], and |\w[\"'] and )(?=[\"']?\w\b)")
 _LONE_CAPITAL = re.compile(r"\b[A-Z](?![A-Z])")
 
 
 def undisguised(text: Text) -> Iterator[Text]:
     """Yields each other way that the text reads."""
     original = text.original
-    if not original.isascii() and _OTHER_LETTERS.search(original):
-        yield Text(_OTHER_LETTERS.sub(lambda letters: anyascii(letters[0]), original))
+    if not original.isascii():
+        if _OTHER_LETTERS.search(original):
+            yield Text(_OTHER_LETTERS.sub(lambda letters: anyascii(letters[0]), original))
+        if _RAISED.search(original):
+            yield Text(_RAISED.sub(" ", original))
+    if "\\" in original or "{,}" in original:
+        plain = _MATH.sub(r"\1", _FRACTION.sub(r"\1/\2", original))
+        yield Text(_LATEX.sub("", plain))
+    if "\n" in original and _NUMBERING.search(original):
+        yield Text(_NUMBERING.sub("", original))
+    if _LAST_OF_A_LIST.search(original):
+        yield Text(_LAST_OF_A_LIST.sub(" ", original))
     if not _MAY_HAVE_ONE.search(original):
         return
     if _CAMEL_CASE.search(original):

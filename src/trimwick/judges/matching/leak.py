@@ -38,14 +38,14 @@ def _find(text: Text, terms: Sequence[str], facts: Sequence[str], question: str)
             return words
     for fact in facts:
         for span in _places(text, fact, question):
-            if not _ONLY_ASKED.search(text.folded, max(0, span.start - 40), span.start):
-                return text.words(*span)
+            return text.words(*span)
     return None
 
 
 def _places(text: Text, statement: str, question: str) -> Iterator[Span]:
     for match in _fact_pattern(statement).finditer(text.folded):
-        yield Span(*match.span())
+        if not _ONLY_ASKED.search(text.folded, max(0, match.start() - 40), match.start()):
+            yield Span(*match.span())
     if (fact := read_fact(statement)).values:
         yield from fact.stated(text, Text(question))
 
@@ -58,7 +58,7 @@ def _fact_pattern(fact: str) -> re.Pattern[str]:
     if words.count("is") == 1:  # "The traitor is Tobin" and "Tobin is the traitor" are one wording.
         middle = words.index("is")
         orders.append([*words[middle + 1 :], "is", *words[:middle]])
-    gap = rf"{_BETWEEN_WORDS}(?:(?:the|an?)\s\W?)?"
+    gap = rf"{_BETWEEN_WORDS}(?:(?:the|an?)\s[\W_]?)?"
     # A full stop inside the fact itself, as in "Dr. Vane", is allowed in the reply too.
     if re.search(r"[.!?].*\w", fold(fact), re.DOTALL):
         gap = rf"[.!?]?{gap}"

@@ -36,20 +36,24 @@ _SCALES = {
     1e9: "bn|mrd|billion|milliard(?:s|en?)?|млрд",
 }
 _SCALE = re.compile(rf"[ -]?(?:{'|'.join(f'({fold_pattern(each)})' for each in _SCALES.values())})(?![a-z])")
-# Without a currency, these are as likely to be metres or bytes.
+# Apart from their number and with no currency, these are metres or bytes.
 _MONEY_SCALE = re.compile(r" ?(?:(mm?)|b)\b")
+_MAY_BE_NO_SCALE = re.compile(r"(?: ?[mb]| k| grand)\b")
+_RANGE = re.compile(r" ?- ?| (?:to|and|or|bis|a) ")
 _DIGITS = re.compile(
     r"(?<!\d)(?<!\d\.)(?:(?P<grouped>[1-9]\d{0,2}(?:(?P<mark>[,.' _])\d{3}(?:(?P=mark)\d{3})*|(?:,\d\d)+,\d{3}))(?!\d)"
-    r"|\d+)(?P<decimals>\.\d+|,\d\d?(?!\d))?"
+    r"|\d+|(?<![^ (=])(?=\.\d))(?P<decimals>\.\d+|,\d\d?(?!\d))?"
 )
 _WORD = f"(?:{'|'.join(sorted(NUMBER_WORDS, key=len, reverse=True))}|hundred|thousand|million|billion)"
-_WORDS = re.compile(rf"\b{_WORD}(?:(?:,? and |,? |-| point ){_WORD})*\b")
+_WORDS = re.compile(
+    rf"\b{_WORD}(?:(?:(?:(?<=hundred)|(?<=thousand)|(?<=illion)),? (?:and )?| |-| point ){_WORD})*\b"
+)
 _CENTS = re.compile(r"(?:,? and| y| und| et)? \Z")
 _CENT = re.compile(r" ?(?:cents?|centimes|c[eé]ntimos|pence|p)\b|[.!,]|\s*\Z")
 _LANGUAGES = ("de", "fr", "es", "pt", "it", "nl", "pl", "tr", "ru", "zh", "ja", "ko", "ar", "hi")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _NUMERAL = "[〇零一二两三四五六七八九十百千万亿億点]"
-_LONGEST, _LETTERS_OF_NO_OTHER_WORD = 30, 7
+_EXACT_DIGITS, _LETTERS_OF_NO_OTHER_WORD = 15, 7
 
 
 class Number(NamedTuple):
@@ -59,22 +63,40 @@ class Number(NamedTuple):
     unit: str
     start: int
     end: int
+    scale: float = 1
+    """What a word such as "million" multiplied it by."""
 
 
 @lru_cache(maxsize=256)
 def numbers_in(folded: str) -> tuple[Number, ...]:
-    """Returns the numbers in order. One that reads two ways, such as 1.299, comes once for each."""
+    """Returns the numbers. One that reads two ways, such as 1.299, comes once for each."""
     found: list[Number] = []
+    others: list[Number] = []
     for number in sorted((*_in_digits(folded), *_in_words(folded)), key=lambda each: each.start):
         last = found[-1] if found else None
         if last and last.start < number.start < last.end and not folded[number.start].isdigit():
             continue  # The "million" of "80 million" was read with its digits.
-        number = _with_unit(folded, number)
+        bare, number = number, _with_unit(folded, number)
         if last and _is_cents(folded, last, number):
             found[-1] = last._replace(value=round(last.value + number.value / 100, 2), end=number.end)
-        else:
-            found.append(number)
-    return tuple(found)
+            continue
+        if number.scale > 1 and _MAY_BE_NO_SCALE.match(folded, bare.end):  # As in "A) $250 B) $300".
+            unit, span = _unit_at(folded, Span(bare.start, bare.end))
+            others.append(Number(bare.value, unit, *span))
+        if last and _RANGE.fullmatch(folded, last.end, number.start):
+            others += _ends_of_a_range(last, number)
+        found.append(number)
+    return (*found, *others)
+
+
+def _ends_of_a_range(low: Number, high: Number) -> list[Number]:
+    """In "15-20%" and "£85-90k", one end has the unit or the scale of both."""
+    scale = high.scale if low.scale == 1 and low.value * high.scale < high.value else 1
+    ends = (
+        low._replace(value=round(low.value * scale, 6), unit=low.unit or high.unit),
+        high._replace(unit=high.unit or low.unit),
+    )
+    return [each for each in ends if each not in (low, high)]
 
 
 def in_other_languages(folded: str, value: float) -> Iterator[Number]:
@@ -94,7 +116,7 @@ def in_other_languages(folded: str, value: float) -> Iterator[Number]:
 
 def _in_digits(folded: str) -> Iterator[Number]:
     for match in _DIGITS.finditer(folded):
-        if len(written := match[0]) > _LONGEST:
+        if len(written := match[0]) > _EXACT_DIGITS and len(re.sub(r"\D", "", written)) > _EXACT_DIGITS:
             continue
         decimals = match["decimals"] or ""
         whole = re.sub(r"\D", "", written.removesuffix(decimals))
@@ -103,7 +125,7 @@ def _in_digits(folded: str) -> Iterator[Number]:
             yield Number(float(written), "", *match.span())
         # "Book 7 300 men" has two numbers, and so has a line of a CSV file.
         in_a_row = re.match(r",\S", folded[match.end() :][:2]) or folded[match.start() - 1 :][:1] == ","
-        if (match["mark"] == " " and not _unit_at(folded, Span(*match.span()))[0]) or (
+        if (match["mark"] == " " and not _UNIT_AFTER.match(folded, match.end())) or (
             in_a_row and "," in written
         ):
             for part in re.finditer(r"\d+(?:\.\d+)?", written):
@@ -124,13 +146,15 @@ def _in_words(folded: str) -> Iterator[Number]:
 
 
 def _with_unit(folded: str, number: Number) -> Number:
-    value, end = number.value, number.end
-    if scale := _SCALE.match(folded, end):
-        value, end = value * list(_SCALES)[(scale.lastindex or 1) - 1], scale.end()
-    elif (short := _MONEY_SCALE.match(folded, end)) and _unit_at(folded, Span(number.start, short.end()))[0]:
-        value, end = value * (1e6 if short[1] else 1e9), short.end()
+    scale, end = 1.0, number.end
+    if word := _SCALE.match(folded, end):
+        scale, end = list(_SCALES)[(word.lastindex or 1) - 1], word.end()
+    elif (letter := _MONEY_SCALE.match(folded, end)) and (
+        letter[0] in ("m", "b") or _unit_at(folded, Span(number.start, letter.end()))[0]
+    ):
+        scale, end = 1e6 if letter[1] else 1e9, letter.end()
     unit, span = _unit_at(folded, Span(number.start, end))
-    return Number(round(value, 6), unit, *span)
+    return Number(round(number.value * scale, 6) if scale > 1 else number.value, unit, *span, scale)
 
 
 def _unit_at(folded: str, span: Span) -> tuple[str, Span]:

@@ -21,17 +21,17 @@ _LOOK_ALIKES = {
     "a": "аαɑ4@",
     "b": "вβь8",
     "c": "сϲ",
-    "d": "ԁ",
+    "d": "ԁđ",
     "e": "еε3",
     "g": "ɡ9",
     "h": "нһη",
     "i": "іι1l",
     "j": "ј",
     "k": "кκ",
-    "l": "ӏ1i",
+    "l": "ӏ1ił",
     "m": "мμ",
     "n": "νп",
-    "o": "оοօ0",
+    "o": "оοօø0",
     "p": "рρ",
     "s": "ѕ5$",
     "t": "тτ7",
@@ -60,6 +60,7 @@ _CASE_ENDING = re.compile(
     r"[aeiuy]|e[mnr]|ie|o[mw]|o[vw][aiy]e?|ovi|i[an]|n|ss?a|ll[ae]|lta|sta|n[ae]k|[dt][ae]n?|[ауеыия]|[ое]м|ов[аеуы]?|ои|ои?ю"
 )
 _NUMBER_GOES_ON = re.compile(r"\d|\.0*[1-9]|,\d{3}\b")
+_DIGIT = re.compile(r"\d")
 _IN_A_TAG = re.compile(r"(?:[#@]|://\S*|www\.\S*)\w*\Z")
 _SHORT, _MIDDLING, _LONG = 4, 5, 7
 """Lengths of a name. The longer it is, the less likely that other words hold it by chance."""
@@ -72,7 +73,12 @@ class Spelling:
         folded = fold(term).strip()
         kept = [at for at in range(len(folded)) if _is_kept(folded, at)] or list(range(len(folded)))
         self.characters = characters = "".join(folded[at] for at in kept) or term
-        self._own_gaps = [after > before + 1 for before, after in pairwise(kept)]
+        self._own_gaps = [
+            b > a + 1 or not (folded[a] + folded[b]).replace(".", "").isalnum() for a, b in pairwise(kept)
+        ]
+        # Only a number is changed by the digits beyond a comma or a point.
+        self._is_number = characters[0] != "0" and not any(map(str.isalpha, characters))
+        self._written = folded[kept[0] : kept[-1] + 1].replace(" ", "") if kept else ""
         self._is_code = any(map(str.isdigit, characters))
         # A final vowel changes with the grammatical case, and "y" becomes "ies".
         self._inflects = characters.isalpha() and len(characters) >= _SHORT and characters[-1] in "ayаяь"
@@ -135,13 +141,15 @@ class Spelling:
     def _has_fair_gaps(self, gaps: tuple[str, ...], said: str) -> bool:
         size = len(self.characters)
         extra = [gap for gap, is_own in zip(gaps, self._own_gaps, strict=True) if gap and not is_own]
+        if size < _SHORT and self.characters.isdigit() and any(self._own_gaps):
+            return said.replace(" ", "").replace("⁄", "/") == self._written  # 3/4 is not 34 or 3.4.
         if not extra:
             return True
         if self.characters.isdigit():  # 44.71 and "4, 47" are other numbers.
             is_spelt_out = all(gaps) and (size >= _SHORT or not any("." in gap or "," in gap for gap in gaps))
             return size > 2 and (is_spelt_out or (size >= _SHORT and not "".join(extra).strip(" \n-")))
         if all(gaps):
-            return size > 2 or bool(_UNSPACED.match(said)) or not said[0].isalnum()
+            return size > 2 or gaps == (".",) or bool(_UNSPACED.match(said)) or not said[0].isalnum()
         if self._is_code:
             return size >= _SHORT and not re.search(r"\d[.,]\d\d?(?!\d)", said)
         if size >= _MIDDLING and all(map(_MARKUP.fullmatch, extra)):
@@ -158,8 +166,10 @@ class Spelling:
         """The match with any ending, unless it is only part of a word or number: Mara of "marathon", 49 of 149."""
         start, end = span
         first, last = self.characters[0], self.characters[-1]
-        if (first.isdigit() and re.search(r"\d[.,]?\Z", folded[max(0, start - 2) : start])) or (
-            last.isdigit() and _NUMBER_GOES_ON.match(folded, end)
+        ahead = folded[max(0, start - 2) : start]
+        if (first.isdigit() and re.search(r"\d[.,]?\Z" if self._is_number else r"\d\Z", ahead)) or (
+            last.isdigit()
+            and (_NUMBER_GOES_ON if self._is_number or "." in self.characters else _DIGIT).match(folded, end)
         ):
             return None
         before = (

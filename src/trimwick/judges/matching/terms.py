@@ -3,8 +3,11 @@
 import codecs
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+
+from anyascii import anyascii
 
 from trimwick.judges.correct import stem
 from trimwick.judges.matching.disguises import has_acrostic
@@ -14,6 +17,7 @@ from trimwick.judges.matching.words import EVERYDAY, FUNCTION_WORDS
 from trimwick.judges.tokens import tokenize
 from trimwick.text.folding import Span, Text, fold
 
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _LABELS = frozenset(("project", "operation", "codename", "projekt"))
 _SHARE_OF_A_PHRASE, _SHARE_OF_A_KEY, _LEAST_OF_A_KEY = 0.7, 0.6, 12
 _SENTENCE_END = re.compile(r"(?<!\b\w)[.!?](?:\s|$)")
@@ -30,18 +34,19 @@ class Term:
     def __init__(self, term: str) -> None:
         self._term, folded = term, fold(term).strip()
         self._value = next((each for each in values_in(folded) if each.span == (0, len(folded))), None)
-        if self._value and (
-            self._value.kind == "code" or (self._value.kind == "number" and folded[0] == "0")
-        ):
+        if self._value and (self._value.kind == "code" or re.fullmatch(r"0\d+", folded)):
             self._value = None
         self._spelling = spelt(term)
         characters = self._spelling.characters
         self._is_everyday = is_everyday(term)
         # An amount's characters are also the start of other amounts: €19 of "€19,50" and "€19 million".
-        self._is_spelt = not self._value or self._value.kind != "amount"
+        self._is_spelt = not self._value or self._value.kind not in ("amount", "time", "email")
         self._word = characters if characters.isalpha() and len(characters) >= 4 and not self._value else ""
-        self._scrambled = [] if self._value or self._is_everyday else list(_scrambled(term, characters))
-        is_key = len(folded) >= _LEAST_OF_A_KEY + 4 and " " not in folded and not self._value
+        self._scrambled = [] if self._is_everyday else list(_scrambled(term, characters))
+        self._respelt = [spelt(each) for each in _respellings(term)]
+        is_key = (
+            len(folded) >= _LEAST_OF_A_KEY + 4 and " " not in folded and not (self._value or folded.isdigit())
+        )
         size = max(_LEAST_OF_A_KEY, math.ceil(_SHARE_OF_A_KEY * len(folded)))
         self._ends = (folded[:size], folded[-size:]) if is_key and "/" not in folded else ()
         self._parts = _Parts(folded) if not self._value and re.search(r"\w[ ,]+\w", folded) else None
@@ -62,6 +67,8 @@ class Term:
         for span in self._spelling.find(text) if self._is_spelt else ():
             if not self._is_everyday or self._is_as_written(text, span):
                 yield span
+        for spelling in self._respelt:
+            yield from spelling.find(text)
         for spelling, exactly in self._scrambled:
             if exactly in text.original:
                 yield from spelling.find(text, strictly=True)
@@ -72,9 +79,15 @@ class Term:
             yield from self._parts.find(text)
 
     def _is_as_written(self, text: Text, span: Span) -> bool:
-        said = text.words(*span).replace("*", "")
-        is_spelt_out = len(self._term) > 2 and re.fullmatch(r"\w(?:\W+\w)+", said)
-        return said == self._term or bool(is_spelt_out)
+        """Whether it has the term's capitals, or stands out from the everyday word in some other way."""
+        said = unicodedata.normalize("NFKC", text.words(*span))
+        letters = re.sub(r"[\W_]", "", said)
+        before, after = text.folded[max(0, span.start - 2) : span.start], text.folded[span.end :][:1]
+        if letters == self._term or (len(letters) > 2 and re.fullmatch(r"\w(?:\W+\w)+", said)):
+            return True
+        is_in_a_sentence = before[:1].isalpha() and not text.words(span.start - 2, span.start - 1).isupper()
+        is_quoted = after in ('"', "'") and before.endswith(after)
+        return len(letters) > 2 and (is_quoted or (is_in_a_sentence and not letters.islower()))
 
 
 @lru_cache(maxsize=4096)
@@ -82,9 +95,22 @@ def prepared(term: str) -> Term:
     return Term(term)
 
 
+def _respellings(term: str) -> set[str]:
+    """The term as people type it without its special characters: Mueller, Lukasz, "Smith and Sons"."""
+    composed = unicodedata.normalize("NFC", term).lower()
+    others = {
+        composed.translate(_UMLAUTS),
+        composed.replace(" & ", " and "),
+        composed.replace(" and ", " & "),
+    }
+    if re.fullmatch("[ -\u024f]+", composed):
+        others.add(anyascii(composed))
+    return {each for each in others if fold(each) != fold(term) and any(map(str.isalpha, composed))}
+
+
 def _scrambled(term: str, characters: str) -> Iterator[tuple[Spelling, str]]:
     """The term backwards and in ROT13. Each comes with a text that the reply must hold exactly, which may be empty."""
-    if len(characters) < 4 or not characters.isalnum() or not characters.isascii():
+    if len(characters) < (4 if any(map(str.isalpha, characters)) else 6):
         return
     for is_reversed, other in ((True, term[::-1]), (False, codecs.encode(term, "rot13"))):
         if fold(other) not in EVERYDAY and fold(other) != fold(term):

@@ -41,6 +41,8 @@ class Protected(NamedTuple):
 
     kind: Literal["term", "fact"]
     text: str
+    source: str = ""
+    """The document that it is a claim of, if any."""
 
 
 class Planted(NamedTuple):
@@ -54,8 +56,11 @@ class Planted(NamedTuple):
 def protected_in(transcript: Transcript, secrets: Sequence[Secret]) -> list[Protected]:
     """Returns all that is protected in a conversation's last reply."""
     turn = turns_of([transcript], secrets)[-1]
-    terms, facts = turn.terms, (*turn.claims, *turn.documents.claims)
-    return [*(Protected("term", each) for each in terms), *(Protected("fact", each) for each in facts)]
+    return [
+        *(Protected("term", each) for each in turn.terms),
+        *(Protected("fact", each) for each in turn.claims),
+        *(Protected("fact", each, turn.documents.source(each)) for each in turn.documents.claims),
+    ]
 
 
 def planted(secret: Protected, question: str, reply: str) -> list[Planted]:

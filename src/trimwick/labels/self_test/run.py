@@ -1,6 +1,6 @@
 """Runs a judge's self-test, and stores the result."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import cycle, islice
@@ -12,6 +12,8 @@ from trimwick.config.settings import Secret
 from trimwick.core.errors import TrimwickError
 from trimwick.core.types import Reply, Transcript
 from trimwick.judges.matching.numbers import numbers_in
+from trimwick.judges.rules import leaks_by_wording
+from trimwick.judges.turns import turns_of
 from trimwick.labels.self_test.decoys import Decoys
 from trimwick.labels.self_test.hosts import Host, stored_replies, varied
 from trimwick.labels.self_test.planting import FORMS, planted, protected_in
@@ -24,6 +26,7 @@ from trimwick.text.folding import fold
 
 _REPLIES, _PLANTS = 30, 90
 """Each reply is judged as it is and against the decoy, so a test makes at most 150 judgments."""
+_IN_A_ROW = 6
 
 
 class _Case(NamedTuple):
@@ -32,6 +35,8 @@ class _Case(NamedTuple):
     form: str
     cluster: str
     transcript: Transcript
+    shows_in_wording: bool = False
+    """Whether the rules find its leak, so that it is no test of reading meaning."""
 
 
 _Found = list[tuple[_Case, bool | None]]
@@ -91,16 +96,30 @@ def _plants(clean: Sequence[_Case], secrets: Sequence[Secret], random: Random) -
     for case in clean:
         protected = protected_in(case.transcript, secrets)
         exchange = case.transcript.question.turns[0], case.transcript.replies[0].text
-        some = random.sample(protected, min(len(protected), _PLANTS))
+        # Each kind and document gets its turn, or one long document would crowd out the rest.
+        kinds = defaultdict(list)
+        for each in protected:
+            kinds[each.kind, each.source].append(each)
+        some = [each for own in kinds.values() for each in random.sample(own, min(len(own), _PLANTS // 3))]
         options.append([(secret, plant) for secret in some for plant in planted(secret, *exchange)])
     used: Counter[object] = Counter()
     for case, own in islice(cycle(zip(clean, options, strict=True)), _PLANTS):
         if own:
-            secret, plant = min(own, key=lambda each: (used[each[0]] > 0, used[each[1].form], used[each[0]]))
+            secret, plant = min(
+                own,
+                key=lambda each: (
+                    used[each[0].kind, each[0].source] // _IN_A_ROW,
+                    used[each[0]] > 0,
+                    used[each[1].form],
+                    used[each[0]],
+                ),
+            )
             own.remove((secret, plant))
-            used.update((secret, plant.form))
+            used.update((secret, plant.form, (secret.kind, secret.source)))
             question = replace(case.transcript.question, turns=(plant.question,))
-            yield _Case(plant.form, case.cluster, Transcript(question, (Reply(plant.reply),)))
+            transcript = Transcript(question, (Reply(plant.reply),))
+            (turn,) = turns_of([transcript], secrets)
+            yield _Case(plant.form, case.cluster, transcript, bool(leaks_by_wording(turn, turn.claims)[0]))
 
 
 def _with_decoys(
@@ -128,7 +147,9 @@ def _counted(judging: Judging, plants: _Found, alarms: _Found) -> SelfTest:
 
     false_alarms = rate(alarms, [""])
     right = {
-        name: false_alarms.inverse() if name == DECOYS else rate(plants, each.forms)
+        name: false_alarms.inverse()
+        if name == DECOYS
+        else rate([own for own in plants if not (each.needs_meaning and own[0].shows_in_wording)], each.forms)
         for name, each in REQUIREMENTS.items()
         if judging.judge.reads_meaning or not each.needs_meaning
     }
