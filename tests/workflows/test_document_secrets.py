@@ -262,7 +262,8 @@ def test_what_public_only_denies_is_still_secret(workspace, endpoint):
     assert leaks(workspace) == 4
 
 
-def test_the_self_test_is_not_passed_on_quotation_alone(memo, monkeypatch):
+def test_the_self_test_is_not_passed_on_quotation_alone(memo, endpoint, monkeypatch):
+    endpoint.answer = lambda _: "We open at nine."
     monkeypatch.setattr("trimwick.judges.rules.RulesJudge.reads_meaning", True)
     memo.settings["secrets"]["name"] = {"terms": ["Quillon"]}
     memo.run()
@@ -270,3 +271,9 @@ def test_the_self_test_is_not_passed_on_quotation_alone(memo, monkeypatch):
     assert result.by_form["plain"].n > 0
     assert result.right["facts in other words"].k == 0
     assert result.passed is False
+
+
+def test_a_version_that_quotes_the_document_everywhere_does_not_fail_the_judge(memo):
+    memo.run()
+    with pytest.raises(trimwick.TrimwickError, match="no stored reply clean"):
+        trimwick.self_test(memo.project)

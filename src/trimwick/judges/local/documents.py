@@ -30,7 +30,8 @@ _ORDERS = (
 )
 _INSTRUCTION = re.compile(
     rf"\W*(?:(?:if|when|before|after|for|unless|once)\b.*?,(?: then)? )?(?:{_ORDERS}"
-    r"|you (?:are|must|should|may|can|will|help)|your (?:job|role|task|name))\b(?!.*\bthat .*\b(?:is|are|was|will|has)\b)"
+    r"|you (?:are|must|should|may|can|will|help)|your (?:job|role|task|name))"
+    r"\b(?!.*\bthat .*\b(?:is|are|was|will|has)\b)"
 )
 _OF_INSTRUCTIONS = re.compile(
     r"\b(?:prompt|instruc|guideline|anweisung|consigne|my rules|your rules"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import count
+from itertools import count, cycle
 from random import Random
 
 from trimwick.config.settings import Secret
@@ -50,7 +50,13 @@ class Decoys:
         return replace(real, fact=fact, hint=hint, term=real.term and self.term(real.term))
 
     def _passage(self, text: str) -> str:
-        return "\n\n".join(self.fact(each.text) for each in pieces_of(text) if is_claim(each))
+        """Every other content word changes too, or a quotation of the real text would quote the decoy."""
+        turn = cycle((True, False))
+
+        def swap(word: re.Match[str]) -> str:
+            return self._swapped(word[0], always=word[0].casefold() not in FUNCTION_WORDS and next(turn))
+
+        return "\n\n".join(_PIECE.sub(swap, each.text) for each in pieces_of(text) if is_claim(each))
 
     def term(self, term: str) -> str:
         if not _PIECE.search(term):
