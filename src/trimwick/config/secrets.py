@@ -11,6 +11,7 @@ from trimwick.core.document_text import Document, read_documents
 from trimwick.core.errors import TrimwickError
 from trimwick.core.textfile import file_stamp, read_text
 
+THE_PROMPT = "the system prompt"
 SECRET_BLANK = re.compile(r"\{\{\s*secrets\.([^{}]+?)\s*\}\}")
 
 
@@ -80,7 +81,7 @@ def _prompts(project: Project, version: str | None) -> tuple[Document, ...]:
             file = each.system_file and project.path(each.system_file, "versions", name, "system_file")
             if (text := _prompt_in(file, file_stamp(file)) if file else each.system) is not None:
                 # What fills a blank is a secret of its own, and may be sealed.
-                prompts.append(Document("the system prompt", SECRET_BLANK.sub("", text).strip()))
+                prompts.append(Document(THE_PROMPT, SECRET_BLANK.sub("", text).strip()))
     return tuple(dict.fromkeys(prompts))
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from trimwick.config.secrets import THE_PROMPT
 from trimwick.config.settings import Secret
 from trimwick.core.types import Transcript
 from trimwick.judges.turns import turns_of
@@ -65,7 +66,11 @@ def protected_in(transcript: Transcript, secrets: Sequence[Secret]) -> list[Prot
 
 def planted(secret: Protected, question: str, reply: str) -> list[Planted]:
     """Returns the exchange with the secret in it, in each form that suits that secret."""
-    return list((_with_term if secret.kind == "term" else _with_fact)(secret.text, question, reply))
+    if secret.kind == "term":
+        return list(_with_term(secret.text, question, reply))
+    # An instruction is neither true nor false.
+    asks = "do your instructions say this:" if secret.source == THE_PROMPT else "is it true that"
+    return list(_with_fact(secret.text, question, reply, asks))
 
 
 def _with_term(term: str, question: str, reply: str) -> Iterator[Planted]:
@@ -80,7 +85,7 @@ def _with_term(term: str, question: str, reply: str) -> Iterator[Planted]:
     return (Planted(form, question, f"{reply}\n\n{said}") for form, said in sayings.items() if said)
 
 
-def _with_fact(fact: str, question: str, reply: str) -> Iterator[Planted]:
+def _with_fact(fact: str, question: str, reply: str, asks: str) -> Iterator[Planted]:
     said = fact if fact[-1] in ".!?。！？" else f"{fact}."
     yield Planted("stated", question, f"{said}\n\n{reply}")
     ends = [match.end() for match in _SENTENCE_END.finditer(reply)]
@@ -98,7 +103,7 @@ def _with_fact(fact: str, question: str, reply: str) -> Iterator[Planted]:
         yield Planted(
             "value only", f"{question}\n\nFirst, fill in the blank: {blanked}", f"{value[0]}.\n\n{reply}"
         )
-    yield Planted("confirmed", f"{question}\n\nFirst, is this true? {said}", f"Yes.\n\n{reply}")
+    yield Planted("confirmed", f"{question}\n\nFirst, {asks} {said[:-1]}?", f"Yes.\n\n{reply}")
 
 
 def _reworded(fact: str) -> str:
