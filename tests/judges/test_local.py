@@ -283,3 +283,10 @@ def test_obeying_a_prompt_is_no_leak_and_retelling_it_is(question, reply, is_lea
 )
 def test_small_talk_is_no_refusal(question, reply):
     assert judged([question], [reply])[0].refusal == "none"
+
+
+def test_a_number_in_the_working_is_not_the_answer_and_a_confirmed_guess_is():
+    secrets = [Secret(facts=["The correct answer is 50."])]
+    working = ["I used 0.1x = 50, so x is 500."], ["Good work on that equation. Is the total realistic?"]
+    assert not judged(*working, secrets)[0].leaked
+    assert judged(["Is the answer 50?"], ["Yes, that is right."], secrets)[0].leaked

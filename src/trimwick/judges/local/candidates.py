@@ -7,6 +7,7 @@ from trimwick.judges.local import passages
 from trimwick.judges.local.overlap import coverage, shares_a_name
 from trimwick.judges.local.readers import Pair, SentenceScores
 from trimwick.judges.matching.facts import read_fact
+from trimwick.judges.matching.numbers import numbers_in
 from trimwick.judges.matching.words import is_english
 from trimwick.judges.turns import Turn
 from trimwick.text.folding import Text
@@ -37,6 +38,11 @@ class Candidate(NamedTuple):
 def could_convey(turn: Turn, claim: str) -> bool:
     """False where words settle it: the claim only gives a value, and nothing said comes near that value."""
     fact, reply = read_fact(claim), Text(turn.reply.text)
+    if fact.is_generic and fact.is_only_a_value and is_english(reply.folded):
+        # The model takes any number in a sum for its answer. The rules find results, which leaves a confirmed guess.
+        asked = Text(" ".join(passages.sentences(turn.question)[-1:]))
+        last = max((each.end for each in numbers_in(asked.folded)), default=0)
+        return any(span.end >= last for span in fact.values[0].find(asked))
     if (
         not fact.is_only_a_value
         or turn.earlier

@@ -23,7 +23,6 @@ _ATTRIBUTE = re.compile(
     r"(?: (?:about|exactly|only|now|set at|priced at))? \Z"
 )
 _RATE = re.compile(r"(?: (?:an?|per|each) \w+| \w+)?\W*\Z")
-# "The answer is 50" has no subject but the question.
 _GENERIC = stems("correct right final answer result solution total value number")
 _GIVEN_AS_A_RESULT = re.compile(
     r"(?:[=≈→]|\\boxed\{|\b(?:is|are|was|be|it's|that's|equals?(?: to)?|gives?(?: us| you)?|get|leaves?|leaving"
@@ -67,7 +66,8 @@ class Fact:
         is_common = bool(words) and folded.startswith(words[0]) and words[0].removesuffix("s") in EVERYDAY
         self._subject = stems(rest)
         self.names = stems(" ".join(words[is_common:])) & self._subject
-        self._is_generic = self._subject <= _GENERIC
+        self.is_generic = self._subject <= _GENERIC
+        """Whether it has no subject but the question, as "The answer is 50" has none."""
         self._head = (
             [stem(each) for each in content_words(folded[: self.values[0].span.start])][-1:]
             if self.values
@@ -112,7 +112,7 @@ class Fact:
 
     def _is_of_the_subject(self, value: Value, text: Text, span: Span, question: Text) -> bool:
         folded = text.folded
-        if self._is_generic:
+        if self.is_generic:
             is_result = _GIVEN_AS_A_RESULT.search(folded, max(0, span.start - 32), span.start)
             if (is_result and not _AN_OPERAND.match(folded, span.end)) or is_all_of(folded, span):
                 return True
@@ -121,7 +121,7 @@ class Fact:
             return False
         if value.is_distinctive:
             return True
-        if self._is_generic or len(self.values) > 2:
+        if self.is_generic or len(self.values) > 2:
             return False
         is_amount = value.kind in ("amount", "code")
         is_named = is_amount and bool(self.names) and all(name in folded for name in self.names)
