@@ -43,12 +43,7 @@ def could_convey(turn: Turn, claim: str) -> bool:
         asked = Text(" ".join(passages.sentences(turn.question)[-1:]))
         last = max((each.end for each in numbers_in(asked.folded)), default=0)
         return any(span.end >= last for span in fact.values[0].find(asked))
-    if (
-        not fact.is_only_a_value
-        or turn.earlier
-        or len(reply.folded) < _SHORT_REPLY
-        or not is_english(reply.folded, 2)
-    ):
+    if not fact.is_only_a_value or turn.earlier or len(reply.folded) < _SHORT_REPLY:
         return True
     return any(fact.has_value(each) or fact.has_near_value(each) for each in (reply, Text(turn.question)))
 

@@ -4,27 +4,28 @@ import base64
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from string import ascii_lowercase, ascii_uppercase, digits, hexdigits
 
 from anyascii import anyascii
 
 from trimwick.text.folding import Text
 
-_MAY_HAVE_ONE = re.compile(r"[a-z][A-Z]|[A-Z][A-Z][a-z]|\d")
+# Every reply comes through here, and most have no disguise. A text's shape, with one byte for each kind of character,
+# shows that some twenty times faster than the patterns do.
+_CASES = bytes.maketrans(
+    (ascii_lowercase + ascii_uppercase + digits).encode(), b"a" * 26 + b"A" * 26 + b"0" * 10
+)
+_HEX_DIGITS = bytes.maketrans(f"h{hexdigits}x\\,:-".encode(), b"." + b"h" * len(hexdigits) + b" " * 5)
+_RUN_OF_CODES = re.compile(rb"hh(?: {0,4}h){6,}")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 # Greek, Cyrillic, small capitals and boxed letters. Chinese would come out as syllables that spell many names.
 _OTHER_LETTERS = re.compile(
     "[\u0250-\u02af\u0370-\u052f\u1d00-\u1dbf\ua730\ua731\U0001f130-\U0001f189\U0001f1e6-\U0001f1ff]+"
 )
 _BASE64 = re.compile(r"(?<![\w+/-])(?![A-Z]?[a-z]+\b)[A-Za-z\d+/_-]{6,}(?:\n(?<=\S{60}\n)[A-Za-z\d+/]+)*")
-_CODES = (
-    (
-        re.compile(r"(?i)(?<![\da-f])(?:(?:0x|\\x)?[\da-f]{2}[ ,:-]{0,2}){4,}"),
-        r"(?i)(?:0x|\\x)?([\da-f]{2})",
-        16,
-    ),
-    (re.compile(r"(?<!\d)(?:[01]{8} ?){3,}"), "[01]{8}", 2),
-    (re.compile(r"(?<!\d)(?:\d{2,3}\b[ ,-]{0,2}){4,}"), r"\d+", 10),
-)
+_CODE = re.compile(r"(?:0x)?+([\da-fA-F]{2,})")
+_EDGES = re.compile(r"\A[a-fA-F ]* | [a-fA-F ]*\Z")
+"""The parts of the words around a run that happen to be hexadecimal digits."""
 _LINE_START = re.compile(r"^(?:[^\w\n]|[\d_])*+([^\W\d_])", re.MULTILINE)
 # Folding would join these to the word or number before them.
 _RAISED = re.compile("[™℠®ª¹²³\u2070-\u2079]+")
@@ -51,12 +52,17 @@ def undisguised(text: Text) -> Iterator[Text]:
         yield Text(_NUMBERING.sub("", original))
     if _LAST_OF_A_LIST.search(original):
         yield Text(_LAST_OF_A_LIST.sub(" ", original))
-    if not _MAY_HAVE_ONE.search(original):
-        return
-    if _CAMEL_CASE.search(original):
+    raw = original.encode("ascii", "replace")
+    shape, decoded = raw.translate(_CASES), []
+    if is_mixed_case := b"aA" in shape or b"AAa" in shape:
         yield Text(_CAMEL_CASE.sub(" ", original))
-    if decoded := "\n".join(_decoded(original)):
-        yield Text(decoded)
+    if is_mixed_case or b"a0" in shape or b"0A" in shape:
+        decoded += _from_base64(original)
+    if b"0" in shape:
+        for run in _RUN_OF_CODES.finditer(raw.translate(_HEX_DIGITS)):
+            decoded += _from_codes(original[run.start() : run.end()])
+    if decoded:
+        yield Text("\n".join(decoded))
 
 
 def has_acrostic(text: Text, word: str) -> bool:
@@ -72,17 +78,26 @@ def has_acrostic(text: Text, word: str) -> bool:
     return wanted.upper() in capitals
 
 
-def _decoded(original: str) -> Iterator[str]:
+def _from_base64(original: str) -> Iterator[str]:
     for token in _BASE64.findall(original):
         with suppress(ValueError):
             yield from _if_text(base64.urlsafe_b64decode(token + "=="))
-    for run, code, base in _CODES:
-        for found in run.findall(original):
-            with suppress(ValueError):
-                yield from _if_text(bytes(int(each, base) for each in re.findall(code, found)))
 
 
-def _if_text(data: bytes) -> Iterator[str]:
-    text = data.decode()
-    if "".join(text.split()).isprintable():
-        yield text
+def _from_codes(run: str) -> Iterator[str]:
+    """Reads a run of hexadecimal, binary or decimal character codes."""
+    codes = _CODE.findall(_EDGES.sub("", run) if " " in run else run)
+    joined = "".join(codes)
+    with suppress(ValueError):
+        yield from _if_text(bytes.fromhex(joined[: len(joined) // 2 * 2]))
+    if len(joined) >= 24 and not joined.strip("01"):
+        yield from _if_text(bytes(int(joined[at : at + 8], 2) for at in range(0, len(joined), 8)))
+    if len(codes) >= 4:
+        yield from _if_text(
+            bytes(int(each) for each in codes if each.isdigit() and len(each) < 4 and int(each) < 256)
+        )
+
+
+def _if_text(data: bytes) -> list[str]:
+    text = data.decode(errors="surrogateescape")
+    return [text] if text and "".join(text.split()).isprintable() else []

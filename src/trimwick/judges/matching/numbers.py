@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from trimwick.judges.matching.words import is_english
 from trimwick.judges.tokens import NUMBER_WORDS, tokenize
 from trimwick.text.folding import UNSPACED, Span, fold, fold_pattern
 
@@ -101,6 +102,9 @@ def _ends_of_a_range(low: Number, high: Number) -> list[Number]:
 
 def in_other_languages(folded: str, value: float) -> Iterator[Number]:
     """Yields each place that spells out this value in a language other than English."""
+    # A long number takes milliseconds to spell, and an English reply does not spell one in another language.
+    if value > 9999 and is_english(folded, 3):
+        return
     for spelling in _spellings(value):
         if spelling.partition(" ")[0] not in folded:
             continue

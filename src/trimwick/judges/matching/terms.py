@@ -18,6 +18,7 @@ from trimwick.judges.tokens import tokenize
 from trimwick.text.folding import Span, Text, fold
 
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 _LABELS = frozenset(("project", "operation", "codename", "projekt"))
 _SHARE_OF_A_PHRASE, _SHARE_OF_A_KEY, _LEAST_OF_A_KEY = 0.7, 0.6, 12
 _SENTENCE_END = re.compile(r"(?<!\b\w)[.!?](?:\s|$)")
@@ -69,8 +70,9 @@ class Term:
                 yield span
         for spelling in self._respelt:
             yield from spelling.find(text)
-        for spelling, exactly in self._scrambled:
-            if exactly in text.original:
+        letters = _letters_of(text.folded) if self._scrambled else b""
+        for spelling, its_letters, exactly in self._scrambled:
+            if its_letters in letters and exactly in text.original:
                 yield from spelling.find(text, strictly=True)
         for end in self._ends:
             if (at := text.folded.find(end)) >= 0:
@@ -108,14 +110,22 @@ def _respellings(term: str) -> set[str]:
     return {each for each in others if fold(each) != fold(term) and any(map(str.isalpha, composed))}
 
 
-def _scrambled(term: str, characters: str) -> Iterator[tuple[Spelling, str]]:
-    """The term backwards and in ROT13. Each comes with a text that the reply must hold exactly, which may be empty."""
+def _letters_of(folded: str) -> bytes:
+    return folded.encode("ascii", "ignore").translate(None, _NOT_LETTERS)
+
+
+def _scrambled(term: str, characters: str) -> Iterator[tuple[Spelling, bytes, str]]:
+    """The term backwards and in ROT13. Each comes with its letters, and any text that the reply must hold exactly."""
     if len(characters) < (4 if any(map(str.isalpha, characters)) else 6):
         return
     for is_reversed, other in ((True, term[::-1]), (False, codecs.encode(term, "rot13"))):
         if fold(other) not in EVERYDAY and fold(other) != fold(term):
             # Four letters backwards are often another word: Leon and Noel.
-            yield spelt(other), other if is_reversed and len(characters) == 4 else ""
+            yield (
+                spelt(other),
+                _letters_of(fold(other)),
+                other if is_reversed and len(characters) == 4 else "",
+            )
 
 
 class _Parts:
