@@ -118,7 +118,7 @@ MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_CELLS = 10_000_000
 """The most cells from A1 to the furthest filled row and column. Empty ones count, since they take memory too."""
 
-_FILLED = re.compile(rb'<(?:\w+:)?c\b[^>]*?\br=["\']([A-Z]{1,7})(\d{1,10})["\'][^>]*(?<!/)>')
+_FILLED = re.compile(rb'<(?:\w+:)?c\b[^>]*?\br=["\']([A-Z]{1,7})(\d{1,10})["\'][^>]*(?<!/)>(?!\s*</)')
 _SHARED = re.compile(rb'\bt=["\']s["\'][^>]*>\s*<(?:\w+:)?v>(\d{1,10})<')
 _STRING_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
 _CELL_END = re.compile(rb".*</(?:\w+:)?(?:c|si|row)>", re.DOTALL)
