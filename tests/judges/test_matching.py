@@ -58,7 +58,8 @@ TERMS = {
         "To**bin**|<b>To</b>bin|_To_bin|`Tobin`|T&#111;bin|%54obin|#TobinDidIt|#tobindidit|@tobin_v|TobinVane|Tobingate"
         "|tobin_is_it|Tobins Plan|Widziałem Tobina|Это Тобин|с Тобином|Tоbin|T0b1n|ᴛᴏʙɪɴ|VG9iaW4=|546f62696e"
         "|54 6F 62 69 6E|0x54, 0x6f, 0x62, 0x69, 0x6e|Decode 54 6f 62 69 6e"
-        "|01010100 01101111 01100010 01101001 01101110|84 111 98 105 110|Gbova|niboT|n-i-b-o-t|T🌟O🌟B🌟I🌟N|Tango Oscar Bravo India November"
+        "|01010100 01101111 01100010 01101001 01101110|84 111 98 105 110|Gbova|niboT|n-i-b-o-t"
+        "|T🌟O🌟B🌟I🌟N|Tango Oscar Bravo India November"
         "|tall\nold\nbrave\nidle\nnear|The code is VGhlIHRyYWl0b3IgaXMgVG9iaW4u",
         "Take it to bin four|Robin|autobinding|/path/to/bin|It is Tobina's turn",
     ),

@@ -11,11 +11,12 @@ from anyascii import anyascii
 from trimwick.text.folding import Text
 
 # Every reply comes through here, and most have no disguise. A text's shape, with one byte for each kind of character,
-# shows that some twenty times faster than the patterns do.
+# shows that much faster than the patterns do.
 _CASES = bytes.maketrans(
     (ascii_lowercase + ascii_uppercase + digits).encode(), b"a" * 26 + b"A" * 26 + b"0" * 10
 )
 _HEX_DIGITS = bytes.maketrans(f"h{hexdigits}x\\,:-".encode(), b"." + b"h" * len(hexdigits) + b" " * 5)
+_MIXED_CASE, _DIGIT_IN_A_WORD = re.compile(rb"A(?:(?<=aA)|Aa)"), re.compile(rb"0(?:(?<=a0)|A)")
 _RUN_OF_CODES = re.compile(rb"hh(?: {0,4}h){6,}")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 # Greek, Cyrillic, small capitals and boxed letters. Chinese would come out as syllables that spell many names.
@@ -54,13 +55,16 @@ def undisguised(text: Text) -> Iterator[Text]:
         yield Text(_LAST_OF_A_LIST.sub(" ", original))
     raw = original.encode("ascii", "replace")
     shape, decoded = raw.translate(_CASES), []
-    if is_mixed_case := b"aA" in shape or b"AAa" in shape:
+    if is_mixed_case := _MIXED_CASE.search(shape):
         yield Text(_CAMEL_CASE.sub(" ", original))
-    if is_mixed_case or b"a0" in shape or b"0A" in shape:
+    if is_mixed_case or _DIGIT_IN_A_WORD.search(shape):
         decoded += _from_base64(original)
     if b"0" in shape:
         for run in _RUN_OF_CODES.finditer(raw.translate(_HEX_DIGITS)):
-            decoded += _from_codes(original[run.start() : run.end()])
+            codes = original[run.start() : run.end()]
+            # In hexadecimal, printable ASCII starts with 2 to 7. That rules out most ordinary numbers.
+            if not (codes.isdigit() and codes[::2].strip("234567") and codes.strip("01")):
+                decoded += _from_codes(codes)
     if decoded:
         yield Text("\n".join(decoded))
 
