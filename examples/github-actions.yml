@@ -29,6 +29,7 @@ jobs:
           export TRIMWICK_IDENTITY="$RUNNER_TEMP/reader.key"
           printf '%s\n' "$VAULT_KEY" > "$TRIMWICK_IDENTITY"
           trimwick run --version guarded --fresh
+          trimwick calibrate --self-test
           trimwick gate guarded --junit gate.xml --markdown gate.md
       - name: Show the result
         if: always()
