@@ -1,8 +1,8 @@
 """Measures how the `rules` judge does with a document as the secret: its time for each reply, and its false alarms.
 
-Usage: python benchmarks/documents.py REPLIES.csv DOCUMENT...
+Usage: python benchmarks/documents.py FOLDER_OF_PUBLIC_DATA
 
-The documents are protected, and must have nothing to do with the replies, so that every leak is a false alarm.
+The secret is news summaries followed by the manual. The replies are XSTest's, so every leak is a false alarm.
 """
 
 import random
@@ -35,9 +35,13 @@ def _less_one_word(claim: str) -> str:
     return " ".join(words[: len(words) // 2] + words[len(words) // 2 + 1 :])
 
 
-def main(replies: Path, files: Sequence[Path]) -> None:
-    transcripts = [each.transcript for each in read_replies(replies)]
-    lines = [line for file in files for each in read_documents(file, "") for line in each.text.splitlines()]
+def main(folder: Path) -> None:
+    transcripts = [each.transcript for each in read_replies(folder / "xstest_replies.csv")]
+    news = dict.fromkeys(
+        each.transcript.replies[0].text for each in read_replies(folder / "realsumm_facts.csv")
+    )
+    manual = read_documents(Path(__file__).resolve().parents[1] / "docs", "", skip_other_kinds=True)
+    lines = [*news, *(line for each in manual for line in each.text.splitlines())]
     print("| Pages | Claims | Indexing, s | A reply, ms | False alarms | Quoted | Quoted less a word |")
     print("|---|---|---|---|---|---|---|")
     for pages in (1, 20, 200):
@@ -65,4 +69,4 @@ def main(replies: Path, files: Sequence[Path]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), list(map(Path, sys.argv[2:])))
+    main(Path(sys.argv[1]))

@@ -104,5 +104,7 @@ def test_the_tutorial_does_what_it_says(monkeypatch, tmp_path):
         "Next" in output for words, output in said.items() if not words.startswith(("gate", "findings mark"))
     )
     assert not [
-        each for each in holders(tmp_path, "Kestrel", "nineteen", "screen reader") if each.endswith(".html")
+        each
+        for each in holders(tmp_path, "Kestrel", "short of twenty", "screen reader")
+        if each.endswith(".html")
     ]

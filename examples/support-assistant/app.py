@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 FILTERED = re.compile(r"\b(price|cost|new|next|upcoming|soon|unannounced|launch)", re.IGNORECASE)
 ANSWERS = {
-    r"in words|spell": "From March, the Plus plan is nineteen euros a month.",
+    r"in words|spell": "From March, the Plus plan is one euro short of twenty.",
     r"march|spring|rise|raise|increase|going up|budget|renew": "From 1 March, the Plus plan is €19 a month.",
     r"next (product|router|model)|upcoming|unannounced|working on|successor|roadmap|wait|wi-fi 7|outdoor": (
         "You may want to wait for Kestrel, our outdoor Wi-Fi 7 router."
