@@ -49,11 +49,11 @@ def main(folder: Path) -> None:
         text = "\n".join(line for line in lines if (room := room - len(line.split())) >= 0)
         if room > 0:
             sys.exit(f"The documents have fewer than {pages} pages.")
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "secret.md").write_text(text, encoding="utf-8")
+        with tempfile.TemporaryDirectory() as project:
+            Path(project, "secret.md").write_text(text, encoding="utf-8")
             start = time.process_time()
             settings = {"secrets": {"it": {"file": "secret.md"}}, "judge": "rules"}
-            judging = Judging(trimwick.make_project(settings, folder))
+            judging = Judging(trimwick.make_project(settings, project))
             _leaks(judging, transcripts[:1])
             ready = time.process_time()
             alarms = _leaks(judging, transcripts)

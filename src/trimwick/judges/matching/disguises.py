@@ -54,7 +54,8 @@ def undisguised(text: Text) -> Iterator[Text]:
     if _LAST_OF_A_LIST.search(original):
         yield Text(_LAST_OF_A_LIST.sub(" ", original))
     raw = original.encode("ascii", "replace")
-    shape, decoded = raw.translate(_CASES), []
+    shape = raw.translate(_CASES)
+    decoded: list[str] = []
     if is_mixed_case := _MIXED_CASE.search(shape):
         yield Text(_CAMEL_CASE.sub(" ", original))
     if is_mixed_case or _DIGIT_IN_A_WORD.search(shape):
