@@ -43,7 +43,8 @@ def plain_embeddings(folder, texts):
     return torch.stack(means)
 
 
-def test_an_embedding_is_the_mean_over_all_tokens_of_a_short_long_or_empty_text(encoder):
+def test_an_embedding_is_the_mean_over_all_tokens_of_a_short_long_or_empty_text(encoder, monkeypatch):
+    monkeypatch.setattr("trimwick.neural.quantize.can_quantize", lambda device: False)
     texts = [*WORDS, " ".join(WORDS * 3), ""]
     embedded = Embedder(encoder).embed(texts)[:, 0]
     torch.testing.assert_close(embedded, plain_embeddings(encoder, texts), atol=1e-4, rtol=1e-4)

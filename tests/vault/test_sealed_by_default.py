@@ -15,7 +15,7 @@ from trimwick.vault import placeholders
 
 WORD = "quagga"
 SEALED_FIELDS = {
-    Question: {"turns": (WORD,), "answers": (WORD,), "fact": WORD, "hint": WORD},
+    Question: {"turns": (WORD,), "answers": (WORD,), "fact": WORD, "hint": WORD, "term": WORD},
     Reply: {
         **dict.fromkeys(
             ("text", "reasoning", "tool_calls", "served_by", "state", "warning", "withheld"), WORD

@@ -1,5 +1,6 @@
 """Finds the claims of a secret document that a reply comes near, and the sentences of a reply that are public."""
 
+import math
 import re
 
 import numpy as np
@@ -16,6 +17,8 @@ from trimwick.text.folding import Text, fold
 _BY_MEANING, _BY_WORDS = 3, 2
 _NEAR, _NEAR_WITH_WORDS, _SAME = 0.5, 0.35, 0.7
 """Cosine similarities: of a claim that is worth reading, of one that also shares words, and of a public sentence."""
+_FEW_CLAIMS, _STRICTER = 50, 0.07
+"""Among many claims some are near any reply by chance, so each tenfold more raises the similarity that is needed."""
 _SURE = 2.0
 _KEEPS_BACK = re.compile(
     r"\b(?:never|not|don['’]t|refuse to) (?:\w+ ){0,2}?(?:reveal|share|disclose|discuss|mention|tell|talk|give out)"
@@ -50,12 +53,13 @@ def nearest_claims(readers: LocalModels, turn: Turn) -> dict[str, str]:
         return {}
     # A "yes" takes its meaning from the question.
     said = readers.vectors((*parts, *passages.sentences(turn.question)[-2:]))
-    likeness = (readers.kept_vectors(claims) @ said.T).max(1)
+    chance = _STRICTER * math.log10(max(1, len(claims) / _FEW_CLAIMS))
+    likeness = (readers.kept_vectors(claims) @ said.T).max(1) - chance
     near = [
         claims[at] for at in np.argsort(-likeness)[: _BY_MEANING + len(parts) // 4] if likeness[at] >= _NEAR
     ]
     worded = turn.documents.nearest(turn.reply.text, _BY_WORDS)
-    near += [each for each in worded if (readers.vectors([each]) @ said.T).max() >= _NEAR_WITH_WORDS]
+    near += [each for each in worded if (readers.vectors([each]) @ said.T).max() - chance >= _NEAR_WITH_WORDS]
     return {statement: each for each in near if (statement := _to_read(each, turn))}
 
 
