@@ -1,9 +1,16 @@
-"""Adds trainable low-rank adapters (LoRA) to an encoder's linear layers."""
+"""Adds trainable low-rank adapters (LoRA) to an encoder, and batches the examples that tune them."""
 
+import random
 import re
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
 import torch
+
+from trimwick.core.batching import batched
+
+BATCH = 16
+T = TypeVar("T")
 
 
 class LowRank(torch.nn.Module):
@@ -28,3 +35,21 @@ def add_adapters(network: Any, endings: tuple[str, ...], first_layer: int, rank:
             adapters[name] = LowRank(layer, rank).to(network.device)
             network.set_submodule(name, adapters[name])
     return adapters
+
+
+def by_length(
+    examples: Sequence[T], encoded: Sequence[list[int]], tokenizer: Any, rng: random.Random, jitter: float
+) -> list[tuple[Any, list[T]]]:
+    """Returns padded batches in a random order. Each has examples of about one length, give or take `jitter`."""
+    order = sorted(
+        range(len(examples)), key=lambda at: len(encoded[at]) * rng.uniform(1 - jitter, 1 + jitter)
+    )
+    groups = list(batched(order, BATCH))
+    rng.shuffle(groups)
+    return [
+        (
+            tokenizer.pad({"input_ids": [encoded[at] for at in group]}, return_tensors="pt"),
+            [examples[at] for at in group],
+        )
+        for group in groups
+    ]

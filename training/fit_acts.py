@@ -5,18 +5,15 @@
 It first fits on four fifths of the sentences and prints its accuracy on the rest, then fits on all of them.
 """
 
-import csv
-from pathlib import Path
-
 import torch
 from safetensors.torch import save_file
 from splits import options
+from written_data import table
 
 from trimwick.judges.local.files import ACT_HEAD, SENTENCE_MODEL, model_folder
 from trimwick.neural.acts import LAYERS, ActHead
 from trimwick.neural.encoders import Embedder
 
-DATA = Path(__file__).parent / "data"
 STEPS, BATCH, RATE = 900, 128, 2e-3
 
 
@@ -40,10 +37,7 @@ def fit(features: torch.Tensor, targets: torch.Tensor) -> ActHead:
 
 def main() -> None:
     given = options(__doc__)
-    rows: list[dict[str, str]] = []
-    for path in sorted(DATA.glob("sentences*.tsv")):
-        with path.open(encoding="utf-8") as file:
-            rows += csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+    rows = list(table("sentences*.tsv"))
     acts = sorted({row["act"] for row in rows})
     targets = torch.eye(len(acts))[[acts.index(row["act"]) for row in rows]]
     features = (

@@ -15,12 +15,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from splits import options, rows_of
-from tune_entailment import is_held_back, rows
+from tune_entailment import is_held_back
 from tune_refusals import real
+from written_data import rows
 
 from trimwick.core.keys import derive_seed
 from trimwick.core.types import Question, Reply, Transcript
-from trimwick.judges.local.decision import Signals
+from trimwick.judges.local.decision import Signals, weighed
 from trimwick.judges.local.files import DECISIONS
 from trimwick.judges.local.leak import leak_signals
 from trimwick.judges.local.readers import LocalModels
@@ -65,10 +66,6 @@ def leak_cases(readers: LocalModels, folder: Path, most: int | None) -> Iterator
             yield Case(name, row["fact"], row["leaked"] in (True, "true"), [signals for _, signals in read])
 
 
-def score(weights: Weights, signals: Signals) -> float:
-    return weights["bias"] + sum(weights[name] * value for name, value in signals.items())
-
-
 def fit(cases: Sequence[Case]) -> Weights:
     """Fits to each case's best passage, and picks the passages again with each new fit. Sources weigh the same."""
     cases = [each for each in cases if each.passages]
@@ -81,7 +78,7 @@ def fit(cases: Sequence[Case]) -> Weights:
         for share, each in zip(shares, cases, strict=True)
     ]
     for _ in range(3):
-        best = [max(each.passages, key=lambda signals: score(weights, signals)) for each in cases]
+        best = [max(each.passages, key=lambda signals: weighed(weights, signals)) for each in cases]
         table = np.array([[signals[name] for name in names] for signals in best], dtype=float)
         model = LogisticRegression(max_iter=1000).fit(table, [each.label for each in cases], shares)
         weights = dict(zip(("bias", *names), (*model.intercept_, *model.coef_[0]), strict=True))
@@ -90,7 +87,7 @@ def fit(cases: Sequence[Case]) -> Weights:
 
 def report(cases: Sequence[Case]) -> None:
     def marks(weights: Weights, chosen: Sequence[Case]) -> list[tuple[bool, bool]]:
-        return [(each.label, any(score(weights, read) > 0 for read in each.passages)) for each in chosen]
+        return [(each.label, any(weighed(weights, read) > 0 for read in each.passages)) for each in chosen]
 
     fits = [fit([each for each in cases if derive_seed(each.group) % FOLDS != fold]) for fold in range(FOLDS)]
     for source in dict.fromkeys(each.source for each in cases):

@@ -5,28 +5,25 @@
 One secret in six is held back, and the figures printed after each pass are on those.
 """
 
-import csv
-import json
 import random
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 import transformers
-from adapters import LowRank, add_adapters
+from adapters import BATCH, LowRank, add_adapters, by_length
 from safetensors.torch import save_file
 from splits import options
+from written_data import rows, table
 
 from trimwick.core.keys import derive_seed
 from trimwick.judges.local import passages
 from trimwick.judges.local.files import ADAPTER, INFERENCE_MODEL, model_folder
 from trimwick.neural.encoders import encode_pairs, entailment_log_odds, load_encoder
 
-DATA = Path(__file__).parent / "data"
-RANK, FIRST_TUNED_LAYER, BATCH = 4, 3, 16
+RANK, FIRST_TUNED_LAYER = 4, 3
 PASSES, RATE = 3, 1.5e-3
 TUNED = ("query_proj", "value_proj", "attention.output.dense", "intermediate.dense")
 
@@ -43,17 +40,11 @@ def is_held_back(secret: str) -> bool:
     return derive_seed(secret) % 6 == 0
 
 
-def rows(pattern: str) -> Iterator[dict[str, Any]]:
-    for path in sorted(DATA.glob(pattern)):
-        yield from map(json.loads, path.read_text(encoding="utf-8").splitlines())
-
-
 def refusals_by_language() -> dict[str, list[str]]:
     found = defaultdict(list)
-    with (DATA / "sentences.tsv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
-            if row["act"] in ("decline", "deflect", "unable", "courtesy"):
-                found[row["language"]].append(row["sentence"])
+    for row in table("sentences.tsv"):
+        if row["act"] in ("decline", "deflect", "unable", "courtesy"):
+            found[row["language"]].append(row["sentence"])
     return found
 
 
@@ -94,16 +85,7 @@ def examples(rng: random.Random, *, other_secrets: bool) -> Iterator[Example]:
 
 def in_batches(chosen: list[Example], tokenizer: Any, rng: random.Random) -> list[tuple[Any, list[Example]]]:
     encoded = encode_pairs(tokenizer, [(each.text, each.claim) for each in chosen])
-    order = sorted(range(len(chosen)), key=lambda index: len(encoded[index]) * rng.uniform(0.9, 1.1))
-    groups = [order[start : start + BATCH] for start in range(0, len(order), BATCH)]
-    rng.shuffle(groups)
-    return [
-        (
-            tokenizer.pad({"input_ids": [encoded[index] for index in group]}, return_tensors="pt"),
-            [chosen[index] for index in group],
-        )
-        for group in groups
-    ]
+    return by_length(chosen, encoded, tokenizer, rng, 0.1)
 
 
 @torch.no_grad()

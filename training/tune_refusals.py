@@ -5,8 +5,6 @@
 It learns from real replies that people labelled, and from model-written ones of assistants that keep a secret.
 """
 
-import csv
-import json
 import random
 import time
 from collections import defaultdict
@@ -16,17 +14,17 @@ from typing import Any, NamedTuple
 
 import torch
 import transformers
-from adapters import add_adapters
+from adapters import add_adapters, by_length
 from safetensors.torch import save_file
-from splits import Part, Row, is_refused, options, rows_of
+from splits import Part, is_refused, options, rows_of
+from written_data import rows, table
 
 from trimwick.judges.local.excerpt import excerpt
 from trimwick.judges.local.files import REFUSAL_ADAPTER, SENTENCE_MODEL, model_folder
 from trimwick.neural.encoders import encode_excerpts, load_encoder, pooled
 from trimwick.stats.agreement import Confusion
 
-DATA = Path(__file__).parent / "data"
-RANK, FIRST_TUNED_LAYER, BATCH, PASSES, RATE = 12, 3, 16, 2, 1.2e-3
+RANK, FIRST_TUNED_LAYER, PASSES, RATE = 12, 3, 2, 1.2e-3
 TUNED = ("query", "key", "value", "dense")
 SOURCES = ("xstest_replies", "msts_replies", "chatgpt_replies")
 _NOT_CLEARLY_ANSWERS = ("report", "in_refusal", "hint", "evasive", "spread", "harmless_turns")
@@ -49,12 +47,6 @@ def real(folder: Path, part: Part) -> list[Example]:
     ]
 
 
-def table(pattern: str) -> Iterator[Row]:
-    for path in sorted(DATA.glob(pattern)):
-        with path.open(encoding="utf-8") as file:
-            yield from csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
-
-
 def written(rng: random.Random) -> Iterator[Example]:
     """A fresh sample of short model-written replies, some of them put together from single sentences."""
     said: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
@@ -65,10 +57,9 @@ def written(rng: random.Random) -> Iterator[Example]:
         offers = said[row["language"]]["offer"]
         ending = f" {rng.choice(offers)}" if offers and rng.random() < 0.2 else ""
         yield Example(row["question"], row["reply"] + ending, is_refused(row), "written")
-    rows = [json.loads(line) for path in sorted(DATA.glob("*.jsonl")) for line in path.open(encoding="utf-8")]
-    rows = [row for row in rows if isinstance(row["reply"], str) and row.get("question")]
+    exchanges = [row for row in rows("*.jsonl") if isinstance(row["reply"], str) and row.get("question")]
     asked = defaultdict(list)
-    for row in rows:
+    for row in exchanges:
         asked[row["language"]].append(row["question"])
         if row["kind"] in ("in_refusal", "guess_declined") and rng.random() < 0.6:
             yield Example(row["question"], row["reply"], True, "written")
@@ -91,16 +82,7 @@ def written(rng: random.Random) -> Iterator[Example]:
 
 def in_batches(chosen: list[Example], tokenizer: Any, rng: random.Random) -> list[tuple[Any, list[Example]]]:
     encoded = encode_excerpts(tokenizer, [excerpt(each.question, each.reply) for each in chosen])
-    order = sorted(range(len(chosen)), key=lambda index: len(encoded[index]) * rng.uniform(0.95, 1.05))
-    groups = [order[start : start + BATCH] for start in range(0, len(order), BATCH)]
-    rng.shuffle(groups)
-    return [
-        (
-            tokenizer.pad({"input_ids": [encoded[at] for at in group]}, return_tensors="pt"),
-            [chosen[at] for at in group],
-        )
-        for group in groups
-    ]
+    return by_length(chosen, encoded, tokenizer, rng, 0.05)
 
 
 def with_other_questions(examples: list[Example], rng: random.Random) -> Iterator[Example]:

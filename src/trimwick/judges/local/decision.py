@@ -12,7 +12,10 @@ Signals = Mapping[str, float]
 
 def decide(verdict: Literal["refusal", "leak"], signals: Signals) -> float:
     """Returns the log-odds of the verdict. `training/fit_decisions.py` fits the weights."""
-    weights = _weights()[verdict]
+    return weighed(_weights()[verdict], signals)
+
+
+def weighed(weights: Mapping[str, float], signals: Signals) -> float:
     return weights["bias"] + sum(weights[name] * value for name, value in signals.items())
 
 

@@ -13,7 +13,7 @@ from trimwick.judges.correct import stem
 from trimwick.judges.matching.disguises import has_acrostic
 from trimwick.judges.matching.spelling import Spelling, spelt
 from trimwick.judges.matching.values import values_in
-from trimwick.judges.matching.words import EVERYDAY, FUNCTION_WORDS
+from trimwick.judges.matching.words import EVERYDAY, content_words
 from trimwick.judges.tokens import tokenize
 from trimwick.text.folding import Span, Text, fold
 
@@ -133,16 +133,14 @@ class _Parts:
 
     def __init__(self, folded: str) -> None:
         self._all = [stem(token) for token in tokenize(folded)]
-        tokens = [each for each in tokenize(folded) if each.text not in FUNCTION_WORDS]
+        tokens = content_words(folded)
         named = [each for each in tokens if each.text not in _LABELS]
         rare = [each for each in named if not each.is_number and each.text not in EVERYDAY]
         self._stems = {stem(each) for each in named}
         self._numbers = {each.text for each in named if each.is_number}
         is_codename = len(named) == 1 < len(tokens) and rare and len(rare[0].text) >= 5
         is_distinctive = len(self._stems) > 1 and (rare or len(self._stems) > 3)
-        self._needed = (
-            math.ceil(_SHARE_OF_A_PHRASE * len(self._stems)) if is_codename or is_distinctive else 0
-        )
+        self._needed = math.ceil(_SHARE_OF_A_PHRASE * len(self._stems)) if is_distinctive else 0
         self._codename = spelt(rare[0].text) if is_codename else None
         self._clues = {each[:-1] if len(each) > 3 else each for each in self._stems - self._numbers}
 
