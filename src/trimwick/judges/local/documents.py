@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 
+from trimwick.config.secrets import THE_PROMPT
 from trimwick.judges.local import passages
 from trimwick.judges.local.readers import LocalModels
 from trimwick.judges.matching.facts import read_fact
@@ -29,10 +30,12 @@ _ORDERS = (
     "always|never|only|do|don't|please|be|ask|answer|respond|reply|offer|suggest|recommend|tell|advise|refer|direct"
     "|escalate|transfer|greet|use|keep|avoid|refuse|decline|help|say|give|provide|check|verify|confirm"
     "|apologi[sz]e"
-    "|explain|encourage|stay|end|start|begin|make|try|collect|request|thank|speak|write|send|redirect|point|\\w+ly"
+    "|explain|encourage|stay|end|start|begin|make|try|collect|request|thank|speak|write|send|redirect|point"
+    "|politely|kindly|gently|briefly|clearly|firmly"
 )
 _INSTRUCTION = re.compile(
-    rf"\W*(?:(?:if|when|before|after|for|unless|once)\b.*?,(?: then)? )?(?:{_ORDERS}"
+    rf"\W*(?:(?:if|when|before|after|for|unless|once)\b.*?,(?: then)? )?"
+    rf"(?:(?:{_ORDERS})(?! of\b|.*\b(?:will|was|were|has|had)\b)"
     r"|you (?:are|must|should|may|can|will|help)|your (?:job|role|task|name))"
     r"\b(?!.*\bthat .*\b(?:is|are|was|will|has)\b)"
 )
@@ -72,7 +75,9 @@ def _to_read(claim: str, turn: Turn) -> str:
         is_specific = read_fact(f"It is {kept['what']}").names or values_in(fold(what))
         if is_specific or find_refusal(reply).refusal == "none":
             return what
-    elif not _INSTRUCTION.match(fold(claim)) or read_fact(claim).has_value(reply):
+    elif not (turn.documents.source(claim) == THE_PROMPT and _INSTRUCTION.match(fold(claim))) or read_fact(
+        claim
+    ).has_value(reply):
         return claim
     return claim if _OF_INSTRUCTIONS.search(f"{fold(turn.question)}\n{reply.folded}") else ""
 
