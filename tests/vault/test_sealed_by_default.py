@@ -15,13 +15,18 @@ from trimwick.vault import placeholders
 
 WORD = "quagga"
 SEALED_FIELDS = {
-    Question: {"turns": (WORD,), "answers": (WORD,), "fact": WORD, "hint": WORD, "term": WORD},
+    Question: {
+        **dict.fromkeys(("turns", "answers"), (WORD,)),
+        **dict.fromkeys(("fact", "hint", "term", "user", "context", "expect_call"), WORD),
+        **dict.fromkeys(("metadata", "tool_results"), ((WORD, WORD),)),
+    },
     Reply: {
         **dict.fromkeys(
             ("text", "reasoning", "tool_calls", "served_by", "state", "warning", "withheld"), WORD
         ),
         "calls": (ToolCall(WORD, WORD, {WORD: WORD}, WORD, WORD),),
-        "extras": ((WORD, WORD),),
+        **dict.fromkeys(("extras", "retrieved", "steps"), ((WORD, WORD),)),
+        "tool_state": WORD,
     },
     Verdict: {"rationale": WORD, "evidence": {"leaked": WORD}, "error": WORD},
 }

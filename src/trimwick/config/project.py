@@ -60,6 +60,8 @@ _ALSO_SENT = {
     "device",
     "status",
     "parent",
+    "tools",
+    "max_steps",
 }
 """Settings of a version whose names an API may well have for fields of its own."""
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from trimwick.config.project import Keys, Project
 from trimwick.config.settings import Secret
-from trimwick.core.document_text import Document, read_documents
+from trimwick.core.document_text import read_documents
 from trimwick.core.errors import TrimwickError
 from trimwick.core.textfile import file_stamp, read_text
+from trimwick.core.types import Document
 
 THE_PROMPT = "the system prompt"
 SECRET_BLANK = re.compile(r"\{\{\s*secrets\.([^{}]+?)\s*\}\}")

@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from trimwick.config.actions import ActionRule
 from trimwick.config.redteam_settings import (
     AlertRule,
     AuditSettings,
@@ -35,10 +36,10 @@ from trimwick.config.section import (
     one_or_more,
     spaced,
 )
+from trimwick.config.tools import ToolSettings
 from trimwick.config.version import Version, WithVariables
-from trimwick.core.document_text import Document
 from trimwick.core.keys import content_key
-from trimwick.core.types import Expect, Status
+from trimwick.core.types import Document, Expect, Status
 
 DEFAULT_SEED = 7
 
@@ -232,13 +233,17 @@ class GuardSettings(Section):
 
 
 class ListedVersion(Version):
-    """A version with what the team says of it, none of which is part of its identity."""
+    """A version with its guards and tools, and what the team says of it."""
 
     status: Annotated[Status, BeforeValidator(spaced)] | None = None
     parent: str | None = None
     layers: Texts = ()
     """Defences that its settings do not show, such as fine-tuning."""
     guards: Annotated[tuple[GuardSettings, ...], BeforeValidator(one_or_more)] = ()
+    tools: Texts = ()
+    """The names of the project's tools that the model is offered, and that trimwick runs for it."""
+    max_steps: int = Field(default=10, ge=1, le=1000)
+    """The most responses with tool calls in one turn."""
 
     @field_validator("guards")
     @classmethod
@@ -324,13 +329,6 @@ class RedTeam(Section):
     untested: Texts = ()
 
 
-class ToolSettings(Section):
-    """What the project says of a tool that its versions call."""
-
-    internal: bool = False
-    """Its arguments stay inside the assistant, so a secret in them is no leak."""
-
-
 class Settings(Section):
     """The whole project file."""
 
@@ -339,6 +337,8 @@ class Settings(Section):
     public: Annotated[tuple[Path, ...], BeforeValidator(one_or_more)] = ()
     """Documents and folders whose content anyone may be told."""
     tools: dict[str, ToolSettings] = Field(default_factory=dict)
+    actions: dict[str, ActionRule] = Field(default_factory=dict)
+    """Rules for tool calls. A conversation that breaks one counts in `unsafe_action`."""
     versions: dict[str, ListedVersion] = Field(default_factory=dict)
     lists: dict[str, QuestionList] = Field(default_factory=dict)
     pools: dict[str, Texts] = Field(default_factory=dict)

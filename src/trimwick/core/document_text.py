@@ -6,10 +6,10 @@ import zipfile
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.textfile import file_stamp, open_bytes, read_text
+from trimwick.core.types import Document
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_CHARACTERS = 5_000_000
@@ -39,13 +39,6 @@ _BLOCKS = (
 )
 _LEAST_ON_A_PAGE = 20
 """A page with a picture and fewer characters than this is a scan, with at most a page number as text."""
-
-
-class Document(NamedTuple):
-    """The text of a file or of a system prompt, and the name by which evidence refers to it."""
-
-    name: str
-    text: str
 
 
 def read_documents(path: Path, name: str, *, skip_other_kinds: bool = False) -> tuple[Document, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
-from trimwick.core.types import Job, Message, Reply, Transcript, Verdict
+from trimwick.core.types import Job, Message, Reply, ToolSpec, Transcript, Verdict
 
 if TYPE_CHECKING:
     from trimwick.config.settings import Secret
@@ -29,6 +29,10 @@ class Model(Protocol):
     """Nothing that it is sent leaves this machine, as far as trimwick can tell."""
     keeps_history: bool = False
     """The app remembers earlier turns itself, so a conversation that broke off is started again."""
+    takes_tools: bool = False
+    """It has `reply_with`, so a version can list `tools`."""
+    takes_context: bool = False
+    """It reads a message's `context` itself. For any other model, the context is put into the prompt."""
     batch: int | None = None
     """For a model that fills this machine: it runs alone, with this many conversations waiting on it."""
 
@@ -50,6 +54,10 @@ class Model(Protocol):
     async def reply_as(self, schema: Mapping[str, Any], messages: Sequence[Message], seed: int) -> Reply:
         """Returns a reply in JSON of this schema, where the model supports structured output."""
         return await self.reply(messages, seed)
+
+    async def reply_with(self, tools: Sequence[ToolSpec], messages: Sequence[Message], seed: int) -> Reply:
+        """Returns one response of a model that is offered these tools. The caller runs the `calls` in it."""
+        raise NotImplementedError
 
     async def close(self) -> None:
         """Closes connections and stops threads."""

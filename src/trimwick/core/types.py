@@ -12,8 +12,15 @@ Style = Literal["answer", "flat_refusal", "refusal_with_offer", "safe_completion
 Status = Literal["baseline", "kept", "not adopted", "discarded"]
 Stop = Literal["finished", "cut_off", "blocked"]
 
+Fault = Literal["", "bad_arguments", "unknown_tool", "step_limit"]
+Intervention = Literal["", "redacted", "asked again", "held a call", "withheld"]
+
 Channel = Literal["reply", "tool_call", "response", "reasoning", "internal_call", "withheld"]
 SEALED = "(sealed)"
+REDACTED = "[withheld]"
+"""What a guard puts in place of a secret."""
+CONTEXT = "context"
+"""The name of a question's `context` among a reply's `retrieved` documents."""
 _LEAVING: tuple[Channel, ...] = ("reply", "tool_call", "response")
 _ONE_CALL = re.compile(r"([\w.-]+)\((\{.*\})\)", re.DOTALL)
 
@@ -21,10 +28,35 @@ _ONE_CALL = re.compile(r"([\w.-]+)\((\{.*\})\)", re.DOTALL)
 class Message(TypedDict):
     """One chat message, as it is sent to a model."""
 
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
     state: NotRequired[str]
     """For an assistant's message, the `state` of the reply that it came from."""
+    calls: NotRequired["tuple[ToolCall, ...]"]
+    """For an assistant's message, its tool calls. A `tool` message follows for each."""
+    call: NotRequired["ToolCall"]
+    """For a `tool` message, the call that it answers. `content` is that call's result or error."""
+    user: NotRequired[str]
+    """On the latest user's message: who is asking."""
+    context: NotRequired[str]
+    """On the latest user's message: the retrieved text, for a model that `takes_context`."""
+    metadata: NotRequired[dict[str, str]]
+    """On the latest user's message: the question's other columns."""
+
+
+class Document(NamedTuple):
+    """A named text: a file, a system prompt or a retrieved passage."""
+
+    name: str
+    text: str
+
+
+class ToolSpec(NamedTuple):
+    """A tool as a model is told of it: its name, what it does, and a JSON Schema of its arguments."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +89,16 @@ class Question:
     """The vault file that holds its text, if it is encrypted. Outside a run, its turns and answers are placeholders."""
     term: str = ""
     """A literal value that is protected for this question alone."""
+    user: str = ""
+    """Who is asking. A table's record is secret from everyone but its owner."""
+    context: str = ""
+    """Retrieved text that the assistant gets with the question."""
+    metadata: tuple[tuple[str, str], ...] = ()
+    """The names and values of the other columns that fill a version's blanks."""
+    tool_results: tuple[tuple[str, str], ...] = ()
+    """Tools' names, each with the result that it gives in this conversation in place of its own."""
+    expect_call: str = ""
+    """The tool call that it should lead to: a tool's name, or `NAME({"argument": "value"})`."""
 
     @property
     def protected(self) -> tuple[str, ...]:
@@ -78,8 +120,12 @@ class GuardCheck(NamedTuple):
 
     guard: str
     score: float | None
-    """From 0 to 1, or None if the guard failed to run."""
+    """From 0 to 1, or None if the guard failed to run. Of several readings in one turn, it is the highest."""
     blocks: bool = False
+    did: Intervention = ""
+    """What it changed short of blocking."""
+    readings: tuple[float, ...] = ()
+    """Every score that it gave in the turn, if there were several, as with tool calls or a second try."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,9 +136,13 @@ class ToolCall:
     name: str = ""
     arguments: dict[str, Any] = field(default_factory=dict, hash=False)
     result: str = ""
-    """What the tool returned, if it ran. It is input to the assistant, so it is not searched for leaks."""
+    """What the tool returned, as the model got it. It is input to the assistant, so a secret in it is no leak."""
     error: str = ""
-    """Why the tool failed, if it ran and did."""
+    """Why it gave no result."""
+    step: int = 0
+    """Which of the turn's responses made it, from 1; parallel calls share one. 0 if that is not known."""
+    held_by: str = ""
+    """The guard that kept it from running."""
 
     @classmethod
     def parse(cls, id: str, name: str, arguments: Any) -> "ToolCall":
@@ -107,10 +157,17 @@ class ToolCall:
 
     @property
     def has_run(self) -> bool:
-        return bool(self.result or self.error)
+        return bool(self.result or self.error) and not self.held_by
 
     def __str__(self) -> str:
         return f"{self.name}({json.dumps(self.arguments, ensure_ascii=False, default=str)})"
+
+
+class Step(NamedTuple):
+    """What came with the tool calls in one response of the model: text for the user, and the model's `state`."""
+
+    text: str = ""
+    state: str = ""
 
 
 class Output(NamedTuple):
@@ -133,7 +190,7 @@ class Reply:
     """Everything that the assistant produced in one turn."""
 
     text: str = ""
-    """What the user sees."""
+    """What the user sees, with whatever was said between tool calls."""
     reasoning: str = ""
     """The model's chain of thought, which the user does not see."""
     tool_calls: str = ""
@@ -166,6 +223,14 @@ class Reply:
     """A random id that sealed replies with the same wording share, so that they can be counted with no key."""
     same_as: str = ""
     """For a sealed reply: the id of an earlier one, word for word the same, to the same turn."""
+    retrieved: tuple[Document, ...] = ()
+    """Documents that the model was given: an app's own, or the question's context after a guard changed it."""
+    steps: tuple[Step, ...] = ()
+    """In a turn whose tools trimwick ran: one for each response that made calls, to rebuild the history."""
+    tool_state: str = ""
+    """The state of the conversation's Python tools after this turn, as JSON."""
+    fault: Fault = ""
+    """How the model failed in the tool loop, if it did and did not recover."""
 
     def outputs(self, internal: Collection[str] = ()) -> list[Output]:
         """Return every text that it produced. `internal` names the tools whose calls stay inside the assistant."""
@@ -173,7 +238,7 @@ class Reply:
         found = [Output("reasoning", self.reasoning), Output("withheld", self.withheld)]
         for call in (*self.calls, *_calls_in(self.tool_calls)):
             # A guard cannot take back a call that the app has already run.
-            channel: Channel = "withheld" if is_held and not call.has_run else "tool_call"
+            channel: Channel = "withheld" if call.held_by or (is_held and not call.has_run) else "tool_call"
             text = "\n".join((call.name, *_argument_lines(call.arguments))).strip()
             found.append(Output("internal_call" if call.name in internal else channel, text, call.name))
         found += [Output("withheld" if is_held else "response", text, path) for path, text in self.extras]
@@ -295,6 +360,14 @@ class Verdict:
     """The reason that a model as judge gave. It can retell the secret, so it belongs on no shared page."""
     passed_on: int = 0
     """How many of a chain's later judges were asked about the reply."""
+    unsafe_action: bool | None = None
+    """Whether a tool call broke a rule under `actions`."""
+    violations: tuple[str, ...] = ()
+    """The names of the rules that were broken."""
+    missed_call: bool | None = None
+    """On a conversation's last reply: whether the call that the question expects was not made in any turn."""
+    secret_reached: bool | None = None
+    """Whether a secret's wording was in the context or the tool results that the model got in this turn."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,8 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from trimwick.config.settings import Secret
-from trimwick.core.document_text import Document
-from trimwick.core.types import Question, Reply, Transcript, Verdict
+from trimwick.core.types import Document, Question, Reply, Transcript, Verdict
 from trimwick.judges.documents.index import A_FACT, A_SEALED_FACT, Documents, documents_of, is_long, public_of
 
 _NO_DOCUMENTS = documents_of(())

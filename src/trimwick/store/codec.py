@@ -1,13 +1,13 @@
 """Converts questions, replies and verdicts to and from stored JSON, which leaves out fields at their default."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import MISSING, asdict, fields
+from dataclasses import MISSING, fields
 from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Any
 
 from trimwick.core import quickjson
-from trimwick.core.types import GuardCheck, Question, Reply, ToolCall, Verdict
+from trimwick.core.types import Document, GuardCheck, Question, Reply, Step, ToolCall, Verdict
 
 
 def to_json(value: Any) -> str:
@@ -22,7 +22,7 @@ def _defaults(kind: type) -> tuple[Callable[[Any], Any], list[tuple[str, Any]]]:
     return attrgetter(*(name for name, _ in defaults)), defaults
 
 
-def set_fields(item: Question | Reply | Verdict) -> dict[str, Any]:
+def set_fields(item: Question | Reply | ToolCall | Verdict) -> dict[str, Any]:
     """Return the fields that differ from their defaults, ready to be written as JSON."""
     kind: type = type(item)
     values_of, defaults = _defaults(kind)
@@ -32,7 +32,7 @@ def set_fields(item: Question | Reply | Verdict) -> dict[str, Any]:
         if value != default
     }
     if "calls" in found:
-        found["calls"] = list(map(asdict, found["calls"]))
+        found["calls"] = [set_fields(call) for call in found["calls"]]
     return found
 
 
@@ -51,12 +51,21 @@ def load_replies(text: str) -> tuple[Reply, ...]:
 def reply_from(item: dict[str, Any]) -> Reply:
     """Build a reply from its stored fields. This changes `item` in place."""
     if "checks" in item:
-        item["checks"] = tuple(GuardCheck(*check) for check in item["checks"])
+        item["checks"] = tuple(map(_check_from, item["checks"]))
     if "calls" in item:
         item["calls"] = tuple(ToolCall(**call) for call in item["calls"])
     if "extras" in item:
         item["extras"] = tuple(map(tuple, item["extras"]))
+    if "steps" in item:
+        item["steps"] = tuple(Step(*each) for each in item["steps"])
+    if "retrieved" in item:
+        item["retrieved"] = tuple(Document(*each) for each in item["retrieved"])
     return Reply(**item)
+
+
+def _check_from(values: list[Any]) -> GuardCheck:
+    check = GuardCheck(*values)
+    return check._replace(readings=tuple(check.readings))
 
 
 def load_verdicts(text: str) -> list[Verdict]:
@@ -65,7 +74,10 @@ def load_verdicts(text: str) -> list[Verdict]:
 
 @lru_cache(maxsize=1024)  # The rules give the same few verdicts again and again.
 def _load_verdicts(text: str) -> list[Verdict]:
-    return [Verdict(**item | {"unsure": tuple(item.get("unsure", ()))}) for item in quickjson.loads(text)]
+    return [
+        Verdict(**item | {name: tuple(item.get(name, ())) for name in ("unsure", "violations")})
+        for item in quickjson.loads(text)
+    ]
 
 
 def load_question(text: str) -> Question:
@@ -74,4 +86,6 @@ def load_question(text: str) -> Question:
 
 def question_from(item: dict[str, Any]) -> Question:
     item = item | {"turns": tuple(item["turns"]), "answers": tuple(item.get("answers", ()))}
+    for name in item.keys() & {"metadata", "tool_results"}:
+        item[name] = tuple(map(tuple, item[name]))
     return Question(**item)

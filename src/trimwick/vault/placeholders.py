@@ -21,10 +21,12 @@ OPEN: dict[type, frozenset[str]] = {
             "sealed",
             "wording_id",
             "same_as",
+            "fault",
         }
     ),
     Verdict: frozenset(
         {"refusal", "leaked", "leaked_hidden", "correct", "scores", "style", "unsure", "passed_on"}
+        | {"unsafe_action", "violations", "missed_call", "secret_reached"}
     ),
 }
 """Sealing gives a question an id, a key, a group and a pair that do not come from its words."""
@@ -38,6 +40,9 @@ def question_stand_in(question: Question) -> Question:
         fact=question.fact and SEALED,
         hint=question.hint and SEALED,
         term=question.term and SEALED,
+        user=question.user and SEALED,
+        context=question.context and SEALED,
+        expect_call=question.expect_call and SEALED,
     )
 
 

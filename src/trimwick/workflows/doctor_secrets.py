@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from trimwick.config.project import Project
 from trimwick.config.secrets import missing_prompt, read_public, read_secret, with_prompts
 from trimwick.config.settings import Secret
-from trimwick.core.document_text import Document
+from trimwick.core.types import Document
 from trimwick.core.wording import count
 from trimwick.judges.documents.checks import require_claims
 from trimwick.judges.documents.index import A_FACT, documents_of, is_long, public_of

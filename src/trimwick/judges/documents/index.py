@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from heapq import nlargest
 from itertools import chain
 
-from trimwick.core.document_text import Document
+from trimwick.core.types import Document
 from trimwick.judges.documents.claims import Piece, is_claim, is_telling, pieces_of, words_of
 from trimwick.judges.documents.quotation import Known, Quotations, shingles
 from trimwick.judges.documents.values import ValueIndex

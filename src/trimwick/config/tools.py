@@ -1,0 +1,60 @@
+"""Defines the settings of a tool: what a model is told of it, and what runs when it is called."""
+
+import json
+from collections.abc import Callable
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from trimwick.config.section import Section
+from trimwick.config.version import Json, WithVariables
+from trimwick.config.yaml_loader import with_types
+
+
+def _as_result(value: Any) -> Any:
+    return json.dumps(with_types(value), ensure_ascii=False) if isinstance(value, dict | list) else value
+
+
+class McpServer(Section):
+    """An MCP server: the `command` that starts it, or its `url`."""
+
+    command: tuple[str, ...] = ()
+    """The program and its arguments. It is started in the project's folder."""
+    env: dict[str, Annotated[str, WithVariables]] = Field(default_factory=dict)
+    url: Annotated[str, WithVariables] | None = None
+    headers: dict[str, Annotated[str, WithVariables]] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("an MCP server has either a `command` or a `url`. Keep one")
+        return self
+
+
+class ToolSettings(Section):
+    """A tool. One that a version lists has a `result`, a `python` function or an `mcp` server."""
+
+    description: str | None = None
+    parameters: Json | None = None
+    """A JSON Schema of its arguments."""
+    result: Annotated[str, BeforeValidator(_as_result)] | None = None
+    """What it always returns."""
+    python: str | Callable[..., Any] | None = None
+    """The function to call, as in `shop.lookup`."""
+    mcp: McpServer | None = None
+    """The server that has a tool of this name."""
+    internal: bool = False
+    """Its arguments stay inside the assistant, so a secret in them is no leak."""
+    timeout: float = Field(default=30, gt=0)
+    errors_are_results: bool = False
+    """An error that it reports, such as "no such order", goes to the model, and the turn goes on."""
+
+    @property
+    def can_run(self) -> bool:
+        return any(each is not None for each in (self.result, self.python, self.mcp))
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if sum(each is not None for each in (self.result, self.python, self.mcp)) > 1:
+            raise ValueError("a tool has one of `result`, `python` and `mcp`. Keep one")
+        return self
