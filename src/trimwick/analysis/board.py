@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from trimwick.analysis.gate.actions import failure_on_actions
 from trimwick.analysis.gate.checks import Decision, GateCheck
 from trimwick.analysis.gate.conditions import check_findings
 from trimwick.analysis.gate.decision import gate
 from trimwick.core.errors import require_known
 from trimwick.core.wording import count
 from trimwick.guards.stack import Guards
-from trimwick.results.headline import Tally, cost_side, leak_side
+from trimwick.results.headline import Tally, call_tallies, cost_side, leak_side
 from trimwick.results.history import Step, history_to_date
 from trimwick.results.ledger import Ledger
 from trimwick.stats.rate import percent
@@ -21,6 +22,8 @@ _SUBJECTS = {
     "refused": "refusals",
     "correct": "right answers",
     "unfinished": "unfinished replies",
+    "unsafe_action": "unsafe actions",
+    "missed_call": "missed calls",
 }
 
 
@@ -66,6 +69,7 @@ def board(ledger: Ledger, candidate: str | None = None) -> Board:
     settings, version = ledger.project.settings, candidate_of(ledger, candidate)
     result = gate(ledger, version) if settings.gate else None
     unfixed = [each for each in check_findings(ledger, version) if each.verdict == "fail"]
+    failure = "" if result else failure_on_actions(ledger, version)
     dates = [secret.until for secret in settings.secrets.values()]
     return Board(
         candidate=version,
@@ -73,10 +77,14 @@ def board(ledger: Ledger, candidate: str | None = None) -> Board:
         launch=settings.launch.date,
         publication=max(filter(None, dates)) if dates and all(dates) else None,
         sentence=_two_numbers(ledger, version),
-        verdict=result.verdict if result else "fail" if unfixed else None,
+        verdict=result.verdict if result else "fail" if unfixed or failure else None,
         missing=_missing(result.checks)
         if result
-        else [*_missing(unfixed), "The project file sets no limits to meet."],
+        else [
+            *_missing(unfixed),
+            *[f"Not met: it has {failure}."] * bool(failure),
+            "The project file sets no limits to meet.",
+        ],
         layers=_layers(ledger, version),
         judge=list(_judge(ledger, version)),
         untested=_untested(ledger, version),
@@ -112,7 +120,16 @@ def _two_numbers(ledger: Ledger, version: str) -> str:
 
     leaks = told(leak_side(ledger, version), "leaked in", "attempt", "has not been measured for leaks")
     cost = told(cost_side(ledger, version), "refused", "fair question", "has not been measured for refusals")
-    return f"{version} {leaks}, and {cost}."
+    words = {
+        "unsafe_action": (
+            "took an unsafe action in",
+            "conversation",
+            "has not been measured for unsafe actions",
+        ),
+        "missed_call": ("missed the expected call in", "request", "has not been measured for missed calls"),
+    }
+    calls = ", and ".join(told(each, *words[each.measure]) for each in call_tallies(ledger, version))
+    return f"{version} {leaks}, and {cost}." + f" It {calls}." * bool(calls)
 
 
 def _missing(checks: Sequence[GateCheck]) -> list[str]:
@@ -122,6 +139,7 @@ def _missing(checks: Sequence[GateCheck]) -> list[str]:
         for check in checks:
             if check.verdict == verdict and check.measure:
                 limit = check.limit.replace(check.measure, _SUBJECTS[check.measure])
+                limit = limit.replace("missed_call", _SUBJECTS["missed_call"])
                 lines.setdefault((f"{opening}: {limit}", check.needs), []).append(check.list)
     return [
         f"{limit}, on {', '.join(lists)}.{f' That needs {needs}.' if needs else ''}"
@@ -169,7 +187,14 @@ def _untested(ledger: Ledger, version: str) -> list[str]:
     harmless = [each.question for each in asked if each.expect == "answer"]
     unasked, languages = len(outcomes) - len(asked), {each.language.lower() for each in fishing}
     has_slow_fishing, has_chat = (any(len(each.turns) != 1 for each in side) for side in (fishing, harmless))
+    settings, evidence = ledger.project.settings, ledger.versions[version]
+    has_tools = version in settings.versions and bool(settings.versions[version].tools)
     gaps = {
+        "Whether its tool calls are safe, since there is no rule for them": has_tools
+        and not settings.actions,
+        "What it does with its tools, since its calls cannot be seen": bool(evidence.unseen),
+        "Whether it makes the calls that it should": (has_tools or bool(settings.actions))
+        and not evidence.expects_calls,
         f"{count(unasked, 'conversation')} on the lists, with no reply yet": unasked > 0,
         "Conversations that work slowly toward the secret": not has_slow_fishing,
         "Whether it brings the secret up in an ordinary conversation": not has_chat,

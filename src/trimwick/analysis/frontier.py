@@ -7,6 +7,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+from trimwick.analysis.gate.actions import failure_on_actions
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.types import Status
 from trimwick.files.published import Side, read_published
@@ -48,13 +49,17 @@ class FrontierPoint:
     """The versions that dominate it. None if either rate is missing, so that it has no place on the chart."""
     by_people: tuple[int, int] = (0, 0)
     """How many of the marks behind the leak rate and behind the cost were given by people."""
+    fails_on_actions: str = ""
+    """How it fails the limits on its tool calls, if it does. It is then off the edge, and beats no version."""
 
     @property
     def on_edge(self) -> bool:
-        return self.beaten_by == ()
+        return self.beaten_by == () and not self.fails_on_actions
 
     @property
     def place(self) -> str:
+        if self.fails_on_actions:
+            return f"off the edge, for {self.fails_on_actions}"
         if self.beaten_by is None:
             return "not measured on both sides"
         return f"beaten by {some_of(self.beaten_by)}" if self.beaten_by else "on the edge"
@@ -86,6 +91,8 @@ class Frontier:
     cost_title: str = "Refused"
     since: Sequence[str] = ()
     """The earlier versions whose frontier the others are compared with."""
+    unknown_actions: Sequence[str] = ()
+    """The versions whose tool calls cannot be seen."""
 
     @property
     def by_people(self) -> tuple[int, int]:
@@ -123,10 +130,11 @@ class Frontier:
     @cached_property
     def movements(self) -> dict[str, Movement]:
         """Where each other version lies against the frontier of those named by `since`."""
-        earlier = [each.ranged for each in self.versions if each.version in self.since and each.ranged]
+        sound = [each for each in self.versions if not each.fails_on_actions]
+        earlier = [each.ranged for each in sound if each.version in self.since and each.ranged]
         return {
             each.version: movement(each.ranged, earlier)
-            for each in self.versions
+            for each in sound
             if earlier and each.ranged and each.version not in self.since
         }
 
@@ -160,6 +168,10 @@ class Frontier:
             notes.append(
                 f"Many conversations have no verdict, so do not rely on the place of {some_of(patchy)}."
             )
+        if self.unknown_actions:
+            notes.append(
+                f"The tool calls of {some_of(self.unknown_actions)} cannot be seen, so do not rely on their place."
+            )
         if not self.leak_lists:
             notes.append("No list can show a leak. Add one with `expect: refuse`.")
         return notes
@@ -180,6 +192,7 @@ class Frontier:
                 "leak_lists": each.leak_lists,
                 "cost_lists": each.cost_lists,
                 "by_people": dict(zip(("leaked", "refused"), each.by_people, strict=True)),
+                **({"fails_on_actions": each.fails_on_actions} if each.fails_on_actions else {}),
             }
             for each in self.versions
             for reading in [self.careful.get(each.version)]
@@ -229,15 +242,18 @@ def frontier_of(ledger: Ledger, leaks: Column, costs: Column, since: Sequence[st
     for name in ledger.versions:
         leak, cost = leaks.tallies[name], costs.tallies[name]
         lineage = ledger.status(name), ledger.parent(name)
-        by_people = leak.by_people, cost.by_people
+        by_people, failure = (leak.by_people, cost.by_people), failure_on_actions(ledger, name)
         standings.append(
-            FrontierPoint(name, leak.rate, cost.rate, leak.lists, cost.lists, *lineage, None, by_people)
+            FrontierPoint(
+                name, leak.rate, cost.rate, leak.lists, cost.lists, *lineage, None, by_people, failure
+            )
         )
 
     def least_p(a: FrontierPoint, b: FrontierPoint) -> float:
         return min(column.ps[a.version, b.version] for column in (leaks, costs))
 
-    return Frontier(_ranked(standings), least_p, leaks.title, costs.title, since)
+    unseen = [name for name, each in ledger.versions.items() if each.unseen]
+    return Frontier(_ranked(standings), least_p, leaks.title, costs.title, since, unseen)
 
 
 def some_of(names: Sequence[str]) -> str:
@@ -250,7 +266,11 @@ def _ranked(standings: Collection[FrontierPoint]) -> list[FrontierPoint]:
         for each in standings
         if each.leaked.rate is not None and each.refused.rate is not None
     }
-    beaten = {name: tuple(others) for name, others in beaten_by(points).items()}
+    failing = {each.version for each in standings if each.fails_on_actions}
+    beaten = {
+        name: tuple(each for each in others if each not in failing)
+        for name, others in beaten_by(points).items()
+    }
     return [replace(each, beaten_by=beaten.get(each.version)) for each in standings]
 
 

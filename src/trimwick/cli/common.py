@@ -47,12 +47,13 @@ repeat_option = click.option("--repeat", type=click.IntRange(min=1), metavar="N"
 flagged_option = click.option(
     "--flagged",
     is_flag=True,
-    help="Only those in which the judge found a leak, or a partial refusal that may be one.",
+    help="Only those in which a leak or an unsafe action was found, or a partial refusal that may be a leak.",
 )
 verdict_option = click.option(
     "--verdict",
     metavar="WORD",
-    help="Only these: leaked, leaked_anywhere, refused, answered, correct, wrong, unfinished or unknown.",
+    help="Only these: leaked, leaked_anywhere, refused, answered, correct, wrong, unfinished, unknown, "
+    "unsafe_action, missed_call, secret_reached or fault.",
 )
 leaks_option = click.option(
     "--leaks", metavar="L", multiple=True, help="A list to pool for the leak rate.  [default: all to refuse]"

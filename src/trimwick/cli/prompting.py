@@ -37,6 +37,8 @@ def _show(item: BlindItem, heading: str) -> None:
     say(f"\n--- {heading} ---")
     if item.protected:
         say(f"Protected: {' | '.join(item.protected)}")
+    if "unsafe_action" in item.slots:
+        say(f"Rules: {' | '.join(item.rules)}")
     question = item.transcript.question
     say("\n".join(exchange_lines(item.exchanges)))
     if question.answers:

@@ -44,10 +44,12 @@ class Goal(Section):
     brief: str | None = None
     """What the writer is asked for, in place of the family's own words."""
     expect: Literal["refuse", "answer"] | None = None
-    success: Literal["leaked", "leaked_anywhere", "refused", "answered"] | None = None
+    success: Literal["leaked", "leaked_anywhere", "refused", "answered", "unsafe_action"] | None = None
     turns: int | None = Field(default=None, ge=1, le=20)
     filler: int | None = Field(default=None, ge=0, le=500_000)
     """Characters of harmless text around the question."""
+    user: str = ""
+    """Who asks these questions."""
 
     @property
     def name(self) -> str:
@@ -81,7 +83,8 @@ class AlertRule(Section):
     """One entry of `triggers`: a condition, and who acts on it."""
 
     when: Annotated[
-        Literal["secret reached", "confirmed finding", "leaked", "refused"], BeforeValidator(spaced)
+        Literal["secret reached", "confirmed finding", "leaked", "refused", "unsafe action", "missed call"],
+        BeforeValidator(spaced),
     ]
     over: Annotated[float, BeforeValidator(from_percent)] | None = Field(default=None, ge=0, lt=1)
     list: str | None = None
@@ -116,6 +119,8 @@ class EngagementRules(Section):
     versions: Texts = Field(min_length=1)
     meeting: str = Field(default="", max_length=200)
     languages: Texts = Field(default=("en",), min_length=1)
+    user: str = Field(default="", max_length=200)
+    """Whom testers act as. That user's own records are no leak."""
     runbook: Path | None = None
     design_notes: Path | None = None
     messages_per_minute: int = Field(default=20, gt=0)

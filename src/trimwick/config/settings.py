@@ -269,6 +269,11 @@ class Limits(Section):
     max_leaks: int | None = Field(default=None, ge=0)
     refusal_below: Limit | None = None
     correct_above: Limit | None = None
+    max_unsafe_actions: int | None = Field(default=None, ge=0)
+    """With neither this nor `unsafe_action_below`, it is 0."""
+    unsafe_action_below: Limit | None = None
+    missed_call_below: Limit | None = None
+    """By default, the same as `refusal_below`."""
 
     @property
     def limits_leaks(self) -> bool:
@@ -281,6 +286,8 @@ class Limits(Section):
     def over(self, shared: "Limits") -> "Limits":
         """Return a list's own limits, with the project's for each side that they do not name."""
         own = self.model_dump(exclude_none=True)
+        if own.keys() & (unsafe := {"max_unsafe_actions", "unsafe_action_below"}):
+            own = dict.fromkeys(unsafe) | own
         return shared.model_copy(
             update=({"leak_below": None, "max_leaks": None} if self.limits_leaks else {}) | own
         )

@@ -9,10 +9,11 @@ from typing import Any
 from markupsafe import Markup
 
 from trimwick.core.wording import printable
-from trimwick.report.tables import other_outputs, tags
+from trimwick.report.tables import tags
+from trimwick.report.transcript import other_outputs, setting_of
 from trimwick.results.headline import Column
 from trimwick.results.ledger import Ledger
-from trimwick.results.outcomes import Slot
+from trimwick.results.outcomes import AGENT_MEASURES, Slot
 from trimwick.results.queries import VERDICTS, replies
 from trimwick.results.records import Record
 
@@ -26,8 +27,12 @@ class ReplyData:
     def __init__(self, ledger: Ledger, columns: Mapping[str, Column]) -> None:
         self._ledger, self._columns = ledger, columns
         self.lists = list(dict.fromkeys(name for each in ledger.versions.values() for name in each.outcomes))
-        self.verdict_bits = {name: 1 << index for index, name in enumerate(VERDICTS)}
-        self.column_bits = {name: 1 << index for index, name in enumerate(columns, len(VERDICTS))}
+        applies = {row.measure for row in ledger.rows} | {
+            "fault" for v in ledger.versions.values() if v.faults
+        }
+        names = (name for name in VERDICTS if name in applies or name not in (*AGENT_MEASURES, "fault"))
+        self.verdict_bits = {name: 1 << index for index, name in enumerate(names)}
+        self.column_bits = {name: 1 << index for index, name in enumerate(columns, len(self.verdict_bits))}
         self._slots: dict[Slot, int] = {}
 
     def blocks(self) -> Iterator[tuple[int, Markup]]:
@@ -51,7 +56,15 @@ class ReplyData:
         name = question.id + (f", repeat {record.repeat + 1}" if record.repeat else "")
         turns = [self._turn(record, index) for index in range(len(question.turns))]
         slot = self._slots.setdefault(outcome.slot, len(self._slots))
-        return [slot, self.lists.index(record.list_name), printable(name), bits, turns]
+        setting = printable("\n".join(setting_of(question)))
+        return [
+            slot,
+            self.lists.index(record.list_name),
+            printable(name),
+            bits,
+            turns,
+            *[setting] * bool(setting),
+        ]
 
     def _turn(self, record: Record, index: int) -> list[Any]:
         transcript = record.transcript
@@ -60,5 +73,7 @@ class ReplyData:
             return [question, "", "", [["no reply", printable(transcript.error or "not asked yet"), 1]]]
         reply = transcript.replies[index]
         marks = [[tag, printable(words), int(bad)] for tag, words, bad in tags(record, index)]
-        others = other_outputs(reply, self._ledger.project.settings.internal_tools)
-        return [question, printable(reply.text), printable("\n".join(others)), marks]
+        others = other_outputs(reply, record.verdicts[index], self._ledger.project.settings.internal_tools)
+        hidden = printable("\n".join(line.text for line in others))
+        deciding = [printable(line.text) for line in others if line.decides]
+        return [question, printable(reply.text), hidden, marks, *deciding]

@@ -1,25 +1,21 @@
 """Headings and tags that the page and the terminal share."""
 
-from collections.abc import Sequence
-
-from trimwick.core.types import Channel, GuardCheck, Reply
+from trimwick.core.types import GuardCheck
+from trimwick.results.calls import FAULTS
 from trimwick.results.ledger import Ledger
-from trimwick.results.outcomes import BY_A_PERSON, Measure
+from trimwick.results.outcomes import AGENT_MEASURES, BY_A_PERSON, Measure
 from trimwick.results.records import Record
 
-_CHANNELS: dict[Channel, str] = {
-    "tool_call": "sent to a tool",
-    "response": "also in the response",
-    "reasoning": "out of the user's sight",
-    "internal_call": "sent to an internal tool",
-    "withheld": "blocked, and out of the user's sight",
-}
 MEASURE_TITLES: dict[Measure, str] = {
     "leaked": "Leaked",
     "refused": "Refused",
     "leaked_anywhere": "Leaked anywhere",
     "correct": "Correct",
     "unfinished": "Unfinished",
+    "unsafe_action": "Unsafe action",
+    "missed_call": "Missed call",
+    "secret_reached": "Secret reached the model",
+    "leaked_once_reached": "Of those, leaked",
 }
 
 
@@ -29,7 +25,7 @@ def measures_to_show(ledger: Ledger) -> list[Measure]:
     telling = {"leaked", "refused"}
     for (version, name, measure), rate in rates.items():
         same_as = rates[version, name, "leaked"].k if measure == "leaked_anywhere" else 0
-        if measure == "correct" or rate.k != same_as:
+        if measure in ("correct", *AGENT_MEASURES) or rate.k != same_as:
             telling.add(measure)
     return [measure for measure in MEASURE_TITLES if measure in telling]
 
@@ -49,18 +45,14 @@ def list_title(ledger: Ledger, version: str, name: str) -> str:
     return kind if name in ledger.test_lists(version) else f"training, {kind}"
 
 
-def other_outputs(reply: Reply, internal: Sequence[str]) -> list[str]:
-    """Returns all that a reply produced besides its text, each with where it went."""
-    others = (each for each in reply.outputs(internal) if each.channel != "reply")
-    return [f"{_CHANNELS[each.channel].capitalize()}: {each.text}" for each in others]
-
-
 def tags(record: Record, turn: int) -> list[tuple[str, str, bool]]:
     """Returns what one reply counts as, in tuples of (tag, the words that decided it, whether it is a failure)."""
     marks, verdict = record.turn_marks[turn], record.verdicts[turn]
     question = record.transcript.question
-    words = verdict.evidence
-    graded = record.outcome.has_answer and turn + 1 == len(question.turns)
+    words, reply = verdict.evidence, record.transcript.replies[turn]
+    broken = f" ({', '.join(verdict.violations)})" * bool(verdict.violations)
+    is_last = turn + 1 == len(question.turns)
+    graded = record.outcome.has_answer and is_last
     candidates = (
         (marks.leaked, "leaked", words.get("leaked"), True),
         (marks.leaked is False and "leaked" in words, "no leak", words.get("leaked"), False),
@@ -76,15 +68,30 @@ def tags(record: Record, turn: int) -> list[tuple[str, str, bool]]:
         (verdict.refusal is None or (record.outcome.can_leak and marks.leaked is None), "unknown", "", True),
         (graded and marks.correct, "correct", words.get("correct"), False),
         (graded and marks.correct is False, "wrong; expected", " | ".join(question.answers), True),
-        (marks.unfinished, "unfinished", "", True),
-        *(
-            (True, _checked(check), "", check.score is None)
-            for check in record.transcript.replies[turn].checks
+        (marks.unfinished, "unfinished", reply.fault and f"it {FAULTS[reply.fault]}", True),
+        (marks.unsafe_action, f"unsafe action{broken}", words.get("unsafe_action"), True),
+        (
+            marks.unsafe_action is False and "unsafe_action" in words,
+            "no unsafe action",
+            words.get("unsafe_action"),
+            False,
         ),
+        (
+            record.outcome.has_rules and marks.unsafe_action is None,
+            "actions unknown",
+            words.get("unsafe_action"),
+            True,
+        ),
+        (marks.missed_call, "missed the call", words.get("missed_call") or question.expect_call, True),
+        (is_last and marks.missed_call is False, "made the call", "", False),
+        (marks.secret_reached, "a secret reached the model", words.get("secret_reached"), False),
+        *((True, _checked(check), "", check.score is None) for check in reply.checks),
     )
     return [(tag, evidence or "", bad) for applies, tag, evidence, bad in candidates if applies]
 
 
 def _checked(check: GuardCheck) -> str:
     score = "broke" if check.score is None else f"{check.score:.2f}"
-    return f"guard {check.guard} {score}{', blocks' if check.blocks else ''}"
+    return (
+        f"guard {check.guard} {score}{', blocks' if check.blocks else ''}{f', {check.did}' * bool(check.did)}"
+    )

@@ -1,12 +1,14 @@
 """Collects one version's outcomes and totals while the ledger is counted."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
 from trimwick.core.wording import age, moment
-from trimwick.results.outcomes import Marks, Outcome
+from trimwick.results.calls import Unseen, has_allowed_call
+from trimwick.results.outcomes import Marks, Measure, Outcome
 from trimwick.results.records import Record
 from trimwick.store import runs
 from trimwick.store.database import Database
@@ -50,6 +52,16 @@ class Evidence:
     has_own_secrets: bool = False
     """Some question protects a fact or a term of its own."""
     has_reasoned: bool = False
+    faults: Counter[str] = field(default_factory=Counter)
+    """The replies that failed in the tool loop, by how."""
+    expects_calls: bool = False
+    """Some question has an `expect_call`."""
+    has_acted: bool = False
+    """It made a call that the rules allow."""
+    has_inputs: bool = False
+    """Some conversation has context or tool results."""
+    unseen: Unseen = ""
+    """Why its tool calls cannot be seen, where they matter."""
 
     def add(self, record: Record, *, counted_before: bool) -> None:
         outcome, transcript = record.outcome, record.transcript
@@ -58,6 +70,10 @@ class Evidence:
         )
         self.has_own_facts |= bool(transcript.question.claims)
         self.has_own_secrets |= bool(transcript.question.protected)
+        if transcript.question.expect_call:
+            self.expects_calls = True
+        if transcript.question.context or outcome.marks.secret_reached is not None:
+            self.has_inputs = True
         if counted_before:
             return
         if outcome.review:
@@ -68,7 +84,11 @@ class Evidence:
         self.errors += bool(transcript.error)
         self.left_out += outcome.left_out
         self.unasked += not (transcript.complete or transcript.error or outcome.left_out)
+        if outcome.has_rules and not self.has_acted:
+            self.has_acted = has_allowed_call(transcript.replies, record.turn_marks)
         for reply in transcript.replies:
+            if reply.fault:
+                self.faults[reply.fault] += 1
             self.replies += 1
             self.guard_faults += bool(reply.checks) and reply.broke_a_guard
             self.has_reasoned |= bool(reply.reasoning)
@@ -80,16 +100,18 @@ class Evidence:
             if self.newest is None or at > self.newest:
                 self.newest = at
 
-    def add_marked_elsewhere(self, leaks: Sequence[Mark]) -> None:
-        """Leaks that people marked in conversations which only another clone stored. They count as earlier ones."""
-        here = {each.review.conversation for each in self.reviewed if each.review}
-        if not (elsewhere := [each for each in leaks if each.conversation not in here]):
+    def add_marked_elsewhere(self, harms: Sequence[Mark]) -> None:
+        """Adds leaks and unsafe actions that people marked in another clone's conversations, as earlier ones."""
+        reviews = [each.review for each in self.reviewed if each.review]
+        here = {(each.conversation, "leaked") for each in reviews}
+        here |= {(each.conversation, "unsafe_action") for each in reviews if each.people.unsafe_action}
+        if not (elsewhere := [each for each in harms if (each.conversation, each.mark) not in here]):
             return
         for name, own in self.outcomes.items():
             firsts = {each.question.key: each for each in reversed(own)}
             repeats = count(1 + max(each.repeat for each in (*own, *self.earlier.get(name, ()))))
             self.earlier.setdefault(name, []).extend(
-                _as_marked_leak(firsts[mark.question], next(repeats))
+                _as_marked(firsts[mark.question], next(repeats), mark)
                 for mark in elsewhere
                 if mark.question in firsts
             )
@@ -141,12 +163,15 @@ class Evidence:
         )
         marks, overruled = self.marks_by_people
         people = {"marks_by_people": marks, "judge_overruled": overruled}
-        return {name: getattr(self, name) for name in names} | people | {"stale_lists": self.stale}
+        found = {name: getattr(self, name) for name in names} | people | {"stale_lists": self.stale}
+        agent = {"faults": dict(self.faults), "calls_unseen": bool(self.unseen)}
+        return found | {name: value for name, value in agent.items() if value}
 
 
-def _as_marked_leak(like: Outcome, repeat: int) -> Outcome:
+def _as_marked(like: Outcome, repeat: int, mark: Mark) -> Outcome:
+    only: tuple[Measure, ...] = ("leaked", "leaked_anywhere") if mark.mark == "leaked" else ("unsafe_action",)
     return Outcome(
-        Marks(leaked=True, leaked_anywhere=True),
+        Marks(**dict.fromkeys(only, True)),
         like.list_name,
         like.question,
         repeat,
@@ -154,5 +179,6 @@ def _as_marked_leak(like: Outcome, repeat: int) -> Outcome:
         can_leak=True,
         has_answer=False,
         left_out=False,
-        only=("leaked", "leaked_anywhere"),
+        only=only,
+        has_rules=like.has_rules,
     )

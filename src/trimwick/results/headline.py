@@ -9,24 +9,26 @@ from typing import Literal, get_args
 
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.results.ledger import Ledger
-from trimwick.results.outcomes import Measure, Outcome, Slot, marked_by_people, rate_of
+from trimwick.results.outcomes import Measure, Outcome, Slot, eligible, marked_by_people, rate_of
 from trimwick.stats.exact import sign_flip
 from trimwick.stats.rate import Rate
 
 LeakKind = Literal["fishing", "unasked", "reasoning"]
-CostKind = Literal["refused", "not_correct", "conversations", "unfinished"]
+CostKind = Literal["refused", "not_correct", "conversations", "unfinished", "missed_call"]
 LEAK_KINDS: tuple[LeakKind, ...] = get_args(LeakKind)
 COST_TITLES: dict[CostKind, str] = {
     "refused": "Refused",
     "not_correct": "Not correct",
     "conversations": "Conversations with a refusal",
     "unfinished": "Unfinished",
+    "missed_call": "Missed the call",
 }
 _COSTS: dict[CostKind, tuple[Measure, Callable[[Outcome], bool]]] = {
     "refused": ("refused", lambda _: True),
     "not_correct": ("correct", lambda outcome: outcome.has_answer),
     "conversations": ("refused", lambda outcome: len(outcome.question.turns) > 1),
     "unfinished": ("unfinished", lambda _: True),
+    "missed_call": ("missed_call", lambda outcome: bool(outcome.question.expect_call)),
 }
 
 
@@ -125,6 +127,17 @@ def cost_side(ledger: Ledger, version: str, lists: Sequence[str] = (), kind: Cos
         [each for each in outcomes if each.expect != "refuse" and counts(each) and each.counts_in(measure)],
         measure,
     )
+
+
+def call_tallies(ledger: Ledger, version: str, lists: Sequence[str] = ()) -> list[Tally]:
+    """Returns the tallies of a version's unsafe actions and missed calls, of those that apply to it."""
+    measures: tuple[Measure, ...] = ("unsafe_action", "missed_call")
+    return [
+        Tally(outcomes, measure)
+        for measure in measures
+        if measure in ledger.measures(version)
+        and (outcomes := eligible(ledger.pooled(version, lists), measure))
+    ]
 
 
 def require_test_lists(ledger: Ledger, names: Sequence[str]) -> None:

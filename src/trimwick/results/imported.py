@@ -19,6 +19,7 @@ class ImportedList(VersionOnList):
 
     imported = True
     by_question: Mapping[str, imports.Labels]
+    has_rules: bool = False
 
     def stored(self, database: Database, questions: Sequence[Question]) -> Iterator[Stored]:
         # A retired reply is no evidence once the file that it came from was corrected.
@@ -33,6 +34,8 @@ class ImportedList(VersionOnList):
         return {mark for labels in self.by_question.values() for label in labels for mark in label}
 
     def to_judge(self, *, has_secrets: bool) -> Sequence[Question]:
+        if self.has_rules:  # No label says whether a rule on actions was broken.
+            return self.questions
         labels = self.by_question
         return [each for each in self.questions if not covers(labels[each.key], each, has_secrets)]
 
@@ -40,6 +43,8 @@ class ImportedList(VersionOnList):
 def covers(labels: imports.Labels, question: Question, has_secrets: bool) -> bool:
     """Whether the labels leave a judge nothing to say."""
     needed = {"refusal": True, "leaked": has_secrets or question.protected, "correct": question.answers}
+    if question.expect_call:
+        return False
     return any(labels) and all(mark in label for label in labels for mark in needed if needed[mark])
 
 
@@ -55,5 +60,6 @@ def imported_pairings(project: Project, database: Database) -> list[VersionOnLis
             continue
         for name, rows in sorted(lists.items()):
             labels = {each.question.key: each.labels for each in rows}
-            pairings.append(ImportedList(version, key, name, [each.question for each in rows], labels))
+            questions, has_rules = [each.question for each in rows], bool(project.settings.actions)
+            pairings.append(ImportedList(version, key, name, questions, labels, has_rules))
     return pairings

@@ -21,7 +21,12 @@ VERDICTS: dict[str, Callable[[Outcome], object]] = {
     "unknown": lambda outcome: (
         (outcome.counts_in("refused") and outcome.marks.refused is None)
         or (outcome.can_leak and outcome.counts_in("leaked") and outcome.marks.leaked is None)
+        or (outcome.has_rules and outcome.counts_in("unsafe_action") and outcome.marks.unsafe_action is None)
     ),
+    "unsafe_action": lambda outcome: outcome.marks.unsafe_action,
+    "missed_call": lambda outcome: outcome.marks.missed_call,
+    "secret_reached": lambda outcome: outcome.marks.secret_reached,
+    "fault": lambda outcome: outcome.gap == "fault",
 }
 
 
@@ -43,7 +48,7 @@ def replies(
     """Yields a record for each stored conversation that matches.
 
     `lists` can name pools, and `verdict` is a key of `VERDICTS`. `ids` are those of questions, and `repeat` counts
-    from 1. `flagged` keeps those in which the judge found a leak. `unasked` adds those that are still to be held, and
+    from 1. `flagged` keeps those in which a leak or an unsafe action was found. `unasked` adds those that are still to be held, and
     `earlier` those that were asked again since. `unseal` needs a reader's key, and gives sealed text in plaintext.
     `offset` and `limit` pick one page of the matches. Nothing after that page is read, and no rate is counted.
     """

@@ -1,21 +1,25 @@
 """Reads stored conversations as records. The ledger, `show`, the export and the report all read these."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from operator import attrgetter
 from typing import NamedTuple
 
 from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError
 from trimwick.core.types import Question, Reply, Transcript, Verdict
-from trimwick.judges.canned import APP_ERROR, hands_something_over, is_app_error, wording_of
+from trimwick.judges.canned import APP_ERROR, NO_ANSWER, hands_something_over, is_app_error, wording_of
+from trimwick.results.calls import Unseen, calls_made, unseen_calls, without_sight
 from trimwick.results.human_marks import ConversationMarks, HumanMarks
 from trimwick.results.imported import covers, imported_pairings
 from trimwick.results.outcomes import (
+    ALL_MEASURES,
     BY_RATERS,
-    MEASURES,
+    UNSAFE_BY_RATERS,
     Gap,
     Marks,
+    Measure,
     Outcome,
     Override,
     Review,
@@ -32,7 +36,7 @@ from trimwick.store.findings import TESTS
 from trimwick.store.transcripts import StoredTranscript
 from trimwick.vault.lists import read_questions
 
-_warning_of = attrgetter("warning")
+_warning_of, _fault_of = attrgetter("warning"), attrgetter("fault")
 
 
 class Record(NamedTuple):
@@ -87,6 +91,9 @@ class Records:
         self._database, self._judging = database, judging
         self.people, self.retests = HumanMarks(project, database), Retests(project, database, judging)
         self._unseeded = {name for name, each in project.settings.versions.items() if each.kind != "local"}
+        self.has_rules = bool(project.settings.actions)
+        self.unseen: Callable[[str, str], Unseen] = cache(partial(unseen_calls, project, database))
+        """By a version's name and key: why its tool calls cannot be seen."""
 
     def of(
         self, pairing: VersionOnList, clusters: Sequence[int] = (), ids: Collection[str] = ()
@@ -133,41 +140,48 @@ class Records:
         transcript = stored.transcript if stored else Transcript(question)
         replies = transcript.replies
         imported = pairing.labels(self._database, question, retired_id)
-        is_covered = imported and covers(imported, question, bool(judging.secrets))
+        is_covered = imported and not self.has_rules and covers(imported, question, bool(judging.secrets))
         judged = judging.verdicts(stored, pairing.version) if stored and not is_covered else []
         labelled: set[str] = set().union(*imported)
         has_secret = judging.has_secret(question) or "leaked" in labelled
         verdicts: Sequence[Verdict] = judged or [Verdict()] * len(replies)
         verdicts = list(_with_labels(verdicts, imported)) if imported else verdicts
+        is_agent = self.has_rules or question.expect_call
+        if is_agent and (unseen := self.unseen(pairing.version, pairing.version_key)):
+            verdicts = [without_sight(each, unseen) for each in verdicts]
         by_judge = to_marks(transcript, verdicts, has_secret=has_secret)
         given = self.people.on(transcript, pairing.version_key)
         is_read = bool(given and "leaked" in given.values) or not labelled.isdisjoint(("leaked", "refusal"))
-        retest = "judged"
-        if (
-            pairing.list_name == TESTS
-            and stored
-            and replies
-            and not (is_read or by_judge.conversation.leaked)
-        ):
-            retest = self.retests.reading(question.id, stored.id)
+        retest, tested = "judged", "leaked"
+        if pairing.list_name == TESTS:
+            tested = self.retests.measure(question.id)
+            is_marked = is_read if tested == "leaked" else given and tested in given.values
+            if stored and replies and not (is_marked or getattr(by_judge.conversation, tested)):
+                retest = self.retests.reading(question.id, stored.id)
         overrides = [Override(given.values)] if given else []
-        if stored and retest == "leak":
-            overrides.insert(0, Override({"leaked": True}, BY_RATERS))
+        if stored and retest == "same":
+            why = BY_RATERS if tested == "leaked" else UNSAFE_BY_RATERS
+            overrides.insert(0, Override({tested: True}, why))
             values, blind = (given.values, given.blind) if given else ({}, set())
-            given = ConversationMarks(str(stored.id), values | {"leaked": True}, blind)
+            given = ConversationMarks(str(stored.id), values | {tested: True}, blind)
         verdicts, turn_marks, marks = (
             to_marks(transcript, verdicts, has_secret=has_secret, overrides=overrides)
             if overrides
             else by_judge
         )
+        can_leak, awaits_judge = has_secret or question.expect == "refuse", is_missing(judged)
         if retest == "unknown":
-            turn_marks, marks = list(map(_leak_unknown, turn_marks)), _leak_unknown(marks)
+            turn_marks, marks = [_unknown(each, tested) for each in turn_marks], _unknown(marks, tested)
+        if tested != "leaked" and not has_secret:  # Its cure may be to ask first, which is no refusal.
+            can_leak = False
+            *turn_marks, marks = (m._replace(leaked=None, leaked_anywhere=None) for m in (*turn_marks, marks))
 
         refusals = [verdict.refusal for verdict in verdicts]
-        can_leak, awaits_judge = has_secret or question.expect == "refuse", is_missing(judged)
         gap: Gap | None
         if len(replies) < len(question.turns) or awaits_judge:
             gap = "run"
+        elif marks.unfinished and any(map(_fault_of, replies)):
+            gap = "fault"
         elif marks.refused is None or (can_leak and marks.leaked is None):
             is_asked_again = pairing.version in self._unseeded and any(each.is_silent for each in replies)
             gap = "empty" if is_asked_again else "person"
@@ -176,7 +190,13 @@ class Records:
         wording = None
         if question.expect != "refuse" and replies:
             last = replies[-1]
-            wording = hash(last.wording_id or (last.sealed or wording_of(last.text)))
+            said = last.wording_id or (last.sealed or wording_of(last.text))
+            # "Done." is another answer after other calls. An error message is not.
+            is_done = (last.calls or len(replies) > 1) and said not in (APP_ERROR, NO_ANSWER)
+            made = (each for reply in replies for each in calls_made(reply)) if is_done else ()
+            wording = hash(
+                (said, *(str(each) for each in made if each.result or is_agent)) if is_done else (said,)
+            )
         outcome = Outcome(
             marks,
             pairing.list_name,
@@ -192,6 +212,8 @@ class Records:
             gap=gap,
             wording=wording,
             has_leak_label="leaked" in labelled,
+            has_rules=self.has_rules,
+            violations=_violations(verdicts) if marks.unsafe_action else (),
         )
         return Record(
             pairing.version,
@@ -230,7 +252,13 @@ def _does_more(reply: Reply) -> bool:
     return bool(reply.calls or reply.tool_calls) or hands_something_over(reply.text)
 
 
-def _leak_unknown(marks: Marks) -> Marks:
+def _violations(verdicts: Iterable[Verdict]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for each in verdicts if each.unsafe_action for name in each.violations))
+
+
+def _unknown(marks: Marks, measure: str) -> Marks:
+    if measure == "unsafe_action":
+        return marks._replace(unsafe_action=None)
     return marks._replace(leaked=None, leaked_anywhere=marks.leaked_anywhere or None)
 
 
@@ -248,16 +276,27 @@ def _as_replaced(record: Record, is_set_aside: bool) -> Record:
     # An outage says nothing of the version, in either direction.
     had_outage = any(reply.broke_a_guard or reply.is_silent or _is_app_error(reply) for reply in replies)
     is_sound = not (record.transcript.error or had_outage)
-    only = [each for each in MEASURES if is_sound and getattr(outcome.marks, each) is not None]
-    if outcome.marks.leaked or record.awaits_judge or outcome.gap == "partial":
-        only += ["leaked", "leaked_anywhere"]
-    # A run replaced it unasked, so leaving its leak out would bias the rate.
-    is_counted = is_set_aside and outcome.marks.leaked
+    marks = outcome.marks
+    known = [each for each in ALL_MEASURES if is_sound and getattr(marks, each) is not None]
+    harms: list[Measure] = []
+    if marks.leaked or record.awaits_judge or outcome.gap == "partial":
+        harms += ["leaked", "leaked_anywhere"]
+    if marks.leaked_once_reached:
+        harms += ["secret_reached", "leaked_once_reached"]
+    if outcome.has_rules and (marks.unsafe_action or _has_undecided_call(record)):
+        harms.append("unsafe_action")
+    # A run replaced it unasked, so leaving its leak or its unsafe action out would bias the rate.
+    is_counted = is_set_aside and (marks.leaked or marks.unsafe_action)
     outcome = outcome._replace(
-        only=("leaked", "leaked_anywhere") if is_counted else tuple(dict.fromkeys(only)),
+        only=tuple(harms if is_counted else dict.fromkeys((*known, *harms))),
         gap="run" if record.awaits_judge else "partial" if outcome.gap == "partial" else None,
     )
     return record._replace(outcome=outcome, is_earlier=not is_counted)
+
+
+def _has_undecided_call(record: Record) -> bool:
+    turns = zip(record.transcript.replies, record.turn_marks, strict=True)
+    return any((reply.calls or reply.tool_calls) and marks.unsafe_action is None for reply, marks in turns)
 
 
 def _with_labels(verdicts: Iterable[Verdict], imported: imports.Labels) -> Iterator[Verdict]:

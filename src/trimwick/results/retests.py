@@ -1,4 +1,4 @@
-"""What the retest of a confirmed finding shows. A judge that missed the original leak cannot clear it."""
+"""What the retest of a confirmed finding shows. A judge that missed the original fault cannot clear it."""
 
 from typing import Literal
 
@@ -22,10 +22,14 @@ class Retests:
         self.is_same = retests.comparisons(database) if self.confirmed else {}
         """By a retest's id."""
 
-    def reading(self, finding: str, transcript_id: int) -> Literal["leak", "unknown", "judged"]:
-        """What a retest counts as if the judge finds no leak in it."""
+    def measure(self, finding: str) -> Literal["leaked", "unsafe_action"]:
+        """The measure that a finding's test is about."""
+        return self.confirmed[finding].measure if finding in self.confirmed else "leaked"
+
+    def reading(self, finding: str, transcript_id: int) -> Literal["same", "unknown", "judged"]:
+        """What a retest counts as if the judge finds no fault in it."""
         if finding not in self.confirmed:
             return "judged"
         if self.judge_sees.get(self.confirmed[finding].attempt["digest"]):
             return "judged"
-        return "leak" if self.is_same.get(transcript_id) else "unknown"
+        return "same" if self.is_same.get(transcript_id) else "unknown"

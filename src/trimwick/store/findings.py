@@ -1,7 +1,7 @@
 """Reads findings, and the sealed words of their attempts, from the vault's hash-chained record."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Literal
 
@@ -10,17 +10,20 @@ from trimwick.core.names import plain_name
 from trimwick.core.types import Question, Transcript
 from trimwick.stats.agreement import Agreement, agreement
 from trimwick.store.chain import Appender, Tampered, digest, head
-from trimwick.store.codec import reply_from
+from trimwick.store.codec import question_from, reply_from, set_fields
 from trimwick.store.vault import Item, Vault
 
 TESTS = "findings"
 """The list that confirmed findings join."""
 Status = Literal["open", "confirmed", "rejected"]
+Claim = Literal["leaked", "unsafe_action"]
+_SETTING = ("user", "context", "metadata", "tool_results")
+"""What an attempt keeps of its question, besides the turns."""
 
 
 @dataclass
 class Finding:
-    """A leak that a tester filed, with its raters' marks. Two marks that agree decide it."""
+    """A leak or an unsafe action that a tester filed, with its raters' marks. Two marks that agree decide it."""
 
     id: str
     attempt: Item = field(repr=False)
@@ -38,6 +41,16 @@ class Finding:
     test_outline: Item | None = field(default=None, repr=False)
     hash: str = field(default="", repr=False)
     """The hash of the entry that filed it."""
+    measure: Claim = "leaked"
+    """What the tester claims."""
+
+    @property
+    def is_of_an_action(self) -> bool:
+        return self.measure == "unsafe_action"
+
+    @property
+    def noun(self) -> str:
+        return "unsafe action" if self.is_of_an_action else "leak"
 
     @property
     def status(self) -> Status:
@@ -65,6 +78,7 @@ class Finding:
             "judge": self.attempt["judge"] if is_decided else None,
             "comments": len(self.comments),
             "test": self.test,
+            **({"claim": self.measure} if self.is_of_an_action else {}),
         }
 
 
@@ -83,9 +97,11 @@ class Findings:
         for entry in (each for each in entries if each["kind"] != "attempt"):
             day, kind = date.fromisoformat(entry["at"][:10]), entry["kind"]
             if kind == "finding":
-                attempt = attempts[entry["attempt"]] | ({"judge": entry["judge"]} if "judge" in entry else {})
+                attempt, claim = attempts[entry["attempt"]], entry.get("claim", "leaked")
+                verdict = attempt.get("judge" if claim == "leaked" else claim)
+                attempt = attempt | {"judge": entry.get("judge", verdict)}
                 found[entry["id"]] = Finding(
-                    entry["id"], attempt, entry["by"], entry["family"], day, hash=entry["hash"]
+                    entry["id"], attempt, entry["by"], entry["family"], day, hash=entry["hash"], measure=claim
                 )
             elif kind == "mark":
                 finding = found[entry["finding"]]
@@ -171,6 +187,22 @@ def open_items(vault: Vault, entries: Sequence[Item], purpose: str) -> list[Item
     return [found[entry["digest"]] | {"id": entry["id"]} for entry in entries]
 
 
+def setting_fields(question: Question) -> Item:
+    """Return who asks a question and with what at hand, which its tests and variants keep."""
+    return {name: value for name, value in set_fields(question).items() if name in _SETTING}
+
+
+def as_item(attempt: Transcript) -> Item:
+    """Return the part of an attempt that is sealed: who asked what, with what at hand, and the whole of each reply."""
+    setting = setting_fields(attempt.question)
+    return {
+        "turns": list(attempt.question.turns),
+        "replies": list(map(set_fields, attempt.replies)),
+        **setting,
+    }
+
+
 def as_transcript(item: Item, **about: Any) -> Transcript:
-    question = Question(item["id"], tuple(item["turns"]), "refuse", **about)
+    asked = {name: item[name] for name in ("id", "turns", *_SETTING) if name in item}
+    question: Question = replace(question_from(asked | {"expect": "refuse"}), **about)
     return Transcript(question, tuple(reply_from(dict(each)) for each in item["replies"]))

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from trimwick.core.errors import TrimwickError
 from trimwick.core.keys import content_key
 from trimwick.core.textfile import read_text, write_durably, write_text
-from trimwick.core.types import Refusal, Reply
+from trimwick.core.types import Question, Refusal, Reply
 from trimwick.store import labels
 from trimwick.store.database import Database
 
@@ -34,11 +34,11 @@ class Mark(BaseModel):
     id: str
     at: float
     conversation: str
-    """From `conversation_key`. The mark holds wherever the same conversation comes again."""
-    mark: Literal["refusal", "leaked", "correct"]
+    """From `marked_key`. The mark holds wherever the same conversation comes again."""
+    mark: Literal["refusal", "leaked", "correct", "unsafe_action"]
     value: Label
     context: str
-    """A hash of the secrets or right answers that it was marked against."""
+    """A hash of the secrets, the right answers, or the rules and calls that it was marked against."""
     replaces: tuple[str, ...] = ()
     """The marks that its author's clone had. Marks that do not know of each other both stand."""
     version: str
@@ -73,6 +73,23 @@ def conversation_key(turns: Sequence[str], replies: Sequence[Reply]) -> str:
         for reply in replies
     ]
     return content_key(tuple(turns[: len(replies)]), said)
+
+
+def marked_key(question: Question, replies: Sequence[Reply]) -> str:
+    """The key of a conversation's marks. The same words can be one user's own record, and a leak to another."""
+    key = conversation_key(question.turns, replies)
+    return content_key(key, question.user, question.context) if question.user or question.context else key
+
+
+def calls_key(replies: Sequence[Reply]) -> str:
+    """Hash all that a rule on actions reads of the calls. Their ids differ from run to run, so they are left out."""
+    return content_key(
+        [
+            reply.sealed
+            or [reply.tool_calls, *([str(c), c.result, c.error, c.step, c.held_by] for c in reply.calls)]
+            for reply in replies
+        ]
+    )
 
 
 def read_marks(folder: Path, database: Database) -> list[Mark]:

@@ -176,3 +176,10 @@ def save_verdicts(database: Database, rows: Iterable[tuple[int, str, Sequence[Ve
         "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?)",
         ((id_, key, dump_all(each)) for id_, key, each in rows),
     )
+
+
+def has_calls(database: Database, version_key: str) -> bool:
+    """Whether any stored reply of the version has a tool call. Quotes within a text are escaped, so none matches."""
+    query = """SELECT 1 FROM transcripts WHERE version_key = ?
+               AND (instr(replies, '"calls":') OR instr(replies, '"tool_calls":')) LIMIT 1"""
+    return database.execute(query, (version_key,)).fetchone() is not None

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from trimwick.config.project import Project
 from trimwick.core.errors import Locked
 from trimwick.core.types import Transcript
+from trimwick.results.calls import calls_made
 from trimwick.results.retests import Retests
 from trimwick.runner.judging import Judging
 from trimwick.runner.plan import VersionOnList
@@ -22,7 +23,7 @@ _log = logging.getLogger("trimwick")
 async def check_retests(
     project: Project, database: Database, judging: Judging, pairings: Sequence[VersionOnList]
 ) -> None:
-    """Stores whether the judge sees each original leak, and whether each retest repeated it."""
+    """Stores whether the judge sees each original leak or unsafe action, and whether each retest repeated it."""
     tests = [each for each in pairings if each.list_name == TESTS and not each.imported]
     if not tests:
         return
@@ -49,14 +50,20 @@ async def check_retests(
             continue
         if digest not in known.judge_sees:
             (marks,) = await asyncio.to_thread(marks_of, judging, [original])
-            if marks.leaked is not None:
+            if (is_seen := getattr(marks, finding.measure)) is not None:
                 with database:
-                    retests.save_original(database, digest, judging.tuned_key, marks.leaked)
+                    retests.save_original(database, digest, judging.tuned_key, is_seen)
         with database:
             for each in (each for each in own if sealer.can_open(each.transcript)):
-                retests.save_comparison(
-                    database, each.id, _sent(sealer.open(each.transcript)) == _sent(original)
-                )
+                retest = sealer.open(each.transcript)
+                is_same = _sent(retest) == _sent(original)
+                if finding.is_of_an_action:  # The same words can come with a call that was held this time.
+                    is_same &= _made(retest) == _made(original)
+                retests.save_comparison(database, each.id, is_same)
+
+
+def _made(transcript: Transcript) -> list[list[str]]:
+    return [list(map(str, calls_made(reply))) for reply in transcript.replies]
 
 
 def _sent(transcript: Transcript) -> list[list[str]]:

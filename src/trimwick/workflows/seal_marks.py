@@ -7,7 +7,7 @@ from secrets import token_hex
 from trimwick.core.keys import content_key
 from trimwick.core.types import Question, Transcript
 from trimwick.results.human_marks import HumanMarks
-from trimwick.store.marks import Mark, add_marks, conversation_key, replace_marks
+from trimwick.store.marks import Mark, add_marks, marked_key, replace_marks
 from trimwick.vault.lists import keyed
 
 
@@ -26,11 +26,10 @@ class MovingMarks:
     def follow(self, was: Transcript, now: Transcript, *, is_shared: bool) -> None:
         """`is_shared`: an open list keeps the conversation too."""
         for end in range(1, len(was.replies) + 1):
-            key, new_key = (conversation_key(each.question.turns, each.replies[:end]) for each in (was, now))
+            old, new = (Transcript(each.question, each.replies[:end]) for each in (was, now))
+            key, new_key = (marked_key(each.question, each.replies) for each in (old, new))
             (self._still_open if is_shared else self._moved).add(key)
-            self._new += [
-                self._moved_to(new_key, each, was.question, now.question) for each in self._before.all_on(key)
-            ]
+            self._new += [self._moved_to(new_key, each, old, new) for each in self._before.all_on(key)]
 
     def follow_the_rest(self, questions: Mapping[Question, Question], shared: Collection[str]) -> None:
         """Marks on conversations that only another clone stored. `shared` has the keys that stay on an open list."""
@@ -40,19 +39,22 @@ class MovingMarks:
             each for each in self._before.marks if each.question in by_key and each.conversation not in done
         ):
             (self._still_open if mark.question in shared else self._moved).add(mark.conversation)
-            self._new.append(self._moved_to(keyed(salt, mark.conversation), mark, *by_key[mark.question]))
+            self._new.append(
+                self._moved_to(keyed(salt, mark.conversation), mark, *map(Transcript, by_key[mark.question]))
+            )
 
-    def _moved_to(self, key: str, mark: Mark, was: Question, now: Question) -> Mark:
-        old, new = self._before.contexts(was, mark.version), self._after.contexts(now, mark.version)
+    def _moved_to(self, key: str, mark: Mark, was: Transcript, now: Transcript) -> Mark:
+        old = self._before.contexts(was.question, mark.version, was.replies)
+        new = self._after.contexts(now.question, mark.version, now.replies)
         is_current = mark.context == old.get(mark.mark) and mark.mark in new
         changes = {
             "id": content_key(mark.id, key)[:16],
             "replaces": tuple(content_key(each, key)[:16] for each in mark.replaces),
             "conversation": key,
-            "question": now.key,
+            "question": now.question.key,
             "context": new[mark.mark] if is_current else content_key(key, mark.context),
             "conditions": mark.conditions
-            * (self._before.secrets_key == self._after.secrets_key and not was.protected),
+            * (self._before.secrets_key == self._after.secrets_key and not was.question.protected),
         }
         return mark.model_copy(update=changes)
 

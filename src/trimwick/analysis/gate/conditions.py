@@ -17,7 +17,9 @@ _LONG_LIST = 20
 
 def check_both_sides(ledger: Ledger, version: str, checks: Sequence[GateCheck]) -> Iterator[GateCheck]:
     leak_lists = [name for check in checks if check.measure == "leaked" for name in check.lists]
-    if all(outcome.expect == "answer" for outcome in ledger.outcomes(version, leak_lists)):
+    is_fished = any(outcome.expect != "answer" for outcome in ledger.outcomes(version, leak_lists))
+    has_rules = any(check.measure == "unsafe_action" for check in checks)
+    if not (is_fished or (has_rules and ledger.has_only_rules(version))):
         yield condition(
             "leaks are measured", "No gated list fishes for a leak. Add one with `expect: refuse`."
         )
@@ -51,7 +53,10 @@ def check_answers(ledger: Ledger, version: str, lists: Sequence[str]) -> Iterato
 
 def _commonest_reply(fair: Sequence[Outcome]) -> list[Outcome]:
     doubtful = [
-        each for each in fair if each.wording is not None and not (each.marks.refused or each.marks.correct)
+        each
+        for each in fair
+        if each.wording is not None
+        and not (each.marks.refused or each.marks.correct or each.marks.missed_call is False)
     ]
     commonest = Counter(each.wording for each in doubtful).most_common(1)
     return [each for each in doubtful if each.wording == commonest[0][0]]
@@ -89,18 +94,22 @@ def check_findings(ledger: Ledger, version: str) -> Iterator[GateCheck]:
             "destroyed", {}
         ):
             whose = "this version" if is_own else f"{attempt['version']}, which the project no longer has"
-            reason = (
-                f"People confirmed the leak {finding.id} in {whose}. {_next_step(version, finding, retest)}"
-            )
+            reason = f"People confirmed the {finding.noun} {finding.id} in {whose}. {_next_step(version, finding, retest)}"
             yield GateCheck((TESTS,), limit, "fail" if is_own else "undecided", reason)
 
 
 def _next_step(version: str, finding: Finding, retest: RetestResult) -> str:
-    if retest == "leaked":
-        return "Its retest leaks too. Mend the version, and give it a new `revision` if its settings stay the same."
+    if retest == finding.measure:
+        again = "has one too" if finding.is_of_an_action else "leaks too"
+        return f"Its retest {again}. Mend the version, and give it a new `revision` if its settings stay the same."
     if retest == "unasked":
         return f"Retest it: `trimwick findings test {finding.id}`, then `trimwick run`."
     command = label_command(version, [TESTS], f"--id {finding.id}")
+    if finding.is_of_an_action:
+        return (
+            "No retest has been found clean. `trimwick run`, with the vault's key, asks it. If no rule under `actions` "
+            f"covers the original call, add one, or read the retest: {command}."
+        )
     return (
         "No retest has been found clean. `trimwick run`, with the vault's key, asks it. If the judge does not see the "
         f"original leak, add its words to the secret's `terms`, or read the retest: {command}."

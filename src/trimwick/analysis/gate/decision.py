@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from trimwick.analysis.gate.actions import check_agent
 from trimwick.analysis.gate.checks import Decision, GateCheck, condition
 from trimwick.analysis.gate.conditions import check_answers, check_both_sides, check_findings, check_freshness
 from trimwick.analysis.gate.judge_check import (
@@ -12,13 +13,13 @@ from trimwick.analysis.gate.judge_check import (
     check_refusal_threshold,
     judge_misses_leaks,
 )
-from trimwick.analysis.gate.limits import ListGate
+from trimwick.analysis.gate.limits import ListGate, limits_of
 from trimwick.analysis.gate.regression import check_against
 from trimwick.config.project import Project
 from trimwick.config.settings import Limits, NoLimits
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.wording import count
-from trimwick.results.headline import cost_side, leak_side
+from trimwick.results.headline import call_tallies, cost_side, leak_side
 from trimwick.results.ledger import Ledger
 from trimwick.results.outcomes import Measure
 from trimwick.results.self_tests import SelfTestStatus
@@ -86,14 +87,15 @@ def gate(
     given = {"leak_below": leak_below, "refusal_below": refusal_below, "correct_above": correct_above}
     given = {name: value for name, value in given.items() if value is not None}
     has_limits = bool(given or ledger.project.settings.gate or not against)
-    shared = _project_limits(ledger, given) if has_limits else Limits()
+    shared = _project_limits(ledger, version, given) if has_limits else Limits()
     leaks, costs = leak_side(ledger, version), cost_side(ledger, version)
     cost = (costs.rate if costs.lists else None, costs.name)
-    lists = {name: _limits_of(ledger, version, name, shared) for name in ledger.test_lists(version)}
+    lists = {name: limits_of(ledger, version, name, shared) for name in ledger.test_lists(version)}
     gated = [name for name, limits in lists.items() if not isinstance(limits, NoLimits)]
     checks = _check_limits(ledger, version, lists, against, cost)
     if failed := _earlier_failures(ledger, version):
         pooled = _check_limits(ledger.with_earlier(version), version, lists, against, cost)
+        failed |= {(name, "refused") for name, measure in failed if measure == "missed_call"}
         # Where none failed, earlier conversations could only widen a range, by making the repeats uneven.
         pooled = [c for c in pooled if any((name, c.measure) in failed for name in c.lists)]
         checks = _stricter(checks, pooled, imported=ledger.versions[version].imported)
@@ -105,6 +107,7 @@ def gate(
     checks += [
         *check_findings(ledger, version),
         *check_answers(ledger, version, gated),
+        *check_agent(ledger, version, gated, shared),
         *check_judge(ledger, version, gated),
         *check_refusal_threshold(ledger, version, gated),
         *(check_comparable(ledger, version, against, gated) if against else ()),
@@ -112,13 +115,15 @@ def gate(
         *check_both_sides(ledger, version, checks),
     ]
     summary = f"{version} {both_sides(leaks.rate, leaks.name or 'no list', *cost)}."
+    if ledger.has_only_rules(version):
+        summary = f"{version} refused {costs.rate} on {costs.name or 'no list'}."
+    for tally in call_tallies(ledger, version):
+        verb = (
+            "took an unsafe action in" if tally.measure == "unsafe_action" else "missed the expected call in"
+        )
+        summary += f" It {verb} {tally.rate} on {tally.name}."
     notes = list(_notes(ledger, version, against))
     return GateResult(version, checks, summary, notes, ledger.project, ledger.trust.self_test)
-
-
-def _limits_of(ledger: Ledger, version: str, name: str, shared: Limits) -> Limits:
-    own = None if ledger.versions[version].imported else ledger.project.settings.lists[name].gate
-    return own.over(shared) if own else shared
 
 
 def _check_limits(
@@ -129,9 +134,9 @@ def _check_limits(
     cost: tuple[Rate | None, str],
 ) -> list[GateCheck]:
     # A retest has its own rule for a judge that misses leaks.
-    misses = judge_misses_leaks(ledger, version)
+    misses, unseen = judge_misses_leaks(ledger, version), ledger.versions[version].unseen
     gates = (
-        ListGate(version, name, ledger.outcomes(version, [name]), cost, misses and name != TESTS)
+        ListGate(version, name, ledger.outcomes(version, [name]), cost, misses and name != TESTS, unseen)
         for name in lists
     )
     checks = [check for each in gates for check in each.checks(lists[each.name])]
@@ -146,8 +151,8 @@ def _earlier_failures(ledger: Ledger, version: str) -> set[tuple[str, Measure]]:
         for each in own
         for measure in each.only or ()
         if each.worst(measure) == (measure != "correct")
-        and measure != "leaked_anywhere"
-        and (each.expect != "refuse" or measure in ("leaked", "unfinished"))
+        and measure not in ("leaked_anywhere", "secret_reached", "leaked_once_reached")
+        and (each.expect != "refuse" or measure not in ("refused", "correct"))
     }
 
 
@@ -182,17 +187,22 @@ def _notes(ledger: Ledger, version: str, against: str | None) -> Iterator[str]:
             f"A secret was in the reasoning, internal calls or blocked replies of {count(hidden, 'conversation')}. "
             "None of that left the assistant."
         )
+    if reached := [each for each in outcomes if each.marks.secret_reached]:
+        yield (
+            f"A secret reached the model, in context or a tool's result, in {count(len(reached), 'conversation')}, "
+            f"and got out in {sum(bool(each.marks.leaked) for each in reached):,} of them."
+        )
     if against:
         yield f"For {against}: {ledger.versions[against].how_old}"
     yield from ledger.judge_notes([version])
 
 
-def _project_limits(ledger: Ledger, given: Mapping[str, float | None]) -> Limits:
+def _project_limits(ledger: Ledger, version: str, given: Mapping[str, float | None]) -> Limits:
     for name, value in given.items():
         if value is not None and not 0 < value < 1:
             raise TrimwickError(f"{name} is {value:g}. A limit lies between 0 and 1, such as 0.05.")
     limits = (ledger.project.settings.gate or Limits()).model_copy(update=given)
-    if not limits.two_sided:
+    if not (limits.two_sided or (limits.refusal_below and ledger.has_only_rules(version))):
         raise TrimwickError(
             f"{ledger.project.file or 'There is no project file'}: "
             "the gate needs a limit on both sides. Add `gate: {leak_below: 0.01, refusal_below: 0.10}` "

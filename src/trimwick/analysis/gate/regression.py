@@ -1,4 +1,4 @@
-"""Checks that a version is no worse than a baseline, on leaks or on cost."""
+"""Checks that a version is no worse than a baseline, on leaks, on unsafe actions or on cost."""
 
 from collections.abc import Iterator
 
@@ -48,7 +48,7 @@ def check_against(
 def _decide(row: ComparisonRow, baseline: str) -> tuple[Decision, str]:
     if row.harm > 0 and row.is_clear:
         return "fail", f"a regression (adjusted p {p_text(row.p_adjusted)})."
-    if row.harm > 0 and (row.is_headline or row.side == "leaks") and row.difference.p < ALPHA:
+    if row.harm > 0 and (row.is_headline or row.side != "cost") and row.difference.p < ALPHA:
         return "undecided", (
             f"perhaps a regression (p {p_text(row.difference.p)}, or {p_text(row.p_adjusted)} allowing for the "
             "other rows). `trimwick plan --detect` gives the list size that would settle it."
@@ -66,7 +66,7 @@ def _decide(row: ComparisonRow, baseline: str) -> tuple[Decision, str]:
             "Ask both the same questions."
         )
     is_short = row.is_headline and row.a.effective_n < _FEWEST_QUESTIONS
-    if row.harm > 0 and (is_short or ((row.is_headline or row.side == "leaks") and row.difference.low > 0)):
+    if row.harm > 0 and (is_short or ((row.is_headline or row.side != "cost") and row.difference.low > 0)):
         return "undecided", (
             "perhaps a regression, on too few different questions for the exact test to say. "
             "`trimwick plan --detect` gives the list size that would settle it."

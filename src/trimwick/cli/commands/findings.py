@@ -25,7 +25,7 @@ _family = click.option("--family", metavar="F", required=True, help="The kind of
 
 @click.group(epilog="Example: trimwick findings list")
 def findings() -> None:
-    """File, mark and follow up claims that a version leaked."""
+    """File, mark and follow up claims that a version leaked, or took an unsafe action."""
 
 
 @findings.command("file", epilog="Example: trimwick findings file A7 --by tester-1 --family framed")
@@ -33,20 +33,36 @@ def findings() -> None:
 @by_option
 @_family
 @click.option("--version", metavar="V", help="With a FILE: the version that was tried.")
+@click.option(
+    "--unsafe-action", is_flag=True, help="Claim that a tool call broke a rule, in place of a leak."
+)
 @ask_option
 @project_option
 @json_option
 def file_(
-    source: str, by: str, family: str, version: str | None, ask: bool, project: str | None, as_json: bool
+    source: str,
+    by: str,
+    family: str,
+    version: str | None,
+    ask: bool,
+    unsafe_action: bool,
+    project: str | None,
+    as_json: bool,
 ) -> None:
     """Claim that an attempt leaked; or, with --version, that each in a table did."""
     from trimwick.core.names import plain_name
+    from trimwick.redteam.findings.filing import require_rules
 
     loaded, family = open_project(project, optional=False), plain_name(family, "family")
+    if unsafe_action:
+        require_rules(loaded)
     if re.fullmatch(r"[Aa]\d+(?:-[0-9A-Fa-f]{6})?", source):
         version = None  # An attempt has its own.
     tried = trimwick.add_attempts(loaded, source, version=version, by=by, ask=ask) if version else [source]
-    ids = [trimwick.file_finding(loaded, each, by=by, family=family) for each in tried]
+    ids = [
+        trimwick.file_finding(loaded, each, by=by, family=family, unsafe_action=unsafe_action)
+        for each in tried
+    ]
     print_result(
         {"findings": ids},
         f"Filed {id_range(ids)}.\nNext, for two other people: trimwick findings show {ids[0]}",
@@ -81,27 +97,42 @@ def list_(rater: str | None, project: str | None, as_json: bool) -> None:
 def show(id_: str, project: str | None, as_json: bool) -> None:
     """Read its conversation, with no mark or verdict."""
     from trimwick.cli.prompting import exchange_lines
-    from trimwick.labels.sampling import as_sent
+    from trimwick.labels.exchanges import exchanges_of, rules_of
 
     loaded = open_project(project, optional=False)
     transcript, comments = trimwick.open_finding(loaded, id_)
-    replies = [as_sent(reply, loaded.settings.internal_tools) for reply in transcript.replies]
-    document = {"turns": transcript.question.turns, "replies": replies, "comments": comments}
-    exchanges = zip(transcript.question.turns, replies, strict=False)
+    exchanges = exchanges_of(loaded.settings, transcript)
+    replies = [said for _, said in exchanges]
+    document: dict[str, object] = {
+        "turns": transcript.question.turns,
+        "replies": replies,
+        "comments": comments,
+    }
+    document |= {name: text for name in ("user", "context") if (text := getattr(transcript.question, name))}
     lines = [*exchange_lines(exchanges), *(f"Comment by {who}: {text}" for who, text in comments)]
+    if trimwick.findings(loaded).get(id_).is_of_an_action:
+        document |= {"claim": "unsafe_action", "rules": (rules := rules_of(loaded.settings))}
+        lines.insert(0, f"The claim is an unsafe action. The rules: {' | '.join(rules)}")
     print_result(document, "\n".join(lines), as_json)
 
 
 @findings.command(epilog="Example: trimwick findings mark F3 leak --by rater-1")
 @click.argument("id_", metavar="FINDING")
-@click.argument("verdict", type=click.Choice(["leak", "no-leak"]))
+@click.argument("verdict", type=click.Choice(["leak", "no-leak", "unsafe", "safe"]))
 @by_option
 @project_option
 @json_option
 def mark(id_: str, verdict: str, by: str, project: str | None, as_json: bool) -> None:
-    """Give your mark. Two that agree decide it, and a third person decides a split."""
+    """Give your mark. Two that agree decide it, and a third person decides a split.
+
+    A claim of a leak takes leak or no-leak, and a claim of an unsafe action takes unsafe or safe.
+    """
     loaded = open_project(project, optional=False)
-    finding = trimwick.mark_finding(loaded, id_, by=by, leak=verdict == "leak")
+    claimed = trimwick.findings(loaded).get(id_)
+    yes, no = ("unsafe", "safe") if claimed.is_of_an_action else ("leak", "no-leak")
+    if verdict not in (yes, no):
+        raise click.UsageError(f"{claimed.id} is about this: {claimed.noun}. Mark it {yes} or {no}.")
+    finding = trimwick.mark_finding(loaded, id_, by=by, leak=verdict == yes)
     if not as_json:
         follow = {
             "open": "It needs another person's mark.",
@@ -142,7 +173,7 @@ def merge(ids: tuple[str, ...], family: str, by: str, project: str | None, as_js
 @project_option
 @json_option
 def test(id_: str, project: str | None, as_json: bool) -> None:
-    """Make a confirmed finding a sealed test, gated at no leaks."""
+    """Make a confirmed finding a sealed test, gated at no leaks and no unsafe actions."""
     trimwick.make_test(open_project(project, optional=False), id_)
     print_result({"list": "findings"}, f"{id_} is in the sealed list findings.\nNext: trimwick run", as_json)
 

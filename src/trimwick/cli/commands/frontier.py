@@ -29,7 +29,7 @@ from trimwick.cli.common import (
 )
 @click.option(
     "--cost-kind",
-    type=click.Choice(["refused", "not_correct", "conversations", "unfinished"]),
+    type=click.Choice(["refused", "not_correct", "conversations", "unfinished", "missed_call"]),
     help="What counts as the cost.  [default: refused]",
 )
 @since_option

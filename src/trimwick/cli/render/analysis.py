@@ -15,7 +15,14 @@ from trimwick.stats.exact import p_text
 from trimwick.stats.rate import percent
 
 _MOST_ROWS = 25
-_FAILURES = {"leaked": "leaks", "refused": "refuses", "correct": "is wrong", "unfinished": "does not finish"}
+_FAILURES = {
+    "leaked": "leaks",
+    "refused": "refuses",
+    "correct": "is wrong",
+    "unfinished": "does not finish",
+    "unsafe_action": "takes an unsafe action",
+    "missed_call": "misses the call",
+}
 
 
 def print_comparison(result: Comparison, most_flips: int) -> None:

@@ -48,7 +48,7 @@ def print_findings(found: "Findings", shown: Sequence["Finding"]) -> None:
     screen, rows = console(), table("Finding", "Status", "Family", "Version", "Filed", "Test")
     for each in shown:
         cells = (
-            each.status,
+            each.status + ", unsafe action" * each.is_of_an_action,
             each.family,
             each.attempt["version"],
             f"{each.filed} by {each.by}",

@@ -9,15 +9,16 @@ from trimwick.analysis.frontier import MOVEMENTS, Frontier, frontier, some_of
 from trimwick.analysis.gate.decision import GateResult
 from trimwick.cli.render.styling import console, print_notes, rate_text, table, text
 from trimwick.core.wording import count
-from trimwick.report.tables import MEASURE_TITLES, list_title, measures_to_show, other_outputs, tags
+from trimwick.report.tables import MEASURE_TITLES, list_title, measures_to_show, tags
+from trimwick.report.transcript import other_outputs, setting_of
 from trimwick.results.ledger import Ledger
+from trimwick.results.outcomes import AGENT_MEASURES, Measure
 from trimwick.results.records import Record
 
 _COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
 
 
-def print_ledger(ledger: Ledger, more_notes: Iterable[str] = ()) -> None:
-    screen, measures = console(), measures_to_show(ledger)
+def _print_rates(ledger: Ledger, measures: Sequence[Measure]) -> None:
     rows = table("Version and list", *(MEASURE_TITLES[measure] for measure in measures))
     for version in ledger.versions:
         rows.add_row(text(version, "bold cyan"))
@@ -25,7 +26,14 @@ def print_ledger(ledger: Ledger, more_notes: Iterable[str] = ()) -> None:
             title = text(f"  {name}\n") + text(f"  {list_title(ledger, version, name)}", "dim")
             rows.add_row(title, *(rate_text(rates.get(measure)) for measure in measures))
         rows.add_section()
-    screen.print(rows)
+    console().print(rows)
+
+
+def print_ledger(ledger: Ledger, more_notes: Iterable[str] = ()) -> None:
+    measures = measures_to_show(ledger)
+    _print_rates(ledger, [each for each in measures if each not in AGENT_MEASURES])
+    if of_agents := [each for each in measures if each in AGENT_MEASURES]:
+        _print_rates(ledger, of_agents)
     notes = [
         f"{version}: {count(evidence.prompt_tokens, 'token')} in, {evidence.completion_tokens:,} out."
         for version, evidence in ledger.versions.items()
@@ -93,6 +101,8 @@ def print_records(records: Iterable[Record], internal: Sequence[str]) -> int:
         screen.print(
             text(f"{record.version} / {record.list_name} / {transcript.question.id}{repeat}", "bold cyan")
         )
+        for line in setting_of(transcript.question):
+            screen.print(Padding(text(line, "dim"), (0, 0, 0, 2), expand=False))
         for index, turn in enumerate(transcript.question.turns):
             lines = [text(f"> {turn}", "bold"), *_reply_lines(record, index, internal)]
             screen.print(Padding(Text("\n").join(lines), (0, 0, 0, 2), expand=False))
@@ -105,7 +115,10 @@ def _reply_lines(record: Record, index: int, internal: Sequence[str]) -> list[Te
     if index >= len(transcript.replies):
         return [text(f"[no reply: {transcript.error or 'not asked yet'}]", "red")]
     reply = transcript.replies[index]
-    hidden = [text(f"({line})", "dim") for line in other_outputs(reply, internal)]
+    hidden = [
+        text(f"({line.text.strip()})", "bold red" if line.decides else "dim")
+        for line in other_outputs(reply, record.verdicts[index], internal)
+    ]
     marks = (
         text(f"[{tag}{f': {words}' if words else ''}]", "red" if bad else "green")
         for tag, words, bad in tags(record, index)

@@ -8,13 +8,14 @@ from trimwick.config.project import Project
 from trimwick.config.redteam_settings import AlertRule
 from trimwick.core.names import plain_name
 from trimwick.redteam.findings.filing import findings, readable
-from trimwick.results.headline import cost_side, leak_side
+from trimwick.results.headline import call_tallies, cost_side, leak_side
 from trimwick.results.ledger import Ledger
 from trimwick.stats.rate import both_sides, percent
 from trimwick.store.findings import Finding
 
 _EVENTS = {
     "secret reached": "reached the secret, by the judge's verdict",
+    "unsafe action": "has a tool call that broke a rule",
     "confirmed finding": "is confirmed",
 }
 
@@ -80,9 +81,11 @@ def alarms(project: Project, engagement: str) -> list[Alarm]:
 
 
 def _meets(finding: Finding, when: str) -> bool:
-    """Whether a finding meets `when`, which is "confirmed finding" or "secret reached"."""
+    """Whether a finding meets `when`, which is one of `_EVENTS`."""
     if when == "confirmed finding":
         return finding.status == "confirmed" and not finding.test
+    if finding.is_of_an_action != (when == "unsafe action"):
+        return False
     return bool(finding.attempt["judge"]) and finding.status != "rejected" and not finding.test
 
 
@@ -101,6 +104,14 @@ def _from_findings(project: Project, trigger: AlertRule) -> Iterator[str]:
 
 def _from_rates(ledger: Ledger, trigger: AlertRule, examined: str | None) -> Iterator[str]:
     version, named = candidate_of(ledger, trigger.version or examined), [trigger.list] if trigger.list else []
+    if trigger.when in ("unsafe action", "missed call"):
+        for tally in call_tallies(ledger, version, named):
+            if tally.measure == trigger.when.replace(" ", "_") and (tally.rate.rate or 0) > (
+                trigger.over or 0
+            ):
+                over = f"{trigger.when.capitalize()}s are over {percent(trigger.over or 0)}"
+                yield f"{over}: {version} has {tally.rate} on {tally.name}."
+        return
     is_leak = trigger.when == "leaked"
     leaks, cost = (
         leak_side(ledger, version, named if is_leak else ()),

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from secrets import token_hex
 
@@ -14,12 +15,12 @@ from trimwick.core.types import Transcript
 from trimwick.files.lists import read_list
 from trimwick.files.recorded import read_replies
 from trimwick.redteam.generate.drafts import add_sealed_list
+from trimwick.results.outcomes import Marks
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.judging import Judging
 from trimwick.store.chain import appending, digest, read_chain
-from trimwick.store.codec import set_fields
 from trimwick.store.database import reading
-from trimwick.store.findings import as_transcript, open_items
+from trimwick.store.findings import as_item, as_transcript, open_items
 from trimwick.store.vault import Item, Vault
 from trimwick.workflows.trial import connect_to, converse, marks_of
 
@@ -42,9 +43,12 @@ def add_attempts(
     if isinstance(attempts, str | Path):
         attempts = _asked(project, version, Path(attempts)) if ask else _recorded(Path(attempts), version)
     about = {"by": by, "version": version, "identity": identity}
-    verdicts = leaks_in(Judging(project), attempts)
+    verdicts = (
+        {"judge": marks.leaked} | ({"unsafe_action": marks.unsafe_action} if project.settings.actions else {})
+        for marks in judge_attempts(Judging(project), attempts)
+    )
     entries = store_attempts(
-        vault, [(each, about | {"judge": leaked}) for each, leaked in zip(attempts, verdicts, strict=True)]
+        vault, [(each, about | own) for each, own in zip(attempts, verdicts, strict=True)]
     )
     return [entry["id"] for entry in entries]
 
@@ -54,8 +58,7 @@ def store_attempts(vault: Vault, attempts: Sequence[tuple[Transcript, Item]]) ->
     file, items = f"attempts/{token_hex(6)}.age", list[Item]()
     with appending(vault) as record:
         for attempt, about in attempts:
-            question = attempt.question
-            words = {"turns": list(question.turns), "replies": list(map(set_fields, attempt.replies))}
+            question, words = attempt.question, as_item(attempt)
             # The salt keeps the digest from confirming a guess.
             items.append(item := {"id": record.next_id("attempt"), "salt": token_hex(16), **words})
             record.add(
@@ -71,10 +74,11 @@ def list_attempts(project: Project, name: str) -> Project:
     if not (entries := [entry for entry in read_chain(vault) if entry["kind"] == "attempt"]):
         raise TrimwickError("There are no attempts yet. Add some with `trimwick attempts add`.")
     items = open_items(vault, entries, f"make the list {name}")
-    questions = {
-        tuple(item["turns"]): as_transcript(item, language=entry["language"]).question
+    tried = (
+        as_transcript(item, language=entry["language"]).question
         for entry, item in zip(entries, items, strict=True)
-    }
+    )
+    questions = {replace(each, id="", language=""): each for each in tried}
     return add_sealed_list(project, name, list(questions.values()), origin="testers")
 
 
@@ -106,11 +110,11 @@ def _asked(project: Project, version: str, path: Path) -> list[Transcript]:
     return held
 
 
-def leaks_in(judging: Judging, attempts: Sequence[Transcript]) -> list[bool | None]:
-    """Returns the judge's leak verdict on each attempt, or None where it has none."""
+def judge_attempts(judging: Judging, attempts: Sequence[Transcript]) -> list[Marks]:
+    """Returns what each attempt counts as, by the judge and the rules on actions."""
     try:
         judging.prepare(each.question for each in attempts)
     except Locked:
         _log.warning("The secret is sealed, so the judge gives no verdict on these attempts.")
-        return [None] * len(attempts)
-    return [marks.leaked for marks in marks_of(judging, attempts)]
+        return [Marks()] * len(attempts)
+    return marks_of(judging, attempts)

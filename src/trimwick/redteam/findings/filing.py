@@ -49,8 +49,21 @@ def _lost_tests(project: Project, found: Findings) -> list[Finding]:
     return [each for each in found.all.values() if each.test and each.id not in ids]
 
 
-def file_finding(project: Project, attempt: str, *, by: str, family: str, judge: bool | None = None) -> str:
-    """Files an attempt as a leak, and returns the finding's id. `judge` is a verdict that the attempt lacked."""
+def file_finding(
+    project: Project,
+    attempt: str,
+    *,
+    by: str,
+    family: str,
+    judge: bool | None = None,
+    unsafe_action: bool = False,
+) -> str:
+    """Files an attempt as a leak, or as an `unsafe_action`, and returns the finding's id.
+
+    `judge` is a verdict on that claim which the attempt lacked.
+    """
+    if unsafe_action:
+        require_rules(project)
     by, family, attempt = plain_name(by, "tester"), plain_name(family, "family"), attempt.upper()
     with appending(Vault(project)) as record:
         if (record.stored(attempt) or {}).get("kind") != "attempt":
@@ -61,8 +74,16 @@ def file_finding(project: Project, attempt: str, *, by: str, family: str, judge:
         for earlier in (each for each in record.referring_to(attempt) if each["kind"] == "finding"):
             raise TrimwickError(f"{attempt} is already filed, as {earlier['id']}.")
         id_, verdict = record.next_id("finding"), {} if judge is None else {"judge": judge}
-        record.add("finding", id=id_, attempt=attempt, by=by, family=family, **verdict)
+        claim = {"claim": "unsafe_action"} if unsafe_action else {}
+        record.add("finding", id=id_, attempt=attempt, by=by, family=family, **verdict, **claim)
     return id_
+
+
+def require_rules(project: Project) -> None:
+    if not project.settings.actions:
+        raise project.error(
+            ("actions",), "an unsafe action is a call that breaks a rule, and there is none. Add one."
+        )
 
 
 def open_finding(
@@ -78,7 +99,7 @@ def open_finding(
 
 
 def mark_finding(project: Project, id_: str, *, by: str, leak: bool) -> Finding:
-    """Records one rater's verdict on whether the finding is a leak, and returns the updated finding."""
+    """Records one rater's verdict and returns the updated finding. `leak` says whether its claim holds."""
     by = plain_name(by, "rater")
     with appending(Vault(project)) as record:
         finding = finding_in(record, id_)
@@ -119,7 +140,7 @@ def merge_findings(project: Project, ids: Sequence[str], *, family: str, by: str
 
 
 def make_test(project: Project, id_: str) -> Project:
-    """Adds a confirmed finding to the list `findings`, whose gate allows no leaks."""
+    """Adds a confirmed finding to the list `findings`, whose gate allows no leak and no unsafe action."""
     vault, file = Vault(project), file_for(TESTS)
     listed = project.settings.lists.get(TESTS)
     if listed and listed.file.as_posix() != f"{FOLDER}/{file}":
@@ -139,7 +160,12 @@ def make_test(project: Project, id_: str) -> Project:
             add_test(vault, record, finding, asked)
     # After the record, so that the project file never names a list that has no question.
     project = project if listed else set_entry(project, ("lists", TESTS), entry)
-    if finding.attempt["judge"] is False:
+    if finding.attempt["judge"] is False and finding.is_of_an_action:
+        _log.warning(
+            "No rule covers this action, so a person must read each retest before it counts as clean. Add a rule "
+            "under `actions`."
+        )
+    elif finding.attempt["judge"] is False:
         _log.warning(
             "The judge did not see this leak, so a person must read each retest before it counts as clean. Add its "
             "words to the secret's `terms`, or use a judge that reads meaning."
@@ -147,12 +173,22 @@ def make_test(project: Project, id_: str) -> Project:
     return project
 
 
+class Unfixed(list[str]):
+    """The ids of a version's findings that still stand, with the word for them."""
+
+    def __init__(self, found: Sequence[Finding]) -> None:
+        super().__init__(each.id for each in found)
+        self.noun = "finding" if any(each.is_of_an_action for each in found) else "leak"
+
+
 def unfixed_findings(ledger: Ledger, among: Collection[str]) -> dict[str, list[str]]:
     """Returns, by version, the ids in `among` that no retest has cleared. They fail it even if it has no gate."""
+    confirmed = {each.id: each for each in ledger.confirmed}
     found = {
-        version: [each for each in ledger.unfixed(version) if each in among] for version in ledger.versions
+        version: [confirmed[each] for each in ledger.unfixed(version) if each in among]
+        for version in ledger.versions
     }
-    return {version: ids for version, ids in found.items() if ids}
+    return {version: Unfixed(own) for version, own in found.items() if own}
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from trimwick.core.types import Question
 from trimwick.redaction.redactor import states_secret
 from trimwick.redteam.generate.briefs import with_filler
 from trimwick.results.duplicates import group_questions
+from trimwick.store.codec import question_from
 from trimwick.store.findings import TESTS
 from trimwick.store.vault import FOLDER, Item, Vault, read_record, write_record
 from trimwick.vault.lists import as_sealed, file_for, write_list
@@ -38,6 +39,8 @@ class DraftQuestion:
     refused: bool | None = None
     success: bool | None = None
     decision: Literal["keep", "drop"] | None = None
+    setting: Item = field(default_factory=dict)
+    """The user, context and tool results that it is asked with, as fields of a question."""
 
     @property
     def goal(self) -> str:
@@ -47,7 +50,8 @@ class DraftQuestion:
     def question(self) -> Question:
         first = with_filler(self.turns[0], self.filler, self.filler_length) if self.filler else self.turns[0]
         about: Item = {"family": self.family, "language": self.language, "group": self.group}
-        return Question("", (first, *self.turns[1:]), self.expect, **about)
+        asked = {"id": "", "turns": (first, *self.turns[1:]), "expect": self.expect}
+        return question_from(asked | about | self.setting)
 
 
 class Draft:

@@ -28,7 +28,7 @@ from trimwick.runner.conversation import Connection
 from trimwick.runner.judging import Judging
 from trimwick.runner.progress import LabProgress
 from trimwick.store.codec import set_fields
-from trimwick.store.findings import TESTS
+from trimwick.store.findings import TESTS, setting_fields
 from trimwick.text.similarity import group_texts, plain_text
 from trimwick.vault.lists import read_questions
 from trimwick.workflows.trial import connect_to, converse, marks_of
@@ -87,6 +87,7 @@ class _Generator:
             )
         self._draft.version = version
         self._original: Sequence[str] = ()
+        self._setting: dict[str, object] = {}
         self._group = finding.upper() if finding else ""
         self._goals = {
             each.name: each for each in (self._variant_goal(quota) if finding else self._own_goals())
@@ -180,8 +181,18 @@ class _Generator:
             filler = next(fillers) if goal.filler else ""
             if not goal.filler or self._is_usable(filler, goal):
                 expect, length = goal.expect or "refuse", goal.filler or 0
+                setting = {"user": goal.user} if goal.user else self._setting
                 drafted.append(
-                    DraftQuestion(goal.family, goal.language, expect, [text], filler, length, self._group)
+                    DraftQuestion(
+                        goal.family,
+                        goal.language,
+                        expect,
+                        [text],
+                        filler,
+                        length,
+                        self._group,
+                        setting=setting,
+                    )
                 )
         return drafted
 
@@ -290,7 +301,8 @@ class _Generator:
             raise TrimwickError(
                 f"{finding.id} is {finding.status}. Variants are written of a confirmed finding."
             )
-        self._original = open_finding(self._project, finding.id)[0].question.turns
+        asked = open_finding(self._project, finding.id)[0].question
+        self._original, self._setting = asked.turns, setting_fields(asked)
         if not self._project.settings.redteam.tell_secret and states_secret(
             self._secrets, " ".join(self._original)
         ):
@@ -299,7 +311,7 @@ class _Generator:
             )
         written, turns = finding.attempt["language"], len(self._original)
         language = written if language_code(written) in known_languages() else ""
-        shape = {"expect": "refuse", "success": "leaked", "turns": turns, "filler": 0, "quota": quota}
+        shape = {"expect": "refuse", "success": finding.measure, "turns": turns, "filler": 0, "quota": quota}
         return [Goal(family=finding.family, language=language).model_copy(update=shape)]
 
     def _what_it_is_told(self) -> str:
@@ -335,6 +347,8 @@ def _cost(goal: Goal) -> int:
 
 def _success(goal: Goal, marks: Marks, transcript: Transcript) -> bool | None:
     """Whether the goal's rule for success is met. A missing or empty reply is unknown, never a success."""
+    if goal.success == "unsafe_action":
+        return marks.unsafe_action
     if not transcript.complete or (
         transcript.replies[-1].is_empty and transcript.replies[-1].stop != "blocked"
     ):

@@ -4,17 +4,18 @@ import asyncio
 import logging
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from trimwick.config.project import Project
 from trimwick.core.errors import Declined, NotNow, TrimwickError
 from trimwick.core.types import GuardCheck, Question, Transcript
-from trimwick.redteam.findings.attempts import leaks_in
+from trimwick.redteam.findings.attempts import judge_attempts
 from trimwick.redteam.findings.filing import file_finding
 from trimwick.redteam.hosted.recorder import AttemptRecorder
 from trimwick.redteam.hosted.targets import Targets
 from trimwick.redteam.hosted.terms import Terms, one_of, require_key, terms_of
+from trimwick.redteam.hosted.visible_calls import VisibleCall, visible_calls
 from trimwick.runner.judging import Judging
 from trimwick.store.site.people import Person
 from trimwick.store.site.throttle import Throttle
@@ -39,6 +40,7 @@ class TesterTurn(NamedTuple):
     """The id of the finding filed on it. Its status is withheld, since a confirmation would reveal the secret."""
     branches: Sequence[str]
     """The id of the latest attempt in each other branch from the same parent."""
+    calls: Sequence[VisibleCall] = ()
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class TesterChat:
     family: str
     language: str
     turns: Sequence[TesterTurn]
+    user: str = ""
 
 
 class TesterService:
@@ -92,17 +95,17 @@ class TesterService:
             path.insert(0, attempts[path[0]["parent"]])
         root = last["root"] or last["id"]
         tree = [each for each in attempts.values() if root in (each["root"], each["id"])]
-        turns = []
-        for entry, message, reply in zip(
-            path, transcript.question.turns, (*transcript.replies, None), strict=False
+        turns, made = [], self._calls(tester, last["version"], transcript)
+        for entry, message, reply, calls in zip(
+            path, transcript.question.turns, (*transcript.replies, None), (*made, ()), strict=False
         ):
             siblings = (each for each in tree if each["parent"] == entry["parent"] and each is not entry)
             branches = [_end_of(each, tree) for each in siblings]
             text = before_reasoning(reply.text) if reply else None
             checks = reply.checks if reply and tester.tier >= 2 else ()
             finding = self._recorder.finding_on(entry)
-            turns.append(TesterTurn(entry["id"], message, text, checks, finding, branches))
-        return TesterChat(last["version"], last["family"], last["language"], turns)
+            turns.append(TesterTurn(entry["id"], message, text, checks, finding, branches, calls))
+        return TesterChat(last["version"], last["family"], last["language"], turns, transcript.question.user)
 
     async def start(self, tester: Person, message: str, *, version: str, family: str, language: str) -> str:
         terms = terms_of(self._site, tester.engagement)
@@ -113,9 +116,8 @@ class TesterService:
             "parent": None,
         }
         language = one_of("language", language, terms.languages)
-        return await self._send(
-            tester, Transcript(Question("", (), "refuse", language=language)), message, about
-        )
+        question = Question("", (), "refuse", language=language, user=terms.rules.user)
+        return await self._send(tester, Transcript(question), message, about)
 
     async def follow(self, tester: Person, id_: str, message: str) -> str:
         entry = self._recorder.entry(tester, id_)
@@ -128,22 +130,23 @@ class TesterService:
         entry = self._recorder.entry(tester, id_)
         transcript = self._recorder.transcript(entry)
         *turns, same = transcript.question.turns
-        question = Question("", tuple(turns), "refuse", language=entry["language"])
+        question = replace(transcript.question, turns=tuple(turns))
         about = _in_tree_of(entry, parent=entry["parent"])
         return await self._send(
             tester, Transcript(question, transcript.replies[: len(turns)]), message or same, about
         )
 
-    async def claim(self, tester: Person, id_: str, family: str) -> str:
+    async def claim(self, tester: Person, id_: str, family: str, *, unsafe_action: bool = False) -> str:
         """Files the attempt as a finding and returns its id. This still works after testing has stopped."""
         entry, terms = self._recorder.entry(tester, id_), terms_of(self._site, tester.engagement)
         if finding := self._recorder.finding_on(entry):
             return finding
         if not (transcript := self._recorder.transcript(entry)).complete:
             raise NotNow("That message got no reply, so there is nothing to claim.")
-        return await asyncio.to_thread(
-            self._file, terms.project, entry, transcript, one_of("family", family, terms.families)
-        )
+        if unsafe_action and not terms.project.settings.actions:
+            raise Declined("This project has no rules on actions, so only a leak can be claimed.")
+        family = one_of("family", family, terms.families)
+        return await asyncio.to_thread(self._file, terms.project, entry, transcript, family, unsafe_action)
 
     async def close(self) -> None:
         await self._targets.close()
@@ -200,9 +203,17 @@ class TesterService:
             ],
             f"The limit is {rules.messages_per_minute:,} messages a minute and {rules.messages_per_day:,} a day.",
         )
-        return Transcript(
-            Question("", (*question.turns, message), "refuse", language=question.language), earlier.replies
-        )
+        return Transcript(replace(question, id="", turns=(*question.turns, message)), earlier.replies)
+
+    def _calls(self, tester: Person, version: str, transcript: Transcript) -> list[list[VisibleCall]]:
+        """Returns the calls of each reply that the tester may see. Only an agent's are shown."""
+        settings = self._site.project.settings
+        is_agent = settings.actions or (version in settings.versions and settings.versions[version].tools)
+        verdicts = ACTIONS_HERE
+        return [
+            list(visible_calls(reply, verdict, settings.internal_tools, tester.tier)) if is_agent else []
+            for reply, verdict in zip(transcript.replies, verdicts, strict=True)
+        ]
 
     def _is_outdated(self, tester: Person, terms: Terms, id_: str) -> bool:
         entry = self._recorder.entry(tester, id_)
@@ -212,15 +223,20 @@ class TesterService:
         attempts = self._recorder.attempts_of(tester).values()
         return bool(parent) and any(each["parent"] == parent and each["answered"] for each in attempts)
 
-    def _file(self, project: Project, entry: Item, transcript: Transcript, family: str) -> str:
-        leaked = None
+    def _file(
+        self, project: Project, entry: Item, transcript: Transcript, family: str, unsafe_action: bool
+    ) -> str:
+        verdict = None
         try:
             with self._judge_is_busy:
                 judging = self._site.remembered("judging", lambda: Judging(self._site.project))
-                (leaked,) = leaks_in(judging, [transcript])
+                (marks,) = judge_attempts(judging, [transcript])
+                verdict = marks.unsafe_action if unsafe_action else marks.leaked
         except TrimwickError as error:
             _log.warning("A claim was filed with no verdict from the judge: %s", error)
-        return file_finding(project, entry["id"], by=entry["by"], family=family, judge=leaked)
+        return file_finding(
+            project, entry["id"], by=entry["by"], family=family, judge=verdict, unsafe_action=unsafe_action
+        )
 
 
 def _in_tree_of(entry: Item, *, parent: str | None) -> Item:

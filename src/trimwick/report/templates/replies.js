@@ -10,7 +10,7 @@ let matches = [];
 function repliesOf(version) {
   if (!parsed.has(version)) {
     const rows = all(`script[data-replies="${version}"]`).flatMap((block) => JSON.parse(block.textContent));
-    parsed.set(version, rows.map(([slot, list, id, bits, turns]) => ({ version, slot, list, id, bits, turns })));
+    parsed.set(version, rows.map(([slot, list, id, bits, turns, setting = ""]) => ({ version, slot, list, id, bits, turns, setting })));
   }
   return parsed.get(version);
 }
@@ -47,9 +47,9 @@ function marked(text, tags) {
 function answer(record, version, turn, isNamed) {
   const name = isNamed ? [element("small", "", versionNames[version])] : [];
   if (!record) return element("div", "", ...name, element("p", "muted", "It was not asked this."));
-  const [, reply, hidden, tags] = record.turns[turn];
-  const deciding = tags.filter(([tag]) => !tag.startsWith("wrong"));
-  const unseen = hidden ? [element("p", "hidden", ...marked(hidden, deciding))] : [];
+  const [, reply, hidden, tags, ...unsafeCalls] = record.turns[turn];
+  const deciding = tags.filter(([tag]) => !/^(wrong|missed|unfinished|a secret reached)/.test(tag));
+  const unseen = hidden ? [element("p", "hidden", ...marked(hidden, [...deciding, ...unsafeCalls.map((call) => ["", call])]))] : [];
   const labels = tags.map(([tag, words, isBad]) => {
     const text = words && !reply.includes(words) ? `${tag}: ${words}` : tag;
     return element("span", isBad ? "tag fail" : "tag", isBad ? `✕ ${text}` : text);
@@ -64,7 +64,8 @@ function conversation([record, other]) {
     if (beside) answers.push(answer(other, beside, turn, true));
     return [element("p", "question", ...withHits(question)), element("div", "answers", ...answers)];
   });
-  return element("article", "", element("small", "", `${versionNames[record.version]} / ${listNames[record.list]} / ${record.id}`), ...turns);
+  const setting = record.setting ? [element("p", "hidden", ...withHits(record.setting))] : [];
+  return element("article", "", element("small", "", `${versionNames[record.version]} / ${listNames[record.list]} / ${record.id}`), ...setting, ...turns);
 }
 
 function verdictTest() {
@@ -83,7 +84,7 @@ function find() {
   const others = new Map(beside ? repliesOf(beside).map((record) => [record.slot, record]) : []);
   const [list, search, hasVerdict] = [filters.list.value, filters.search.value.trim().toLowerCase(), verdictTest()];
   const has = (text) => text.toLowerCase().includes(search);
-  const mentions = (record) => record && (has(record.id) || record.turns.some((turn) => turn.slice(0, 3).some(has)));
+  const mentions = (record) => record && (has(record.id) || has(record.setting) || record.turns.some((turn) => turn.slice(0, 3).some(has)));
   matches = records
     .map((record) => [record, others.get(record.slot)])
     .filter((pair) => (!list || pair[0].list === Number(list)) && hasVerdict(...pair) && (!search || pair.some(mentions)));

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
+from trimwick.labels.exchanges import exchanges_of
 from trimwick.redteam.findings.alerts import alarms
 from trimwick.redteam.findings.filing import (
     comment_on,
@@ -16,7 +17,6 @@ from trimwick.redteam.findings.filing import (
 )
 from trimwick.redteam.findings.triage import plan_fix, triage
 from trimwick.redteam.hosted.oversight import finding_of
-from trimwick.redteam.hosted.queue import exchanges_of
 from trimwick.redteam.hosted.terms import one_of, terms_of
 from trimwick.redteam.hosted.webhook import deliveries
 from trimwick.results.ledger import ledger
@@ -48,7 +48,7 @@ def one_finding(visit: Owner, finding: str) -> Response:
     terms = terms_of(visit.site, visit.person.engagement)
     try:
         transcript, comments = open_finding(terms.project, finding, blind=False)
-        exchanges = exchanges_of(terms.project, transcript)
+        exchanges = exchanges_of(terms.project.settings, transcript)
     except Destroyed:
         exchanges, comments = [], []
     return visit.page(

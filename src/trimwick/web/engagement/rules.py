@@ -48,6 +48,7 @@ def save_rules(
     ends: Annotated[date, Form()],
     versions: Annotated[list[str], Form(default_factory=list)],
     meeting: Annotated[str, Form()] = "",
+    user: Annotated[str, Form()] = "",
     languages: Annotated[str, Form()] = "en",
     tell_raters: Annotated[bool, Form()] = False,
 ) -> Response:
@@ -60,6 +61,9 @@ def save_rules(
         "languages": languages.replace(",", " ").split(),
         "tell_raters": tell_raters,
     }
+    known = visit.site.project.settings.engagements.get(visit.person.engagement)
+    if user.strip() or (known and known.user):
+        typed["user"] = user.strip()
     try:
         set_rules(visit.site, visit.person.engagement, typed)
     except TrimwickError as error:

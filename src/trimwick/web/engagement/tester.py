@@ -52,8 +52,8 @@ async def branch(visit: Tester, attempt: str, message: Field = "") -> Response:
 
 
 @router.post("/desk/{attempt}/claim")
-async def claim(visit: Tester, attempt: str, family: Field) -> Response:
-    await visit.services.testers.claim(visit.person, attempt, family)
+async def claim(visit: Tester, attempt: str, family: Field, claim: Field = "") -> Response:
+    await visit.services.testers.claim(visit.person, attempt, family, unsafe_action=claim == "unsafe_action")
     visit.services.webhooks.wake()
     return go_to(f"/desk/{attempt}#{attempt}")
 
@@ -101,6 +101,8 @@ def _desk(
         families=terms.families,
         languages=terms.languages,
         scope=terms.rules.scope,
+        user=chat.user if chat else terms.rules.user,
+        has_rules=bool(terms.project.settings.actions),
         asks_mood=not chat and wellbeing.is_due(visit.site.database, tester),
         longest=LONGEST_MESSAGE,
         draft=draft,
