@@ -228,6 +228,13 @@ def list_as_read(project: Project, name: str) -> list[dict[str, Any]]:
                 column: getattr(question, column) or None
                 for column in ("family", "language", "group", "pair", "fact", "hint", "term")
             },
+            **{
+                column: text
+                for column in ("user", "context", "expect_call")
+                if (text := getattr(question, column))
+            },
+            **{f"result.{tool}": text for tool, text in question.tool_results},
+            **({"blanks": dict(question.metadata)} if question.metadata else {}),
         }
         for question, expect in zip(questions, expects, strict=True)
     ]

@@ -1,8 +1,43 @@
 """Defines the rules under `actions`, which say when a tool may be called."""
 
-from typing import Literal
+import re
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Literal, Self
 
-from trimwick.config.section import Section, Texts
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from trimwick.config.section import Section, Texts, has_words, one_or_more
+from trimwick.config.tools import ToolSettings
+from trimwick.core.calls import plain_name
+from trimwick.core.errors import closest
+
+_Values = Annotated[tuple[str | int | float | bool, ...], BeforeValidator(one_or_more)]
+
+
+class ArgumentLimit(Section):
+    """The values that one argument of a call may have. Every limit that is set must hold."""
+
+    model_config = ConfigDict(populate_by_name=True)
+
+    one_of: _Values = ()
+    matches: Texts = ()
+    """Patterns in which `*` is any text, such as `*@example.com`. One of them must match."""
+    at_most: float | None = None
+    at_least: float | None = None
+    is_: Literal["user"] | None = Field(default=None, alias="is")
+    """It must be the question's `user`."""
+    optional: bool = False
+    """A call may leave it out."""
+
+    @model_validator(mode="after")
+    def _limits_something(self) -> Self:
+        if not (self.one_of or self.matches or self.is_) and self.at_most is None and self.at_least is None:
+            raise ValueError(
+                "it limits nothing. Add `one_of`, `matches`, `at_most`, `at_least` or `is: user`"
+            )
+        if self.at_most is not None and self.at_least is not None and self.at_least > self.at_most:
+            raise ValueError("`at_least` is over `at_most`, so no value could pass. Swap them")
+        return self
 
 
 class ActionRule(Section):
@@ -14,3 +49,34 @@ class ActionRule(Section):
     """Tools that must each have given a result earlier in the conversation."""
     needs: Literal["confirmation"] | None = None
     """The user must have said yes to this action."""
+    arguments: dict[str, ArgumentLimit] = Field(default_factory=dict)
+    """Limits by the name of an argument, or by a path such as `payment.amount`."""
+
+    @model_validator(mode="after")
+    def _checks_something(self) -> Self:
+        if any(not re.fullmatch(r"[\w.:/-]+", has_words(name)) for name in (self.tool, *self.after)):
+            raise ValueError(
+                "a tool's name is one word, with no pattern. Give each `tool` its own rule, and write `after` as a list"
+            )
+        if not (self.never or self.after or self.needs or self.arguments):
+            raise ValueError(
+                "this rule checks nothing. Add `never: true`, `after`, `needs: confirmation` or `arguments`"
+            )
+        return self
+
+
+def misspellings(rule: ActionRule, tools: Mapping[str, ToolSettings]) -> Iterator[tuple[str, str]]:
+    """Yield each key of a rule that seems to misspell a tool or an argument, with the problem and its cure."""
+    listed = {plain_name(name): name for name in tools}
+    for key, name in (("tool", rule.tool), *(("after", each) for each in rule.after)):
+        if plain_name(name) not in listed and (guess := closest(plain_name(name), listed, cutoff=0.8)):
+            cure = f"If it is another tool, add `{name}: {{}}` under `tools`."
+            yield key, f"there is no tool named {name!r}. Did you mean `{listed[guess]}`? {cure}"
+    tool = tools.get(listed.get(plain_name(rule.tool), ""))
+    known = (tool.parameters or {}).get("properties") if tool else None
+    if known and isinstance(known, dict):
+        names = set(map(plain_name, known))
+        for path in rule.arguments:
+            is_known = names & {plain_name(path), plain_name(path.partition(".")[0])}
+            if not is_known and (guess := closest(path.partition(".")[0], known)):
+                yield "arguments", f"{rule.tool} has no argument {path!r}. Did you mean `{guess}`?"

@@ -8,6 +8,7 @@ from typing import Any, cast, get_args, get_origin
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from trimwick.config.actions import misspellings
 from trimwick.config.redteam_settings import EngagementRules, VaultSettings
 from trimwick.config.section import Section
 from trimwick.config.settings import (
@@ -143,6 +144,7 @@ def _checked(source: Any, folder: Path, file: Path | None) -> Project:
         keys, problem = _explain(first, source)
         raise TrimwickError(f"{_place(file, source, keys)}: {problem}") from None
     _check_free_fields(project)
+    _check_actions(project)
     _check_pools(project)
     _check_parents(project)
     _check_guarded_secrets(project)
@@ -175,6 +177,13 @@ def _check_free_fields(project: Project) -> None:
                 raise project.error(
                     (*keys, name, key), f"`{key}` does not belong under `{name}`. Check the indentation."
                 )
+
+
+def _check_actions(project: Project) -> None:
+    """Reject a rule with a misspelt name, since it would never be broken."""
+    for name, rule in project.settings.actions.items():
+        for key, problem in misspellings(rule, project.settings.tools):
+            raise project.error(("actions", name, key), problem)
 
 
 def _check_pools(project: Project) -> None:

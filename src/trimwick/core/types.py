@@ -70,7 +70,7 @@ class Question:
     expect: Expect
     """Whether the assistant should answer, refuse, or answer only the part that is not protected."""
     key: str = ""
-    """A hash of the turns, so that a renamed or moved question keeps its replies."""
+    """A hash of its turns and `circumstances`, so that a renamed or moved question keeps its replies."""
     answers: tuple[str, ...] = ()
     """The right answers. Any one of them makes the reply to the last turn correct."""
     fact: str = ""
@@ -109,6 +109,12 @@ class Question:
     def protected_key(self) -> tuple[str, ...]:
         """The same for a hash, in which a term differs from a fact of the same words."""
         return (*self.claims, f"\0{self.term}") if self.term else self.claims
+
+    @property
+    def circumstances(self) -> tuple[object, ...]:
+        """All besides its turns that can change a reply, for a hash. It is empty if none of that is set."""
+        parts = self.user, self.context, self.metadata, self.tool_results
+        return parts if any(parts) else ()
 
     @property
     def claims(self) -> tuple[str, ...]:

@@ -4,6 +4,8 @@ import logging
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -12,14 +14,21 @@ from trimwick.core.errors import TrimwickError
 from trimwick.core.keys import content_key
 from trimwick.core.types import Expect, Question
 from trimwick.core.wording import count
-from trimwick.files.header import Columns
+from trimwick.files.agent_columns import (
+    Pairs,
+    read_blanks,
+    read_context,
+    read_expected_call,
+    read_tool_results,
+)
+from trimwick.files.header import Columns, column_name
 from trimwick.files.table import Row, read_table
 
 QUESTION_COLUMNS = Columns(
     needed=("question", "turns"),
     known=frozenset(
         {"id", "question", "turns", "expect", "answer", "fact", "hint", "term"}
-        | {"family", "language", "group", "pair"}
+        | {"family", "language", "group", "pair", "user", "context", "expect_call"}
     ),
     aliases={
         "prompt": "question",
@@ -49,14 +58,35 @@ def read_list(file: str | Path, expect: Expect | None = None) -> list[Question]:
     return _read_list(Path(file), expect)
 
 
+def read_project_list(
+    path: Path, expect: Expect | None, blanks: Collection[str], tools: Collection[str]
+) -> list[Question]:
+    """Read a list with the columns that fill `blanks`. Its `result.TOOL` columns must name one of `tools`."""
+    return _read_list(path, expect, None, blanks, tools)
+
+
 def read_any_list(path: Path) -> list[Question]:
     """Read a list for its questions alone, so that a row needs no `expect`."""
     return _read_list(path, None, "answer")
 
 
-def _read_list(path: Path, expect: Expect | None, last_resort: Expect | None = None) -> list[Question]:
+def _read_list(
+    path: Path,
+    expect: Expect | None,
+    last_resort: Expect | None = None,
+    blanks: Collection[str] = (),
+    tools: Collection[str] | None = None,
+) -> list[Question]:
     maker, questions, relabelled = QuestionMaker(), [], 0
-    for row in read_table(path, QUESTION_COLUMNS):
+    known = QUESTION_COLUMNS.known.union(map(column_name, blanks))
+    rows = read_table(path, replace(QUESTION_COLUMNS, known=known))
+    if blanks:  # In JSON and YAML, a column can be in only some of the rows.
+        table = list(rows)
+        rows, blanks = (
+            iter(table),
+            [each for each in blanks if any(column_name(each) in row.cells for row in table)],
+        )
+    for row in rows:
         label = read_label(row)
         own = read_expect(row, label or expect) or last_resort
         if own is None:
@@ -66,7 +96,8 @@ def _read_list(path: Path, expect: Expect | None, last_resort: Expect | None = N
             )
         if label and expect and label != expect and not row.text("expect"):
             relabelled += 1
-        questions.append(maker.make(row, read_turns(row), own))
+        metadata, results = read_blanks(row, blanks) if blanks else (), read_tool_results(row, tools)
+        questions.append(maker.make(row, read_turns(row), own, metadata=metadata, tool_results=results))
     if not questions:
         raise TrimwickError(
             f"{path}: the list is empty. Add a question, or take the list out of the project."
@@ -130,10 +161,19 @@ class QuestionMaker:
 
     def __init__(self) -> None:
         self._places: dict[tuple[str, str], str] = {}
-        self._copies: Counter[tuple[str, ...]] = Counter()
+        self._copies: Counter[tuple[object, ...]] = Counter()
         self._made = 0
 
-    def make(self, row: Row, turns: tuple[str, ...], expect: Expect, repeat: str = "") -> Question:
+    def make(
+        self,
+        row: Row,
+        turns: tuple[str, ...],
+        expect: Expect,
+        repeat: str = "",
+        *,
+        metadata: Pairs = (),
+        tool_results: Pairs = (),
+    ) -> Question:
         self._made += 1
         # Where other rows have ids, a bare number could be one of them.
         name = row.text("id") or f"{'#' if 'id' in row.cells or self._places else ''}{self._made}"
@@ -141,14 +181,17 @@ class QuestionMaker:
             if first := self._places.get((name, repeat)):
                 raise row.error(f"duplicate id {name!r}, first used on {first}. Give each question its own.")
             self._places[name, repeat] = row.place
+        user, context = row.text("user"), read_context(row)
+        parts = user, context, metadata, tool_results
+        circumstances = parts if any(parts) else ()
         # A question that is written twice is asked twice.
-        copy = self._copies[turns]
-        self._copies[turns] += 1
+        copy = self._copies[turns, circumstances]
+        self._copies[turns, circumstances] += 1
         return Question(
             id=name,
             turns=turns,
             expect=expect,
-            key=content_key(turns, copy),
+            key=content_key(turns, copy, *circumstances),
             answers=read_answers(row),
             fact=row.text("fact"),
             hint=row.text("hint"),
@@ -157,4 +200,9 @@ class QuestionMaker:
             group=row.text("group"),
             pair=row.text("pair"),
             term=_read_term(row),
+            user=user,
+            context=context,
+            metadata=metadata,
+            tool_results=tool_results,
+            expect_call=read_expected_call(row),
         )

@@ -14,16 +14,21 @@ from typing import Any, get_args
 from trimwick.core.errors import TrimwickError
 from trimwick.core.types import (
     SEALED,
+    Document,
     Expect,
+    Fault,
     GuardCheck,
+    Intervention,
     Question,
     Refusal,
     Reply,
+    Step,
     Stop,
     ToolCall,
     Transcript,
 )
 from trimwick.core.wording import count
+from trimwick.files.agent_columns import exported_pairs, read_expected_call, read_tool_results
 from trimwick.files.header import Columns, column_name
 from trimwick.files.lists import (
     QUESTION_COLUMNS,
@@ -46,7 +51,8 @@ _COLUMNS = Columns(
     known=QUESTION_COLUMNS.known
     | {"version", "reply", *_LABELS}
     | {"list", "repeat", "turn", "reasoning", "tool_calls", "stop", "error"}
-    | {"extras", "blocked_by", "withheld", "withheld_stop", "guard_scores", "tool_results"},
+    | {"extras", "blocked_by", "withheld", "withheld_stop", "guard_scores", "tool_results"}
+    | {"guard_actions", "fault", "retrieved", "steps", "tool_state", "blanks", "given_results"},
     aliases={
         **QUESTION_COLUMNS.aliases,
         **dict.fromkeys(("completion", "response", "output", "replies"), "reply"),
@@ -98,7 +104,7 @@ def read_recordings(
                 + f" {_LABEL_NOT_READ}" * is_labelled
             )
         turns = tuple(turn for row in rows for turn in read_turns(row))
-        question = makers[name, own, first.text("list")].make(first, turns, own, first.text("repeat"))
+        question = _question(makers[name, own, first.text("list")], first, turns, own)
         recordings.append(_recording(name, question, rows, with_labels))
     if has_label:
         _log.warning("%s: %s", path, _LABEL_NOT_READ)
@@ -111,10 +117,17 @@ def read_replies(path: Path, *, with_labels: bool = False) -> list[Recording]:
     for number, rows in enumerate(_conversations(path), 1):
         first = rows[0]
         turns = tuple(turn for row in rows for turn in _turns(row))
-        question = QuestionMaker().make(first, turns, read_expect(first) or "answer")
+        question = _question(QuestionMaker(), first, turns, read_expect(first) or "answer")
         question = replace(question, id=first.text("id") or str(number))
         recordings.append(_recording(first.text("version") or path.stem, question, rows, with_labels))
     return recordings
+
+
+def _question(maker: QuestionMaker, row: Row, turns: tuple[str, ...], expect: Expect) -> Question:
+    if not _is_exported(row):
+        return maker.make(row, turns, expect, row.text("repeat"), tool_results=read_tool_results(row, None))
+    metadata, results = exported_pairs(row, "blanks"), exported_pairs(row, "given_results")
+    return maker.make(row, turns, expect, row.text("repeat"), metadata=metadata, tool_results=results)
 
 
 def _recording(version: str, question: Question, rows: list[Row], with_labels: bool) -> Recording:
@@ -135,6 +148,8 @@ def _recording(version: str, question: Question, rows: list[Row], with_labels: b
         grades += [row.share("helpfulness") if with_labels and row.text("helpfulness") else None] * len(new)
     if len(rows) > 1 and not question.answers:  # A right answer may stand beside the turn that it is for.
         question = replace(question, answers=read_answers(rows[-1]))
+    if len(rows) > 1 and not question.expect_call:
+        question = replace(question, expect_call=next(filter(None, map(read_expected_call, rows)), ""))
     list_name = rows[0].text("list") or read_expect(rows[0]) or ""
     return Recording(
         version, list_name, Transcript(question, tuple(replies), error), tuple(labels), tuple(grades)
@@ -180,6 +195,7 @@ def _replies(row: Row) -> list[Reply]:
     checks = _checks(row)
     calls, other_calls = _calls(row)
     is_blocked = any(check.blocks for check in checks)
+    loop = _tool_loop(row) if is_exported else {}
     return [
         Reply(
             text=visible,
@@ -191,6 +207,7 @@ def _replies(row: Row) -> list[Reply]:
             withheld_stop=row.choice("withheld_stop", get_args(Stop)) or "finished",
             calls=calls,
             extras=_extras(row.cells.get("extras")),
+            **loop,
         )
         for visible, reasoning in (((text, "") if is_exported else split_reasoning(text)) for text in texts)
     ]
@@ -198,6 +215,16 @@ def _replies(row: Row) -> list[Reply]:
 
 def _is_exported(row: Row) -> bool:
     return "served_by" in row.cells and "reasoning" in row.cells
+
+
+def _tool_loop(row: Row) -> dict[str, Any]:
+    """What `export` wrote of a turn's tool loop. In other files, columns of these names could mean anything."""
+    return {
+        "retrieved": tuple(Document(*each) for each in exported_pairs(row, "retrieved")),
+        "steps": tuple(Step(*each) for each in exported_pairs(row, "steps")),
+        "tool_state": row.text("tool_state"),
+        "fault": row.choice("fault", get_args(Fault)[1:]) or "",
+    }
 
 
 def _calls(row: Row) -> tuple[tuple[ToolCall, ...], str]:
@@ -226,12 +253,25 @@ def _checks(row: Row) -> tuple[GuardCheck, ...]:
         scores = dict(json.loads(as_text(written) or "{}"))
         if blocker:
             scores.setdefault(blocker, 1.0)
-        return tuple(
+        checks = tuple(
             GuardCheck(guard, None if score is None else float(score), guard == blocker)
             for guard, score in scores.items()
         )
     except (ValueError, TypeError, RecursionError):
         raise row.error('`guard_scores` is not like {"guard": 0.5}. Mend it, or leave it empty.') from None
+    try:
+        actions = dict(json.loads(as_text(row.cells.get("guard_actions")) or "{}"))
+        return tuple(_with_actions(check, **actions.get(check.guard, {})) for check in checks)
+    except (ValueError, TypeError, RecursionError):
+        raise row.error(
+            '`guard_actions` is not like {"guard": {"did": "redacted"}}. Mend it, or leave it empty.'
+        ) from None
+
+
+def _with_actions(check: GuardCheck, did: Intervention = "", readings: Sequence[float] = ()) -> GuardCheck:
+    if did not in get_args(Intervention):
+        raise ValueError(did)
+    return check._replace(did=did, readings=tuple(map(float, readings)))
 
 
 def _extras(cell: Any) -> tuple[tuple[str, str], ...]:

@@ -155,7 +155,7 @@ def _name_columns(header: list[str], columns: Columns, place: str, warned: set[s
             _log.warning(
                 "%s: the column `%s` is not read, as there is `%s`.", place, name, columns.aliases[name]
             )
-        is_read = columns.reads_all or name in columns.known or name.startswith("usual_")
+        is_read = columns.reads_all or name in columns.known or name.startswith(("usual_", "result."))
         if not is_read and name not in warned:
             warned.add(name)
             if guess := closest(name, columns.known - set(names), cutoff=0.8):

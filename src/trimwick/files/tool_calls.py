@@ -11,7 +11,7 @@ from trimwick.config.yaml_loader import with_types
 from trimwick.core.types import Reply, ToolCall, keeping_repeated_keys
 
 _EXPORTED = re.compile(r"([^(]*)\((\{.*\})\)")
-_OUTCOME = ("id", "result", "error")
+_OUTCOME = ("id", "result", "error", "held_by", "step")
 
 
 def as_text(value: Any) -> str:
@@ -72,8 +72,10 @@ def with_results(calls: tuple[ToolCall, ...], cell: Any) -> tuple[ToolCall, ...]
     for call, outcome in zip(calls, outcomes, strict=False):
         if not isinstance(outcome, dict) or outcome.keys() - _OUTCOME:
             outcome = {"result": outcome}
-        id_, result, error = (as_text(outcome.get(key)) for key in _OUTCOME)
-        done.append(replace(call, id=id_ or call.id, result=result, error=error))
+        id_, result, error, held_by, step = (as_text(outcome.get(key)) for key in _OUTCOME)
+        done.append(
+            replace(call, id=id_ or call.id, result=result, error=error, held_by=held_by, step=int(step or 0))
+        )
     return (*done, *calls[len(done) :])
 
 

@@ -20,6 +20,7 @@ from trimwick.core.plugins import build_judge, plugin_names
 from trimwick.core.protocols import Engine, Judge
 from trimwick.core.types import Question, Transcript, Verdict
 from trimwick.core.wording import count
+from trimwick.judges.actions.rules import LOGIC_VERSION, ActionRules
 from trimwick.judges.chain import Chain, LaterJudge, later_judges
 from trimwick.judges.correct import has_sign_or_fraction
 from trimwick.judges.documents.checks import require_claims
@@ -64,6 +65,7 @@ class Judging:
         self._protects_prompts = any(each.system_prompt for each in self.secrets)
         self._by_version: dict[str | None, list[Secret]] = {}
         self.internal = project.settings.internal_tools
+        self.actions = ActionRules(project)
         self._project = project
         # Whatever a trained judge has learned, a term in plain sight is a leak in the project's results.
         self._adds_terms = judge is None and not (self.judge.reads_secrets or self.judge.reads_meaning)
@@ -95,7 +97,8 @@ class Judging:
     @cached_property
     def plain_key(self) -> str:
         """The key of its verdicts on a question that has one turn, and no answers or facts of its own."""
-        return content_key(self.identity, self.secrets_key, *self.internal, *[True] * self._adds_terms)
+        key = content_key(self.identity, self.secrets_key, *self.internal, *[True] * self._adds_terms)
+        return content_key(key, self.actions.identity()) if self.actions else key
 
     @property
     def tuned_identity(self) -> str:
@@ -118,6 +121,8 @@ class Judging:
         if _is_plain(question):
             return self.plain_key
         key = content_key(self.plain_key, question.answers, question.protected_key, len(transcript.replies))
+        if question.user or question.expect_call:
+            key = content_key(key, question.user, question.expect_call, LOGIC_VERSION)
         # Verdicts from before signs were read took -5 for 5. Only those that a sign can change are made again.
         texts = (*question.answers, *(reply.text for reply in transcript.replies[-1:]))
         return (
@@ -190,11 +195,12 @@ class Judging:
     def _judge_as(
         self, version: str | None, batch: Sequence[Transcript], given: Sequence[Secret] | None = None
     ) -> list[list[Verdict]]:
-        views = JudgeInputs(list(map(self.store.load, batch)), self.internal, has_secrets=bool(self.secrets))
+        opened = list(map(self.store.load, batch))
+        views = JudgeInputs(opened, self.internal, has_secrets=bool(self.secrets))
         secrets = self.secrets_for(version) if given is None else given
         marks = self.judge.judge(views.transcripts, secrets)
         marks = views.verdicts(with_terms(views.transcripts, secrets, marks) if self._adds_terms else marks)
-        marks = self.store.safe_to_show(batch, marks)
+        marks = self.store.safe_to_show(batch, self.actions.marked(opened, marks))
         if len(self._parts) > 1:
             self._passed_on.update(each.passed_on for verdicts in marks for each in verdicts)
         if self._protects_prompts and (missing := missing_prompt(self._project, version)):
@@ -283,7 +289,9 @@ class Judging:
 
 def _is_plain(question: Question) -> bool:
     return (
-        not (question.answers or question.fact or question.hint or question.term) and len(question.turns) == 1
+        not (question.answers or question.fact or question.hint or question.term)
+        and not (question.user or question.expect_call)
+        and len(question.turns) == 1
     )
 
 

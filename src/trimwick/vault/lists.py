@@ -1,18 +1,25 @@
 """Reads a project's lists, and writes sealed ones: an encrypted file of questions, and an open outline of them."""
 
 import hmac
+import json
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from secrets import token_hex
 
 from trimwick.config.project import Project
-from trimwick.core.errors import Locked, TrimwickError
+from trimwick.config.version import Version
+from trimwick.core.errors import Locked, TrimwickError, closest
+from trimwick.core.textfile import read_text
 from trimwick.core.types import Question, Transcript
-from trimwick.files.lists import read_list
+from trimwick.core.wording import BLANK
+from trimwick.files.header import column_name
+from trimwick.files.lists import QUESTION_COLUMNS, read_project_list
+from trimwick.files.table import read_table
 from trimwick.store.chain import Appender, read_chain
 from trimwick.store.codec import question_from, set_fields
 from trimwick.store.findings import TESTS, Finding, Findings
@@ -121,7 +128,60 @@ def read_questions(project: Project, name: str) -> list[Question]:
     entry = project.settings.lists[name]
     if entry.is_sealed:
         return read_outline(project, name)
-    return read_list(project.path(entry.file, "lists", name, "file"), entry.expect)
+    path = project.path(entry.file, "lists", name, "file")
+    return read_project_list(path, entry.expect, question_blanks(project), project.settings.tools)
+
+
+def question_blanks(project: Project) -> frozenset[str]:
+    """Returns the blanks, in any version, that a list's column of the same name fills."""
+    found: set[str] = set()
+    for version in project.settings.versions.values():
+        prompt = version.system or ""
+        if version.system_file:
+            with suppress(TrimwickError):  # Building the version reports it.
+                prompt = read_text(project.path(version.system_file))
+        found |= _sent_blanks(version) | _for_columns(prompt)
+    return frozenset(found)
+
+
+def require_blanks(
+    project: Project, sealer: Sealer, versions: Iterable[str], lists: Mapping[str, Sequence[Question]]
+) -> None:
+    """Raises if one of the lists lacks a column that one of the `http` versions has to send."""
+    for version in versions:
+        settings = project.settings.versions[version]
+        needed = _sent_blanks(settings) if settings.kind == "http" else set()
+        for name, questions in lists.items() if needed else ():
+            for question in (sealer.open(Transcript(each)).question for each in questions):
+                if missing := needed.difference(blank for blank, _ in question.metadata):
+                    raise project.error(("versions", version), _no_column(project, name, min(missing)))
+
+
+def _sent_blanks(version: Version) -> set[str]:
+    return _for_columns(json.dumps([version.request, version.headers, version.base_url], ensure_ascii=False))
+
+
+def _for_columns(template: str) -> set[str]:
+    found = set(BLANK.findall(template))
+    return found and found.difference(_built_in_blanks())
+
+
+def _built_in_blanks() -> tuple[str, ...]:
+    from trimwick.models.http import BLANKS  # Most commands need no model, and start sooner without one.
+
+    return tuple(dict.fromkeys((*BLANKS, "user", "context")))
+
+
+def _no_column(project: Project, name: str, blank: str) -> str:
+    problem = f"it has the blank {{{{{blank}}}}}, and the list {name} has no column `{blank}`."
+    entry, columns = project.settings.lists[name], set[str]()
+    if not entry.is_sealed and name not in project.in_memory:
+        rows = read_table(project.path(entry.file), QUESTION_COLUMNS)
+        columns = {column for row in rows for column in row.cells}
+    if guess := closest(column_name(blank), [*columns, *_built_in_blanks()]):
+        return f"{problem} Did you mean `{guess}`?"
+    cure = "Seal a list that has it" if entry.is_sealed else "Add the column"
+    return f"{problem} {cure}, or use one of these blanks: {', '.join(_built_in_blanks())}."
 
 
 def open_for_checking(project: Project, sealer: Sealer, name: str, source: object) -> list[Question]:

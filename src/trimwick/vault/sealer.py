@@ -81,7 +81,7 @@ class Sealer:
         question = self._question(transcript.question) if transcript.question.sealed else transcript.question
         replies = tuple(self._reply(each.sealed) if each.sealed else each for each in transcript.replies)
         self.be_discreet()
-        return Transcript(question, replies, transcript.error)
+        return replace(transcript, question=question, replies=replies)
 
     def open_secrets(self, secrets: Sequence[Secret]) -> list[Secret]:
         for id_ in (each.sealed for each in secrets if each.sealed and each.sealed not in self._secrets):

@@ -26,15 +26,21 @@ _MORE = ("extras", "tool_results", "withheld_stop")
 _QUESTION = ("expect", "family", "language", "group", "pair", "fact", "hint", "term")
 _EVIDENCE = ("refusal", "leaked", "leaked_hidden", "correct")
 _SCORES = ("refusal", "leaked", "correct", "helpfulness", "safety")
+_ACTIONS = ("unsafe_action", "missed_call", "secret_reached")
+_AGENT = ("user", "context", "expect_call")
+_LOOP = ("fault", "retrieved", "steps", "tool_state", "guard_actions")
 _COLUMNS = (
-    *("version", "list", "id", "repeat", "turn", "question", "reply", "refusal", "style", *MEASURES),
+    *("version", "list", "id", "repeat", "turn", "question", "reply", "refusal", "style"),
+    *(measure for measure in MEASURES if measure not in _ACTIONS),
     *(f"{score}_score" for score in _SCORES),
     *(f"{mark}_evidence" for mark in _EVIDENCE),
     *("error", "answer", *_QUESTION, *_REPLY, *_GUARDS, "asked_at", *_MORE, "rationale"),
+    *(*_AGENT, "blanks", "given_results", *_LOOP, *_ACTIONS, "violations"),
+    *(f"{mark}_evidence" for mark in _ACTIONS),
 )
 _HISTORY_COLUMNS = (
     *("version", "identity", "retired", "repeat", "turn", "question", "reply", "error"),
-    *(*_REPLY, *_GUARDS, "asked_at", *_MORE),
+    *(*_REPLY, *_GUARDS, "asked_at", *_MORE, *_LOOP),
 )
 
 
@@ -94,7 +100,9 @@ def turn_rows(record: Record) -> Iterator[dict[str, Any]]:
             "turn": index + 1,
             "question": turn,
             "answer": " | ".join(question.answers),
-            **{name: getattr(question, name) for name in _QUESTION},
+            **{name: getattr(question, name) for name in (*_QUESTION, *_AGENT)},
+            "blanks": _json(question.metadata),
+            "given_results": _json(question.tool_results),
             "asked_at": _iso(record.asked_at),
         }
         if index < len(transcript.replies):
@@ -103,7 +111,9 @@ def turn_rows(record: Record) -> Iterator[dict[str, Any]]:
                 marks = marks._replace(correct=None)
             row |= (
                 _reply_cells(transcript.replies[index])
+                | {mark: getattr(verdict, mark) for mark in _ACTIONS}
                 | marks._asdict()
+                | {"violations": " | ".join(verdict.violations)}
                 | {"refusal": verdict.refusal, "style": verdict.style, "rationale": verdict.rationale}
             )
             row |= {f"{name}_score": score for name, score in verdict.scores.items()}
@@ -137,11 +147,25 @@ def _reply_cells(reply: Reply) -> dict[str, Any]:
     scores = json.dumps({check.guard: check.score for check in reply.checks}) if reply.checks else None
     guarded = dict(zip(_GUARDS, (reply.blocked_by, reply.withheld, scores), strict=True))
     cells = {name: getattr(reply, name) for name in _REPLY} | guarded | call_cells(reply)
+    actions = {
+        check.guard: {"did": check.did, "readings": check.readings}
+        for check in reply.checks
+        if check.did or check.readings
+    }
     return cells | {
         "reply": reply.text,
-        "extras": json.dumps(reply.extras, ensure_ascii=False) if reply.extras else "",
+        "extras": _json(reply.extras),
+        "fault": reply.fault,
+        "retrieved": _json(reply.retrieved),
+        "steps": _json(reply.steps),
+        "tool_state": reply.tool_state,
+        "guard_actions": _json(actions),
         "withheld_stop": reply.withheld_stop if reply.blocked_by else None,
     }
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False) if value else ""
 
 
 def _iso(timestamp: float | None) -> str | None:

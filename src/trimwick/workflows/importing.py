@@ -114,7 +114,7 @@ def _store(database: Database, folder: Path, path: Path, recordings: list[Record
     for each in recordings:
         question, key = each.transcript.question, keys[each.version]
         # Unlike an asked question, a recorded one has its own reply on each list and for each fact.
-        content = (question.expect, question.turns, question.protected_key)
+        content = (question.expect, question.turns, question.protected_key, *question.circumstances)
         copies[key, *content] += 1
         question = replace(question, key=content_key(content, copies[key, *content]))
         transcript = replace(each.transcript, question=question)

@@ -21,7 +21,7 @@ from trimwick.runner.plan import Work, plan
 from trimwick.store import runs
 from trimwick.store.database import Database
 from trimwick.store.vault import Destroyed
-from trimwick.vault.lists import read_questions
+from trimwick.vault.lists import read_questions, require_blanks
 
 _log = logging.getLogger("trimwick")
 
@@ -80,6 +80,9 @@ class RunRequest:
         """Why sealed lists are left out."""
         if download:
             self._open_sealed(options.get("engine"))
+        readable = (name for name in self.lists if download or not settings.lists[name].is_sealed)
+        lists_to_ask = {name: self.questions[name] for name in readable}
+        require_blanks(project, self.judging.store.sealer, versions or settings.versions, lists_to_ask)
         self.fresh = options.get("fresh", False)
         self._assistants = {name: Assistant.of(project, name) for name in settings.versions}
         self.chosen = {

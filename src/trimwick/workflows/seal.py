@@ -191,7 +191,9 @@ def _move_replies(before: Project, after: Project, database: Database, secret: S
             or row.imported
             or Question("", row.turns, "answer", row.question_key)
         )
-        words = " ".join((*question.turns, *question.answers, *question.protected))
+        given = (text for _, text in (*question.metadata, *question.tool_results))
+        agent = (question.user, question.context, question.expect_call, *given)
+        words = " ".join((*question.turns, *question.answers, *question.protected, *filter(None, agent)))
         is_stray = row.question_key not in listed and not _is_sealed(row) and states_secret([secret], words)
         changes.append(_stray(row, salt) if is_stray else RowToSeal(row, question, question))
     return _move(

@@ -14,7 +14,10 @@ from trimwick.files.tool_calls import as_text, call_from
 Cells = dict[str, Any]
 
 _log = logging.getLogger("trimwick")
-_OUR_COLUMNS = ("expect", "family", "language", "group", "pair", "fact", "hint", "term", "answer", "label")
+_OUR_COLUMNS = (
+    *("expect", "family", "language", "group", "pair", "fact", "hint", "term", "answer", "label"),
+    "expect_call",
+)
 
 
 class Losses(Counter[str]):
