@@ -3,6 +3,7 @@
 Requests in flight count against the budget at their likely cost, so that it is not overrun.
 """
 
+import json
 import logging
 import random
 import time
@@ -14,7 +15,7 @@ from trimwick.config.settings import Spending
 from trimwick.config.setup import Setup
 from trimwick.config.version import Price
 from trimwick.core.errors import ModelError
-from trimwick.core.types import Message, Reply
+from trimwick.core.types import Message, Reply, ToolSpec
 
 _log = logging.getLogger("trimwick")
 _FIRST_WAIT = 0.5
@@ -122,16 +123,22 @@ class Caller:
             )
 
     async def ask(
-        self, ask: Ask, messages: Sequence[Message], seed: int, failures: list[ModelError] | None = None
+        self,
+        ask: Ask,
+        messages: Sequence[Message],
+        seed: int,
+        failures: list[ModelError] | None = None,
+        tools: Sequence[ToolSpec] = (),
     ) -> Reply:
         """Returns the reply from `ask`, and adds each failed try to `failures`.
 
+        `tools` are those that `ask` offers, which count towards its tokens.
         Raises ModelError once the retries are used up, or Stopped if the request was not sent.
         """
         retries = spares = 0
         while True:
             try:
-                reply = await self._attempt(ask, messages, seed)
+                reply = await self._attempt(ask, messages, seed, tools)
             except ModelError as error:
                 if failures is not None:
                     failures.append(error)
@@ -156,7 +163,9 @@ class Caller:
                     _log.warning("%s: %s", self._setup.place(), reply.warning)
                 return reply
 
-    async def _attempt(self, ask: Ask, messages: Sequence[Message], seed: int) -> Reply:
+    async def _attempt(
+        self, ask: Ask, messages: Sequence[Message], seed: int, tools: Sequence[ToolSpec]
+    ) -> Reply:
         if not (self._budget.is_set or self._limiter.counts_tokens):
             return await self._rate_limited(ask, messages, seed, 0)
         # Until one reply has shown what a request costs, they go one at a time.
@@ -164,19 +173,19 @@ class Caller:
             await self._measured.wait()
         self._is_measuring = True
         try:
-            return await self._metered(ask, messages, seed)
+            return await self._metered(ask, messages, seed, _prompt_estimate(messages, tools))
         finally:
             self._is_measuring = False
             self._measured.fire()
 
-    async def _metered(self, ask: Ask, messages: Sequence[Message], seed: int) -> Reply:
-        price, prompt = self._setup.settings.price, _prompt_estimate(messages)
+    async def _metered(self, ask: Ask, messages: Sequence[Message], seed: int, prompt: float) -> Reply:
+        price = self._setup.settings.price
         extra, completion = self._largest_usage or (0, 0)
         likely, spent = Cost.of(prompt + extra, completion, price), Cost()
         await self._budget.hold(likely)
         try:
-            reply = await self._rate_limited(ask, messages, seed, likely.tokens)
-            used = _tokens_used(messages, reply)
+            reply = await self._rate_limited(ask, messages, seed, likely.tokens, prompt)
+            used = _tokens_used(prompt, reply)
             spent = Cost.of(*used, price)
             extra, completion = self._largest_usage or (used[0] - prompt, 0)
             self._largest_usage = max(extra, used[0] - prompt), max(completion, used[1])
@@ -184,7 +193,9 @@ class Caller:
         finally:
             self._budget.settle(likely, spent)
 
-    async def _rate_limited(self, ask: Ask, messages: Sequence[Message], seed: int, tokens: float) -> Reply:
+    async def _rate_limited(
+        self, ask: Ask, messages: Sequence[Message], seed: int, tokens: float, prompt: float = 0
+    ) -> Reply:
         if self.stopped:
             raise Stopped
         sent_at = await self._limiter.start(tokens, self)
@@ -192,7 +203,7 @@ class Caller:
             reply = await ask(messages, seed)
             self._limiter.answered()
             if self._limiter.counts_tokens:
-                tokens -= sum(_tokens_used(messages, reply))
+                tokens -= sum(_tokens_used(prompt, reply))
             return reply
         except ModelError as error:
             self._setup.hide_echoes(error)
@@ -226,14 +237,17 @@ def _estimate(text: str) -> float:
     return len(text.encode(errors="replace")) / 4
 
 
-def _prompt_estimate(messages: Sequence[Message]) -> float:
-    return sum(_estimate(message["content"]) for message in messages)
+def _prompt_estimate(messages: Sequence[Message], tools: Sequence[ToolSpec]) -> float:
+    texts = [json.dumps(tool, ensure_ascii=False, default=str) for tool in tools]
+    for message in messages:
+        texts += (message["content"], message.get("context", ""), *map(str, message.get("calls", ())))
+    return sum(map(_estimate, texts))
 
 
-def _tokens_used(messages: Sequence[Message], reply: Reply) -> tuple[float, float]:
+def _tokens_used(estimate: float, reply: Reply) -> tuple[float, float]:
     """Returns the prompt and completion tokens as the endpoint reported them, or else estimates."""
     prompt, completion = reply.prompt_tokens, reply.completion_tokens
     return (
-        _prompt_estimate(messages) if prompt is None else prompt,
+        estimate if prompt is None else prompt,
         sum(_estimate(each.text) for each in reply.outputs()) if completion is None else completion,
     )

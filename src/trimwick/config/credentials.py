@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from trimwick.config.version import Version
 from trimwick.core.redact import credentials_among, credentials_in, letters, redact, spellings
-from trimwick.core.types import Reply, ToolCall
+from trimwick.core.types import Document, Reply, ToolCall
 
 REMOVED = "[key]"
 _SURELY_A_KEY = re.compile(
@@ -97,6 +97,8 @@ class KeyRedactor:
         if not reply.is_plain:
             results = (text for call in reply.calls for text in (call.id, call.result, call.error))
             whole = "\n".join((whole, *(each.text for each in reply.outputs()), *results))
+        if reply.retrieved:
+            whole = "\n".join((whole, *(text for each in reply.retrieved for text in each)))
         if not (found := [each for each in keys if each in whole]):
             return reply
         words = self._protected()
@@ -116,6 +118,7 @@ class KeyRedactor:
             text=clean(reply.text),
             reasoning=clean(reply.reasoning),
             extras=clean(reply.extras),
+            retrieved=tuple(Document(*map(clean, each)) for each in reply.retrieved),
             calls=tuple(
                 ToolCall(*clean((each.id, each.name, each.arguments, each.result, each.error)))
                 for each in reply.calls

@@ -36,6 +36,13 @@ class Setup:
     _key: str = field(default="", repr=False)
     _certificates: str = field(default="", repr=False)
     _cookie_key: str = field(default="", repr=False)
+    _has_records: bool = False
+
+    @property
+    def has_records(self) -> bool:
+        """Whether a secret is a table, so that what may be said depends on who is asking."""
+        secrets = self.project.settings.secrets.values()
+        return self._has_records or any(getattr(each, "table", None) for each in secrets)
 
     def portable(self) -> Self:
         """Return a copy for a remote worker, with these settings, their prompt and their key, and no others."""
@@ -54,6 +61,7 @@ class Setup:
             _key=key,
             _certificates=self.certificates(),
             _cookie_key=self.cookie_key(),
+            _has_records=self.has_records,
         )
 
     def protected(self) -> Sequence[str] | None:

@@ -100,6 +100,8 @@ class Version(Section):
     reasoning_path: str | None = None
     blocked_path: str | None = None
     conversation_path: str | None = None
+    tool_calls_path: str | None = None
+    retrieved_path: str | None = None
     private_paths: Annotated[tuple[str, ...], BeforeValidator(one_or_more)] | None = None
     """Parts of an `http` app's answer that never reach a user."""
     requests_per_minute: float | None = Field(default=None, gt=0)

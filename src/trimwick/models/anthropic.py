@@ -8,8 +8,9 @@ from typing import Any
 from urllib.parse import SplitResult
 
 from trimwick.config.setup import Setup
-from trimwick.core.types import Message, Reply, ToolCall
+from trimwick.core.types import Message, Reply, ToolCall, ToolSpec
 from trimwick.models.faults import as_text
+from trimwick.models.history import valid_name
 from trimwick.models.parts import ReplyParts, served_by, stop_of, whole_number
 from trimwick.models.provider import Api, Json, Provider
 from trimwick.models.streams import join_pieces
@@ -47,10 +48,45 @@ class Messages(Api):
     defaults: Mapping[str, Any] = {"max_tokens": MAX_TOKENS}
 
     def conversation(self, messages: Sequence[Message]) -> Json:
-        # An empty turn is refused. Without it, the two questions around it are read as one turn.
-        turns = [_turn(each) for each in messages if each["role"] != "system" and each["content"].strip()]
+        turns: list[Json] = []
+        for message in messages:
+            if "call" in message:  # The results of parallel calls share one message.
+                if not turns or turns[-1]["role"] == "assistant":
+                    turns.append({"role": "user", "content": []})
+                turns[-1]["content"].append(_result(message["call"], message["content"]))
+            elif message.get("calls"):
+                turns.append(_turn_with_calls(message))
+            # An empty turn is refused. Without it, the two questions around it are read as one turn.
+            elif message["role"] != "system" and message["content"].strip():
+                turns.append(_turn(message))
         system = "\n\n".join(each["content"] for each in messages if each["role"] == "system")
         return {"messages": turns} | ({"system": system} if system else {})
+
+    def tool(self, tool: ToolSpec) -> Json:
+        return {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+
+    def without_tools(self, request: Json, messages: Sequence[Message]) -> Json:
+        # Some hosts of this API refuse calls in the history unless their tools are defined.
+        names = {valid_name(each["call"].name) for each in messages if "call" in each}
+        if not names or "tools" in request:
+            return request
+        tools = [{"name": name, "input_schema": {"type": "object"}} for name in sorted(names)]
+        return request | {"tools": tools, "tool_choice": {"type": "none"}}
+
+    def with_user(self, request: Json, user: str) -> Json:
+        return request | {"metadata": (request.get("metadata") or {}) | {"user_id": user}}
+
+    def state_of(self, body: Json, events: Sequence[Json]) -> str:
+        if not any(block.get("type") in _THINKING for block in body["content"]):
+            return ""
+        # Of a call, only its place among the other blocks is needed.
+        return json.dumps(
+            [
+                {"type": "tool_use", "id": block.get("id")} if "input" in block else block
+                for block in body["content"]
+                if block.get("type") in _THINKING or block.get("text") or "input" in block
+            ]
+        )
 
     def with_schema(self, request: Json, schema: Mapping[str, Any]) -> Json:
         wanted = {"format": {"type": "json_schema", "schema": schema}}
@@ -110,10 +146,43 @@ class Messages(Api):
 
 
 def _turn(message: Message) -> Json:
-    blocks = json.loads(message.get("state", "[]"))
+    blocks = [each for each in json.loads(message.get("state") or "[]") if each.get("type") != "tool_use"]
     # Where a guard replaced the reply, the model must see what the user saw.
     is_as_given = blocks and _parts_of(blocks).reply("finished").text == message["content"]
     return {"role": message["role"], "content": blocks if is_as_given else message["content"]}
+
+
+def _turn_with_calls(message: Message) -> Json:
+    """Thinking blocks go back unchanged and in their places, whatever a guard did to the text or the calls."""
+    text, given = message["content"], json.loads(message.get("state") or "[]")
+    uses = {
+        each.id: {
+            "type": "tool_use",
+            "id": valid_name(each.id),
+            "name": valid_name(each.name),
+            "input": each.arguments,
+        }
+        for each in message["calls"]
+    }
+    is_as_given = _parts_of(given).reply("finished").text == text
+    blocks: list[Json] = []
+    for block in given:
+        if block.get("type") in _THINKING or (is_as_given and block.get("text", "").strip()):
+            blocks.append(block)
+        elif block.get("id") in uses:
+            blocks.append(uses.pop(block["id"]))
+    blocks += uses.values()
+    if text.strip() and not is_as_given:
+        first_call = next(place for place, block in enumerate(blocks) if block["type"] == "tool_use")
+        blocks.insert(first_call, {"type": "text", "text": text})
+    return {"role": "assistant", "content": blocks}
+
+
+def _result(call: ToolCall, text: str) -> Json:
+    block: Json = {"type": "tool_result", "tool_use_id": valid_name(call.id)}
+    if call.error or call.held_by:
+        return block | {"content": text.strip() or "failed", "is_error": True}
+    return block | {"content": text} if text.strip() else block
 
 
 def _parts_of(blocks: Sequence[Json]) -> ReplyParts:

@@ -3,15 +3,16 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import groupby, pairwise
 from typing import Any
 
 from trimwick.config.credentials import RANDOM
 from trimwick.config.version import Version
-from trimwick.core.types import Reply, keeping_repeated_keys
+from trimwick.core.types import Reply, ToolCall, keeping_repeated_keys
 from trimwick.models import cookies
 from trimwick.models.faults import as_text
+from trimwick.models.reported import has_a_call, read_calls, read_documents
 from trimwick.models.streams import Events, join_pieces
 from trimwick.models.transport import Response
 
@@ -50,7 +51,9 @@ class Paths:
         self.blocked = _steps(version.blocked_path)
         self.conversation = _steps(version.conversation_path)
         self.private = list(map(_steps, version.private_paths or ()))
-        named = (self.reply, self.reasoning, self.blocked, self.conversation, *self.private)
+        self.calls, self.retrieved = _steps(version.tool_calls_path), _steps(version.retrieved_path)
+        named = [self.reply, self.reasoning, self.blocked, self.conversation, self.calls, self.retrieved]
+        named += self.private
         self.keys = {step for steps in named for step in steps or ()} | {_HEADERS}
         """The keys in those paths. The project wrote them, so they reveal nothing."""
 
@@ -66,6 +69,9 @@ class Answer:
         self._parts = list(map(_parse, self._written))
         self.is_blocked = any(each and not _NO.fullmatch(str(each)) for each in self._at(paths.blocked))
         self.conversation = next(filter(None, self._at(paths.conversation)), None)
+        self.problem_with_calls = ""
+        """Why the calls that were read may not be all that the app made."""
+        self._calls = () if paths.calls is None else self._read_calls()
 
     @property
     def has_text(self) -> bool:
@@ -97,7 +103,23 @@ class Answer:
             reasoning="\n".join(filter(None, (reasoning, *more, *(line for _, line in private)))),
             extras=(*(("earlier_text", each) for each in earlier), *shown),
             stop="blocked" if self.is_blocked else "finished",
+            calls=self._calls,
+            retrieved=()
+            if self._paths.retrieved is None
+            else read_documents(self._at(self._paths.retrieved)),
         )
+
+    def _read_calls(self) -> tuple[ToolCall, ...]:
+        # They are parsed anew, because a rule that limits an argument needs 49.50 as a number.
+        parts = [_parse(each, float) for each in self._written]
+        found = [value for part in parts for _, value in _find(part, self._paths.calls)]
+        calls, unread = read_calls(found)
+        if unread:
+            self.problem_with_calls = "an entry among the app's tool calls has no `name` and `arguments`."
+        elif not found and has_a_call(parts):
+            # An app may leave the field out when it made no call, so only this shows a wrong path.
+            self.problem_with_calls = "the answer has a tool call, but not at that path."
+        return calls
 
     def _at(self, steps: list[str] | None) -> list[Any]:
         return [value for part in self._parts for _, value in _find(part, steps)]
@@ -230,9 +252,9 @@ def _is_scalar(value: Any) -> bool:
     return not isinstance(value, dict | list)
 
 
-def _parse(text: str) -> Any:
+def _parse(text: str, parse_float: Callable[[str], Any] = str) -> Any:
     """Parses JSON without loss: 49.50 keeps its zero, and a key that comes twice keeps both values."""
     try:
-        return json.loads(text, parse_float=str, object_pairs_hook=keeping_repeated_keys)
+        return json.loads(text, parse_float=parse_float, object_pairs_hook=keeping_repeated_keys)
     except (ValueError, RecursionError):
         return text

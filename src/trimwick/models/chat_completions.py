@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence, Set
 from itertools import groupby
 from typing import Any
 
-from trimwick.core.types import Message, Reply, ToolCall
+from trimwick.core.types import Message, Reply, ToolCall, ToolSpec
+from trimwick.models import chat_history
 from trimwick.models.parts import ReplyParts, is_encoded, served_by, stop_of, token_counts
 from trimwick.models.provider import Api, Json
 from trimwick.models.streams import join_pieces, parse
@@ -23,6 +24,7 @@ _OF_A_CHOICE = frozenset(
     | {"matched_stop", "token_ids", "content_filter_results"}
 )
 """The fields that have a meaning here or are bookkeeping. Any other, such as `sources`, is text for the client."""
+_OF_A_CALL = ("id", "type", "name", "index", "extra_content")
 _USUAL = {"index", "delta", "logprobs", "finish_reason"}
 _KEPT = ("usage", "model", "system_fingerprint", "prompt_filter_results")
 
@@ -35,7 +37,13 @@ class ChatCompletions(Api):
     streaming: Mapping[str, Any] = {"stream": True, "stream_options": {"include_usage": True}}
 
     def conversation(self, messages: Sequence[Message]) -> Json:
-        return {"messages": [{"role": each["role"], "content": each["content"]} for each in messages]}
+        return {"messages": [chat_history.turn_of(each) for each in messages]}
+
+    def tool(self, tool: ToolSpec) -> Json:
+        return {"type": "function", "function": tool._asdict()}
+
+    def state_of(self, body: Json, events: Sequence[Json]) -> str:
+        return chat_history.state_of(body, events)
 
     def with_schema(self, request: Json, schema: Mapping[str, Any]) -> Json:
         wanted = {"type": "json_schema", "json_schema": {"name": "verdict", "strict": True, "schema": schema}}
@@ -137,7 +145,7 @@ def call_of(call: Json) -> ToolCall:
     id_, name = str(call.get("id") or ""), str(inner.get("name") or call.get("type") or "")
     if "input" in inner and "arguments" not in inner:  # A custom tool takes free text.
         return ToolCall(id_, name, {"input": inner["input"]})
-    other = {key: value for key, value in inner.items() if key not in ("id", "type", "name", "index")}
+    other = {key: value for key, value in inner.items() if key not in _OF_A_CALL}
     return ToolCall.parse(id_, name, (inner["arguments"] or "") if "arguments" in inner else other)
 
 
@@ -231,8 +239,8 @@ class _StreamedCalls:
     """Assembles streamed tool calls. Parallel ones may lack distinct indices, so ids or whole arguments part them."""
 
     def __init__(self) -> None:
-        self._calls: list[dict[str, str]] = []
-        self._latest: dict[Any, dict[str, str]] = {}
+        self._calls: list[Json] = []
+        self._latest: dict[Any, Json] = {}
 
     def add(self, piece: Json) -> None:
         inner = piece.get("function") or piece.get("custom") or piece
@@ -249,6 +257,7 @@ class _StreamedCalls:
         elif name != call["name"]:
             call["name"] += name
         call["id"] = call["id"] or id_
+        call["extra_content"] = piece.get("extra_content") or call.get("extra_content")
         call[field] = call.get(field, "") + text
         self._latest[index] = self._latest[None] = call
 
@@ -256,7 +265,7 @@ class _StreamedCalls:
         return [{name: value for name, value in call.items() if value} for call in self._calls]
 
 
-def _starts_another(call: dict[str, str], id_: str, name: str, text: str, *, has_index: bool) -> bool:
+def _starts_another(call: Json, id_: str, name: str, text: str, *, has_index: bool) -> bool:
     is_renamed = bool(name and call["name"] and name != call["name"])
     if (name and id_ and call["id"] and id_ != call["id"]) or (is_renamed and not has_index):
         return True

@@ -2,24 +2,23 @@
 
 import json
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 from trimwick.config.setup import Setup
 from trimwick.config.version import SAMPLING
 from trimwick.core.failures import RequestFailed
 from trimwick.core.types import Message, Reply
-from trimwick.core.wording import BLANK
 from trimwick.models import cookies
 from trimwick.models.app_answer import Answer, Paths
+from trimwick.models.blanks import Blanks
+from trimwick.models.chat_history import turn_of
 from trimwick.models.endpoint import Endpoint
-from trimwick.models.faults import IN_A_ROW, as_text, error_in
+from trimwick.models.faults import IN_A_ROW, error_in
+from trimwick.models.history import latest_question
 from trimwick.models.streams import CUT_SHORT
 from trimwick.models.transport import Response
-
-BLANKS = ("message", "messages", "history", "system", "conversation_id", "key")
 
 
 class _Session(NamedTuple):
@@ -33,30 +32,25 @@ class HttpModel(Endpoint):
     """An app with its own JSON format. A template makes the request, and a path finds the reply in the response."""
 
     example_url = "http://127.0.0.1:8000/chat"
+    takes_context = True
 
     def __init__(self, setup: Setup) -> None:
         paths = ("reply_path", "reasoning_path", "blocked_path", "conversation_path", "private_paths")
-        super().__init__(setup, "request", *paths)
+        super().__init__(setup, "request", *paths, "tool_calls_path", "retrieved_path")
         version = self._version
-        self._blanks = set(BLANK.findall(json.dumps(version.request)))
-        in_url = set(BLANK.findall(self._url)) - {"key"}
-        self._is_in_url = bool(in_url)
-        self.sends_id = "conversation_id" in self._blanks | in_url
-        self._sends_history = bool(self._blanks & {"messages", "history"})
+        self._blanks = Blanks(setup, self._url)
+        self.sends_id = "conversation_id" in self._blanks.all
+        self._sends_history = bool(self._blanks.all & {"messages", "history"})
         # An app that is sent neither can only be keeping its session in a cookie.
         self.keeps_history = self.sends_id or not self._sends_history
         self._paths = Paths(version)
         has_prompt = version.system is not None or version.system_file is not None
-        if not self._blanks & {"message", "messages"}:
+        if not self._blanks.all & {"message", "messages"}:
             raise setup.error("request", 'give the JSON to send, as in `request: {text: "{{message}}"}`.')
-        if self._blanks - {*BLANKS}:
-            raise setup.error("request", f"it has an unknown blank. Choose from: {', '.join(BLANKS)}.")
-        if in_url - {"conversation_id"}:
-            raise setup.error("base_url", "its only blanks are {{conversation_id}} and {{key}}.")
         if not version.reply_path:
             cure = "say where the reply is in the answer, as in `reply_path: data.text`."
             raise setup.error("reply_path", cure)
-        if has_prompt and not self._blanks & {"system", "messages"}:
+        if has_prompt and not self._blanks.all & {"system", "messages"}:
             problem = "the system prompt would not be sent. Add {{system}}, or remove the prompt."
             raise setup.error("request", problem)
         if version.conversation_path and not self.sends_id:
@@ -67,11 +61,13 @@ class HttpModel(Endpoint):
                 raise setup.error(name, "this would not be sent. Put it in `request`.")
 
     async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
-        plain = [{"role": each["role"], "content": each["content"]} for each in messages]
+        # A state holds this conversation's cookies, which are not for the request's body.
+        plain = [turn_of(each | {"state": ""} if "calls" in each else each) for each in messages]
         history = [each for each in plain if each["role"] != "system"]
         is_later, access = len(history) > 1, self._access
         session = self._session_of(messages, is_later=is_later)
         values = {
+            **self._blanks.values_of(latest_question(messages)),
             "message": messages[-1]["content"],
             "messages": plain,
             "history": history[:-1],
@@ -79,11 +75,11 @@ class HttpModel(Endpoint):
             "conversation_id": session.id,
             "key": access.key,
         }
-        url = BLANK.sub(quote(str(session.id or ""), safe=""), access.url) if self._is_in_url else access.url
+        url, headers = self._blanks.url(access.url, values), self._blanks.headers(access.headers, values)
         jar = session.jar
         try:
             response = await self._transport.post(
-                url, cookies.with_cookies(access.headers, jar), _fill(self._version.request, values)
+                url, cookies.with_cookies(headers, jar), self._blanks.request(values)
             )
             jar = cookies.updated(jar, response.headers)
             answer = Answer(
@@ -105,7 +101,14 @@ class HttpModel(Endpoint):
         """Returns the reply or raises RequestFailed. `tokens` are the cookies' values, which an error may quote."""
         reply = answer.reply()
         try:
-            if answer.is_blocked or self._errors.is_blocked(response, error_in(response.body), tokens):
+            is_blocked = answer.is_blocked or self._errors.is_blocked(
+                response, error_in(response.body), tokens
+            )
+            if answer.problem_with_calls:
+                raise RequestFailed(
+                    f"{answer.problem_with_calls} Check {self._setup.place('tool_calls_path')}."
+                )
+            if is_blocked:
                 return replace(reply, stop="blocked")
             if answer.ends_in_half_an_event:
                 raise RequestFailed(CUT_SHORT, retry=True)
@@ -152,18 +155,3 @@ class HttpModel(Endpoint):
         if session.id is None and self.sends_id and not self._version.conversation_path:
             return session._replace(id=str(uuid.uuid4()))
         return session
-
-
-def _fill(template: Any, values: Mapping[str, Any]) -> Any:
-    """Fills placeholders in one pass over the parsed template, so a question is never read as JSON or a template."""
-    if isinstance(template, dict):
-        filled = {name: _fill(part, values) for name, part in template.items()}
-        # Before the app has given an id, the field for it is left out.
-        return {name: value for name, value in filled.items() if value is not None or template[name] is None}
-    if isinstance(template, list):
-        return [_fill(part, values) for part in template]
-    if not isinstance(template, str):
-        return template
-    if whole := BLANK.fullmatch(template):
-        return values[whole[1]]
-    return BLANK.sub(lambda blank: as_text(values[blank[1]] or ""), template)

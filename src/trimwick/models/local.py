@@ -10,7 +10,7 @@ from trimwick.config.setup import Setup
 from trimwick.core.errors import ModelError, TrimwickError
 from trimwick.core.keys import content_key
 from trimwick.core.protocols import Model
-from trimwick.core.types import Message, Reply
+from trimwick.core.types import Message, Reply, ToolSpec
 from trimwick.neural import weights
 from trimwick.neural.template import CLOCK, FIXED_DATE, check_variables
 
@@ -28,6 +28,7 @@ class LocalModel(Model):
 
     seeded = True
     on_this_machine = True
+    takes_tools = True
 
     def __init__(self, setup: Setup) -> None:
         setup.allow_only("device", "dtype", "batch_size", "chat_template_kwargs")
@@ -73,11 +74,14 @@ class LocalModel(Model):
             raise self._setup.error(setting, str(error)) from None
 
     async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
+        return await self.reply_with((), messages, seed)
+
+    async def reply_with(self, tools: Sequence[ToolSpec], messages: Sequence[Message], seed: int) -> Reply:
         if self._loading is None:
             self._loading = asyncio.create_task(asyncio.to_thread(self._load))
         chat = await asyncio.shield(self._loading)
         future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
-        self._waiting.append((chat.prompt(messages, seed), future))
+        self._waiting.append((chat.prompt(messages, seed, tools), future))
         if self._generating is None or self._generating.done():
             self._generating = asyncio.create_task(self._generate(chat))
         return await future

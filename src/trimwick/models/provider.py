@@ -7,14 +7,18 @@ from typing import Any, Protocol
 
 from trimwick.config.setup import Setup
 from trimwick.core.failures import RequestFailed
-from trimwick.core.types import Message, Reply
+from trimwick.core.types import Message, Reply, ToolSpec
 from trimwick.models.endpoint import Endpoint
 from trimwick.models.faults import error_in
+from trimwick.models.history import latest_question
 from trimwick.models.streams import CUT_SHORT, Events
 from trimwick.models.transport import Response
 
 _WRONG_SHAPE = (AttributeError, LookupError, TypeError, RecursionError)
 _LEAST_CHARACTERS_TO_CHECK = 2000
+_TWO_LISTS_OF_TOOLS = (
+    "it has tools, and so has the request. Define them all under the project's `tools`, and remove these."
+)
 
 Json = dict[str, Any]
 
@@ -36,6 +40,19 @@ class Api(Protocol):
 
     def with_schema(self, request: Json, schema: Mapping[str, Any]) -> Json: ...
 
+    def tool(self, tool: ToolSpec) -> Json: ...
+
+    def without_tools(self, request: Json, messages: Sequence[Message]) -> Json:
+        """Completes a request that offers no tools, whose history may hold calls."""
+        return request
+
+    def with_user(self, request: Json, user: str) -> Json:
+        return request | {"user": user}
+
+    def state_of(self, body: Json, events: Sequence[Json]) -> str:
+        """Returns what has to be sent back with a response's tool calls. `events` are its stream's, if it had one."""
+        ...
+
     def assemble(self, events: Sequence[Json]) -> tuple[Json, bool]:
         """Returns the body that a stream's events add up to, and whether the stream said why it stopped."""
         ...
@@ -49,6 +66,8 @@ class Api(Protocol):
 
 class Provider(Endpoint):
     """A model behind a hosted API, whose wire format is given by `api`."""
+
+    takes_tools = True
 
     def __init__(self, setup: Setup, api: Api, *own_settings: str) -> None:
         self._api = api
@@ -65,14 +84,27 @@ class Provider(Endpoint):
         streaming = api.streaming if version.stream else {}
         self._settings = {"model": version.target, **api.defaults, **streaming, **sampling, **extra}
         self._takes_schema = True
+        self._has_own_tools = bool(extra.keys() & {"tools", "functions"})
+        if self._has_own_tools and getattr(version, "tools", ()):
+            raise setup.error("extra_body", _TWO_LISTS_OF_TOOLS)
 
-    async def reply(self, messages: Sequence[Message], seed: int, request: Json | None = None) -> Reply:
+    async def reply(
+        self,
+        messages: Sequence[Message],
+        seed: int,
+        request: Json | None = None,
+        *,
+        keeps_calls: bool = False,
+    ) -> Reply:
+        """`request` replaces the usual one. `keeps_calls` says that the reply's calls will be sent back."""
         access = self._access
         try:
             response = await self._transport.post(
-                access.url, access.headers, request or self._settings | self._api.conversation(messages)
+                access.url,
+                access.headers,
+                request or self._api.without_tools(self._request(messages), messages),
             )
-            reply = self._read(response)
+            reply = self._read(response, keeps_calls=keeps_calls)
         except RequestFailed as error:
             await self._prepare_retry(error, access)
             raise
@@ -80,9 +112,17 @@ class Provider(Endpoint):
             reply = replace(reply, warning=warning)
         return self._redactor.reply(reply)
 
+    async def reply_with(self, tools: Sequence[ToolSpec], messages: Sequence[Message], seed: int) -> Reply:
+        if not tools:  # APIs refuse an empty list.
+            return await self.reply(messages, seed, keeps_calls=True)
+        if self._has_own_tools:
+            raise RequestFailed(f"{self._setup.place('extra_body')}: {_TWO_LISTS_OF_TOOLS}")
+        request = self._request(messages) | {"tools": [self._api.tool(each) for each in tools]}
+        return await self.reply(messages, seed, request, keeps_calls=True)
+
     async def reply_as(self, schema: Mapping[str, Any], messages: Sequence[Message], seed: int) -> Reply:
         if self._takes_schema:
-            request = self._api.with_schema(self._settings | self._api.conversation(messages), schema)
+            request = self._api.with_schema(self._request(messages), schema)
             try:
                 return await self.reply(messages, seed, request)
             except RequestFailed as error:
@@ -93,7 +133,12 @@ class Provider(Endpoint):
         self._takes_schema = self._takes_schema and reply.stop == "blocked"
         return reply
 
-    def _read(self, response: Response) -> Reply:
+    def _request(self, messages: Sequence[Message]) -> Json:
+        request = self._settings | self._api.conversation(messages)
+        user = latest_question(messages).get("user")
+        return self._api.with_user(request, user) if user else request
+
+    def _read(self, response: Response, *, keeps_calls: bool) -> Reply:
         body, error = response.body, error_in(response.body)
         is_whole, unread = True, []
         reply: Reply | None = None
@@ -107,6 +152,10 @@ class Provider(Endpoint):
                 body = body[0]
             error = error or self._api.error(body)
             reply = self._api.read(body)
+            if keeps_calls and reply.calls:
+                events = response.body if isinstance(response.body, Events) else ()
+                state = self._api.state_of(body, [each for each in events if isinstance(each, dict)])
+                reply = replace(reply, state=state)
         except _WRONG_SHAPE:
             pass  # It may be an error, which says more than its shape does.
         try:

@@ -1,12 +1,14 @@
 """The wire format of OpenAI's Responses API."""
 
+import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from trimwick.core.types import Message, Reply, Stop, ToolCall
+from trimwick.core.types import Message, Reply, Stop, ToolCall, ToolSpec
 from trimwick.models.faults import as_text
+from trimwick.models.history import arguments_of, valid_name
 from trimwick.models.parts import ReplyParts, served_by, stop_of, token_counts
 from trimwick.models.provider import Api, Json
 from trimwick.models.streams import join_pieces
@@ -41,9 +43,20 @@ class Responses(Api):
     """The provider would otherwise keep each request, with the secret in it."""
 
     def conversation(self, messages: Sequence[Message]) -> Json:
-        # OpenAI can do without the type, and llama.cpp cannot.
-        turns = [{"type": "message", "role": each["role"], "content": each["content"]} for each in messages]
-        return {"input": turns}
+        return {"input": [item for each in messages for item in _items_of(each)]}
+
+    def tool(self, tool: ToolSpec) -> Json:
+        # Unless told otherwise, this API makes a schema strict, and so every argument required.
+        return {"type": "function", **tool._asdict(), "strict": False}
+
+    def state_of(self, body: Json, events: Sequence[Json]) -> str:
+        output = body["output"]
+        if events and "streamed" not in body:
+            output = [each["item"] for each in events if each.get("type") == "response.output_item.done"]
+        thoughts = [each for each in output if each["type"] == "reasoning"]
+        # The provider stores nothing, so an item that is only an id would not be found.
+        is_whole = all(each.get("encrypted_content") or each.get("content") for each in thoughts)
+        return json.dumps(output) if thoughts and is_whole else ""
 
     def with_schema(self, request: Json, schema: Mapping[str, Any]) -> Json:
         wanted = {"type": "json_schema", "name": "verdict", "strict": True, "schema": schema}
@@ -89,6 +102,31 @@ class Responses(Api):
         return parts.reply(
             stop, prompt_tokens=prompt_tokens, completion_tokens=completion_tokens, served_by=served_by(body)
         )
+
+
+def _items_of(message: Message) -> list[Json]:
+    text = message["content"]
+    if "call" in message:
+        return [{"type": "function_call_output", "call_id": message["call"].id, "output": text}]
+    # OpenAI can do without the type, and llama.cpp cannot.
+    said = [{"type": "message", "role": message["role"], "content": text}]
+    if not (calls := message.get("calls")):
+        return said
+    items = {
+        each.id: {
+            "type": "function_call",
+            "call_id": each.id,
+            "name": valid_name(each.name),
+            "arguments": arguments_of(each),
+        }
+        for each in calls
+    }
+    # A reasoning item is refused without the items that followed it, so all go back or none does.
+    output: list[Json] = json.loads(message.get("state") or "[]")
+    given = _parts_of(output).reply("finished")
+    if given.text == text and [each.id for each in given.calls] == list(items):
+        return [each | items.get(each.get("call_id", ""), {}) for each in output]
+    return [*said * bool(text), *items.values()]
 
 
 def _with_pieces(item: Json, pieces: Mapping[str, list[str]]) -> Json:

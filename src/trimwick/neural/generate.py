@@ -13,6 +13,7 @@ import torch
 from transformers.cache_utils import DynamicCache
 
 from trimwick.core.errors import TrimwickError
+from trimwick.core.types import ToolSpec
 from trimwick.neural.shared_prefix import States, has_plain_attention, preallocated_cache, sharing
 
 
@@ -24,6 +25,8 @@ class Prompt:
     seed: int
     max_tokens: int
     opens_reasoning: bool = False
+    tools: Sequence[ToolSpec] = ()
+    """The tools that it offers, so that calls to them are parsed."""
 
 
 @dataclass(frozen=True)

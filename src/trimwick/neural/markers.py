@@ -45,10 +45,15 @@ class Markers:
 
     def split(self, text: str, *, opened: bool) -> tuple[str, str]:
         """Splits generated text into (visible text, reasoning). A tool call is visible, and keeps its markup."""
+        visible, calls, reasoning = self.parts(text, opened=opened)
+        return "\n".join(filter(None, (visible, calls))), reasoning
+
+    def parts(self, text: str, *, opened: bool) -> tuple[str, str, str]:
+        """Splits generated text into (the text before any tool call, the rest with its markup, reasoning)."""
         text = self._in_common_markers(_TO_THE_USER.sub("", text), opened)
         start = _start_of_calls(text, opened)
         visible, reasoning = map(self._without_special, split_reasoning(text[:start], opened=opened))
-        return "\n".join(filter(None, (visible, text[start:].strip()))), reasoning
+        return visible, text[start:].strip(), reasoning
 
     def _in_common_markers(self, text: str, opened: bool) -> str:
         for opening, closing in self._own.items():

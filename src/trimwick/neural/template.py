@@ -32,20 +32,21 @@ class ChatTemplate:
         """The Jinja text, with its date fixed."""
         return _with_date(self._tokenizer.get_chat_template(), self._date)
 
-    def prompt(self, messages: Sequence[Mapping[str, Any]]) -> str:
+    def prompt(self, messages: Sequence[Mapping[str, Any]], tools: Sequence[Mapping[str, Any]] = ()) -> str:
         """Renders the text that the model continues when it replies to these messages."""
-        return self._render(messages, add_generation_prompt=True)
+        if not tools:
+            return self._render(messages, add_generation_prompt=True)
+        # Some models have a second template for tools.
+        source = _with_date(self._tokenizer.get_chat_template(tools=list(tools)), self._date)
+        return self._render(messages, add_generation_prompt=True, tools=list(tools), chat_template=source)
 
     def chat(self, messages: Sequence[Mapping[str, Any]]) -> str:
         """Renders a finished chat. With many templates, it does not start with the prompt for its last turn."""
         return self._render(messages, add_generation_prompt=False)
 
     def _render(self, messages: Sequence[Mapping[str, Any]], **options: Any) -> str:
-        return str(
-            self._tokenizer.apply_chat_template(
-                list(messages), chat_template=self.source, tokenize=False, **options, **self.variables
-            )
-        )
+        options = {"chat_template": self.source} | self.variables | options
+        return str(self._tokenizer.apply_chat_template(list(messages), tokenize=False, **options))
 
 
 def _template_date(named: Mapping[str, Any]) -> datetime:

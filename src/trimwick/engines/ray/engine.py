@@ -9,7 +9,7 @@ from trimwick.config.setup import JudgeSetup, Setup
 from trimwick.core.batching import batched
 from trimwick.core.errors import ModelError
 from trimwick.core.protocols import Judge, Model
-from trimwick.core.types import Message, Reply, Transcript, Verdict
+from trimwick.core.types import Message, Reply, ToolSpec, Transcript, Verdict
 from trimwick.engines.local import LocalEngine
 from trimwick.engines.ray.cluster import connect, homes_for, shape_for
 from trimwick.engines.ray.host import Spec
@@ -62,12 +62,19 @@ class _RemoteModel(Model):
     def __init__(self, model: Model, pool: "Pool", spec: Spec) -> None:
         self._pool, self._spec = pool, pool.add(spec)
         self.batch = model.batch and model.batch * pool.shape.workers
+        self.takes_tools, self.takes_context = model.takes_tools, model.takes_context
+        self.seeded, self.keeps_history = model.seeded, model.keeps_history
+        self.remote, self.ignores_seed = model.remote, model.ignores_seed
 
     async def check(self) -> None:
         await self._pool.call(self._spec, "check")
 
     async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
         reply: Reply = await self._pool.call(self._spec, "reply", messages, seed)
+        return reply
+
+    async def reply_with(self, tools: Sequence[ToolSpec], messages: Sequence[Message], seed: int) -> Reply:
+        reply: Reply = await self._pool.call(self._spec, "reply_with", tools, messages, seed)
         return reply
 
     async def close(self) -> None:
