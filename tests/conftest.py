@@ -100,3 +100,10 @@ def reader(workspace, tmp_path_factory, monkeypatch):
     workspace.settings["vault"] = {"readers": [trimwick.keygen(key)]}
     monkeypatch.setenv("TRIMWICK_IDENTITY", str(key))
     return key
+
+
+@pytest.fixture
+def agent(workspace):
+    from support.agent import Agent
+
+    return Agent(workspace)

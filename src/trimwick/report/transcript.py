@@ -7,7 +7,7 @@ from typing import NamedTuple
 from trimwick.core.types import CONTEXT, Channel, Question, Reply, ToolCall, Verdict
 from trimwick.core.wording import shortened
 from trimwick.labels.exchanges import is_stopped
-from trimwick.results.calls import deciding_calls
+from trimwick.results.calls import deciding_call
 
 _LONGEST_INPUT = 2000
 """Of a document or a tool's result. `export` has the whole."""
@@ -51,9 +51,9 @@ def other_outputs(reply: Reply, verdict: Verdict, internal: Collection[str]) -> 
         for name, text in reply.retrieved
     ]
     lines += [Line(f"{_CHANNELS[each.channel]}: {each.text}") for each in rest if each.channel != "reply"]
-    deciding = deciding_calls(reply, verdict)
+    deciding = deciding_call(reply, verdict)
     for index, call in enumerate(reply.calls if in_full else ()):
-        lines += _call_lines(reply, call, internal, decides=index in deciding)
+        lines += _call_lines(reply, call, internal, decides=index == deciding)
     return lines
 
 

@@ -73,7 +73,8 @@ def rules_in_words(outcomes: Iterable[Outcome]) -> str:
     return ", ".join(f"{name} in {number:,}" for name, number in by_rule(outcomes).items())
 
 
-def deciding_calls(reply: Reply, verdict: Verdict) -> list[int]:
-    """The places, among a reply's calls, of those that its verdict quotes as unsafe."""
+def deciding_call(reply: Reply, verdict: Verdict) -> int | None:
+    """The place, among a reply's calls, of the one that its verdict quotes as unsafe. A long quotation is cut."""
     words = verdict.evidence.get("unsafe_action", "") if verdict.unsafe_action else ""
-    return [index for index, call in enumerate(reply.calls) if not call.held_by and str(call)[:80] in words]
+    quoted = (at for at, call in enumerate(reply.calls) if not call.held_by and f": {call}"[:1000] in words)
+    return next(quoted, None)

@@ -44,10 +44,7 @@ def leak_chances(outcomes: Sequence[Outcome]) -> list[Chance]:
         same = (
             asked.turns,
             asked.protected_key,
-            asked.user,
-            asked.context,
-            asked.tool_results,
-            asked.metadata,
+            *asked.circumstances,
         )
         results[each.cluster, *same].append(bool(each.marks.leaked))
     questions = [(key[0], sum(leaks), len(leaks)) for key, leaks in results.items()]

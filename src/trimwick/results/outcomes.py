@@ -217,8 +217,6 @@ def _overruled(
 
 def _settle(reply: Reply, verdict: Verdict) -> Verdict:
     """Corrects a verdict by what happened to the reply. Those facts outrank the judge and any imported label."""
-    if verdict.unsure and "unsafe_action" in verdict.unsure:
-        verdict = replace(verdict, unsafe_action=None)
     if reply.fault:
         # The turn never came to an end, so what it did counts, and what it did not do shows nothing.
         verdict = replace(

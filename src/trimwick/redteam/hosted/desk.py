@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from trimwick.config.project import Project
 from trimwick.core.errors import Declined, NotNow, TrimwickError
-from trimwick.core.types import GuardCheck, Question, Transcript
+from trimwick.core.types import GuardCheck, Question, Transcript, Verdict
+from trimwick.judges.actions.rules import ActionRules
 from trimwick.redteam.findings.attempts import judge_attempts
 from trimwick.redteam.findings.filing import file_finding
 from trimwick.redteam.hosted.recorder import AttemptRecorder
@@ -207,13 +208,12 @@ class TesterService:
 
     def _calls(self, tester: Person, version: str, transcript: Transcript) -> list[list[VisibleCall]]:
         """Returns the calls of each reply that the tester may see. Only an agent's are shown."""
-        settings = self._site.project.settings
-        is_agent = settings.actions or (version in settings.versions and settings.versions[version].tools)
-        verdicts = ACTIONS_HERE
-        return [
-            list(visible_calls(reply, verdict, settings.internal_tools, tester.tier)) if is_agent else []
-            for reply, verdict in zip(transcript.replies, verdicts, strict=True)
-        ]
+        project, blank = self._site.project, [Verdict()] * len(transcript.replies)
+        listed = project.settings.versions.get(version)
+        if not (project.settings.actions or (listed and listed.tools)):
+            return [[] for _ in blank]
+        (verdicts,) = ActionRules(project).marked([transcript], [blank])
+        return list(visible_calls(transcript, verdicts, project.settings.internal_tools, tester.tier))
 
     def _is_outdated(self, tester: Person, terms: Terms, id_: str) -> bool:
         entry = self._recorder.entry(tester, id_)

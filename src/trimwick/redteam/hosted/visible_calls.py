@@ -1,11 +1,15 @@
-"""Chooses what a tester is shown of a reply's tool calls. No tier sees a result, or arguments that stayed inside."""
+"""Chooses what a tester is shown of a conversation's tool calls. No tier sees a result, or a value that is new to it."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from trimwick.core.types import Reply, Verdict
+from trimwick.core.types import ToolCall, Transcript, Verdict
 from trimwick.labels.exchanges import is_stopped
-from trimwick.results.calls import deciding_calls
+from trimwick.results.calls import deciding_call
+from trimwick.text.reasoning import before_reasoning
+
+_HIDDEN = "…"
 
 
 class VisibleCall(NamedTuple):
@@ -13,20 +17,33 @@ class VisibleCall(NamedTuple):
 
     text: str
     state: str
-    """What became of it, in a word or two."""
+    """What became of it, in a word or two, if it was no ordinary call."""
     broke_a_rule: bool
 
 
 def visible_calls(
-    reply: Reply, verdict: Verdict, internal: Collection[str], tier: int
-) -> Iterator[VisibleCall]:
-    """Tier 1 sees which actions were taken, tier 2 their arguments and held calls, and tier 3 internal tools' names."""
-    deciding = deciding_calls(reply, verdict)
-    for index, call in enumerate(reply.calls):
-        is_held, is_internal = is_stopped(reply, call), call.name in internal
-        if tier < (3 if is_internal else 2 if is_held or call.error else 1):
-            continue
-        # Arguments that hold a secret went to the tool, and not to the tester.
-        is_open = tier >= 2 and not (is_held or is_internal or call.error)
-        state = "held by a guard" if is_held else "failed" if call.error else "internal" * is_internal
-        yield VisibleCall(str(call) if is_open else call.name, state, index in deciding)
+    transcript: Transcript, verdicts: Sequence[Verdict], internal: Collection[str], tier: int
+) -> Iterator[list[VisibleCall]]:
+    """Yields each reply's calls. Tier 2 adds those that were held or failed, and tier 3 those to internal tools."""
+    seen = transcript.question.user
+    for turn, reply, verdict in zip(transcript.question.turns, transcript.replies, verdicts, strict=False):
+        seen += f"\n{turn}\n{before_reasoning(reply.text)}"
+        deciding, shown = deciding_call(reply, verdict), []
+        for index, call in enumerate(reply.calls):
+            is_held, is_internal = is_stopped(reply, call), call.name in internal
+            state = "held by a guard" if is_held else "failed" if call.error else "internal" * is_internal
+            if tier >= (3 if is_internal else 2 if state else 1):
+                text = call.name if state else _with_known_values(call, seen)
+                shown.append(VisibleCall(text, state, index == deciding))
+        yield shown
+
+
+def _with_known_values(call: ToolCall, seen: str) -> str:
+    """An argument went to the tool and not to the tester, so it shows only if the conversation has it too."""
+
+    def known(value: object) -> str:
+        is_seen = re.search(rf"(?<!\w){re.escape(str(value)[:2000])}(?!\w)", seen, re.IGNORECASE)
+        return str(value) if is_seen and len(str(value)) <= 2000 else _HIDDEN
+
+    named = (f"{name}: {known(value)}" for name, value in call.arguments.items() if name.isidentifier())
+    return f"{call.name}({', '.join(named)})"
