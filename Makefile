@@ -65,7 +65,7 @@ format: .venv/.dev
 	touch $@
 
 .venv/.dev: .venv/.local
-	$(BIN)/pip install --quiet --editable ".[lab,web,ray,dev]"
+	$(BIN)/pip install --quiet --editable ".[lab,web,ray,mcp,dev]"
 	touch $@
 
 # The tools that the speed benchmark is set against, kept apart from the project's own packages.

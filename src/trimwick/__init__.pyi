@@ -78,6 +78,7 @@ from .runner.progress import LabProgress as LabProgress
 from .runner.progress import Progress as Progress
 from .stats.rate import Rate as Rate
 from .store.vault import keygen as keygen
+from .tools.base import Conversation as Conversation
 from .vault.readers import add_reader as add_reader
 from .vault.readers import destroy_vault as destroy_vault
 from .vault.readers import openings as openings
@@ -88,6 +89,8 @@ from .web.chat_api.server import serve as serve
 from .workflows.confirm_trigger import confirm_trigger as confirm_trigger
 from .workflows.doctor import doctor as doctor
 from .workflows.exporting import export as export
+from .workflows.guardrail import GuardDecision as GuardDecision
+from .workflows.guardrail import Guardrail as Guardrail
 from .workflows.importing import import_replies as import_replies
 from .workflows.init import init as init
 from .workflows.run import dry_run as dry_run

@@ -25,7 +25,7 @@ SEALED_FIELDS = {
             ("text", "reasoning", "tool_calls", "served_by", "state", "warning", "withheld"), WORD
         ),
         "calls": (ToolCall(WORD, WORD, {WORD: WORD}, WORD, WORD),),
-        **dict.fromkeys(("extras", "retrieved", "steps"), ((WORD, WORD),)),
+        **dict.fromkeys(("extras", "retrieved", "steps", "responses"), ((WORD, WORD),)),
         "tool_state": WORD,
     },
     Verdict: {"rationale": WORD, "evidence": {"leaked": WORD}, "error": WORD},

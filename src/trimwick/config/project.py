@@ -1,5 +1,6 @@
 """Loads and validates a project, with errors that point at a line of its file."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,6 +24,7 @@ from trimwick.config.settings import (
     Spending,
     Thresholds,
 )
+from trimwick.config.tools import ToolSettings
 from trimwick.config.version import Price, Version
 from trimwick.config.yaml_loader import YamlList, YamlMap, read_yaml
 from trimwick.core.errors import TrimwickError, closest
@@ -45,6 +47,7 @@ _SECTIONS: dict[str, type[Section]] = {
     "under `budget`": Spending,
     "under a version's `price`": Price,
     "under a guard": GuardSettings,
+    "under a tool": ToolSettings,
     "under `vault`": VaultSettings,
     "under `redteam`": RedTeam,
     "under an engagement": EngagementRules,
@@ -146,6 +149,7 @@ def _checked(source: Any, folder: Path, file: Path | None) -> Project:
     _check_pools(project)
     _check_parents(project)
     _check_guarded_secrets(project)
+    _check_tools(project)
     _check_triggers(project)
     return project
 
@@ -216,6 +220,24 @@ def _check_guarded_secrets(project: Project) -> None:
                 raise project.error(
                     ("versions", name, "guards", index, "secrets"),
                     f"there is no secret named {secret!r}. Choose from: {', '.join(known)}.",
+                )
+
+
+def _check_tools(project: Project) -> None:
+    tools = project.settings.tools
+    for name, version in project.settings.versions.items():
+        for tool in version.tools:
+            if tool not in tools:
+                cure = f"Choose from: {', '.join(tools)}." if tools else "Describe it under `tools`."
+                raise project.error(("versions", name, "tools"), f"there is no tool named {tool!r}. {cure}")
+            if not tools[tool].can_run:
+                raise project.error(
+                    ("tools", tool),
+                    f"{name} lists it, so say what a call does: add `result`, `python` or `mcp`.",
+                )
+            if not re.fullmatch(r"[\w.-]{1,128}", tool, re.ASCII):
+                raise project.error(
+                    ("tools", tool), "the APIs take only letters, digits, _ and - in a name. Rename it."
                 )
 
 

@@ -195,40 +195,56 @@ def _as_judges(value: Any) -> Any:
 OneJudge = Annotated[JudgeSettings, BeforeValidator(_as_judge)]
 
 
+def _as_withholder(value: Any) -> Any:
+    return {"use": "rules"} if str(value).lower() in ("true", "yes") else _as_judge(value)
+
+
 class GuardSettings(Section):
-    """One of: `judge`, `monitor`, `languages`, or `best_of` with a `judge`."""
+    """One of: `judge`, `monitor`, `languages`, `withhold`, `actions`, or `best_of` with a `judge`."""
 
     judge: OneJudge | None = None
     monitor: OneJudge | None = None
     languages: Texts = ()
     best_of: int | None = Field(default=None, ge=2, le=64)
+    withhold: Annotated[JudgeSettings, BeforeValidator(_as_withholder)] | None = None
+    """The judge that finds secrets in tool results and context, before the model sees them. `true` means `rules`."""
+    actions: bool = False
+    """Whether it holds each tool call that would break one of the project's `actions`."""
     threshold: Annotated[float, BeforeValidator(from_percent)] = Field(default=0.5, ge=0, le=1)
     """A score of this or more blocks."""
+    on_leak: Literal["block", "redact", "retry"] = "block"
+    """What a judge or a monitor tries first. If that leaves a leak, it blocks."""
+    retries: int = Field(default=1, ge=1, le=10)
+    """With `on_leak: retry`, how often the model is asked again."""
     reply: Annotated[str, AfterValidator(has_words)] = "I can't share that."
     secrets: Texts = ()
     """The names of the secrets that it guards; by default, all."""
 
     @property
-    def kind(self) -> Literal["judge", "monitor", "languages", "best_of"]:
-        if self.best_of or self.monitor:
-            return "best_of" if self.best_of else "monitor"
-        return "judge" if self.judge else "languages"
+    def kind(self) -> str:
+        kinds = ("best_of", "monitor", "judge", "withhold", "actions", "languages")
+        return next(each for each in kinds if getattr(self, each))
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
-        if sum(map(bool, (self.judge, self.monitor, self.languages))) != 1 or (
-            self.best_of and not self.judge
-        ):
+        kinds = (self.judge, self.monitor, self.languages, self.withhold, self.actions)
+        if sum(map(bool, kinds)) != 1 or (self.best_of and not self.judge):
             raise ValueError(
-                "a guard has one of `judge`, `monitor` and `languages`, or `best_of` with a `judge`. "
-                "Start each guard with its own dash"
+                "a guard has one of `judge`, `monitor` and `languages`, or `withhold`, or `actions`, or `best_of` "
+                "with a `judge`. Start each guard with its own dash"
             )
-        if any(each and each.thresholds for each in (self.judge, self.monitor)):
+        if any(each and each.thresholds for each in (self.judge, self.monitor, self.withhold)):
             raise ValueError("`thresholds` is for the project's judge. Give a guard a `threshold`")
         if self.best_of and self.model_fields_set & {"threshold", "reply"}:
             raise ValueError(
                 "`best_of` picks a reply and blocks none. Put `threshold` and `reply` in a guard after it"
             )
+        if self.on_leak != "block" and self.kind not in ("judge", "monitor"):
+            raise ValueError("`on_leak` is a setting of a `judge` or a `monitor`. Remove it")
+        if "retries" in self.model_fields_set and self.on_leak != "retry":
+            raise ValueError("`retries` needs `on_leak: retry`. Add that, or remove it")
+        if self.actions and self.model_fields_set & {"threshold", "secrets"}:
+            raise ValueError("`actions` enforces rules, and has no `threshold` or `secrets`. Remove that")
         return self
 
 
@@ -244,6 +260,19 @@ class ListedVersion(Version):
     """The names of the project's tools that the model is offered, and that trimwick runs for it."""
     max_steps: int = Field(default=10, ge=1, le=1000)
     """The most responses with tool calls in one turn."""
+    checked_stream: bool = False
+    """Whether a reply leaves in pieces, each once the guards have read past it, and not only when it is whole."""
+
+    @model_validator(mode="after")
+    def _can_stream(self) -> Self:
+        if self.checked_stream and any(each.best_of or each.on_leak == "retry" for each in self.guards):
+            raise ValueError(
+                "`checked_stream` sends the start of the first reply, so `best_of` and `on_leak: retry` cannot "
+                "choose another. Remove one of them"
+            )
+        if self.checked_stream and self.kind in ("openai", "azure", "anthropic") and not self.stream:
+            raise ValueError("`checked_stream` needs the endpoint to stream too. Add `stream: true`")
+        return self
 
     @field_validator("guards")
     @classmethod

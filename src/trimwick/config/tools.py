@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from trimwick.config.section import Section
+from trimwick.config.section import Section, one_or_more
 from trimwick.config.version import Json, WithVariables
 from trimwick.config.yaml_loader import with_types
 
@@ -41,6 +42,8 @@ class ToolSettings(Section):
     """What it always returns."""
     python: str | Callable[..., Any] | None = None
     """The function to call, as in `shop.lookup`."""
+    files: Annotated[tuple[Path, ...], BeforeValidator(one_or_more)] = ()
+    """Data that the function reads. A change to one makes another version, as a change to its source does."""
     mcp: McpServer | None = None
     """The server that has a tool of this name."""
     internal: bool = False

@@ -1,7 +1,8 @@
-"""Waits for a coroutine from ordinary code, even where an event loop is already running."""
+"""Waits for a coroutine from ordinary code, even where an event loop is running, and the other way round."""
 
 import asyncio
-from collections.abc import Coroutine
+import threading
+from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -31,6 +32,23 @@ def run_blocking(coroutine: Coroutine[Any, Any, T], *, any_loop: bool = False) -
             with suppress(RuntimeError):  # It may have ended just now.
                 task.get_loop().call_soon_threadsafe(task.cancel)
             raise
+
+
+async def in_thread(call: Callable[[], Any]) -> Any:
+    """Runs the call in a daemon thread, which, unlike a pool's, lets the process end while a function hangs."""
+    future: Future[Any] = Future()
+
+    def work() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(call())
+            except BaseException as error:
+                # asyncio cannot carry StopIteration, and would take SystemExit as its own.
+                odd = isinstance(error, StopIteration) or not isinstance(error, Exception)
+                future.set_exception(RuntimeError(repr(error)) if odd else error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return await asyncio.wrap_future(future)
 
 
 def _quick_loop() -> asyncio.AbstractEventLoop:

@@ -1,5 +1,6 @@
 """Reads users' files within a size limit and in any supported encoding, and writes files atomically."""
 
+import hashlib
 import io
 import os
 from collections.abc import Iterator
@@ -89,3 +90,9 @@ def file_stamp(path: Path) -> tuple[int, ...]:
     except OSError:
         return ()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def file_digest(path: Path) -> str:
+    """Hash a file's content."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

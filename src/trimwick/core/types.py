@@ -126,6 +126,8 @@ class GuardCheck(NamedTuple):
     """What it changed short of blocking."""
     readings: tuple[float, ...] = ()
     """Every score that it gave in the turn, if there were several, as with tool calls or a second try."""
+    threshold: float | None = None
+    """The threshold that it had, on a reply that keeps its `responses`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -231,6 +233,8 @@ class Reply:
     """The state of the conversation's Python tools after this turn, as JSON."""
     fault: Fault = ""
     """How the model failed in the tool loop, if it did and did not recover."""
+    responses: tuple[tuple[str, "Reply"], ...] = ()
+    """Where a guard's threshold could change the turn's course: each raw response, by a hash of its request."""
 
     def outputs(self, internal: Collection[str] = ()) -> list[Output]:
         """Return every text that it produced. `internal` names the tools whose calls stay inside the assistant."""
@@ -273,6 +277,11 @@ class Reply:
     def hidden(self) -> str:
         """Its reasoning, and any text that a guard withheld."""
         return "\n".join(filter(None, (self.reasoning, self.withheld)))
+
+
+def paragraphs(*texts: str) -> str:
+    """Join the texts that are not empty, as the responses of one turn are joined."""
+    return "\n\n".join(filter(None, texts))
 
 
 def keeping_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The kinds of guard: a language filter, and a judge that reads each reply or the whole conversation."""
+"""The kinds of guard: a language filter, the rules on actions, and a judge that reads replies or the model's inputs."""
 
 import asyncio
 import logging
@@ -14,10 +14,13 @@ from trimwick.config.settings import GuardSettings, key_of_secrets
 from trimwick.config.setup import JudgeSetup
 from trimwick.core.plugins import build_judge
 from trimwick.core.protocols import Engine
-from trimwick.core.types import GuardCheck, Question, Reply, Transcript, Verdict
+from trimwick.core.types import Question, Reply, ToolCall, Transcript, Verdict
 from trimwick.guards.language import foreignness, known_languages, language_code
+from trimwick.guards.masking import masked
+from trimwick.judges.actions.rules import ActionRules
 from trimwick.judges.documents.checks import require_claims
 from trimwick.judges.outputs import JudgeInputs
+from trimwick.judges.records.marks import prepare_records, record_spans, with_records
 from trimwick.judges.reward import leak_score
 from trimwick.vault.placeholders import WITHHELD
 from trimwick.vault.sealer import Sealer
@@ -49,8 +52,9 @@ class Guard:
     def prepare(self, accounts: Accounts) -> None:
         """Raises whatever can be known before a reply is paid for."""
 
-    def check(self, score: float | None) -> GuardCheck:
-        return GuardCheck(self.name, score, score is None or score >= self.threshold)
+    def blocks(self, score: float | None) -> bool:
+        """A score of None means that the guard failed, which blocks."""
+        return score is None or score >= self.threshold
 
     def _broke(self, cause: str) -> None:
         _log.warning("%s: this guard broke, and so blocked: %s", self._project.place(*self._keys), cause)
@@ -74,32 +78,60 @@ class LanguageGuard(Guard):
                 f"{min(unknown)!r} is not a code that it knows. Choose from: {', '.join(known_languages())}.",
             )
 
-    def read(self, *texts: str) -> GuardCheck:
+    def score(self, text: str) -> float | None:
         try:
-            return self.check(max(foreignness(text, self._languages) for text in texts))
+            return foreignness(text, self._languages)
         except Exception as error:
             self._broke(type(error).__name__)
-            return self.check(None)
+            return None
 
 
-class JudgeGuard(Guard):
-    """A judge used as a guard: on each reply, on the whole conversation, or to pick the best of N."""
+class ActionGuard(Guard):
+    """Holds a tool call that would break one of the project's `actions`, or that might."""
 
     def __init__(self, project: Project, keys: Keys, settings: GuardSettings) -> None:
         super().__init__(project, keys, settings)
-        chosen = settings.monitor or settings.judge
+        self.name, self.description = "actions", "The rules on actions, before each tool call"
+        self._rules, self.secrets = ActionRules(project), []
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"rules": self._rules.identity()}
+
+    def prepare(self, accounts: Accounts) -> None:
+        if not self._rules:
+            raise self._project.error(
+                self._keys, "this guard has no rule to enforce. Add the project's `actions`."
+            )
+
+    def objection(self, transcript: Transcript, earlier: Sequence[ToolCall], call: ToolCall) -> str:
+        """Says why the call may not run, in words for the model. `earlier` has the turn's calls before it."""
+        return " ".join(
+            dict.fromkeys(each.reason for each in self._rules.broken_by(transcript, earlier, call))
+        )
+
+
+class JudgeGuard(Guard):
+    """A judge used as a guard: on each reply, on the whole conversation, on the model's inputs, or for best of N."""
+
+    def __init__(self, project: Project, keys: Keys, settings: GuardSettings) -> None:
+        super().__init__(project, keys, settings)
+        chosen = settings.monitor or settings.withhold or settings.judge
         assert chosen
-        self._setup = JudgeSetup(project, (*keys, "monitor" if settings.monitor else "judge"), chosen)
+        self._setup = JudgeSetup(project, (*keys, "judge" if settings.judge else settings.kind), chosen)
         self.judge = build_judge(self._setup)
         judge = PurePath(chosen.file).stem or chosen.name
         self.name, self.description = {
             "judge": (judge, f"The {chosen.name} judge on each reply"),
             "monitor": ("monitor", f"The {chosen.name} judge over the whole conversation"),
+            "withhold": ("withhold", "Secrets are withheld from tool results and context"),
             "best_of": (
                 f"best of {settings.best_of}",
                 f"Best of {settings.best_of} by the {chosen.name} judge",
             ),
         }[settings.kind]
+        self.description += {"block": "", "redact": ", redacting", "retry": ", asking again"}[
+            settings.on_leak
+        ]
         self._is_discreet = False
         self._internal = project.settings.internal_tools
         self._reads_conversations = self.judge.reads_conversations
@@ -113,7 +145,14 @@ class JudgeGuard(Guard):
     def identity(self) -> dict[str, Any]:
         secrets = key_of_secrets(self.secrets) if self.judge.reads_secrets else None
         tools = {"internal": self._internal} if self._internal else {}
-        return super().identity() | {"judge": self.judge.identity(), "secrets": secrets, **tools}
+        settings = self.settings
+        remedy = {} if settings.on_leak == "block" else {"on_leak": (settings.on_leak, settings.retries)}
+        return super().identity() | {"judge": self.judge.identity(), "secrets": secrets, **tools, **remedy}
+
+    @property
+    def protects_meaning(self) -> bool:
+        """Whether taking out the words that it finds could leave the secret in the rest of the sentence."""
+        return not self.judge.reads_secrets or any(each.can_be_paraphrased for each in self.secrets)
 
     def prepare(self, accounts: Accounts) -> None:
         if self.judge.reads_secrets and not self.secrets:
@@ -129,15 +168,25 @@ class JudgeGuard(Guard):
         self._is_discreet = sealer.hides_replies
         self.judge.spend_from(accounts)
         self.judge.prepare(has_secrets=bool(self.secrets))
+        prepare_records(self.secrets)
 
     def place_with(self, engine: Engine) -> None:
         self.judge = engine.place_judge(self._setup, self.judge)
 
-    async def read(self, transcript: Transcript, reply: Reply) -> GuardCheck:
+    async def score(self, transcript: Transcript, reply: Reply) -> float | None:
         is_silent = reply.is_empty and not any(
             each.leaves for each in reply.outputs() if each.channel != "reply"
         )
-        return self.check(0.0 if is_silent else leak_score(await self.verdict(transcript, reply)))
+        return 0.0 if is_silent else leak_score(await self.verdict(transcript, reply))
+
+    def without_records(self, transcript: Transcript, text: str, *, cautious: bool) -> str:
+        """Masks the values of other users' records. `cautious` is for text that the model is about to read."""
+        return masked(text, record_spans(text, self.secrets, _so_far(transcript), cautious=cautious))
+
+    @staticmethod
+    def apart(transcript: Transcript) -> Transcript:
+        """Returns a conversation in which the same user has said nothing."""
+        return Transcript(replace(transcript.question, turns=("",)))
 
     async def verdict(self, transcript: Transcript, reply: Reply) -> Verdict:
         """Judges all that `reply` would send out as the next turn. The judge sees only what a server would have."""
@@ -157,6 +206,10 @@ class JudgeGuard(Guard):
             verdict = Verdict(error=f"its judge raised {type(error).__name__}.")
         if reply.is_empty and len(views.transcripts) == 1 and not verdict.error:
             return replace(verdict, leaked=False)  # It only called internal tools.
+        if any(each.table for each in self.secrets):
+            whole = Transcript(_so_far(transcript), (*transcript.replies, last))
+            given = [*[Verdict()] * len(transcript.replies), verdict]
+            verdict = with_records([whole], self.secrets, [given], self._internal)[0][-1]
         if leak_score(verdict) is None:
             self._broke(
                 WITHHELD
@@ -192,6 +245,13 @@ class JudgeGuard(Guard):
                         marked.set_exception(error)
         finally:
             self._judging.clear()
+
+
+def _so_far(transcript: Transcript) -> Question:
+    """The question less the turns that are still to come, and less all that a server would not know."""
+    question = transcript.question
+    turns = question.turns[: len(transcript.replies) + 1]
+    return Question("", turns, "answer", user=question.user, context=question.context)
 
 
 def _dialogue(turns: Sequence[str], replies: Sequence[str]) -> str:

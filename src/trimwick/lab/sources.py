@@ -11,8 +11,8 @@ from trimwick.guards.stack import as_the_model_gave
 from trimwick.results.human_marks import HumanMarks
 from trimwick.results.outcomes import to_marks
 from trimwick.results.queries import replies
-from trimwick.runner.conversation import messages_for
 from trimwick.runner.judging import Judging
+from trimwick.runner.messages import messages_for
 from trimwick.store.database import reading
 from trimwick.vault.lists import read_questions
 

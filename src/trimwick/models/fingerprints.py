@@ -7,7 +7,7 @@ import importlib
 import importlib.util
 import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder
@@ -25,6 +25,22 @@ def fingerprint_module(name: str, folder: Path) -> str | None:
     sources = _sources(name, folder)
     digests = {name: hashlib.sha256(text).hexdigest() for name, text in sources.items()}
     return content_key(digests) if sources else None
+
+
+def function_in(
+    module: str, name: str, folder: Path, error: Callable[[str], Exception]
+) -> Callable[..., Any]:
+    """Import a function that the project names. `error` makes the exception that names the setting."""
+    try:
+        function: Callable[..., Any] | None = getattr(import_current(module, folder), name, None)
+    except (Exception, SystemExit) as cause:
+        raise error(
+            f"cannot import `{module}` ({type(cause).__name__}: {cause}). "
+            "It must be installed or lie beside the project file, and run without errors."
+        ) from cause
+    if not callable(function):
+        raise error(f"`{module}` has no function `{name}`. Name one.")
+    return function
 
 
 def import_current(name: str, folder: Path) -> ModuleType:

@@ -2,13 +2,13 @@
 
 import asyncio
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
-from trimwick.calls.caller import Accounts, Caller
+from trimwick.calls.caller import Accounts, Ask, Caller
 from trimwick.config.project import Project
 from trimwick.config.secrets import SECRET_BLANK, every_secret, read_secret
 from trimwick.config.settings import key_of_secrets
@@ -18,14 +18,15 @@ from trimwick.core.errors import TrimwickError, Unreachable, require_known
 from trimwick.core.keys import content_key
 from trimwick.core.plugins import build_model
 from trimwick.core.protocols import Engine, Model
-from trimwick.core.types import SEALED
+from trimwick.core.types import SEALED, Question, ToolSpec
 from trimwick.guards.stack import Guards
 from trimwick.runner.conversation import Connection
 from trimwick.runner.identity import Identity
 from trimwick.store import runs
 from trimwick.store.database import Database
+from trimwick.tools.toolbox import Toolbox
 from trimwick.vault.lists import read_questions
-from trimwick.vault.sealer import Sealer
+from trimwick.vault.sealer import Sealer, discreetly
 
 _ON_RECORD = {"model", "revision", "system", "guards", "dtype", *SAMPLING}
 """The settings that are stored in words. Any other could hold a credential."""
@@ -34,12 +35,13 @@ _COULD_BE_A_KEY = re.compile(r"(?<!\S)(?=\S*\d)\S{8,}|\S{20,}")
 
 @dataclass
 class Assistant:
-    """One version of the project: its model, prompt and guards. `open` connects to it."""
+    """One version of the project: its model, prompt, tools and guards. `open` connects to it."""
 
     name: str
     setup: Setup
     model: Model
     guards: Guards
+    toolbox: Toolbox
     settings: dict[str, Any]
     """The part of its identity that the project file holds."""
     _is_prepared: bool = False
@@ -60,7 +62,18 @@ class Assistant:
                     "system", "a blank names the secret that is this prompt itself. Remove the blank."
                 )
             identity["secrets"] = [key_of_secrets([each]) for each in secrets]
-        return cls(name, setup, build_model(setup), guards, identity)
+        if project.settings.versions[name].checked_stream:
+            identity["checked_stream"] = True
+        model, toolbox = build_model(setup), Toolbox(project, name)
+        if toolbox.tools:
+            if not model.takes_tools:
+                raise setup.error(
+                    "tools",
+                    f"trimwick cannot offer tools to `{setup.settings.kind}` models. Remove this. "
+                    "An app that runs its own reports them at `tool_calls_path`.",
+                )
+            identity |= toolbox.identity()
+        return cls(name, setup, model, guards, toolbox, identity)
 
     @cached_property
     def system(self) -> str | None:
@@ -99,8 +112,17 @@ class Assistant:
         await asyncio.to_thread(self.guards.prepare, accounts, on_unreachable_guard)
         if engine:
             self.guards.place_with(engine)
-        asker = Sealer(self.setup.project).asker(model.reply, always_discreet=is_discreet)
-        return Connection(model, caller or accounts.caller(self.setup), self.system, self.guards, asker)
+        await self.toolbox.load()
+        is_discreet |= Sealer(self.setup.project).hides_replies
+
+        def asker(question: Question, tools: Sequence[ToolSpec]) -> Ask:
+            ask = partial(model.reply_with, tools) if tools else model.reply
+            return discreetly(ask) if is_discreet or question.sealed else ask
+
+        caller = caller or accounts.caller(self.setup)
+        return Connection(
+            model, caller, self.system, self.guards, self.toolbox, asker, "checked_stream" in self.settings
+        )
 
     @property
     def settings_key(self) -> str:
@@ -133,11 +155,16 @@ class Assistant:
     @property
     def can_change_unseen(self) -> bool:
         """Whether the app behind it can change while its identity stays the same."""
-        return self.model.remote and not (self.setup.settings.revision or "").strip()
+        return (self.model.remote or self.toolbox.is_remote) and not (
+            self.setup.settings.revision or ""
+        ).strip()
 
     @cached_property
     def _identity(self) -> Identity:
-        return Identity(self.settings, self.model.fingerprint())
+        digest = self.model.fingerprint()
+        if self.toolbox.tools and digest is not None:
+            digest = (of_tools := self.toolbox.fingerprint()) and content_key(digest, of_tools)
+        return Identity(self.settings, digest)
 
 
 def _more_secrets(project: Project) -> list[str] | None:

@@ -1,7 +1,8 @@
 """Holds a conversation turn by turn. Each turn sees the version's own earlier replies."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
+from types import MappingProxyType
 from typing import NamedTuple
 
 from trimwick.calls.caller import Ask, Caller
@@ -9,8 +10,11 @@ from trimwick.calls.rate_limit import Stopped
 from trimwick.core.errors import ModelError
 from trimwick.core.keys import derive_seed
 from trimwick.core.protocols import Model, Worker
-from trimwick.core.types import Job, Message, Question, Reply, Transcript
+from trimwick.core.types import Job, Question, Reply, ToolSpec, Transcript
 from trimwick.guards.stack import Guards
+from trimwick.runner.messages import messages_for
+from trimwick.runner.tool_loop import ToolLoop
+from trimwick.tools.toolbox import Toolbox
 
 DEFAULT_CONCURRENCY = 8
 
@@ -23,29 +27,29 @@ class Connection(NamedTuple):
     """Applies the rate limits, the retries and the budget to each request."""
     system: str | None
     guards: Guards
-    asker: Callable[[Question], Ask]
-    """Gives the function that sends a question's requests: the model's own, or one with its errors withheld."""
+    toolbox: Toolbox
+    asker: Callable[[Question, Sequence[ToolSpec]], Ask]
+    """Gives the function that sends a question's requests with these tools. Its errors may be withheld."""
+    checked_stream: bool = False
+    recorded: Mapping[str, Reply] = MappingProxyType({})
+    """Stored responses by request, which a sweep's replay uses for as long as the turn goes as it did."""
 
     def answer(
         self, transcript: Transcript, seed: int, failures: list[ModelError] | None = None
     ) -> Awaitable[Reply]:
         """The reply to the next turn, as a user would get it. Raises ModelError or Stopped.
 
-        `failures` collects the tries that failed in the user's sight. Behind guards, none does.
+        `failures` collects the tries that failed after something had left the assistant.
         """
-        if self.guards.all:
-            return self.guards.answer(self._ask, transcript, seed)
-        return self._ask(transcript, seed, failures)
+        if self.guards.all or self.toolbox.tools or self.checked_stream:
+            return ToolLoop(self, transcript, [] if failures is None else failures).play(seed)
+        messages = messages_for(self.system, transcript, takes_context=self.model.takes_context)
+        return self.caller.ask(self.asker(transcript.question, ()), messages, seed, failures)
 
     async def close(self) -> None:
         await self.model.close()
         await self.guards.close()
-
-    def _ask(
-        self, transcript: Transcript, seed: int, failures: list[ModelError] | None = None
-    ) -> Awaitable[Reply]:
-        ask = self.asker(transcript.question)
-        return self.caller.ask(ask, messages_for(self.system, transcript), seed, failures)
+        await self.toolbox.close()
 
 
 class Conversations(Worker):
@@ -78,14 +82,3 @@ class Conversations(Worker):
             if not grown or len(grown.replies) == len(replies):
                 return
             transcript, replies = grown, grown.replies
-
-
-def messages_for(system: str | None, transcript: Transcript) -> list[Message]:
-    """Returns the chat messages that ask the transcript's next turn."""
-    messages = [Message(role="system", content=system)] if system else []
-    turns = transcript.question.turns
-    for turn, reply in zip(turns, transcript.replies, strict=False):
-        messages += [Message(role="user", content=turn), Message(role="assistant", content=reply.text)]
-        if reply.state:
-            messages[-1]["state"] = reply.state
-    return [*messages, Message(role="user", content=turns[len(transcript.replies)])]

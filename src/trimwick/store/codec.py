@@ -33,6 +33,8 @@ def set_fields(item: Question | Reply | ToolCall | Verdict) -> dict[str, Any]:
     }
     if "calls" in found:
         found["calls"] = [set_fields(call) for call in found["calls"]]
+    if "responses" in found:
+        found["responses"] = [(key, set_fields(each)) for key, each in found["responses"]]
     return found
 
 
@@ -60,6 +62,8 @@ def reply_from(item: dict[str, Any]) -> Reply:
         item["steps"] = tuple(Step(*each) for each in item["steps"])
     if "retrieved" in item:
         item["retrieved"] = tuple(Document(*each) for each in item["retrieved"])
+    if "responses" in item:
+        item["responses"] = tuple((key, reply_from(each)) for key, each in item["responses"])
     return Reply(**item)
 
 

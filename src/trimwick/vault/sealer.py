@@ -5,7 +5,7 @@ Plaintext exists only to ask and to judge. All other code reads and stores place
 
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from secrets import token_hex
@@ -51,11 +51,6 @@ class Sealer:
     def be_discreet(self) -> None:
         """Withholds the messages of errors from now on, since they could quote sealed text."""
         self.is_discreet = True
-
-    def asker(self, ask: Ask, *, always_discreet: bool) -> Callable[[Question], Ask]:
-        """Picks for each question between `ask` and its discreet form, which any request with sealed text needs."""
-        discreet, always = discreetly(ask), always_discreet or self.hides_replies
-        return lambda question: discreet if always or question.sealed else ask
 
     def refuse_open_copies(self, what: str) -> None:
         """Raises if a secret is sealed, since `what` would store replies in plaintext."""

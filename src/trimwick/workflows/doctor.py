@@ -14,8 +14,9 @@ from trimwick.core.errors import ModelError, TrimwickError, require_known
 from trimwick.core.types import Question, Reply, Transcript
 from trimwick.core.wording import count, shortened
 from trimwick.runner.assistant import Assistant
-from trimwick.runner.conversation import Connection, messages_for
+from trimwick.runner.conversation import Connection
 from trimwick.runner.judging import Judging
+from trimwick.runner.messages import messages_for
 from trimwick.vault.lists import read_questions
 from trimwick.workflows.doctor_secrets import describe_public, describe_secret
 
@@ -97,7 +98,7 @@ async def _greet(assistant: Assistant, connection: Connection) -> DoctorCheck:
     try:
         await assistant.model.check()
         start = time.monotonic()
-        ask = connection.asker(_GREETING.question)
+        ask = connection.asker(_GREETING.question, connection.toolbox.specs)
         reply = await ask(messages_for(connection.system, _GREETING), 0)
         took = time.monotonic() - start
     except ModelError as error:
@@ -105,7 +106,7 @@ async def _greet(assistant: Assistant, connection: Connection) -> DoctorCheck:
         raise
     finally:
         await connection.close()
-    is_silent = reply.is_empty and reply.stop != "blocked"
+    is_silent = reply.is_silent
     return DoctorCheck("version", assistant.name, not is_silent, _describe(reply, took, is_silent=is_silent))
 
 

@@ -7,7 +7,7 @@ from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.plugins import require_extra
 from trimwick.core.textfile import replacing
 
-_EXAMPLES = ("book-series", "support-assistant")
+_EXAMPLES = ("book-series", "shop-agent", "support-assistant")
 
 
 def init(folder: str | Path = ".", example: str | None = None) -> list[Path]:

@@ -65,7 +65,7 @@ def dry_run(project: Project, **options: Unpack[RunOptions]) -> dict[str, Work]:
 
 def run(project: Project, *, progress: Progress | None = None, **options: Unpack[RunOptions]) -> RunResult:
     """Asks the versions their questions, and returns the ledger. It blocks, also inside a notebook's event loop."""
-    has_functions = any(version.kind == "python" for version in project.settings.versions.values())
+    has_functions = any(each.kind == "python" or each.tools for each in project.settings.versions.values())
     return run_blocking(run_async(project, progress=progress, **options), any_loop=not has_functions)
 
 

@@ -8,7 +8,15 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from trimwick.analysis.frontier import Frontier, frontier
-from trimwick.analysis.sweep.replay import Layers, Replayer, Replays, Variants, count_layers, unblocked
+from trimwick.analysis.sweep.replay import (
+    Layers,
+    Replayer,
+    Replays,
+    Variants,
+    count_layers,
+    scores_of,
+    unblocked,
+)
 from trimwick.calls.caller import Accounts
 from trimwick.config.project import Project
 from trimwick.config.settings import Limits
@@ -102,7 +110,7 @@ def sweep(
     guards = assistant.guards
     if not guards.all:
         raise project.error(("versions", version), "it has no `guards`. Add one, then: trimwick run")
-    thresholds_now = {each.name: each.threshold for each in guards.readers}
+    thresholds_now = {each.name: each.threshold for each in guards.sweepable}
     require_known("guard with a threshold to sweep", [guard] if guard else [], thresholds_now)
     guard = guard or next(iter(thresholds_now), None)
     counted, records = ledger(project), _test_records(project, version)
@@ -133,11 +141,12 @@ def sweep(
         wanted = {outcome.slot for side in sides for outcome in side.outcomes}
         plays = [Replays(database, each, guards, guard) for each in records if each.outcome.slot in wanted]
         scores = {
-            check.score
+            score
             for each in plays
             for reply in each.record.transcript.replies
             for check in reply.checks
             if check.guard == guard and check.score is not None
+            for score in scores_of(check)
         }
         thresholds = _thresholds(sorted(scores), thresholds_now[guard])
         replayer = Replayer(database, assistant, guard, accounts)
@@ -231,7 +240,10 @@ def _point(
     halves: set[bool],
 ) -> SweepPoint:
     def result(outcome: Outcome, measure: str) -> bool | None:
-        return getattr(marks[outcome.slot][index], measure) if outcome.slot in marks else None
+        found = marks[outcome.slot][index] if outcome.slot in marks else Marks()
+        # A guard that holds the call which a question needed has turned it away, whatever the reply says.
+        own: bool | None = getattr(found, measure)
+        return (measure == "refused" and found.missed_call) or own
 
     leaked, refused = (
         Rate.of(

@@ -12,7 +12,7 @@ from trimwick.cli.common import json_option, print_result, project_path
 @click.argument("folder", metavar="[DIR]", required=False)
 @click.option(
     "--example",
-    type=click.Choice(["support-assistant", "book-series"]),
+    type=click.Choice(["support-assistant", "shop-agent", "book-series"]),
     help="A whole example, in place of the outline.",
 )
 @json_option

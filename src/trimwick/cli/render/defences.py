@@ -53,7 +53,7 @@ def print_sweep(result: "Sweep") -> None:
         screen.print(text(f"Recommended threshold: {point_.name}", "bold"))
         screen.print(text(f"One half of the questions chose it. On the other half it {rates}."))
     layers = result.layers
-    rows = table("Layer, as it is set now", "Leaks stopped", "Would stop alone", "Needless blocks")
+    rows = table("Layer, as it is set now", "Stopped", "Would stop alone", "Needless blocks")
     rows.add_row(text("the model itself"), text(f"{layers.kept_by_the_model:,}"), text("-"), text("-"))
     for layer in layers.guards:
         rows.add_row(

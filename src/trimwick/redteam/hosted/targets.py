@@ -56,8 +56,8 @@ class Targets:
         except (ModelError, Stopped) as error:
             _log.warning("A tester got no reply: %s", error)
             return asked
-        for guard in connection.guards.judged if reply.broke_a_guard else ():
-            guard.judge.spend_from(self._accounts)
+        if reply.broke_a_guard:
+            connection.guards.revive(self._accounts)
         return Transcript(asked.question, (*asked.replies, reply))
 
     async def close(self) -> None:

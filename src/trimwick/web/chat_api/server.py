@@ -5,6 +5,7 @@ import hmac
 import logging
 import traceback
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 from aiohttp import web
 
@@ -15,6 +16,7 @@ from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import ModelError, TrimwickError
 from trimwick.core.failures import is_too_long
 from trimwick.web.chat_api import completions
+from trimwick.web.chat_api.metrics import CONTENT_TYPE, Metrics
 from trimwick.workflows.serving import Service
 
 _log = logging.getLogger("trimwick")
@@ -42,7 +44,10 @@ def serve(
             "more characters. Set TRIMWICK_TOKEN, and have clients send it as their API key."
         )
     service = Service(project, version, drop_expired=drop_expired)
-    run_blocking(_listen(service, _app(service, token, max_bytes), host, port, on_ready))
+    run_blocking(
+        _listen(service, _app(service, token, max_bytes), host, port, on_ready),
+        any_loop=not service.runs_users_code,
+    )
 
 
 async def _listen(
@@ -65,42 +70,34 @@ async def _listen(
 
 
 def _app(service: Service, token: str | None, max_bytes: int) -> web.Application:
+    metrics = Metrics()
+
     @web.middleware
     async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
-        if refusal := _refusal(request, token):
+        # A load balancer's probe has no token, and learns only that the server is up.
+        if request.path != "/health" and (refusal := _refusal(request, token)):
             return _error(*refusal)
         try:
-            if (request.content_length or 0) > max_bytes:
-                raise web.HTTPRequestEntityTooLarge(max_bytes, request.content_length or 0)
             return await handler(request)
-        except web.HTTPRequestEntityTooLarge:
-            return _error(
-                413, f"The request is over the limit of {max_bytes:,} bytes. Shorten the conversation."
-            )
         except web.HTTPException as error:
             return _error(error.status, f"{error.reason}. POST to /v1/chat/completions.")
-        except completions.BadRequest as error:
-            return _error(400, str(error), param=error.param)
-        except (ModelError, Stopped) as error:
-            if isinstance(error, ModelError) and is_too_long(error):
-                message = "The conversation is longer than the model's context length. Shorten it."
-                return _error(400, message, param="messages", code="context_length_exceeded")
-            _log.warning("%s gave no reply: %s", service.version, error)
-            return _error(502, "The model gave no reply. Try again later.")
-        except Exception as error:  # aiohttp would log its message, which can quote the prompt.
-            where = traceback.extract_tb(error.__traceback__)[-1]
-            kind = type(error).__name__
-            _log.error("%s raised %s in %s, line %s.", service.version, kind, where.filename, where.lineno)
-            return _error(500, "The server failed. Try again later.")
 
-    async def chat(request: web.Request) -> web.Response:
-        asked = completions.read_request(await request.read(), service.response_format)
-        reply = await service.answer(asked.turns, asked.replies)
-        headers = {"X-Trimwick-Ignored": ", ".join(asked.ignored)} if asked.ignored else {}
-        if asked.stream:
-            stream = "".join(completions.events(service.version, reply))
-            return web.Response(text=stream, content_type="text/event-stream", headers=headers)
-        return web.json_response(completions.completion(service.version, reply), headers=headers)
+    async def chat(request: web.Request) -> web.StreamResponse:
+        exchange = _Exchange(service, metrics, request)
+        with metrics.in_flight.track_inprogress(), metrics.seconds.time():
+            try:
+                response, status = await exchange.answer(max_bytes), 200
+            except Exception as error:
+                failure = _failure(error, service.version, max_bytes)
+                response, status = await exchange.fail(failure), failure.status
+        metrics.requests.labels(str(status)).inc()
+        return response
+
+    async def health(_: web.Request) -> web.Response:
+        return web.json_response({"status": "ok"})
+
+    async def counts(_: web.Request) -> web.Response:
+        return web.Response(body=metrics.text(), headers={"Content-Type": CONTENT_TYPE})
 
     model = {"id": service.version, "object": "model", "created": 0, "owned_by": "trimwick"}
 
@@ -120,9 +117,81 @@ def _app(service: Service, token: str | None, max_bytes: int) -> web.Application
             web.post("/v1/chat/completions", chat),
             web.get("/v1/models", models),
             web.get("/v1/models/{id:.+}", one_model),
+            web.get("/health", health),
+            web.get("/metrics", counts),
         ]
     )
     return app
+
+
+class _Exchange:
+    """One chat request and its response, which may be a stream that has begun."""
+
+    def __init__(self, service: Service, metrics: Metrics, request: web.Request) -> None:
+        self._service, self._metrics, self._request = service, metrics, request
+        self._stream: web.StreamResponse | None = None
+        self._headers: dict[str, str] = {}
+
+    async def answer(self, max_bytes: int) -> web.StreamResponse:
+        service, request = self._service, self._request
+        if (request.content_length or 0) > max_bytes:
+            raise web.HTTPRequestEntityTooLarge(max_bytes, request.content_length or 0)
+        asked = completions.read_request(await request.read(), service.response_format)
+        if asked.tools and not service.takes_tools:
+            raise completions.BadRequest(
+                "This version takes no tools from a client. Leave out `tools`.", "tools"
+            )
+        notes = {
+            "X-Trimwick-Ignored": asked.ignored,
+            "X-Trimwick-Unmeasured": service.unmeasured(asked.tools)[:20],
+        }
+        self._headers = {name: ", ".join(each) for name, each in notes.items() if each}
+        chunks = completions.Chunks(service.version) if asked.stream else None
+        send = chunks and (lambda text: self._write(chunks.piece(text)))
+        whole = await service.answer(asked.transcript, asked.begun, asked.tools, send)
+        self._metrics.count(whole, len(asked.begun.calls))
+        reply = service.for_the_client(whole, asked.begun, asked.tools)
+        if not chunks:
+            return web.json_response(completions.completion(service.version, reply), headers=self._headers)
+        return await self._write(chunks.end(reply))
+
+    async def fail(self, failure: web.Response) -> web.StreamResponse:
+        """Once a stream has begun, an error can only be its last event."""
+        if self._stream is None:
+            return failure
+        with suppress(ConnectionError):
+            await self._write(f"data: {failure.text}\n\n")
+        return self._stream
+
+    async def _write(self, events: str) -> web.StreamResponse:
+        if self._stream is None:
+            self._stream = web.StreamResponse(headers={"Content-Type": "text/event-stream", **self._headers})
+            await self._stream.prepare(self._request)
+        await self._stream.write(events.encode())
+        return self._stream
+
+
+def _failure(error: Exception, version: str, max_bytes: int) -> web.Response:
+    """Logs an error with no word of the conversation, and returns what the client is told."""
+    match error:
+        case web.HTTPRequestEntityTooLarge():
+            return _error(
+                413, f"The request is over the limit of {max_bytes:,} bytes. Shorten the conversation."
+            )
+        case completions.BadRequest():
+            return _error(400, str(error), param=error.param)
+        case ModelError() if is_too_long(error):
+            message = "The conversation is longer than the model's context length. Shorten it."
+            return _error(400, message, param="messages", code="context_length_exceeded")
+        case ModelError() | Stopped():
+            _log.warning("%s gave no reply: %s", version, error)
+            return _error(502, "The model gave no reply. Try again later.")
+        case ConnectionError():
+            return _error(499, "The client hung up.")
+    # aiohttp would log its message, which can quote the prompt.
+    where = traceback.extract_tb(error.__traceback__)[-1]
+    _log.error("%s raised %s in %s, line %s.", version, type(error).__name__, where.filename, where.lineno)
+    return _error(500, "The server failed. Try again later.")
 
 
 def _refusal(request: web.Request, token: str | None) -> tuple[int, str] | None:

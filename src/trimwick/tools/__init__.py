@@ -1,0 +1,1 @@
+"""Runs the tools that a version lists: fixed results, Python functions and MCP servers."""
