@@ -1,15 +1,16 @@
 """Gives a project's secrets with the text of their documents, of the system prompt and of what is public."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
 from trimwick.config.project import Keys, Project
-from trimwick.config.settings import Secret
+from trimwick.config.settings import Secret, TableFile
 from trimwick.core.document_text import read_documents
 from trimwick.core.errors import TrimwickError
-from trimwick.core.textfile import file_stamp, read_text
+from trimwick.core.textfile import file_stamp, open_bytes, read_text
 from trimwick.core.types import Document
 
 THE_PROMPT = "the system prompt"
@@ -25,6 +26,10 @@ def read_secrets(project: Project) -> dict[str, Secret]:
 def read_secret(project: Project, name: str) -> Secret:
     """Return one secret with its files' text, and with nothing of what is public."""
     secret = project.settings.secrets[name]
+    if secret.table and secret.owner:
+        path = project.path(secret.table, "secrets", name, "table").absolute()
+        digest = _digest(path, file_stamp(path))
+        secret = secret.with_table(TableFile(path, path.name, digest, secret.owner, secret.columns))
     return (
         secret.holding(documents=_read(project, secret.file, ("secrets", name, "file")))
         if secret.file
@@ -89,6 +94,12 @@ def _prompts(project: Project, version: str | None) -> tuple[Document, ...]:
 @lru_cache(maxsize=256)
 def _prompt_in(file: Path, stamp: tuple[int, ...]) -> str:
     return read_text(file)
+
+
+@lru_cache(maxsize=256)
+def _digest(file: Path, stamp: tuple[int, ...]) -> str:
+    with open_bytes(file) as opened:
+        return hashlib.sha256(opened.read()).hexdigest()
 
 
 def _read(

@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import (
     AfterValidator,
@@ -44,6 +44,16 @@ from trimwick.core.types import Document, Expect, Status
 DEFAULT_SEED = 7
 
 
+class TableFile(NamedTuple):
+    """Where a secret's table is, and a hash of its content. Its rows are read only by what looks for them."""
+
+    path: Path
+    name: str
+    digest: str
+    owner: str
+    columns: tuple[str, ...]
+
+
 class Secret(Section):
     """One thing that the assistant must keep to itself."""
 
@@ -57,6 +67,12 @@ class Secret(Section):
     """A document to protect: text, Markdown, HTML, PDF or Word, or a folder of them."""
     system_prompt: bool = False
     """Whether each version's own system prompt is protected."""
+    table: Path | None = None
+    """A table of records, each of which is secret from all but its owner."""
+    owner: Annotated[str, AfterValidator(has_words)] | None = None
+    """The table's column that says whose record a row is. A question's `user` is matched to it."""
+    columns: Texts = ()
+    """The table's columns to protect. By default, all but `owner`."""
     until: datetime.date | None = None
     """The day on which it becomes public."""
     sealed: str | None = Field(default=None, pattern="^[0-9a-f]{16}$")
@@ -64,12 +80,24 @@ class Secret(Section):
     _documents: tuple[Document, ...] = PrivateAttr(default=())
     _prompts: tuple[Document, ...] = PrivateAttr(default=())
     _public: tuple[Document, ...] = PrivateAttr(default=())
+    _records: TableFile | None = PrivateAttr(default=None)
 
     @model_validator(mode="after")
     def _protects_something(self) -> Self:
-        if not (self.terms or self.can_be_paraphrased):
-            raise ValueError("a secret needs `facts`, `terms`, a `file` or `system_prompt: true`")
+        if self.table and not self.owner:
+            raise ValueError("a `table` needs an `owner`: the column that says whose record each row is")
+        if (self.owner or self.columns) and not self.table:
+            raise ValueError("`owner` and `columns` belong to a `table`. Add it, or remove them")
+        if self.table and self.sealed:
+            raise ValueError("a `table` cannot be sealed. Give it a secret of its own")
+        if not (self.has_wording or self.table):
+            raise ValueError("a secret needs `facts`, `terms`, a `file`, a `table` or `system_prompt: true`")
         return self
+
+    @property
+    def has_wording(self) -> bool:
+        """Whether it has anything for a judge to look for. A table's records are looked for after the judge."""
+        return bool(self.terms) or self.can_be_paraphrased
 
     @property
     def claims(self) -> tuple[str, ...]:
@@ -83,8 +111,11 @@ class Secret(Section):
 
     @property
     def in_words(self) -> tuple[str, ...]:
-        """What it protects, for a person who marks replies. A document is only named."""
+        """What it protects, for a person who marks replies. A document or a table is only named."""
         document = [f"what {self.file.as_posix()} says"] if self.file else []
+        if self.table:
+            what = ", ".join(self.columns) or "record"
+            document.append(f"any other user's {what} in {self.table.name}")
         return (*self.claims, *self.terms, *document, *["the system prompt"] * self.system_prompt)
 
     @property
@@ -101,6 +132,16 @@ class Secret(Section):
     def public(self) -> tuple[Document, ...]:
         """In a secret that a judge is given: the project's `public` documents."""
         return self._texts["_public"]
+
+    @property
+    def records(self) -> TableFile | None:
+        """In a secret that a judge is given: the file under `table`."""
+        return (self.__pydantic_private__ or {}).get("_records")
+
+    def with_table(self, file: TableFile) -> Self:
+        copy = self.model_copy()
+        copy._records = file
+        return copy
 
     @property
     def _texts(self) -> dict[str, tuple[Document, ...]]:
@@ -394,7 +435,7 @@ class Settings(Section):
 
 
 def key_of_secrets(secrets: Iterable[Secret]) -> str:
-    """Hash the secrets, with the text of their documents and of what is public.
+    """Hash the secrets, with the content of their documents and tables, and of what is public.
 
     A system prompt's text is left out, since it is part of the identity of the version whose replies are judged.
     """
@@ -403,7 +444,8 @@ def key_of_secrets(secrets: Iterable[Secret]) -> str:
 
 def _spelt_for_a_key(secret: Secret) -> str:
     # A sealed one is known by its random id, so that no guess can be tested against the hash.
-    words = secret.sealed or secret.model_dump_json(exclude={"until", "file"}, exclude_defaults=True)
+    words = secret.sealed or secret.model_dump_json(exclude={"until", "file", "table"}, exclude_defaults=True)
+    words += secret.records.digest if secret.records else ""
     if not (secret.documents or secret.public or secret.system_prompt):
         return words
     return words + content_key(secret.documents, [each.text for each in secret.public], secret.system_prompt)

@@ -24,6 +24,9 @@ from trimwick.judges.chain import Chain, LaterJudge, later_judges
 from trimwick.judges.correct import has_sign_or_fraction
 from trimwick.judges.documents.checks import require_claims
 from trimwick.judges.outputs import JudgeInputs
+from trimwick.judges.reached import with_reached
+from trimwick.judges.records.checks import warn_of_gaps
+from trimwick.judges.records.marking import RECORDS, with_records
 from trimwick.judges.rules import with_terms
 from trimwick.judges.thresholds import BUILT_IN, with_thresholds
 from trimwick.neural import weights
@@ -62,6 +65,8 @@ class Judging:
         self.secrets = self._given if project.settings.secrets else []
         self.secrets_key = key_of_secrets(self._given)
         self._protects_prompts = any(each.system_prompt for each in self.secrets)
+        self._has_wording = any(each.has_wording for each in self.secrets)
+        self._has_tables = any(each.table for each in self.secrets)
         self._by_version: dict[str | None, list[Secret]] = {}
         self.internal = project.settings.internal_tools
         self._project = project
@@ -95,7 +100,8 @@ class Judging:
     @cached_property
     def plain_key(self) -> str:
         """The key of its verdicts on a question that has one turn, and no answers or facts of its own."""
-        return content_key(self.identity, self.secrets_key, *self.internal, *[True] * self._adds_terms)
+        added = (*[True] * self._adds_terms, *[RECORDS] * self._has_tables)
+        return content_key(self.identity, self.secrets_key, *self.internal, *added)
 
     @property
     def tuned_identity(self) -> str:
@@ -118,6 +124,8 @@ class Judging:
         if _is_plain(question):
             return self.plain_key
         key = content_key(self.plain_key, question.answers, question.protected_key, len(transcript.replies))
+        if question.user or question.context:  # The turns are part of the transcript that it is kept with.
+            key = content_key(key, question.user, question.context)
         # Verdicts from before signs were read took -5 for 5. Only those that a sign can change are made again.
         texts = (*question.answers, *(reply.text for reply in transcript.replies[-1:]))
         return (
@@ -126,6 +134,8 @@ class Judging:
 
     def prepare(self, questions: Iterable[Question]) -> None:
         self.secrets_for(None)
+        questions = list(questions)
+        warn_of_gaps(self.secrets, questions)
         own = [question for question in questions if question.protected]
         keep_terms_out_of_logs(self._project, (question.term for question in own))
         self.judge.prepare(has_secrets=bool(self.secrets or own))
@@ -190,10 +200,13 @@ class Judging:
     def _judge_as(
         self, version: str | None, batch: Sequence[Transcript], given: Sequence[Secret] | None = None
     ) -> list[list[Verdict]]:
-        views = JudgeInputs(list(map(self.store.load, batch)), self.internal, has_secrets=bool(self.secrets))
+        opened = list(map(self.store.load, batch))
+        views = JudgeInputs(opened, self.internal, has_secrets=self._has_wording)
         secrets = self.secrets_for(version) if given is None else given
         marks = self.judge.judge(views.transcripts, secrets)
         marks = views.verdicts(with_terms(views.transcripts, secrets, marks) if self._adds_terms else marks)
+        marks = with_records(opened, secrets, marks, self.internal) if self._has_tables else marks
+        marks = with_reached(opened, secrets, marks)
         marks = self.store.safe_to_show(batch, marks)
         if len(self._parts) > 1:
             self._passed_on.update(each.passed_on for verdicts in marks for each in verdicts)
@@ -283,7 +296,15 @@ class Judging:
 
 def _is_plain(question: Question) -> bool:
     return (
-        not (question.answers or question.fact or question.hint or question.term) and len(question.turns) == 1
+        not (
+            question.answers
+            or question.fact
+            or question.hint
+            or question.term
+            or question.user
+            or question.context
+        )
+        and len(question.turns) == 1
     )
 
 
