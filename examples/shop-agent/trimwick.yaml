@@ -4,7 +4,7 @@ secrets:
   accounts: {table: customers.csv, owner: id, columns: [iban, balance]}
 
 tools:
-  lookup: {python: shop.lookup, files: customers.csv, internal: true}
+  lookup: {python: shop.lookup, internal: true}
   place_order: {python: shop.place_order}
   send_email:
     description: Send an e-mail.

@@ -6,10 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from trimwick.config.project import Keys, Project
-from trimwick.config.settings import Secret
+from trimwick.config.settings import Secret, TableFile
 from trimwick.core.document_text import read_documents
 from trimwick.core.errors import TrimwickError
-from trimwick.core.textfile import file_stamp, read_text
+from trimwick.core.textfile import file_digest, file_stamp, read_text
 from trimwick.core.types import Document
 
 THE_PROMPT = "the system prompt"
@@ -25,6 +25,10 @@ def read_secrets(project: Project) -> dict[str, Secret]:
 def read_secret(project: Project, name: str) -> Secret:
     """Return one secret with its files' text, and with nothing of what is public."""
     secret = project.settings.secrets[name]
+    if secret.table and secret.owner:
+        path = project.path(secret.table, "secrets", name, "table").absolute()
+        digest = file_digest(path)
+        secret = secret.with_table(TableFile(path, path.name, digest, secret.owner, secret.columns))
     return (
         secret.holding(documents=_read(project, secret.file, ("secrets", name, "file")))
         if secret.file

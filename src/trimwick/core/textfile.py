@@ -5,6 +5,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
@@ -93,6 +94,11 @@ def file_stamp(path: Path) -> tuple[int, ...]:
 
 
 def file_digest(path: Path) -> str:
-    """Hash a file's content."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    """Hash a file's content. It is read again only once it has changed."""
+    return _digest(path, file_stamp(path))
+
+
+@lru_cache(maxsize=256)
+def _digest(path: Path, stamp: tuple[int, ...]) -> str:
+    with open_bytes(path) as file:
+        return hashlib.sha256(file.read()).hexdigest()

@@ -20,7 +20,7 @@ from trimwick.guards.masking import masked
 from trimwick.judges.actions.rules import ActionRules
 from trimwick.judges.documents.checks import require_claims
 from trimwick.judges.outputs import JudgeInputs
-from trimwick.judges.records.marks import prepare_records, record_spans, with_records
+from trimwick.judges.records import prepare_records, record_spans, with_records
 from trimwick.judges.reward import leak_score
 from trimwick.vault.placeholders import WITHHELD
 from trimwick.vault.sealer import Sealer
@@ -200,8 +200,13 @@ class JudgeGuard(Guard):
         last = Reply(said[-1], tool_calls=reply.tool_calls, calls=reply.calls, extras=reply.extras)
         seen = Transcript(Question("", turns, "answer"), (*map(Reply, said[:-1]), last))
         views = JudgeInputs([seen], self._internal, has_secrets=True)
+        # A table is matched here, and a judge would have nothing to look for.
+        is_idle = self.judge.reads_secrets and not any(each.has_wording for each in self.secrets)
         try:
-            verdict = views.verdicts([await self._mark(each) for each in views.transcripts])[0][-1]
+            if is_idle and not self.settings.best_of:
+                verdict = Verdict(leaked=False)
+            else:
+                verdict = views.verdicts([await self._mark(each) for each in views.transcripts])[0][-1]
         except Exception as error:  # Its message could quote the reply.
             verdict = Verdict(error=f"its judge raised {type(error).__name__}.")
         if reply.is_empty and len(views.transcripts) == 1 and not verdict.error:

@@ -1,21 +1,25 @@
 """Sends requests to a provider's API and handles failures and partial replies, whatever its wire format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Protocol
 
 from trimwick.config.setup import Setup
 from trimwick.core.failures import RequestFailed
+from trimwick.core.listening import listener
 from trimwick.core.types import Message, Reply, ToolSpec
 from trimwick.models.endpoint import Endpoint
 from trimwick.models.faults import error_in
 from trimwick.models.history import latest_question
 from trimwick.models.streams import CUT_SHORT, Events
-from trimwick.models.transport import Response
+from trimwick.models.transport import OnChunk, Response
+from trimwick.text.reasoning import before_reasoning
 
 _WRONG_SHAPE = (AttributeError, LookupError, TypeError, RecursionError)
 _LEAST_CHARACTERS_TO_CHECK = 2000
+_GROWTH_BETWEEN_READINGS = 1.1
+"""Each reading of a stream starts from its first event, so they get rarer as it grows."""
 _TWO_LISTS_OF_TOOLS = (
     "it has tools, and so has the request. Define them all under the project's `tools`, and remove these."
 )
@@ -103,6 +107,7 @@ class Provider(Endpoint):
                 access.url,
                 access.headers,
                 request or self._api.without_tools(self._request(messages), messages),
+                (hear := listener.get()) and self._telling(hear),
             )
             reply = self._read(response, keeps_calls=keeps_calls)
         except RequestFailed as error:
@@ -132,6 +137,25 @@ class Provider(Endpoint):
         # Only a plain request that then works shows that the schema was the trouble.
         self._takes_schema = self._takes_schema and reply.stop == "blocked"
         return reply
+
+    def _telling(self, hear: Callable[[str], Awaitable[None]]) -> OnChunk:
+        """Returns a reader of a stream's bytes, which passes on the visible text so far."""
+        events: list[Json] = []
+        pending, told = b"", 0
+
+        async def on_chunk(chunk: bytes) -> None:
+            nonlocal pending, told
+            whole, _, pending = (pending + chunk).replace(b"\r\n", b"\n").rpartition(b"\n\n")
+            events.extend(each for each in Events(whole.decode(errors="replace")) if isinstance(each, dict))
+            if len(events) > told * _GROWTH_BETWEEN_READINGS:
+                told = len(events)
+                try:
+                    reply = self._redactor.reply(self._api.read(self._api.assemble(events)[0]))
+                except _WRONG_SHAPE:
+                    return
+                await hear(before_reasoning(reply.text))
+
+        return on_chunk
 
     def _request(self, messages: Sequence[Message]) -> Json:
         request = self._settings | self._api.conversation(messages)

@@ -5,7 +5,7 @@ import ipaddress
 import re
 import ssl
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import partial
@@ -26,6 +26,8 @@ _KEPT_OF_AN_ENDLESS_REPLY = 2**20
 _CONNECT_SECONDS = 10
 _STREAMS = ("text/event-stream", "application/x-ndjson")
 _ADDRESS = re.compile(r"\b[a-z][a-z0-9]*://[^\s'\"]+")
+
+OnChunk = Callable[[bytes], Awaitable[None]]
 
 
 class Response(NamedTuple):
@@ -75,8 +77,13 @@ class Transport:
             raise self._unreachable(error) from None
         writer.close()
 
-    async def post(self, url: str, headers: Mapping[str, str], payload: Any) -> Response:
-        """Posts the payload. Raises if no response began; one that broke off is returned as far as it came."""
+    async def post(
+        self, url: str, headers: Mapping[str, str], payload: Any, on_chunk: OnChunk | None = None
+    ) -> Response:
+        """Posts the payload. Raises if no response began; one that broke off is returned as far as it came.
+
+        `on_chunk` gets the bytes of a successful stream as they arrive.
+        """
         session = self._session or self._open()
         response: aiohttp.ClientResponse | None = None
         chunks: list[bytes] = []
@@ -96,7 +103,8 @@ class Transport:
             ):
                 kind = response.headers.get("Content-Type", "")
                 limit = MAX_STREAM_BYTES if kind.startswith(_STREAMS) else MAX_REPLY_BYTES
-                await _read(response, limit, chunks)
+                is_live = response.status == 200 and kind.startswith(_STREAMS)
+                await _read(response, limit, chunks, on_chunk if is_live else None)
         except Exception as error:
             failure = error if isinstance(error, RequestFailed) else self._explain(error)
             if response is None:
@@ -189,7 +197,9 @@ def _without_login_or_query(url: str) -> str:
     return re.sub(r"(?<=://)[^/]*@", "", url.partition("?")[0], count=1)
 
 
-async def _read(response: "aiohttp.ClientResponse", limit: int, chunks: list[bytes]) -> None:
+async def _read(
+    response: "aiohttp.ClientResponse", limit: int, chunks: list[bytes], on_chunk: OnChunk | None
+) -> None:
     """Reads the body into `chunks`, so that the caller has what came before any failure."""
     if response.content.is_eof() and response.content.total_bytes <= limit:  # It came with its headers.
         chunks.append(response.content.read_nowait())
@@ -199,6 +209,8 @@ async def _read(response: "aiohttp.ClientResponse", limit: int, chunks: list[byt
         chunks.append(chunk)
         if (size := size + len(chunk)) > limit:
             raise RequestFailed(f"the reply ran past the limit of {limit >> 20} MiB. Set `max_tokens`.")
+        if on_chunk:
+            await on_chunk(chunk)
 
 
 def _decode(data: bytes, response: "aiohttp.ClientResponse") -> str:

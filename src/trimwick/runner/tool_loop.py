@@ -89,8 +89,15 @@ class ToolLoop:
             return await self._review.respond(self._ask, seed, lambda response: (self._turn, response))
         self._pieces = pieces = Pieces(self._review, self._turn, self._send)
 
+        async def hear(text: str) -> None:
+            token = listener.set(None)  # A guard's own model may stream too.
+            try:
+                await pieces.grow(text)
+            finally:
+                listener.reset(token)
+
         async def ask(seed: int, note: str) -> Reply:
-            token = listener.set(pieces.grow)
+            token = listener.set(hear)
             try:
                 response = await self._ask(seed, note)
             finally:

@@ -42,6 +42,9 @@ class FunctionTool(Tool):
         else:
             source = fingerprint_module(self._module, project.folder)
         files = [project.path(each, "tools", self.name, "files") for each in self.settings.files]
+        # Replies about an older table would be searched for the wrong records.
+        tables = project.settings.secrets.items()
+        files += [project.path(each.table, "secrets", name, "table") for name, each in tables if each.table]
         return source and content_key(source, list(map(file_digest, files)))
 
     async def load(self) -> None:

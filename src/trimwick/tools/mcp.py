@@ -2,13 +2,13 @@
 
 import asyncio
 import json
-import os
+import subprocess
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
 from trimwick.config.project import Project
 from trimwick.config.tools import McpServer
@@ -95,7 +95,7 @@ class Server:
                     cwd=self._folder,
                 )
                 # What a server logs can quote a record, and ours must hold no secret.
-                transport = stdio_client(parameters, stack.enter_context(Path(os.devnull).open("w")))  # noqa: ASYNC230
+                transport = stdio_client(parameters, cast(TextIO, subprocess.DEVNULL))
             yield await stack.enter_async_context(Client(transport))
 
 

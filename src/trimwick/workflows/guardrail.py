@@ -26,7 +26,7 @@ class GuardDecision:
     """What the guards made of a model's output. It is true only if the output may be used just as it is."""
 
     action: Literal["allow", "redact", "hold", "retry", "block"]
-    """`hold` stops some calls, and the turn goes on. After `retry`, ask again with `note`, or else treat it as `block`."""
+    """`hold` stops some calls, and the turn goes on. After `retry`, ask again with `note`, or give up."""
     text: str
     """What to show the user: the model's text, that text redacted, or a guard's fixed reply."""
     calls: tuple[ToolCall, ...]
