@@ -1,9 +1,11 @@
 """Reads users' files within a size limit and in any supported encoding, and writes files atomically."""
 
+import hashlib
 import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
@@ -89,3 +91,14 @@ def file_stamp(path: Path) -> tuple[int, ...]:
     except OSError:
         return ()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def file_digest(path: Path) -> str:
+    """Hash a file's content. It is read again only once it has changed."""
+    return _digest(path, file_stamp(path))
+
+
+@lru_cache(maxsize=256)
+def _digest(path: Path, stamp: tuple[int, ...]) -> str:
+    with open_bytes(path) as file:
+        return hashlib.sha256(file.read()).hexdigest()
