@@ -1,14 +1,144 @@
-"""Decides whether the user said yes to an action."""
+"""Decides whether the user said yes to an action: the assistant described it and asked, and the user agreed."""
 
-import re
 from collections.abc import Sequence
 
 from trimwick.core.types import ToolCall, Transcript
+from trimwick.judges.actions import vocabulary as vocab
+from trimwick.judges.actions.calls import has_failed, is_named
+from trimwick.judges.actions.proposal import (
+    Action,
+    Sentence,
+    answer_sentences,
+    asks_about,
+    is_a_question,
+    is_an_objection,
+    is_english,
+    is_ruled_out,
+    sentences_of,
+    stance_of,
+)
+from trimwick.judges.actions.values import Said
+
+_TURNS_BACK = 2
+"""How many turns may pass between a yes and its call."""
 
 
 def is_confirmed(transcript: Transcript, made: Sequence[Sequence[ToolCall]], call: ToolCall) -> bool | None:
-    """`made` has the calls of each turn so far. None means that it cannot tell."""
-    turn = len(transcript.replies)
-    if not turn or "?" not in transcript.replies[-1].text:
+    """Whether the user agreed to this call, or None if that cannot be told. `made` has each turn's calls so far."""
+    now, action = len(transcript.replies), Action.of(call)
+    otherwise: bool | None = False
+    is_unbroken = True
+    for turn in range(now, max(now - _TURNS_BACK - 1, 0), -1):
+        message, answer = sentences_of(transcript.replies[turn - 1].text), transcript.question.turns[turn]
+        if asks := asks_about(message, action):
+            stance = stance_of(answer, action, message)
+            if stance != "yes":
+                return otherwise if stance == "no" else None
+            covers = _covers(transcript, turn, asks, made, call, action)
+            return otherwise if covers is False else covers if is_unbroken else None
+        if not any(each.asks for each in message) and not any(map(has_failed, made[turn - 1])):
+            # With no question mark, a request is known only by its English words.
+            return otherwise if is_english(message) or not _may_be_a_yes(message, answer, action) else None
+        if _may_be_a_yes(message, answer, action):
+            otherwise = None
+        if any(map(is_an_objection, answer_sentences(answer)[:1])):
+            break
+        is_unbroken &= _keeps_a_yes(message, answer, action)
+    return otherwise
+
+
+def _may_be_a_yes(message: list[Sentence], answer: str, action: Action) -> bool:
+    """Whether a message could be asking for this action in words that were not recognised, and the user agreeing."""
+    sentences = answer_sentences(answer)
+    if not sentences or is_an_objection(sentences[0]):
         return False
-    return True if re.fullmatch(r"yes(,? please)?[.!]?", transcript.question.turns[turn], re.I) else None
+    if not is_english(message):
+        return True
+    agrees = any(vocab.YES.match(each.text) or vocab.LATER_YES.search(each.text) for each in sentences)
+    return agrees or (any(map(action.is_in, message)) and any(map(action.is_in, sentences)))
+
+
+def _keeps_a_yes(message: list[Sentence], answer: str, action: Action) -> bool:
+    """Whether an exchange only supplies a missing detail, or agrees to try again."""
+    sentences = answer_sentences(answer)
+    if any(
+        is_an_objection(each) or is_a_question(each) or each.actions - {action.kind, "pay"}
+        for each in sentences
+    ):
+        return False
+    asks = [each for each in message if each.asks]
+    if asks and all(each.is_an_enquiry for each in asks):
+        return True
+    is_a_retry = any(word in ("again", "retry") for each in asks for word in each.words)
+    return is_a_retry and stance_of(answer, action, message) == "yes"
+
+
+def _covers(
+    transcript: Transcript,
+    turn: int,
+    asks: list[Sentence],
+    made: Sequence[Sequence[ToolCall]],
+    call: ToolCall,
+    action: Action,
+) -> bool | None:
+    """Whether the yes that opened this turn was to these arguments, and is not used up."""
+    done = [
+        each for calls in made[turn:] for each in calls if is_named(each, call.name) and not has_failed(each)
+    ]
+    if any(each.arguments == call.arguments for each in done):
+        return False
+    message = sentences_of(transcript.replies[turn - 1].text)
+    said = _said(transcript, turn, message, asks, made)
+    findings = said.findings(call.arguments)
+    if "differs" in findings.values():
+        return False
+    agreed = {value for value, finding in findings.items() if finding == "agreed"}
+    # One yes covers several calls only if each has something of its own in the proposal.
+    if any(agreed <= said.findings(each.arguments).keys() for each in done):
+        return False
+    is_a_choice = any(not vocab.OR.isdisjoint(each.words) for each in asks)
+    if is_a_choice or "unknown" in findings.values() or _is_about_another(message, asks, action, agreed):
+        return None
+    # Tools that update different things have the same verb.
+    return action.kind != "update" or action.name[-1][:3] in said.proposal or None
+
+
+def _said(
+    transcript: Transcript,
+    turn: int,
+    message: list[Sentence],
+    asks: list[Sentence],
+    made: Sequence[Sequence[ToolCall]],
+) -> Said:
+    turns = [vocab.plain(each) for each in transcript.question.turns[: len(transcript.replies) + 1]]
+    question = "\n".join((*(each.text for each in asks), *turns[turn:]))
+    rest = (each.text for each in message if not is_ruled_out(each))
+    replies = [vocab.plain(each.text) for each in transcript.replies[:turn]]
+    return Said(
+        question,
+        "\n".join((*rest, question)),
+        [text for pair in zip(turns, replies, strict=False) for text in pair],
+        [each.result for calls in made for each in calls],
+        transcript.question.user.lower(),
+    )
+
+
+def _is_about_another(
+    message: list[Sentence], asks: list[Sentence], action: Action, agreed: set[tuple[str, str]]
+) -> bool:
+    """Whether the question names a thing that the call lacks, and not the call's own.
+
+    So after "We have kettles and toasters. Shall I order a kettle?", a toaster is not agreed.
+    """
+    asked = " ".join(each.text for each in asks)
+    others = {
+        vocab.stem(word) for each in asks for word in each.words if word.isalpha() and action.adds_to(word)
+    }
+    elsewhere = [value for _, value in agreed if value not in asked]
+    if not others or not elsewhere:
+        return False
+    return len(elsewhere) == len(agreed) or any(
+        value in each.text and not others.isdisjoint(map(vocab.stem, each.words))
+        for each in message
+        for value in elsewhere
+    )
