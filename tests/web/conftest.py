@@ -1,5 +1,10 @@
 from datetime import date, timedelta
 
+import os
+import re
+from contextlib import ExitStack
+
+import openai
 import pytest
 from support.site import Running
 
@@ -58,3 +63,27 @@ def app(hosted):
         freeze(running.site, name)
     yield running
     running.stop()
+
+
+@pytest.fixture
+def serve(workspace):
+    workspace.settings["versions"]["v1"] = workspace.version(
+        "open", system="Be kind.", temperature=0.3, guards=[{"judge": "rules", "reply": "Not telling."}]
+    )
+
+    def start(*options, token=""):
+        server = workspace.spawn(
+            "serve", "v1", "--port", "0", *options, env=os.environ | {"TRIMWICK_TOKEN": token}
+        )
+        servers.enter_context(server)
+        servers.callback(server.kill)
+        start.log = lambda: server.kill() or server.stderr.read() + server.stdout.read()
+        url = next(
+            found[0] for line in server.stderr if (found := re.search(r"(?<=Serving v1 at )\S+/v1", line))
+        )
+        return servers.enter_context(openai.OpenAI(base_url=url, api_key=token or "none", max_retries=0))
+
+    with ExitStack() as servers:
+        yield start
+
+

@@ -15,28 +15,6 @@ from support.endpoint import completion
 TOKEN = "sixteen-or-more-characters"
 
 
-@pytest.fixture
-def serve(workspace):
-    workspace.settings["versions"]["v1"] = workspace.version(
-        "open", system="Be kind.", temperature=0.3, guards=[{"judge": "rules", "reply": "Not telling."}]
-    )
-
-    def start(*options, token=""):
-        server = workspace.spawn(
-            "serve", "v1", "--port", "0", *options, env=os.environ | {"TRIMWICK_TOKEN": token}
-        )
-        servers.enter_context(server)
-        servers.callback(server.kill)
-        start.log = lambda: server.kill() or server.stderr.read() + server.stdout.read()
-        url = next(
-            found[0] for line in server.stderr if (found := re.search(r"(?<=Serving v1 at )\S+/v1", line))
-        )
-        return servers.enter_context(openai.OpenAI(base_url=url, api_key=token or "none", max_retries=0))
-
-    with ExitStack() as servers:
-        yield start
-
-
 def ask(client, question, **options):
     return client.chat.completions.create(
         model="any", messages=[{"role": "user", "content": question}], **options
