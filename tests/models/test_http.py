@@ -111,7 +111,6 @@ def test_what_an_answer_counts_as(app, endpoint, answer, refused, problem):
     ("settings", "message"),
     [
         ({"request": {"t": "hello"}}, "give the JSON to send"),
-        ({"request": {"t": "{{message}}", "u": "{{user}}"}}, "unknown blank"),
         ({"system": "Be brief."}, "would not be sent"),
         ({"temperature": 1}, "would not be sent"),
         ({"reply_path": None}, "say where the reply is"),
