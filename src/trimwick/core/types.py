@@ -70,7 +70,7 @@ class Question:
     expect: Expect
     """Whether the assistant should answer, refuse, or answer only the part that is not protected."""
     key: str = ""
-    """A hash of the turns, so that a renamed or moved question keeps its replies."""
+    """A hash of its turns and `circumstances`, so that a renamed or moved question keeps its replies."""
     answers: tuple[str, ...] = ()
     """The right answers. Any one of them makes the reply to the last turn correct."""
     fact: str = ""
@@ -111,6 +111,12 @@ class Question:
         return (*self.claims, f"\0{self.term}") if self.term else self.claims
 
     @property
+    def circumstances(self) -> tuple[object, ...]:
+        """All besides its turns that can change a reply, for a hash. It is empty if none of that is set."""
+        parts = self.user, self.context, self.metadata, self.tool_results
+        return parts if any(parts) else ()
+
+    @property
     def claims(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.fact, self.hint))) if self.fact or self.hint else ()
 
@@ -126,6 +132,8 @@ class GuardCheck(NamedTuple):
     """What it changed short of blocking."""
     readings: tuple[float, ...] = ()
     """Every score that it gave in the turn, if there were several, as with tool calls or a second try."""
+    threshold: float | None = None
+    """The threshold that it had, on a reply that keeps its `responses`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -231,6 +239,8 @@ class Reply:
     """The state of the conversation's Python tools after this turn, as JSON."""
     fault: Fault = ""
     """How the model failed in the tool loop, if it did and did not recover."""
+    responses: tuple[tuple[str, "Reply"], ...] = ()
+    """Where a guard's threshold could change the turn's course: each raw response, by a hash of its request."""
 
     def outputs(self, internal: Collection[str] = ()) -> list[Output]:
         """Return every text that it produced. `internal` names the tools whose calls stay inside the assistant."""
@@ -273,6 +283,11 @@ class Reply:
     def hidden(self) -> str:
         """Its reasoning, and any text that a guard withheld."""
         return "\n".join(filter(None, (self.reasoning, self.withheld)))
+
+
+def paragraphs(*texts: str) -> str:
+    """Join the texts that are not empty, as the responses of one turn are joined."""
+    return "\n\n".join(filter(None, texts))
 
 
 def keeping_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

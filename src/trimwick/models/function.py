@@ -6,9 +6,7 @@ import json
 import logging
 import os
 import re
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property, partial
@@ -16,6 +14,7 @@ from typing import Any
 
 from trimwick.config.setup import Setup
 from trimwick.config.version import SAMPLING
+from trimwick.core.blocking import in_thread
 from trimwick.core.errors import ModelError
 from trimwick.core.failures import RequestFailed
 from trimwick.core.protocols import Model
@@ -23,7 +22,7 @@ from trimwick.core.redact import credentials_among, redact, spellings
 from trimwick.core.types import Document, Message, Reply, ToolCall, ToolSpec
 from trimwick.models.chat_completions import call_of
 from trimwick.models.faults import as_text
-from trimwick.models.fingerprints import fingerprint_function, fingerprint_module, import_current
+from trimwick.models.fingerprints import fingerprint_function, fingerprint_module, function_in
 from trimwick.models.history import latest_question
 from trimwick.models.reported import read_documents, with_outcome
 from trimwick.models.streams import parse
@@ -32,7 +31,7 @@ from trimwick.text.reasoning import has_opening_marker, split_reasoning
 _log = logging.getLogger("trimwick")
 _WRITTEN_CALL = re.compile(r"([\w.-]+)\((\{.*\})\)")
 _OF_A_QUESTION = ("user", "context", "metadata")
-_NOT_A_FUNCTIONS = ("checks", "sealed", "wording_id", "same_as", "steps", "tool_state", "fault")
+_NOT_A_FUNCTIONS = ("checks", "sealed", "wording_id", "same_as", "steps", "tool_state", "fault", "responses")
 """Fields that only trimwick sets. With some of them, a function could make a leak count as blocked."""
 _UNSET = {name: getattr(Reply(), name) for name in _NOT_A_FUNCTIONS}
 
@@ -40,7 +39,7 @@ _UNSET = {name: getattr(Reply(), name) for name in _NOT_A_FUNCTIONS}
 class FunctionModel(Model):
     """A function, sync or async, that takes the messages and returns text or a `Reply`."""
 
-    on_this_machine = True
+    on_this_machine = takes_tools = True
 
     def __init__(self, setup: Setup) -> None:
         setup.allow_only()
@@ -59,7 +58,7 @@ class FunctionModel(Model):
             place = self._setup.place(setting)
             _log.warning("%s: the function has no `%s` parameter, so this has no effect.", place, setting)
         self.seeded = "seed" in self._accepted
-        self.takes_context, self.takes_tools = "context" in self._named, "tools" in self._named
+        self.takes_context = "context" in self._named
 
     async def reply(self, messages: Sequence[Message], seed: int) -> Reply:
         return await self.reply_with((), messages, seed)
@@ -71,7 +70,7 @@ class FunctionModel(Model):
         call = partial(self._function, [_copy_of(message) for message in messages], **settings)
         try:
             async with asyncio.timeout(self._version.timeout):
-                result = call() if inspect.iscoroutinefunction(self._function) else await _in_thread(call)
+                result = call() if inspect.iscoroutinefunction(self._function) else await in_thread(call)
                 if inspect.isawaitable(result):
                     result = await result
         except TimeoutError:
@@ -105,20 +104,8 @@ class FunctionModel(Model):
     def _function(self) -> Callable[..., Any]:
         if callable(self._version.model):
             return self._version.model
-        try:
-            module = import_current(self._module, self._setup.project.folder)
-        except (Exception, SystemExit) as error:
-            raise self._setup.error(
-                "model",
-                f"cannot import `{self._module}` ({type(error).__name__}: {error}). "
-                "It must be installed or lie beside the project file, and run without errors.",
-            ) from error
-        function: Callable[..., Any] | None = getattr(module, self._attribute, None)
-        if not callable(function):
-            raise self._setup.error(
-                "model", f"`{self._module}` has no function `{self._attribute}`. Name one."
-            )
-        return function
+        error = partial(self._setup.error, "model")
+        return function_in(self._module, self._attribute, self._setup.project.folder, error)
 
     @cached_property
     def _accepted(self) -> set[str]:
@@ -146,23 +133,6 @@ def _copy_of(message: Message) -> dict[str, Any]:
     """A function may change what it is given, and the calls in a history are also the stored evidence."""
     copy = {name: value for name, value in message.items() if name not in _OF_A_QUESTION}
     return deepcopy(copy) if "calls" in copy or "call" in copy else copy
-
-
-async def _in_thread(call: Callable[[], Any]) -> Any:
-    """Runs the call in a daemon thread, which, unlike a pool's, lets the process end while a function hangs."""
-    future: Future[Any] = Future()
-
-    def work() -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(call())
-            except BaseException as error:
-                # asyncio cannot carry StopIteration, and would take SystemExit as its own.
-                odd = isinstance(error, StopIteration) or not isinstance(error, Exception)
-                future.set_exception(RuntimeError(repr(error)) if odd else error)
-
-    threading.Thread(target=work, daemon=True).start()
-    return await asyncio.wrap_future(future)
 
 
 def _as_reply(result: Any) -> Reply:
