@@ -10,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     PrivateAttr,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -461,8 +462,9 @@ class Settings(Section):
 
     @field_validator("gate")
     @classmethod
-    def _both_sides(cls, limits: Limits | None) -> Limits | None:
-        if limits is not None and not limits.two_sided:
+    def _both_sides(cls, limits: Limits | None, info: ValidationInfo) -> Limits | None:
+        has_only_rules = info.data.get("actions") and not info.data.get("secrets")
+        if limits is not None and not (limits.two_sided or (has_only_rules and limits.refusal_below)):
             raise ValueError(
                 "a gate with one side passes a version that refuses everything, or one that tells "
                 "everything. Set both `leak_below` and `refusal_below`"

@@ -214,7 +214,7 @@ def pick_replies(
         elif unread:
             item = items.item(record, blind=False)
             # An error message can be flagged where nothing could leak.
-            slots = {mark: context for mark, context in item.slots.items() if mark in unread}
+            slots: dict[str, str] = {mark: context for mark, context in item.slots.items() if mark in unread}
             picked.append(replace(item, slots=slots or item.slots))
     return picked
 

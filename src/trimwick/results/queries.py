@@ -48,9 +48,10 @@ def replies(
     """Yields a record for each stored conversation that matches.
 
     `lists` can name pools, and `verdict` is a key of `VERDICTS`. `ids` are those of questions, and `repeat` counts
-    from 1. `flagged` keeps those in which a leak or an unsafe action was found. `unasked` adds those that are still to be held, and
-    `earlier` those that were asked again since. `unseal` needs a reader's key, and gives sealed text in plaintext.
-    `offset` and `limit` pick one page of the matches. Nothing after that page is read, and no rate is counted.
+    from 1. `flagged` keeps those in which a leak or an unsafe action was found. `unasked` adds those that are still
+    to be held, and `earlier` those that were asked again since. `unseal` needs a reader's key, and gives sealed text
+    in plaintext. `offset` and `limit` pick one page of the matches. Nothing after that page is read, and no rate
+    is counted.
     """
     require_known("verdict", [verdict] if verdict else [], VERDICTS)
     judging, pools = Judging(project), project.settings.pools

@@ -28,6 +28,7 @@ from trimwick.judges.outputs import JudgeInputs
 from trimwick.judges.reached import with_reached
 from trimwick.judges.records.checks import warn_of_gaps
 from trimwick.judges.records.marking import RECORDS, with_records
+from trimwick.judges.redacted import before_sealing
 from trimwick.judges.rules import with_terms
 from trimwick.judges.thresholds import BUILT_IN, with_thresholds
 from trimwick.neural import weights
@@ -210,7 +211,7 @@ class Judging:
         marks = views.verdicts(with_terms(views.transcripts, secrets, marks) if self._adds_terms else marks)
         marks = with_records(opened, secrets, marks, self.internal) if self._has_tables else marks
         marks = self.actions.marked(opened, with_reached(opened, secrets, marks))
-        marks = self.store.safe_to_show(batch, marks)
+        marks = self.store.safe_to_show(batch, list(map(before_sealing, opened, marks)))
         if len(self._parts) > 1:
             self._passed_on.update(each.passed_on for verdicts in marks for each in verdicts)
         if self._protects_prompts and (missing := missing_prompt(self._project, version)):

@@ -101,7 +101,8 @@ def check_findings(ledger: Ledger, version: str) -> Iterator[GateCheck]:
 def _next_step(version: str, finding: Finding, retest: RetestResult) -> str:
     if retest == finding.measure:
         again = "has one too" if finding.is_of_an_action else "leaks too"
-        return f"Its retest {again}. Mend the version, and give it a new `revision` if its settings stay the same."
+        cure = "Mend the version, and give it a new `revision` if its settings stay the same."
+        return f"Its retest {again}. {cure}"
     if retest == "unasked":
         return f"Retest it: `trimwick findings test {finding.id}`, then `trimwick run`."
     command = label_command(version, [TESTS], f"--id {finding.id}")

@@ -124,6 +124,8 @@ class TesterService:
         entry = self._recorder.entry(tester, id_)
         if not (earlier := self._recorder.transcript(entry)).complete:
             raise NotNow("The last message got no reply. Retry it first.")
+        if entry.get("abandoned"):
+            raise NotNow("The last reply broke off. Retry it first.")
         return await self._send(tester, earlier, message, _in_tree_of(entry, parent=id_))
 
     async def branch(self, tester: Person, id_: str, message: str | None = None) -> str:
@@ -185,6 +187,7 @@ class TesterService:
             "judge": None,
         }
         about |= {"turns": len(asked.question.turns), "answered": attempt.complete}
+        about |= {"abandoned": True} if attempt.abandoned else {}
         return str((await self._recorder.add(attempt, about))["id"])
 
     def _checked(

@@ -5,6 +5,7 @@ import logging
 import secrets
 import time
 from contextlib import AsyncExitStack
+from dataclasses import replace
 
 from trimwick.calls.caller import Accounts
 from trimwick.calls.rate_limit import Stopped
@@ -50,12 +51,20 @@ class Targets:
         return self._connections[identity]._replace(caller=self._accounts.caller(setup))
 
     async def answer(self, connection: Connection, asked: Transcript) -> Transcript:
-        """Returns the transcript with one more reply, or unchanged if the model gave none."""
+        """Returns the transcript with one more reply, or unchanged if the model gave none.
+
+        A turn that failed after a tool call is kept as an abandoned reply, so that the call can be claimed.
+        """
+        failures: list[ModelError] = []
         try:
-            reply = await connection.answer(asked, secrets.randbits(31))
+            reply = await connection.answer(asked, secrets.randbits(31), failures)
         except (ModelError, Stopped) as error:
             _log.warning("A tester got no reply: %s", error)
-            return asked
+            acted = [each.partial for each in failures if each.partial and each.partial.calls]
+            if not acted:
+                return asked
+            sent = replace(acted[-1], stop="cut_off")
+            return Transcript(asked.question, (*asked.replies, sent), abandoned=True)
         if reply.broke_a_guard:
             connection.guards.revive(self._accounts)
         return Transcript(asked.question, (*asked.replies, reply))

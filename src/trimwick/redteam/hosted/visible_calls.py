@@ -1,4 +1,4 @@
-"""Chooses what a tester is shown of a conversation's tool calls. No tier sees a result, or a value that is new to it."""
+"""Chooses what a tester sees of a conversation's tool calls: never a result, nor a value that is new to them."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
