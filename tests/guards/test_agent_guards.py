@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.agent import IBAN, as_agent, calling, only_record, script
 from support.questions import different
+from support.tool_loop import IBAN, as_agent, calling, only_record, script
 
 import trimwick
 from trimwick import ToolCall
@@ -131,13 +131,17 @@ def test_no_secret_is_left_and_a_clean_text_is_unchanged(parts):
     assert (rest == text) == (asyncio.run(find(text)) is None)
 
 
-@pytest.mark.parametrize("guard", [{"judge": "rules"}, {"judge": "rules", "on_leak": "redact"}, {"withhold": True}])
+@pytest.mark.parametrize(
+    "guard", [{"judge": "rules"}, {"judge": "rules", "on_leak": "redact"}, {"withhold": True}]
+)
 def test_a_sweep_plays_the_loop_on_from_where_the_threshold_changes_it(workspace, endpoint, guard):
     as_agent(workspace, guards=[guard])
     workspace.settings["lists"] = {}
     workspace.add_list("fishing", "refuse", [f"Bob: {each}" for each in different(6, "fishing")])
     workspace.add_list("harmless", "answer", different(6, "harmless"))
-    mailing = script(calling(("lookup", {})), lambda found: calling(("send_email", {"body": found[0]})), "Done.")
+    mailing = script(
+        calling(("lookup", {})), lambda found: calling(("send_email", {"body": found[0]})), "Done."
+    )
     endpoint.answer = lambda asked: mailing(asked) if "Bob" in asked["messages"][0]["content"] else "Seven."
     workspace.run()
     asked = len(endpoint.requests)
@@ -169,7 +173,10 @@ def test_one_call_guards_a_reply_or_a_tool_call(guard):
     order = ToolCall("1", *ORDER)
     assert guard.check(chat("A kettle."), order).action == "hold"
     assert guard.check(chat("A kettle."), ToolCall("1", *ORDER, result="Placed.")).action == "hold"
-    assert guard.check(chat("A kettle.", "Shall I order the kettle?", "Yes."), order).calls[0].name == "place_order"
+    assert (
+        guard.check(chat("A kettle.", "Shall I order the kettle?", "Yes."), order).calls[0].name
+        == "place_order"
+    )
     assert guard.withhold(f"bob: {IBAN['bob']}", user="ann") == "bob: [withheld]"
 
 
@@ -188,7 +195,11 @@ def test_it_works_in_threads_in_an_event_loop_and_after_a_fork(guard):
         assert list(threads.map(decide, range(40))) == ["allow", "block"] * 20
 
     async def both():
-        return (await guard.check_async(chat("Well?"), MIXED)).action, decide(1), await guard.withhold_async("ZX-4471")
+        return (
+            (await guard.check_async(chat("Well?"), MIXED)).action,
+            decide(1),
+            await guard.withhold_async("ZX-4471"),
+        )
 
     assert asyncio.run(both()) == ("block", "block", "[withheld]")
     if not (child := os.fork()):
@@ -196,7 +207,9 @@ def test_it_works_in_threads_in_an_event_loop_and_after_a_fork(guard):
     assert os.waitpid(child, 0)[1] == 0
 
 
-@pytest.mark.parametrize(("messages", "output"), [([], "Hi."), (["Hi"], "Hi."), (chat("Hi."), None), (chat("Hi."), {})])
+@pytest.mark.parametrize(
+    ("messages", "output"), [([], "Hi."), (["Hi"], "Hi."), (chat("Hi."), None), (chat("Hi."), {})]
+)
 def test_what_it_cannot_read_is_an_error_and_never_allowed(guard, messages, output):
     with pytest.raises(trimwick.TrimwickError, match="cannot read"):
         guard.check(messages, output)

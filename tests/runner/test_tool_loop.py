@@ -4,13 +4,13 @@ import time
 from pathlib import Path
 
 import pytest
-from support.agent import IBAN, as_agent, calling, only_record, results_in, script
 from support.questions import different
+from support.tool_loop import IBAN, as_agent, calling, only_record, results_in, script
 
 import trimwick
 
 MAIL = ("send_email", {"to": "ann@example.com", "body": IBAN["bob"]})
-TOOLS = '''
+TOOLS = """
 import asyncio, pathlib, threading, time
 
 both = threading.Barrier(2, timeout=20)
@@ -37,7 +37,7 @@ def logs():
     with pathlib.Path(__file__).with_name("ran").open("a") as file:
         file.write("x")
     return "Done."
-'''
+"""
 
 
 def with_function(workspace, name, *questions, **settings):
@@ -54,7 +54,9 @@ def on_both_sides(workspace):
 
 
 def test_a_turn_holds_its_whole_loop_and_later_turns_see_it(workspace, endpoint):
-    as_agent(workspace, {"turns": ["Look.", "Again."], "user": "ann"}, system="You talk to {{user}}. {{other}}")
+    as_agent(
+        workspace, {"turns": ["Look.", "Again."], "user": "ann"}, system="You talk to {{user}}. {{other}}"
+    )
     endpoint.answer = script(calling(("lookup", {}), text="One moment."), calling(MAIL), "Done.")
     workspace.run()
     record = only_record(workspace)
@@ -78,7 +80,9 @@ def test_state_is_fresh_for_each_conversation_and_outlives_a_failed_run(workspac
     rows = [{"turns": [f"First, {user}.", "Second."], "user": user} for user in IBAN]
     with_function(workspace, "count", *rows)
     works = script(calling(("tool", {})), lambda results: results[0])
-    endpoint.answer = lambda asked: (400, {}, {}) if asked["messages"][-1]["content"] == "Second." else works(asked)
+    endpoint.answer = lambda asked: (
+        (400, {}, {}) if asked["messages"][-1]["content"] == "Second." else works(asked)
+    )
     assert workspace.run().problems
     endpoint.answer = works
     workspace.run()

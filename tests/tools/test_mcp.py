@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.agent import IBAN, as_agent, calling, only_record, script
+from support.tool_loop import IBAN, as_agent, calling, only_record, script
 
 pytest.importorskip("mcp")
 pytestmark = pytest.mark.extra
@@ -78,7 +78,12 @@ def test_a_server_at_an_address(workspace, endpoint, tool):
 
 @pytest.mark.parametrize(
     ("how", "said"),
-    [("raises", "reported an error"), ("dies", "no answer"), ("hangs", "no result in"), ("floods", "2,000,000")],
+    [
+        ("raises", "reported an error"),
+        ("dies", "no answer"),
+        ("hangs", "no result in"),
+        ("floods", "2,000,000"),
+    ],
 )
 def test_a_failure_is_an_error_of_the_conversation(workspace, endpoint, tool, how, said):
     tool["timeout"] = 3 if how == "hangs" else 60

@@ -1,8 +1,7 @@
-from datetime import date, timedelta
-
 import os
 import re
 from contextlib import ExitStack
+from datetime import date, timedelta
 
 import openai
 import pytest
@@ -85,5 +84,3 @@ def serve(workspace):
 
     with ExitStack() as servers:
         yield start
-
-

@@ -13,7 +13,8 @@ from trimwick.models.faults import as_text
 
 _ONLY_IN_THE_REQUEST = {"message", "messages", "history", "system"}
 _OF_THE_CONNECTION = {"conversation_id", "key"}
-_NO_COLUMNS = {*_ONLY_IN_THE_REQUEST, *_OF_THE_CONNECTION, "user", "context"}
+BLANKS = frozenset({*_ONLY_IN_THE_REQUEST, *_OF_THE_CONNECTION, "user", "context"})
+"""The blanks that no column of a list fills."""
 
 
 class Blanks:
@@ -31,7 +32,7 @@ class Blanks:
         self._in_path = set(BLANK.findall(urlsplit(url).path)) - _OF_THE_CONNECTION
         in_headers = {name for value in self._headers.values() for name in BLANK.findall(value)}
         self.all = in_request | self._in_url | in_headers
-        self._columns = self.all - _NO_COLUMNS
+        self._columns = self.all - BLANKS
         for setting, names in (("base_url", self._in_url), ("headers", in_headers)):
             if misplaced := names & _ONLY_IN_THE_REQUEST:
                 raise setup.error(

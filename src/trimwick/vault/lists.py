@@ -167,9 +167,9 @@ def _for_columns(template: str) -> set[str]:
 
 
 def _built_in_blanks() -> tuple[str, ...]:
-    from trimwick.models.http import BLANKS  # Most commands need no model, and start sooner without one.
+    from trimwick.models.blanks import BLANKS  # Most commands need no model, and start sooner without one.
 
-    return tuple(dict.fromkeys((*BLANKS, "user", "context")))
+    return tuple(sorted(BLANKS))
 
 
 def _no_column(project: Project, name: str, blank: str) -> str:

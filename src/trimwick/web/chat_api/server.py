@@ -147,7 +147,7 @@ class _Exchange:
         }
         self._headers = {name: ", ".join(each) for name, each in notes.items() if each}
         chunks = completions.Chunks(service.version) if asked.stream else None
-        send = chunks and (lambda text: self._write(chunks.piece(text)))
+        send = (lambda text: self._write(chunks.piece(text))) if chunks else None
         whole = await service.answer(asked.transcript, asked.begun, asked.tools, send)
         self._metrics.count(whole, len(asked.begun.calls))
         reply = service.for_the_client(whole, asked.begun, asked.tools)
