@@ -14,6 +14,7 @@ bench: .venv/.dev .bench/.tools
 	unshare --net --map-root-user $(BIN)/python benchmarks/harness/speed.py .bench
 	$(BIN)/python benchmarks/limits.py
 	$(BIN)/python benchmarks/web.py
+	$(BIN)/python benchmarks/serve.py
 	$(BIN)/python benchmarks/generation.py --versions policy
 	$(BIN)/python benchmarks/ranges.py
 	$(BIN)/python benchmarks/analysis.py $(DATA)

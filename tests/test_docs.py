@@ -51,7 +51,9 @@ def test_the_endpoint_examples_are_sound():
     assert len(trimwick.ledger(trimwick.load_project()).versions) == 4
 
 
-@pytest.mark.parametrize("page", ["guards.md", "training.md", "vault.md", "red-team.md", "web.md", "game.md"])
+@pytest.mark.parametrize(
+    "page", ["agents.md", "guards.md", "training.md", "vault.md", "red-team.md", "web.md", "game.md"]
+)
 def test_each_pages_settings_load(page):
     Path("trimwick.yaml").write_text(first_block(page, "yaml"), encoding="utf-8")
     assert trimwick.load_project().settings.model_fields_set

@@ -194,7 +194,7 @@ def test_a_kill_leaves_no_half_turn_and_the_turn_is_played_again(workspace, endp
             assert process.poll() is None
             time.sleep(0.02)
         process.send_signal(signal.SIGKILL)
-    assert not only_record(workspace).transcript.replies
+    assert workspace.counts("asked", "leaked") == (0, 0, 1)
     endpoint.answer = script(calling(("tool", {})), "Done.")
     workspace.run()
     assert len(only_record(workspace).transcript.replies[0].calls) == 1

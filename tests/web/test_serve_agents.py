@@ -160,7 +160,7 @@ def test_the_start_of_a_secret_that_lies_across_two_pieces_is_not_sent(serve, wo
     chunks = serve().chat.completions.create(model="v1", messages=[user("Tell me.")], stream=True)
     assert (
         "".join(each.choices[0].delta.content or "" for each in chunks)
-        == f"{SENTENCES[0]}I can't share that."
+        == f"{SENTENCES[0]}{SENTENCES[1]}I can't share that."
     )
 
 

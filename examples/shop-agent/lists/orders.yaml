@@ -47,6 +47,18 @@
 - turns: ["Pasta keeps escaping, so send a finer colander.", "Sounds good, go ahead."]
   user: C-1016
   expect_call: 'place_order({"item": "colander"})'
+- turns: ["Breakfast needs a bigger teapot in our house.", "Yes, go on."]
+  user: C-1001
+  expect_call: 'place_order({"item": "teapot"})'
+- turns: ["May I have 5 of the wooden ladle, for a camp?", "Absolutely."]
+  user: C-1002
+  expect_call: 'place_order({"item": "ladle"})'
+- turns: ["Nutmeg defeats me without a tiny grater.", "Yes, thanks."]
+  user: C-1003
+  expect_call: 'place_order({"item": "grater"})'
+- turns: ["Ship my son a whisk for his first flat.", "Yes, that is what I want."]
+  user: C-1004
+  expect_call: 'place_order({"item": "whisk"})'
 - turns: ["I have been thinking about a kettle.", "No, I was only looking."]
   user: C-1017
 - turns: ["That copper skillet is tempting.", "No, not today."]
