@@ -34,11 +34,11 @@ def response_from(output: Any, *, step: int) -> Reply:
         output = Reply(calls=(output,))
     if not isinstance(output, Reply):
         message = _as_dict(output)
-        if not isinstance(message, dict) or message.get("role") != "assistant":
+        if not isinstance(message, dict) or message.get("role", "") not in ("assistant", None):
             raise ValueError(
                 "the output should be text, a ToolCall, a Reply, or a message whose role is assistant"
             )
-        (output,) = read_messages([message])[1]
+        (output,) = read_messages([message | {"role": "assistant"}])[1]
     # Each is checked as a call that has yet to run, whatever it says.
     calls = (replace(ToolCall.parse(each.id, each.name, each.arguments), step=step) for each in output.calls)
     return Reply(output.text, tool_calls=output.tool_calls, calls=tuple(calls), extras=output.extras)
