@@ -79,6 +79,24 @@ def test_a_rate_cap_holds_across_the_workers_of_two_nodes(cluster, workspace):
     assert times[-1] - times[0] >= 0.8 * 59 / 25
 
 
+def test_a_worker_is_given_the_tools_the_user_and_the_context(cluster, workspace):
+    Path("ray_agent.py").write_text(
+        "import trimwick\n"
+        "def reply(messages, tools, user, context):\n"
+        "    if messages[-1]['role'] == 'tool':\n"
+        "        return f\"{user} {context} {messages[-1]['content']}\"\n"
+        "    return trimwick.Reply(calls=[trimwick.ToolCall(name=tools[0].name)])\n"
+    )
+    workspace.settings |= {
+        "lists": {},
+        "tools": {"lookup": {"description": "Looks.", "parameters": {"type": "object"}, "result": "Found."}},
+        "versions": {"bot": {"model": "python:ray_agent.reply", "tools": ["lookup"]}},
+    }
+    workspace.add_list("only", "answer", [{"question": "Hi", "user": "c-7", "context": "A page."}])
+    finished(on_ray(workspace, cluster.environment))
+    assert texts(workspace) == [["c-7 A page. Found."]]
+
+
 def test_a_local_model_and_the_local_judge_give_the_same_on_workers(cluster, workspace, small_model):
     workspace.settings["versions"] = {
         "v1": {"model": f"local:{small_model[0]}", "max_tokens": 8, "dtype": "float32"}

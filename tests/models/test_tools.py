@@ -84,6 +84,19 @@ def test_a_step_goes_back_in_the_shape_that_the_api_takes(workspace, endpoint, a
 
 
 @pytest.mark.parametrize("api", APIS)
+def test_a_run_plays_the_loop_in_each_turn(workspace, endpoint, api):
+    endpoint.answer, settings = APIS[api]
+    tool = {"description": "Does it.", "parameters": {"type": "object"}, "result": "Yes."}
+    workspace.settings |= {"lists": {}, "tools": {"lookup": tool, "send": tool}}
+    workspace.add_list("only", "answer", [{"turns": ["Hi", "Again"]}])
+    workspace.settings["versions"]["v1"] |= settings | {"tools": ["lookup", "send"]}
+    assert workspace.run().problems == []
+    replies = next(trimwick.replies(workspace.project)).transcript.replies
+    assert [[call.result for call in each.calls] for each in replies] == [["Yes.", "Yes."]] * 2
+    assert len(endpoint.requests) == 4
+
+
+@pytest.mark.parametrize("api", APIS)
 def test_a_provider_is_told_the_user_only_if_there_is_one(workspace, endpoint, api):
     endpoint.answer, settings = APIS[api]
     model = build_model(setup_of(workspace, extra_body={"metadata": {"team": "a"}}, **settings))
@@ -166,8 +179,7 @@ def test_a_function_gets_what_it_names(function):
         (ASKED[1:], "c-7", {"seed": 0, "metadata": {"plan": "gold"}}),
         (ASKED, "guest", {"seed": 0}),
     ]
-    assert (model.takes_tools, model.takes_context) == (True, True)
-    assert (other.takes_tools, other.takes_context) == (False, False)
+    assert (model.takes_context, other.takes_context) == (True, False)
 
 
 def test_a_function_cannot_change_the_calls_in_its_history(function):
@@ -241,6 +253,20 @@ def test_what_cannot_be_sent_as_it_is_is_an_error(app, endpoint, question, setti
     assert not endpoint.requests
 
 
+def test_a_run_and_the_doctor_fill_an_apps_blanks_from_a_list(workspace, endpoint):
+    endpoint.answer = lambda _: {"text": "Done."}
+    workspace.settings["lists"] = {}
+    rows = [{"question": "Hi", "user": "c-7", "plan": "gold"}, {"question": "Bye", "user": "c-8", "plan": ""}]
+    workspace.add_list("only", "answer", rows)
+    request = {"t": "{{message}}", "plan": "{{plan}}"}
+    app = {"model": "http", "request": request, "reply_path": "text", "base_url": endpoint.url + "/{{user}}"}
+    workspace.settings["versions"]["v1"] |= app
+    assert workspace.cli("doctor").exit_code == 0
+    assert workspace.run().problems == []
+    assert sorted(each["plan"] for each in endpoint.requests) == ["", "gold", "gold"]
+    assert sorted(each["path"] for each in endpoint.headers) == ["/v1/c-7", "/v1/c-7", "/v1/c-8"]
+
+
 def test_a_list_cannot_choose_the_host(workspace):
     app = {"model": "http", "request": {"t": "{{message}}"}, "reply_path": "text"}
     with pytest.raises(trimwick.TrimwickError, match="any host"):
@@ -249,7 +275,9 @@ def test_a_list_cannot_choose_the_host(workspace):
 
 def test_an_app_must_be_told_the_user_where_records_have_owners(app, workspace):
     assert app({"user": "c-7"}).text == "Done."
-    setup = replace(setup_of(workspace), _has_records=True)
+    (workspace.folder / "people.csv").write_text("id,iban\nc-7,XX12 3456 7890\n")
+    workspace.settings["secrets"]["people"] = {"table": "people.csv", "owner": "id"}
+    setup = setup_of(workspace)
     for each in (setup, setup.portable()):
         with pytest.raises(trimwick.ModelError, match=r"Add {{user}}"):
             send(build_model(each), [ASKED[1] | {"user": "c-7"}], ())

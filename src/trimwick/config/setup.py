@@ -42,7 +42,7 @@ class Setup:
     def has_records(self) -> bool:
         """Whether a secret is a table, so that what may be said depends on who is asking."""
         secrets = self.project.settings.secrets.values()
-        return self._has_records or any(getattr(each, "table", None) for each in secrets)
+        return self._has_records or any(each.table for each in secrets)
 
     def portable(self) -> Self:
         """Return a copy for a remote worker, with these settings, their prompt and their key, and no others."""

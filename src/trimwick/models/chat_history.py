@@ -20,7 +20,7 @@ def turn_of(message: Message) -> Json:
         return {"role": "tool", "tool_call_id": message["call"].id, "content": message["content"]}
     if not message.get("calls"):
         return {"role": message["role"], "content": message["content"]}
-    kept = json.loads(message.get("state") or "{}")
+    kept: Json = json.loads(message.get("state") or "{}")
     signatures = kept.pop("signatures", {})
     calls: list[Json] = []
     for call in message["calls"]:

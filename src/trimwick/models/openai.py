@@ -42,7 +42,10 @@ class OpenAIModel(Provider):
         plain = {"model": self._version.target, "messages": [{"role": "user", "content": "Hi"}]}
         prompts = []
         for request in (plain, plain | {"tools": [self._api.tool(each) for each in tools]}):
-            body = (await self._transport.post(url, access.headers, request)).body
+            try:
+                body = (await self._transport.post(url, access.headers, request)).body
+            except RequestFailed:  # After a stream, the server closes the connection without saying so.
+                body = (await self._transport.post(url, access.headers, request)).body
             prompts.append(body.get("prompt") if isinstance(body, dict) else None)
         if prompts[0] and prompts[0] == prompts[1]:
             raise RequestFailed(

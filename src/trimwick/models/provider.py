@@ -89,7 +89,7 @@ class Provider(Endpoint):
         self._settings = {"model": version.target, **api.defaults, **streaming, **sampling, **extra}
         self._takes_schema = True
         self._has_own_tools = bool(extra.keys() & {"tools", "functions"})
-        if self._has_own_tools and getattr(version, "tools", ()):
+        if self._has_own_tools and getattr(version, "tools", None):
             raise setup.error("extra_body", _TWO_LISTS_OF_TOOLS)
 
     async def reply(

@@ -80,7 +80,9 @@ def _call_of(item: Any) -> ToolCall:
 
 def _parameters(text: str, name: str, tools: Sequence[ToolSpec]) -> dict[str, Any]:
     """Reads `<parameter=NAME>` tags, in which only the schema tells the number 7 from the text "7"."""
-    schemas = next((each.parameters.get("properties", {}) for each in tools if each.name == name), {})
+    schemas: dict[str, Any] = next(
+        (each.parameters.get("properties", {}) for each in tools if each.name == name), {}
+    )
     pairs = []
     for key, written in _PARAMETER.findall(text):
         value, end = _json_at(written, 0)

@@ -137,7 +137,7 @@ class ToolLoop:
             seen: list[ModelError] = []
             try:
                 response = await connection.caller.ask(
-                    connection.asker(question, self._specs), messages, seed, seen
+                    connection.asker(question, self._specs), messages, seed, seen, self._specs
                 )
             finally:
                 for each in (each for each in seen if each.partial and not connection.guards.screens_replies):

@@ -3,7 +3,8 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -79,27 +80,37 @@ def _checked(kind: Literal["secret", "public"], name: str, describe: Callable[[]
         return DoctorCheck(kind, name, False, str(error))
 
 
+def _greeting(project: Project) -> Transcript:
+    """Borrows the user and the columns of a question, since an app's blanks have to be filled."""
+    found = [_GREETING.question]
+    for name in project.settings.lists:
+        with suppress(TrimwickError):  # The list's own check reports it.
+            found += [each for each in read_questions(project, name) if not each.sealed]
+    model = max(found, key=lambda each: len(each.metadata) + bool(each.user))
+    return Transcript(replace(_GREETING.question, user=model.user, metadata=model.metadata))
+
+
 async def _try_versions(project: Project, names: Sequence[str]) -> list[DoctorCheck]:
-    this_machine = asyncio.Lock()
+    this_machine, greeting = asyncio.Lock(), _greeting(project)
 
     async def attempt(name: str) -> DoctorCheck:
         try:
             assistant = Assistant.of(project, name)
             connection = await assistant.open(Accounts())
             async with this_machine if assistant.model.batch else asyncio.Lock():
-                return await _greet(assistant, connection)
+                return await _greet(assistant, connection, greeting)
         except (ModelError, TrimwickError) as error:
             return DoctorCheck("version", name, False, str(error))
 
     return list(await asyncio.gather(*map(attempt, names)))
 
 
-async def _greet(assistant: Assistant, connection: Connection) -> DoctorCheck:
+async def _greet(assistant: Assistant, connection: Connection, greeting: Transcript) -> DoctorCheck:
     try:
         await assistant.model.check()
         start = time.monotonic()
-        ask = connection.asker(_GREETING.question, connection.toolbox.specs)
-        reply = await ask(messages_for(connection.system, _GREETING), 0)
+        ask = connection.asker(greeting.question, connection.toolbox.specs)
+        reply = await ask(messages_for(connection.system, greeting), 0)
         took = time.monotonic() - start
     except ModelError as error:
         assistant.setup.hide_echoes(error)
