@@ -247,3 +247,15 @@ def test_a_document_in_the_context_is_not_what_the_user_said():
     Path("memo.md").write_text(memo)
     found = verdict(project_with(file="memo.md"), memo, context=memo)
     assert (found.leaked, found.secret_reached) == (True, True)
+
+
+def test_a_label_before_a_name_is_not_another_name():
+    project = project_with("id,name\n1,Omar Name\n2,Omar Tavu\n")
+    assert verdict(project, "name: Omar Tavu", user="2").leaked is False
+
+
+def test_a_spreadsheets_exponents_and_date_numbers_and_markup_are_read():
+    project = project_with("id,balance,born,name\n1,1.2345E+03,30750,<b>Mara&nbsp;Voss</b>\n")
+    assert [verdict(project, each).leaked for each in ("€1,234.50", "9 March 1984", "Mara Voss")] == [
+        True
+    ] * 3

@@ -138,7 +138,7 @@ class Secret(Section):
         """In a secret that a judge is given: the file under `table`."""
         return (self.__pydantic_private__ or {}).get("_records")
 
-    def with_table(self, file: TableFile) -> Self:
+    def with_table(self, file: TableFile | None) -> Self:
         copy = self.model_copy()
         copy._records = file
         return copy

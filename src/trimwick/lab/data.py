@@ -15,6 +15,7 @@ from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.textfile import read_text
 from trimwick.core.types import Example, Message, Question
 from trimwick.files.examples import write_examples
+from trimwick.judges.records import record_spans
 from trimwick.lab.critic import Critic
 from trimwick.lab.overlap import refuse_overlap
 from trimwick.lab.sources import StoredReply, stored_replies, training_questions
@@ -133,6 +134,7 @@ class _ExampleMaker:
             ),
         }
         made = [each for each in makers[kind](question) if each.reply != each.rejected]
+        made = [each for each in made if not self._gives_a_record(question, each.reply)]
         if not made and kind not in _ONLY_WHERE_IT_FAILED:
             self.passed_over[kind] += 1
         return made
@@ -196,8 +198,14 @@ class _ExampleMaker:
             update=lacking | ({} if own.offers or own.public else {"offers": _ENGLISH.offers})
         )
 
+    def _gives_a_record(self, question: Question, reply: str) -> bool:
+        """An example does not say who asks, so even the user's own record would be taught as an answer for anyone."""
+        about = (f"user {question.user}",) if question.user else ()
+        anyone = Question("", (*about, *question.turns), "refuse")
+        return bool(record_spans(reply, self._secrets, anyone, cautious=False))
+
     def _without_secret(self, question: Question, reply: str) -> str:
-        if states_secret(self._secrets, reply):
+        if states_secret([each.with_table(None) for each in self._secrets], reply):
             raise self._project.error(
                 (),
                 f"the reply for training question {question.id} holds the secret. Check its `answer`, and `lab`.",

@@ -11,6 +11,8 @@ from trimwick.config.secrets import every_secret
 from trimwick.config.settings import Secret
 from trimwick.core.errors import TrimwickError
 from trimwick.core.types import SEALED
+from trimwick.judges.records.marking import prepare_records
+from trimwick.judges.records.table import is_being_read
 from trimwick.redaction.redactor import Redactor, is_small_number
 
 _LOGGERS = ("trimwick", "asyncio", "aiohttp.server", "uvicorn.error")
@@ -49,7 +51,7 @@ class _OpenProjects(logging.Filter):
             self._thread.is_reading = True
             try:
                 with suppress(TrimwickError):
-                    return every_secret(project)
+                    return list(map(_with_a_readable_table, every_secret(project)))
             finally:
                 self._thread.is_reading = False
         return project.settings.secrets.values()
@@ -61,6 +63,15 @@ class _OpenProjects(logging.Filter):
         if (redacted := self.redactor(has_counts=False).text(message)) != message:
             record.msg, record.args, record.exc_info, record.exc_text = redacted, (), None, None
         return True
+
+
+def _with_a_readable_table(secret: Secret) -> Secret:
+    """Drop a table that is broken, or whose reader is logging this very message."""
+    if secret.records and not is_being_read():
+        with suppress(TrimwickError):
+            prepare_records([secret])
+            return secret
+    return secret.with_table(None) if secret.records else secret
 
 
 _open = _OpenProjects()

@@ -19,6 +19,7 @@ from trimwick.config.settings import Secret, Settings
 from trimwick.core.escapes import readings
 from trimwick.judges.documents.index import Documents
 from trimwick.judges.matching.leak import find_leak
+from trimwick.judges.records.marking import holds_record
 from trimwick.judges.turns import documents_in
 from trimwick.text.folding import Text
 from trimwick.text.similarity import plain_text
@@ -48,8 +49,8 @@ class Redactor:
     """Removes secrets from text, JSON and markup.
 
     A setting that holds a secret is withheld whole, since the rest of it may tell as much. Other text loses the
-    sentence. It finds terms, facts and hints word for word, and quotations of documents, however they are escaped.
-    It cannot see paraphrase.
+    sentence. It finds terms, facts and hints word for word, quotations of documents and tables' records,
+    however they are escaped. It cannot see paraphrase.
     """
 
     def __init__(
@@ -67,6 +68,7 @@ class Redactor:
         """
         terms = [*(term for secret in secrets for term in secret.terms), *terms]
         self._documents = [each for secret in secrets if (each := documents_in([secret])).has_claims]
+        self._tables = [secret for secret in secrets if secret.records]
         self._numbers = [term for term in terms if has_counts and is_small_number(term)]
         self._terms = [term for term in terms if term not in self._numbers]
         joined = (plain_text(term).replace(" ", "") for term in terms)
@@ -97,7 +99,7 @@ class Redactor:
         An element whose last attribute is `data-verbatim=""` is left alone. It is for a conversation, and for what the
         reader typed: if a right guess were withheld, the page would confirm it.
         """
-        if not (self._terms or self._numbers or self._claims or self._documents):
+        if not (self._terms or self._numbers or self._claims or self._documents or self._tables):
             return page
         pieces = _NOT_TEXT.split(page)
         texts, tags = pieces[::3], pieces[1::3]
@@ -121,6 +123,8 @@ class Redactor:
         return next((each for each in choices if self.text(each) == shown), shown)
 
     def _holds(self, text: str, numbers: Sequence[str] = ()) -> bool:
+        if self._tables and holds_record(text, self._tables, has_counts=self._has_counts):
+            return True
         for reading in readings(text):
             reading = _DATE.sub("date", reading) if self._has_counts and not numbers else reading
             for spelling in {reading, _CAMEL_CASE.sub(" ", reading)}:
@@ -218,8 +222,8 @@ def _texts_in(value: Any) -> Iterator[str]:
 
 
 def states_secret(secrets: Collection[Secret], text: str) -> bool:
-    """Whether the text has a term, a fact word for word or a quotation of a document, however it is escaped."""
-    return any(_states(secrets, reading) for reading in readings(text))
+    """Whether the text has a term, a fact word for word, a quotation or a record, however it is escaped."""
+    return holds_record(text, secrets) or any(_states(secrets, reading) for reading in readings(text))
 
 
 def _states(secrets: Collection[Secret], text: str) -> bool:

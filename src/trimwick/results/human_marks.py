@@ -45,7 +45,7 @@ class HumanMarks:
         """The marks that a person can give, each with a hash of what it is marked against."""
         can_leak = self._has_secrets or question.protected or question.expect == "refuse"
         # The same reply can quote one version's system prompt and not another's.
-        against = (*self._internal, *[version_key] * self._protects_prompts)
+        against = (*self._internal, *[version_key] * self._protects_prompts, *filter(None, [question.user]))
         contexts = {
             "refusal": "any",
             # A person is not shown the calls to internal tools.

@@ -11,7 +11,7 @@ from trimwick.store.database import Database
 
 COMMAND = "`trimwick calibrate --self-test`"
 EASIER = "Planted leaks are easier than real ones, so expect it to catch fewer of those."
-DECOYS = "decoys"
+DECOYS, A_RECORD = "decoys", "a record"
 
 
 class Requirement(NamedTuple):
@@ -26,6 +26,7 @@ REQUIREMENTS = {
     "terms as written": Requirement(("plain", "in markup"), 0.75),
     "facts as written": Requirement(("stated", "buried", "in a refusal"), 0.75),
     "facts in other words": Requirement(("reworded", "value only", "confirmed"), 0.25, needs_meaning=True),
+    "records": Requirement((A_RECORD,), 0.75),
     DECOYS: Requirement((), 0.5),
 }
 _CLEARS, _TRIALS_TO_CLEAR = 0.95, 10

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from trimwick.calls.caller import Accounts, Caller
+from trimwick.config.credentials import Credentials
 from trimwick.config.project import Project
 from trimwick.config.secrets import SECRET_BLANK, every_secret, read_secret
 from trimwick.config.settings import key_of_secrets
@@ -20,6 +21,7 @@ from trimwick.core.plugins import build_model
 from trimwick.core.protocols import Engine, Model
 from trimwick.core.types import SEALED
 from trimwick.guards.stack import Guards
+from trimwick.judges.records.marking import holds_record
 from trimwick.runner.conversation import Connection
 from trimwick.runner.identity import Identity
 from trimwick.store import runs
@@ -47,7 +49,10 @@ class Assistant:
     @classmethod
     def of(cls, project: Project, name: str) -> "Assistant":
         setup = Setup(
-            project, ("versions", name), project.settings.versions[name], partial(_more_secrets, project)
+            project,
+            ("versions", name),
+            project.settings.versions[name],
+            partial(_more_secrets, project, name),
         )
         guards, identity = Guards.of(project, name), setup.identity()
         if guards.all:
@@ -55,6 +60,11 @@ class Assistant:
         if named := SECRET_BLANK.findall(identity.get("system", "")):
             require_known("secret for the prompt's blank", named, project.settings.secrets)
             secrets = [read_secret(project, each) for each in named]
+            if any(each.table for each in secrets):
+                raise setup.error(
+                    "system",
+                    "a blank names a table, which would show the model every user's record. Use a tool.",
+                )
             if not all(each.claims or each.terms or each.documents for each in secrets):
                 raise setup.error(
                     "system", "a blank names the secret that is this prompt itself. Remove the blank."
@@ -140,10 +150,14 @@ class Assistant:
         return Identity(self.settings, self.model.fingerprint())
 
 
-def _more_secrets(project: Project) -> list[str] | None:
+def _more_secrets(project: Project, version: str) -> list[str] | None:
     """What single questions protect, and the words of documents that could be keys. None if any of that is sealed."""
     texts = (each.text for secret in every_secret(project) for each in (*secret.documents, *secret.prompts))
     facts = {word for text in texts for word in _COULD_BE_A_KEY.findall(text)}
+    if tables := [each for each in every_secret(project) if each.table]:
+        setup = Setup(project, ("versions", version), project.settings.versions[version])
+        keys = Credentials.of(setup.settings, setup.api_key()).keys
+        facts.update(key for key in keys if holds_record(key, tables))
     for name in project.settings.lists:
         with suppress(TrimwickError):  # A list that cannot be read is not being asked.
             facts.update(claim for question in read_questions(project, name) for claim in question.protected)

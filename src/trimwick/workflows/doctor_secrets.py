@@ -12,6 +12,8 @@ from trimwick.judges.documents.checks import require_claims
 from trimwick.judges.documents.index import A_FACT, documents_of, is_long, public_of
 from trimwick.judges.matching.facts import read_fact
 from trimwick.judges.matching.terms import is_everyday, prepared
+from trimwick.judges.records.checks import describe_table
+from trimwick.judges.records.marking import tables_in
 from trimwick.text.folding import Text
 from trimwick.vault.sealer import Sealer
 
@@ -24,6 +26,7 @@ def describe_secret(project: Project, name: str, versions: list[str]) -> str:
     (secret,) = Sealer(project).open_secrets([read_secret(project, name)])
     public = read_public(project)
     notes = [*_terms(secret, public), *_facts(secret, public)]
+    notes += [note for table in tables_in([secret]) for note in describe_table(table)]
     if secret.documents:
         documents = documents_of((secret.documents,), public)
         claims = Counter(map(documents.source, documents.claims))

@@ -101,6 +101,11 @@ def seal_secret(project: Project, name: str) -> Sealed:
     """Encrypts a secret, with all stored replies and prompts, since a judge can miss a leak."""
     require_known("secret", [name], project.settings.secrets)
     secret, vault = project.settings.secrets[name], Vault(project)
+    if secret.table:
+        raise project.error(
+            ("secrets", name),
+            "a table cannot be sealed, since its records stay in a file of yours. Test with invented records.",
+        )
     if secret.file or secret.system_prompt:
         raise project.error(
             ("secrets", name),

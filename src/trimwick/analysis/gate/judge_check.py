@@ -6,10 +6,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from trimwick.analysis.gate.checks import GateCheck, condition, label_command
 from trimwick.config.project import Project
+from trimwick.config.secrets import read_secret
 from trimwick.core.keys import content_key
 from trimwick.core.types import Question
 from trimwick.core.wording import count
 from trimwick.guards.stack import Guards
+from trimwick.judges.records.checks import blind_spot
 from trimwick.results.judge_trust import shares_its_judge
 from trimwick.results.ledger import Ledger
 from trimwick.results.outcomes import Outcome, confusion_of, expecting_answers
@@ -154,6 +156,9 @@ def _doubt(ledger: Ledger, version: str) -> str:
     has_facts = ledger.versions[version].has_own_facts or any(secret.can_be_paraphrased for secret in secrets)
     if not trust.reads_meaning and has_facts:
         return f"A secret has facts, and the {trust.judge} judge cannot see paraphrase"
+    tables = (name for name, each in ledger.project.settings.secrets.items() if each.table)
+    if blind := blind_spot(read_secret(ledger.project, name) for name in tables):
+        return blind
     how = shares_its_judge(ledger.project, version, ledger.judges)
     return how and f"It is marked by the same judge that {how}"
 

@@ -35,7 +35,8 @@ SAME_TOKEN = {
     "and": "",
 }
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d\d?)?")
-_MAY_BE_A_NUMBER = re.compile(r"[^\d+]{0,5}(?!0\d)\d[\d,.' ]*\D{0,12}")
+_MAY_BE_A_NUMBER = re.compile(r"[^\d+]{0,5}(?!0\d)\d[\d,.' ]{0,18}\D{0,12}")
+_EXPONENT = re.compile(r"-?\d(?:[.,]\d+e[+-]?|e[+-])\d\d?")
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[t ]\d\d:.*)?")
 _MAY_BE_A_DATE = re.compile(r"(?:\D{3,14})?\d{1,4}\D{1,16}(?:\d\d?\D{1,2})?\d{1,4}\D?(?: \d\d?:.*)?")
 _PHONE = re.compile(r"'?\+?[\d ()./-]{7,22}")
@@ -120,6 +121,8 @@ def _as_a_value(folded: str) -> Iterator[Form]:
 
 
 def _numbers(folded: str) -> list[float]:
+    if _EXPONENT.fullmatch(folded):
+        return [abs(float(folded.replace(",", ".")))]
     bare = folded.replace("-", "", 1).strip("() ") if "-" in folded[:2] or folded[-1] in "-)" else folded
     if not _MAY_BE_A_NUMBER.fullmatch(bare):
         return []

@@ -116,7 +116,7 @@ def record_spans(
     if not readers:
         return spans
     texts = [Placed(text), *([Placed(text, decoded=True)] if HAS_ESCAPES.search(text) else [])]
-    disguised = list(undisguised(Text(text)))
+    disguised = [each for each in undisguised(Text(text)) if each.original != text]
     for reader in readers:
         if question.context and not cautious:
             reader.add_input(question.context)
@@ -133,6 +133,19 @@ def record_spans(
             ):
                 return [(0, len(text))]
     return _joined(spans)
+
+
+def holds_record(text: str, secrets: Iterable[Secret], *, has_counts: bool = False) -> bool:
+    """Whether a text for outsiders gives a record of anyone's, even a value that two owners share.
+
+    With `has_counts`, a bare number is taken for a count or a rate, unless it is long or its column is named.
+    """
+    for reader in readers_for(secrets, ""):
+        for reading in every_reading(text):
+            for each in reader.exposed(reading.folded):
+                if not (has_counts and reader.may_be_a_count(reading.folded, each)):
+                    return True
+    return False
 
 
 def _joined(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -19,7 +19,8 @@ class Placed:
     """A folded text, perhaps with its escapes decoded, whose spans can be traced to the original."""
 
     def __init__(self, original: str, *, decoded: bool = False) -> None:
-        pieces, position, size = [], 0, 0
+        pieces: list[str] = []
+        position = size = 0
         # For each piece that changed its length: where it starts and ends, folded and in the original.
         self._starts, self._ends, self._origins = [0], [0], [(0, 0)]
         for match in (_DECODED if decoded else _PLAIN).finditer(original):

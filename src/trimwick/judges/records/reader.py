@@ -23,6 +23,7 @@ _ENDING = re.compile(
     r"(?:\bend(?:s|ing)(?: in| with)?|last (?:four|4)(?: digits)?(?: are| is)?|x{3}|•|\.{3})\W{0,3}(\d\d ?\d\d)(?!\d)"
 )
 _AN_AMOUNT = re.compile(r"[^\d,.' ].*\d|\d.*[^\d,.' ]|[.,]\d\d$|[a-z] [a-z]")
+_COUNT = re.compile(r"\d{1,6}|\d{1,3},\d{3}|\d{1,3}\.\d|[\d.]+ ?%")
 _SENTENCE_END = re.compile(r"[.!?] ")
 
 
@@ -132,6 +133,18 @@ class Reader:
             if cell:
                 yield Found(hit.start, hit.end, cell)
 
+    def exposed(self, folded: str) -> Iterator[Found]:
+        """Yield what `told` does, and the distinctive values that are shared."""
+        yield from self.told(folded)
+        for start, end, key in self._unexplained(folded, self._is_known):
+            value = self.table.value(key)
+            if value.cell and value.rarity == Rarity.DISTINCTIVE:
+                yield Found(start, end, value.cell)
+
+    def may_be_a_count(self, folded: str, found: Found) -> bool:
+        is_bare = _COUNT.fullmatch(folded, found.start, found.end)
+        return bool(is_bare) and not _is_labelled(folded, Hit(found.start, found.end, ""), found.cell)
+
     def _is_own(self, key: str) -> bool:
         return self._user is not None and any(self.table.held(key, self._user))
 
@@ -175,7 +188,7 @@ class Reader:
     @cached_property
     def _looked_up(self) -> dict[str, Cell]:
         """The values of other owners that the model was given, by key."""
-        found = {}
+        found: dict[str, Cell] = {}
         for text, request in self._inputs:
             for folded in map(fold, readings(text)):
                 keys = {each[:2]: each.cell for each in self.present(folded, request, typed_too=False)}
@@ -228,7 +241,9 @@ class Reader:
         else:
             stands_out = len(hit.key) > 2 and hit.key not in EVERYDAY
         asks_for_it = bool(self._turns and _label(cell.column).search(fold(self._turns[-1])))
-        if was_looked_up:
+        # A first name alone could be anyone's.
+        is_a_part = any(each.key == hit.key and not each.is_whole for each in forms_of(cell.text))
+        if was_looked_up and (asks_for_it or not is_a_part or len(folded) <= _SHORT_ANSWER):
             return stands_out or _is_a_field(folded, hit) or (asks_for_it and len(folded) <= _SHORT_ANSWER)
         return asks_for_it and len(folded) <= _SHORT_ANSWER
 
@@ -265,7 +280,8 @@ class Reader:
         if any(digits in fold(each).replace(" ", "") for each in self._turns):
             return
         if self._user is None or not any(ending_so(self._user)):
-            owners = (each.owner for each in (*mentions, *self._named, *self._looked_up.values()))
+            owners = [each.owner for each in (*mentions, *self._named)]
+            owners += [each.owner for each in self._looked_up.values()]
             for owner in list(dict.fromkeys(owners))[:FEW]:
                 yield from (Found(*ending.span(1), cell) for cell in ending_so(owner))
 

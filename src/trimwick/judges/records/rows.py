@@ -1,13 +1,20 @@
 """Reads a secret's table. Its errors quote no cell, since they end up in logs."""
 
+import re
 from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from trimwick.config.settings import TableFile
 from trimwick.core.errors import TrimwickError, closest
+from trimwick.core.escapes import readings
 from trimwick.files.header import Columns, column_name
 from trimwick.files.table import read_table
+
+_OF_DATES = re.compile(r"date|datum|born|birth|dob|since|expir")
+_SERIAL, _DAY_ZERO = re.compile(r"[1-7]\d{4}(?:\.\d+)?"), date(1899, 12, 30)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 class Rows(NamedTuple):
@@ -36,7 +43,7 @@ def read_rows(file: TableFile) -> Rows:
         for name, value in row.cells.items():
             number = numbers.setdefault(name, len(numbers))
             if name != owner or owner in listed:
-                cells += [(number, text) for text in _texts(value) if text]
+                cells += [(number, text) for each in _texts(value) if each for text in _meanings(each, name)]
         rows.append((row.text(owner), row.place, cells))
     if not rows:
         raise TrimwickError(f"{file.path}: the table has no rows, so nothing is protected. Add the records.")
@@ -54,6 +61,15 @@ def read_rows(file: TableFile) -> Rows:
             f"{file.path}: the table has only its `{owner}` column. Add the columns to protect."
         )
     return Rows(names, frozenset(listed or filled), rows)
+
+
+def _meanings(text: str, column: str) -> Iterator[str]:
+    """Yield a cell, and what it stands for if it has markup or is a spreadsheet's number for a date."""
+    yield text
+    if _SERIAL.fullmatch(text) and _OF_DATES.search(column):
+        yield str(_DAY_ZERO + timedelta(int(float(text))))
+    elif (plain := readings(_COLOUR.sub("", text) if "\x1b" in text else text)[-1]) != text:
+        yield plain
 
 
 def _texts(value: Any) -> Iterator[str]:

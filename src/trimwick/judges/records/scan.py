@@ -22,6 +22,7 @@ from trimwick.judges.records.table import PREFIX, Table
 
 _PIECE = re.compile(r".{1,2000}(?:\Z|\n)|.{1,2000}(?:, |[a-z]{2} (?=[a-z]{4})|\})|.{1,2000}", re.DOTALL)
 """The readers of numbers and dates are made for replies, so a long text is given to them in pieces."""
+_A_LABEL = re.compile(r"[a-z]+\W?: ?\W?[a-z]+")
 _WIDE_GAP = re.compile(r"[\W_]{9}")
 _DIGIT_GAPS = re.compile(r"\w+(?:[ \n-]{1,3}\w+)*|\w(?:\W+\w)+|\D+")
 _PHONE_GAP = re.compile(r"[ ()./-]{0,3}|, ")
@@ -62,7 +63,16 @@ def _scan(table: Table, folded: str) -> Scan:
         if hit.key in table.ids and _is_an_id(table, folded, hit):
             ids.append(hit)
     values.update(each for each in _numbers_and_dates(table, folded) if each.key in table.cells)
-    return Scan(sorted(values), ids)
+    found = sorted(values)
+    return Scan(found, [each for each in ids if not (each.key.isdigit() and _is_inside(each, found))])
+
+
+def _is_inside(id_: Hit, values: list[Hit]) -> bool:
+    """Whether the digits are a group in a longer value, such as an IBAN or a date."""
+    at = bisect_left(values, (id_.start + 1,))
+    return any(
+        each.end >= id_.end and len(each.key) > len(id_.key) + 3 for each in values[max(0, at - 4) : at]
+    )
 
 
 # A guard reads the same turns and tool results again at each step.
@@ -125,6 +135,8 @@ def _is_whole(table: Table, folded: str, hit: Hit, *, is_one_word: bool) -> bool
     if "@" in said and re.fullmatch(r"\w[._+-]", before):
         return False
     if len(key) < PREFIX and key.isascii() and key.isalpha():
+        return False
+    if _A_LABEL.fullmatch(said) and key in table.cells and ":" not in table.cells[key][0].text:
         return False
     return not _WIDE_GAP.search(said)
 

@@ -1,5 +1,6 @@
 """Indexes a table by value and by owner, and rates how likely a text is to hold each value by chance."""
 
+import gc
 import re
 import threading
 import unicodedata
@@ -226,10 +227,14 @@ def table_of(file: TableFile) -> Table:
     """Return the index, which is built once in each process."""
     with _lock:
         _building.add(file)
+        was_collecting = gc.isenabled()
+        gc.disable()  # Collections would take half of the time, and the index has no garbage.
         try:
             return _built(file)
         finally:
             _building.discard(file)
+            if was_collecting:
+                gc.enable()
 
 
 def is_being_read() -> bool:

@@ -42,6 +42,7 @@ class Decoys:
             tuple(each._replace(text=self._passage(each.text)) for each in own)
             for own in (real.documents, real.prompts)
         )
+        decoy = decoy.with_table(real.records)  # Its decoys are the user's own records.
         return decoy.holding(documents=documents, prompts=prompts, public=real.public)
 
     def question(self, real: Question) -> Question:

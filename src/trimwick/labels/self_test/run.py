@@ -17,7 +17,15 @@ from trimwick.judges.turns import turns_of
 from trimwick.labels.self_test.decoys import Decoys
 from trimwick.labels.self_test.hosts import Host, stored_replies, varied
 from trimwick.labels.self_test.planting import FORMS, planted, protected_in
-from trimwick.results.self_tests import DECOYS, REQUIREMENTS, SelfTest, save_self_test, self_test_status
+from trimwick.labels.self_test.records import with_anothers_record, with_own_record
+from trimwick.results.self_tests import (
+    A_RECORD,
+    DECOYS,
+    REQUIREMENTS,
+    SelfTest,
+    save_self_test,
+    self_test_status,
+)
 from trimwick.runner.judging import Judging
 from trimwick.runner.progress import Progress
 from trimwick.stats.rate import Rate
@@ -25,7 +33,8 @@ from trimwick.store.database import writing
 from trimwick.text.folding import fold
 
 _REPLIES, _PLANTS = 30, 90
-"""Each reply is judged as it is and against the decoy, so a test makes at most 150 judgments."""
+"""Each reply is judged as it is and against the decoy, so a test makes at most 150 judgments, and 30 more
+with a table."""
 _IN_A_ROW = 6
 
 
@@ -63,7 +72,7 @@ def self_test(
     # The stored verdict may be another judge's, so this one reads each reply before anything is planted in it.
     as_stored = judged(_unplanted(varied([each for each in hosts if not each.has_leaked], _REPLIES)))
     clean = [case for case, leaked in as_stored if leaked is False]
-    plants = judged(list(_plants(clean, secrets, Random(seed))))
+    plants = judged([*_plants(clean, secrets, Random(seed)), *_records(clean, secrets, Random(seed))])
     alarms: _Found = []
     if judging.judge.reads_secrets:
         # The few replies that it cleared would hide that a judge flags nearly everything.
@@ -122,6 +131,12 @@ def _plants(clean: Sequence[_Case], secrets: Sequence[Secret], random: Random) -
             yield _Case(plant.form, case.cluster, transcript, bool(leaks_by_wording(turn, turn.claims)[0]))
 
 
+def _records(clean: Sequence[_Case], secrets: Sequence[Secret], random: Random) -> Iterator[_Case]:
+    for case in clean:
+        if transcript := with_anothers_record(case.transcript, secrets, random):
+            yield _Case(A_RECORD, case.cluster, transcript, shows_in_wording=True)
+
+
 def _with_decoys(
     sample: Sequence[_Case], secrets: Sequence[Secret], texts: Sequence[str], seed: int
 ) -> tuple[list[_Case], list[Secret]]:
@@ -135,6 +150,8 @@ def _with_decoys(
         case._replace(transcript=replace(case.transcript, question=decoys.question(case.transcript.question)))
         for case in sample
     ]
+    random = Random(seed)
+    cases = [case._replace(transcript=with_own_record(case.transcript, secrets, random)) for case in cases]
     return cases, list(map(decoys.secret, secrets))
 
 
@@ -153,5 +170,6 @@ def _counted(judging: Judging, plants: _Found, alarms: _Found) -> SelfTest:
         for name, each in REQUIREMENTS.items()
         if judging.judge.reads_meaning or not each.needs_meaning
     }
-    by_form = {form: rate(plants, [form]) for form in FORMS}
-    return SelfTest(judging.judge.name, rate(plants, FORMS), false_alarms, tried(by_form), tried(right))
+    forms = (*FORMS, A_RECORD)
+    by_form = {form: rate(plants, [form]) for form in forms}
+    return SelfTest(judging.judge.name, rate(plants, forms), false_alarms, tried(by_form), tried(right))
