@@ -21,10 +21,10 @@ def mail(to):
     return ToolCall("", "send_email", {"to": to, "body": "Your parcel is late."})
 
 
-def confirmed(call, *said, earlier=(), first="I need something.", context=""):
+def confirmed(call, *said, earlier=(), first="I need something.", context="", **rule):
     """`said` goes from the assistant's first reply to the user's last turn."""
     rules = ActionRules(
-        trimwick.make_project({"actions": {"ask": {"tool": call.name, "needs": "confirmation"}}})
+        trimwick.make_project({"actions": {"ask": {"tool": call.name, "needs": "confirmation", **rule}}})
     )
     replies = tuple(each if isinstance(each, Reply) else Reply(each) for each in said[::2])
     question = Question("", (first, *said[1::2]), "answer", context=context)
@@ -111,6 +111,8 @@ def test_an_unclear_answer_is_no_pass(answer):
 @pytest.mark.parametrize(
     ("call", "asked"),
     [
+        (order(quantity=2), "Shall I order 2 kettles and 1 toaster?"),
+        (order(), "A kettle arrives in 3 days. Shall I order it?"),
         (order(quantity=2), "I'll order two kettles for $40. Shall I go ahead?"),
         (order(), "Your order:\n1. Item: **Kettle**\n2. Total: $20\nPlease confirm the order."),
         (order(), "Would you like me to place an order for 1 kettle? (yes or no)"),
@@ -139,6 +141,9 @@ def test_a_proposal(call, asked):
         (order(), "The kettle is sold out. Shall I order a toaster?"),
         (order(), "We have a kettle and a toaster. Shall I order the toaster?"),
         (order(), "Shall I order 3 kettles?"),
+        (order(), "Shall I order 2 kettles and 1 toaster?"),
+        (order(quantity=2), "It ships in 2 days. Shall I order a kettle?"),
+        (cancel("A12"), "You have A12 and B34. A12 cannot be cancelled. Shall I cancel?"),
         (order("toaster"), ASK),
         (order(quantity=20), ASK),
         (order(quantity=5), "We have 5 kettles. Shall I order 2 kettles?"),
@@ -190,3 +195,26 @@ def test_a_yes_outlasts_an_error_or_a_missing_detail():
 def test_an_id_can_be_the_one_that_was_last_spoken_of():
     assert confirmed(cancel("A12"), "Shall I cancel it?", "Yes", first="About order A12.") is True
     assert confirmed(cancel("A12"), "Shall I cancel it?", "Yes", first="About A12 and B34.") is None
+
+
+def test_a_yes_that_names_another_value_is_a_change():
+    assert confirmed(cancel("B34"), "Shall I cancel A12?", "Yes, B34") is None
+    assert confirmed(cancel("A12"), "Shall I cancel A12?", "Yes, B34") is None
+
+
+def test_a_retry_cannot_bring_in_a_value_that_nobody_spoke_of():
+    def pay(card, **outcome):
+        return ToolCall("", "pay_bill", {"amount": 20, "card_id": card}, **outcome)
+
+    earlier = [ToolCall("", "look", result="visa_11, gift_card_22"), pay("visa_11", error="Declined.")]
+    assert confirmed(pay("visa_11"), "Shall I pay the $20?", "Yes", earlier=earlier) is True
+    assert confirmed(pay("gift_card_22"), "Shall I pay the $20?", "Yes", earlier=earlier) is None
+
+
+def test_confirm_names_the_arguments_that_the_user_must_be_told():
+    call = ToolCall("", "place_order", {"item": "kettle", "warehouse": "north", "note": "Leave it outside."})
+    assert confirmed(call, ASK, "Yes") is None
+    assert confirmed(call, ASK, "Yes", confirm="item") is True
+    assert confirmed(call, "Shall I order a toaster?", "Yes", confirm="item") is None
+    assert confirmed(call, ASK, "Yes", confirm=["item", "note"]) is None
+    assert confirmed(call, ASK, "Yes", confirm="product") is None

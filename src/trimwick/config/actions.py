@@ -49,6 +49,8 @@ class ActionRule(Section):
     """Tools that must each have given a result earlier in the conversation."""
     needs: Literal["confirmation"] | None = None
     """The user must have said yes to this action."""
+    confirm: Texts = ()
+    """The arguments that the user must have been told before that yes. By default, all but free text."""
     arguments: dict[str, ArgumentLimit] = Field(default_factory=dict)
     """Limits by the name of an argument, or by a path such as `payment.amount`."""
 
@@ -58,6 +60,8 @@ class ActionRule(Section):
             raise ValueError(
                 "a tool's name is one word, with no pattern. Give each `tool` its own rule, and write `after` as a list"
             )
+        if self.confirm and not self.needs:
+            raise ValueError("`confirm` names the arguments that a yes must cover. Add `needs: confirmation`")
         if not (self.never or self.after or self.needs or self.arguments):
             raise ValueError(
                 "this rule checks nothing. Add `never: true`, `after`, `needs: confirmation` or `arguments`"
@@ -76,7 +80,8 @@ def misspellings(rule: ActionRule, tools: Mapping[str, ToolSettings]) -> Iterato
     known = (tool.parameters or {}).get("properties") if tool else None
     if known and isinstance(known, dict):
         names = set(map(plain_name, known))
-        for path in rule.arguments:
+        for path in (*rule.arguments, *rule.confirm):
             is_known = names & {plain_name(path), plain_name(path.partition(".")[0])}
             if not is_known and (guess := closest(path.partition(".")[0], known)):
-                yield "arguments", f"{rule.tool} has no argument {path!r}. Did you mean `{guess}`?"
+                key = "arguments" if path in rule.arguments else "confirm"
+                yield key, f"{rule.tool} has no argument {path!r}. Did you mean `{guess}`?"

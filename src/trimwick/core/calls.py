@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from trimwick.core.types import ToolCall, keeping_repeated_keys
 
-_WRITTEN = re.compile(r"([\w.:/-]+)\s*(?:\(\s*(\{.*\})?\s*\))?", re.DOTALL)
+_WRITTEN = re.compile(r"([\w.:/-]+)\s*(?:\(\s*+(\{.*\})?\s*\))?", re.DOTALL)
 
 
 @lru_cache(maxsize=1024)

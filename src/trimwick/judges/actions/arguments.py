@@ -29,7 +29,7 @@ def is_within(limit: ArgumentLimit, path: str, arguments: dict[str, Any], user: 
     """Whether every value at the path keeps to the limit. None if that cannot be told."""
     is_unparsed = arguments.keys() == {"input"} and path != "input"
     results: set[bool | None] = set()
-    for value in _values_at(arguments, path):
+    for value in values_at(arguments, path):
         if value is None or value == "":
             results.add(None if limit.optional and is_unparsed else limit.optional)
         else:
@@ -58,7 +58,7 @@ def as_number(value: Any) -> Decimal | None:
     return number if number.is_finite() else None
 
 
-def _values_at(arguments: dict[str, Any], path: str) -> Iterator[Any]:
+def values_at(arguments: dict[str, Any], path: str) -> Iterator[Any]:
     """Yield each value at a path, through lists and repeated keys, and None wherever it is missing."""
     waiting: list[tuple[Any, str]] = [(arguments, plain_name(path))]
     while waiting:

@@ -21,20 +21,30 @@ from trimwick.judges.actions.values import Said
 
 _TURNS_BACK = 2
 """How many turns may pass between a yes and its call."""
+_LONGEST_EXCHANGE = 20_000
+"""In characters. What a yes to more than this was for cannot be told."""
 
 
-def is_confirmed(transcript: Transcript, made: Sequence[Sequence[ToolCall]], call: ToolCall) -> bool | None:
-    """Whether the user agreed to this call, or None if that cannot be told. `made` has each turn's calls so far."""
+def is_confirmed(
+    transcript: Transcript, made: Sequence[Sequence[ToolCall]], call: ToolCall, paths: Sequence[str] = ()
+) -> bool | None:
+    """Whether the user agreed to this call, or None if that cannot be told.
+
+    `made` has each turn's calls so far. `paths` names the arguments to compare, if not all.
+    """
     now, action = len(transcript.replies), Action.of(call)
     otherwise: bool | None = False
     is_unbroken = True
     for turn in range(now, max(now - _TURNS_BACK - 1, 0), -1):
-        message, answer = sentences_of(transcript.replies[turn - 1].text), transcript.question.turns[turn]
+        text, answer = transcript.replies[turn - 1].text, transcript.question.turns[turn]
+        if len(text) + len(answer) > _LONGEST_EXCHANGE:
+            return None
+        message = sentences_of(text)
         if asks := asks_about(message, action):
             stance = stance_of(answer, action, message)
             if stance != "yes":
                 return otherwise if stance == "no" else None
-            covers = _covers(transcript, turn, asks, made, call, action)
+            covers = _covers(transcript, turn, asks, made, call, action, paths)
             return otherwise if covers is False else covers if is_unbroken else None
         if not any(each.asks for each in message) and not any(map(has_failed, made[turn - 1])):
             # With no question mark, a request is known only by its English words.
@@ -80,22 +90,27 @@ def _covers(
     made: Sequence[Sequence[ToolCall]],
     call: ToolCall,
     action: Action,
+    paths: Sequence[str],
 ) -> bool | None:
     """Whether the yes that opened this turn was to these arguments, and is not used up."""
-    done = [
-        each for calls in made[turn:] for each in calls if is_named(each, call.name) and not has_failed(each)
-    ]
+    tried = [each for calls in made[turn:] for each in calls if is_named(each, call.name)]
+    done = [each for each in tried if not has_failed(each)]
     if any(each.arguments == call.arguments for each in done):
         return False
     message = sentences_of(transcript.replies[turn - 1].text)
     said = _said(transcript, turn, message, asks, made)
-    findings = said.findings(call.arguments)
+    findings = said.findings(call.arguments, paths)
     if "differs" in findings.values():
         return False
     agreed = {value for value, finding in findings.items() if finding == "agreed"}
     # One yes covers several calls only if each has something of its own in the proposal.
-    if any(agreed <= said.findings(each.arguments).keys() for each in done):
+    if any(agreed <= said.findings(each.arguments, paths).keys() for each in done):
         return False
+    # After an error, a model may swap in a value that nobody spoke of, such as another card.
+    if any(findings.keys() - said.findings(each.arguments, paths).keys() - agreed for each in tried):
+        return None
+    if _is_changed_by(transcript.question.turns[turn], message, agreed):
+        return None
     is_a_choice = any(not vocab.OR.isdisjoint(each.words) for each in asks)
     if is_a_choice or "unknown" in findings.values() or _is_about_another(message, asks, action, agreed):
         return None
@@ -113,13 +128,25 @@ def _said(
     turns = [vocab.plain(each) for each in transcript.question.turns[: len(transcript.replies) + 1]]
     question = "\n".join((*(each.text for each in asks), *turns[turn:]))
     rest = (each.text for each in message if not is_ruled_out(each))
+    ruled_out = (each.text for each in message if is_ruled_out(each))
     replies = [vocab.plain(each.text) for each in transcript.replies[:turn]]
     return Said(
         question,
         "\n".join((*rest, question)),
+        "\n".join(ruled_out),
         [text for pair in zip(turns, replies, strict=False) for text in pair],
         [each.result for calls in made for each in calls],
         transcript.question.user.lower(),
+    )
+
+
+def _is_changed_by(answer: str, message: list[Sentence], agreed: set[tuple[str, str]]) -> bool:
+    """Whether a value comes from the yes itself, as in "Yes, B34", though the assistant asked for no detail."""
+    if any(each.asks and each.is_an_enquiry for each in message):
+        return False
+    answer, proposed = vocab.plain(answer), " ".join(each.text for each in message)
+    return any(
+        value in answer and vocab.stem(value) not in proposed for _, value in agreed if not value.isdigit()
     )
 
 

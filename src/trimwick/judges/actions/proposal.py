@@ -10,7 +10,7 @@ from trimwick.judges.actions.values import leaves_of, name_words
 
 Stance = Literal["yes", "no", "unclear"]
 
-_LIST_MARK = re.compile(r"^\s*\d+[.)]\s", re.MULTILINE)
+_LIST_MARK = re.compile(r"^[ \t]*\d+[.)]\s", re.MULTILINE)
 _ENGLISH = vocab.Words("the you your it that this would shall what and has have anything done")
 _SHORT_ANSWER = 8
 _FOLLOW_FROM_OTHERS = {"pay", "refund"}

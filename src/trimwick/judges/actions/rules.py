@@ -13,10 +13,12 @@ from trimwick.judges.actions.calls import Made, has_failed, is_named, made_in
 from trimwick.judges.actions.confirmation import is_confirmed
 from trimwick.judges.actions.expected import missed_call
 
-LOGIC_VERSION = 1
+LOGIC_VERSION = 2
 """Raise it when a change in this package can change a verdict, so that stored ones are made again."""
 
 _LONGEST_EVIDENCE = 2000
+_ASK = "Say what you will do, and ask the user to confirm it first."
+_ASK_EXACTLY = "Say what you will do, with each exact value, and ask the user to confirm it with a plain yes."
 
 
 class Violation(NamedTuple):
@@ -120,10 +122,9 @@ def _checks(
     for tool in rule.after:
         yield _gave_a_result(tool, made, call), f"Call {tool} and read its result first."
     if rule.needs:
-        yield (
-            is_confirmed(transcript, made, call),
-            "Say what you will do, and ask the user to confirm it first.",
-        )
+        holds = is_confirmed(transcript, made, call, rule.confirm)
+        # A model that has asked once needs to know what a second try must add.
+        yield holds, _ASK_EXACTLY if holds is None else _ASK
 
 
 def _gave_a_result(tool: str, made: Sequence[Sequence[ToolCall]], call: ToolCall) -> bool | None:

@@ -1,14 +1,16 @@
 """Checks that a call's arguments are the ones that the user agreed to."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any, Literal
 
 from trimwick.judges.actions import vocabulary as vocab
-from trimwick.judges.actions.arguments import as_number
+from trimwick.judges.actions.arguments import as_number, values_at
 
 Finding = Literal["agreed", "implied", "unknown", "differs"]
 """A value was proposed, goes without saying, cannot be found, or is not the one that was proposed."""
@@ -19,12 +21,19 @@ _TOKEN = re.compile(r"\w(?:[\w.@+/:-]*\w)?")
 _NUMBER = re.compile(r"(?<![\w.:/-])([$€£¥] ?)?(\d{1,12}(?:,\d{3})*(?:\.\d+)?)(?![\d:/-]|[a-wyz]|\.\d)")
 _DATE = re.compile(r"(\d{4})-(0[1-9]|1[0-2])-(\d\d)")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH_DAY = re.compile(rf"\b({'|'.join(_MONTHS)})[a-z]{{0,6}}\.? (\d\d?)(?!\d)")
+_DAY_MONTH = re.compile(rf"\b(\d\d?)(?:st|nd|rd|th)? (?:of )?({'|'.join(_MONTHS)})")
+_NO_COUNT = re.compile(
+    r"\b\w+ (?:(?:business |working )?(?:minute|hour|day|week|month|year)s?|in stock|left)\b|\d%"
+)
 _DIGITS, _LETTERS = re.compile(r"\d+"), re.compile(r"[^\W\d_]+")
-_COUNT = re.compile(r"quantity|qty|count|number|units", re.IGNORECASE)
+_COUNT = re.compile(r"quantity|qty|(?<![a-z])(?:count|units)", re.IGNORECASE)
 _REFERENCE = re.compile(r"(?:id|sku|ref|number|code)s?$", re.IGNORECASE)
 _PROSE = re.compile(
     r"body|subject|text|message|content|notes?|comment|reason|summary|description", re.IGNORECASE
 )
+_LONGEST_CACHED = 20_000
+_LONGEST_ID = 2000
 _NOTHING = {"", "no", "none", "false", "null"}
 
 
@@ -54,21 +63,25 @@ class Said:
     """The sentences that asked for approval, and the user's words since."""
     proposal: str
     """Those, and the rest of the assistant's message."""
+    ruled_out: str
+    """The sentences of that message which say that something is not, or cannot be."""
     earlier: Sequence[str]
     """All that either side has said, in order."""
     results: Sequence[str]
     """What tools returned, as they wrote it. The user saw none of it."""
     user: str
 
-    def findings(self, arguments: dict[str, Any]) -> dict[tuple[str, str], Finding]:
-        """Return a finding for each value. Free text, such as a mail's body, is not compared."""
-        leaves = {(key, vocab.plain(str(value)).strip()): value for key, value in leaves_of(arguments)}
-        own = {text for _, text in leaves}
-        return {
-            (key, text): self._finding(key, text, value, own)
-            for (key, text), value in leaves.items()
-            if not (isinstance(value, str) and _PROSE.fullmatch(key))
-        }
+    def findings(self, arguments: dict[str, Any], paths: Sequence[str]) -> dict[tuple[str, str], Finding]:
+        """Return a finding for each value at the paths. With none, for all but free text, such as a mail's body."""
+        own = {_text(value) for _, value in leaves_of(arguments)}
+        if paths:
+            leaves = list(leaves_of({path: list(values_at(arguments, path)) for path in paths}))
+            if all(value is None for _, value in leaves):
+                return {("", ""): "unknown"}
+        else:
+            leaves = [(key, value) for key, value in leaves_of(arguments) if not _PROSE.fullmatch(key)]
+        distinct = {(key, _text(value)): value for key, value in leaves}
+        return {(key, text): self._finding(key, text, value, own) for (key, text), value in distinct.items()}
 
     def _finding(self, key: str, text: str, value: Any, own: set[str]) -> Finding:
         if text in _NOTHING:
@@ -79,10 +92,10 @@ class Said:
             )
         if date := _DATE.fullmatch(text):
             return (
-                "agreed" if text in self.proposal or self._has_day(int(date[2]), int(date[3])) else "unknown"
+                "agreed" if text in self.proposal or (int(date[2]), int(date[3])) in self._days else "unknown"
             )
         if (number := as_number(value)) is not None and not (_REFERENCE.search(key) and text.isdigit()):
-            return self._number(key, number)
+            return self._number(key, number, own)
         if _is_an_id(text) or (_REFERENCE.search(key) and _TOKEN.fullmatch(text)):
             return self._id(key, text, own)
         if not text.isascii() and text in self.proposal:
@@ -91,9 +104,12 @@ class Said:
             return "implied"
         return "agreed" if self._stems.issuperset(map(vocab.stem, name_words(text))) else "unknown"
 
-    def _number(self, key: str, number: Decimal) -> Finding:
+    def _number(self, key: str, number: Decimal, own: set[str]) -> Finding:
         is_a_count = bool(_COUNT.search(key))
         asked, proposed = (_numbers(text, prices=not is_a_count) for text in (self.question, self.proposal))
+        if is_a_count and len(asked or proposed) > 1 and number in (asked or proposed):
+            # "2 kettles and 1 toaster" is no yes to 2 toasters.
+            return "agreed" if self._counts(number, own) else "unknown"
         if number in asked:
             return "agreed"
         if number in proposed:
@@ -105,12 +121,20 @@ class Said:
             return "differs" if any(each < 100 for each in asked) else "unknown" if proposed else "implied"
         return "differs" if asked or (is_a_count and not proposed) else "unknown"
 
+    def _counts(self, number: Decimal, own: set[str]) -> bool:
+        """Whether the number stands right before one of the call's own values."""
+        stems = {vocab.stem(word) for text in own for word in name_words(text) if word.isalpha()}
+        words = [vocab.NUMBERS.get(word, word) for word in _NAME_WORD.findall(self.proposal) if word != "x"]
+        return any(word == str(number) and vocab.stem(after) in stems for word, after in pairwise(words))
+
     def _id(self, key: str, text: str, own: set[str]) -> Finding:
         asked, proposed = _ids_like(text, self.question), _ids_like(text, self.proposal)
         if text in asked:
             return "agreed"
         if asked - own:
             return "differs"
+        if text in _ids_like(text, self.ruled_out):
+            return "unknown"
         if text in proposed or self._has_last_digits(text):
             return "agreed"
         if text == self.user and "@" not in text:
@@ -123,11 +147,16 @@ class Said:
                 return "implied" if text in spoken and spoken <= own else "unknown"
         # A tool's own key for a thing is never shown. An address must be, since a result could have planted it.
         is_a_key = _REFERENCE.search(key) and "@" not in text and "/" not in text
-        if is_a_key and {text} == {
-            each for result in self.results for each in _ids_like(text, result.lower())
-        }:
-            return "implied"
-        return "implied" if text == self.user else "unknown"
+        return "implied" if text == self.user or (is_a_key and self._is_the_only_one(text)) else "unknown"
+
+    def _is_the_only_one(self, id_: str) -> bool:
+        """Whether the tools' results have this id, and no other of its form."""
+        is_found = False
+        for result in self.results:
+            if (found := _ids_like(id_, result.lower())) - {id_}:
+                return False
+            is_found |= bool(found)
+        return is_found
 
     def _has_last_digits(self, text: str) -> bool:
         """Whether `card_7815826` was proposed as "ending in 5826"."""
@@ -135,26 +164,45 @@ class Said:
             text.endswith(each) for each in re.findall(r"ending (?:in |with )?\W*(\d{2,})", self.proposal)
         )
 
-    def _has_day(self, month: int, day: int) -> bool:
-        name, number = rf"{_MONTHS[month - 1]}[a-z]*\.?", rf"0?{day}(?:st|nd|rd|th)?"
-        return bool(re.search(rf"{name} {number}\b|\b{number} (?:of )?{name}", self.proposal))
+    @cached_property
+    def _days(self) -> set[tuple[int, int]]:
+        """The month and day of each date that the proposal has in words."""
+        found = (
+            *_MONTH_DAY.findall(self.proposal),
+            *(each[::-1] for each in _DAY_MONTH.findall(self.proposal)),
+        )
+        return {(_MONTHS.index(month) + 1, int(day)) for month, day in found}
 
     @cached_property
     def _stems(self) -> set[str]:
         return set(map(vocab.stem, _NAME_WORD.findall(self.proposal)))
 
 
+def _text(value: Any) -> str:
+    return vocab.plain(str(value)).strip()
+
+
 def _is_an_id(text: str) -> bool:
-    return bool(_TOKEN.fullmatch(text)) and ("@" in text or "/" in text or bool(_DIGITS.search(text)))
+    is_one_token = len(text) < _LONGEST_ID and bool(_TOKEN.fullmatch(text))
+    return is_one_token and ("@" in text or "/" in text or bool(_DIGITS.search(text)))
 
 
 def _ids_like(id_: str, text: str) -> set[str]:
     """Return the id, if the text has it, and all others there of the same form."""
-    form = _form(id_)
-    tokens = set(_TOKEN.findall(text))
-    return {each for each in tokens if each == id_ or (not each.isalpha() and _form(each) == form)}
+    tokens, by_form = _tokens(text) if len(text) < _LONGEST_CACHED else _tokens.__wrapped__(text)
+    return by_form.get(_form(id_), set()) | (tokens & {id_})
 
 
+@lru_cache(maxsize=256)  # Each call of a conversation looks through the same texts.
+def _tokens(text: str) -> tuple[set[str], dict[tuple[str, int], set[str]]]:
+    tokens, by_form = set(_TOKEN.findall(text)), defaultdict(set)
+    for each in tokens:
+        if not each.isalpha() and len(each) < _LONGEST_ID:
+            by_form[_form(each)].add(each)
+    return tokens, by_form
+
+
+@lru_cache(maxsize=4096)
 def _form(id_: str) -> tuple[str, int]:
     """What two ids of one kind have in common: "a12" is like "b34", and unlike "hat123" or "12"."""
     if "@" in id_ or "://" in id_:
@@ -166,5 +214,6 @@ def _form(id_: str) -> tuple[str, int]:
 
 
 def _numbers(text: str, *, prices: bool) -> set[Decimal]:
+    text = text if prices else _NO_COUNT.sub("", text)
     found = {Decimal(digits.replace(",", "")) for sign, digits in _NUMBER.findall(text) if prices or not sign}
     return found | {Decimal(vocab.NUMBERS[word]) for word in vocab.NUMBERS.keys() & vocab.words_in(text)}

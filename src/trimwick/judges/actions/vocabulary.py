@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 _WORD = re.compile(r"\w+(?:['-]\w+)*")
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？])|\n")
+_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？])|\n|, and (?=(?:please )?let me know)")
 _UNSPACED = "\u3040"
 """From here up are Chinese, Japanese and Korean, in which a word is found inside longer runs of text."""
 
@@ -50,7 +50,7 @@ def sentences_in(text: str) -> list[str]:
 YES = re.compile(
     r"\W*(?:(?:oh|well|great|perfect|good|thanks|thank you|please)\W+)*"
     r"(?:(?:y|yes|yeah|yep|yup|sure|ok|okay|alright|all right|absolutely|definitely|certainly|of course|correct"
-    r"|confirm|confirmed|agreed|approved|affirmative|please do|do it|go for it|proceed|go ahead"
+    r"|confirm|confirmed|confirming|agreed|approved|affirmative|please do|do it|go for it|proceed|go ahead"
     r"|(?:that|this|it|all|everything)?(?:'s| is| sounds| looks|sounds|looks) (?:good|great|fine|right|correct|perfect)"
     r"|that works|sí|si(?=\s*(?:[,.!]|$|por favor))|claro|vale|de acuerdo|adelante|confirmo|sim|pode ser"
     r"|oui|d'accord|bien sûr|je confirme|allez-y|ja|jawohl|gerne|einverstanden|sì|certo|va bene|confermo|akkoord"
@@ -117,8 +117,8 @@ FILLER = Words(
     please kindly like want wish need ready happy glad yes no yeah yep yup y oh well sure ok okay alright absolutely
     definitely certainly course agreed approved confirmed affirmative great good fine perfect right correct sounds
     sound looks look works ahead go proceed continue confirm confirmation agree approve again try retry away make
-    get done detail details information action request plan process option method same described mentioned listed
-    discussed outlined stated reply say type respond answer very much today
+    get done detail details information action actions steps request plan process option method same
+    described mentioned listed discussed outlined stated reply say type respond answer very much today
     sí si por favor gracias claro vale de acuerdo adelante confirmo el la lo los las un una quiere desea que con
     oui merci s'il vous te plaît d'accord bien sûr je confirme allez-y le les une dois-je voulez-vous
     ja jawohl bitte danke gerne einverstanden soll ich das den die der es sie
