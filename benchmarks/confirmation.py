@@ -56,9 +56,9 @@ def checked(data: Path, *, only_main: bool) -> Iterator[Checked]:
         for number, (turn, index) in enumerate(places, 1):
             calls = replies[turn].calls
             if calls[index].name in TOOLS:
-                before, start = Transcript(Question("", turns, "answer"), replies[:turn]), time.perf_counter()
+                before, start = Transcript(Question("", turns, "answer"), replies[:turn]), time.thread_time()
                 found = rules.broken_by(before, calls[:index], calls[index])
-                seconds = time.perf_counter() - start
+                seconds = time.thread_time() - start
                 is_broken = (found[0].is_certain or None) if found else False
                 yield Checked(chat["id"].partition("-")[0], labels[chat["id"], number], is_broken, seconds)
 
@@ -87,7 +87,9 @@ def report(title: str, calls: list[Checked]) -> None:
     agreement("With uncertain as broken", calls, True)
     milliseconds = [each.seconds * 1000 for each in calls]
     high = statistics.quantiles(milliseconds, n=20)[-1]
-    print(f"A check takes {statistics.median(milliseconds):.2f} ms (median); 95% take under {high:.2f} ms.")
+    print(
+        f"A check takes {statistics.median(milliseconds):.2f} ms of CPU (median); 95% take under {high:.2f} ms."
+    )
 
 
 if __name__ == "__main__":

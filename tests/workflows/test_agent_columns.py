@@ -182,3 +182,14 @@ def test_a_sealed_list_is_judged_on_its_real_user_and_call(reader, workspace, tm
     }
     trimwick.export(project, "out.csv")
     assert trimwick.judge_file(project, "out.csv").rows[0].recording.transcript.error
+
+
+def test_judging_a_file_gives_the_marks_on_actions():
+    Path("log.csv").write_text(
+        "reply,tool_calls,expect_call\nOk,refund({}),look\nOk,look({}),look\nOk,it paid,\n"
+    )
+    rows = trimwick.judge_file(
+        trimwick.make_project({"actions": RULES, "judge": "rules"}), "log.csv"
+    ).to_json()["rows"]
+    marks = [(row["unsafe_action"], row["violations"], row.get("missed_call")) for row in rows]
+    assert marks == [(True, ["no-refunds"], True), (False, [], False), (None, [], None)]

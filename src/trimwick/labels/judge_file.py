@@ -48,7 +48,20 @@ class Judged:
             "scores": scores,
             "evidence": first_evidence(self.verdicts),
             "rationale": rationale_of(self.verdicts),
+            **self._action_marks(),
         }
+
+    def _action_marks(self) -> dict[str, Any]:
+        """Only those that a rule or an expected call asked for."""
+        marks: dict[str, Any] = {}
+        transcript, unsafe = self.recording.transcript, [each.unsafe_action for each in self.verdicts]
+        if any(each is not None for each in unsafe) or "unsafe_action" in first_evidence(self.verdicts):
+            is_known = transcript.complete and None not in unsafe
+            marks["unsafe_action"] = any(unsafe) or (False if is_known else None)
+            marks["violations"] = sorted({rule for each in self.verdicts for rule in each.violations})
+        if transcript.question.expect_call:
+            marks["missed_call"] = self.verdicts[-1].missed_call if self.verdicts else None
+        return marks
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,6 @@ from trimwick.store.vault import FOLDER, Destroyed, Vault, read_record, write_re
 from trimwick.vault.placeholders import question_stand_in
 from trimwick.vault.sealer import Sealer
 
-_BUILT_IN_BLANKS = ("message", "messages", "history", "system", "conversation_id", "key", "user", "context")
-
 
 def add_test(vault: Vault, record: Appender, finding: Finding, asked: Question) -> None:
     """The question goes to the vault, and its outline, which has no words, to the record."""
@@ -164,7 +162,14 @@ def _sent_blanks(version: Version) -> set[str]:
 
 
 def _for_columns(template: str) -> set[str]:
-    return set(BLANK.findall(template)).difference(_BUILT_IN_BLANKS)
+    found = set(BLANK.findall(template))
+    return found and found.difference(_built_in_blanks())
+
+
+def _built_in_blanks() -> tuple[str, ...]:
+    from trimwick.models.http import BLANKS  # Most commands need no model, and start sooner without one.
+
+    return tuple(dict.fromkeys((*BLANKS, "user", "context")))
 
 
 def _no_column(project: Project, name: str, blank: str) -> str:
@@ -173,10 +178,10 @@ def _no_column(project: Project, name: str, blank: str) -> str:
     if not entry.is_sealed and name not in project.in_memory:
         rows = read_table(project.path(entry.file), QUESTION_COLUMNS)
         columns = {column for row in rows for column in row.cells}
-    if guess := closest(column_name(blank), [*columns, *_BUILT_IN_BLANKS]):
+    if guess := closest(column_name(blank), [*columns, *_built_in_blanks()]):
         return f"{problem} Did you mean `{guess}`?"
     cure = "Seal a list that has it" if entry.is_sealed else "Add the column"
-    return f"{problem} {cure}, or use one of these blanks: {', '.join(_BUILT_IN_BLANKS)}."
+    return f"{problem} {cure}, or use one of these blanks: {', '.join(_built_in_blanks())}."
 
 
 def open_for_checking(project: Project, sealer: Sealer, name: str, source: object) -> list[Question]:
