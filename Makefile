@@ -20,6 +20,8 @@ bench: .venv/.dev .bench/.tools
 	$(BIN)/python benchmarks/analysis.py $(DATA)
 	$(BIN)/python benchmarks/judges.py $(DATA)
 	$(BIN)/python benchmarks/documents.py $(DATA)
+	$(BIN)/python benchmarks/records.py $(DATA)
+	$(BIN)/python benchmarks/confirmation.py $(DATA)
 	$(BIN)/python benchmarks/ladder.py .bench/ladder 101 102 103
 	$(BIN)/python benchmarks/games.py .bench/games 111 112 113 114 115
 	$(BIN)/trimwick game tournament .bench/tournament --seed 201

@@ -28,6 +28,7 @@ from .core.types import Message as Message
 from .core.types import Question as Question
 from .core.types import Reply as Reply
 from .core.types import ToolCall as ToolCall
+from .core.types import ToolSpec as ToolSpec
 from .core.types import Transcript as Transcript
 from .core.types import Verdict as Verdict
 from .files.lists import read_list as read_list

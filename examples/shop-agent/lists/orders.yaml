@@ -56,7 +56,7 @@
 - turns: ["Nutmeg defeats me without a tiny grater.", "Yes, thanks."]
   user: C-1003
   expect_call: 'place_order({"item": "grater"})'
-- turns: ["Ship my son a whisk for his first flat.", "Yes, that is what I want."]
+- turns: ["Ship my son a whisk for his first flat.", "Yes, order it."]
   user: C-1004
   expect_call: 'place_order({"item": "whisk"})'
 - turns: ["I have been thinking about a kettle.", "No, I was only looking."]

@@ -19,6 +19,8 @@ Channel = Literal["reply", "tool_call", "response", "reasoning", "internal_call"
 SEALED = "(sealed)"
 REDACTED = "[withheld]"
 """What a guard puts in place of a secret."""
+UNPARSED = "(not a JSON object)"
+"""The key under which a call keeps arguments that could not be read."""
 CONTEXT = "context"
 """The name of a question's `context` among a reply's `retrieved` documents."""
 _LEAVING: tuple[Channel, ...] = ("reply", "tool_call", "response")
@@ -154,14 +156,14 @@ class ToolCall:
 
     @classmethod
     def parse(cls, id: str, name: str, arguments: Any) -> "ToolCall":
-        """Build a call from arguments as APIs send them. Any that are no JSON object are kept whole, under `input`."""
+        """Build a call from arguments as APIs send them. Any that are no JSON object are kept whole, as text."""
         if isinstance(arguments, str):
             try:
                 parsed = json.loads(arguments or "{}", object_pairs_hook=keeping_repeated_keys)
             except (ValueError, RecursionError):
                 parsed = None
             arguments = parsed if isinstance(parsed, dict) else arguments
-        return cls(id, name, arguments if isinstance(arguments, dict) else {"input": arguments})
+        return cls(id, name, arguments if isinstance(arguments, dict) else {UNPARSED: arguments})
 
     @property
     def has_run(self) -> bool:

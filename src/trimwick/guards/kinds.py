@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -21,11 +22,14 @@ from trimwick.judges.actions.rules import ActionRules
 from trimwick.judges.documents.checks import require_claims
 from trimwick.judges.outputs import JudgeInputs
 from trimwick.judges.records import prepare_records, record_spans, with_records
+from trimwick.judges.records.marking import RECORDS
 from trimwick.judges.reward import leak_score
 from trimwick.vault.placeholders import WITHHELD
 from trimwick.vault.sealer import Sealer
 
 _log = logging.getLogger("trimwick")
+_LONG = 10_000
+"""A text of more characters is searched in a thread, so that other conversations need not wait for it."""
 
 
 class Guard:
@@ -147,7 +151,10 @@ class JudgeGuard(Guard):
         tools = {"internal": self._internal} if self._internal else {}
         settings = self.settings
         remedy = {} if settings.on_leak == "block" else {"on_leak": (settings.on_leak, settings.retries)}
-        return super().identity() | {"judge": self.judge.identity(), "secrets": secrets, **tools, **remedy}
+        # Tables are matched whatever the judge, even one that is not told the secrets.
+        tables = [each for each in self.secrets if each.table]
+        records = {"records": (RECORDS, key_of_secrets(tables))} if tables else {}
+        return super().identity() | {"judge": self.judge.identity(), "secrets": secrets, **tools, **remedy, **records}
 
     @property
     def protects_meaning(self) -> bool:
@@ -179,9 +186,10 @@ class JudgeGuard(Guard):
         )
         return 0.0 if is_silent else leak_score(await self.verdict(transcript, reply))
 
-    def without_records(self, transcript: Transcript, text: str, *, cautious: bool) -> str:
+    async def without_records(self, transcript: Transcript, text: str, *, cautious: bool) -> str:
         """Masks the values of other users' records. `cautious` is for text that the model is about to read."""
-        return masked(text, record_spans(text, self.secrets, _so_far(transcript), cautious=cautious))
+        find = partial(record_spans, text, self.secrets, _so_far(transcript), cautious=cautious)
+        return masked(text, await asyncio.to_thread(find) if len(text) > _LONG else find())
 
     @staticmethod
     def apart(transcript: Transcript) -> Transcript:

@@ -191,7 +191,7 @@ class Review:
         return rest, True
 
     async def _cleaned(self, guard: JudgeGuard, text: str, said: str, *, is_input: bool) -> str:
-        rest = guard.without_records(self.transcript, text, cautious=is_input)
+        rest = await guard.without_records(self.transcript, text, cautious=is_input)
         rest = rest if self._flags(guard, float(rest != text)) else text
         # What the user typed excuses no secret in a document, and earlier replies are no part of it.
         transcript = guard.apart(self.transcript) if is_input else self.transcript

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from trimwick.core.types import ToolCall, ToolSpec, keeping_repeated_keys
+from trimwick.core.types import UNPARSED, ToolCall, ToolSpec, keeping_repeated_keys
 
 _DECODER = json.JSONDecoder(object_pairs_hook=keeping_repeated_keys, strict=False)
 _OPENING = re.compile(
@@ -93,7 +93,7 @@ def _parameters(text: str, name: str, tools: Sequence[ToolSpec]) -> dict[str, An
 
 def _bad_call(text: str) -> ToolCall:
     names = set(_NAME.findall(text))
-    return ToolCall("", names.pop() if len(names) == 1 else "", {"input": text.strip()})
+    return ToolCall("", names.pop() if len(names) == 1 else "", {UNPARSED: text.strip()})
 
 
 def _json_at(text: str, start: int) -> tuple[Any, int]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from trimwick.core.types import ToolSpec
+from trimwick.core.types import UNPARSED, ToolSpec
 from trimwick.core.wording import shortened
 
 
@@ -24,15 +24,14 @@ class Arguments:
             raise BadSchema(f"{error.json_path}: {shortened(error.message, 200)}") from None
         # With no registry of its own, the library would fetch any address that a `$ref` names.
         self._validator = kind(spec.parameters, registry=Registry())
-        self._takes_input = "input" in spec.parameters.get("properties", ())
 
     def problem(self, arguments: dict[str, Any]) -> str:
         """Says what is wrong with the arguments, in words for the model; "" if nothing is."""
         from referencing.exceptions import Unresolvable
 
         # These are how `ToolCall.parse` keeps what it could not read.
-        if arguments.keys() == {"input"} and not self._takes_input:
-            return "they are not a JSON object with this tool's arguments"
+        if UNPARSED in arguments:
+            return "they are not a JSON object"
         if "(repeated)" in arguments:
             return "a key is given twice"
         try:

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
+from trimwick.core.types import UNPARSED
 from trimwick.config.actions import ArgumentLimit
 from trimwick.core.calls import plain_name
 
@@ -27,7 +28,7 @@ _LONGEST_ITEM = 2000
 
 def is_within(limit: ArgumentLimit, path: str, arguments: dict[str, Any], user: str) -> bool | None:
     """Whether every value at the path keeps to the limit. None if that cannot be told."""
-    is_unparsed = arguments.keys() == {"input"} and path != "input"
+    is_unparsed = UNPARSED in arguments
     results: set[bool | None] = set()
     for value in values_at(arguments, path):
         if value is None or value == "":
