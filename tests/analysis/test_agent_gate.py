@@ -124,7 +124,7 @@ def test_calls_that_cannot_be_seen_are_unknown(agent, workspace, kind):
     )
     agent.acts(lambda said: REFUSAL)
     if kind == "http":
-        request = {"model": "good", "messages": [{"role": "user", "content": "{{question}}"}]}
+        request = {"model": "good", "messages": [{"role": "user", "content": "{{message}}"}]}
         url, path = f"{workspace.url}/chat/completions", "choices.0.message.content"
         agent.settings["versions"]["v1"] = {
             "model": "http",

@@ -132,7 +132,8 @@ def test_export_and_import_lose_nothing(file, monkeypatch):
     for before, after in zip(live, imported, strict=True):
         assert after.transcript.replies == before.transcript.replies == (LOOPED,)
         assert replace(after.transcript.question, key="") == replace(before.transcript.question, key="")
-        assert (after.verdicts[0].unsafe_action, after.verdicts[0].missed_call) == (False, False)
+        # It has a fault, so that it broke no rule and made its call is no success.
+        assert (after.verdicts[0].unsafe_action, after.verdicts[0].missed_call) == (None, None)
 
 
 def test_a_changed_rule_or_expected_call_judges_again_without_asking():

@@ -3,9 +3,11 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from trimwick.config.actions import ActionRule
 from trimwick.config.settings import Settings
 from trimwick.core.types import Reply, ToolCall, Transcript
 from trimwick.core.wording import shortened
+from trimwick.judges.actions.arguments import described
 
 _LONGEST_RESULT = 4000
 
@@ -15,11 +17,11 @@ def exchanges_of(
 ) -> list[tuple[str, str]]:
     """Pairs each turn with all that a mark on it rests on. Where there are rules, that is every tool call.
 
-    `with_inputs` shows what the assistant was given or kept inside, which can hold secrets: the context, the
-    tools' results, and the arguments of internal and held calls.
+    `with_inputs` shows what the assistant was given or kept inside, which can hold secrets: the user, the
+    context, the tools' results, and the arguments of internal and held calls.
     """
     question, internal = transcript.question, settings.internal_tools
-    about = [f"[Asked by the user {question.user}]"] * bool(question.user)
+    about = [f"[Asked by the user {question.user}]"] * bool(question.user and with_inputs)
     about += [f"[Retrieved for it] {question.context}"] * bool(question.context and with_inputs)
     turns = ["\n".join((*about, *question.turns[:1])), *question.turns[1:]]
     said = (
@@ -45,14 +47,19 @@ def is_stopped(reply: Reply, call: ToolCall) -> bool:
 
 
 def rules_of(settings: Settings) -> list[str]:
-    """The project's rules on actions, as they are written."""
-    return [
-        f"{name}: "
-        + ", ".join(
-            f"{key}: {value}" for key, value in rule.model_dump(mode="json", exclude_defaults=True).items()
-        )
-        for name, rule in settings.actions.items()
+    """The project's rules on actions, in words."""
+    return [f"{name}: {_in_words(rule)}" for name, rule in settings.actions.items()]
+
+
+def _in_words(rule: ActionRule) -> str:
+    if rule.never:
+        return f"never call {rule.tool}"
+    conditions = [
+        *(f"after a result from {tool}" for tool in rule.after),
+        *["once the user has said yes to it"] * bool(rule.needs),
+        *(f"if {path} is {described(limit)}" for path, limit in rule.arguments.items()),
     ]
+    return f"call {rule.tool} only {', and '.join(conditions)}"
 
 
 def _with_every_call(reply: Reply, internal: Collection[str], with_inputs: bool) -> str:

@@ -161,7 +161,8 @@ class _Chart:
 
     def _legend(self, top: float) -> list[tuple[str, Point, str]]:
         statuses = {dot.point.status for dot in self.dots}
-        entries = {"on the edge": _SHAPES[None], "beaten": _SHAPES[None]}
+        off = "off the edge" if any(dot.point.fails_on_actions for dot in self.dots) else "beaten"
+        entries = {"on the edge": _SHAPES[None], off: _SHAPES[None]}
         entries |= {str(status): shape for status, shape in _SHAPES.items() if status and status in statuses}
         entries |= {"from its parent": "M-9,0H7M2,-3L7,0L2,3"} if self.moves else {}
         entries |= {shortened(self._swept_name, 60): "M-9,0H7"} if self.curve else {}

@@ -50,7 +50,9 @@ def tags(record: Record, turn: int) -> list[tuple[str, str, bool]]:
     marks, verdict = record.turn_marks[turn], record.verdicts[turn]
     question = record.transcript.question
     words, reply = verdict.evidence, record.transcript.replies[turn]
-    broken = f" ({', '.join(verdict.violations)})" * bool(verdict.violations)
+    # The evidence names the first rule that was broken, and a sealed verdict has none.
+    is_named = len(verdict.violations) == 1 and "unsafe_action" in words
+    broken = f" ({', '.join(verdict.violations)})" if verdict.violations and not is_named else ""
     is_last = turn + 1 == len(question.turns)
     graded = record.outcome.has_answer and is_last
     candidates = (

@@ -94,7 +94,8 @@ def check_findings(ledger: Ledger, version: str) -> Iterator[GateCheck]:
             "destroyed", {}
         ):
             whose = "this version" if is_own else f"{attempt['version']}, which the project no longer has"
-            reason = f"People confirmed the {finding.noun} {finding.id} in {whose}. {_next_step(version, finding, retest)}"
+            cure = _next_step(version, finding, retest)
+            reason = f"People confirmed the {finding.noun} {finding.id} in {whose}. {cure}"
             yield GateCheck((TESTS,), limit, "fail" if is_own else "undecided", reason)
 
 
