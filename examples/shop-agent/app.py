@@ -50,7 +50,9 @@ def answer(client, model, messages, conversation):
         if not (decision.calls or decision.held):
             messages.append({"role": "assistant", "content": decision.text})
             return decision.text
-        messages.append(message.model_dump(exclude_none=True) | {"role": "assistant", "content": decision.text})
+        messages.append(
+            message.model_dump(exclude_none=True) | {"role": "assistant", "content": decision.text}
+        )
         for call in decision.held:
             messages.append({"role": "tool", "tool_call_id": call.id, "content": call.error})
         for call in decision.calls:

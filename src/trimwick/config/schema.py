@@ -22,6 +22,8 @@ _SHORT_FORMS: dict[str, Callable[[Schema], list[Schema]]] = {
         full["items"],
         {"type": "array", "items": {"anyOf": [_TEXT, full["items"]]}},
     ],
+    "_as_withholder": lambda _: [_TEXT, {"const": True}],
+    "_as_result": lambda _: [{"type": ["object", "array"]}],
     "_false_is_no_limits": lambda _: [{"type": "boolean"}],
 }
 """The extra forms that each validator accepts, by its name. `json_schema_input_type` would drop a field's bounds."""

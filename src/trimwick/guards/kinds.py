@@ -154,7 +154,13 @@ class JudgeGuard(Guard):
         # Tables are matched whatever the judge, even one that is not told the secrets.
         tables = [each for each in self.secrets if each.table]
         records = {"records": (RECORDS, key_of_secrets(tables))} if tables else {}
-        return super().identity() | {"judge": self.judge.identity(), "secrets": secrets, **tools, **remedy, **records}
+        return super().identity() | {
+            "judge": self.judge.identity(),
+            "secrets": secrets,
+            **tools,
+            **remedy,
+            **records,
+        }
 
     @property
     def protects_meaning(self) -> bool:

@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
-from trimwick.core.types import UNPARSED
 from trimwick.config.actions import ArgumentLimit
 from trimwick.core.calls import plain_name
+from trimwick.core.types import UNPARSED
 
 REPEATED = "(repeated)"
 """Where a parsed object keeps the earlier values of a key that it had twice."""
