@@ -1,6 +1,5 @@
 """The `trimwick serve` command."""
 
-import gc
 import os
 import sys
 from contextlib import redirect_stdout, suppress
@@ -36,7 +35,6 @@ def serve(version: str, project: str | None, **options: Any) -> None:
     loaded, token = open_project(project, optional=False), os.environ.get("TRIMWICK_TOKEN", "").strip()
 
     def ready(url: str) -> None:
-        gc.freeze()  # The secrets' indexes last as long as the process, and each collection would go through them.
         say(
             f"Serving {version} at {url}{', to clients that send the token' if token else ''}. Ctrl-C stops it."
         )
