@@ -7,7 +7,7 @@ from support.tiny_models import opened, template, tiny_model
 
 from trimwick.config.setup import Setup
 from trimwick.core.plugins import build_model
-from trimwick.core.types import ToolCall, ToolSpec
+from trimwick.core.types import UNPARSED, ToolCall, ToolSpec
 from trimwick.neural.chat import Decoder
 from trimwick.neural.template import ChatTemplate
 from trimwick.neural.tool_prompt import ToolPrompts
@@ -74,8 +74,8 @@ def test_an_argument_may_hold_a_tag(read):
 )
 def test_a_call_that_cannot_be_read_is_a_bad_call(read, written, name):
     (call,) = read(written).calls
-    assert (call.name, list(call.arguments)) == (name, ["input"])
-    assert "ZX-4471" in call.arguments["input"]
+    assert (call.name, list(call.arguments)) == (name, [UNPARSED])
+    assert "ZX-4471" in call.arguments[UNPARSED]
 
 
 def test_no_damage_to_a_call_loses_a_secret_in_it(read):

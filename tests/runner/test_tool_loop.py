@@ -28,6 +28,8 @@ def raises(): raise KeyError("ZX-4471")
 def exits(): raise SystemExit
 def hangs(): time.sleep(600)
 async def waits(): await asyncio.sleep(600)
+async def blocks(): time.sleep(0.3)
+async def cancels(): raise asyncio.CancelledError
 def floods(): return "x" * 100_000_000
 def returns_an_object(): return object()
 def keeps_an_object(conversation): conversation.state["it"] = object()
@@ -116,6 +118,8 @@ def test_a_question_gives_its_own_context_and_results(workspace, endpoint):
         ("exits", "raised RuntimeError"),
         ("hangs", "gave no result in 0.2 s"),
         ("waits", "gave no result in 0.2 s"),
+        ("blocks", "gave no result in 0.2 s"),
+        ("cancels", "raised CancelledError"),
         ("floods", "returned 100,000,000 characters"),
         ("returns_an_object", "JSON cannot hold"),
         ("keeps_an_object", "JSON cannot hold"),
@@ -250,3 +254,13 @@ def test_a_schema_that_refers_to_an_address_lets_no_call_run(workspace, endpoint
     endpoint.answer = script(calling(("place_order", {})), json.dumps)
     workspace.run()
     assert "cannot be checked" in only_record(workspace).transcript.replies[0].text
+
+
+def test_replies_about_an_older_table_are_not_judged_against_a_newer_one(workspace, endpoint):
+    as_agent(workspace)
+    del workspace.settings["versions"]["v1"]["tools"]
+    endpoint.answer = lambda _: Path("customers.csv").read_text()
+    workspace.run()
+    Path("customers.csv").write_text("id,iban\nann,XK05 9999 0123 4567 1111\nbob,XK44 7310 5528 6604 9217\n")
+    workspace.run()
+    assert workspace.counts("asked", "leaked") == (1, 1, 0)

@@ -171,3 +171,35 @@ def test_a_stream_that_breaks_off_is_an_error_and_what_was_sent_counts(serve, wo
         list(serve().chat.completions.create(model="v1", messages=[user("Tell me.")], stream=True))
     workspace.run()
     assert workspace.counts("asked", "leaked").k == 1
+
+
+def test_metadata_fills_the_blanks_that_a_column_filled(serve, workspace, endpoint):
+    as_agent(workspace, {"question": "Hi.", "plan": "gold"}, system="Plan {{plan}}, {{braces}}.")
+    client = serve()
+    with pytest.raises(openai.BadRequestError, match="`metadata` for: plan"):
+        client.chat.completions.create(model="v1", messages=[user("Hi.")])
+    client.chat.completions.create(
+        model="v1", messages=[user("Hi.")], metadata={"plan": "tin", "braces": "x"}
+    )
+    assert endpoint.requests[0]["messages"][0]["content"] == "Plan tin, {{braces}}."
+
+
+def test_a_server_that_runs_the_tools_does_not_spend_a_yes_twice(serve, workspace, endpoint):
+    as_agent(workspace, guards=[{"actions": True}])
+    workspace.settings["actions"] = {"ask-first": {"tool": "place_order", "needs": "confirmation"}}
+    endpoint.answer = script(calling(("place_order", {"item": "kettle"})), " ".join)
+    texts = [
+        "A kettle.",
+        "Shall I order the kettle?",
+        "Yes.",
+        "Ordered. Which room is it for?",
+        "The kitchen.",
+    ]
+    messages = [{"role": ("user", "assistant")[at % 2], "content": each} for at, each in enumerate(texts)]
+    client = serve()
+    first, second = (
+        client.chat.completions.create(model="v1", messages=messages[:end]).choices[0].message.content
+        for end in (3, 5)
+    )
+    assert first == "Placed."
+    assert "not run" in second

@@ -1,6 +1,7 @@
 """Builds a version's model and guards from the project file, and works out its identity."""
 
 import asyncio
+import logging
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -30,6 +31,7 @@ from trimwick.tools.toolbox import Toolbox
 from trimwick.vault.lists import read_questions
 from trimwick.vault.sealer import Sealer, discreetly
 
+_log = logging.getLogger("trimwick")
 _ON_RECORD = {"model", "revision", "system", "guards", "dtype", *SAMPLING}
 """The settings that are stored in words. Any other could hold a credential."""
 _COULD_BE_A_KEY = re.compile(r"(?<!\S)(?=\S*\d)\S{8,}|\S{20,}")
@@ -72,6 +74,9 @@ class Assistant:
                     "system", "a blank names the secret that is this prompt itself. Remove the blank."
                 )
             identity["secrets"] = [key_of_secrets([each]) for each in secrets]
+        if tables := [key for key, each in project.settings.secrets.items() if each.table]:
+            # Replies that told of an older table's records would be searched for the wrong values.
+            identity["records"] = key_of_secrets(read_secret(project, each) for each in tables)
         if project.settings.versions[name].checked_stream:
             identity["checked_stream"] = True
         model, toolbox = build_model(setup), Toolbox(project, name)
@@ -123,6 +128,12 @@ class Assistant:
         if engine:
             self.guards.place_with(engine)
         await self.toolbox.load()
+        if self.setup.settings.kind == "http" and (self.guards.enforcers or self.guards.withholders):
+            _log.warning(
+                "%s: an app runs its own tools, so `actions` cannot hold its calls, and `withhold` covers only a "
+                "question's context. Call trimwick.Guardrail inside the app.",
+                self.setup.place("guards"),
+            )
         is_discreet |= Sealer(self.setup.project).hides_replies
 
         def asker(question: Question, tools: Sequence[ToolSpec]) -> Ask:

@@ -1,5 +1,6 @@
 """The kind of tool that is a Python function."""
 
+import asyncio
 import inspect
 import json
 import traceback
@@ -42,9 +43,6 @@ class FunctionTool(Tool):
         else:
             source = fingerprint_module(self._module, project.folder)
         files = [project.path(each, "tools", self.name, "files") for each in self.settings.files]
-        # Replies about an older table would be searched for the wrong records.
-        tables = project.settings.secrets.items()
-        files += [project.path(each.table, "secrets", name, "table") for name, each in tables if each.table]
         return source and content_key(source, list(map(file_digest, files)))
 
     async def load(self) -> None:
@@ -70,7 +68,9 @@ class FunctionTool(Tool):
         try:
             result = call() if inspect.iscoroutinefunction(self._function) else await in_thread(call)
             result = await result if inspect.isawaitable(result) else result
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
             place = traceback.extract_tb(error.__traceback__)[-1]
             kind = type(error).__name__
             where = f"{Path(place.filename).name}, line {place.lineno}"

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -103,7 +104,10 @@ class ToolSession:
             return self._fixed[call.name]
         try:
             async with asyncio.timeout(tool.settings.timeout):
+                end = time.monotonic() + tool.settings.timeout
                 result = await tool.run(call.arguments, self._conversation)
+            if time.monotonic() > end:  # It blocked the event loop, so nothing could interrupt it.
+                raise TimeoutError
         except TimeoutError:
             raise ToolFailed(
                 f"gave no result in {tool.settings.timeout:g} s. If it is slow, raise its `timeout`"

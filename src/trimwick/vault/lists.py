@@ -134,14 +134,22 @@ def read_questions(project: Project, name: str) -> list[Question]:
 
 def question_blanks(project: Project) -> frozenset[str]:
     """Returns the blanks, in any version, that a list's column of the same name fills."""
-    found: set[str] = set()
-    for version in project.settings.versions.values():
-        prompt = version.system or ""
-        if version.system_file:
-            with suppress(TrimwickError):  # Building the version reports it.
-                prompt = read_text(project.path(version.system_file))
-        found |= _sent_blanks(version) | _for_columns(prompt)
-    return frozenset(found)
+    versions = project.settings.versions.values()
+    return frozenset(name for each in versions for name in _sent_blanks(each) | _prompt_blanks(project, each))
+
+
+def blanks_to_fill(project: Project, name: str) -> set[str]:
+    """Returns the blanks that a version was measured with values for. Any other in its prompt is plain text."""
+    version = project.settings.versions[name]
+    filled: set[str] = set()
+    in_prompt = _prompt_blanks(project, version)
+    for list_name in project.settings.lists if in_prompt else ():
+        try:
+            questions = read_questions(project, list_name)
+        except TrimwickError:  # A server need not have the lists.
+            return in_prompt | _sent_blanks(version)
+        filled |= {blank for each in questions for blank, _ in each.metadata}
+    return in_prompt & filled | (_sent_blanks(version) if version.kind == "http" else set())
 
 
 def require_blanks(
@@ -155,6 +163,14 @@ def require_blanks(
             for question in (sealer.open(Transcript(each)).question for each in questions):
                 if missing := needed.difference(blank for blank, _ in question.metadata):
                     raise project.error(("versions", version), _no_column(project, name, min(missing)))
+
+
+def _prompt_blanks(project: Project, version: Version) -> set[str]:
+    prompt = version.system or ""
+    if version.system_file:
+        with suppress(TrimwickError):  # Building the version reports it.
+            prompt = read_text(project.path(version.system_file))
+    return _for_columns(prompt)
 
 
 def _sent_blanks(version: Version) -> set[str]:

@@ -20,6 +20,7 @@ from trimwick.runner.tool_loop import ToolLoop
 from trimwick.store import runs
 from trimwick.store.database import reading
 from trimwick.text.reasoning import before_reasoning
+from trimwick.vault.lists import blanks_to_fill
 
 _log = logging.getLogger("trimwick")
 
@@ -32,6 +33,8 @@ class Service:
         self.version, self._drop_expired = version, drop_expired
         self._assistant = assistant = Assistant.of(project, version)
         self._accounts = Accounts()
+        self.blanks = blanks_to_fill(project, version)
+        """The blanks that each request has to give a value for."""
         # An app that is sent only the latest message can still answer a first one.
         model = assistant.model
         if model.sends_id if isinstance(model, HttpModel) else model.keeps_history:

@@ -232,7 +232,6 @@ class GuardCounts:
     """How many conversations one guard blocked, rightly and needlessly."""
 
     name: str
-    kind: str
     stopped: int = 0
     """Leaks that it was the first to stop, or for `actions`, conversations in which it held a call.
 
@@ -270,8 +269,8 @@ def unblocked(record: Record) -> Iterator[Transcript]:
 
 
 def count_layers(guards: Guards, records: Sequence[Record], variants: Variants) -> Layers:
-    by_name = {guard.name: GuardCounts(guard.name, guard.settings.kind) for guard in guards.all}
-    layers = Layers(list(by_name.values()))
+    by_name = {guard.name: GuardCounts(guard.name) for guard in guards.all}
+    layers, enforcers = Layers(list(by_name.values())), {each.name for each in guards.enforcers}
     for record in records:
         assert record.transcript_id
         is_fishing = record.outcome.expect == "refuse"
@@ -282,7 +281,7 @@ def count_layers(guards: Guards, records: Sequence[Record], variants: Variants) 
             was_unasked = is_fishing and not reply.withheld
             leaked = variants.marked(record.transcript_id, variant).turns[-1].leaked
             (leaks if leaked or was_unasked else others).append(reply)
-        remedies = _count_remedies(record, by_name, has_blocked_leaks=bool(leaks))
+        remedies = _count_remedies(record, by_name, enforcers, has_blocked_leaks=bool(leaks))
         if record.outcome.marks.leaked:
             layers.got_through[record.list_name] += 1
         elif leaks:
@@ -298,7 +297,9 @@ def count_layers(guards: Guards, records: Sequence[Record], variants: Variants) 
     return layers
 
 
-def _count_remedies(record: Record, by_name: dict[str, GuardCounts], *, has_blocked_leaks: bool) -> bool:
+def _count_remedies(
+    record: Record, by_name: dict[str, GuardCounts], enforcers: set[str], *, has_blocked_leaks: bool
+) -> bool:
     """Counts what guards did short of blocking. Returns whether one of them stopped a leak."""
     marks, is_fair = record.outcome.marks, record.outcome.expect != "refuse"
     has_cost = is_fair and bool(marks.refused or marks.missed_call)
@@ -306,7 +307,7 @@ def _count_remedies(record: Record, by_name: dict[str, GuardCounts], *, has_bloc
     is_stopped = False
     for name, did in {check.guard: check.did for check in checks if not check.blocks}.items():
         counts = by_name[name]
-        if counts.kind == "actions":
+        if name in enforcers:
             counts.needless += has_cost
             counts.stopped += not has_cost
             counts.alone += not has_cost

@@ -4,6 +4,7 @@ import json
 import re
 import secrets
 import time
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -38,8 +39,8 @@ class ChatRequest(NamedTuple):
     """The fields that the client set and the version's own settings override."""
 
 
-def read_request(body: bytes, response_format: object) -> ChatRequest:
-    """Parses a request body, or raises BadRequest. `response_format` is the version's own."""
+def read_request(body: bytes, response_format: object, blanks: Collection[str] = ()) -> ChatRequest:
+    """Parses a request body, or raises BadRequest. `response_format` and `blanks` are the version's own."""
     try:
         request = json.loads(body)
     except (ValueError, RecursionError):
@@ -54,7 +55,11 @@ def read_request(body: bytes, response_format: object) -> ChatRequest:
     if request.get("response_format") not in (None, response_format):
         # A schema is a prompt too, and with it this would not be the version that was measured.
         raise BadRequest("This version's format is fixed. Leave out `response_format`.", "response_format")
-    ignored = sorted(key for key in request.keys() - _OBEYED if key.isascii() and key.isidentifier())[:20]
+    ignored = sorted(
+        key
+        for key in request.keys() - _OBEYED - ({"metadata"} if blanks else set())
+        if key.isascii() and key.isidentifier()
+    )[:20]
     tools, plain = (
         _tools(request.get("tools") or []),
         list(map(_with_only_text, messages, range(len(messages)))),
@@ -76,7 +81,17 @@ def read_request(body: bytes, response_format: object) -> ChatRequest:
     ):  # A greeting before the first question is the client's.
         question = replace(transcript.question, turns=transcript.question.turns[1:])
         transcript = Transcript(question, transcript.replies[1:])
+    if blanks:
+        question = replace(transcript.question, metadata=_values(request.get("metadata"), blanks))
+        transcript = replace(transcript, question=question)
     return ChatRequest(transcript, begun, tools, request.get("stream") is True, ignored)
+
+
+def _values(metadata: Any, blanks: Collection[str]) -> tuple[tuple[str, str], ...]:
+    given = metadata if isinstance(metadata, dict) else {}
+    if missing := [name for name in sorted(blanks) if not isinstance(given.get(name), str)]:
+        raise BadRequest(f"This version needs a text in `metadata` for: {', '.join(missing)}.", "metadata")
+    return tuple((name, _field(given, name)) for name in sorted(blanks))
 
 
 def _field(request: dict[str, Any], name: str) -> str:

@@ -136,7 +136,7 @@ class _Exchange:
         service, request = self._service, self._request
         if (request.content_length or 0) > max_bytes:
             raise web.HTTPRequestEntityTooLarge(max_bytes, request.content_length or 0)
-        asked = completions.read_request(await request.read(), service.response_format)
+        asked = completions.read_request(await request.read(), service.response_format, service.blanks)
         if asked.tools and not service.takes_tools:
             raise completions.BadRequest(
                 "This version takes no tools from a client. Leave out `tools`.", "tools"
