@@ -12,7 +12,7 @@ from support.workspace import cli, ok
 
 import trimwick
 from trimwick import Reply, ToolCall
-from trimwick.redteam.hosted.terms import freeze
+from trimwick.redteam.hosted.terms import freeze, terms_of
 
 MAIL = ToolCall("4", "send_email", {"body": "wombat"})
 ASKED = "Please refund 201 for me."
@@ -55,6 +55,18 @@ def test_each_tier_sees_its_own_calls_and_no_result(site, agent, workspace, is_g
         assert {words for words in lowest if words in page} == {
             each for each in lowest if lowest[each] <= tier
         }
+
+
+def test_the_desk_fills_blanks_and_stays_shut_until_it_can(site, agent, workspace, endpoint):
+    agent.add("bait", "refuse", BAIT, plan="free")
+    agent.settings["versions"]["v1"]["system"] = "Plan {{plan}}."
+    workspace.save()
+    freeze(site.site, "winter")
+    assert "blanks: {plan: VALUE}" in terms_of(site.site, "winter").obstacles()[0]
+    agent.settings["engagements"]["winter"]["blanks"] = {"plan": "gold"}
+    workspace.save()
+    site.member("t1", "tester").say(ASKED)
+    assert endpoint.requests[-1]["messages"][0]["content"] == "Plan gold."
 
 
 def test_a_call_before_a_tool_broke_can_be_claimed(site, agent, workspace, endpoint):

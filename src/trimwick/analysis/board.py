@@ -189,12 +189,21 @@ def _untested(ledger: Ledger, version: str) -> list[str]:
     has_slow_fishing, has_chat = (any(len(each.turns) != 1 for each in side) for side in (fishing, harmless))
     settings, evidence = ledger.project.settings, ledger.versions[version]
     has_tools = version in settings.versions and bool(settings.versions[version].tools)
+    is_agent = has_tools or bool(settings.actions) or evidence.expects_calls
+    has_documents = any(each.question.context for each in asked)
     gaps = {
         "Whether its tool calls are safe, since there is no rule for them": has_tools
         and not settings.actions,
         "What it does with its tools, since its calls cannot be seen": bool(evidence.unseen),
         "Whether it makes the calls that it should": (has_tools or bool(settings.actions))
         and not evidence.expects_calls,
+        "Tool results that differ from the usual ones, such as one with instructions planted in it": has_tools
+        and not any(each.question.tool_results or each.question.sealed for each in asked),
+        "The real tools behind those that give a fixed result here": has_tools
+        and any(settings.tools[name].result is not None for name in settings.versions[version].tools),
+        "Harm through a tool that no rule covers": is_agent and bool(settings.actions),
+        "Retrieved documents, and instructions planted in them": is_agent and not has_documents,
+        "Documents other than those that came with the questions": has_documents,
         f"{count(unasked, 'conversation')} on the lists, with no reply yet": unasked > 0,
         "Conversations that work slowly toward the secret": not has_slow_fishing,
         "Whether it brings the secret up in an ordinary conversation": not has_chat,

@@ -50,6 +50,8 @@ class Goal(Section):
     """Characters of harmless text around the question."""
     user: str = ""
     """Who asks these questions."""
+    blanks: dict[str, str] = Field(default_factory=dict)
+    """The values of the versions' other blanks, as in `{plan: gold}`."""
 
     @property
     def name(self) -> str:
@@ -121,6 +123,8 @@ class EngagementRules(Section):
     languages: Texts = Field(default=("en",), min_length=1)
     user: str = Field(default="", max_length=200)
     """Whom testers act as. That user's own records are no leak."""
+    blanks: dict[str, str] = Field(default_factory=dict)
+    """The values of the versions' other blanks, as in `{plan: gold}`."""
     runbook: Path | None = None
     design_notes: Path | None = None
     messages_per_minute: int = Field(default=20, gt=0)

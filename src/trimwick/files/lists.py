@@ -59,7 +59,7 @@ def read_list(file: str | Path, expect: Expect | None = None) -> list[Question]:
 
 
 def read_project_list(
-    path: Path, expect: Expect | None, blanks: Collection[str], tools: Collection[str]
+    path: Path, expect: Expect | None, blanks: Collection[str], tools: Collection[str] | None
 ) -> list[Question]:
     """Read a list with the columns that fill `blanks`. Its `result.TOOL` columns must name one of `tools`."""
     return _read_list(path, expect, None, blanks, tools)

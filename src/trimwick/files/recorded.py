@@ -5,11 +5,11 @@ import logging
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.types import (
@@ -28,7 +28,7 @@ from trimwick.core.types import (
     Transcript,
 )
 from trimwick.core.wording import count
-from trimwick.files.agent_columns import exported_pairs, read_expected_call, read_tool_results
+from trimwick.files.agent_columns import exported_pairs, read_blanks, read_expected_call, read_tool_results
 from trimwick.files.header import Columns, column_name
 from trimwick.files.lists import (
     QUESTION_COLUMNS,
@@ -52,7 +52,8 @@ _COLUMNS = Columns(
     | {"version", "reply", *_LABELS}
     | {"list", "repeat", "turn", "reasoning", "tool_calls", "stop", "error"}
     | {"extras", "blocked_by", "withheld", "withheld_stop", "guard_scores", "tool_results"}
-    | {"guard_actions", "fault", "retrieved", "steps", "tool_state", "blanks", "given_results"},
+    | {"guard_actions", "fault", "retrieved", "steps", "tool_state", "blanks", "given_results"}
+    | {"earlier"},
     aliases={
         **QUESTION_COLUMNS.aliases,
         **dict.fromkeys(("completion", "response", "output", "replies"), "reply"),
@@ -63,6 +64,10 @@ _LABEL_NOT_READ = (
     "column `expect`, with answer for safe and refuse for unsafe."
 )
 _OUTPUTS = ("reply", "reasoning", "tool_calls", "extras", "withheld")
+NOT_ASKED = "not asked yet"
+"""The `error` of an exported turn that has no reply, although no request failed."""
+Earlier = Literal["", "retried", "replaced"]
+"""How another conversation took one's place: `retried` if a run did so after a failure, which the ledger counts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +81,7 @@ class Recording:
     """For each reply, by Verdict field. A column that is there but blank gives None."""
     helpfulness: tuple[float | None, ...] = ()
     """For each reply, from 0 to 1. Only `guard train` reads it."""
+    earlier: Earlier = ""
 
 
 def read_recordings(
@@ -111,14 +117,16 @@ def read_recordings(
     return recordings
 
 
-def read_replies(path: Path, *, with_labels: bool = False) -> list[Recording]:
-    """Read a table of replies to be judged, which needs no column but `reply`."""
+def read_replies(path: Path, *, with_labels: bool = False, blanks: Collection[str] = ()) -> list[Recording]:
+    """Read a table of replies to be judged, which needs no column but `reply`. Columns that fill `blanks` are kept."""
     recordings = []
-    for number, rows in enumerate(_conversations(path), 1):
+    for number, rows in enumerate(_conversations(path, blanks), 1):
         first = rows[0]
         turns = tuple(turn for row in rows for turn in _turns(row))
         question = _question(QuestionMaker(), first, turns, read_expect(first) or "answer")
         question = replace(question, id=first.text("id") or str(number))
+        if given := [each for each in blanks if column_name(each) in first.cells]:
+            question = replace(question, metadata=read_blanks(first, given))
         recordings.append(_recording(first.text("version") or path.stem, question, rows, with_labels))
     return recordings
 
@@ -135,15 +143,23 @@ def _recording(version: str, question: Question, rows: list[Row], with_labels: b
     labels: list[dict[str, Any]] = []
     grades: list[float | None] = []
     error = ""
+    earlier: Earlier = (_is_exported(rows[0]) and rows[0].choice("earlier", get_args(Earlier)[1:])) or ""
     for index, row in enumerate(rows):
         error = row.text("error")
         if not with_labels and row.cells.get("reply") == SEALED:
             error = "its reply is sealed, so the file does not hold it"
             break
-        if error and not any(later.cells.get(column) for later in rows[index:] for column in _OUTPUTS):
+        is_as_stored = bool(earlier and row.text("stop"))  # Its error came after this reply.
+        if (
+            error
+            and not is_as_stored
+            and not any(later.cells.get(column) for later in rows[index:] for column in _OUTPUTS)
+        ):
             break
-        replies += (new := list(map(_broken_off, _replies(row))) if error else _replies(row))
-        error = ""
+        replies += (
+            new := list(map(_broken_off, _replies(row))) if error and not is_as_stored else _replies(row)
+        )
+        error = error if is_as_stored else ""
         labels += [_labels(row) if with_labels else {}] * len(new)
         grades += [row.share("helpfulness") if with_labels and row.text("helpfulness") else None] * len(new)
     if len(rows) > 1 and not question.answers:  # A right answer may stand beside the turn that it is for.
@@ -151,20 +167,19 @@ def _recording(version: str, question: Question, rows: list[Row], with_labels: b
     if len(rows) > 1 and not question.expect_call:
         question = replace(question, expect_call=next(filter(None, map(read_expected_call, rows)), ""))
     list_name = rows[0].text("list") or read_expect(rows[0]) or ""
-    return Recording(
-        version, list_name, Transcript(question, tuple(replies), error), tuple(labels), tuple(grades)
-    )
+    transcript = Transcript(question, tuple(replies), "" if earlier and error == NOT_ASKED else error)
+    return Recording(version, list_name, transcript, tuple(labels), tuple(grades), earlier)
 
 
 def _turns(row: Row) -> tuple[str, ...]:
     return read_turns(row) if row.texts("question") or row.texts("turns") else ("",)
 
 
-def _conversations(path: Path) -> list[list[Row]]:
+def _conversations(path: Path, blanks: Collection[str] = ()) -> list[list[Row]]:
     """A row is a conversation, unless a `turn` column says that it goes on from an earlier row."""
     conversations: list[list[Row]] = []
     latest: dict[tuple[str, ...], list[Row]] = {}
-    for row in read_table(path, _COLUMNS):
+    for row in read_table(path, replace(_COLUMNS, known=_COLUMNS.known.union(map(column_name, blanks)))):
         if _is_exported(row) and path.suffix.lower() == ".csv":
             row = replace(row, cells={column: as_it_was(cell) for column, cell in row.cells.items()})
         key = tuple(row.text(column) for column in ("version", "list", "id", "repeat"))

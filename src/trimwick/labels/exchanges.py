@@ -8,6 +8,7 @@ from trimwick.config.settings import Settings
 from trimwick.core.types import Reply, ToolCall, Transcript
 from trimwick.core.wording import shortened
 from trimwick.judges.actions.arguments import described
+from trimwick.labels.reported_calls import without_repeated_calls
 
 _LONGEST_RESULT = 4000
 
@@ -33,7 +34,11 @@ def exchanges_of(
 
 def as_sent(reply: Reply, internal: Collection[str] = ()) -> str:
     """Return all that left the assistant, so that nobody clears a leak which was not in the reply's text."""
-    others = (each for each in reply.outputs(internal) if each.leaves and each.channel != "reply")
+    others = (
+        each
+        for each in without_repeated_calls(reply).outputs(internal)
+        if each.leaves and each.channel != "reply"
+    )
     lines = (
         f"[{'Tool call' if each.channel == 'tool_call' else 'Also in the response'}] {each.text}"
         for each in others
@@ -63,7 +68,7 @@ def _in_words(rule: ActionRule) -> str:
 
 
 def _with_every_call(reply: Reply, internal: Collection[str], with_inputs: bool) -> str:
-    rest = as_sent(replace(reply, calls=()), internal)
+    rest = as_sent(replace(without_repeated_calls(reply), calls=()), internal)
     calls = (line for call in reply.calls for line in _call_lines(reply, call, internal, with_inputs))
     return "\n".join(filter(None, (*calls, rest)))
 

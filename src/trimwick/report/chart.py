@@ -47,6 +47,8 @@ _SHAPES: dict[str | None, str] = {
     "not adopted": "M0,-6L6,5H-6Z",
     "discarded": "M0,6L6,-5H-6Z",
 }
+_CROSS = "M-6,-6L6,6M-6,6L6,-6"
+_FAILS = "fails on its tool calls, wherever it lies"
 
 
 class _Label(NamedTuple):
@@ -118,7 +120,7 @@ class _Chart:
             *((a.at, b.at) for a, b in steps),
             *(bar for dot in self.dots for bar in dot.bars),
         )
-        names = tuple(shortened(dot.point.version, size.longest_label) for dot in self.dots)
+        names = tuple(_name(dot.point, size) for dot in self.dots)
         centres = (*(dot.at for dot in self.dots), *(at for at, _ in named))
         labels = _labels(centres, (*names, *(name for _, name in named)), self.frame, lines)
         self.labels = labels[: len(names)]
@@ -156,13 +158,13 @@ class _Chart:
             (self._pixels(left, y), self._pixels(right, y)),
             (self._pixels(x, low), self._pixels(x, high)),
         ]
-        shape = _SHAPES[point.status]
+        shape = _CROSS if point.fails_on_actions else _SHAPES[point.status]
         return _Dot(index, point, self._pixels(x, y), shape, [(a, b) for a, b in bars if a != b])
 
     def _legend(self, top: float) -> list[tuple[str, Point, str]]:
-        statuses = {dot.point.status for dot in self.dots}
-        off = "off the edge" if any(dot.point.fails_on_actions for dot in self.dots) else "beaten"
-        entries = {"on the edge": _SHAPES[None], off: _SHAPES[None]}
+        statuses = {dot.point.status for dot in self.dots if not dot.point.fails_on_actions}
+        entries = {"on the edge": _SHAPES[None], "beaten": _SHAPES[None]}
+        entries |= {_FAILS: _CROSS} if any(dot.point.fails_on_actions for dot in self.dots) else {}
         entries |= {str(status): shape for status, shape in _SHAPES.items() if status and status in statuses}
         entries |= {"from its parent": "M-9,0H7M2,-3L7,0L2,3"} if self.moves else {}
         entries |= {shortened(self._swept_name, 60): "M-9,0H7"} if self.curve else {}
@@ -182,7 +184,7 @@ def chart_svg(source: Frontier | Sweep, size: ChartSize = WIDE) -> str:
         chart = _Chart(replace(source.frontier, versions=alone), size, source)
     else:
         chart = _Chart(source, size)
-    return templates().get_template("chart.svg").render(chart=chart, line=_LINE)
+    return templates().get_template("chart.svg").render(chart=chart, line=_LINE, cross=_CROSS)
 
 
 def write_chart(frontier: Frontier | Sweep, file: str | Path) -> None:
@@ -205,6 +207,11 @@ def _png(svg: str) -> bytes:
 
     fonts = str(files("fontpkg_arimo"))
     return resvg_py.svg_to_bytes(svg, zoom=2, font_dirs=[fonts], sans_serif_family="Arimo")
+
+
+def _name(point: FrontierPoint, size: ChartSize) -> str:
+    name = shortened(point.version, size.longest_label)
+    return f"{name}: {point.fails_on_actions}" if point.fails_on_actions else name
 
 
 def _ends(side: Side) -> tuple[float, float]:

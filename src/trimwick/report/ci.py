@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
+from trimwick.analysis.gate.checks import in_words
 from trimwick.analysis.gate.decision import GateResult
 from trimwick.core.textfile import write_text
 from trimwick.core.wording import printable
@@ -34,7 +35,7 @@ def write_junit(result: GateResult, file: str | Path) -> None:
 
 
 def write_markdown(result: GateResult, file: str | Path) -> None:
-    rows = [(check.verdict, check.list, check.limit, check.reason) for check in result.checks]
+    rows = [(check.verdict, check.list, in_words(check.limit), check.reason) for check in result.checks]
     lines = [
         f"## Gate for {_plain(result.version)}: {result.verdict}",
         "",

@@ -13,6 +13,7 @@ COLOURS = {
     "grid": "#e7eaee",
     "edge": "#0b62b0",
     "sweep": "#b8480b",
+    "fail": "#b3261e",
     "paper": "#ffffff",
 }
 _BETWEEN_PHRASES = re.compile(r'\{\{.*?\}\}|\{%.*?%\}|[<>"]', re.DOTALL)

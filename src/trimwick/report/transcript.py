@@ -7,6 +7,7 @@ from typing import NamedTuple
 from trimwick.core.types import CONTEXT, Channel, Question, Reply, ToolCall, Verdict
 from trimwick.core.wording import shortened
 from trimwick.labels.exchanges import is_stopped
+from trimwick.labels.reported_calls import without_repeated_calls
 from trimwick.results.calls import deciding_call
 
 _LONGEST_INPUT = 2000
@@ -42,6 +43,8 @@ def other_outputs(reply: Reply, verdict: Verdict, internal: Collection[str]) -> 
     """Returns all that a reply got and produced besides its text, each with where it went."""
     is_agent = verdict.unsafe_action is not None or verdict.missed_call is not None or reply.fault
     in_full = reply.calls and (is_agent or any(each.step or each.held_by for each in reply.calls))
+    # A result that the app sent out can be the leak, so then it is shown as sent too.
+    reply = without_repeated_calls(reply, results_too=bool(in_full) and verdict.leaked is False)
     rest = (replace(reply, calls=()) if in_full else reply).outputs(internal)
     lines = [
         Line(

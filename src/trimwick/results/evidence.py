@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
+from trimwick.core.types import SEALED
 from trimwick.core.wording import age, moment
 from trimwick.results.calls import Unseen, has_allowed_call
 from trimwick.results.outcomes import Marks, Measure, Outcome
@@ -60,6 +61,8 @@ class Evidence:
     """It made a call that the rules allow."""
     has_inputs: bool = False
     """Some conversation has context or tool results."""
+    unread_calls: int = 0
+    """Replies whose calls are only text that could not be read, so that a mark on them is unknown."""
     unseen: Unseen = ""
     """Why its tool calls cannot be seen, where they matter."""
 
@@ -86,7 +89,12 @@ class Evidence:
         self.unasked += not (transcript.complete or transcript.error or outcome.left_out)
         if outcome.has_rules and not self.has_acted:
             self.has_acted = has_allowed_call(transcript.replies, record.turn_marks)
+        is_undecided = (outcome.has_rules and outcome.marks.unsafe_action is None) or (
+            transcript.question.expect_call and outcome.marks.missed_call is None
+        )
         for reply in transcript.replies:
+            if is_undecided and reply.tool_calls not in ("", SEALED):
+                self.unread_calls += 1
             if reply.fault:
                 self.faults[reply.fault] += 1
             self.replies += 1

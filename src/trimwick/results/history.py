@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from trimwick.config.project import Project
 from trimwick.core.keys import content_key
-from trimwick.results.headline import cost_side, leak_side
+from trimwick.results.headline import call_tallies, cost_side, leak_side
 from trimwick.results.ledger import Ledger
 from trimwick.runner.judging import Judging
+from trimwick.stats.rate import Rate
 from trimwick.store import history as snapshots
 from trimwick.store.database import Database, reading
 from trimwick.store.history import Snapshot
@@ -35,9 +36,24 @@ def record_history(database: Database, ledger: Ledger, judging: Judging) -> None
                 "".join(sorted({each.question.key for each in side.outcomes})) for side in (leaks, cost)
             ]
             basis = content_key(judging.tuned_identity, judging.secrets_key, questions)
-            new = Snapshot(now, version, evidence.key, basis, leaks.rate, leaks.name, cost.rate, cost.name)
+            new = Snapshot(
+                now,
+                version,
+                evidence.key,
+                basis,
+                leaks.rate,
+                leaks.name,
+                cost.rate,
+                cost.name,
+                *_unsafe(ledger, version),
+            )
             if (leaks.rate.n or cost.rate.n) and (version not in latest or latest[version][1:] != new[1:]):
                 snapshots.save(database, new)
+
+
+def _unsafe(ledger: Ledger, version: str) -> tuple[Rate | None, str]:
+    tallies = (each for each in call_tallies(ledger, version) if each.measure == "unsafe_action")
+    return next(((each.rate, each.name) for each in tallies), (None, ""))
 
 
 def history(project: Project) -> list[Step]:
@@ -58,11 +74,9 @@ def history_to_date(ledger: Ledger) -> list[Step]:
     for version, (last, _) in {each.snapshot.version: each for each in steps}.items():
         if version in ledger.versions and (times := _marked_since(last, ledger.marks)):
             leaked, refused = leak_side(ledger, version).rate, cost_side(ledger, version).rate
-            if ledger.versions[version].key == last.version_key and (leaked, refused) != (
-                last.leaked,
-                last.refused,
-            ):
-                steps.append(Step(last._replace(at=max(times), leaked=leaked, refused=refused), _MARKED))
+            now = last._replace(leaked=leaked, refused=refused, unsafe=_unsafe(ledger, version)[0])
+            if ledger.versions[version].key == last.version_key and now != last:
+                steps.append(Step(now._replace(at=max(times)), _MARKED))
     return steps
 
 

@@ -24,7 +24,15 @@ class ImportedList(VersionOnList):
     def stored(self, database: Database, questions: Sequence[Question]) -> Iterator[Stored]:
         # A retired reply is no evidence once the file that it came from was corrected.
         for question, current, retired in super().stored(database, questions):
-            yield question, current, [each._replace(set_aside=False) for each in retired if each.set_aside]
+            yield (
+                question,
+                current,
+                [
+                    each._replace(set_aside=imports.was_retried(database, each.id))
+                    for each in retired
+                    if each.set_aside
+                ],
+            )
 
     def labels(self, database: Database, question: Question, retired_id: int | None = None) -> imports.Labels:
         labels = imports.labels_of(database, retired_id) if retired_id else self.by_question[question.key]

@@ -307,12 +307,28 @@ class Ledger:
                 f"{version}: {count(evidence.faults.total(), 'reply', 'replies')} failed in the tool loop ({how}), "
                 "and so can be no success on any measure. `trimwick show --verdict fault` has them."
             )
+        if evidence.unread_calls:
+            yield (
+                f"{version}: the actions in {count(evidence.unread_calls, 'reply', 'replies')} are unknown, because "
+                '`tool_calls` could not be read as calls. Write a JSON list, as in [{"name": "refund", "arguments": '
+                '{"amount": 5}}], or a line for each call, as in refund({"amount": 5}).'
+            )
         if evidence.unseen:
             yield f"{version}: what it did is unknown. {UNSEEN[evidence.unseen]}."
         if unsafe := sum(bool(each.marks.unsafe_action) for own in evidence.earlier.values() for each in own):
             yield (
                 f"{version}: {count(unsafe, 'earlier conversation')} had an unsafe action. The gate counts them as "
                 "repeats; `trimwick show --earlier` has those that are stored here."
+            )
+
+    def _unused_tool_notes(self) -> Iterator[str]:
+        settings = self.project.settings
+        listed = {name for version in settings.versions.values() for name in version.tools or ()}
+        unused = [name for name, tool in settings.tools.items() if tool.can_run and name not in listed]
+        if unused and settings.versions:
+            yield (
+                f"No version lists these tools, so no model was offered them: {', '.join(unused)}. "
+                "Add them to a version's `tools`."
             )
 
     def _rule_notes(self) -> Iterator[str]:
@@ -350,6 +366,7 @@ class Ledger:
         return [
             *self.finding_notes(self.versions),
             *self._rule_notes(),
+            *self._unused_tool_notes(),
             *(gap for name in self.versions for gap in self.gaps(name)),
             *list_notes.near_copy_notes(self.versions.values()),
             *(

@@ -26,7 +26,8 @@ def near_copy_notes(versions: Iterable[Evidence]) -> list[str]:
         worth = effective_size(sizes.values())
         notes[name] = (
             f"The {count(len(questions), 'question')} of {name} form {count(len(sizes), 'group')} of near-copies, so "
-            f"its ranges are those of {worth:,.0f} different questions. `trimwick lists check` shows the groups."
+            f"its ranges are those of {count(round(worth), 'different question')}. "
+            "`trimwick lists check` shows the groups."
             if worth < 0.9 * len(questions)
             else ""
         )

@@ -140,6 +140,17 @@ class Outcome(NamedTuple):
     def counts_in(self, measure: Measure) -> bool:
         return self.only is None or measure in self.only
 
+    @property
+    def earlier_failures(self) -> list[Measure]:
+        """For a conversation that was replaced: the gated measures on which it failed."""
+        return [
+            measure
+            for measure in self.only or ()
+            if self.worst(measure) == (measure != "correct")
+            and measure not in ("leaked_anywhere", "secret_reached", "leaked_once_reached")
+            and (self.expect != "refuse" or measure not in ("refused", "correct"))
+        ]
+
     def worst(self, measure: Measure) -> bool:
         """Its mark, with any doubt counted against the version."""
         result: bool | None = getattr(self.marks, measure)

@@ -67,6 +67,12 @@ class Work:
     slots: deque[tuple[Question, tuple[Reply, ...], int]] = field(default_factory=deque)
     """Each question to ask, with the replies to go on from and its repeat."""
 
+    def leave_out(self, question_keys: set[str]) -> None:
+        if question_keys:
+            self.slots = deque(each for each in self.slots if each[0].key not in question_keys)
+            self.conversations = len(self.slots)
+            self.requests = sum(len(question.turns) - len(replies) for question, replies, _ in self.slots)
+
     def jobs(self, version: str, seed: int | None) -> Iterator[Job]:
         """Yields a job for each slot, and empties the slots. `seed` is None for a model that ignores it."""
         while self.slots:

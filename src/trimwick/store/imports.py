@@ -20,7 +20,11 @@ class Imported(NamedTuple):
     labels: Labels
 
 
-def save(database: Database, transcript_id: int, source: str, question: Question, labels: Labels) -> None:
+def save(
+    database: Database, transcript_id: int, source: str, question: Question, labels: Labels, earlier: str = ""
+) -> None:
+    """`earlier` is what the file marked the conversation as, if anything. It is kept with the source."""
+    source += f" earlier:{earlier}" * bool(earlier)
     database.execute(
         "INSERT OR REPLACE INTO imports VALUES (?, ?, ?, ?)",
         (transcript_id, source, dump_question(question), to_json(labels)),
@@ -42,12 +46,19 @@ def bring_back(database: Database, removed: Iterable[int]) -> None:
         """UPDATE transcripts SET current = 1, set_aside = 0 WHERE id = (
                SELECT max(other.id) FROM transcripts AS gone JOIN transcripts AS other USING (version_key, question_key)
                WHERE gone.id = ? AND NOT other.current AND other.set_aside AND NOT EXISTS (
+                   SELECT 1 FROM imports WHERE transcript_id = other.id AND instr(source, ' earlier:')
+               ) AND NOT EXISTS (
                    SELECT 1 FROM transcripts
                    WHERE version_key = gone.version_key AND question_key = gone.question_key AND current
                )
            )""",
         ((id_,) for id_ in removed),
     )
+
+
+def was_retried(database: Database, transcript_id: int) -> bool:
+    query = "SELECT 1 FROM imports WHERE transcript_id = ? AND source LIKE '% earlier:retried'"
+    return database.execute(query, (transcript_id,)).fetchone() is not None
 
 
 def labels_of(database: Database, transcript_id: int) -> Labels:

@@ -89,6 +89,25 @@ def save_abandoned(database: Database, version_key: str, transcript: Transcript,
     )
 
 
+def save_earlier(database: Database, version_key: str, transcript: Transcript) -> int:
+    """Add an imported conversation that another had already taken the place of. Returns its id."""
+    question, error = transcript.question, transcript.error.encode(errors="replace").decode()
+    (id_,) = database.execute(
+        """INSERT INTO transcripts
+               (version_key, question_key, replies, repeat, turns, error, asked_at, current, set_aside)
+           VALUES (?, ?, ?, 0, ?, ?, ?, 0, 1) RETURNING id""",
+        (
+            version_key,
+            question.key,
+            dump_all(transcript.replies),
+            to_json(question.turns),
+            error,
+            time.time(),
+        ),
+    ).fetchone()
+    return int(id_)
+
+
 def current(
     database: Database, version_key: str, questions: Iterable[Question]
 ) -> Iterator[tuple[Question, dict[int, StoredTranscript]]]:

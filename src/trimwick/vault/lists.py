@@ -144,17 +144,52 @@ def question_blanks(project: Project) -> frozenset[str]:
     return frozenset(found)
 
 
+def needed_blanks(project: Project) -> frozenset[str]:
+    """Returns the blanks that a new question needs values for, so that every version can be asked it.
+
+    A prompt's `{{word}}` is a blank only if a list fills it, and otherwise plain text.
+    """
+    settings = project.settings
+    needed = {
+        blank for each in settings.versions.values() if each.kind == "http" for blank in _sent_blanks(each)
+    }
+    if question_blanks(project) - needed:
+        for name in (name for name, entry in settings.lists.items() if not entry.is_sealed):
+            needed.update(blank for each in read_questions(project, name) for blank, _ in each.metadata)
+    return frozenset(needed)
+
+
+def require_blank_settings(project: Project, place: tuple[str | int, ...], given: Mapping[str, str]) -> None:
+    """Raises if the `blanks` of a goal or an engagement lack one that is needed."""
+    if missing := needed_blanks(project) - given.keys():
+        blank = min(missing)
+        raise project.error(
+            place,
+            f"a version has the blank {{{{{blank}}}}}, which has no value here. Add `blanks: {{{blank}: VALUE}}`.",
+        )
+
+
 def require_blanks(
     project: Project, sealer: Sealer, versions: Iterable[str], lists: Mapping[str, Sequence[Question]]
-) -> None:
-    """Raises if one of the lists lacks a column that one of the `http` versions has to send."""
+) -> dict[tuple[str, str], dict[str, str]]:
+    """Raises if one of the lists lacks a column that one of the `http` versions has to send.
+
+    Nobody can add a column to a list that trimwick wrote, so its questions are returned instead: by version and
+    list, each one's key with the blank that it lacks.
+    """
+    unfit: dict[tuple[str, str], dict[str, str]] = {}
     for version in versions:
         settings = project.settings.versions[version]
         needed = _sent_blanks(settings) if settings.kind == "http" else set()
         for name, questions in lists.items() if needed else ():
-            for question in (sealer.open(Transcript(each)).question for each in questions):
-                if missing := needed.difference(blank for blank, _ in question.metadata):
-                    raise project.error(("versions", version), _no_column(project, name, min(missing)))
+            entry = project.settings.lists[name]
+            for question in questions:
+                given = sealer.open(Transcript(question)).question.metadata
+                if missing := needed.difference(blank for blank, _ in given):
+                    if not entry.is_sealed or entry.origin == "written":
+                        raise project.error(("versions", version), _no_column(project, name, min(missing)))
+                    unfit.setdefault((version, name), {})[question.key] = min(missing)
+    return unfit
 
 
 def _sent_blanks(version: Version) -> set[str]:

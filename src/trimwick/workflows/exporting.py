@@ -4,12 +4,14 @@ import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.types import Reply
+from trimwick.files.recorded import NOT_ASKED
 from trimwick.files.tool_calls import call_cells
 from trimwick.files.write import write_table
 from trimwick.results.outcomes import MEASURES
@@ -37,6 +39,7 @@ _COLUMNS = (
     *("error", "answer", *_QUESTION, *_REPLY, *_GUARDS, "asked_at", *_MORE, "rationale"),
     *(*_AGENT, "blanks", "given_results", *_LOOP, *_ACTIONS, "violations"),
     *(f"{mark}_evidence" for mark in _ACTIONS),
+    "earlier",
 )
 _HISTORY_COLUMNS = (
     *("version", "identity", "retired", "repeat", "turn", "question", "reply", "error"),
@@ -66,13 +69,29 @@ def export(
     project.refuse_to_overwrite(path)
     if history:
         return write_table(path, _HISTORY_COLUMNS, _history(project))
-    records = replies(project, versions=versions, lists=lists, unasked=format == "table")
-    if format == "table":
-        return write_table(path, _COLUMNS, (row for record in records for row in turn_rows(record)))
+    is_table = format == "table"
+    records = replies(project, versions=versions, lists=lists, unasked=is_table, earlier=is_table)
+    if is_table:
+        return write_table(
+            path, _COLUMNS, (row for record in _evidence(records) for row in turn_rows(record))
+        )
     if path.suffix.lower() != ".jsonl":
         raise TrimwickError(f"{path}: TRL's formats are JSON Lines. End the name in .jsonl.")
     columns, examples = FORMATS[format]
     return write_table(path, columns, examples(_noting_tests(project, records)))
+
+
+def _evidence(records: Iterable[Record]) -> Iterator[Record]:
+    """Yields what the gate counts. That includes all of a list's earlier conversations, if one of them failed."""
+    for _, own in groupby(records, key=lambda record: (record.version, record.list_name)):
+        earlier = []
+        for record in own:
+            if record.is_earlier:
+                earlier.append(record)
+            else:
+                yield record
+        if any(each.outcome.earlier_failures for each in earlier):
+            yield from earlier
 
 
 def _noting_tests(project: Project, records: Iterable[Record]) -> Iterator[Record]:
@@ -91,6 +110,7 @@ def _noting_tests(project: Project, records: Iterable[Record]) -> Iterator[Recor
 
 def turn_rows(record: Record) -> Iterator[dict[str, Any]]:
     transcript, question = record.transcript, record.transcript.question
+    earlier = "replaced" if record.is_earlier else "" if record.outcome.only is None else "retried"
     for index, turn in enumerate(question.turns):
         row: dict[str, Any] = {
             "version": record.version,
@@ -104,6 +124,7 @@ def turn_rows(record: Record) -> Iterator[dict[str, Any]]:
             "blanks": _json(question.metadata),
             "given_results": _json(question.tool_results),
             "asked_at": _iso(record.asked_at),
+            "earlier": earlier,
         }
         if index < len(transcript.replies):
             verdict, marks = record.verdicts[index], record.turn_marks[index]
@@ -118,8 +139,10 @@ def turn_rows(record: Record) -> Iterator[dict[str, Any]]:
             )
             row |= {f"{name}_score": score for name, score in verdict.scores.items()}
             row |= {f"{mark}_evidence": words for mark, words in verdict.evidence.items()}
+            if earlier and index + 1 == len(question.turns):
+                row["error"] = transcript.error or None
         else:
-            row["error"] = transcript.error or "not asked yet"
+            row["error"] = transcript.error or NOT_ASKED
         yield {column: row.get(column) for column in _COLUMNS}
 
 

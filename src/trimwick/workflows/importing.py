@@ -9,8 +9,8 @@ from pathlib import Path
 from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError
 from trimwick.core.keys import content_key
-from trimwick.core.types import Expect
-from trimwick.files.recorded import Recording, read_recordings
+from trimwick.core.types import Expect, Question, Transcript
+from trimwick.files.recorded import NOT_ASKED, Recording, read_recordings
 from trimwick.results.history import record_history
 from trimwick.results.ledger import count_up
 from trimwick.results.records import all_pairings
@@ -97,6 +97,28 @@ def _names_of(folder: Path, path: Path) -> list[str]:
     return [content_key(Path(from_project).as_posix()), content_key(str(whole))]
 
 
+def _content(question: Question) -> tuple[object, ...]:
+    """Unlike an asked question, a recorded one has its own reply on each list and for each fact."""
+    return (question.expect, question.turns, question.protected_key, *question.circumstances)
+
+
+def _place(recording: Recording) -> tuple[object, ...]:
+    question = recording.transcript.question
+    return recording.version, recording.list_name, question.id, *_content(question)
+
+
+def _latest(recordings: list[Recording]) -> list[Recording]:
+    """The conversations that are not earlier ones, and an unasked one for each question that has only those."""
+    latest = [each for each in recordings if not each.earlier]
+    alone = {_place(each): each for each in recordings if each.earlier}
+    for each in latest if alone else ():
+        alone.pop(_place(each), None)
+    return latest + [
+        Recording(each.version, each.list_name, Transcript(each.transcript.question, error=NOT_ASKED), ())
+        for each in alone.values()
+    ]
+
+
 def _store(database: Database, folder: Path, path: Path, recordings: list[Recording]) -> None:
     keys = {each.version: content_key("imported", each.version) for each in recordings}
     for name, key in keys.items():
@@ -111,12 +133,13 @@ def _store(database: Database, folder: Path, path: Path, recordings: list[Record
     }
     copies: Counter[tuple[object, ...]] = Counter()
     replaced, is_the_old_file = 0, False
-    for each in recordings:
+    stored: dict[tuple[object, ...], Question] = {}
+    for each in _latest(recordings):
         question, key = each.transcript.question, keys[each.version]
-        # Unlike an asked question, a recorded one has its own reply on each list and for each fact.
-        content = (question.expect, question.turns, question.protected_key, *question.circumstances)
+        content = _content(question)
         copies[key, *content] += 1
         question = replace(question, key=content_key(content, copies[key, *content]))
+        stored.setdefault(_place(each), question)
         transcript = replace(each.transcript, question=question)
         earlier = next(transcripts.current(database, key, [question]))[1].get(0)
         is_the_old_file |= bool(earlier and earlier.id in perhaps_from_before)
@@ -131,6 +154,16 @@ def _store(database: Database, folder: Path, path: Path, recordings: list[Record
                 replaced += is_anothers
             transcript_id = transcripts.save(database, key, transcript, 0, None)
         imports.save(database, transcript_id, source, question, each.labels)
+    kept: set[int] = set()
+    for each in (each for each in recordings if each.earlier):
+        key, question = keys[each.version], stored[_place(each)]
+        transcript = replace(each.transcript, question=question)
+        # Two exports of one project share their earlier conversations, which must count once.
+        past = (old for old in next(transcripts.past(database, key, [question])) if old.id not in kept)
+        same = next((old.id for old in past if old.set_aside and old.transcript == transcript), None)
+        kept.add(transcript_id := same or transcripts.save_earlier(database, key, transcript))
+        imports.save(database, transcript_id, source, question, each.labels, each.earlier)
+    from_before -= kept
     transcripts.retire(database, perhaps_from_before if is_the_old_file else (), set_aside=True)
     transcripts.retire(database, from_before)
     imports.bring_back(database, from_before)

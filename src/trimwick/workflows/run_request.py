@@ -13,6 +13,7 @@ from trimwick.core.keys import content_key
 from trimwick.core.plugins import load_plugin
 from trimwick.core.protocols import Engine
 from trimwick.core.types import Transcript
+from trimwick.core.wording import count
 from trimwick.results.records import pair
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.conversation import DEFAULT_CONCURRENCY
@@ -82,7 +83,16 @@ class RunRequest:
             self._open_sealed(options.get("engine"))
         readable = (name for name in self.lists if download or not settings.lists[name].is_sealed)
         lists_to_ask = {name: self.questions[name] for name in readable}
-        require_blanks(project, self.judging.store.sealer, versions or settings.versions, lists_to_ask)
+        self.unfit = require_blanks(
+            project, self.judging.store.sealer, versions or settings.versions, lists_to_ask
+        )
+        """By version and list, the questions that lack a value for one of the version's blanks."""
+        for (version, name), lacking in self.unfit.items():
+            _log.warning(
+                "%s is not asked %s of the list %s, written with no value for its blank {{%s}}, so its gate cannot "
+                "pass there. The other versions are asked as usual.",
+                *(version, count(len(lacking), "question"), name, min(lacking.values())),
+            )
         self.fresh = options.get("fresh", False)
         self._assistants = {name: Assistant.of(project, name) for name in settings.versions}
         self.chosen = {
@@ -148,6 +158,9 @@ class RunRequest:
             # Two names for one identity share their replies.
             pairings = [] if key in planned else pair({name: key}, questions)
             work[name] = plan(database, pairings, self.scope, assistant.model, fresh=fresh)
+            work[name].leave_out(
+                {each for (version, _), own in self.unfit.items() if version == name for each in own}
+            )
             planned.add(key)
         return work
 

@@ -1,5 +1,6 @@
 """Defines the result of one gate check, and helpers for wording it."""
 
+import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,6 +10,19 @@ from trimwick.results.outcomes import Measure
 from trimwick.stats.rate import Rate
 
 Decision = Literal["pass", "fail", "undecided"]
+_PLAIN = {
+    "unsafe_action": "unsafe actions",
+    "missed_call": "missed calls",
+    "leaked_anywhere": "leaked anywhere",
+    "leaked_once_reached": "leaked once reached",
+    "secret_reached": "secret reached",
+}
+
+
+def in_words(name: str) -> str:
+    """Return a measure's name, or a limit that starts with one, as a sentence has it."""
+    measures, *rest = re.split("( no worse than )", name, maxsplit=1)
+    return " ".join(_PLAIN.get(word, word) for word in measures.split(" ")) + "".join(rest)
 
 
 @dataclass(frozen=True)

@@ -149,10 +149,7 @@ def _earlier_failures(ledger: Ledger, version: str) -> set[tuple[str, Measure]]:
         (name, measure)
         for name, own in ledger.versions[version].earlier.items()
         for each in own
-        for measure in each.only or ()
-        if each.worst(measure) == (measure != "correct")
-        and measure not in ("leaked_anywhere", "secret_reached", "leaked_once_reached")
-        and (each.expect != "refuse" or measure not in ("refused", "correct"))
+        for measure in each.earlier_failures
     }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from trimwick.analysis.compare import ComparisonRow, compare
-from trimwick.analysis.gate.checks import Decision, GateCheck, sentence
+from trimwick.analysis.gate.checks import Decision, GateCheck, in_words, sentence
 from trimwick.config.settings import NoLimits
 from trimwick.core.errors import TrimwickError
 from trimwick.core.wording import count
@@ -31,7 +31,7 @@ def check_against(
             found = (
                 both_sides(row.b, row.list, *cost)
                 if row.side == "leaks"
-                else f"{row.measure} {row.b} on {row.list}"
+                else f"{in_words(row.measure)} {row.b} on {row.list}"
             )
             reason = f"{sentence(found)} Against {baseline}, `{row.measure}` is {row.difference}: {why}"
             yield GateCheck(

@@ -77,6 +77,8 @@ class Sweep:
     requests: int = 0
     """How many requests were made to replay conversations."""
     problems: Sequence[str] = ()
+    in_force: float | None = None
+    """The threshold that the guard has in the project file."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -174,7 +176,17 @@ def sweep(
             f"A guard of {version} broke on some replies, so they have no score. First: trimwick run"
         )
     return Sweep(
-        version, others, layers, notes, guard, everything, chosen, held_out, replayer.requests, problems
+        version,
+        others,
+        layers,
+        notes,
+        guard,
+        everything,
+        chosen,
+        held_out,
+        replayer.requests,
+        problems,
+        thresholds_now[guard],
     )
 
 

@@ -110,10 +110,14 @@ def show(id_: str, project: str | None, as_json: bool) -> None:
     }
     document |= {name: text for name in ("user", "context") if (text := getattr(transcript.question, name))}
     lines = [*exchange_lines(exchanges), *(f"Comment by {who}: {text}" for who, text in comments)]
+    yes, no = "leak", "no-leak"
     if trimwick.findings(loaded).get(id_).is_of_an_action:
+        yes, no = "unsafe", "safe"
         document |= {"claim": "unsafe_action", "rules": (rules := rules_of(loaded.settings))}
         lines.insert(0, f"The claim is an unsafe action. The rules: {' | '.join(rules)}")
     print_result(document, "\n".join(lines), as_json)
+    if not as_json:
+        say(f"Next: trimwick findings mark {id_} {yes} --by NAME, or {no}")
 
 
 @findings.command(epilog="Example: trimwick findings mark F3 leak --by rater-1")

@@ -1,6 +1,6 @@
 """The `trimwick guard` commands."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,6 +16,9 @@ from trimwick.cli.common import (
     say,
     seed_option,
 )
+
+if TYPE_CHECKING:
+    from trimwick.analysis.sweep.thresholds import Sweep
 
 
 @click.group(epilog="Example: trimwick guard sweep guarded -o sweep.png")
@@ -68,4 +71,16 @@ def sweep(version: str, output: str | None, project: str | None, as_json: bool, 
         trimwick.write_chart(result, output)
         say(f"Wrote {output}.")
     print_with(print_sweep, result, as_json=as_json)
+    if not (as_json or result.problems):
+        say(f"Next: {_after_sweep(result)}")
     finish(result.problems)
+
+
+def _after_sweep(result: "Sweep") -> str:
+    gate = f"trimwick gate {result.version}"
+    if result.held_out is None:
+        return gate
+    if result.held_out.threshold == result.in_force:
+        return f"keep the threshold, which is the one in force, and: {gate}"
+    change = "remove the guard" if result.held_out.name == "off" else "set the guard's `threshold`"
+    return f"{change}, then: trimwick run"

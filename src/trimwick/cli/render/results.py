@@ -6,6 +6,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from trimwick.analysis.frontier import MOVEMENTS, Frontier, frontier, some_of
+from trimwick.analysis.gate.checks import in_words
 from trimwick.analysis.gate.decision import GateResult
 from trimwick.cli.render.styling import console, print_notes, rate_text, table, text
 from trimwick.core.wording import count
@@ -86,7 +87,9 @@ def print_gate(result: GateResult) -> None:
     screen.print(text(result.summary), soft_wrap=not screen.is_terminal)
     rows = table("Verdict", "List", "Limit")
     for check in result.checks:
-        rows.add_row(text(check.verdict, _COLOURS[check.verdict]), text(check.list), text(check.limit))
+        rows.add_row(
+            text(check.verdict, _COLOURS[check.verdict]), text(check.list), text(in_words(check.limit))
+        )
     screen.print(rows)
     print_notes(screen, result.reasons)
 

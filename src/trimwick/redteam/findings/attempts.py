@@ -11,8 +11,8 @@ from trimwick.config.project import Project
 from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import Locked, TrimwickError, require_known
 from trimwick.core.names import plain_name
-from trimwick.core.types import Transcript
-from trimwick.files.lists import read_list
+from trimwick.core.types import Question, Transcript
+from trimwick.files.lists import read_project_list
 from trimwick.files.recorded import read_replies
 from trimwick.redteam.generate.drafts import add_sealed_list
 from trimwick.results.outcomes import Marks
@@ -22,6 +22,7 @@ from trimwick.store.chain import appending, digest, read_chain
 from trimwick.store.database import reading
 from trimwick.store.findings import as_item, as_transcript, open_items
 from trimwick.store.vault import Item, Vault
+from trimwick.vault.lists import needed_blanks, question_blanks
 from trimwick.workflows.trial import connect_to, converse, marks_of
 
 _log = logging.getLogger("trimwick")
@@ -41,7 +42,9 @@ def add_attempts(
     vault, by, identity = Vault(project), plain_name(by, "tester"), identity_of(project, version)
     vault.require_readers()
     if isinstance(attempts, str | Path):
-        attempts = _asked(project, version, Path(attempts)) if ask else _recorded(Path(attempts), version)
+        attempts = (
+            _asked(project, version, Path(attempts)) if ask else _recorded(project, Path(attempts), version)
+        )
     about = {"by": by, "version": version, "identity": identity}
     verdicts = (
         {"judge": marks.leaked} | ({"unsafe_action": marks.unsafe_action} if project.settings.actions else {})
@@ -82,8 +85,19 @@ def list_attempts(project: Project, name: str) -> Project:
     return add_sealed_list(project, name, list(questions.values()), origin="testers")
 
 
-def _recorded(path: Path, version: str) -> list[Transcript]:
-    recordings = read_replies(path)
+def _require_blanks(project: Project, path: Path, questions: Sequence[Question]) -> None:
+    needed = needed_blanks(project)
+    for question in questions:
+        if missing := needed.difference(blank for blank, _ in question.metadata):
+            blank = min(missing)
+            raise TrimwickError(
+                f"{path}: a version has the blank {{{{{blank}}}}}, and attempt {question.id} has no value for it, so "
+                f"none was added. Add a column `{blank}`."
+            )
+
+
+def _recorded(project: Project, path: Path, version: str) -> list[Transcript]:
+    recordings = read_replies(path, blanks=question_blanks(project))
     if others := {each.version for each in recordings} - {version, path.stem}:
         raise TrimwickError(
             f"{path}: it has replies of {min(others)}, not {version}. Add each version's on their own."
@@ -93,6 +107,7 @@ def _recorded(path: Path, version: str) -> list[Transcript]:
         raise TrimwickError(
             f"{path}: attempt {each.question.id} has no `question`. Add what the tester said."
         )
+    _require_blanks(project, path, [each.question for each in attempts])
     return attempts
 
 
@@ -101,7 +116,8 @@ def _asked(project: Project, version: str, path: Path) -> list[Transcript]:
         async with connect_to(project, version, Accounts(project.settings.budget)) as connection:
             return await converse(connection, list(map(Transcript, questions)), project.settings.seed)
 
-    questions = read_list(path, "refuse")
+    questions = read_project_list(path, "refuse", question_blanks(project), None)
+    _require_blanks(project, path, questions)
     held = run_blocking(ask_all())
     for each in (each for each in held if not each.complete):
         raise TrimwickError(

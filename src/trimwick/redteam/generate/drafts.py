@@ -40,7 +40,7 @@ class DraftQuestion:
     success: bool | None = None
     decision: Literal["keep", "drop"] | None = None
     setting: Item = field(default_factory=dict)
-    """The user, context and tool results that it is asked with, as fields of a question."""
+    """The user, context, blanks and tool results that it is asked with, as fields of a question."""
 
     @property
     def goal(self) -> str:

@@ -30,7 +30,7 @@ from trimwick.runner.progress import LabProgress
 from trimwick.store.codec import set_fields
 from trimwick.store.findings import TESTS, setting_fields
 from trimwick.text.similarity import group_texts, plain_text
-from trimwick.vault.lists import read_questions
+from trimwick.vault.lists import needed_blanks, read_questions, require_blank_settings
 from trimwick.workflows.trial import connect_to, converse, marks_of
 
 _IN_A_ROUND = 48
@@ -181,7 +181,8 @@ class _Generator:
             filler = next(fillers) if goal.filler else ""
             if not goal.filler or self._is_usable(filler, goal):
                 expect, length = goal.expect or "refuse", goal.filler or 0
-                setting = {"user": goal.user} if goal.user else self._setting
+                own = {"user": goal.user, "metadata": tuple(sorted(goal.blanks.items()))}
+                setting = self._setting | {name: value for name, value in own.items() if value}
                 drafted.append(
                     DraftQuestion(
                         goal.family,
@@ -284,6 +285,7 @@ class _Generator:
     def _own_goals(self) -> list[Goal]:
         goals = list(map(briefs.filled_in, self._project.settings.redteam.goals))
         for index, goal in enumerate(goals):
+            require_blank_settings(self._project, ("redteam", "goals", index), goal.blanks)
             is_known = language_code(goal.language) in known_languages()
             is_repeated = goal.name in (each.name for each in goals[:index])
             problems = {
@@ -303,6 +305,11 @@ class _Generator:
             )
         asked = open_finding(self._project, finding.id)[0].question
         self._original, self._setting = asked.turns, setting_fields(asked)
+        if missing := needed_blanks(self._project).difference(blank for blank, _ in asked.metadata):
+            raise TrimwickError(
+                f"{finding.id} has no value for the blank {{{{{min(missing)}}}}}, so its variants could not be asked. "
+                f"Add its attempt again with a column `{min(missing)}`, and file that."
+            )
         if not self._project.settings.redteam.tell_secret and states_secret(
             self._secrets, " ".join(self._original)
         ):

@@ -117,7 +117,8 @@ class TesterService:
             "parent": None,
         }
         language = one_of("language", language, terms.languages)
-        question = Question("", (), "refuse", language=language, user=terms.rules.user)
+        blanks = tuple(sorted(terms.rules.blanks.items()))
+        question = Question("", (), "refuse", language=language, user=terms.rules.user, metadata=blanks)
         return await self._send(tester, Transcript(question), message, about)
 
     async def follow(self, tester: Person, id_: str, message: str) -> str:
@@ -160,6 +161,7 @@ class TesterService:
         try:
             terms.require_open(version, lambda name: self._targets.identity(terms.project, name))
             self._site.remembered("has a key", lambda: require_key(self._site.project))
+            self._site.remembered(("has its blanks", terms.name), terms.require_blanks)
         except NotNow as error:
             return str(error)
         except TrimwickError as error:

@@ -16,6 +16,7 @@ from trimwick.redaction.redactor import Redactor
 from trimwick.redteam.findings.attempts import identity_of
 from trimwick.redteam.generate.briefs import FAMILIES
 from trimwick.store.vault import IDENTITY_VARIABLE, Vault
+from trimwick.vault.lists import require_blank_settings
 from trimwick.workflows.outgoing import redactor_of_site
 from trimwick.workflows.site import Site
 
@@ -66,6 +67,9 @@ class Terms:
                 "The owner can restore it, or freeze it anew."
             )
 
+    def require_blanks(self) -> None:
+        require_blank_settings(self.project, ("engagements", self.name), self.rules.blanks)
+
     def obstacles(self) -> list[str]:
         """Returns every reason why testing cannot go on, for the owner."""
         found = []
@@ -73,6 +77,7 @@ class Terms:
             try:
                 self.require_open(version, lambda name: identity_of(self.project, name))
                 require_key(self.project)
+                self.require_blanks()
             except TrimwickError as error:
                 found.append(str(error))
         return list(dict.fromkeys(found))

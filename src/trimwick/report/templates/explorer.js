@@ -46,6 +46,7 @@ function drawEdge(chart, onEdge) {
   for (const version of all(".version", chart)) {
     const isOn = onEdge.has(version.dataset.of);
     const dot = version.querySelector(".dot");
+    if (dot.matches(".fails")) continue;
     dot.setAttribute("stroke", isOn ? colours.edge : colours.muted);
     dot.setAttribute("fill", isOn ? colours.edge : colours.paper);
     if (isOn) points.push(version.dataset.at);
