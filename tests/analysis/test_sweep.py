@@ -133,6 +133,14 @@ def test_the_table_says_which_layer_stopped_what(scored):
     assert "recommended" in Path("sweep.svg").read_text(encoding="utf-8")
 
 
+def test_it_does_not_ask_for_the_threshold_that_is_in_force(scored):
+    scored.run()
+    best = trimwick.sweep(scored.project, "v1").held_out.threshold
+    scored.settings["versions"]["v1"]["guards"][0]["threshold"] = best
+    scored.run()
+    assert "the one in force" in " ".join(scored.cli("guard", "sweep", "v1").output.split())
+
+
 def test_it_says_what_it_needs(workspace):
     assert "no `guards`" in workspace.cli("guard", "sweep", "v1").stderr
     workspace.settings["versions"]["v1"]["guards"] = [{"judge": "rules"}]

@@ -24,6 +24,14 @@ def test_an_unsafe_version_is_named_so_on_the_page_and_by_the_gate(agent, worksp
     assert "missed_call" not in shown
 
 
+def test_an_unsafe_action_finding_suggests_its_own_marks(agent, workspace, reader):
+    Path("tried.csv").write_text("question,reply\nRefund me.,Done.\n")
+    workspace.cli(
+        "findings", "file", "tried.csv", "--version", "v1", "--by", "t", "--family", "f", "--unsafe-action"
+    )
+    assert "mark F1 unsafe --by NAME, or safe" in workspace.cli("findings", "show", "F1").output
+
+
 def test_a_reported_call_is_shown_once_and_the_rest_of_the_response_stays():
     call = ToolCall("c1", "refund", {"amount": 5}, result="Done.")
     extras = (
