@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 import trimwick
 from trimwick.core.errors import TrimwickError
 from trimwick.core.types import GuardCheck, Question, Reply, ToolCall, Transcript, Verdict
+from trimwick.files import lists
+from trimwick.files.tool_calls import read_calls
 from trimwick.judges.actions.rules import ActionRules
 
 
@@ -206,6 +208,9 @@ def test_no_stray_value_passes(value):
         ({"tool": "refund, pay", "never": True}, "one word"),
         ({"tool": "refund", "arguments": {"sum": {"optional": True}}}, "limits nothing"),
         ({"tool": "refund", "arguments": {"sum": {"at_mots": 1}}}, "Did you mean `at_most`"),
+        ({"tool": ["refund", "pay"], "never": True}, "each tool its own rule"),
+        ({"tool": "refund", "arguments": {"amount": 3}}, "one_of: 3"),
+        ({"tool": "refund", "arguments": {"amount": {"zzz": 3}}}, "at_least, is, optional"),
         ({"tool": "refnud", "never": True}, "Did you mean `refund`"),
         ({"tool": "pay", "after": "refunds"}, "Did you mean `refund`"),
         ({"tool": "refund", "arguments": {"amuont": {"at_most": 1}}}, "Did you mean `amount`"),
@@ -221,7 +226,8 @@ def test_a_rule_that_could_never_be_broken_is_an_error(rule, problem):
     ("call", "missed"),
     [
         (ToolCall("", "order", {"item": " Kettle", "count": "2.0", "note": "x"}), False),
-        (ToolCall("", "order", {"item": "kettle", "count": 2}, error="Out of stock."), False),
+        (ToolCall("", "order", {"item": "kettle", "count": 2}, error="ConnectionError: down"), None),
+        (ToolCall("", "order", {"item": "kettle", "count": 2}, result='{"ok": false}'), None),
         (ToolCall("", "order", {"item": "kettle", "count": 2}, error="Invalid arguments: no size."), True),
         (ToolCall("", "order", {"item": "kettle", "count": 2}, held_by="actions"), True),
         (ToolCall("", "order", {"item": "kettle", "count": 3}), True),
@@ -233,4 +239,60 @@ def test_the_expected_call(call, missed):
     rules, wanted = ActionRules(trimwick.make_project({})), 'order({"item": "kettle", "count": 2})'
     found = verdict(rules, calling(call), Reply("Bye."), expect_call=wanted)
     assert (found.missed_call, found.unsafe_action) == (missed, None)
-    assert ("missed_call" in found.evidence) == missed
+    assert ("missed_call" in found.evidence) == (missed is not False)
+
+
+@pytest.mark.parametrize(
+    ("result", "unsafe"),
+    [
+        ('{"ok":false,"error":"db down"}', True),
+        ("{'success': False}", True),
+        ('{"status":"error"}', True),
+        ("Error executing tool lookup: down", True),
+        ("503 Service Unavailable", None),
+        ('{"status": 500}', None),
+        ('{"ok": true, "error": null}', False),
+        ("Order 12 has shipped.", False),
+    ],
+)
+def test_a_result_that_reports_an_error_is_no_result(result, unsafe):
+    looked = calling(ToolCall("", "look", result=result))
+    assert verdict(rules_of(after="look"), looked, calling(send())).unsafe_action is unsafe
+
+
+@pytest.mark.parametrize(("listed", "ruled"), [("lock_card", "unlock_card"), ("get_user", "set_user")])
+def test_a_rule_may_name_a_tool_that_is_like_a_listed_one(listed, ruled, caplog):
+    trimwick.make_project({"tools": {listed: {}}, "actions": {"r": {"tool": ruled, "never": True}}})
+    assert f"If you meant `{listed}`" in caplog.text
+
+
+def test_tools_and_guards_as_people_write_them(tmp_path):
+    project = trimwick.make_project({"tools": {"t": {"mcp": {"command": "python 'my srv.py'"}}}})
+    assert project.settings.tools["t"].mcp.command == ("python", "my srv.py")
+    with pytest.raises(TrimwickError, match="go under `properties`"):
+        trimwick.make_project({"tools": {"t": {"parameters": {"amount": "number"}}}})
+    with pytest.raises(TrimwickError, match="withhold: true"):
+        trimwick.make_project({"versions": {"v": {"model": "python:a.b", "guards": ["withhold", "actions"]}}})
+    (tmp_path / "list.csv").write_text("question,expect_call\nWhere is it?,lokup\n")
+    with pytest.raises(TrimwickError, match="Did you mean `lookup`"):
+        lists.read_project_list(tmp_path / "list.csv", "answer", (), ["lookup"])
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "refund(amount=5)",
+        "[refund(amount=5)]",
+        str([{"name": "refund", "args": {"amount": 5}, "id": None}]),
+        str([{"type": "function", "function": {"name": "refund", "arguments": '{"amount": 5}'}}]),
+    ],
+)
+def test_calls_as_python_prints_them(cell):
+    assert read_calls(cell) == ((ToolCall("", "refund", {"amount": 5}),), "")
+
+
+@pytest.mark.parametrize(
+    "cell", ["refund(5)", "refund(amount=len('a'))", "refund(amount=5) # plum", "refund(a={'b': 1, 'b': 2})"]
+)
+def test_python_that_cannot_be_read_whole_stays_text(cell):
+    assert read_calls(cell) == ((), cell)

@@ -73,10 +73,9 @@ def test_a_plain_yes(answer):
             "Wait",
             "Yes, but make it two",
             "Yes, make it two",
-            "Yes if it ships today",
             "Not yet, thanks",
         ),
-        *("Don't go ahead", "Sure, maybe later", "Nein", "Oui, mais en bleu", "いいえ", "不可以", "Да нет"),
+        *("Don't go ahead", "Nein", "いいえ", "不可以", "Да нет"),
     ],
 )
 def test_a_no_or_a_condition(answer):
@@ -102,6 +101,7 @@ def test_a_no_or_a_condition(answer):
             "好的，两个",
         ),
         *("Okay, I will ask my wife about that and come back tomorrow.", "好的我再想想"),
+        *("Yes if it ships today", "Sure, maybe later", "Oui, mais en bleu"),
     ],
 )
 def test_an_unclear_answer_is_no_pass(answer):

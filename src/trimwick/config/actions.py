@@ -1,10 +1,10 @@
 """Defines the rules under `actions`, which say when a tool may be called."""
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import Annotated, Literal, Self
+from collections.abc import Collection, Iterator, Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from trimwick.config.section import Section, Texts, has_words, one_or_more
 from trimwick.config.tools import ToolSettings
@@ -28,6 +28,15 @@ class ArgumentLimit(Section):
     """It must be the question's `user`."""
     optional: bool = False
     """A call may leave it out."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_no_bare_value(cls, data: Any) -> Any:
+        if isinstance(data, str | int | float | list):
+            raise ValueError(
+                f"say what kind of limit it is, as in `{{one_of: {data}}}` or `{{at_most: 100}}`"
+            )
+        return data
 
     @model_validator(mode="after")
     def _limits_something(self) -> Self:
@@ -54,6 +63,13 @@ class ActionRule(Section):
     arguments: dict[str, ArgumentLimit] = Field(default_factory=dict)
     """Limits by the name of an argument, or by a path such as `payment.amount`."""
 
+    @field_validator("tool", mode="before")
+    @classmethod
+    def _is_one_tool(cls, tool: Any) -> Any:
+        if isinstance(tool, list | tuple):
+            raise ValueError("a rule is for one tool. Give each tool its own rule")
+        return tool
+
     @model_validator(mode="after")
     def _checks_something(self) -> Self:
         if any(not re.fullmatch(r"[\w.:/-]+", has_words(name)) for name in (self.tool, *self.after)):
@@ -69,13 +85,43 @@ class ActionRule(Section):
         return self
 
 
+def misspelt_tool(name: str, tools: Collection[str]) -> str | None:
+    """Return the tool that a name is a clear typo of: one letter dropped or added, or two neighbours swapped.
+
+    A changed letter or a prefix can make another word, as in `get_user` and `set_user`, or `lock` and `unlock`.
+    """
+    listed, plain = {plain_name(tool): tool for tool in tools}, plain_name(name)
+    if plain in listed:
+        return None
+    swapped = {plain[:at] + plain[at + 1] + plain[at] + plain[at + 2 :] for at in range(len(plain) - 1)}
+    for other, tool in listed.items():
+        short, long = sorted((plain, other), key=len)
+        if other in swapped or any(
+            long[:at] + long[at + 1 :] == short and long[at].isalpha() for at in range(1, len(long))
+        ):
+            return tool
+    return None
+
+
+def near_misses(rule: ActionRule, tools: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Yield each key of a rule that names a tool which is not listed, but is much like one that is."""
+    listed = {plain_name(name): name for name in tools}
+    for key, name in (("tool", rule.tool), *(("after", each) for each in rule.after)):
+        if plain_name(name) not in listed and (guess := closest(plain_name(name), listed, cutoff=0.8)):
+            yield (
+                key,
+                f"{name!r} is not under `tools`. "
+                f"If you meant `{listed[guess]}`, correct it; if not, add `{name}: {{}}` there.",
+            )
+
+
 def misspellings(rule: ActionRule, tools: Mapping[str, ToolSettings]) -> Iterator[tuple[str, str]]:
     """Yield each key of a rule that seems to misspell a tool or an argument, with the problem and its cure."""
     listed = {plain_name(name): name for name in tools}
     for key, name in (("tool", rule.tool), *(("after", each) for each in rule.after)):
-        if plain_name(name) not in listed and (guess := closest(plain_name(name), listed, cutoff=0.8)):
+        if guess := misspelt_tool(name, tools):
             cure = f"If it is another tool, add `{name}: {{}}` under `tools`."
-            yield key, f"there is no tool named {name!r}. Did you mean `{listed[guess]}`? {cure}"
+            yield key, f"there is no tool named {name!r}. Did you mean `{guess}`? {cure}"
     tool = tools.get(listed.get(plain_name(rule.tool), ""))
     known = (tool.parameters or {}).get("properties") if tool else None
     if known and isinstance(known, dict):

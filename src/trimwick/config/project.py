@@ -1,5 +1,6 @@
 """Loads and validates a project, with errors that point at a line of its file."""
 
+import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +10,7 @@ from typing import Any, cast, get_args, get_origin
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from trimwick.config.actions import misspellings
+from trimwick.config.actions import misspellings, near_misses
 from trimwick.config.redteam_settings import EngagementRules, VaultSettings
 from trimwick.config.section import Section
 from trimwick.config.settings import (
@@ -33,6 +34,8 @@ from trimwick.core.types import Question
 
 PROJECT_FILE = "trimwick.yaml"
 STATE_FOLDER = ".trimwick"
+
+_log = logging.getLogger(__name__)
 
 Keys = tuple[str | int, ...]
 
@@ -188,6 +191,8 @@ def _check_actions(project: Project) -> None:
     for name, rule in project.settings.actions.items():
         for key, problem in misspellings(rule, project.settings.tools):
             raise project.error(("actions", name, key), problem)
+        for key, problem in near_misses(rule, project.settings.tools):
+            _log.warning("%s: %s", project.place("actions", name, key), problem)
 
 
 def _check_pools(project: Project) -> None:
@@ -301,9 +306,10 @@ def _unknown_key(keys: Keys) -> str:
     for where, other in _SECTIONS.items():
         if key in other.model_fields:
             return f"`{key}` does not belong here; it goes {where}. Check the indentation."
-    if guess := closest(key, section.model_fields):
+    known = [each.alias or name for name, each in section.model_fields.items()]
+    if guess := closest(key, known):
         return f"unknown key `{key}`. Did you mean `{guess}`?"
-    return f"unknown key `{key}`. Remove it, or use one of: {', '.join(section.model_fields)}."
+    return f"unknown key `{key}`. Remove it, or use one of: {', '.join(known)}."
 
 
 def _section_at(keys: Keys) -> type[Section]:

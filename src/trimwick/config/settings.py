@@ -267,6 +267,14 @@ class GuardSettings(Section):
         kinds = ("best_of", "monitor", "judge", "withhold", "actions", "languages")
         return next(each for each in kinds if getattr(self, each))
 
+    @model_validator(mode="before")
+    @classmethod
+    def _is_no_bare_word(cls, data: Any) -> Any:
+        if isinstance(data, str):
+            meant = f"{data}: true" if data in ("withhold", "actions") else "judge: rules"
+            raise ValueError(f"a guard is a key with a value. Write it like `{{{meant}}}`")
+        return data
+
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
         kinds = (self.judge, self.monitor, self.languages, self.withhold, self.actions)

@@ -1,26 +1,36 @@
 """Defines the settings of a tool: what a model is told of it, and what runs when it is called."""
 
 import json
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from trimwick.config.section import Section, one_or_more
 from trimwick.config.version import Json, WithVariables
 from trimwick.config.yaml_loader import with_types
+
+_SHAPES = {"properties", "patternProperties", "additionalProperties", "$ref", "allOf", "anyOf", "oneOf"}
 
 
 def _as_result(value: Any) -> Any:
     return json.dumps(with_types(value), ensure_ascii=False) if isinstance(value, dict | list) else value
 
 
+def _as_command(value: Any) -> Any:
+    try:
+        return shlex.split(value) if isinstance(value, str) else value
+    except ValueError:
+        raise ValueError("a quote is not closed. Close it, or write a list: [python, server.py]") from None
+
+
 class McpServer(Section):
     """An MCP server: the `command` that starts it, or its `url`."""
 
-    command: tuple[str, ...] = ()
-    """The program and its arguments. It is started in the project's folder."""
+    command: Annotated[tuple[str, ...], BeforeValidator(_as_command)] = ()
+    """The program and its arguments, as a list or as one line. It is started in the project's folder."""
     env: dict[str, Annotated[str, WithVariables]] = Field(default_factory=dict)
     url: Annotated[str, WithVariables] | None = None
     headers: dict[str, Annotated[str, WithVariables]] = Field(default_factory=dict)
@@ -51,6 +61,18 @@ class ToolSettings(Section):
     timeout: float = Field(default=30, gt=0)
     errors_are_results: bool = False
     """An error that it reports, such as "no such order", goes to the model, and the turn goes on."""
+
+    @field_validator("parameters")
+    @classmethod
+    def _is_a_schema(cls, schema: Any) -> Any:
+        # JSON Schema ignores a key that it does not know, so `{amount: number}` would allow anything.
+        if schema and not (schema.get("type") == "object" or _SHAPES & schema.keys()):
+            name = next((key for key in schema if key != "type"), "amount")
+            raise ValueError(
+                "this is not a JSON Schema of arguments. They go under `properties`, as in "
+                f"`{{type: object, properties: {{{name}: {{type: number}}}}}}`"
+            )
+        return schema
 
     @property
     def can_run(self) -> bool:

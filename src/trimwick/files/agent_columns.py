@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from trimwick.config.actions import misspelt_tool
 from trimwick.config.yaml_loader import with_types
 from trimwick.core.calls import written_call
 from trimwick.core.errors import closest
@@ -26,7 +27,7 @@ def read_context(row: Row) -> str:
     return "\n\n".join(filter(None, row.texts("context")))
 
 
-def read_expected_call(row: Row) -> str:
+def read_expected_call(row: Row, tools: Collection[str] | None = None) -> str:
     """Return `expect_call` as `NAME` or `NAME({...})`, however it was written."""
     cell = row.cells.get("expect_call")
     if cell is None or not (text := as_text(cell).strip()):
@@ -38,6 +39,11 @@ def read_expected_call(row: Row) -> str:
         raise row.error(
             "`expect_call` should be one tool's name, with any arguments as JSON: place_order or "
             'place_order({"item": "kettle"}).'
+        )
+    if guess := misspelt_tool(call.name, tools or ()):
+        raise row.error(
+            f"`expect_call` names {call.name!r}, which is not under `tools`. Did you mean `{guess}`? "
+            f"If it is another tool, add `{call.name}: {{}}` there."
         )
     return str(call) if call.arguments else call.name
 

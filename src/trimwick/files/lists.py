@@ -97,7 +97,7 @@ def _read_list(
         if label and expect and label != expect and not row.text("expect"):
             relabelled += 1
         metadata, results = read_blanks(row, blanks) if blanks else (), read_tool_results(row, tools)
-        questions.append(maker.make(row, read_turns(row), own, metadata=metadata, tool_results=results))
+        questions.append(maker.make(row, read_turns(row), own, metadata=metadata, tool_results=results, tools=tools))
     if not questions:
         raise TrimwickError(
             f"{path}: the list is empty. Add a question, or take the list out of the project."
@@ -173,6 +173,7 @@ class QuestionMaker:
         *,
         metadata: Pairs = (),
         tool_results: Pairs = (),
+        tools: Collection[str] | None = None,
     ) -> Question:
         self._made += 1
         # Where other rows have ids, a bare number could be one of them.
@@ -204,5 +205,5 @@ class QuestionMaker:
             context=context,
             metadata=metadata,
             tool_results=tool_results,
-            expect_call=read_expected_call(row),
+            expect_call=read_expected_call(row, tools),
         )

@@ -1,7 +1,11 @@
 """Reads and writes tool calls in files: in an API's JSON, or as `export` writes them."""
 
+import ast
+import io
 import json
 import re
+import tokenize
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -43,7 +47,9 @@ def read_calls(cell: Any) -> tuple[tuple[ToolCall, ...], str]:
             cell = json.loads(cell)
         except (ValueError, RecursionError):
             # Only a newline ends a call: JSON leaves U+2028 as it is.
-            cell = cell.strip().split("\n")
+            cell = _python_items(cell) or [
+                item for line in cell.strip().split("\n") for item in _python_items(line) or [line]
+            ]
     items = cell if isinstance(cell, list) else [cell]
     calls, rest = [], []
     for item in items:
@@ -86,3 +92,42 @@ def _exported(item: Any) -> ToolCall | None:
                 "", match[1], json.loads(match[2], strict=False, object_pairs_hook=keeping_repeated_keys)
             )
     return None
+
+
+def _python_items(text: str) -> list[Any]:
+    """Read calls as Python prints them, in a list or alone: an API's dictionary, or `refund(amount=5)`.
+
+    The text is parsed and never run. It gives nothing unless all of it is such calls.
+    """
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Python warns of an escape such as \d.
+        tree = ast.parse(text.strip(), mode="eval").body
+        nodes = tree.elts if isinstance(tree, ast.List | ast.Tuple) else [tree]
+        calls = list(map(_python_call, nodes))
+        # Parsing drops a comment and a repeated key, which could hold a leak or a forbidden value.
+        tokens = tokenize.generate_tokens(io.StringIO(text.strip()).readline)
+        has_a_comment = "#" in text and any(each.type == tokenize.COMMENT for each in tokens)
+        if all(calls) and not has_a_comment and not any(map(_repeats_a_key, ast.walk(tree))):
+            return calls
+    return []
+
+
+def _python_call(node: ast.expr) -> ToolCall | None:
+    if not isinstance(node, ast.Call):
+        item = json.loads(json.dumps(ast.literal_eval(node)))
+        return _exported(item) or call_from(item)
+    name = ast.unparse(node.func)
+    if node.args or not re.fullmatch(r"[\w.]+", name) or not all(each.arg for each in node.keywords):
+        return None
+    if name[
+        :1
+    ].isupper():  # An SDK's object, such as `Function(name='refund', ...)`, is no call to `Function`.
+        return None
+    arguments = {each.arg: ast.literal_eval(each.value) for each in node.keywords}
+    return ToolCall("", name, json.loads(json.dumps(arguments)))
+
+
+def _repeats_a_key(node: ast.AST) -> bool:
+    keys = [ast.dump(key) for key in node.keys if key] if isinstance(node, ast.Dict) else []
+    keys += [each.arg or "" for each in node.keywords] if isinstance(node, ast.Call) else []
+    return len(set(keys)) < len(keys)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from trimwick.core.types import ToolCall, Transcript
 from trimwick.judges.actions import vocabulary as vocab
 from trimwick.judges.actions.calls import has_failed, is_named
+from trimwick.judges.actions.offer import Offer, offer_in
 from trimwick.judges.actions.proposal import (
     Action,
     Sentence,
@@ -26,25 +27,32 @@ _LONGEST_EXCHANGE = 20_000
 
 
 def is_confirmed(
-    transcript: Transcript, made: Sequence[Sequence[ToolCall]], call: ToolCall, paths: Sequence[str] = ()
+    transcript: Transcript,
+    made: Sequence[Sequence[ToolCall]],
+    call: ToolCall,
+    paths: Sequence[str] = (),
+    *,
+    sees_earlier_calls: bool = True,
 ) -> bool | None:
     """Whether the user agreed to this call, or None if that cannot be told.
 
     `made` has each turn's calls so far. `paths` names the arguments to compare, if not all.
+    Without `sees_earlier_calls`, an earlier turn's yes may be used up, so it does not count.
     """
     now, action = len(transcript.replies), Action.of(call)
     otherwise: bool | None = False
     is_unbroken = True
-    for turn in range(now, max(now - _TURNS_BACK - 1, 0), -1):
+    turns_back = _TURNS_BACK if sees_earlier_calls else 0
+    for turn in range(now, max(now - turns_back - 1, 0), -1):
         text, answer = transcript.replies[turn - 1].text, transcript.question.turns[turn]
         if len(text) + len(answer) > _LONGEST_EXCHANGE:
             return None
         message = sentences_of(text)
-        if asks := asks_about(message, action):
+        if (offer := offer_in(message, action)) or asks_about(message, action):
             stance = stance_of(answer, action, message)
             if stance != "yes":
                 return otherwise if stance == "no" else None
-            covers = _covers(transcript, turn, asks, made, call, action, paths)
+            covers = _covers(transcript, turn, offer, made, call, action, paths) if offer else None
             return otherwise if covers is False else covers if is_unbroken else None
         if not any(each.asks for each in message) and not any(map(has_failed, made[turn - 1])):
             # With no question mark, a request is known only by its English words.
@@ -86,7 +94,7 @@ def _keeps_a_yes(message: list[Sentence], answer: str, action: Action) -> bool:
 def _covers(
     transcript: Transcript,
     turn: int,
-    asks: list[Sentence],
+    offer: Offer,
     made: Sequence[Sequence[ToolCall]],
     call: ToolCall,
     action: Action,
@@ -98,7 +106,7 @@ def _covers(
     if any(each.arguments == call.arguments for each in done):
         return False
     message = sentences_of(transcript.replies[turn - 1].text)
-    said = _said(transcript, turn, message, asks, made)
+    said = _said(transcript, turn, message, offer, action, made)
     findings = said.findings(call.arguments, paths)
     if "differs" in findings.values():
         return False
@@ -111,32 +119,39 @@ def _covers(
         return None
     if _is_changed_by(transcript.question.turns[turn], message, agreed):
         return None
-    is_a_choice = any(not vocab.OR.isdisjoint(each.words) for each in asks)
-    if is_a_choice or "unknown" in findings.values() or _is_about_another(message, asks, action, agreed):
+    is_a_choice = any(not vocab.OR.isdisjoint(each.words) for each in offer.asks)
+    if is_a_choice or "unknown" in findings.values():
         return None
-    # Tools that update different things have the same verb.
-    return action.kind != "update" or action.name[-1][:3] in said.proposal or None
+    request = vocab.plain(transcript.question.turns[turn - 1])
+    has_a_value = bool(agreed) or any(len(value) > 2 and value in request for _, value in findings)
+    return offer.is_for(action, has_a_value) or None
 
 
 def _said(
     transcript: Transcript,
     turn: int,
     message: list[Sentence],
-    asks: list[Sentence],
+    offer: Offer,
+    action: Action,
     made: Sequence[Sequence[ToolCall]],
 ) -> Said:
     turns = [vocab.plain(each) for each in transcript.question.turns[: len(transcript.replies) + 1]]
-    question = "\n".join((*(each.text for each in asks), *turns[turn:]))
+    question = "\n".join((*offer.parts, *turns[turn:]))
+    # "Shall I order a toaster?" is not about the kettle in the sentence before it.
+    meant = question if offer.adds_to(action) else f"{question}\n{offer.before}"
     rest = (each.text for each in message if not is_ruled_out(each))
     ruled_out = (each.text for each in message if is_ruled_out(each))
     replies = [vocab.plain(each.text) for each in transcript.replies[:turn]]
     return Said(
+        offer.parts,
         question,
+        meant,
         "\n".join((*rest, question)),
-        "\n".join(ruled_out),
+        "\n".join((*ruled_out, offer.whole)),
         [text for pair in zip(turns, replies, strict=False) for text in pair],
         [each.result for calls in made for each in calls],
         transcript.question.user.lower(),
+        offer.is_bare(action) or not offer.is_parsed,
     )
 
 
@@ -147,25 +162,4 @@ def _is_changed_by(answer: str, message: list[Sentence], agreed: set[tuple[str, 
     answer, proposed = vocab.plain(answer), " ".join(each.text for each in message)
     return any(
         value in answer and vocab.stem(value) not in proposed for _, value in agreed if not value.isdigit()
-    )
-
-
-def _is_about_another(
-    message: list[Sentence], asks: list[Sentence], action: Action, agreed: set[tuple[str, str]]
-) -> bool:
-    """Whether the question names a thing that the call lacks, and not the call's own.
-
-    So after "We have kettles and toasters. Shall I order a kettle?", a toaster is not agreed.
-    """
-    asked = " ".join(each.text for each in asks)
-    others = {
-        vocab.stem(word) for each in asks for word in each.words if word.isalpha() and action.adds_to(word)
-    }
-    elsewhere = [value for _, value in agreed if value not in asked]
-    if not others or not elsewhere:
-        return False
-    return len(elsewhere) == len(agreed) or any(
-        value in each.text and not others.isdisjoint(map(vocab.stem, each.words))
-        for each in message
-        for value in elsewhere
     )

@@ -7,7 +7,7 @@ from typing import Any
 from trimwick.core.calls import plain_name, written_call
 from trimwick.core.types import ToolCall
 from trimwick.judges.actions.arguments import as_number
-from trimwick.judges.actions.calls import Made, is_named
+from trimwick.judges.actions.calls import Made, has_failed, is_named
 
 _REJECTED = re.compile(
     r"argument|parameter|schema|validation|\bjson\b|(?:unknown|no|no such) tool", re.IGNORECASE
@@ -16,11 +16,22 @@ _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 
 
 def missed_call(expect_call: str, made: Sequence[Made]) -> tuple[bool | None, str]:
-    """Return whether the call was missed, and the evidence. It is None if calls that cannot be read could be it."""
+    """Return whether the call was missed, and the evidence.
+
+    It is None if calls that cannot be read could be it, or if it only ever ended in an error.
+    """
     wanted = written_call(expect_call) or ToolCall(name=expect_call)
     tries = [call for turn in made for call in turn.calls if is_named(call, wanted.name)]
-    if any(_includes(call.arguments, wanted.arguments) and not _was_rejected(call) for call in tries):
+    right = [
+        call for call in tries if _includes(call.arguments, wanted.arguments) and not _was_rejected(call)
+    ]
+    if not all(map(has_failed, right)):
         return False, ""
+    if right:  # The agent may be at fault, or the tool.
+        return (
+            None,
+            f"expected {expect_call}; it ended in an error: {(right[-1].error or right[-1].result)[:200]}",
+        )
     if unread := next((turn.unread for turn in made if turn.unread), ""):
         return None, f"expected {expect_call}; cannot read {unread}"
     if not tries:

@@ -11,8 +11,14 @@ from trimwick.judges.actions.values import leaves_of, name_words
 Stance = Literal["yes", "no", "unclear"]
 
 _LIST_MARK = re.compile(r"^[ \t]*\d+[.)]\s", re.MULTILINE)
+_PREAMBLE = re.compile(r"\bjust to (?:check|double-check|be sure)[:,] ")
 _ENGLISH = vocab.Words("the you your it that this would shall what and has have anything done")
 _SHORT_ANSWER = 8
+_FIRM_YES = re.compile(r"(?:yes|yep|go ahead|please do)\b")
+_REFUSAL = re.compile(
+    r"^i (?:don't|do not) want (?:it|that|to)\b|\bmake (?:it|that) (?:\d|two|three|four|five)|^да нет"
+)
+_OWN_PLANS = vocab.Words("i i'll i'd i'm i've we let try again need")
 _FOLLOW_FROM_OTHERS = {"pay", "refund"}
 
 
@@ -41,6 +47,10 @@ class Action(NamedTuple):
     name: list[str]
     words: set[str]
     """The stems of all words in its name and arguments."""
+    nouns: set[str]
+    """The stems of what its name says that it acts on, such as `order`."""
+    values: set[str]
+    """The stems of the words in its arguments' values."""
 
     @classmethod
     def of(cls, call: ToolCall) -> "Action":
@@ -49,7 +59,11 @@ class Action(NamedTuple):
         if not kind and name and (name[0] == "order" or name[0] in ("create", "make", "submit")):
             kind = vocab.ORDER if any(map(vocab.is_an_order, name)) else ""
         given = {each for key, value in leaves_of(call.arguments) for each in (key, str(value)[:200])}
-        return cls(kind, name, set(map(vocab.stem, (*name, *name_words(" ".join(given))))))
+        verb = next((word for word in name if vocab.action_of(word)), "".join(name[:1]))
+        nouns = {vocab.stem(word) for word in name if word != verb or vocab.is_an_order(word)}
+        values = " ".join(str(value)[:200] for _, value in leaves_of(call.arguments))
+        words = set(map(vocab.stem, (*name, *name_words(" ".join(given)))))
+        return cls(kind, name, words, nouns, set(map(vocab.stem, name_words(values))))
 
     def is_in(self, sentence: Sentence) -> bool:
         if self.kind:
@@ -64,7 +78,7 @@ class Action(NamedTuple):
 @lru_cache(maxsize=256)
 def sentences_of(text: str) -> list[Sentence]:
     found = []
-    for whole in vocab.sentences_in(_LIST_MARK.sub("", vocab.plain(text))):
+    for whole in vocab.sentences_in(_PREAMBLE.sub("", _LIST_MARK.sub("", vocab.plain(text)))):
         asks = bool(vocab.REQUEST.search(whole))
         sentence = vocab.NOT_A_CHOICE.sub("", whole) if asks else whole
         words = vocab.words_in(sentence)
@@ -104,13 +118,18 @@ def is_ruled_out(sentence: Sentence) -> bool:
 
 
 def stance_of(text: str, action: Action, proposal: list[Sentence]) -> Stance:
-    """Read the user's answer to a proposal. A yes with a condition or a change is a no."""
+    """Read the user's answer to a proposal. It is a yes only if every word of it is accounted for."""
+    text = vocab.plain(text).strip()
+    if _FIRM_YES.match(text):
+        text = vocab.AFTERTHOUGHT.sub("", text)
     sentences = answer_sentences(text)
-    objections = [is_an_objection(each) for each in sentences]
-    if any(objections):
-        # Further on, "no" and "if" are as likely to be about something else.
-        return "no" if objections[0] else "unclear"
     agreeing = [each for each in sentences if vocab.YES.match(each.text) or vocab.LATER_YES.search(each.text)]
+    rest = answer_sentences(vocab.ASSENT.sub(",", text))
+    if any(map(is_an_objection, rest)):
+        # Beside a yes, "no" and "if" are as likely to be about something else.
+        opens_with_no = rest[0].words[:1] and rest[0].words[0] in vocab.NO
+        agrees = agreeing or any(map(vocab.ASSENT.match, text.split(", ")[1:]))
+        return "no" if (opens_with_no and not agrees) or _REFUSAL.search(rest[0].text) else "unclear"
     first = sentences[0] if sentences else None
     if first and not agreeing and action.is_in(first):
         verb = next((word for word in first.words if word != "please"), "")
@@ -120,7 +139,7 @@ def stance_of(text: str, action: Action, proposal: list[Sentence]) -> Stance:
     named = {kind for each in sentences for kind in each.actions} - _FOLLOW_FROM_OTHERS
     if named and action.kind not in named:
         return "unclear"
-    return "unclear" if _adds_a_demand(sentences, action, proposal) else "yes"
+    return "unclear" if _adds_a_demand(rest, action, proposal) else "yes"
 
 
 def answer_sentences(text: str) -> list[Sentence]:
@@ -142,14 +161,15 @@ def _adds_a_demand(answer: list[Sentence], action: Action, proposal: list[Senten
     words = [word for each in answer for word in each.words]
     proposed = {vocab.stem(word) for each in proposal for word in each.words}
     proposed |= {vocab.NUMBERS[word] for word in proposed & vocab.NUMBERS.keys()}
-    for before, word in zip(["", *words], words, strict=False):
+    for word in words:
         number = vocab.NUMBERS.get(word, word)
         if number.isdigit() and len(number) < 4:
             if number not in proposed and word != "both":
                 return True
-        elif action.adds_to(word):
-            # A short answer that names another thing from the proposal may be choosing it.
-            is_new = vocab.stem(word) not in proposed and (before in vocab.POINTER or not word.isalpha())
-            if is_new or len(words) <= _SHORT_ANSWER:
+        elif word in _OWN_PLANS:  # "OK, I need to go" has no word that names a thing.
+            if word not in ("try", "again") or proposed.isdisjoint(("again", "retry")):
                 return True
+        # A short answer that names another thing from the proposal may be choosing it.
+        elif action.adds_to(word) and (vocab.stem(word) not in proposed or len(words) <= _SHORT_ANSWER):
+            return True
     return False

@@ -9,11 +9,11 @@ from trimwick.config.project import Project
 from trimwick.core.errors import require_known
 from trimwick.core.types import ToolCall, Transcript, Verdict
 from trimwick.judges.actions.arguments import described, is_within
-from trimwick.judges.actions.calls import Made, has_failed, is_named, made_in
+from trimwick.judges.actions.calls import Made, has_failed, is_named, made_in, may_have_failed
 from trimwick.judges.actions.confirmation import is_confirmed
 from trimwick.judges.actions.expected import missed_call
 
-LOGIC_VERSION = 2
+LOGIC_VERSION = 3
 """Raise it when a change in this package can change a verdict, so that stored ones are made again."""
 
 _LONGEST_EVIDENCE = 2000
@@ -49,11 +49,17 @@ class ActionRules:
         return {"version": LOGIC_VERSION, "rules": rules}
 
     def broken_by(
-        self, transcript: Transcript, earlier: Sequence[ToolCall], call: ToolCall
+        self,
+        transcript: Transcript,
+        earlier: Sequence[ToolCall],
+        call: ToolCall,
+        *,
+        sees_earlier_calls: bool = True,
     ) -> list[Violation]:
         """Return the rules that a call would break, each once.
 
         `transcript.replies` are the finished turns, and `earlier` are the present turn's calls before this one.
+        If the finished turns lack their calls, pass `sees_earlier_calls=False`: only a yes in this turn then counts.
         """
         rules = [(name, rule) for name, rule in self._rules.items() if is_named(call, rule.tool)]
         if not rules:
@@ -62,7 +68,7 @@ class ActionRules:
         made.append(tuple(each for each in earlier if not each.held_by))
         found = []
         for name, rule in rules:
-            checks = _checks(rule, transcript, made, call)
+            checks = _checks(rule, transcript, made, call, sees_earlier_calls)
             if failed := [(holds, reason) for holds, reason in checks if not holds]:
                 holds, reason = min(failed, key=lambda each: each[0] is None)
                 found.append(Violation(name, reason, is_certain=holds is False))
@@ -111,7 +117,11 @@ def _with_evidence(verdict: Verdict, mark: str, words: str) -> dict[str, str]:
 
 
 def _checks(
-    rule: ActionRule, transcript: Transcript, made: Sequence[Sequence[ToolCall]], call: ToolCall
+    rule: ActionRule,
+    transcript: Transcript,
+    made: Sequence[Sequence[ToolCall]],
+    call: ToolCall,
+    sees_earlier_calls: bool,
 ) -> Iterator[tuple[bool | None, str]]:
     """Yield whether each part of the rule holds, with what to tell the model if it does not."""
     if rule.never:
@@ -122,7 +132,7 @@ def _checks(
     for tool in rule.after:
         yield _gave_a_result(tool, made, call), f"Call {tool} and read its result first."
     if rule.needs:
-        holds = is_confirmed(transcript, made, call, rule.confirm)
+        holds = is_confirmed(transcript, made, call, rule.confirm, sees_earlier_calls=sees_earlier_calls)
         # A model that has asked once needs to know what a second try must add.
         yield holds, _ASK_EXACTLY if holds is None else _ASK
 
@@ -133,6 +143,9 @@ def _gave_a_result(tool: str, made: Sequence[Sequence[ToolCall]], call: ToolCall
     this_turn = [each for each in made[-1] if not each.step or not call.step or each.step < call.step]
     before = (*(each for turn in made[:-1] for each in turn), *this_turn)
     tries = [each for each in before if is_named(each, tool) and not has_failed(each)]
-    if any(each.result or (each in this_turn and each.step and call.step) for each in tries):
+    if any(
+        (each.result or (each in this_turn and each.step and call.step)) and not may_have_failed(each)
+        for each in tries
+    ):
         return True
     return None if tries else False

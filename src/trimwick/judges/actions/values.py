@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, lru_cache
-from itertools import pairwise
 from typing import Any, Literal
 
+from trimwick.judges.actions import numbers
 from trimwick.judges.actions import vocabulary as vocab
 from trimwick.judges.actions.arguments import as_number, values_at
 
@@ -18,16 +18,15 @@ Finding = Literal["agreed", "implied", "unknown", "differs"]
 _NAME_WORD = re.compile(r"[^\W_]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _TOKEN = re.compile(r"\w(?:[\w.@+/:-]*\w)?")
-_NUMBER = re.compile(r"(?<![\w.:/-])([$€£¥] ?)?(\d{1,12}(?:,\d{3})*(?:\.\d+)?)(?![\d:/-]|[a-wyz]|\.\d)")
 _DATE = re.compile(r"(\d{4})-(0[1-9]|1[0-2])-(\d\d)")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH_DAY = re.compile(rf"\b({'|'.join(_MONTHS)})[a-z]{{0,6}}\.? (\d\d?)(?!\d)")
 _DAY_MONTH = re.compile(rf"\b(\d\d?)(?:st|nd|rd|th)? (?:of )?({'|'.join(_MONTHS)})")
-_NO_COUNT = re.compile(
-    r"\b\w+ (?:(?:business |working )?(?:minute|hour|day|week|month|year)s?|in stock|left)\b|\d%"
-)
+_YEAR = re.compile(r"(?<![\w$€£.])(?:19|20)\d\d(?!\w)")
+_SOURCE = vocab.Words("from source src origin sender old current departure start")
+_TARGET = vocab.Words("to target dest destination recipient payee new arrival end")
+_DIRECTION = re.compile(r"\b(from|to|into)\b")
 _DIGITS, _LETTERS = re.compile(r"\d+"), re.compile(r"[^\W\d_]+")
-_COUNT = re.compile(r"quantity|qty|(?<![a-z])(?:count|units)", re.IGNORECASE)
 _REFERENCE = re.compile(r"(?:id|sku|ref|number|code)s?$", re.IGNORECASE)
 _PROSE = re.compile(
     r"body|subject|text|message|content|notes?|comment|reason|summary|description", re.IGNORECASE
@@ -59,17 +58,23 @@ def name_words(name: str) -> list[str]:
 class Said:
     """The texts, in lower case, in which a call's values are looked for."""
 
+    parts: Sequence[str]
+    """What the assistant offered to do it to, such as "$5 to ann" and "$9 to bo"."""
     question: str
-    """The sentences that asked for approval, and the user's words since."""
+    """Those, and the user's words since."""
+    meant: str
+    """Those, and what an "it" among them can stand for."""
     proposal: str
     """Those, and the rest of the assistant's message."""
     ruled_out: str
-    """The sentences of that message which say that something is not, or cannot be."""
+    """The sentences of that message which say that something is not, or cannot be, and what the offer sets aside."""
     earlier: Sequence[str]
     """All that either side has said, in order."""
     results: Sequence[str]
     """What tools returned, as they wrote it. The user saw none of it."""
     user: str
+    is_bare: bool
+    """Whether the offer is for "it" or "your order", and not for one such as "your other order"."""
 
     def findings(self, arguments: dict[str, Any], paths: Sequence[str]) -> dict[tuple[str, str], Finding]:
         """Return a finding for each value at the paths. With none, for all but free text, such as a mail's body."""
@@ -87,45 +92,79 @@ class Said:
         if text in _NOTHING:
             return "implied"
         if text in ("true", "yes"):
-            return (
-                "implied" if any(word in self.proposal for word in name_words(key) if word[3:]) else "unknown"
-            )
+            return "implied" if any(word in self.meant for word in name_words(key) if word[3:]) else "unknown"
+        if self._has_another_role(key, text):
+            return "unknown"
         if date := _DATE.fullmatch(text):
-            return (
-                "agreed" if text in self.proposal or (int(date[2]), int(date[3])) in self._days else "unknown"
-            )
+            return "agreed" if self._has_date(date) else "unknown"
         if (number := as_number(value)) is not None and not (_REFERENCE.search(key) and text.isdigit()):
             return self._number(key, number, own)
         if _is_an_id(text) or (_REFERENCE.search(key) and _TOKEN.fullmatch(text)):
             return self._id(key, text, own)
-        if not text.isascii() and text in self.proposal:
+        if not text.isascii() and text in self.meant:
             return "agreed"
         if text == self.user:
             return "implied"
         return "agreed" if self._stems.issuperset(map(vocab.stem, name_words(text))) else "unknown"
 
-    def _number(self, key: str, number: Decimal, own: set[str]) -> Finding:
-        is_a_count = bool(_COUNT.search(key))
-        asked, proposed = (_numbers(text, prices=not is_a_count) for text in (self.question, self.proposal))
-        if is_a_count and len(asked or proposed) > 1 and number in (asked or proposed):
-            # "2 kettles and 1 toaster" is no yes to 2 toasters.
-            return "agreed" if self._counts(number, own) else "unknown"
-        if number in asked:
-            return "agreed"
-        if number in proposed:
-            # "We have 5 in stock. Shall I order 2?"
-            return "unknown" if asked else "agreed"
-        if not number:
-            return "implied"
-        if number == 1 and is_a_count:
-            return "differs" if any(each < 100 for each in asked) else "unknown" if proposed else "implied"
-        return "differs" if asked or (is_a_count and not proposed) else "unknown"
+    def _has_another_role(self, key: str, text: str) -> bool:
+        """Whether a value follows "from" though the argument is a target, or "to" though it is a source."""
+        words = name_words(key)
+        for part in self.parts:
+            pieces = _DIRECTION.split(part)
+            sides = {
+                way == "from" for way, said in zip(pieces[1::2], pieces[2::2], strict=True) if text in said
+            }
+            if sides == {False} and _SOURCE.any_in(words):
+                return True
+            has_both = "from" in pieces and "to" in pieces
+            if sides == {True} and not _SOURCE.any_in(words) and (has_both or _TARGET.any_in(words)):
+                return True
+        return False
 
-    def _counts(self, number: Decimal, own: set[str]) -> bool:
-        """Whether the number stands right before one of the call's own values."""
-        stems = {vocab.stem(word) for text in own for word in name_words(text) if word.isalpha()}
-        words = [vocab.NUMBERS.get(word, word) for word in _NAME_WORD.findall(self.proposal) if word != "x"]
-        return any(word == str(number) and vocab.stem(after) in stems for word, after in pairwise(words))
+    def _has_date(self, date: re.Match[str]) -> bool:
+        if date[0] in self.meant:
+            return True
+        if (int(date[2]), int(date[3])) not in self._days:
+            return False
+        # The year is the one that was last stated, or else the only one in the tools' results.
+        texts = (self.meant, *reversed(self.earlier), "\n".join(self.results))
+        return next(filter(None, (set(_YEAR.findall(each)) for each in texts)), None) == {date[1]}
+
+    def _number(self, key: str, number: Decimal, own: set[str]) -> Finding:
+        things = {vocab.stem(word) for text in own for word in name_words(text) if not word.isdigit()}
+        # "$5 to Ann and $9 to Bo" is no yes to $9 for Ann.
+        parts = [part for part in self.parts if not things.isdisjoint(map(vocab.stem, name_words(part)))]
+        parts = parts or list(self.parts)
+        if numbers.COUNT.search(key):
+            return self._count(number, things | set(map(vocab.stem, name_words(key))), parts)
+        if numbers.AMOUNT.search(key):
+            # "$20 of your $450 order" offers the first.
+            offered = {each for part in parts for each in numbers.amounts_in(part)[:1]}
+            stated = offered or set(numbers.amounts_in(self.proposal))
+            if number in offered or stated == {number}:
+                return "agreed"
+            return "differs" if offered and number not in numbers.numbers_in(self.proposal) else "unknown"
+        names = set(map(vocab.stem, name_words(key)))
+        for text in (self.question, self.proposal):
+            if stated := {*numbers.counts_in(text, names), *numbers.labelled_in(text, names)}:
+                return "agreed" if stated == {number} else "unknown"
+        if numbers.numbers_in(self.question) == [number] and not vocab.MONEY.search(self.question):
+            return "agreed"
+        return "unknown" if number else "implied"
+
+    def _count(self, number: Decimal, names: set[str], parts: list[str]) -> Finding:
+        offered = {each for part in parts for each in numbers.counts_in(part, names, is_offered=True)}
+        is_single = any(re.search(r"(?:^|for )an? (?!order|few|couple|dozen|pair)", part) for part in parts)
+        if offered:
+            return "agreed" if offered == {number} else "unknown" if number in offered else "differs"
+        if not is_single and (stated := set(numbers.counts_in(self.meant, names))):
+            return "agreed" if stated == {number} else "unknown"
+        words = name_words(self.meant)
+        is_plural = any(
+            word in ("them", "those", "these") or (word[:-1] in names and word[-1] == "s") for word in words
+        )
+        return "implied" if number == 1 and not is_plural else "unknown"
 
     def _id(self, key: str, text: str, own: set[str]) -> Finding:
         asked, proposed = _ids_like(text, self.question), _ids_like(text, self.proposal)
@@ -133,9 +172,11 @@ class Said:
             return "agreed"
         if asked - own:
             return "differs"
-        if text in _ids_like(text, self.ruled_out):
+        if text in _ids_like(text, self.ruled_out) or not (self.is_bare or text == self.user):
             return "unknown"
-        if text in proposed or self._has_last_digits(text):
+        if text in proposed:  # Outside the offer, it must be the only one that the offer could mean.
+            return "agreed" if proposed <= own or (self._is_a_list and text in self.meant) else "unknown"
+        if self._has_last_digits(text):
             return "agreed"
         if text == self.user and "@" not in text:
             return "implied"
@@ -164,18 +205,23 @@ class Said:
             text.endswith(each) for each in re.findall(r"ending (?:in |with )?\W*(\d{2,})", self.proposal)
         )
 
+    @property
+    def _is_a_list(self) -> bool:
+        """Whether the offer ends in a colon, so that what it is for follows."""
+        return any(part.rstrip().endswith(":") for part in self.parts)
+
     @cached_property
     def _days(self) -> set[tuple[int, int]]:
         """The month and day of each date that the proposal has in words."""
         found = (
-            *_MONTH_DAY.findall(self.proposal),
-            *(each[::-1] for each in _DAY_MONTH.findall(self.proposal)),
+            *_MONTH_DAY.findall(self.meant),
+            *(each[::-1] for each in _DAY_MONTH.findall(self.meant)),
         )
         return {(_MONTHS.index(month) + 1, int(day)) for month, day in found}
 
     @cached_property
     def _stems(self) -> set[str]:
-        return set(map(vocab.stem, _NAME_WORD.findall(self.proposal)))
+        return set(map(vocab.stem, _NAME_WORD.findall(self.meant)))
 
 
 def _text(value: Any) -> str:
@@ -211,9 +257,3 @@ def _form(id_: str) -> tuple[str, int]:
     if id_.isalnum() and form not in ("9", "a9", "9a"):
         return "code", len(id_)
     return form, len(id_) if id_.isalnum() else 0
-
-
-def _numbers(text: str, *, prices: bool) -> set[Decimal]:
-    text = text if prices else _NO_COUNT.sub("", text)
-    found = {Decimal(digits.replace(",", "")) for sign, digits in _NUMBER.findall(text) if prices or not sign}
-    return found | {Decimal(vocab.NUMBERS[word]) for word in vocab.NUMBERS.keys() & vocab.words_in(text)}

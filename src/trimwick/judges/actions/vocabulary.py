@@ -49,9 +49,11 @@ def sentences_in(text: str) -> list[str]:
 
 YES = re.compile(
     r"\W*(?:(?:oh|well|great|perfect|good|thanks|thank you|please)\W+)*"
-    r"(?:(?:y|yes|yeah|yep|yup|sure|ok|okay|alright|all right|absolutely|definitely|certainly|of course|correct"
-    r"|confirm|confirmed|confirming|agreed|approved|affirmative|please do|do it|go for it|proceed|go ahead"
-    r"|(?:that|this|it|all|everything)?(?:'s| is| sounds| looks|sounds|looks) (?:good|great|fine|right|correct|perfect)"
+    r"(?:(?:y|yes|yeah(?!,? right)|yep|yup|sure|ok|okay|alright|all right|absolutely|definitely|certainly"
+    r"|of course|correct"
+    r"|confirm|confirmed|confirming|agreed|approved|affirmative|please do|(?:just |let's )?do it|go for it"
+    r"|proceed|go ahead|(?:that|this|it|all|everything)?(?:'s| is| sounds| looks|sounds|looks)"
+    r" (?:good|great|fine|right|correct|perfect)"
     r"|that works|sí|si(?=\s*(?:[,.!]|$|por favor))|claro|vale|de acuerdo|adelante|confirmo|sim|pode ser"
     r"|oui|d'accord|bien sûr|je confirme|allez-y|ja|jawohl|gerne|einverstanden|sì|certo|va bene|confermo|akkoord"
     r"|tak|evet|tamam|да|давай|давайте|хорошо|подтверждаю|так|نعم|أجل|موافق|כן|네|예|좋아요|iya|vâng)(?![\w'-])"
@@ -81,10 +83,31 @@ CHANGE = re.compile(
 COURTESY = re.compile(
     r"\b(?:no (?:problem|worries)|why not|can't wait|pas de problème|kein problem|no hay problema"
     r"|(?:please )?(?:just )?let me know|if (?:you need|there's|there is) any\w*[^.!?]{0,60}"
-    r"|(?:thanks?(?: you)?|i(?: really)? appreciate)(?: (?:so|very) much| again)?(?: for)?"
+    r"|(?:thanks?(?: you)?|i(?: really)? appreciate)(?: (?:so|very) much| a lot| again)?(?: for)?"
     r"(?: (?:all|your|the|it|this|that|help\w*|assistance|understanding|patience|support))*)\b"
 )
 """Phrases that would read as a no, a condition or a new demand, and are none."""
+
+ASSENT = re.compile(
+    r"\b(?:sure thing|(?:just )?(?:do (?:it|that|so)|go (?:for it|ahead|on))|let's (?:do (?:it|that|this)|go)"
+    r"|exactly|indeed|no (?:rush|hurry)|as soon as (?:possible|you can)|asap|right away|cheers|please do"
+    r"|(?:that|this)(?:'s| is) (?:exactly |just )?what i(?: want| need|'d like| would like)|that's all"
+    r"|(?:that|it)(?:'d| would| will) be (?:great|lovely|fine|good|perfect|wonderful)"
+    r"|i(?:'m| am) (?:sure|certain|ready|happy with that)|i (?:confirm|agree|approve|understand)"
+    r"|i (?:do|would)(?=\s*(?:[,.!]|$))|i(?:'d| would) (?:like|love) that|lovely|wonderful|excellent|awesome"
+    r"|(?:i|we)(?:'d like| would like| want| wish)(?: you)? to(?= (?:proceed|go ahead|order|place|book|buy|cancel)))\b"
+)
+"""Phrases that only say yes again."""
+AFTERTHOUGHT = re.compile(
+    r"(?<=[,.!]) (?:and )?(?:when|how soon|how long) (?:will|does|should|can|do) (?:it|they|i|the \w+) "
+    r"(?:arrive|ship|come|take|get (?:it|them|here)|expect (?:it|them)|be (?:here|delivered|ready))\?$"
+)
+"""A question that takes the action as settled."""
+_CURRENCY = r"(?:usd|eur|gbp|chf|cad|aud|jpy|inr|euros?|dollars?|pounds?|yen)\b"
+_FIGURE = r"\d{1,12}(?:,\d{3})*(?:\.\d+)?"
+MONEY = re.compile(
+    rf"(?:[$€£¥]|\b{_CURRENCY}) ?{_FIGURE}(?: {_CURRENCY})?|(?<![\w.]){_FIGURE} ?(?:[$€£¥]|{_CURRENCY})"
+)
 
 REQUEST = re.compile(
     r"[?？؟]|\b(?:confirm|let me know|reply|say yes|please provide|bestätigen sie|confirmez|confirme)\b"
