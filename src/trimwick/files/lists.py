@@ -97,7 +97,9 @@ def _read_list(
         if label and expect and label != expect and not row.text("expect"):
             relabelled += 1
         metadata, results = read_blanks(row, blanks) if blanks else (), read_tool_results(row, tools)
-        questions.append(maker.make(row, read_turns(row), own, metadata=metadata, tool_results=results, tools=tools))
+        questions.append(
+            maker.make(row, read_turns(row), own, metadata=metadata, tool_results=results, tools=tools)
+        )
     if not questions:
         raise TrimwickError(
             f"{path}: the list is empty. Add a question, or take the list out of the project."

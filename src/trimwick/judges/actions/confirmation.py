@@ -68,7 +68,7 @@ def is_confirmed(
 def _may_be_a_yes(message: list[Sentence], answer: str, action: Action) -> bool:
     """Whether a message could be asking for this action in words that were not recognised, and the user agreeing."""
     sentences = answer_sentences(answer)
-    if not sentences or is_an_objection(sentences[0]):
+    if not sentences or stance_of(answer, action, message) == "no":
         return False
     if not is_english(message):
         return True
@@ -113,7 +113,7 @@ def _covers(
     agreed = {value for value, finding in findings.items() if finding == "agreed"}
     # One yes covers several calls only if each has something of its own in the proposal.
     if any(agreed <= said.findings(each.arguments, paths).keys() for each in done):
-        return False
+        return None if "unknown" in findings.values() else False
     # After an error, a model may swap in a value that nobody spoke of, such as another card.
     if any(findings.keys() - said.findings(each.arguments, paths).keys() - agreed for each in tried):
         return None
