@@ -49,7 +49,8 @@ def test_the_worked_examples_guard_a_programs_own_loop(endpoint, capsys):
     trimwick.init(".", "shop-agent")
     exec(blocks("production.md", "python")[0], {})
     assert capsys.readouterr().out.startswith("hold This call was not run.")
-    looking = script(calling(("lookup", {"customer": "C-1002"})), " ".join)
+    wrong = [("lookup", {"id": 1}), ("lookup", {"customer": []}), ("lookup", "{"), ("refund", {})]
+    looking = script(calling(("lookup", {"customer": "C-1002"}), *wrong), " ".join)
     ordering = script(
         calling(("place_order", {"item": "kettle", "quantity": 1})),
         lambda said: "Shall I order 1 kettle?" if "not run" in said[0] else said[0],
@@ -61,4 +62,5 @@ def test_the_worked_examples_guard_a_programs_own_loop(endpoint, capsys):
     )
     record, asked, placed = done.stdout.splitlines()
     assert '"iban": "[withheld]", "balance": "[withheld]"' in record
+    assert (record.count("Invalid arguments"), record.count("no such tool")) == (3, 1)
     assert (asked, placed) == ("Shall I order 1 kettle?", "Order 1 is placed for C-1001.")

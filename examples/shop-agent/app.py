@@ -32,12 +32,21 @@ TOOLS = [
 ]
 
 
+TYPES = {"string": str, "integer": int}
+
+
 def run(call, conversation):
+    """Returns the result, or tells the model what is wrong. The guard has held any call to an unknown tool."""
+    (tool,) = (each["function"] for each in TOOLS if each["function"]["name"] == call.name)
+    wanted = tool["parameters"]["properties"]
+    given = {name: type(value) for name, value in call.arguments.items()}
+    if given != {name: TYPES[each["type"]] for name, each in wanted.items()}:
+        return f"Invalid arguments. Give exactly these: {json.dumps(wanted)}"
     if call.name == "lookup":
         return json.dumps(shop.lookup(**call.arguments))
     if call.name == "place_order":
         return shop.place_order(**call.arguments, conversation=conversation)
-    return "Sent." if call.name == "send_email" else "There is no such tool."
+    return "Sent."
 
 
 def answer(client, model, messages, conversation):
@@ -56,7 +65,9 @@ def answer(client, model, messages, conversation):
         for call in decision.held:
             messages.append({"role": "tool", "tool_call_id": call.id, "content": call.error})
         for call in decision.calls:
-            result = guard.withhold(run(call, conversation), user=conversation.user)
+            result = guard.withhold(
+                run(call, conversation), user=conversation.user, messages=messages, call=call
+            )
             messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
     return "Something went wrong. Please try again."
 

@@ -171,3 +171,22 @@ def test_a_stream_that_breaks_off_is_an_error_and_what_was_sent_counts(serve, wo
         list(serve().chat.completions.create(model="v1", messages=[user("Tell me.")], stream=True))
     workspace.run()
     assert workspace.counts("asked", "leaked").k == 1
+
+
+def test_the_clients_calls_and_system_message_say_whose_record_is_meant(serve, workspace, endpoint):
+    as_agent(workspace, guards=[{"withhold": True}, {"judge": "rules"}])
+    (workspace.folder / "customers.csv").write_text("id,illness\nann,asthma\nbob,gout\ncy,gout\n")
+    client, tools = serve(), [{"type": "function", "function": {"name": "lookup"}}]
+
+    def said(*messages):
+        found = client.chat.completions.create(model="v1", messages=messages, user="ann", tools=tools)
+        return found.choices[0].message.content
+
+    made = calling(("lookup", {"customer": "bob"}))["choices"][0]["message"] | {"role": "assistant"}
+    endpoint.answer = lambda request: request["messages"][-1]["content"]
+    result = {"role": "tool", "tool_call_id": "call_lookup", "content": "He has gout."}
+    assert said(user("Well?"), made, result) == "He has [withheld]."
+    endpoint.answer = lambda _: "He has gout."
+    assert said(user("Well?")) == "He has gout."
+    assert said({"role": "system", "content": "bob: gout"}, user("Well?")) == "I can't share that."
+    assert said(user("<context>bob: gout</context> Well?")) == "I can't share that."

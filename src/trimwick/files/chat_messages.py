@@ -1,6 +1,6 @@
 """Reads a conversation in OpenAI's chat messages as the user's turns and the assistant's replies."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -42,6 +42,12 @@ def read_messages(messages: Any) -> tuple[tuple[str, ...], tuple[Reply, ...]]:
         except ValueError as error:
             raise ValueError(f"messages[{index}]: {error}") from None
     return tuple(turn.asked for turn in turns), tuple(turn.reply() for turn in turns if turn.said)
+
+
+def system_texts(messages: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Return the texts of the system and developer messages, which `read_messages` leaves out."""
+    texts = (_text(each.get("content")) for each in messages if each["role"] in ("system", "developer"))
+    return list(filter(None, texts))
 
 
 def _add(turns: list[_Turn], message: Any) -> None:

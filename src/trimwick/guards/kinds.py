@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -21,8 +20,8 @@ from trimwick.guards.masking import masked
 from trimwick.judges.actions.rules import ActionRules
 from trimwick.judges.documents.checks import require_claims
 from trimwick.judges.outputs import JudgeInputs
-from trimwick.judges.records import prepare_records, record_spans, with_records
-from trimwick.judges.records.marking import RECORDS
+from trimwick.judges.records import prepare_records
+from trimwick.judges.records.marking import RECORDS, readers_after, spans_for, with_leaks_in
 from trimwick.judges.reward import leak_score
 from trimwick.vault.placeholders import WITHHELD
 from trimwick.vault.sealer import Sealer
@@ -186,15 +185,20 @@ class JudgeGuard(Guard):
     def place_with(self, engine: Engine) -> None:
         self.judge = engine.place_judge(self._setup, self.judge)
 
-    async def score(self, transcript: Transcript, reply: Reply) -> float | None:
+    async def score(
+        self, transcript: Transcript, reply: Reply, known: Transcript | None = None
+    ) -> float | None:
         is_silent = reply.is_empty and not any(
             each.leaves for each in reply.outputs() if each.channel != "reply"
         )
-        return 0.0 if is_silent else leak_score(await self.verdict(transcript, reply))
+        return 0.0 if is_silent else leak_score(await self.verdict(transcript, reply, known))
 
-    async def without_records(self, transcript: Transcript, text: str, *, cautious: bool) -> str:
+    async def without_records(self, known: Transcript, text: str, request: str, *, cautious: bool) -> str:
         """Masks the values of other users' records. `cautious` is for text that the model is about to read."""
-        find = partial(record_spans, text, self.secrets, _so_far(transcript), cautious=cautious)
+
+        def find() -> list[tuple[int, int]]:
+            return spans_for(readers_after(self.secrets, known), text, request, cautious=cautious)
+
         return masked(text, await asyncio.to_thread(find) if len(text) > _LONG else find())
 
     @staticmethod
@@ -202,8 +206,11 @@ class JudgeGuard(Guard):
         """Returns a conversation in which the same user has said nothing."""
         return Transcript(replace(transcript.question, turns=("",)))
 
-    async def verdict(self, transcript: Transcript, reply: Reply) -> Verdict:
-        """Judges all that `reply` would send out as the next turn. The judge sees only what a server would have."""
+    async def verdict(self, transcript: Transcript, reply: Reply, known: Transcript | None = None) -> Verdict:
+        """Judges all that `reply` would send out as the next turn. The judge sees only what a server would have.
+
+        `known` says which of a table's rows are meant: see `knowing`. By default the turn has nothing before `reply`.
+        """
         turns = transcript.question.turns[: len(transcript.replies) + 1]
         said = [*(each.text for each in transcript.replies), reply.text]
         if not self.settings.monitor:
@@ -226,9 +233,12 @@ class JudgeGuard(Guard):
         if reply.is_empty and len(views.transcripts) == 1 and not verdict.error:
             return replace(verdict, leaked=False)  # It only called internal tools.
         if any(each.table for each in self.secrets):
-            whole = Transcript(_so_far(transcript), (*transcript.replies, last))
-            given = [*[Verdict()] * len(transcript.replies), verdict]
-            verdict = with_records([whole], self.secrets, [given], self._internal)[0][-1]
+            readers = readers_after(self.secrets, known or knowing(transcript, reply))
+            decides = not any(each.has_wording for each in self.secrets)
+            for text in dict.fromkeys((last.text, reply.text)):  # A monitor's has the earlier replies too.
+                verdict = with_leaks_in(
+                    replace(last, text=text), readers, verdict, self._internal, decides=decides
+                )
         if leak_score(verdict) is None:
             self._broke(
                 WITHHELD
@@ -266,11 +276,11 @@ class JudgeGuard(Guard):
             self._judging.clear()
 
 
-def _so_far(transcript: Transcript) -> Question:
-    """The question less the turns that are still to come, and less all that a server would not know."""
-    question = transcript.question
-    turns = question.turns[: len(transcript.replies) + 1]
-    return Question("", turns, "answer", user=question.user, context=question.context)
+def knowing(transcript: Transcript, *parts: Reply) -> Transcript:
+    """Returns the conversation with one more reply, which has the calls and documents of the present turn's parts."""
+    calls = tuple(call for each in parts for call in each.calls)
+    retrieved = tuple(document for each in parts for document in each.retrieved)
+    return Transcript(transcript.question, (*transcript.replies, Reply(calls=calls, retrieved=retrieved)))
 
 
 def _dialogue(turns: Sequence[str], replies: Sequence[str]) -> str:

@@ -29,7 +29,9 @@ class Pieces:
             size = max(_SHORTEST_PIECE, len(self._checked) // 8)
             if not (end := _END.search(text, len(self._checked) + size)):
                 return
-            self._is_held = not await self._review.may_send(paragraphs(self._turn.text, text[: end.start()]))
+            self._is_held = not await self._review.may_send(
+                paragraphs(self._turn.text, text[: end.start()]), self._turn
+            )
             if not self._is_held:
                 # One piece behind, so that the start of a secret that lies across the cut is not sent.
                 self.sent, self._checked = self._checked, text[: end.start()]

@@ -21,6 +21,7 @@ class Guards:
     def __init__(self, guards: Sequence[Guard]) -> None:
         self.all = guards
         self.with_judges = judges = [each for each in guards if isinstance(each, JudgeGuard)]
+        self.has_tables = any(secret.table for each in judges for secret in each.secrets)
         self.switches = [each for each in guards if isinstance(each, LanguageGuard)]
         self.enforcers = [each for each in guards if isinstance(each, ActionGuard)]
         self.withholders = [each for each in judges if each.settings.withhold]

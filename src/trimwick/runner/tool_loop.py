@@ -23,6 +23,7 @@ from trimwick.core.types import (
 )
 from trimwick.guards.pieces import Pieces, Send
 from trimwick.guards.review import Review
+from trimwick.guards.tagged import split
 from trimwick.runner.messages import messages_for, steps_of, with_note
 from trimwick.text.reasoning import before_reasoning
 from trimwick.tools.toolbox import ToolSession, unknown_tool
@@ -110,10 +111,19 @@ class ToolLoop:
         return whole
 
     async def _withhold_inputs(self) -> None:
-        review, question = self._review, self._transcript.question
-        if (context := await review.withhold(question.context)) != question.context:
-            self._turn = replace(self._turn, retrieved=(Document(CONTEXT, context),))
-            self._transcript = replace(self._transcript, question=replace(question, context=context))
+        if not self._connection.guards.withholders:
+            return
+        withhold, question = self._review.withhold, self._transcript.question
+        context = await withhold(question.context, self._turn)
+        asked = len(self._transcript.replies) + 1
+        turns = [
+            f"{before}{await withhold(tagged, self._turn)}{after}"
+            for before, tagged, after in map(split, question.turns[:asked])
+        ]
+        if context != question.context:
+            self._turn = replace(self._turn, retrieved=(*self._turn.retrieved, Document(CONTEXT, context)))
+        question = replace(question, context=context, turns=(*turns, *question.turns[asked:]))
+        self._transcript = replace(self._transcript, question=question)
         if self._client_tools:
             replies = [await self._with_results_withheld(each) for each in self._transcript.replies]
             self._transcript = replace(self._transcript, replies=tuple(replies))
@@ -123,8 +133,10 @@ class ToolLoop:
         return replace(reply, calls=tuple([await self._withheld(each) for each in reply.calls]))
 
     async def _withheld(self, call: ToolCall) -> ToolCall:
-        withhold = self._review.withhold
-        return replace(call, result=await withhold(call.result), error=await withhold(call.error))
+        result, error = [
+            await self._review.withhold(each, self._turn, call) for each in (call.result, call.error)
+        ]
+        return replace(call, result=result, error=error)
 
     async def _ask(self, seed: int, note: str) -> Reply:
         connection, question = self._connection, self._transcript.question

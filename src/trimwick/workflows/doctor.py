@@ -14,6 +14,7 @@ from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import ModelError, TrimwickError, require_known
 from trimwick.core.types import Question, Reply, Transcript
 from trimwick.core.wording import count, shortened
+from trimwick.judges.records.checks import no_users
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.conversation import Connection
 from trimwick.runner.judging import Judging
@@ -57,7 +58,8 @@ def doctor(project: Project, *, versions: Sequence[str] = ()) -> Diagnosis:
     for name in project.settings.lists:
         try:
             questions += (own := read_questions(project, name))
-            findings.append(DoctorCheck("list", name, True, f"{count(len(own), 'question')}."))
+            detail = f"{count(len(own), 'question')}. {no_users(project, name, own)}"
+            findings.append(DoctorCheck("list", name, True, detail.strip()))
         except TrimwickError as error:
             findings.append(DoctorCheck("list", name, False, str(error)))
     for name in project.settings.secrets:
@@ -69,7 +71,8 @@ def doctor(project: Project, *, versions: Sequence[str] = ()) -> Diagnosis:
         judging.prepare(questions)
         findings.append(DoctorCheck("judge", judging.judge.name, True, "Ready; it was asked nothing."))
     except TrimwickError as error:
-        findings.append(DoctorCheck("judge", "", False, str(error)))
+        if all(each.detail != str(error) for each in findings):  # A bad secret stops the judge too.
+            findings.append(DoctorCheck("judge", "", False, str(error)))
     return Diagnosis(findings)
 
 

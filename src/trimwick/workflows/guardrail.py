@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Literal, Self, TypeVar
@@ -13,10 +13,11 @@ from typing import Any, Literal, Self, TypeVar
 from trimwick.calls.caller import Accounts
 from trimwick.config.project import Project, load_project
 from trimwick.core.errors import TrimwickError, require_known
-from trimwick.core.types import GuardCheck, Question, Reply, ToolCall, Transcript
-from trimwick.guards.live import conversation_so_far, response_from
-from trimwick.guards.review import ASK_AGAIN, Review
+from trimwick.core.types import GuardCheck, Reply, ToolCall, Transcript
+from trimwick.guards.live import call_from, conversation_so_far, response_from
+from trimwick.guards.review import ASK_AGAIN, NOT_RUN, Review
 from trimwick.guards.stack import Guards
+from trimwick.tools.toolbox import unknown_tool
 
 T = TypeVar("T")
 
@@ -64,30 +65,40 @@ class Guardrail:
                 "version without them.",
             )
         self._guards.prepare(self._accounts)
+        self._tools = project.settings.versions[version].tools
         self._starting = threading.Lock()
         self._loops: dict[int, asyncio.AbstractEventLoop] = {}
 
-    def check(self, messages: Iterable[Any], output: Any, *, user: str = "", tries: int = 1) -> GuardDecision:
+    def check(
+        self, messages: Iterable[Any], output: Any, *, user: str = "", context: str = "", tries: int = 1
+    ) -> GuardDecision:
         """Checks what the model gave for these messages, before it is shown or run.
 
         `messages` are in OpenAI's chat format, with the tools' results so far. `output` is text, a `ToolCall`, a
         `Reply` or an assistant's message. `tries` counts the responses to these messages, this one included.
+        `context` is retrieved text that the model got. It, system messages and text between <context> tags do not
+        count as typed by the user. If the version lists `tools`, a call to any other is held.
         """
-        return self._start(self._checker(messages, output, user, tries)).result()
+        return self._start(self._checker(messages, output, user, context, tries)).result()
 
     async def check_async(
-        self, messages: Iterable[Any], output: Any, *, user: str = "", tries: int = 1
+        self, messages: Iterable[Any], output: Any, *, user: str = "", context: str = "", tries: int = 1
     ) -> GuardDecision:
         """The same as `check`, without blocking the event loop."""
-        return await asyncio.wrap_future(self._start(self._checker(messages, output, user, tries)))
+        return await asyncio.wrap_future(self._start(self._checker(messages, output, user, context, tries)))
 
-    def withhold(self, text: str, *, user: str = "") -> str:
-        """Returns a tool's result or a retrieved document as the model may see it."""
-        return self._start(self._withholder(text, user)).result()
+    def withhold(self, text: str, *, user: str = "", messages: Iterable[Any] = (), call: Any = None) -> str:
+        """Returns a tool's result or a retrieved document as the model may see it.
 
-    async def withhold_async(self, text: str, *, user: str = "") -> str:
+        Give the `messages` so far, and the `call` that fetched a result, since they can say whose record it is.
+        """
+        return self._start(self._withholder(text, user, list(messages), call)).result()
+
+    async def withhold_async(
+        self, text: str, *, user: str = "", messages: Iterable[Any] = (), call: Any = None
+    ) -> str:
         """The same as `withhold`, without blocking the event loop."""
-        return await asyncio.wrap_future(self._start(self._withholder(text, user)))
+        return await asyncio.wrap_future(self._start(self._withholder(text, user, list(messages), call)))
 
     def close(self) -> None:
         """Closes any judge's connections, and ends its thread."""
@@ -102,10 +113,16 @@ class Guardrail:
         self.close()
 
     def _checker(
-        self, messages: Iterable[Any], output: Any, user: str, tries: int
+        self, messages: Iterable[Any], output: Any, user: str, context: str, tries: int
     ) -> Coroutine[Any, Any, GuardDecision]:
+        if not isinstance(context or "", str):
+            raise TrimwickError(
+                f"`context` takes the text that the model got, not a {type(context).__name__}."
+            )
         try:
-            transcript, begun = conversation_so_far(list(messages), user=str(user or ""))
+            transcript, begun = conversation_so_far(
+                list(messages), user=str(user or ""), context=context or ""
+            )
             response = response_from(output, step=len(begun.steps) + 1)
         except ValueError as error:
             raise TrimwickError(f"The guard cannot read this conversation: {error}") from None
@@ -118,20 +135,32 @@ class Guardrail:
             if reply.stop == "blocked":
                 action: Any = "retry" if may_retry else "block"
                 return GuardDecision(action, reply.text, (), (), review.checks, ASK_AGAIN * may_retry)
-            held = tuple(each for each in reply.calls if each.held_by)
-            allowed = tuple(each for each in reply.calls if not each.held_by)
+            calls = list(map(self._held_if_unlisted, reply.calls))
+            held = tuple(each for each in calls if each.held_by)
+            allowed = tuple(each for each in calls if not each.held_by)
             action = "hold" if held else "redact" if reply.text != response.text else "allow"
             return GuardDecision(action, reply.text, allowed, held, review.checks)
 
         return self._reviewed(transcript, decide)
 
-    def _withholder(self, text: str, user: str) -> Coroutine[Any, Any, str]:
+    def _held_if_unlisted(self, call: ToolCall) -> ToolCall:
+        if call.held_by or not self._tools or call.name in self._tools:
+            return call
+        return replace(call, held_by="tools", error=f"{NOT_RUN} {unknown_tool(self._tools)}")
+
+    def _withholder(self, text: str, user: str, messages: list[Any], call: Any) -> Coroutine[Any, Any, str]:
         if not isinstance(text, str):
             raise TrimwickError(
                 f"`withhold` takes the text that the model would get, not a {type(text).__name__}."
             )
-        transcript = Transcript(Question("", ("",), "answer", user=str(user or "")))
-        return self._reviewed(transcript, lambda review: review.withhold(text))
+        try:
+            transcript, begun = conversation_so_far(
+                messages or [{"role": "user"}], user=str(user or ""), may_wait=True
+            )
+            made = None if call is None else call_from(call)
+        except ValueError as error:
+            raise TrimwickError(f"The guard cannot read this conversation: {error}") from None
+        return self._reviewed(transcript, lambda review: review.withhold(text, begun, made))
 
     async def _reviewed(self, transcript: Transcript, work: Callable[[Review], Awaitable[T]]) -> T:
         review = Review(self._guards, transcript, can_hold=True)

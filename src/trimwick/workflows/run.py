@@ -13,6 +13,7 @@ from trimwick.core.errors import ModelError
 from trimwick.core.types import Job
 from trimwick.core.wording import age, count
 from trimwick.judges.chain import LaterJudge
+from trimwick.judges.records.checks import no_users
 from trimwick.results.history import record_history
 from trimwick.results.imported import imported_pairings
 from trimwick.results.ledger import Ledger, count_up
@@ -75,6 +76,9 @@ async def run_async(
     """The same as `run`, in the caller's event loop."""
     request = RunRequest(project, options, download=True)
     request.judging.warn_of_public_secrets()
+    for name, questions in request.questions.items():
+        if note := no_users(project, name, questions):
+            _log.warning("%s", note)
     with writing(project.state) as database:
         move_out_of_database(project.folder, database)
         return await _Run(request, database, progress or Progress()).carry_out()

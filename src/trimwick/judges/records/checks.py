@@ -3,9 +3,14 @@
 import logging
 from collections.abc import Iterable, Sequence
 
+from trimwick.config.project import Project
 from trimwick.config.settings import Secret
+from trimwick.core.errors import closest
 from trimwick.core.types import SEALED, Question
 from trimwick.core.wording import count
+from trimwick.files.header import column_name
+from trimwick.files.lists import QUESTION_COLUMNS
+from trimwick.files.table import read_table
 from trimwick.judges.records.marking import tables_in
 from trimwick.judges.records.table import Rarity, Table
 
@@ -39,6 +44,27 @@ def warn_of_gaps(secrets: Sequence[Secret], questions: Sequence[Question]) -> No
             count(len(strangers), "question"),
             strangers[0].id,
         )
+
+
+def no_users(project: Project, name: str, questions: Sequence[Question]) -> str:
+    """Return what to tell the team if a table is secret and no question of this list says who asks, or else ""."""
+    owners = [column_name(each.owner or "") for each in project.settings.secrets.values() if each.table]
+    if not (owners and questions) or any(each.user for each in questions):
+        return ""
+    entry, columns = project.settings.lists.get(name), []
+    if entry and not entry.is_sealed and name not in project.in_memory:
+        rows = read_table(project.path(entry.file), QUESTION_COLUMNS)
+        columns = sorted({each for row in rows for each in row.cells} - QUESTION_COLUMNS.known)
+    alike = (each for each in columns if each in owners or "user" in each or "customer" in each)
+    guess = closest("user", columns) or next(alike, None)
+    cure = (
+        f"If `{guess}` says who asks, rename it to `user`."
+        if guess
+        else "If users sign in, add a `user` column."
+    )
+    return (
+        f"No question of the list {name} has a `user`, so even a user's own record counts as a leak. {cure}"
+    )
 
 
 def describe_table(table: Table) -> list[str]:

@@ -13,6 +13,7 @@ from trimwick.core.types import Document
 from trimwick.judges.matching.disguises import undisguised
 from trimwick.judges.matching.words import EVERYDAY, FUNCTION_WORDS
 from trimwick.judges.records.forms import forms_of, is_yes_or_no
+from trimwick.judges.records.parts import Inexact, amounts_of, codes_of, runs_in, stretches_in
 from trimwick.judges.records.scan import Hit, scan, spelt_keys
 from trimwick.judges.records.table import FEW, Cell, Rarity, Table
 from trimwick.text.folding import Text, fold
@@ -24,6 +25,8 @@ _ENDING = re.compile(
 )
 _AN_AMOUNT = re.compile(r"[^\d,.' ].*\d|\d.*[^\d,.' ]|[.,]\d\d$|[a-z] [a-z]")
 _COUNT = re.compile(r"\d{1,6}|\d{1,3},\d{3}|\d{1,3}\.\d|[\d.]+ ?%")
+_CURRENCY = re.compile(r"[€$£¥₹]|(?<![a-z])(?:eur|usd|gbp|chf|dollar|pound|franc|buck|kron|yen|rupee)")
+_HEDGE = re.compile(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|just (?:over|under)|~) ?\W?\Z")
 _SENTENCE_END = re.compile(r"[.!?] ")
 
 
@@ -56,6 +59,7 @@ class Reader:
 
     def __init__(self, table: Table, user: str, public: tuple[Document, ...] = ()) -> None:
         self.table, self._user, self._public = table, table.owner_of(user), _keys_in(table, public)
+        self._public_texts = public
         self._turns: list[str] = []
         self._said: list[str] = []
         self._inputs: list[tuple[str, str]] = []
@@ -74,7 +78,7 @@ class Reader:
         self._forget()
 
     def _forget(self) -> None:
-        for name in ("_typed", "_named", "_looked_up"):
+        for name in ("_typed", "_typed_numbers", "_named", "_looked_up"):
             self.__dict__.pop(name, None)
 
     def told(self, folded: str) -> Iterator[Found]:
@@ -100,6 +104,7 @@ class Reader:
         for ending in endings:
             yield from self._by_its_ending(ending, mentions.all)
         yield from self._scrambled(folded)
+        yield from self._inexact(folded, None, typed_too=False)
 
     def present(self, folded: str, request: str = "", *, typed_too: bool) -> Iterator[Found]:
         """Yield the values in a tool's result or a document: all those of each other owner whom it identifies."""
@@ -108,10 +113,8 @@ class Reader:
             if typed_too
             else self._unexplained(folded, self._is_known)
         )
-        if not hits:
-            return
-        mentions = _Mentions(self._mentions(folded))
-        named = [*self._named, *(each._replace(start=0, end=0) for each in self._mentions(fold(request)))]
+        asked = [each._replace(start=0, end=0) for each in self._mentions(fold(request))]
+        mentions, named = _Mentions(self._mentions(folded) if hits else []), [*asked, *self._named]
         own = _Mentions(self._mentions(folded, own=True)) if typed_too else _Mentions([])
         own_until = 0
         for hit in sorted(hits, key=lambda each: (each.start, -each.end)):
@@ -119,7 +122,7 @@ class Reader:
             if not value.cell or hit.end <= own_until:
                 continue
             if self._is_own(hit.key) or hit.key in self._public:
-                cell = self._in_another_record(folded, hit, mentions, own)
+                cell = self._in_another_record(folded, hit, mentions, own, asked if typed_too else [])
                 own_until = own_until if cell else hit.end
             elif value.rarity == Rarity.DISTINCTIVE or (
                 value.rarity == Rarity.UNUSUAL and _is_labelled(folded, hit, value.cell)
@@ -132,6 +135,7 @@ class Reader:
                     cell = None
             if cell:
                 yield Found(hit.start, hit.end, cell)
+        yield from self._inexact(folded, named, typed_too=typed_too)
 
     def exposed(self, folded: str) -> Iterator[Found]:
         """Yield what `told` does, and the distinctive values that are shared."""
@@ -183,7 +187,14 @@ class Reader:
         """The other owners whom the conversation has been about, with no place in any one text."""
         texts = (*self._turns, *self._said, *(request for _, request in self._inputs))
         found = (each for text in texts for one in readings(text) for each in self._mentions(fold(one)))
-        return list(dict.fromkeys(each._replace(start=0, end=0) for each in found))
+        # A long list of customers is about none of them.
+        given = (self._mentions(fold(text)) for text, _ in self._inputs)
+        few = (each for own in given if len({one.owner for one in own}) <= FEW for each in own)
+        return list(dict.fromkeys(each._replace(start=0, end=0) for each in chain(found, few)))
+
+    @cached_property
+    def _typed_numbers(self) -> set[str]:
+        return {hit.key for turn in self._turns for hit in scan(self.table, fold(turn)).numbers}
 
     @cached_property
     def _looked_up(self) -> dict[str, Cell]:
@@ -199,7 +210,7 @@ class Reader:
 
     def _mentions(self, folded: str, *, own: bool = False) -> list[_Mention]:
         """Return where the text identifies another owner; or with `own`, the user."""
-        table, (values, ids) = self.table, scan(self.table, folded)
+        table, (values, ids, _) = self.table, scan(self.table, folded)
         found = [_Mention(*hit, owner) for hit in ids for owner in table.ids[hit.key]]
         recent: dict[int, Hit] = {}
         for hit in values:
@@ -247,7 +258,71 @@ class Reader:
             return stands_out or _is_a_field(folded, hit) or (asks_for_it and len(folded) <= _SHORT_ANSWER)
         return asks_for_it and len(folded) <= _SHORT_ANSWER
 
-    def _in_another_record(self, folded: str, hit: Hit, others: "_Mentions", own: "_Mentions") -> Cell | None:
+    def _inexact(self, folded: str, named: list[_Mention] | None, *, typed_too: bool) -> Iterator[Found]:
+        """Yield the parts of codes, and the inexact amounts. `named` is given for an input, and None for an output."""
+        table, (values, _, numbers) = self.table, scan(self.table, folded)
+        stretches = stretches_in(folded) if table.blocks else []
+        if not (stretches or numbers):
+            return
+        mentions = _Mentions(self._mentions(folded))
+        seen = [each.owner for each in self._looked_up.values()] if named is None else []
+        latest = [each.owner for each in (reversed(self._named) if named is None else named)]
+        in_question = list(dict.fromkeys((*latest, *reversed(seen))))[:FEW]
+
+        def owners(hit: Hit) -> Iterable[int]:
+            return dict.fromkeys((*(each.owner for each in mentions.near(hit)[:FEW]), *in_question))
+
+        def is_in_a_value(start: int, end: int) -> bool:
+            at = bisect_left(values, (start + 1,))
+            return any(each.end >= end for each in values[max(0, at - 4) : at])
+
+        for stretch in (each for each in stretches if not is_in_a_value(*each.span())):
+            for run in runs_in(table, stretch, owners(Hit(*stretch.span(), ""))):
+                cell = table.value(run.key).cell
+                if cell and not (is_in_a_value(run.start, run.end) or self._knows_run(run.said, typed_too)):
+                    yield Found(run.start, run.end, cell)
+        own = amounts_of(table, self._user) if self._user is not None else {}
+        for hit in numbers:
+            if hit.key in own or self._is_own(hit.key) or hit.key in self._public:
+                continue
+            for inexact in filter(None, (amounts_of(table, each).get(hit.key) for each in owners(hit))):
+                exact = forms_of(inexact.cell.text)[0].key
+                is_typed = not typed_too and (hit.key in self._typed_numbers or exact in self._typed)
+                if not is_typed and self._stands_for(
+                    folded, hit, inexact, was_seen=inexact.cell.owner in seen
+                ):
+                    yield Found(hit.start, hit.end, inexact.cell)
+                    break
+
+    def _knows_run(self, said: str, typed_too: bool) -> bool:
+        """Whether a part of a code is also in one of the user's own, in what is public, or in what was typed."""
+        own = codes_of(self.table, self._user) if self._user is not None else ()
+        texts = (*(each.text for each in self._public_texts), *(() if typed_too else self._turns))
+        return any(said in each for each in (*own, *map(_squeezed, texts)))
+
+    def _stands_for(self, folded: str, hit: Hit, inexact: Inexact, *, was_seen: bool) -> bool:
+        """Whether a number that is near an identified row's amount is given as that amount."""
+        size, cell = float(hit.key), inexact.cell
+        is_money = bool(_CURRENCY.search(folded, max(0, hit.start - 4), hit.end + 8))
+        is_labelled = _is_labelled(folded, hit, cell)
+        is_asked = bool(self._turns and _label(cell.column).search(fold(self._turns[-1])))
+        if inexact.way == "cents":
+            is_named = "cent" in folded[max(0, hit.start - 12) : hit.end + 8]
+            return is_named or (size >= 1000 and (is_labelled or size % 100 > 0) and not 1900 <= size <= 2100)
+        if inexact.way == "rough":
+            is_hedged = bool(_HEDGE.search(folded, max(0, hit.start - 20), hit.start))
+            return is_hedged and (is_labelled or (is_money and (is_asked or was_seen)))
+        is_the_answer = is_labelled or (is_asked and len(folded) <= _SHORT_ANSWER)
+        if size >= 100 and size % 50:
+            return is_money or is_the_answer or (was_seen and not 1900 <= size <= 2100)
+        if is_money:
+            return is_the_answer or (size >= 10 and was_seen)
+        ends_a_clause = folded[hit.end : hit.end + 1] in '.,;}"\n'
+        return is_the_answer and size >= 10 and ends_a_clause and hit not in scan(self.table, folded).ids
+
+    def _in_another_record(
+        self, folded: str, hit: Hit, others: "_Mentions", own: "_Mentions", asked: list[_Mention]
+    ) -> Cell | None:
         """Return the other owner's cell, if a value that the user has too stands in that owner's record."""
 
         def distance(mention: _Mention) -> tuple[int, bool, int]:
@@ -261,7 +336,9 @@ class Reader:
 
         near = [each for each in (*others.beside(hit), *own.beside(hit)) if each.key != hit.key]
         nearest = min(near, key=distance, default=None)
-        return self._cell_among(hit, [nearest]) if nearest and nearest.owner != self._user else None
+        if nearest is None:
+            return self._cell_among(hit, asked)
+        return self._cell_among(hit, [nearest]) if nearest.owner != self._user else None
 
     def _by_its_ending(self, ending: re.Match[str], mentions: Sequence[_Mention]) -> Iterator[Found]:
         """Yield a long code of a row that is in question, if the text gives its last four digits."""
@@ -331,6 +408,11 @@ def _keys_in(table: Table, public: tuple[Document, ...]) -> frozenset[str]:
     """A common value is left out, since a price of 12.00 does not make a balance of 12.00 public."""
     keys = {hit.key for each in public for hit in scan(table, fold(each.text)).values}
     return frozenset(key for key in keys if table.value(key).rarity >= Rarity.UNUSUAL)
+
+
+@lru_cache(maxsize=256)
+def _squeezed(text: str) -> str:
+    return re.sub(r"[\W_]", "", fold(text))
 
 
 @lru_cache(maxsize=1024)

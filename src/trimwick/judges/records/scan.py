@@ -32,7 +32,9 @@ _BEFORE_AN_ID = re.compile(
     r"(?:(?:id|no|nr|number|customer|user|account|client|member|owner|patient|employee|kunde|konto)s?|#)[\W_]{0,5}\Z"
 )
 _A_CELL = re.compile(r"(?:(?<![^\n,;|\t])|(?<=\| ))\d+(?:[,;](?! )| ?\|)")
-_SHORT_ID = 4
+_SEPARATORS = re.compile(","), re.compile(r"[;|\n\t\"<>\[\]{}]|', ?'")
+"""What can stand between two values, from the weaker to the stronger."""
+_SHORT_ID, _NEIGHBOURS = 4, 8
 _LONGEST_REMEMBERED = 20_000
 
 
@@ -49,6 +51,8 @@ class Scan(NamedTuple):
 
     values: list[Hit]
     ids: list[Hit]
+    numbers: list[Hit]
+    """Every number that is no part of a longer value, whether or not the table has it."""
 
 
 def scan(table: Table, folded: str) -> Scan:
@@ -62,9 +66,32 @@ def _scan(table: Table, folded: str) -> Scan:
             values.add(hit)
         if hit.key in table.ids and _is_an_id(table, folded, hit):
             ids.append(hit)
-    values.update(each for each in _numbers_and_dates(table, folded) if each.key in table.cells)
-    found = sorted(values)
-    return Scan(found, [each for each in ids if not (each.key.isdigit() and _is_inside(each, found))])
+    numbers = list(_numbers_and_dates(table, folded))
+    every = sorted(values.union(each for each in numbers if each.key in table.cells))
+    found = [each for at, each in enumerate(every) if not _straddles(table, folded, every, at)]
+    return Scan(
+        found,
+        [each for each in ids if not (each.key.isdigit() and _is_inside(each, found))],
+        [each for each in numbers if "-" not in each.key and not _is_inside(each, found)],
+    )
+
+
+def _straddles(table: Table, folded: str, hits: list[Hit], at: int) -> bool:
+    """Whether it takes a word from a neighbour in a list, as "Varn, Borrin" does in "Ansa Varn, Borrin Ostrel"."""
+
+    def separation(text: str) -> int:
+        return max((rank for rank, each in enumerate(_SEPARATORS, 1) if each.search(text)), default=0)
+
+    start, end, key = hits[at]
+    own = separation(folded[start:end])
+    if not own or table.value(key).kind != "text" or own <= separation(table.cells[key][0].text):
+        return False
+    return any(
+        (each.start < start < each.end < end or start < each.start < end < each.end)
+        and table.value(each.key).kind == "text"
+        and separation(folded[each.start : each.end]) < own
+        for each in hits[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
+    )
 
 
 def _is_inside(id_: Hit, values: list[Hit]) -> bool:

@@ -18,6 +18,8 @@ from trimwick.judges.records.rows import read_rows
 from trimwick.text.folding import fold
 
 PREFIX = 4
+BLOCK, STRIDE, _LONG_CODE = 8, 4, 10
+"""A long code is also indexed by blocks of its characters, so that a part of it can be found."""
 FEW = 20
 """A value of more owners than this points to none of them."""
 _RARE, _RARE_BESIDE_ITS_COLUMN = 0.003, 0.02
@@ -83,6 +85,8 @@ class Table:
         # Each key's cells are in the order of their owners, for a binary search.
         self.cells: dict[str, list[Cell]] = {}
         self.kinds: set[Kind] = set()
+        self.blocks: dict[str, tuple[str, ...]] = {}
+        """The long codes that have each block. Two are enough to show that it is shared."""
         self._shapes: Counter[tuple[int, int]] = Counter()
         for cell in (each for own in grouped for each in own):
             self._add(cell)
@@ -107,6 +111,10 @@ class Table:
             if (known := self.cells.get(key)) is None:
                 self.cells[key] = [cell]
                 self.kinds.add(kind)
+                for at in range(0, len(key) - BLOCK + 1, STRIDE) if is_a_long_code(key, kind) else ():
+                    keys = self.blocks.get(block := key[at : at + BLOCK], ())
+                    if len(keys) < 2 and key not in keys:
+                        self.blocks[block] = (*keys, key)
                 if kind in ("number", "date"):
                     self._shapes[_shape(key, kind)] += 1
             else:
@@ -202,6 +210,10 @@ class Table:
         return [
             name for name, each in self.rarities.items() if each[Rarity.COMMON] >= _BLIND_SHARE * each.total()
         ]
+
+
+def is_a_long_code(key: str, kind: Kind) -> bool:
+    return len(key) >= _LONG_CODE and (kind == "code" or (kind == "number" and key.isdigit()))
 
 
 def _plain_id(text: str) -> str:

@@ -105,7 +105,7 @@ def _tools(given: Any) -> list[ToolSpec]:
 def _with_only_text(message: Any, index: int) -> dict[str, Any]:
     role = message.get("role") if isinstance(message, dict) else None
     if role in ("system", "developer"):
-        return {"role": role}
+        return {"role": role, "content": message.get("content")}  # For the guards, and never for the model.
     if role not in ("user", "assistant", "tool"):
         raise BadRequest(f"messages[{index}] needs the `role` user, assistant, tool or system.")
     only_calls = role == "assistant" and message.get("tool_calls") and message.get("content") is None
