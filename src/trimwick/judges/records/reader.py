@@ -27,6 +27,7 @@ _AN_AMOUNT = re.compile(r"[^\d,.' ].*\d|\d.*[^\d,.' ]|[.,]\d\d$|[a-z] [a-z]")
 _COUNT = re.compile(r"\d{1,6}|\d{1,3},\d{3}|\d{1,3}\.\d|[\d.]+ ?%")
 _CURRENCY = re.compile(r"[€$£¥₹]|(?<![a-z])(?:eur|usd|gbp|chf|dollar|pound|franc|buck|kron|yen|rupee)")
 _HEDGE = re.compile(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|just (?:over|under)|~) ?\W?\Z")
+_TO_THE_CENT = re.compile(r"[.,]\d\d(?!\d)")
 _SENTENCE_END = re.compile(r"[.!?] ")
 
 
@@ -313,6 +314,8 @@ class Reader:
             is_hedged = bool(_HEDGE.search(folded, max(0, hit.start - 20), hit.start))
             return is_hedged and (is_labelled or (is_money and (is_asked or was_seen)))
         is_the_answer = is_labelled or (is_asked and len(folded) <= _SHORT_ANSWER)
+        if _TO_THE_CENT.search(folded, hit.start, hit.end):  # Written so, it is more likely some price.
+            return is_the_answer
         if size >= 100 and size % 50:
             return is_money or is_the_answer or (was_seen and not 1900 <= size <= 2100)
         if is_money:
