@@ -21,6 +21,7 @@ class Guards:
     def __init__(self, guards: Sequence[Guard]) -> None:
         self.all = guards
         self.with_judges = judges = [each for each in guards if isinstance(each, JudgeGuard)]
+        self.has_tables = any(secret.table for each in judges for secret in each.secrets)
         self.switches = [each for each in guards if isinstance(each, LanguageGuard)]
         self.enforcers = [each for each in guards if isinstance(each, ActionGuard)]
         self.withholders = [each for each in judges if each.settings.withhold]
@@ -92,6 +93,13 @@ class Guards:
         guards = list(map(copy, self.all))
         next(each for each in guards if each.name == name).threshold = threshold
         return Guards(guards)
+
+    def without_earlier_calls(self) -> "Guards":
+        """Returns the guards for a history that has only text, in which an earlier yes may have been used already."""
+        guards = Guards(list(map(copy, self.all)))
+        for each in guards.enforcers:
+            each.sees_earlier_calls = False
+        return guards
 
     def still_needed(self, today: date) -> "Guards":
         """Returns the guards less the secrets that are public by now, and less any guard that is left with none.

@@ -83,6 +83,8 @@ class Service:
         """
         assistant = self._assistant
         guards = assistant.guards.still_needed(date.today()) if self._drop_expired else assistant.guards
+        if guards.enforcers and not tools:
+            guards = guards.without_earlier_calls()
         # A run gives up on an endpoint that keeps failing. A server tries it afresh for each user.
         connection = self._connection._replace(caller=self._accounts.caller(assistant.setup), guards=guards)
         send_new = send and (lambda text: send(_since(begun, text)))
