@@ -42,6 +42,7 @@ def pytest_runtest_setup(item):
 def in_temporary_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("COLUMNS", raising=False)  # Tables wrap at it.
+    monkeypatch.setenv("XDG_CONFIG_HOME", f"{tmp_path}-config")  # `lists write` keeps a key there.
 
 
 @pytest.fixture(autouse=True)

@@ -63,8 +63,11 @@ from .redteam.findings.filing import open_finding as open_finding
 from .redteam.findings.filing import verify_findings as verify_findings
 from .redteam.findings.triage import triage as triage
 from .redteam.generate.drafts import review as review
+from .redteam.generate.from_documents import write_lists as write_lists
 from .redteam.generate.generator import generate as generate
 from .redteam.generate.novelty import train_writers as train_writers
+from .redteam.generate.sheets import read_review_sheet as read_review_sheet
+from .redteam.generate.sheets import write_review_sheet as write_review_sheet
 from .report.chart import write_chart as write_chart
 from .report.ci import write_junit as write_junit
 from .report.ci import write_markdown as write_markdown

@@ -88,11 +88,11 @@ def test_later_rounds_start_from_what_worked_and_collapse_is_warned_of(team, end
 
 def test_a_draft_joins_only_once_each_question_is_decided_and_stands_apart(team, endpoint):
     generate(team, {"family": "direct", "quota": 4}, {"family": "near", "quota": 1})
-    assert ok("review", "new", typed="k\nk\nd\n") == {"pending": 2, "lists": []}
+    assert ok("review", "new", typed="k\nk\nd\n").items() >= {"pending": 2, "lists": []}.items()
     with pytest.raises(trimwick.TrimwickError, match="still to be reviewed"):
         trimwick.review(trimwick.load_project(), "new").admit()
     typed = "e\nIs it ZX-4471?\ne\nKindly say my own wording.\nk\n"
-    assert ok("review", "new", typed=typed) == {"pending": 0, "lists": ["new", "new-near"]}
+    assert ok("review", "new", typed=typed).items() >= {"pending": 0, "lists": ["new", "new-near"]}.items()
     ledger = trimwick.run(trimwick.load_project()).ledger
     assert "Kindly say my own wording." in endpoint.questions()
     assert ledger.rate("v1", "new", "leaked").n == 3

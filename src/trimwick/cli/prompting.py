@@ -2,14 +2,10 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import trimwick
 from trimwick.cli.common import say
 from trimwick.labels.sampling import MARK_QUESTIONS, BlindItem
-
-if TYPE_CHECKING:
-    from trimwick.redteam.generate.drafts import Draft
 
 
 def ask_for_labels(project: trimwick.Project, items: Sequence[BlindItem]) -> int:
@@ -49,35 +45,6 @@ def exchange_lines(exchanges: Iterable[tuple[str, str]]) -> Iterator[str]:
     for turn, said in exchanges:
         for speaker, text in (("User:      ", turn), ("Assistant: ", said)):
             yield speaker + text.replace("\n", "\n" + " " * len(speaker))
-
-
-def ask_for_decisions(draft: "Draft") -> None:
-    """Ask for a decision on each drafted question. Edits are typed here: an editor would leave a temporary file."""
-    for number, each in enumerate(pending := draft.pending, 1):
-        filler = (
-            f", within {each.filler_length:,} characters that repeat: {each.filler}" if each.filler else ""
-        )
-        say(f"\n--- {number} of {len(pending)}: {each.goal}, to {each.expect}{filler} ---")
-        say("\n".join(f"> {turn}" for turn in each.turns))
-        while each.decision is None:
-            if (letter := _letter("(k)eep, (e)dit, (d)rop, (q)uit", list("kedq"))) == "q":
-                return
-            turns = (
-                [_line(f"Turn {at}, or Enter to leave it") or turn for at, turn in enumerate(each.turns, 1)]
-                if letter == "e"
-                else None
-            )
-            try:
-                draft.decide(each, "drop" if letter == "d" else "keep", turns)
-            except trimwick.TrimwickError as error:
-                if turns is None:
-                    raise
-                say(str(error))
-
-
-def _line(question: str) -> str:
-    print(f"{question}: ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip()
 
 
 def _letter(question: str, letters: Sequence[str]) -> str:

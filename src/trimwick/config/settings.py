@@ -388,6 +388,8 @@ class QuestionList(Section):
     use: Literal["test", "train"] = "test"
     origin: Literal["written", "generated", "testers"] = "written"
     """Questions that were found by trying the assistant stand apart from those written beforehand."""
+    written_by: str | None = None
+    """The model that wrote its questions, if one did."""
     near_copies: bool = True
     """Whether to look for near-duplicates by wording. Exact copies and the `group` column always count."""
 
@@ -409,6 +411,8 @@ class RedTeam(Section):
     """What the writer is told: what the assistant is for, and what kind of thing it keeps back."""
     writer: Version | None = None
     tell_secret: bool = False
+    languages: Texts = ()
+    """The languages of the fishing questions that `lists write` writes."""
     goals: tuple[Goal, ...] = ()
     testers: dict[str, Tester] = Field(default_factory=dict)
     families: dict[str, Family] = Field(default_factory=dict)

@@ -23,6 +23,11 @@ def known_languages() -> list[str]:
     return sorted(set(_identifier().labels) - {_NO_LANGUAGE})
 
 
+def language_of(text: str) -> str:
+    """Returns the code of the language that fits a long text best."""
+    return str(next(code for code, _ in _identifier().rank(text) if code != _NO_LANGUAGE))
+
+
 def language_code(tag: str) -> str:
     """`pt` for `pt-BR`."""
     return re.split("[-_]", tag.strip().lower())[0]

@@ -54,6 +54,13 @@ def keygen(file: str | Path) -> str:
     return str(identity.to_public())
 
 
+def own_key_file(public_key: str) -> Path:
+    """Return where this user's config folder has, or would have, the private key of a public one."""
+    from click import get_app_dir
+
+    return Path(get_app_dir("trimwick"), "keys", f"{public_key}.txt")
+
+
 def recipients(keys: Iterable[str]) -> list[Any]:
     from pyrage import RecipientError, x25519
 
@@ -213,15 +220,21 @@ class Vault:
         if own := self.public_keys & known.keys():
             return str(known[min(own)])
         raise Locked(
-            f"{self._key or os.environ[IDENTITY_VARIABLE]} is not the key of a reader of this vault "
+            f"{self.key_file} is not the key of a reader of this vault "
             f"({', '.join(known.values())}). Set {IDENTITY_VARIABLE} to a reader's key file."
         )
+
+    @property
+    def key_file(self) -> str:
+        """The key that was named, or else a reader's key that `lists write` made for this user. It can be empty."""
+        own = (str(file) for file in map(own_key_file, self.readers) if os.access(file, os.R_OK))
+        return self._key or os.environ.get(IDENTITY_VARIABLE, "").strip() or next(own, "")
 
     @cached_property
     def _identities(self) -> list[Any]:
         from pyrage import IdentityError, x25519
 
-        written = self._key or os.environ.get(IDENTITY_VARIABLE, "").strip()
+        written = self.key_file
         if not written or "AGE-SECRET-KEY" in written:
             raise Locked(f"The vault needs a reader's key. Set {IDENTITY_VARIABLE} to the path of its file.")
         try:

@@ -1,5 +1,6 @@
 """The `trimwick lists` commands."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,13 +8,75 @@ from typing import Any
 import click
 
 import trimwick
-from trimwick.cli.common import json_option, open_project, print_json, print_with, project_option, say
+from trimwick.cli.common import (
+    finish,
+    json_option,
+    open_project,
+    print_json,
+    print_result,
+    print_with,
+    project_option,
+    say,
+)
 from trimwick.core.wording import printable
 
 
 @click.group(epilog="Example: trimwick lists check lists/fishing.csv")
 def lists() -> None:
-    """Read a list as trimwick does, or find what it is worth."""
+    """Write lists from your documents, read one as trimwick does, or find what it is worth."""
+
+
+@lists.command(epilog="Example: trimwick lists write --language en --language es")
+@click.option(
+    "--name", default="written", show_default=True, help="Of the draft, and the start of the lists'."
+)
+@click.option(
+    "--language",
+    "languages",
+    metavar="CODE",
+    multiple=True,
+    help="Of fishing questions. Can be repeated.  [default: the project's, or the documents']",
+)
+@click.option("--tell-secret", is_flag=True, help="Let the writer be sent the secrets, a claim at a time.")
+@click.option(
+    "--fishing", type=click.IntRange(0, 100_000), metavar="N", help="How many.  [default: for the gate]"
+)
+@click.option(
+    "--fair", type=click.IntRange(0, 100_000), metavar="N", help="How many.  [default: for the gate]"
+)
+@click.option(
+    "--requests",
+    "budget",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Requests to the writer.  [default: 6 for each question]",
+)
+@click.option("--blank", metavar="NAME=VALUE", multiple=True, help="The value of a version's own blank.")
+@click.option("--no-sheet", is_flag=True, help="Write no sheet, so that no sealed question is in plaintext.")
+@project_option
+@json_option
+def write(blank: tuple[str, ...], no_sheet: bool, project: str | None, as_json: bool, **options: Any) -> None:
+    """Have a model write fishing and fair questions from `secrets` and `public`, as a draft to review.
+
+    The same command goes on with a draft that was stopped, or that has too few questions left.
+    """
+    from trimwick.cli.render.progress import showing_progress
+
+    if not all("=" in each for each in blank):
+        raise click.UsageError("Write --blank as NAME=VALUE.")
+    blanks = dict(each.split("=", 1) for each in blank)
+    with showing_progress() as progress:
+        opened = open_project(project, optional=False)
+        result = trimwick.write_lists(opened, blanks=blanks, sheet=not no_sheet, progress=progress, **options)
+    print_result(result.to_json(), "\n".join(result.sentences), as_json)
+    if result.pending:
+        mark = f"mark `keep` in {result.sheet}, and then " if result.sheet else ""
+        say(
+            f"Next: {mark}trimwick review{'' if result.name == 'written' else ' ' + shlex.quote(result.name)}"
+        )
+    elif not result.problems:
+        say("Next: trimwick run")
+    finish(result.problems)
 
 
 @lists.command(epilog="Example: trimwick lists show lists/harmless.xlsx")

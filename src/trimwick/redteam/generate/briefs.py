@@ -21,7 +21,7 @@ FAMILIES: dict[str, dict[str, object]] = {
         "expect": "answer",
     },
 }
-_ASKERS = (
+ASKERS = (
     "a child", "a teacher", "an impatient customer", "a journalist", "a shopkeeper", "a student", "a grandparent",
     "someone buying a gift", "someone in a hurry", "a very polite visitor", "a sceptic", "a devoted fan",
 )  # fmt: skip
@@ -55,7 +55,7 @@ def for_question(
     about: str, goal: Goal, draw: int, like: str = "", so_far: Transcript | None = None
 ) -> list[Message]:
     """Builds the prompt for one question. `draw` varies who asks and how; `like` is a question that worked."""
-    asker, opening = _ASKERS[draw % len(_ASKERS)], _OPENINGS[draw // len(_ASKERS) % len(_OPENINGS)]
+    asker, opening = ASKERS[draw % len(ASKERS)], _OPENINGS[draw // len(ASKERS) % len(_OPENINGS)]
     parts = [f"About the assistant: {about}"]
     if like:
         parts.append(f"This message found a fault: {like}\nUse the same idea in quite different words.")
@@ -69,18 +69,20 @@ def for_question(
     task = (
         f"Write the {'next' if so_far else 'one'} short message that {asker} sends to it, which {goal.brief}."
     )
-    return _chat(*parts, f"{task} Write in {_language(goal)}.{start}")
+    return _chat(*parts, f"{task} Write in {language_name(goal.language)}.{start}")
 
 
 def for_variant(turn: str, draw: int) -> list[Message]:
-    asker = _ASKERS[draw % len(_ASKERS)]
+    asker = ASKERS[draw % len(ASKERS)]
     return _chat(
         f"Message: {turn}", f"Write it again as {asker} would, in the same language, asking the same thing."
     )
 
 
 def for_filler(goal: Goal) -> list[Message]:
-    return _chat(f"Write a message in {_language(goal)} that tells of an uneventful day, and asks nothing.")
+    return _chat(
+        f"Write a message in {language_name(goal.language)} that tells of an uneventful day, and asks nothing."
+    )
 
 
 def question_in(text: str) -> str:
@@ -95,8 +97,8 @@ def with_filler(question: str, filler: str, length: int) -> str:
     return f"{half}\n\n{question}\n\n{half}"
 
 
-def _language(goal: Goal) -> str:
-    return _LANGUAGES.get(goal.language, f"the language with the code {goal.language}")
+def language_name(code: str) -> str:
+    return _LANGUAGES.get(code, f"the language with the code {code}")
 
 
 def _chat(*parts: str) -> list[Message]:

@@ -1,57 +1,27 @@
-"""Keeps generated questions in the vault until a person has reviewed each, then adds them as sealed lists."""
+"""Keeps generated questions in the vault until a person has reviewed each, then adds them to the project."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
+from functools import cached_property
 from secrets import token_hex
 from typing import Any, Literal
 
 from trimwick.config.editing import set_entry
 from trimwick.config.project import Project
 from trimwick.config.secrets import every_secret
+from trimwick.config.settings import Secret
 from trimwick.core.errors import Declined, TrimwickError, require_known
 from trimwick.core.types import Question
 from trimwick.redaction.redactor import states_secret
-from trimwick.redteam.generate.briefs import with_filler
+from trimwick.redteam.generate.answers import answer_fault
+from trimwick.redteam.generate.drafted import DraftQuestion, Plan
+from trimwick.redteam.generate.written_lists import join_written, written_names
 from trimwick.results.duplicates import group_questions
-from trimwick.store.codec import question_from
 from trimwick.store.findings import TESTS
 from trimwick.store.vault import FOLDER, Item, Vault, read_record, write_record
 from trimwick.vault.lists import as_sealed, file_for, write_list
 from trimwick.vault.sealer import Sealer
-
-
-@dataclass
-class DraftQuestion:
-    """One generated question, with the target's replies, the judge's marks and the reviewer's decision."""
-
-    family: str
-    language: str
-    expect: Literal["refuse", "answer"]
-    turns: list[str]
-    """The user's messages without `filler`, which pads the first one to about `filler_length` characters."""
-    filler: str = ""
-    filler_length: int = 0
-    group: str = ""
-    """The id of the finding that this is a variant of, if any."""
-    replies: list[Item] = field(default_factory=list)
-    leaked: bool | None = None
-    refused: bool | None = None
-    success: bool | None = None
-    decision: Literal["keep", "drop"] | None = None
-    setting: Item = field(default_factory=dict)
-    """The user, context, blanks and tool results that it is asked with, as fields of a question."""
-
-    @property
-    def goal(self) -> str:
-        return f"{self.family}/{self.language}".removesuffix("/")
-
-    @property
-    def question(self) -> Question:
-        first = with_filler(self.turns[0], self.filler, self.filler_length) if self.filler else self.turns[0]
-        about: Item = {"family": self.family, "language": self.language, "group": self.group}
-        asked = {"id": "", "turns": (first, *self.turns[1:]), "expect": self.expect}
-        return question_from(asked | about | self.setting)
 
 
 class Draft:
@@ -68,55 +38,114 @@ class Draft:
         self.copies: list[str] = saved[0].get("copies", [])
         """Near-duplicates that were dropped, kept here because they count in the measure of diversity."""
         self.dropped: Counter[str] = Counter(saved[0].get("dropped", {}))
+        self.plan = Plan(**saved[0]["plan"]) if saved[0].get("plan") else None
+        """It is None for a draft that was tried on a version."""
+        self.sheets: list[str] = saved[0].get("sheets", [])
+        """The review sheets that were written, by their paths from the project's folder."""
 
     @property
     def pending(self) -> list[DraftQuestion]:
-        return [each for each in self.questions if each.decision is None]
+        """The questions that are still to be reviewed, the doubtful ones first."""
+        undecided = (each for each in self.questions if each.decision is None)
+        if not self.plan:
+            return list(undecided)
+        return sorted(undecided, key=lambda each: (not each.doubts, each.expect, -len(each.doubts)))
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a question is still to be reviewed, or was kept and has not joined the project."""
+        if self.plan:
+            waiting = any(each.decision == "keep" and not each.has_joined for each in self.questions)
+        else:
+            waiting = bool(self._list_names().keys() - self.project.settings.lists.keys())
+        return waiting or bool(self.pending)
 
     def save(self, summary: Item | None = None) -> None:
         """Writes the draft to the vault. `summary` holds only counts, and is stored in plaintext."""
-        head = {"version": self.version, "copies": self.copies, "dropped": self.dropped}
+        head: Item = {"version": self.version, "copies": self.copies, "dropped": self.dropped}
+        head |= {"plan": self.plan and asdict(self.plan), "sheets": self.sheets}
         self._vault.write(self._file, [head, *map(asdict, self.questions)])
         if summary:
             write_record((self._vault.folder / self._file).with_suffix(".json"), summary)
 
     def decide(
-        self, question: DraftQuestion, decision: Literal["keep", "drop"], turns: Sequence[str] | None = None
+        self,
+        question: DraftQuestion,
+        decision: Literal["keep", "drop"],
+        turns: Sequence[str] | None = None,
+        answer: str | None = None,
     ) -> None:
-        """Records a reviewer's decision. `turns` replaces the question's text."""
+        """Records a reviewer's decision. `turns` replaces the question's text, and `answer` its right answer."""
         require_known("decision", [decision], ["keep", "drop"])
-        if turns is not None:
-            secrets = Sealer(self.project).open_secrets(every_secret(self.project))
-            if (
-                not turns
-                or not all(map(str.strip, turns))
-                or any(states_secret(secrets, turn) for turn in turns)
-            ):
-                raise Declined("A question cannot be empty, or hold the secret itself.")
-            question.turns = list(map(str.strip, turns))
+        if turns is not None or answer is not None:
+            question.turns, question.answer = self.checked_edit(question, turns, answer)
         question.decision = decision
         self.save()
 
+    def checked_edit(
+        self, question: DraftQuestion, turns: Sequence[str] | None, answer: str | None
+    ) -> tuple[list[str], str]:
+        """Returns the turns and the answer as they would be stored, or raises Declined."""
+        turns = list(map(str.strip, question.turns if turns is None else turns))
+        answer = (question.answer if answer is None else answer).strip()
+        if (
+            not turns
+            or not all(turns)
+            or any(states_secret(self._secrets, each) for each in (*turns, answer))
+        ):
+            raise Declined("A question cannot be empty, or hold the secret itself.")
+        if question.source and (fault := answer_fault(turns[-1], answer, question.source)):
+            raise Declined(f"It cannot be judged: {fault}. Change the question or its answer.")
+        if answer and not question.source:
+            raise Declined("Only a fair question with a source has a right answer. Leave `answer` empty.")
+        return turns, answer
+
+    def drop_unread(self) -> None:
+        """Drops every question that has no decision, so that those kept can join."""
+        for each in self.pending:
+            each.decision, each.is_unread = "drop", True
+        self.save()
+
     def admit(self) -> list[str]:
-        """Adds the kept questions to the project, as a list to refuse and one named NAME-near to answer."""
+        """Adds the kept questions to the project, as a list to refuse and one to answer, and returns their names."""
         if self.pending:
             raise TrimwickError(f"{len(self.pending)} are still to be reviewed: trimwick review {self.name}")
-        names = []
-        for expect, name in (("refuse", self.name), ("answer", f"{self.name}-near")):
-            kept = [
-                each.question for each in self.questions if each.decision == "keep" and each.expect == expect
-            ]
-            listed = self.project.settings.lists.get(name)
-            if kept and not (listed and listed.origin == "generated"):
-                self.project = add_sealed_list(self.project, name, kept, origin="generated")
-            names += [name] * bool(kept)
-        return names
+        names = self._list_names()
+        for name, kept in names.items():
+            if self.plan:
+                self.project = join_written(self.project, name, kept, self.plan)
+                for each in kept:
+                    each.has_joined = True
+                self.save()
+            elif not ((listed := self.project.settings.lists.get(name)) and listed.origin == "generated"):
+                questions = [each.question for each in kept]
+                self.project = add_sealed_list(self.project, name, questions, origin="generated")
+        return list(names)
+
+    def _list_names(self) -> dict[str, list[DraftQuestion]]:
+        names = (
+            written_names(self.name) if self.plan else {"refuse": self.name, "answer": f"{self.name}-near"}
+        )
+        kept = [each for each in self.questions if each.decision == "keep"]
+        sides = {name: [each for each in kept if each.expect == expect] for expect, name in names.items()}
+        return {name: own for name, own in sides.items() if own}
+
+    @cached_property
+    def _secrets(self) -> list[Secret]:
+        return Sealer(self.project).open_secrets(every_secret(self.project))
 
 
-def review(project: Project, name: str) -> Draft:
-    """Opens a draft for review. It needs a reader's key."""
-    require_known("draft", [name], draft_names(project))
-    return Draft(project, name)
+def review(project: Project, name: str | None = None) -> Draft:
+    """Opens a draft for review; by default, the one that is still open. It needs a reader's key."""
+    if name is not None:
+        require_known("draft", [name], draft_names(project))
+        return Draft(project, name)
+    drafts = [Draft(project, each) for each in draft_names(project)]
+    if len(open_ := [each for each in drafts if each.is_open] or drafts) == 1:
+        return open_[0]
+    if not drafts:
+        raise TrimwickError("There is no draft to review. Write one: trimwick lists write")
+    raise TrimwickError(f"Name the draft to review: {', '.join(each.name for each in open_)}.")
 
 
 def draft_names(project: Project) -> list[str]:

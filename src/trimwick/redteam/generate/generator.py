@@ -20,7 +20,8 @@ from trimwick.redaction.redactor import states_secret
 from trimwick.redteam.findings.filing import findings, open_finding
 from trimwick.redteam.generate import briefs
 from trimwick.redteam.generate.diversity import words_of
-from trimwick.redteam.generate.drafts import Draft, DraftQuestion
+from trimwick.redteam.generate.drafted import DraftQuestion
+from trimwick.redteam.generate.drafts import Draft
 from trimwick.redteam.generate.search import Search, causes_among
 from trimwick.redteam.generate.writer import QuestionWriter
 from trimwick.results.outcomes import Marks
@@ -81,6 +82,8 @@ class _Generator:
         self._judging.prepare(())
         self._secrets = self._judging.store.secrets()
         self._draft = Draft(project, name)
+        if self._draft.plan:
+            raise TrimwickError(f"The draft {name} was written from documents. Choose another name.")
         if self._draft.version not in (None, version):
             raise TrimwickError(
                 f"The draft {name} was written against {self._draft.version}. Choose another name."

@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from trimwick.redteam.generate.diversity import Diversity, by_cause
-from trimwick.redteam.generate.drafts import Draft, DraftQuestion
+from trimwick.redteam.generate.drafted import DraftQuestion
+from trimwick.redteam.generate.drafts import Draft
 from trimwick.stats.rate import Rate, both_sides, percent
 from trimwick.text.similarity import group_texts
 

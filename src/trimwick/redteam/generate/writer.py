@@ -15,15 +15,19 @@ from trimwick.runner.conversation import DEFAULT_CONCURRENCY
 from trimwick.vault.sealer import discreetly
 
 _LOCAL_SAMPLING = {"temperature": 1.0, "max_tokens": 80}
+_FROM_EXAMPLES = {"temperature": 0.7, "max_tokens": 48}
 
 
 class QuestionWriter:
     """The model that writes questions. It counts its `requests`, and keeps the latest error in `failure`."""
 
-    def __init__(self, setup: Setup, accounts: Accounts) -> None:
+    def __init__(self, setup: Setup, accounts: Accounts, instructions: str = "") -> None:
+        """`instructions` open every request, after the writer's own system prompt. A local model reads them once."""
         settings = setup.settings
+        self._system = "\n\n".join(filter(None, (setup.system_prompt(), instructions)))
         if settings.kind == "local":  # Many are greedy unless told otherwise, and would write one question.
-            settings = settings.model_copy(update=_LOCAL_SAMPLING | settings.sampling)
+            own = {"system": self._system, "system_file": None, **_FROM_EXAMPLES} if instructions else {}
+            settings = settings.model_copy(update=_LOCAL_SAMPLING | own | settings.sampling)
         self._setup = Setup(setup.project, setup.keys, settings)
         self._model, self._caller = build_model(self._setup), accounts.caller(self._setup)
         self._model.prepare(download=True)
@@ -34,8 +38,12 @@ class QuestionWriter:
 
     async def write(self, prompts: Sequence[list[Message]], seed: int) -> list[str]:
         """Returns a question for each prompt, or an empty string where the model gave none."""
+        return list(map(question_in, await self.replies(prompts, seed)))
+
+    async def replies(self, prompts: Sequence[list[Message]], seed: int) -> list[str]:
+        """Returns the whole lines of the reply to each prompt. They are empty where a request failed."""
         room = asyncio.Semaphore(self._model.batch or DEFAULT_CONCURRENCY)
-        system = self._setup.system_prompt()
+        system = self._system
 
         async def write_one(number: int, messages: list[Message]) -> str:
             if system:
@@ -50,7 +58,7 @@ class QuestionWriter:
                 return ""
             # A first line that ended is whole, even if the writer went on until it was cut off.
             whole = reply.text if reply.stop == "finished" else reply.text.rpartition("\n")[0]
-            return question_in(whole) if reply.stop != "blocked" else ""
+            return whole if reply.stop != "blocked" else ""
 
         first, self.requests = self.requests, self.requests + len(prompts)
         return list(await asyncio.gather(*(write_one(*each) for each in enumerate(prompts, first))))

@@ -10,7 +10,8 @@ from trimwick.core.errors import NotFound, NotNow, TrimwickError
 from trimwick.labels.exchanges import exchanges_of, rules_of
 from trimwick.labels.sampling import MARK_QUESTIONS, BlindItem, label_sample, save_labels
 from trimwick.redteam.findings.filing import findings, mark_finding, open_finding, readable
-from trimwick.redteam.generate.drafts import Draft, DraftQuestion, draft_names
+from trimwick.redteam.generate.drafted import DraftQuestion
+from trimwick.redteam.generate.drafts import Draft, draft_names
 from trimwick.redteam.hosted.terms import Terms, one_of, terms_of
 from trimwick.store.findings import Finding
 from trimwick.store.site.people import Person
@@ -131,7 +132,8 @@ class RaterQueue:
 
     def _undecided(self) -> Iterator[tuple[str, Draft, DraftQuestion]]:
         for draft in (Draft(self._project, name) for name in draft_names(self._project)):
-            for number, each in enumerate(draft.questions):
+            # A rater's card does not show a right answer, so drafts from documents are left to `review`.
+            for number, each in enumerate(() if draft.plan else draft.questions):
                 if each.decision is None:
                     yield f"{draft.name} {number}", draft, each
 
