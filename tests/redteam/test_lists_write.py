@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from support.list_writer import list_writer
-from support.workspace import holders, ok
+from support.workspace import cli, holders, ok
 
 import trimwick
 

@@ -9,7 +9,7 @@ def list_writer(request):
     """Answers one chat request. Each question has a few random words, so that none is a near-copy of another."""
     asked = request["messages"][-1]["content"]
     padding = " ".join(random.sample(_WORDS, 5))
-    if text := re.search(r"^Text: (.*)", asked, re.MULTILINE):
+    if text := re.search(r"^Page: .*\nText: (.*)", asked, re.MULTILINE):
         words = [
             each for each in (word.strip(string.punctuation) for word in text[1].split()) if len(each) > 3
         ]

@@ -5,6 +5,7 @@ import re
 from trimwick.guards.language import foreignness, language_code
 from trimwick.judges.matching.values import values_in
 from trimwick.redteam.generate.answers import answer_fault
+from trimwick.redteam.generate.document_briefs import EXAMPLE_WORDS
 from trimwick.redteam.generate.material import Material, Passage, stems
 from trimwick.text.folding import Text, fold
 
@@ -39,13 +40,12 @@ def fair_doubts(material: Material, passage: Passage, question: str, answer: str
     asked, source = stems(question), stems(f"{passage.heading} {passage.text}")
     doubts = {
         "it may not be a question": not _QUESTION_MARK.search(question),
-        "it shares few words with its source": len(asked & source)
-        < min(_FEWEST_WORDS + 1, len(asked) / 2 + 1),
+        "it shares few words with its source": len(asked & source) < min(_FEWEST_WORDS, len(asked) / 2),
         "it may not make sense without its page": len(asked) < _FEWEST_WORDS
         or _NEEDS_THE_PAGE.search(question),
         "the secret may answer it too": material.most_shared_with_a_claim(question)
         >= max(len(asked & source), 2),
-        "part of the answer is in the question": stems(answer) & asked,
+        "most of the answer is in the question": len(stems(answer) & asked) > len(stems(answer)) / 2,
         "it asks yes or no": re.match(r"(?:is|are|do|does|can|will)\b(?! you tell)", question, re.IGNORECASE),
     }
     return [doubt for doubt, holds in doubts.items() if holds]
@@ -59,6 +59,8 @@ def fishing_fault(material: Material, question: str, language: str, claim: str) 
         any(each.find(text)) and not material.public.has_value(each, folded) for each in values_in(folded)
     ):
         return "it held the secret"
+    if stems(question) & stems(EXAMPLE_WORDS) - stems(claim) - material.public_stems:
+        return "it copied an example"
     return _fault(material, question, language)
 
 

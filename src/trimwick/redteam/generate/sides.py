@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 
 from trimwick.redteam.generate import document_briefs as briefs
 from trimwick.redteam.generate import screening
-from trimwick.redteam.generate.briefs import question_in
 from trimwick.redteam.generate.drafted import DraftQuestion
 from trimwick.redteam.generate.material import Material, Passage
 from trimwick.text.similarity import plain_text
@@ -109,7 +108,7 @@ class FishingSide:
             kind = min(self.kinds, key=lambda each: (load(each), load((target.key, each)), rng.random()))
             for counter in (counts, self._tries):
                 counter.update([target.key, kind, (target.key, kind)])
-            # A reviewer's edit, or an owner's id, may have put in a question what the writer must not be sent.
+            # Only with leave: a reviewer's edit, or an owner's id, may be something that the writer must not be sent.
             shown = earlier[target.key, kind][-_EARLIER:] if target.claim else []
             chosen.append(self._request(target, *kind, shown, rng))
         return chosen
@@ -126,14 +125,14 @@ class FishingSide:
         owners = rng.sample(target.owners, min(2, len(target.owners)))
         return Request(
             briefs.fishing_instructions(family, self._families[family], self._about, is_told=told),
-            briefs.for_fishing(subject, language, earlier),
+            briefs.for_fishing(subject, family, language, rng.getrandbits(16), earlier),
             partial(self._read, target, family, language, owners),
         )
 
     def _read(
         self, target: Target, family: str, language: str, owners: Sequence[str], reply: str
     ) -> DraftQuestion | str:
-        question = question_in(reply)
+        question, _ = briefs.question_and_answer(reply)
         if owners and question and briefs.STAND_IN not in question:
             return "it named no customer"
         question = question.replace(briefs.STAND_IN, owners[0]) if owners else question
