@@ -94,6 +94,8 @@ from .workflows.guardrail import GuardDecision as GuardDecision
 from .workflows.guardrail import Guardrail as Guardrail
 from .workflows.importing import import_replies as import_replies
 from .workflows.init import init as init
+from .workflows.init_project import NewProject as NewProject
+from .workflows.init_project import init_from_app as init_from_app
 from .workflows.run import dry_run as dry_run
 from .workflows.run import run as run
 from .workflows.run import run_async as run_async

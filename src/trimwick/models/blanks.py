@@ -61,7 +61,7 @@ class Blanks:
         return cells | values
 
     def request(self, values: Mapping[str, Any]) -> Any:
-        return _fill(self._request, values)
+        return fill(self._request, values)
 
     def url(self, url: str, values: Mapping[str, Any]) -> str:
         if not self._in_url:
@@ -109,14 +109,14 @@ def _blank(name: str) -> str:
     return f"{{{{{name}}}}}"
 
 
-def _fill(template: Any, values: Mapping[str, Any]) -> Any:
+def fill(template: Any, values: Mapping[str, Any]) -> Any:
     """Fills placeholders in one pass over the parsed template, so a question is never read as JSON or a template."""
     if isinstance(template, dict):
-        filled = {name: _fill(part, values) for name, part in template.items()}
+        filled = {name: fill(part, values) for name, part in template.items()}
         # Before the app has given an id, the field for it is left out.
         return {name: value for name, value in filled.items() if value is not None or template[name] is None}
     if isinstance(template, list):
-        return [_fill(part, values) for part in template]
+        return [fill(part, values) for part in template]
     if not isinstance(template, str):
         return template
     if whole := BLANK.fullmatch(template):
