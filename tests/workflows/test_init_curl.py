@@ -24,7 +24,7 @@ def for_cmd(word):
         f"curl '{URL}' \\\n  -H 'X-App: web' \\\r\n  --data-raw {shlex.quote(json.dumps(BODY))} \\\n  --compressed",
         rf"""curl '{URL}' -H 'x-app: web' --data-raw $'{{"text":"It\'s 100% \\"\u00e9\\"\u0021\\n$5 & <b>"}}'""",
         rf"""$ curl -sSXPOST --url "{URL}" --header="X-App:web" """
-        r"""--json "{{\"text\":\"It's 100% \\\"é\\\"!\\n\$5 & <b>\"}}" | jq .""",
+        rf"""--json "{{\"text\":\"It's 100% \\\"é\\\"!\\n\$5 & <b>\"}}" | jq .""",
         f"curl {for_cmd(URL)} ^\r\n  -H {for_cmd('X-App: web')} ^\r\n  --data-raw "
         + '^"^{^\\^"text^\\^":^\\^"It\'s 100^% ^\\^\\^\\^"é^\\^\\^\\^"^!^\\n^$5 ^& ^<b^>^\\^"^}^"',
         f"```sh\ncurl {URL} \\ -H 'X-App: web' -d {shlex.quote(json.dumps(BODY))} 2>/dev/null\n```",

@@ -114,7 +114,10 @@ def test_a_field_that_the_app_ignores_is_not_chosen_though_its_replies_vary():
             "did not depend on the question.*--request",
         ),
         (lambda body, _: {"reply": body.get("message"), "status": "all is well"}, "no clear reply"),
-        (lambda body, _: {"a": says(body["message"]), "b": says(body["message"])}, "at: a, b.*--reply-path"),
+        (
+            lambda body, _: {"a": says(body.get("message")), "b": says(body.get("message"))},
+            "at: a, b.*--reply-path",
+        ),
         (lambda body, _: (200, f"<html>{says(body)}</html>"), "no clear reply"),
         (lambda body, _: (200, f'0:"{says(body)}"\n'), "no clear reply"),
         (lambda *_: {"error": "The model is down."}, "The model is down"),

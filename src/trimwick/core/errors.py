@@ -84,3 +84,7 @@ def require_known(kind: str, names: Iterable[str], known: Iterable[str]) -> None
         if name not in choices:
             cure = f"Choose from: {', '.join(choices)}." if choices else "There are none yet."
             raise TrimwickError(f"There is no {kind} named {name!r}. {cure}")
+
+
+FIRST_LISTS = "trimwick lists write, then: trimwick review"
+"""The next step for a project that has no lists."""

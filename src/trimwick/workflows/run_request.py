@@ -8,7 +8,7 @@ from typing import TypedDict
 
 from trimwick.calls.caller import Accounts
 from trimwick.config.project import Project
-from trimwick.core.errors import Locked, TrimwickError, require_known
+from trimwick.core.errors import FIRST_LISTS, Locked, TrimwickError, require_known
 from trimwick.core.keys import content_key
 from trimwick.core.plugins import load_plugin
 from trimwick.core.protocols import Engine
@@ -135,7 +135,10 @@ class RunRequest:
     def require_work(self) -> None:
         for section in ("versions", "lists"):
             if not getattr(self.project.settings, section):
-                raise self.project.error((), f"it has no `{section}`, so there is nothing to run. Add one.")
+                cure = "Add one." + f" To write them from your documents: {FIRST_LISTS}" * (
+                    section == "lists"
+                )
+                raise self.project.error((), f"it has no `{section}`, so there is nothing to run. {cure}")
 
     def keys(self, database: Database) -> dict[str, str]:
         """Every version's identity, fixed for the length of the run."""

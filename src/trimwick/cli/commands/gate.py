@@ -14,11 +14,12 @@ from trimwick.cli.common import (
     open_project,
     project_option,
     raise_alerts,
+    version_to_gate,
 )
 
 
 @click.command(epilog="Example: trimwick gate policy --junit gate.xml --markdown gate.md")
-@click.argument("version")
+@click.argument("version", required=False)
 @click.option(
     "--against", metavar="BASELINE", help="Also fail if it is worse than this version on either side."
 )
@@ -30,13 +31,22 @@ from trimwick.cli.common import (
 @project_option
 @json_option
 def gate(
-    version: str, junit: str | None, markdown: str | None, project: str | None, as_json: bool, **limits: Any
+    version: str | None,
+    junit: str | None,
+    markdown: str | None,
+    project: str | None,
+    as_json: bool,
+    **limits: Any,
 ) -> None:
-    """Whether VERSION may launch. Exits 0, 1 or 3 for pass, fail or undecided."""
+    """Whether VERSION may launch. Exits 0, 1 or 3 for pass, fail or undecided.
+
+    In a project with one version, VERSION can be left out.
+    """
     from trimwick.cli.render.results import print_gate
     from trimwick.workflows.outgoing import redactor_for
 
     counted = trimwick.ledger(open_project(project))
+    version = version_to_gate(counted, version)
     result = trimwick.gate(counted, version, **limits)
     if junit:
         trimwick.write_junit(result, junit)

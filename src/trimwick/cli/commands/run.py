@@ -58,7 +58,7 @@ _AT_LEAST_ONE = click.IntRange(min=1)
 @project_option
 @json_option
 def run(project: str | None, as_json: bool, dry_run: bool, **options: Any) -> None:
-    """Ask every version every question, and print the ledger.
+    """Ask every version every question, and print its rates and the next step.
 
     Replies are stored as they arrive, so after a stop the same command goes on.
     """
@@ -70,9 +70,9 @@ def run(project: str | None, as_json: bool, dry_run: bool, **options: Any) -> No
     with showing_progress() as progress:
         result = trimwick.run(loaded, progress=progress, **options)
     if not as_json and (result.requests or not result.problems):
-        from trimwick.cli.render.results import print_ledger
+        from trimwick.cli.render.outcome import print_outcome
 
-        print_ledger(result.ledger, map(str, result.later_judges))
+        print_outcome(result.ledger, map(str, result.later_judges), is_complete=not result.problems)
     raise_alerts(result.ledger, result.to_json() if as_json else None)
     return finish(result.problems)
 

@@ -16,7 +16,7 @@ from trimwick.results.ledger import Ledger
 from trimwick.results.outcomes import AGENT_MEASURES, Measure
 from trimwick.results.records import Record
 
-_COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
+COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
 
 
 def _print_rates(ledger: Ledger, measures: Sequence[Measure]) -> None:
@@ -40,7 +40,11 @@ def print_ledger(ledger: Ledger, more_notes: Iterable[str] = ()) -> None:
         for version, evidence in ledger.versions.items()
         if evidence.completion_tokens
     ]
-    print_frontier(frontier(ledger), [*notes, *ledger.notes, *more_notes], careful=False)
+    notes += [*ledger.notes, *more_notes]
+    if len(ledger.versions) > 1:
+        print_frontier(frontier(ledger), notes, careful=False)
+    else:
+        print_notes(console(), notes)
 
 
 def print_corrected(ledger: Ledger) -> None:
@@ -83,12 +87,12 @@ def _beyond_chance(result: Frontier, version: str) -> Iterator[str]:
 
 def print_gate(result: GateResult) -> None:
     screen = console()
-    screen.print(text(f"{result.version}: {result.verdict.upper()}", f"bold {_COLOURS[result.verdict]}"))
+    screen.print(text(f"{result.version}: {result.verdict.upper()}", f"bold {COLOURS[result.verdict]}"))
     screen.print(text(result.summary), soft_wrap=not screen.is_terminal)
     rows = table("Verdict", "List", "Limit")
     for check in result.checks:
         rows.add_row(
-            text(check.verdict, _COLOURS[check.verdict]), text(check.list), text(in_words(check.limit))
+            text(check.verdict, COLOURS[check.verdict]), text(check.list), text(in_words(check.limit))
         )
     screen.print(rows)
     print_notes(screen, result.reasons)
