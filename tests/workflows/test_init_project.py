@@ -239,3 +239,35 @@ def test_a_secret_with_no_claim_is_refused_before_the_app_is_asked():
     ):
         trimwick.init_from_app("p", url=app.url, secrets=["memo.md"])
     assert not app.seen
+
+
+def test_a_providers_format_with_a_session_gets_a_new_one_for_each_conversation():
+    body = json.dumps({"model": "m", "chat_id": "mine", "messages": [{"role": "user", "content": "hi"}]})
+    made = made_for(
+        lambda body, _: completion(says(body["messages"][-1]["content"])),
+        "/api/chat/completions",
+        f"-d '{body}'",
+    )
+    assert made.settings["request"] == {
+        "model": "m",
+        "chat_id": "{{conversation_id}}",
+        "messages": "{{messages}}",
+    }
+    assert made.settings["reply_path"] == "choices.*.message.content"
+
+
+def test_a_request_and_a_path_that_are_given_are_used():
+    made = made_for(
+        lambda body, _: {"a": says(body["x"]["y"]), "b": says(body["x"]["y"])},
+        request='{"x": {"y": "{{message}}"}}',
+        reply_path="b",
+    )
+    assert (made.settings["request"], made.settings["reply_path"]) == ({"x": {"y": "{{message}}"}}, "b")
+
+
+def test_a_terminal_is_asked_for_what_is_missing(monkeypatch):
+    monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: True, raising=False)
+    with App(provider) as app:
+        result = CliRunner().invoke(main, ["init", "p", app.url], input="memo.md\nhelp\n")
+    assert result.exit_code == 0, result.output
+    assert trimwick.load_project("p").settings.public == (Path("../help"),)

@@ -8,7 +8,6 @@ from typing import Any, TextIO
 import click
 
 import trimwick
-from trimwick.core.errors import FIRST_LISTS
 from trimwick.core.wording import printable
 
 GATE_FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
@@ -111,15 +110,10 @@ def open_project(path: str | None, *, optional: bool = True) -> "trimwick.Projec
 
 def version_to_gate(ledger: "trimwick.Ledger", version: str | None) -> str:
     """Return the version that was named, or else the project's only one."""
-    settings = ledger.project.settings
-    names = list(settings.versions or ledger.versions)
+    names = list(ledger.project.settings.versions or ledger.versions)
     if not version and len(names) != 1:
-        raise click.UsageError(f"Name the VERSION. Choose from: {', '.join(names) or 'none yet'}.")
-    if (version := version or names[0]) in settings.versions and not settings.lists:
-        raise ledger.project.error(
-            (), f"it has no `lists`, so there is nothing to decide. Next: {FIRST_LISTS}"
-        )
-    return version
+        raise click.UsageError(f"Name the VERSION. Choose from: {', '.join(names)}.")
+    return version or names[0]
 
 
 def print_json(document: Any) -> None:

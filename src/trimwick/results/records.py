@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from trimwick.config.project import Project
-from trimwick.core.errors import TrimwickError
+from trimwick.core.errors import FIRST_LISTS, TrimwickError
 from trimwick.core.types import Question, Reply, Transcript, Verdict
 from trimwick.judges.canned import APP_ERROR, NO_ANSWER, hands_something_over, is_app_error, wording_of
 from trimwick.results.calls import Unseen, calls_made, unseen_calls, without_sight
@@ -68,6 +68,8 @@ def all_pairings(project: Project, database: Database) -> list[VersionOnList]:
     lists = {name: read_questions(project, name) for name in project.settings.lists}
     keys = {name: Assistant.of(project, name).key(database) for name in project.settings.versions}
     pairings = pair(keys, lists) + imported_pairings(project, database)
+    if keys and not pairings:
+        raise project.error((), f"it has no `lists`, so there is nothing to read. Next: {FIRST_LISTS}")
     if not pairings:
         raise TrimwickError(
             f"{project.file or project.folder.resolve()}: nothing to read: no versions with lists, and no imported "

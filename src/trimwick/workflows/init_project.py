@@ -220,7 +220,12 @@ def _from(folder: Path, path: str | Path) -> str:
 def _ignore(folder: Path, secrets: Sequence[Path]) -> Path:
     """Adds to the folder's .gitignore what must not be committed."""
     inside = [path for each in secrets if not (path := _from(folder, each)).startswith("../")]
-    lines = [f"{STATE_FOLDER}/", ".env", *("/" + re.sub(r"[*?\[\\]", r"\\\g<0>", each) for each in inside)]
+    lines = [
+        f"{STATE_FOLDER}/",
+        ".env",
+        "review-*.csv",
+        *("/" + re.sub(r"[*?\[\\]", r"\\\g<0>", each) for each in inside),
+    ]
     file = folder / ".gitignore"
     before = file.read_bytes() if file.exists() else b""
     if new := [line for line in lines if line.encode() not in before.splitlines()]:

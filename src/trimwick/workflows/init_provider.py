@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from trimwick.core.wording import shortened
 from trimwick.models.anthropic import API_VERSION, MAX_TOKENS
 from trimwick.workflows.init_client import GREETING, Client, is_answered
-from trimwick.workflows.init_credentials import KEY
+from trimwick.workflows.init_credentials import CONVERSATION, KEY, NAMES_A_CONVERSATION, Target
 from trimwick.workflows.init_request import MESSAGES, Json, leaves, name_of, system_prompt_in
 
 _OWN_HEADER = {
@@ -33,9 +33,7 @@ async def as_provider(client: Client, model: str | None) -> Json | None:
         kind = "anthropic"
     route = next((each for each in _ROUTES if path.endswith(each)), "")
     is_a_root = not path or path.endswith(("/v1", "/openai")) or deployment
-    if not (route or (is_a_root and not body)) or any(
-        "{{" in str(value) for name, value in leaves(body) if name_of(name) not in ("content", "text")
-    ):
+    if not (route or (is_a_root and not body)) or _needs_a_template(target):
         return None
     if body and not (body.keys() & {"messages", "input"} and (body.get("model") or deployment)):
         return None
@@ -93,6 +91,18 @@ async def as_provider(client: Client, model: str | None) -> Json | None:
         **streams,
         "extra_body": extra,
     }
+
+
+def _needs_a_template(target: Target) -> bool:
+    """Only an `http` version can put a key in the body, or give each conversation its own id and cookies."""
+    return (
+        "cookie" in target.headers
+        or CONVERSATION in f"{target.url}{target.headers}"
+        or any(
+            value == KEY or NAMES_A_CONVERSATION.fullmatch(name_of(place))
+            for place, value in leaves(target.body)
+        )
+    )
 
 
 async def _only_model(client: Client, url: str) -> str | None:

@@ -141,7 +141,7 @@ def _with_blanks(name: str, value: Any) -> Any:
         and isinstance(value, str | int | None)
         and "{{" not in str(value)
     ):
-        return CONVERSATION
+        return value if value in ("user", "human") else CONVERSATION
     if isinstance(value, dict):
         return {key: _with_blanks(key, item) for key, item in value.items()}
     if not isinstance(value, list):
