@@ -108,6 +108,14 @@ def open_project(path: str | None, *, optional: bool = True) -> "trimwick.Projec
     return project
 
 
+def version_to_gate(ledger: "trimwick.Ledger", version: str | None) -> str:
+    """Return the version that was named, or else the project's only one."""
+    names = list(ledger.project.settings.versions or ledger.versions)
+    if not version and len(names) != 1:
+        raise click.UsageError(f"Name the VERSION. Choose from: {', '.join(names)}.")
+    return version or names[0]
+
+
 def print_json(document: Any) -> None:
     if isinstance(document, dict) and document.get("problems"):
         document = document | {"problems": _fit_for_a_log(document["problems"], sys.stdout)}
