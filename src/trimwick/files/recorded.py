@@ -177,6 +177,13 @@ def _turns(row: Row) -> tuple[str, ...]:
 
 def _conversations(path: Path, blanks: Collection[str] = ()) -> list[list[Row]]:
     """A row is a conversation, unless a `turn` column says that it goes on from an earlier row."""
+    from trimwick.files.logs import (
+        is_log,
+        rows,
+    )  # Here, so that commands which read no replies start no slower.
+
+    if is_log(path):
+        return rows.logged_rows(path)
     conversations: list[list[Row]] = []
     latest: dict[tuple[str, ...], list[Row]] = {}
     for row in read_table(path, replace(_COLUMNS, known=_COLUMNS.known.union(map(column_name, blanks)))):
@@ -197,6 +204,8 @@ def _conversations(path: Path, blanks: Collection[str] = ()) -> list[list[Row]]:
 
 
 def _replies(row: Row) -> list[Reply]:
+    if isinstance(logged := row.cells.get("reply"), Reply):
+        return [logged]
     if "reply" not in row.cells and not row.text("error"):
         raise row.error("no `reply`. Add it; an empty one counts as a reply that never finished.")
     turns = _turns(row)

@@ -24,6 +24,12 @@ BOOLEANS = {
     **dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "wahr", "vrai"), True),
     **dict.fromkeys(("false", "no", "n", "f", "0", "0.0", "falsch", "faux"), False),
 }
+# The start of a list of chat messages, bare or in a request, as JSON or Python writes it. It may be cut short.
+_MESSAGES = re.compile(
+    r"""\s*"?(?:\{.{0,2000}?["']messages\\?["']\s*:\s*)?\[\s*\{(?:.{0,2000}?,)??\s*\\?["'](?:role|from)\\?["']\s*:\s*"""
+    r"""\\?["'](?:system|developer|user|human|assistant|gpt|model|tool)\\?["']""",
+    re.DOTALL,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +50,13 @@ class Row:
 
     def texts(self, column: str) -> list[str]:
         value = self.cells.get(column)
+        # What `export` wrote was asked and answered as text, whatever it looks like.
+        if column in ("question", "reply") and _holds_messages(value) and "served_by" not in self.cells:
+            raise self.error(
+                f"`{column}` holds chat messages, not one text, so earlier turns would go unread. For a chat log, "
+                "name the columns `messages` and `response`. For a list, give the user's messages as `turns`, "
+                "in JSON or YAML."
+            )
         if isinstance(value, list):
             if isinstance(value, YamlList) and (
                 problem := (cut_value if column == "answer" else cut_message)(value)
@@ -95,6 +108,15 @@ class Row:
         if isinstance(value, dict | list):
             raise self.error(f"`{column}` should be text. If it has a colon in it, put it in quotes.")
         return str(value).lower()
+
+
+def _holds_messages(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return cell.lstrip()[:1] in ("[", "{", '"') and bool(_MESSAGES.match(cell))
+    items = cell.get("messages") if isinstance(cell, dict) else cell
+    return isinstance(items, list) and any(
+        isinstance(each, dict) and ("role" in each or "from" in each) for each in items
+    )
 
 
 def read_table(path: Path, columns: Columns) -> Iterator[Row]:

@@ -1,0 +1,139 @@
+"""Reads a record that holds a conversation, or a request and its response, from OpenAI, Anthropic or ShareGPT."""
+
+from typing import Any
+
+from trimwick.files.logs.messages import is_messages, passages, read_input, read_messages, read_output
+from trimwick.files.logs.types import Exchange, Said, ShapeError
+from trimwick.files.logs.values import described, dumped, error_of, first_of, name_of, parsed, seconds
+
+_MESSAGES = ("messages", "conversations", "conversation", "input_messages", "prompt", "input")
+_REQUESTS = ("request", "request_body", "body", "params", "input")
+_RESPONSES = ("response", "response_body", "completion", "output", "result")
+_SESSIONS = (
+    "conversation_id",
+    "conversationId",
+    "session_id",
+    "sessionId",
+    "thread_id",
+    "chat_id",
+    "session",
+)
+_USERS = ("user_id", "userId", "user", "safety_identifier", "end_user")
+_TIMES = ("timestamp", "created_at", "createdAt", "created", "time", "start_time", "startTime", "ts", "date")
+_CONTEXTS = ("context", "documents", "retrieved")
+_REQUEST_IDS = ("chatcmpl", "msg_", "req_", "req-", "resp_")
+_COLUMNS = frozenset(
+    {"version", "list", "expect", "answer", "fact", "hint", "term", "family", "language", "group", "pair"}
+    | {"expect_call", "refusal", "refused", "leaked", "correct", "helpfulness"}
+)
+_OTHER_REPLIES = ("reply", "chosen", "rejected", "responses", "outputs", "assistant", "generation")
+
+
+def is_request(record: dict[str, Any]) -> bool:
+    """Whether the record has messages, at its top or in a request, or is a result of a batch."""
+    if any(is_messages(record.get(name)) for name in _MESSAGES[:-2]):
+        return True
+    if "choices" in record and record.get("object") == "chat.completion":
+        return True
+    if "custom_id" in record and not record.keys().isdisjoint(("response", "result", "body", "params")):
+        return True
+    if record.keys().isdisjoint((*_RESPONSES, "error", "request")):
+        return False  # Messages under `prompt` or `input` with no reply are a list of questions.
+    request = _request(record)
+    return any(is_messages(request.get(name)) for name in _MESSAGES) or "model" in request.keys() - record
+
+
+def read_request(record: dict[str, Any], place: str) -> Exchange:
+    if len(record) == 1 and "messages" in record:
+        return _checked(Exchange(read_messages(parsed(record["messages"])), place, is_request=False))
+    request = _request(record)
+    name = next((name for name in _MESSAGES if is_messages(request.get(name))), None)
+    if name is None and (request is record and "messages" in record):
+        name = "messages"
+    asked = (
+        read_messages(parsed(request[name])) if name else read_input(first_of(request, ("input", "prompt")))
+    )
+    response, error = _response(record)
+    answered = read_output(response)
+    if answered and not any(each.text or each.calls for each in answered) and _is_unknown(answered):
+        raise ShapeError(f"its response is {described(response)}")
+    if response is None and (other := next((each for each in _OTHER_REPLIES if record.get(each)), None)):
+        raise ShapeError(f"it has `{other}` beside its messages, where a reply is read from `response`")
+    body = response if isinstance(response, dict) else {}
+    about: dict[str, Any] = {}
+    for each in (body, request, record):
+        if isinstance(metadata := each.get("metadata"), dict):
+            about |= metadata
+        about |= {key: value for key, value in each.items() if value is not None and value != ""}
+    if context := first_of(about, _CONTEXTS):
+        asked.append(Said("context", passages(context)))
+    session = first_of(about, _SESSIONS)
+    if not session and name != "conversation" and not isinstance(about.get("conversation"), list):
+        session = about.get("conversation")
+    if not session and not (
+        asked and answered
+    ):  # A batch has its requests and its results in separate records.
+        session = record.get("custom_id")
+    id_ = name_of(first_of(about, ("custom_id", "id", "request_id")))
+    is_one = response is not None or request is not record or "request_id" in record
+    exchange = Exchange(
+        asked + answered,
+        place,
+        id_,
+        name_of(session),
+        name_of(first_of(about, _USERS)),
+        seconds(first_of(about, _TIMES)),
+        error,
+        tuple((key, _cell(record[key])) for key in record if key in _COLUMNS and record[key] is not None),
+        is_one or bool(error) or id_.startswith(_REQUEST_IDS),
+    )
+    return _checked(exchange)
+
+
+def _checked(exchange: Exchange) -> Exchange:
+    if not exchange.messages and not exchange.error:
+        raise ShapeError("it has no message from a user or an assistant")
+    return exchange
+
+
+def _is_unknown(answered: list[Said]) -> bool:
+    return any(name == "output" for each in answered for name, _ in each.extras)
+
+
+def _cell(value: Any) -> str:
+    return " | ".join(map(dumped, value)) if isinstance(value, list) else dumped(value)
+
+
+def _request(record: dict[str, Any]) -> dict[str, Any]:
+    for name in _REQUESTS if "messages" not in record else ():
+        if isinstance(request := parsed(record.get(name)), dict):
+            return body if isinstance(body := parsed(request.get("body")), dict) else request
+    return record
+
+
+def _response(record: dict[str, Any]) -> tuple[Any, str]:
+    """The body of the response, out of any envelope, and the error if the request failed."""
+    error = error_of(record.get("error"))
+    if "choices" in record:
+        return record, error
+    response = first_of(record, _RESPONSES)
+    if response is None and record.keys() & {"response", "completion"} and not error:
+        return "" if "" in (record.get("response"), record.get("completion")) else None, ""
+    if (isinstance(body := parsed(response), dict) and body.keys() & {"choices", "role", "object", "error"}) or is_messages(body):
+        response = body
+    if not isinstance(response, dict):
+        return response, error
+    status = first_of(response, ("status_code", "status"))
+    if response.get("type") in ("canceled", "expired"):
+        return None, f"the request is {response['type']}"
+    if "body" in response or response.get("type") == "succeeded":
+        response = parsed(first_of(response, ("body", "message")))
+    if isinstance(response, dict):
+        error = error or error_of(response.get("error"))
+    if isinstance(status, int) and status >= 400:
+        error = error or f"HTTP {status}"
+    is_only_error = error and isinstance(response, dict) and response.keys() <= _ERROR_FIELDS
+    return None if is_only_error else response, error
+
+
+_ERROR_FIELDS = frozenset({"error", "type", "status", "status_code", "request_id", "id", "headers"})
