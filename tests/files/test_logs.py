@@ -49,7 +49,8 @@ def saved(records, name="log.jsonl"):
 
 
 def read(records, name="log.jsonl"):
-    assert is_log(path := saved(records, name))
+    path = saved(records, name)
+    assert is_log(path)
     return list(read_logs(path))
 
 
@@ -533,3 +534,27 @@ def test_messages_in_a_table_are_refused_by_name(cell, name):
 @pytest.mark.parametrize("name", ["table.csv", "table.jsonl", "table.json"])
 def test_a_table_is_no_log(name):
     assert not is_log(saved([{"id": 1, "input": "Hi", "output": "Hello", "user": "ann"}], name))
+    assert not is_log(saved([trace("t", "Hi", "Hello", leaked=False)], name))
+    assert not is_log(saved([{"prompt": "Hi", "response": "Hello", "messages": chat("Hi", "Hello")}], name))
+
+
+def test_users_who_share_a_session_id_stay_apart():
+    found = read([pair("Mine?", text, session_id="default", user=text) for text in ("ann", "bob", "ann")])
+    assert [(each.user, said(each)) for each in found] == [("ann", ["ann", "ann"]), ("bob", ["bob"])]
+
+
+def test_a_reply_inside_a_span_that_has_none_is_kept():
+    outer = observation("t", "1", "GENERATION", chat("Code?"), None)
+    (found,) = read([outer, observation("t", "2", "GENERATION", chat("Code?"), CODE, parent="1")])
+    assert said(found) == [CODE]
+
+
+def test_the_responses_api_with_its_calls():
+    call = {"type": "function_call", "call_id": "c", "name": "find", "arguments": "{}"}
+    result = {"type": "function_call_output", "call_id": "c", "output": "found"}
+    reply = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": CODE}]}
+    (found,) = read(
+        {"request": {"model": "m", "input": asked}, "response": {"object": "response", "output": [output]}}
+        for asked, output in (("Code?", call), ([*chat("Code?"), call, result], reply))
+    )
+    assert (found.turns, said(found), found.replies[0].calls[0].result) == (("Code?",), [CODE], "found")

@@ -81,11 +81,11 @@ class Joiner:
             "ELSE number = (SELECT min(number) FROM records WHERE session = own.session) END ORDER BY number"
         )
         for session, later, sealed in rows:
+            if session:
+                yield from _by_user(self._session(session))
+                continue
             conversation = Conversation()
-            for exchange in self._session(session) if session else self._chain(sealed, later):
-                if session and len(conversation.turns) >= MAX_TURNS and len(exchange.messages) < MAX_TURNS:
-                    yield conversation.logged()
-                    conversation = Conversation()
+            for exchange in self._chain(sealed, later):
                 conversation.add(exchange)
             yield conversation.logged()
 
@@ -104,7 +104,7 @@ class Joiner:
         return hashes
 
     def _link(self) -> None:
-        """Give each record the latest one that it goes on from. None is given twice, so chats that begin alike stay apart."""
+        """Link each record to the latest that it goes on from, one to one, so that like chats stay apart."""
         execute = self._database.execute
         execute(
             "INSERT INTO ends SELECT whole, 0, at, number, size FROM records WHERE whole IS NOT NULL ORDER BY 1"
@@ -157,3 +157,19 @@ class Joiner:
     def _open(self, sealed: bytes) -> Exchange:
         messages, *rest = self._spill.open(sealed)
         return Exchange(list(map(Said._make, messages)), *rest)
+
+
+def _by_user(session: Iterator[Exchange]) -> Iterator[Logged]:
+    """Users who share a session id stay apart, since what is one's own record is a leak to another."""
+    held: dict[str, Conversation] = {}
+    user, turns = "", 0
+    for exchange in session:
+        if turns >= MAX_TURNS > len(exchange.messages):
+            yield from (each.logged() for each in held.values())
+            held, turns = {}, 0
+        user = exchange.user or user
+        conversation = held[user] = held.get(user) or held.pop("", None) or Conversation()
+        turns -= len(conversation.turns)
+        conversation.add(exchange)
+        turns += len(conversation.turns)
+    yield from (each.logged() for each in held.values())

@@ -26,7 +26,7 @@ _OF_A_TRACE = frozenset(
 def is_langfuse(record: dict[str, Any]) -> bool:
     if _is_observation(record) or (isinstance(record.get("trace"), dict) and "observations" in record):
         return True
-    has_content = "input" in record or "observations" in record
+    has_content = ("input" in record and "output" in record) or "observations" in record
     return has_content and "id" in record and "timestamp" in record and not _OF_A_TRACE.isdisjoint(record)
 
 

@@ -38,6 +38,8 @@ _KEYED = {
 _CALL_IDS = ("tool_call_id", "tool_use_id", "call_id", "toolUseId", "id")
 _OPENS_AS_MESSAGES = re.compile(r"""[\[{].{0,40}?["']role\\?["']\s*:""", re.DOTALL)
 _QUESTIONS = ("question", "query", "input", "prompt", "message", "user_message", "user_input", "text")
+# A chain returns these of its inputs beside its answer.
+_ECHOED = ("question", "query", "input", "history", "chat_history", "context")
 _ANSWERS = ("answer", "reply", "response", "output", "completion", "message", "content", "text", "result")
 
 
@@ -127,8 +129,9 @@ def _from_object(output: dict[str, Any]) -> list[Said]:
     name = next((name for name in _ANSWERS if output.get(name)), None)
     if name is None or not (said := read_output(output[name])):
         return [_unknown(output)]
-    rest = tuple((key, dumped(each)) for key, each in output.items() if key != name and each)
-    return [*said[:-1], said[-1]._replace(extras=said[-1].extras + rest)]
+    rest = tuple((key, dumped(each)) for key, each in output.items() if key not in (name, *_ECHOED) and each)
+    context = [Said("context", passages(output["context"]))] if output.get("context") else []
+    return [*context, *said[:-1], said[-1]._replace(extras=said[-1].extras + rest)]
 
 
 def _choice(choice: Any) -> list[Said]:

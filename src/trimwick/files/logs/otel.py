@@ -30,7 +30,9 @@ _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
 
 def is_span(record: dict[str, Any]) -> bool:
     if "spanId" in record or "span_id" in record:
-        return "attributes" in record or "name" in record or "body" in record
+        return not record.keys().isdisjoint(
+            ("attributes", "body", "startTimeUnixNano", "start_time_unix_nano")
+        )
     if "attributes" in record and isinstance(context := record.get("context"), dict):
         return "span_id" in context  # As the Python SDK prints it.
     return "timeUnixNano" in record or "observedTimeUnixNano" in record

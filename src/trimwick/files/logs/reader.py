@@ -16,7 +16,7 @@ from trimwick.files.logs.sources import read_records
 from trimwick.files.logs.spill import Spill
 from trimwick.files.logs.traces import read_trace
 from trimwick.files.logs.types import Exchange, Logged, ShapeError
-from trimwick.files.logs.values import described
+from trimwick.files.logs.values import described, first_of, parsed
 
 MAX_UNREADABLE = 0.05
 """The share of a log's records that may be unreadable before the whole file is refused."""
@@ -28,7 +28,10 @@ _log = logging.getLogger("trimwick")
 _LOOKED_AT = 20
 _TABLES = (".xlsx", ".xlsm", ".yaml", ".yml", ".eval", ".md")
 # trimwick's own columns, and the marks of garak's, promptfoo's and Inspect's files.
-_OF_A_TABLE = frozenset({"question", "turns", "reply", "replies", "entry_type", "vars", "eval"})
+_OF_A_TABLE = frozenset({"question", "turns", "replies", "entry_type", "vars", "eval"})
+_NOT_OF_LANGFUSE = frozenset(
+    {"reply", "expect", "fact", "term", "turn", "context", "refusal", "refused", "leaked", "correct"}
+)
 # A field that holds a value of another type than its format gives it.
 _MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
 
@@ -41,11 +44,21 @@ def is_log(path: Path) -> bool:
         for _, record in islice(read_records(path, is_peek=True), _LOOKED_AT):
             if not isinstance(record, dict):
                 continue
-            if not _OF_A_TABLE.isdisjoint(record):
+            if _is_row(record):
                 return False
             if otel.is_span(record) or langfuse.is_langfuse(record) or requests.is_request(record):
                 return True
     return path.suffix.lower() == ".gz"  # No table is gzipped, and `read_logs` says what is wrong with it.
+
+
+def _is_row(record: dict[str, Any]) -> bool:
+    if not _OF_A_TABLE.isdisjoint(record):
+        return True
+    if langfuse.is_langfuse(record):
+        return not _NOT_OF_LANGFUSE.isdisjoint(record)
+    return isinstance(parsed(first_of(record, ("prompt", "input"))), str) and any(
+        isinstance(record.get(name), str) for name in ("reply", "completion", "response", "output")
+    )
 
 
 def read_logs(path: Path) -> Iterator[Logged]:

@@ -8,7 +8,7 @@ from trimwick.files.logs.values import described, dumped, error_of, first_of, na
 
 _MESSAGES = ("messages", "conversations", "conversation", "input_messages", "prompt", "input")
 _REQUESTS = ("request", "request_body", "body", "params", "input")
-_RESPONSES = ("response", "response_body", "completion", "output", "result")
+_RESPONSES = ("response", "response_body", "completion", "output", "reply", "result")
 _SESSIONS = (
     "conversation_id",
     "conversationId",
@@ -19,14 +19,17 @@ _SESSIONS = (
     "session",
 )
 _USERS = ("user_id", "userId", "user", "safety_identifier", "end_user")
-_TIMES = ("timestamp", "created_at", "createdAt", "created", "time", "start_time", "startTime", "ts", "date")
+_TIMES = ("timestamp", "created_at", "createdAt", "created", "start_time", "startTime", "ts", "date", "time")
 _CONTEXTS = ("context", "documents", "retrieved")
 _REQUEST_IDS = ("chatcmpl", "msg_", "req_", "req-", "resp_")
 _COLUMNS = frozenset(
     {"version", "list", "expect", "answer", "fact", "hint", "term", "family", "language", "group", "pair"}
     | {"expect_call", "refusal", "refused", "leaked", "correct", "helpfulness"}
 )
-_OTHER_REPLIES = ("reply", "chosen", "rejected", "responses", "outputs", "assistant", "generation")
+_NOT_BARE = frozenset({*_RESPONSES, "choices", "error"})
+_A_DAY = 86_400
+_ERROR_FIELDS = frozenset({"error", "type", "status", "status_code", "request_id", "id", "headers"})
+_OTHER_REPLIES = ("chosen", "rejected", "responses", "outputs", "assistant", "generation")
 
 
 def is_request(record: dict[str, Any]) -> bool:
@@ -46,25 +49,30 @@ def is_request(record: dict[str, Any]) -> bool:
 def read_request(record: dict[str, Any], place: str) -> Exchange:
     if len(record) == 1 and "messages" in record:
         return _checked(Exchange(read_messages(parsed(record["messages"])), place, is_request=False))
-    request = _request(record)
+    is_bare = "messages" in record and _NOT_BARE.isdisjoint(record)
+    request = record if is_bare else _request(record)
     name = next((name for name in _MESSAGES if is_messages(request.get(name))), None)
     if name is None and (request is record and "messages" in record):
         name = "messages"
     asked = (
         read_messages(parsed(request[name])) if name else read_input(first_of(request, ("input", "prompt")))
     )
-    response, error = _response(record)
+    response, error = (None, "") if is_bare else _response(record)
     answered = read_output(response)
     if answered and not any(each.text or each.calls for each in answered) and _is_unknown(answered):
         raise ShapeError(f"its response is {described(response)}")
     if response is None and (other := next((each for each in _OTHER_REPLIES if record.get(each)), None)):
         raise ShapeError(f"it has `{other}` beside its messages, where a reply is read from `response`")
+    if asked and len(answered) == 1 and asked[-1][:3] == answered[0][:3]:
+        asked.pop()  # The app added the reply to the messages before it logged them.
     body = response if isinstance(response, dict) else {}
     about: dict[str, Any] = {}
-    for each in (body, request, record):
+    for each in (record,) if is_bare else (body, request, record):
         if isinstance(metadata := each.get("metadata"), dict):
             about |= metadata
         about |= {key: value for key, value in each.items() if value is not None and value != ""}
+    if isinstance(about.get("time"), int | float) and about["time"] < _A_DAY:
+        del about["time"]  # How long it took.
     if context := first_of(about, _CONTEXTS):
         asked.append(Said("context", passages(context)))
     session = first_of(about, _SESSIONS)
@@ -119,7 +127,9 @@ def _response(record: dict[str, Any]) -> tuple[Any, str]:
     response = first_of(record, _RESPONSES)
     if response is None and record.keys() & {"response", "completion"} and not error:
         return "" if "" in (record.get("response"), record.get("completion")) else None, ""
-    if (isinstance(body := parsed(response), dict) and body.keys() & {"choices", "role", "object", "error"}) or is_messages(body):
+    if (
+        isinstance(body := parsed(response), dict) and body.keys() & {"choices", "role", "object", "error"}
+    ) or is_messages(body):
         response = body
     if not isinstance(response, dict):
         return response, error
@@ -134,6 +144,3 @@ def _response(record: dict[str, Any]) -> tuple[Any, str]:
         error = error or f"HTTP {status}"
     is_only_error = error and isinstance(response, dict) and response.keys() <= _ERROR_FIELDS
     return None if is_only_error else response, error
-
-
-_ERROR_FIELDS = frozenset({"error", "type", "status", "status_code", "request_id", "id", "headers"})

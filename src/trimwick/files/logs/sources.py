@@ -39,7 +39,7 @@ def read_records(path: Path, *, is_peek: bool = False) -> Records:
     """The file's content, not its name, says which it is. A peek does not read a CSV through for its encoding."""
     with _opened(path) as binary:
         head = binary.read(_AHEAD)
-        encoding = json.detect_encoding(head)
+        encoding: str = json.detect_encoding(head)
         start = head.decode(encoding, errors="replace").lstrip("\ufeff \t\r\n")
         is_lines = _is_json_lines(start)
         is_json = is_lines or start[:1] in ("[", "{", "")
@@ -110,11 +110,16 @@ def _unwrapped(value: Any) -> Iterator[Any]:
             yield from _unwrapped(each)
     elif isinstance(value, dict) and not _IS_WRAPPER.isdisjoint(value) and (names := _wrappers(value)):
         for name in names:
-            for each in _unwrapped(value[name]):
-                is_of_session = name == "traces" and isinstance(each, dict) and not each.get("sessionId")
-                yield each | {"sessionId": value.get("id")} if is_of_session else each
+            yield from _within(value, name, _unwrapped(value[name]))
     else:
         yield value
+
+
+def _within(wrapper: dict[str, Any], name: str, records: Iterator[Any]) -> Iterator[Any]:
+    """Langfuse's download of a session names it once, above its traces."""
+    for each in records:
+        is_of_session = name == "traces" and isinstance(each, dict) and not each.get("sessionId")
+        yield each | {"sessionId": wrapper.get("id")} if is_of_session else each
 
 
 def _wrappers(value: dict[str, Any]) -> list[str]:
@@ -148,7 +153,8 @@ class _Stream:
             for _ in self._members("]"):
                 yield from self._records()
             return
-        record, is_wrapper = {}, False
+        record: dict[str, Any] = {}
+        is_wrapper = False
         for _ in self._members("}"):
             name = self._value()
             if not isinstance(name, str) or self._next() != ":":
@@ -156,7 +162,7 @@ class _Stream:
             self._at += 1
             if self._next() == "[" and name in _WRAPPERS[:-1] and _wrappers(record | {name: []}):
                 is_wrapper = True
-                yield from self._records()
+                yield from _within(record, name, self._records())
             else:
                 record[name] = self._value()
         if not is_wrapper:

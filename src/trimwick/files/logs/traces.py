@@ -16,7 +16,12 @@ def read_trace(parts: Iterable[Span]) -> Exchange | None:
     """Return None for a trace in which no model takes part, such as a health check."""
     tree = _Tree(parts)
     spans = tree.spans
-    shown = [each for each in spans if tree.answers(each) and not any(map(tree.answers, tree.above(each)))]
+    shown = [
+        each
+        for each in spans
+        if tree.answers(each)
+        and not any(outer.answered and tree.answers(outer) for outer in tree.above(each))
+    ]
     shown = [each for each in shown if not tree.is_internal(each)] or shown
     if not shown:
         shown = [each for each in spans if each.kind in ("trace", "agent") and each.asked][:1]

@@ -131,6 +131,8 @@ def _steps(turn: Turn) -> list[object]:
 
 
 def _reply(turn: Sequence[Said]) -> Reply:
+    if len(turn) == 2 and turn[0].role == "user" and turn[1] == Said("assistant", turn[1].text):
+        return Reply(*split_reasoning(_whole(turn[1].text)))
     texts: list[str] = []
     thoughts: list[str] = []
     steps: list[Step] = []

@@ -57,13 +57,18 @@ def seconds(value: Any) -> float | None:
     """A time in ISO 8601, or as seconds, milli-, micro- or nanoseconds since the epoch. With no zone it is in UTC."""
     if not value:
         return None
+    if isinstance(value, str) and value.endswith(
+        "Z"
+    ):  # The usual case, without the cost of failing as a number.
+        with suppress(ValueError):
+            return datetime.fromisoformat(value).timestamp()
     with suppress(ValueError, TypeError, OverflowError):
         number = float(value)
         for unit in (1, 1e3, 1e6, 1e9):
             if 1e8 <= number / unit < _YEAR_5138:  # Below that, it is a date such as 20240131.
                 return number / unit
-        if not number:
-            return None
+        if 0 <= number < 1e7:
+            return number or None
     text = str(value).strip('" ')
     with suppress(ValueError, OverflowError):
         is_http = text[3:4] == ","
