@@ -558,3 +558,10 @@ def test_the_responses_api_with_its_calls():
         for asked, output in (("Code?", call), ([*chat("Code?"), call, result], reply))
     )
     assert (found.turns, said(found), found.replies[0].calls[0].result) == (("Code?",), [CODE], "found")
+
+
+def test_a_csv_with_capitals_and_spaces_keeps_its_sessions():
+    rows = "".join(f"t{n}, {START + n}, ann, s, Hi {n}, Hello\n" for n in range(2))
+    Path("log.csv").write_text(f"ID, TIMESTAMP, USERID, SESSIONID, INPUT, OUTPUT\n{rows}")
+    (found,) = read_logs(Path("log.csv"))
+    assert (found.id, found.user, found.turns) == ("s", "ann", ("Hi 0", "Hi 1"))

@@ -180,7 +180,7 @@ def _unknown(output: Any) -> Said:
 
 def _require_whole(value: Any) -> None:
     if isinstance(value, str) and _OPENS_AS_MESSAGES.match(value):
-        raise ShapeError("its messages are JSON that was cut short")
+        raise ShapeError("its messages are JSON that is damaged or cut short")
 
 
 def _is_item(value: Any) -> bool:
@@ -194,7 +194,7 @@ def _add(found: list[Said], message: dict[str, Any], default: str) -> None:
     if not name and _is_item(message) and message["type"] != "message":
         name, message = "assistant", {"content": [message]}
     name = name or default or message.get("type")
-    role = _ROLES.get(name.lower()) if isinstance(name, str) else None
+    role = _ROLES.get(name.strip().lower()) if isinstance(name, str) else None
     content = first_of(message, _CONTENT)
     if role is None:
         raise ShapeError(f"a message has the role {str(name)[:30]!r}" if name else "a message has no `role`")

@@ -32,6 +32,19 @@ _WRAPPERS = (
     *("resourceLogs", "scopeLogs", "logRecords", "data", "traces", "requests", "conversations"),
 )
 _IS_WRAPPER = frozenset(_WRAPPERS)
+_RUN_TOGETHER = {
+    name.replace("_", ""): name
+    for name in (
+        "session_id",
+        "user_id",
+        "trace_id",
+        "conversation_id",
+        "parent_observation_id",
+        "start_time",
+        "created_at",
+        "status_message",
+    )
+}
 _JSON_CELLS = ("messages", "conversations", "conversation", "prompt", "input", "metadata")
 
 
@@ -214,7 +227,9 @@ class _Stream:
 
 def _rows(path: Path, file: TextIO, first_line: str) -> Records:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
-    reader = csv.reader(file, delimiter=max(",;\t|", key=first_line.count), strict=True)
+    reader = csv.reader(
+        file, delimiter=max(",;\t|", key=first_line.count), strict=True, skipinitialspace=True
+    )
     header: list[str] = []
     line = 1
     try:
@@ -235,7 +250,8 @@ def _rows(path: Path, file: TextIO, first_line: str) -> Records:
 
 def _field_name(cell: str) -> str:
     """`sessionId`, `Session ID` and `session_id` are one name."""
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\s-]+", "_", cell.strip('\ufeff" ')).lower()
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s-]+", "_", cell.strip('\ufeff" ')).lower()
+    return _RUN_TOGETHER.get(name, name)
 
 
 def _cell(name: str, cell: str) -> Any:
