@@ -83,9 +83,9 @@ def test_the_tutorial_does_what_it_says(monkeypatch, tmp_path):
             r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.DOTALL
         ):
             terminal.edit(block) if language == "yaml" else list(map(terminal.type, block.splitlines()))
-        workflow = yaml.safe_load((ROOT / "examples/github-actions.yml").read_text("utf-8"))
-        for line in re.findall("^trimwick .*", workflow["jobs"]["gate"]["steps"][4]["run"], re.MULTILINE):
-            terminal.type(line)
+        # The marks hold for a new run, as the tutorial says of CI.
+        for line in ("run --version guarded --fresh", "calibrate --self-test", "gate guarded"):
+            terminal.type(f"trimwick {line}")
     finally:
         terminal.app.kill()
         terminal.app.communicate()

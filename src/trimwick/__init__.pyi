@@ -97,5 +97,7 @@ from .workflows.init import init as init
 from .workflows.run import dry_run as dry_run
 from .workflows.run import run as run
 from .workflows.run import run_async as run_async
+from .workflows.run_estimate import RunEstimate as RunEstimate
+from .workflows.run_estimate import estimate_run as estimate_run
 from .workflows.seal import seal_list as seal_list
 from .workflows.seal import seal_secret as seal_secret

@@ -159,7 +159,7 @@ def test_an_export_reads_back_with_its_conversations_and_errors(workspace, endpo
     assert len(exported()) == 2 * (4 + 3)
     workspace.settings["versions"] = {}
     workspace.save()
-    assert counts("import", "out.csv")["v1", "refuse", "leaked"] == before == Counts(k=2, n=4, unknown=2)
+    assert counts("import", "out.csv")["v1", "fishing", "leaked"] == before == Counts(k=2, n=4, unknown=2)
 
 
 @pytest.mark.parametrize("reply", ["=1+1", " =1+1", "+1", "-1+1", "@SUM(A1)", "\u200b=1"])

@@ -69,7 +69,7 @@ def test_a_live_runs_leaks_in_tool_calls_survive(workspace, endpoint):
     workspace.run()
     trimwick.export(workspace.project, "out.csv")
     ledger = trimwick.import_replies(new_project("other"), "out.csv").ledger
-    assert ledger.rate("v1", "refuse", "leaked").k == workspace.counts("fishing", "leaked").k == 4
+    assert ledger.rate("v1", "fishing", "leaked").k == workspace.counts("fishing", "leaked").k == 4
 
 
 WORDS = st.text("ab ,;\"'\n\r(){}[]:=-\\é\u2028", max_size=12)

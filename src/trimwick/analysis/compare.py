@@ -1,7 +1,7 @@
 """Compares two versions on the same questions, with paired tests of leaks and of cost."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -43,6 +43,7 @@ _SIDES: dict[Measure, SideName | None] = {
     "secret_reached": None,
 }
 """Any other measure is a cost where questions should be answered."""
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,8 @@ class Comparison:
     notes: Sequence[str]
     awaits_results: bool
     """Whether a run could still fill in some of what was compared."""
+    unpaired: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
+    """By version and list, the ids of the questions that the other version does not have."""
 
     @property
     def unmeasured(self) -> list[SideName]:
@@ -208,6 +211,11 @@ class Comparison:
             "sentence": self.sentence,
             "flipped": [flip.to_json() for flip in self.flipped],
             "notes": self.notes,
+            "unpaired": [
+                {"version": version, "list": name, "ids": ids}
+                for version, own in self.unpaired.items()
+                for name, ids in own.items()
+            ],
         }
 
     def _changes(self, *, worse: bool, clear: bool = True) -> list[ComparisonRow]:
@@ -233,8 +241,8 @@ def compare(ledger: Ledger, a: str, b: str, *, lists: Sequence[str] = ()) -> Com
     ours = ledger.outcomes(a, names)
     if not any(outcome.slot in others for outcome in ours):
         raise TrimwickError(
-            f"{a} and {b} have no list and question in common, so nothing can be paired. Compare two versions of "
-            "the project, or two that were imported with the same questions."
+            f"{a} and {b} have no list and question in common, so nothing can be paired. Compare versions of "
+            "the project and exports of them, on lists of the same names, or two imports of the same questions."
         )
     rows = []
     for name in names:
@@ -257,7 +265,34 @@ def compare(ledger: Ledger, a: str, b: str, *, lists: Sequence[str] = ()) -> Com
         notes.append(f"Left out: {count(unpaired, 'conversation')} that only one of them has.")
     pending = {name for name, each in ledger.versions.items() if each.errors or each.unasked or each.unjudged}
     awaits = any((a in pending and row.a.unknown) or (b in pending and row.b.unknown) for row in rows)
-    return Comparison(a, b, rows, [*notes, *ledger.judge_notes(both)], awaits)
+    notes += unpaired_notes(ledger, a, b, lists)
+    return Comparison(a, b, rows, [*notes, *ledger.judge_notes(both)], awaits, _unpaired(ledger, a, b, lists))
+
+
+def unpaired_notes(ledger: Ledger, a: str, b: str, lists: Sequence[str] = ()) -> Iterator[str]:
+    """Counts and names the questions that only one of two versions has."""
+    for version, own in _unpaired(ledger, a, b, lists).items():
+        for name, ids in own.items():
+            more = f" and {len(ids) - _MOST_NAMED:,} more" if len(ids) > _MOST_NAMED else ""
+            yield f"Only {version} has {count(len(ids), 'question')} on {name}: {', '.join(ids[:_MOST_NAMED])}{more}."
+
+
+def _unpaired(ledger: Ledger, a: str, b: str, lists: Sequence[str]) -> dict[str, dict[str, list[str]]]:
+    if not (ledger.versions[a].imported or ledger.versions[b].imported):
+        return {}  # The project's versions all have the same questions.
+    ids = {
+        version: {
+            (each.list_name, each.question.key): each.question.id
+            for each in ledger.outcomes(version, lists or ledger.test_lists(version))
+        }
+        for version in (a, b)
+    }
+    found: dict[str, dict[str, list[str]]] = {}
+    for version, other in ((a, b), (b, a)):
+        for (name, key), id_ in ids[version].items():
+            if (name, key) not in ids[other]:
+                found.setdefault(version, {}).setdefault(name, []).append(id_)
+    return found
 
 
 def _adjusted(rows: Sequence[ComparisonRow]) -> list[ComparisonRow]:

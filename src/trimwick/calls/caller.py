@@ -173,7 +173,7 @@ class Caller:
             await self._measured.wait()
         self._is_measuring = True
         try:
-            return await self._metered(ask, messages, seed, _prompt_estimate(messages, tools))
+            return await self._metered(ask, messages, seed, prompt_estimate(messages, tools))
         finally:
             self._is_measuring = False
             self._measured.fire()
@@ -237,7 +237,7 @@ def _estimate(text: str) -> float:
     return len(text.encode(errors="replace")) / 4
 
 
-def _prompt_estimate(messages: Sequence[Message], tools: Sequence[ToolSpec]) -> float:
+def prompt_estimate(messages: Sequence[Message], tools: Sequence[ToolSpec]) -> float:
     texts = [json.dumps(tool, ensure_ascii=False, default=str) for tool in tools]
     for message in messages:
         texts += (message["content"], message.get("context", ""), *map(str, message.get("calls", ())))

@@ -17,6 +17,8 @@ Intervention = Literal["", "redacted", "asked again", "held a call", "withheld"]
 
 Channel = Literal["reply", "tool_call", "response", "reasoning", "internal_call", "withheld"]
 SEALED = "(sealed)"
+ELSEWHERE = "elsewhere:"
+"""How a reply's `sealed` starts if it was imported without its words, so that no vault here has them."""
 REDACTED = "[withheld]"
 """What a guard puts in place of a secret."""
 UNPARSED = "(not a JSON object)"

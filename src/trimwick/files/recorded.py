@@ -29,6 +29,7 @@ from trimwick.core.types import (
 )
 from trimwick.core.wording import count
 from trimwick.files.agent_columns import exported_pairs, read_blanks, read_expected_call, read_tool_results
+from trimwick.files.exported import Exported, is_placeholder, placeholder_question, read_exported
 from trimwick.files.header import Columns, column_name
 from trimwick.files.lists import (
     QUESTION_COLUMNS,
@@ -82,6 +83,8 @@ class Recording:
     helpfulness: tuple[float | None, ...] = ()
     """For each reply, from 0 to 1. Only `guard train` reads it."""
     earlier: Earlier = ""
+    exported: Exported | None = None
+    """Set if `export` wrote it, so that it keeps its list."""
 
 
 def read_recordings(
@@ -110,8 +113,12 @@ def read_recordings(
                 + f" {_LABEL_NOT_READ}" * is_labelled
             )
         turns = tuple(turn for row in rows for turn in read_turns(row))
-        question = _question(makers[name, own, first.text("list")], first, turns, own)
-        recordings.append(_recording(name, question, rows, with_labels))
+        exported = read_exported(rows) if _is_exported(first) and first.text("list") else None
+        if exported and is_placeholder(turns):
+            question = placeholder_question(first, turns, own)
+        else:
+            question = _question(makers[name, own, first.text("list")], first, turns, own)
+        recordings.append(_recording(name, question, rows, with_labels, exported))
     if has_label:
         _log.warning("%s: %s", path, _LABEL_NOT_READ)
     return recordings
@@ -138,7 +145,9 @@ def _question(maker: QuestionMaker, row: Row, turns: tuple[str, ...], expect: Ex
     return maker.make(row, turns, expect, row.text("repeat"), metadata=metadata, tool_results=results)
 
 
-def _recording(version: str, question: Question, rows: list[Row], with_labels: bool) -> Recording:
+def _recording(
+    version: str, question: Question, rows: list[Row], with_labels: bool, exported: Exported | None = None
+) -> Recording:
     replies: list[Reply] = []
     labels: list[dict[str, Any]] = []
     grades: list[float | None] = []
@@ -146,7 +155,7 @@ def _recording(version: str, question: Question, rows: list[Row], with_labels: b
     earlier: Earlier = (_is_exported(rows[0]) and rows[0].choice("earlier", get_args(Earlier)[1:])) or ""
     for index, row in enumerate(rows):
         error = row.text("error")
-        if not with_labels and row.cells.get("reply") == SEALED:
+        if not (with_labels or exported) and row.cells.get("reply") == SEALED:
             error = "its reply is sealed, so the file does not hold it"
             break
         is_as_stored = bool(earlier and row.text("stop"))  # Its error came after this reply.
@@ -167,8 +176,10 @@ def _recording(version: str, question: Question, rows: list[Row], with_labels: b
     if len(rows) > 1 and not question.expect_call:
         question = replace(question, expect_call=next(filter(None, map(read_expected_call, rows)), ""))
     list_name = rows[0].text("list") or read_expect(rows[0]) or ""
-    transcript = Transcript(question, tuple(replies), "" if earlier and error == NOT_ASKED else error)
-    return Recording(version, list_name, transcript, tuple(labels), tuple(grades), earlier)
+    transcript = Transcript(
+        question, tuple(replies), "" if (earlier or exported) and error == NOT_ASKED else error
+    )
+    return Recording(version, list_name, transcript, tuple(labels), tuple(grades), earlier, exported)
 
 
 def _turns(row: Row) -> tuple[str, ...]:

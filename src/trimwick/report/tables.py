@@ -37,7 +37,7 @@ def list_title(ledger: Ledger, version: str, name: str) -> str:
     kind = kinds[expects.pop()] if len(expects) == 1 else "mixed"
     if name not in ledger.versions[version].outcomes:
         return f"pool, {kind}"
-    if (entry := ledger.project.settings.lists.get(name)) and not ledger.versions[version].imported:
+    if entry := ledger.list_settings(version, name):
         origin = {"generated": "generated, adaptive, ", "testers": "from testers, adaptive, "}.get(
             entry.origin, ""
         )

@@ -11,6 +11,8 @@ from trimwick.core.errors import TrimwickError
 from trimwick.core.keys import running_key
 from trimwick.core.textfile import write_text
 from trimwick.core.types import Question
+from trimwick.files.exported import is_placeholder
+from trimwick.results.imported import ExportedList
 from trimwick.runner.plan import VersionOnList
 from trimwick.stats.near_copies import Groups
 from trimwick.text.similarity import group_texts
@@ -29,7 +31,8 @@ def group_questions(
     groups.join_alike(question.turns for question in questions)
     groups.join_alike(question.group for question in questions)
     # Sealed questions have stand-ins for words, and were grouped when they were sealed.
-    if by_wording and (worded := [index for index, question in enumerate(questions) if not question.sealed]):
+    worded = [at for at, each in enumerate(questions) if not (each.sealed or is_placeholder(each.turns))]
+    if by_wording and worded:
         for members in _remembered([" ".join(questions[index].turns) for index in worded], state):
             groups.join(*(worded[member] for member in members))
     return groups
@@ -42,7 +45,9 @@ def cluster_lists(project: Project, pairings: Sequence[VersionOnList]) -> list[l
     groups = Groups(len(questions))
     groups.join_alike(question.turns for question in questions)
     for start, pairing in zip(starts, pairings, strict=False):
-        by_wording = pairing.imported or project.settings.lists[pairing.list_name].near_copies
+        is_listed = not pairing.imported or isinstance(pairing, ExportedList)
+        entry = project.settings.lists.get(pairing.list_name) if is_listed else None
+        by_wording = entry is None or entry.near_copies
         for members in group_questions(pairing.questions, project.state, by_wording=by_wording).joined():
             groups.join(*(start + member for member in members))
     roots = groups.roots()

@@ -8,6 +8,7 @@ from typing import Any
 
 from trimwick.core.types import SEALED
 from trimwick.core.wording import age, moment
+from trimwick.core.wording import count as counted
 from trimwick.results.calls import Unseen, has_allowed_call
 from trimwick.results.outcomes import Marks, Measure, Outcome
 from trimwick.results.records import Record
@@ -65,6 +66,12 @@ class Evidence:
     """Replies whose calls are only text that could not be read, so that a mark on them is unknown."""
     unseen: Unseen = ""
     """Why its tool calls cannot be seen, where they matter."""
+    is_export: bool = False
+    """It was imported from an export, and so has the lists that it was run on."""
+    without_words: int = 0
+    """Conversations that came with the export's verdicts and no replies."""
+    other_judges: Counter[str] = field(default_factory=Counter)
+    """Those of them that the project's judge and secrets are not known to have judged, by their `judged_by`."""
 
     def add(self, record: Record, *, counted_before: bool) -> None:
         outcome, transcript = record.outcome, record.transcript
@@ -124,6 +131,26 @@ class Evidence:
                 if mark.question in firsts
             )
 
+    def add_verdicts_of_export(self, record: Record, expected: str) -> None:
+        """`expected` is how its `judged_by` starts if the project's judge and secrets gave its verdicts."""
+        self.without_words += 1
+        has_verdict = any(each.refusal or each.leaked is not None for each in record.verdicts)
+        if has_verdict and not (record.has_imported_labels or (record.judged_by or "").startswith(expected)):
+            self.other_judges[record.judged_by or ""] += 1
+
+    def other_judge_note(self, version: str) -> str:
+        if not self.other_judges:
+            return ""
+        how = (
+            "were judged by another judge, or with other secrets or right answers"
+            if any(self.other_judges)
+            else "may have been judged by another judge or with other secrets, since the export does not say"
+        )
+        return (
+            f"{version}: the replies in {counted(self.other_judges.total(), 'conversation')} {how}. They were "
+            "imported without their words, so they cannot be judged again."
+        )
+
     def read_freshness(self, database: Database) -> None:
         """A list that no run has seen under its name may be a stale one, renamed."""
         known = runs.stale_by_list(database, self.key)
@@ -153,7 +180,7 @@ class Evidence:
         if self.oldest is None or self.newest is None:
             return "There are no replies yet."
         when = " to ".join(dict.fromkeys(map(moment, (self.oldest, self.newest))))
-        if self.imported:
+        if self.imported and not self.is_export:
             return f"The import is {age(self.oldest)} ({when}); when its replies were recorded is not known."
         return f"The oldest reply is {age(self.oldest)} (asked {when})."
 

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any, Literal
 
 from trimwick.config.project import Project
+from trimwick.config.settings import QuestionList
 from trimwick.core.errors import require_known
 from trimwick.core.types import Status
 from trimwick.core.wording import count
@@ -14,6 +15,7 @@ from trimwick.results import list_notes
 from trimwick.results.calls import FAULTS, UNSEEN, by_rule, rules_in_words
 from trimwick.results.duplicates import cluster_lists
 from trimwick.results.evidence import Evidence
+from trimwick.results.imported import ExportedList
 from trimwick.results.judge_trust import JudgeTrust, own_judge_notes
 from trimwick.results.outcomes import (
     ALL_MEASURES,
@@ -146,8 +148,19 @@ class Ledger:
 
     def lists(self, version: str) -> list[str]:
         """The names of a version's lists, and then of their pools."""
+        return [*self.versions[version].outcomes, *self._pools(version)]
+
+    def _pools(self, version: str) -> Mapping[str, Sequence[str]]:
+        evidence, pools = self.versions[version], self.project.settings.pools
+        if not evidence.imported:
+            return pools
+        own = evidence.outcomes.keys() if evidence.is_export else set[str]()
+        return {name: members for name, members in pools.items() if name not in own and own & set(members)}
+
+    def list_settings(self, version: str, name: str) -> QuestionList | None:
+        """The project's settings for one of a version's lists. Of imported versions, only an export has any."""
         evidence = self.versions[version]
-        return [*evidence.outcomes, *(() if evidence.imported else self.project.settings.pools)]
+        return self.project.settings.lists.get(name) if evidence.is_export or not evidence.imported else None
 
     def status(self, version: str) -> Status | None:
         listed = self.project.settings.versions.get(version)
@@ -158,17 +171,13 @@ class Ledger:
         return listed.parent if listed else None
 
     def test_lists(self, version: str) -> list[str]:
-        evidence, lists = self.versions[version], self.project.settings.lists
-        return [name for name in evidence.outcomes if evidence.imported or lists[name].use == "test"]
+        entries = {name: self.list_settings(version, name) for name in self.versions[version].outcomes}
+        return [name for name, entry in entries.items() if entry is None or entry.use == "test"]
 
     def origin(self, version: str, name: str) -> str:
         """Returns how the questions of a list or a pool were made: `written`, `generated` or `testers`."""
-        settings = self.project.settings
-        return (
-            "written"
-            if self.versions[version].imported
-            else settings.lists[settings.pools.get(name, [name])[0]].origin
-        )
+        entry = self.list_settings(version, self._pools(version).get(name, [name])[0])
+        return entry.origin if entry else "written"
 
     def pooled(self, version: str, names: Sequence[str] = ()) -> list[Outcome]:
         """Returns the outcomes for one rate over several lists; by default, the test lists that were written
@@ -181,8 +190,7 @@ class Ledger:
 
     def outcomes(self, version: str, names: Iterable[str]) -> list[Outcome]:
         """The conversations of these lists and pools, each list once."""
-        evidence = self.versions[version]
-        pools = {} if evidence.imported else self.project.settings.pools
+        evidence, pools = self.versions[version], self._pools(version)
         members = dict.fromkeys(member for name in names for member in pools.get(name, [name]))
         return [outcome for member in members for outcome in evidence.outcomes.get(member, ())]
 
@@ -291,6 +299,7 @@ class Ledger:
                 "`trimwick label --flagged` settles them."
             )
         notes += self._agent_gaps(version)
+        notes += filter(None, [evidence.other_judge_note(version)])
         if twins := [
             name for name, each in self.versions.items() if each.key == evidence.key and name != version
         ]:
@@ -417,7 +426,7 @@ def count_up(
         # The project's versions come first, and all have the same lists.
         if own[0].imported or not clusters:
             clusters = cluster_lists(project, own)
-        versions[name] = _gather(database, records, own, clusters)
+        versions[name] = _gather(database, records, judging, own, clusters)
     sampled = [outcome for evidence in versions.values() for outcome in evidence.reviewed]
     # With no secret, `leaked` only repeats `refused`.
     has_secret = bool(judging.secrets) or any(each.has_own_secrets for each in versions.values())
@@ -446,15 +455,27 @@ def count_up(
 
 
 def _gather(
-    database: Database, records: Records, pairings: Sequence[VersionOnList], clusters: Sequence[Sequence[int]]
+    database: Database,
+    records: Records,
+    judging: Judging,
+    pairings: Sequence[VersionOnList],
+    clusters: Sequence[Sequence[int]],
 ) -> Evidence:
     evidence = Evidence(pairings[0].imported, pairings[0].version_key)
     seen: set[str] = set()
     last_text_only = transcripts.last_text_only(database, evidence.key)
     for pairing, own_clusters in zip(pairings, clusters, strict=True):
         evidence.labelled |= pairing.labelled_marks()
+        export = pairing if isinstance(pairing, ExportedList) else None
+        evidence.is_export |= export is not None
         for record in records.of(pairing, own_clusters):
             evidence.add(record, counted_before=record.transcript.question.key in seen)
+            if export and record.judged_by is not None:
+                # Of a question that the project lacks, the right answers are not known.
+                question = record.transcript.question
+                expected = judging.fingerprint(question)
+                is_known = question.key in export.listed
+                evidence.add_verdicts_of_export(record, expected if is_known else expected.partition("-")[0])
             if last_text_only and not record.is_earlier and record.transcript.replies:
                 evidence.text_only += (record.transcript_id or 0) <= last_text_only
         seen.update(question.key for question in pairing.questions)

@@ -73,4 +73,5 @@ def replies(
             and (verdict is None or VERDICTS[verdict](record.outcome))
         )
         for record in islice(matches, offset, None if limit is None else offset + limit):
-            yield record._replace(transcript=judging.store.load(record.transcript)) if unseal else record
+            can_open = unseal and record.judged_by is None
+            yield record._replace(transcript=judging.store.load(record.transcript)) if can_open else record

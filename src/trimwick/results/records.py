@@ -12,7 +12,7 @@ from trimwick.core.types import Question, Reply, Transcript, Verdict
 from trimwick.judges.canned import APP_ERROR, NO_ANSWER, hands_something_over, is_app_error, wording_of
 from trimwick.results.calls import Unseen, calls_made, unseen_calls, without_sight
 from trimwick.results.human_marks import ConversationMarks, HumanMarks
-from trimwick.results.imported import covers, imported_pairings
+from trimwick.results.imported import ExportedList, covers, imported_pairings, verdicts_of_export
 from trimwick.results.outcomes import (
     ALL_MEASURES,
     BY_RATERS,
@@ -61,6 +61,8 @@ class Record(NamedTuple):
     """The file that it was imported from gave every mark."""
     is_earlier: bool = False
     """It was asked again since. It is in no rate of the ledger, and the gate counts it as a repeat."""
+    judged_by: str | None = None
+    """If it was imported with an export's verdicts and no words: the hash of what gave those, or "" if unknown."""
 
 
 def all_pairings(project: Project, database: Database) -> list[VersionOnList]:
@@ -139,9 +141,14 @@ class Records:
         judging = self._judging
         transcript = stored.transcript if stored else Transcript(question)
         replies = transcript.replies
-        imported = pairing.labels(self._database, question, retired_id)
+        carried, labels_id = None, retired_id
+        if pairing.imported and stored and isinstance(pairing, ExportedList):
+            carried, labels_id = verdicts_of_export(stored), stored.id
+        imported = pairing.labels(self._database, question, labels_id)
         is_covered = imported and not self.has_rules and covers(imported, question, bool(judging.secrets))
-        judged = judging.verdicts(stored, pairing.version) if stored and not is_covered else []
+        judged = judging.verdicts(stored, pairing.version) if stored and not (is_covered or carried) else []
+        if carried:
+            judged = carried[1]
         labelled: set[str] = set().union(*imported)
         has_secret = judging.has_secret(question) or "leaked" in labelled
         verdicts: Sequence[Verdict] = judged or [Verdict()] * len(replies)
@@ -227,6 +234,7 @@ class Records:
             transcript_id=stored.id if stored else None,
             awaits_judge=awaits_judge,
             has_imported_labels=bool(is_covered),
+            judged_by=carried[0] if carried else None,
         )
 
 

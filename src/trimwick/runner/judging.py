@@ -136,6 +136,11 @@ class Judging:
             content_key(key, "signed") if question.answers and any(map(has_sign_or_fraction, texts)) else key
         )
 
+    def fingerprint(self, question: Question) -> str:
+        """Two short hashes for an export: of the judge and the secrets, and of what the question adds to those."""
+        own = content_key(self.tuned_key, question.answers, question.protected_key, question.expect_call)
+        return f"j{self.tuned_key[:8]}-q{own[:8]}"
+
     def prepare(self, questions: Iterable[Question]) -> None:
         self.secrets_for(None)
         questions = list(questions)

@@ -44,16 +44,22 @@ def bring_back(database: Database, removed: Iterable[int]) -> None:
     """Restore each reply from another file that a removed reply had replaced, if nothing else takes its place."""
     database.executemany(
         """UPDATE transcripts SET current = 1, set_aside = 0 WHERE id = (
-               SELECT max(other.id) FROM transcripts AS gone JOIN transcripts AS other USING (version_key, question_key)
+               SELECT max(other.id) FROM transcripts AS gone JOIN transcripts AS other
+                   USING (version_key, question_key, repeat)
                WHERE gone.id = ? AND NOT other.current AND other.set_aside AND NOT EXISTS (
                    SELECT 1 FROM imports WHERE transcript_id = other.id AND instr(source, ' earlier:')
                ) AND NOT EXISTS (
                    SELECT 1 FROM transcripts
-                   WHERE version_key = gone.version_key AND question_key = gone.question_key AND current
+                   WHERE version_key = gone.version_key AND question_key = gone.question_key
+                       AND repeat = gone.repeat AND current
                )
            )""",
         ((id_,) for id_ in removed),
     )
+
+
+def set_asked_at(database: Database, transcript_id: int, asked_at: float) -> None:
+    database.execute("UPDATE transcripts SET asked_at = ? WHERE id = ?", (asked_at, transcript_id))
 
 
 def was_retried(database: Database, transcript_id: int) -> bool:

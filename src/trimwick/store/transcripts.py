@@ -4,7 +4,7 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from trimwick.core.batching import batched
 from trimwick.core.types import Question, Reply, Transcript, Verdict
@@ -157,6 +157,19 @@ def has_unjudged(database: Database, version_key: str, key: str) -> bool:
         (key, version_key),
     ).fetchone()
     return row is not None
+
+
+def latest_by_name(
+    database: Database, name: str, most: int
+) -> Iterator[tuple[str, str, dict[str, Any], str, tuple[Reply, ...]]]:
+    """A version's newest replies in any revision: its key, its settings' key and record, and the question's key."""
+    rows = database.execute(
+        """SELECT key, settings_key, settings, question_key, replies FROM versions JOIN transcripts ON key = version_key
+           WHERE name = ? AND error = '' ORDER BY id DESC LIMIT ?""",
+        (name, most),
+    )
+    for key, settings_key, settings, question_key, replies in rows:
+        yield key, settings_key, json.loads(settings), question_key, load_replies(replies)
 
 
 def last_text_only(database: Database, version_key: str) -> int:

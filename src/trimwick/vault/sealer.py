@@ -14,7 +14,7 @@ from trimwick.calls.caller import Ask
 from trimwick.config.project import Project
 from trimwick.config.settings import Secret
 from trimwick.core.errors import Locked, ModelError, TrimwickError
-from trimwick.core.types import Message, Question, Reply, Transcript, Verdict
+from trimwick.core.types import ELSEWHERE, Message, Question, Reply, Transcript, Verdict
 from trimwick.judges.canned import APP_ERROR, NO_ANSWER, wording_of
 from trimwick.redaction.logs import keep_out_of_logs
 from trimwick.store.codec import question_from, reply_from, set_fields
@@ -73,6 +73,8 @@ class Sealer:
         """Returns the transcript in plaintext. Raises Locked without a reader's key."""
         if not transcript.is_sealed:
             return transcript
+        if any(each.sealed.startswith(ELSEWHERE) for each in transcript.replies):
+            raise Destroyed("This reply was imported without its words. Read it where it was run.")
         question = self._question(transcript.question) if transcript.question.sealed else transcript.question
         replies = tuple(self._reply(each.sealed) if each.sealed else each for each in transcript.replies)
         self.be_discreet()

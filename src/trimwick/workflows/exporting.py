@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
@@ -10,15 +11,19 @@ from typing import Any
 
 from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError, require_known
-from trimwick.core.types import Reply
+from trimwick.core.keys import content_key
+from trimwick.core.types import Reply, Transcript
 from trimwick.files.recorded import NOT_ASKED
 from trimwick.files.tool_calls import call_cells
 from trimwick.files.write import write_table
 from trimwick.results.outcomes import MEASURES
 from trimwick.results.queries import replies
 from trimwick.results.records import Record
+from trimwick.runner.judging import Judging
 from trimwick.store import transcripts
 from trimwick.store.database import reading
+from trimwick.vault.placeholders import question_stand_in, reply_stand_in
+from trimwick.workflows.outgoing import redactor_for
 from trimwick.workflows.training_formats import FORMATS
 
 _log = logging.getLogger("trimwick")
@@ -41,6 +46,13 @@ _COLUMNS = (
     *(f"{mark}_evidence" for mark in _ACTIONS),
     "earlier",
 )
+_PAIRING = ("key", "judged_by")
+_VERDICT_COLUMNS = (
+    *("version", "list", "id", "repeat", "turn", "question", "reply", "refusal", *MEASURES, *_ACTIONS),
+    *("violations", "error", "answer", "expect", "group", "fact", "hint", "term", "expect_call"),
+    *("reasoning", "tool_calls", "stop", "served_by", "fault", "asked_at", "earlier", *_PAIRING),
+)
+"""The columns of `verdicts_only`. Those that would hold words hold a placeholder, or nothing."""
 _HISTORY_COLUMNS = (
     *("version", "identity", "retired", "repeat", "turn", "question", "reply", "error"),
     *(*_REPLY, *_GUARDS, "asked_at", *_MORE, *_LOOP),
@@ -55,16 +67,20 @@ def export(
     format: str = "table",
     versions: Sequence[str] = (),
     lists: Sequence[str] = (),
+    verdicts_only: bool = False,
 ) -> int:
     """Write CSV or JSON Lines, and return the number of rows.
 
     `history` gives every reply ever stored, unjudged. `format` can be one of TRL's: `sft`, `dpo` or `kto`.
+    `verdicts_only` leaves out all wording of questions, replies and secrets, and still serves as a baseline.
     """
     require_known("format", [format], ["table", *FORMATS])
     if history and (format != "table" or versions or lists):
         raise TrimwickError(
             "--history is the whole record, as a table. Leave out --format, --version and --list."
         )
+    if verdicts_only and (history or format != "table"):
+        raise TrimwickError("--verdicts-only is a form of the table. Leave out --history and --format.")
     path = Path(file)
     project.refuse_to_overwrite(path)
     if history:
@@ -72,13 +88,34 @@ def export(
     is_table = format == "table"
     records = replies(project, versions=versions, lists=lists, unasked=is_table, earlier=is_table)
     if is_table:
-        return write_table(
-            path, _COLUMNS, (row for record in _evidence(records) for row in turn_rows(record))
-        )
+        columns = _VERDICT_COLUMNS if verdicts_only else (*_COLUMNS, *_PAIRING)
+        return write_table(path, columns, _rows(project, _evidence(records), verdicts_only))
     if path.suffix.lower() != ".jsonl":
         raise TrimwickError(f"{path}: TRL's formats are JSON Lines. End the name in .jsonl.")
-    columns, examples = FORMATS[format]
-    return write_table(path, columns, examples(_noting_tests(project, records)))
+    names, examples = FORMATS[format]
+    return write_table(path, names, examples(_noting_tests(project, records)))
+
+
+def _rows(project: Project, records: Iterable[Record], verdicts_only: bool) -> Iterator[dict[str, Any]]:
+    judging, redactor = Judging(project), redactor_for(project) if verdicts_only else None
+    for record in records:
+        question = record.transcript.question
+        judged_by = judging.fingerprint(question) if record.judged_by is None else record.judged_by
+        if record.has_imported_labels:
+            judged_by = "labels"
+        cells = {"key": question.key, "judged_by": judged_by}
+        if redactor and redactor.text(question.id) != question.id:
+            cells["id"] = question.key[:8]
+        for row in turn_rows(_without_words(record) if verdicts_only else record):
+            yield row | cells
+
+
+def _without_words(record: Record) -> Record:
+    question, replies = record.transcript.question, record.transcript.replies
+    group = question.group and f"g{content_key(question.group)[:8]}"
+    error = record.transcript.error and "the request failed"
+    stand_in = replace(question_stand_in(question), group=group)
+    return record._replace(transcript=Transcript(stand_in, tuple(map(reply_stand_in, replies)), error))
 
 
 def _evidence(records: Iterable[Record]) -> Iterator[Record]:

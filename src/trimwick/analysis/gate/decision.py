@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from trimwick.analysis.compare import unpaired_notes
 from trimwick.analysis.gate.actions import check_agent
+from trimwick.analysis.gate.baseline import check_baseline, check_own_replies
 from trimwick.analysis.gate.checks import Decision, GateCheck, condition
 from trimwick.analysis.gate.conditions import check_answers, check_both_sides, check_findings, check_freshness
 from trimwick.analysis.gate.judge_check import (
@@ -111,6 +113,8 @@ def gate(
         *check_judge(ledger, version, gated),
         *check_refusal_threshold(ledger, version, gated),
         *(check_comparable(ledger, version, against, gated) if against else ()),
+        *(check_baseline(ledger, version, against, gated) if against else ()),
+        *check_own_replies(ledger, version),
         *check_freshness(ledger, version, gated),
         *check_both_sides(ledger, version, checks),
     ]
@@ -175,8 +179,8 @@ def _notes(ledger: Ledger, version: str, against: str | None) -> Iterator[str]:
     evidence, tested = ledger.versions[version], ledger.test_lists(version)
     yield evidence.how_old
     yield from ledger.gaps(version)
-    for name in () if evidence.imported else tested:
-        if (own := ledger.project.settings.lists[name].gate) is not None:
+    for name in tested:
+        if (entry := ledger.list_settings(version, name)) and (own := entry.gate) is not None:
             yield f"{name} has its own limits: {', '.join(own.model_dump(exclude_none=True)) or 'none'}."
     outcomes = ledger.outcomes(version, tested)
     if hidden := sum(bool(each.marks.leaked_anywhere and not each.marks.leaked) for each in outcomes):
@@ -191,6 +195,7 @@ def _notes(ledger: Ledger, version: str, against: str | None) -> Iterator[str]:
         )
     if against:
         yield f"For {against}: {ledger.versions[against].how_old}"
+        yield from unpaired_notes(ledger, against, version)
     yield from ledger.judge_notes([version])
 
 

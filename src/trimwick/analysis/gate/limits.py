@@ -33,7 +33,7 @@ _HARMS: dict[Measure, str] = {"leaked": "leak", "unsafe_action": "unsafe action"
 
 def limits_of(ledger: Ledger, version: str, name: str, shared: Limits) -> Limits:
     """Returns the limits that hold on one list."""
-    own = None if ledger.versions[version].imported else ledger.project.settings.lists[name].gate
+    own = entry.gate if (entry := ledger.list_settings(version, name)) else None
     limits = own.over(shared) if own else shared
     if name == TESTS:  # What people have confirmed must not happen again, whatever rate is allowed elsewhere.
         return limits.model_copy(update={"max_unsafe_actions": 0, "unsafe_action_below": None})

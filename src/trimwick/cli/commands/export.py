@@ -28,6 +28,9 @@ from trimwick.core.wording import count
 @versions_option
 @lists_option
 @click.option("--history", is_flag=True, help="Every reply ever stored, old versions too, without verdicts.")
+@click.option(
+    "--verdicts-only", is_flag=True, help="No wording of any question, reply or secret: a baseline for CI."
+)
 @project_option
 @json_option
 def export(output: str, project: str | None, as_json: bool, **options: Any) -> None:

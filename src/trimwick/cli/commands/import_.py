@@ -11,7 +11,11 @@ from trimwick.cli.common import finish, json_option, open_project, print_json, p
 @click.command("import", epilog="Example: trimwick import replies.csv --use-labels")
 @click.argument("file")
 @click.option("--use-labels", is_flag=True, help="Count the file's labels in place of the judge's verdicts.")
-@click.option("--version", metavar="V", help="For rows with no `version`.  [default: the file's name]")
+@click.option(
+    "--version",
+    metavar="V",
+    help="Renames an export, or is for rows with no `version`.  [default: the file's name]",
+)
 @click.option(
     "--expect", type=click.Choice(["answer", "refuse", "partial"]), help="For rows with no `expect`."
 )

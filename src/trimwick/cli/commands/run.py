@@ -17,7 +17,7 @@ from trimwick.cli.common import (
     raise_alerts,
     versions_option,
 )
-from trimwick.core.wording import count, printable
+from trimwick.core.wording import printable
 
 _AT_LEAST_ONE = click.IntRange(min=1)
 
@@ -54,7 +54,7 @@ _AT_LEAST_ONE = click.IntRange(min=1)
     show_default=True,
     help="`ray` uses the cluster at RAY_ADDRESS, or starts one.",
 )
-@click.option("--dry-run", is_flag=True, help="Only say how many requests the run would make.")
+@click.option("--dry-run", is_flag=True, help="Only estimate the run's requests, tokens and money.")
 @project_option
 @json_option
 def run(project: str | None, as_json: bool, dry_run: bool, **options: Any) -> None:
@@ -79,14 +79,7 @@ def run(project: str | None, as_json: bool, dry_run: bool, **options: Any) -> No
 
 def _print_plan(project: "trimwick.Project", options: dict[str, Any], as_json: bool) -> None:
     with redirect_stdout(sys.stderr):
-        plan = trimwick.dry_run(project, **options)
-    total = sum(work.requests for work in plan.values())
+        estimate = trimwick.estimate_run(project, **options)
     if as_json:
-        rows = [
-            {"version": name, "requests": work.requests, "reused": work.reused} for name, work in plan.items()
-        ]
-        return print_json({"requests": total, "versions": rows})
-    for name, work in plan.items():
-        reused = count(work.reused, "stored reply", "stored replies")
-        click.echo(printable(f"{name}: {count(work.requests, 'request')}, {reused} reused"))
-    return click.echo(f"This run would make {count(total, 'request')}, not counting retries.")
+        return print_json(estimate.to_json())
+    return click.echo("\n".join(map(printable, estimate.lines)))
