@@ -192,7 +192,7 @@ def test_a_pull_request_from_its_first_run_to_a_regression(actions, endpoint):
     for words in ("ZX-4471", "lantern", "share that", *TOPICS):
         assert words not in comment + actions.log + "".join(actions.cache.values())
 
-    endpoint.answer = lambda _: (503, "down", {})
+    endpoint.answer = lambda _: (500, "down", {})
     status, comment = actions.pull_request()
     assert (status, "run did not finish" in comment, "| undecided | fishing" in comment) == (3, True, True)
     actions.values["github.sha"] = "main2"

@@ -48,6 +48,11 @@ _NEXT = {
     "game pack": "unzip it, and there: trimwick audit --help",
 }
 """The next step to suggest, for commands whose result does not choose it. The others say their own."""
+_NEXT_AFTER = {
+    "dry_run": "the same command without --dry-run",
+    "verdicts_only": "on another machine, trimwick import {output} --version baseline",
+}
+"""The next step after an option that changes what a command does."""
 _NAMES = {
     **dict.fromkeys(("version", "versions", "a", "b", "against", "since", "candidate", "parent"), "versions"),
     **dict.fromkeys(("lists", "leaks", "cost"), "lists"),
@@ -79,7 +84,8 @@ def _followed_by(callback: Callable[..., Any], step: str) -> Callable[..., Any]:
             if leaving.code:
                 raise
         if not options.get("as_json"):
-            say(f"Next: {step.format(**options)}")
+            own = next((each for option, each in _NEXT_AFTER.items() if options.get(option)), step)
+            say(f"Next: {own.format(**options)}")
 
     return run
 
