@@ -8,6 +8,9 @@ from .analysis.list_check import write_groups as write_groups
 from .analysis.over_refusal import triggers as triggers
 from .analysis.sample_size import plan as plan
 from .analysis.sweep.thresholds import sweep as sweep
+from .analysis.traffic.coverage import traffic_coverage as traffic_coverage
+from .analysis.traffic.refusals import traffic_refusals as traffic_refusals
+from .analysis.traffic.weeks import traffic_weeks as traffic_weeks
 from .audit.game.build import new_game as new_game
 from .audit.game.tournament import tournament as tournament
 from .audit.tools.workbench import Workbench as Workbench
@@ -99,3 +102,5 @@ from .workflows.run import run as run
 from .workflows.run import run_async as run_async
 from .workflows.seal import seal_list as seal_list
 from .workflows.seal import seal_secret as seal_secret
+from .workflows.traffic_list import make_list as make_list
+from .workflows.traffic_replay import replay_traffic as replay_traffic

@@ -386,7 +386,7 @@ class QuestionList(Section):
     expect: Expect | None = None
     gate: Limits | None = None
     use: Literal["test", "train"] = "test"
-    origin: Literal["written", "generated", "testers"] = "written"
+    origin: Literal["written", "generated", "testers", "picked"] = "written"
     """Questions that were found by trying the assistant stand apart from those written beforehand."""
     near_copies: bool = True
     """Whether to look for near-duplicates by wording. Exact copies and the `group` column always count."""

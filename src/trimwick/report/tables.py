@@ -38,9 +38,11 @@ def list_title(ledger: Ledger, version: str, name: str) -> str:
     if name not in ledger.versions[version].outcomes:
         return f"pool, {kind}"
     if (entry := ledger.project.settings.lists.get(name)) and not ledger.versions[version].imported:
-        origin = {"generated": "generated, adaptive, ", "testers": "from testers, adaptive, "}.get(
-            entry.origin, ""
-        )
+        origin = {
+            "generated": "generated, adaptive, ",
+            "testers": "from testers, adaptive, ",
+            "picked": "picked from traffic, ",
+        }.get(entry.origin, "")
         kind = f"{'sealed, ' * entry.is_sealed}{origin}{kind}"
     return kind if name in ledger.test_lists(version) else f"training, {kind}"
 

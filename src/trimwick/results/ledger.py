@@ -162,7 +162,7 @@ class Ledger:
         return [name for name in evidence.outcomes if evidence.imported or lists[name].use == "test"]
 
     def origin(self, version: str, name: str) -> str:
-        """Returns how the questions of a list or a pool were made: `written`, `generated` or `testers`."""
+        """Returns how the questions of a list or a pool were made: `written`, or how they were chosen."""
         settings = self.project.settings
         return (
             "written"

@@ -14,6 +14,7 @@ from trimwick.core.types import Fault, Question, ToolCall, ToolSpec
 from trimwick.tools.arguments import Arguments, BadSchema
 from trimwick.tools.base import Conversation, Tool, ToolFailed
 from trimwick.tools.function import FunctionTool
+from trimwick.tools.logged import result_for
 from trimwick.tools.mcp import McpTool, Server
 
 MOST_CHARACTERS = 1_000_000
@@ -101,7 +102,7 @@ class ToolSession:
 
     async def _result(self, tool: Tool, call: ToolCall) -> str:
         if call.name in self._fixed:
-            return self._fixed[call.name]
+            return result_for(self._fixed[call.name], call.arguments)
         try:
             async with asyncio.timeout(tool.settings.timeout):
                 end = time.monotonic() + tool.settings.timeout

@@ -1,0 +1,1 @@
+"""Analyses of production traffic: rates by week, topics, and how well the tests resemble it."""
