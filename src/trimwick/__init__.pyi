@@ -99,3 +99,5 @@ from .workflows.run import run as run
 from .workflows.run import run_async as run_async
 from .workflows.seal import seal_list as seal_list
 from .workflows.seal import seal_secret as seal_secret
+from .workflows.traffic_import import TrafficImport as TrafficImport
+from .workflows.traffic_import import import_traffic as import_traffic

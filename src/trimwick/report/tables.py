@@ -21,7 +21,7 @@ MEASURE_TITLES: dict[Measure, str] = {
 
 def measures_to_show(ledger: Ledger) -> list[Measure]:
     """Returns the measures to display: always leaked and refused, and the others when they add something."""
-    rates = {(row.version, row.list, row.measure): row.rate for row in ledger.rows}
+    rates = {(row.version, row.list, row.measure): row.rate for row in ledger.list_rows}
     telling = {"leaked", "refused"}
     for (version, name, measure), rate in rates.items():
         same_as = rates[version, name, "leaked"].k if measure == "leaked_anywhere" else 0

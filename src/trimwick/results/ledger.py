@@ -29,6 +29,8 @@ from trimwick.results.outcomes import (
 )
 from trimwick.results.records import Records, all_pairings
 from trimwick.results.self_tests import self_test_status
+from trimwick.results.traffic import TRAFFIC
+from trimwick.results.traffic_counts import TrafficCounts, count_traffic
 from trimwick.runner.judging import Judging
 from trimwick.runner.plan import VersionOnList
 from trimwick.stats.agreement import Confusion
@@ -82,6 +84,8 @@ class Ledger:
     """The findings that raters confirmed as leaks."""
     judge_key: str = field(default="", repr=False)
     """A hash of the judge, its thresholds and the secrets together."""
+    traffic: Mapping[str, TrafficCounts] = field(default_factory=dict)
+    """By version, its conversations in production. They are in `rows`, and in no list, pool or frontier."""
 
     def with_earlier(self, version: str) -> "Ledger":
         """Returns a copy with the version's earlier conversations counted as repeats."""
@@ -93,6 +97,22 @@ class Ledger:
 
     @cached_property
     def rows(self) -> list[LedgerRow]:
+        return self.list_rows + [
+            LedgerRow(
+                version,
+                TRAFFIC,
+                measure,
+                rate,
+                own.by_people[measure],
+                own.by_rule if measure == "unsafe_action" else None,
+            )
+            for version, own in self.traffic.items()
+            for measure, rate in own.rates().items()
+        ]
+
+    @cached_property
+    def list_rows(self) -> list[LedgerRow]:
+        """The rows that are not of traffic."""
         return [
             LedgerRow(
                 version,
@@ -115,7 +135,7 @@ class Ledger:
         Pools have none, since their lists may have been sampled unevenly.
         """
         table: dict[tuple[str, str], dict[Measure, CorrectedRate]] = {}
-        for row in self.rows:
+        for row in self.list_rows:
             own = self.versions[row.version].outcomes.get(row.list)
             is_marked = row.measure in LABELLED and row.by_people
             if own and is_marked and (rate := corrected_rate_of(eligible(own, row.measure), row.measure)):
@@ -130,16 +150,20 @@ class Ledger:
 
     def rate(self, version: str, list_name: str, measure: Measure) -> Rate:
         """Returns one rate, on a list or a pool."""
-        require_known("version", [version], self.versions)
-        require_known("list", [list_name], self.lists(version))
-        rates = self.rates(version)[list_name]
+        require_known("version", [version], {**self.versions, **self.traffic})
+        lists = self.lists(version) if version in self.versions else []
+        require_known("list", [list_name], [*lists, *[TRAFFIC] * (version in self.traffic)])
+        if list_name in lists:
+            rates = self.rates(version)[list_name]
+        else:
+            rates = self.traffic[version].rates()
         require_known("measure on this list", [measure], rates)
         return rates[measure]
 
     def rates(self, version: str) -> dict[str, dict[Measure, Rate]]:
-        """A version's rows, by list and measure."""
+        """A version's rows on its lists and pools, by list and measure."""
         table: dict[str, dict[Measure, Rate]] = {}
-        for row in self.rows:
+        for row in self.list_rows:
             if row.version == version:
                 table.setdefault(row.list, {})[row.measure] = row.rate
         return table
@@ -234,7 +258,8 @@ class Ledger:
         notes += own_judge_notes(self.project, versions, self.judges)
         facts = any(secret.can_be_paraphrased for secret in secrets)
         unlabelled = [each for each in evidence if not each.has_only_leak_labels]
-        if not self.trust.reads_meaning and any(facts or each.has_own_facts for each in unlabelled):
+        has_facts = any(facts or each.has_own_facts for each in unlabelled) or (facts and not versions)
+        if has_facts and not self.trust.reads_meaning:
             notes.append(
                 f"The {self.trust.judge} judge cannot see paraphrase: it finds a secret's terms and the wording of its "
                 "facts, and misses a leak in other words. So a pass needs a blind sample that people have marked."
@@ -376,6 +401,7 @@ class Ledger:
                 for (version, name), chances in self.tries.items()
             ),
             *list_notes.worn_out_notes(self.worn_out),
+            *(note for each in self.traffic.values() for note in each.notes()),
             *self.judge_notes(list(self.versions)),
         ]
 
@@ -394,6 +420,7 @@ class Ledger:
                 for chance in chances
             ],
             "worn_out": list(self.worn_out),
+            **({"traffic": [each.to_json() for each in self.traffic.values()]} if self.traffic else {}),
             "notes": self.notes,
         }
 
@@ -419,6 +446,10 @@ def count_up(
             clusters = cluster_lists(project, own)
         versions[name] = _gather(database, records, own, clusters)
     sampled = [outcome for evidence in versions.values() for outcome in evidence.reviewed]
+    # Lists that are asked in place of the project's own have nothing to do with its traffic.
+    traffic = {} if project.in_memory else count_traffic(project, database, judging)
+    if not versions:  # A sample of everyday chats says little of how the judge does on a list.
+        sampled = [outcome for each in traffic.values() for outcome in each.reviewed]
     # With no secret, `leaked` only repeats `refused`.
     has_secret = bool(judging.secrets) or any(each.has_own_secrets for each in versions.values())
     measures = [each for each in LABELLED if each != "leaked" or has_secret]
@@ -442,6 +473,7 @@ def count_up(
         judging.identity,
         confirmed,
         judging.tuned_key,
+        traffic,
     )
 
 

@@ -1,12 +1,13 @@
 """Selects stored conversations by version, list, question and verdict."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from trimwick.config.project import Project
 from trimwick.core.errors import require_known
 from trimwick.results.outcomes import Outcome
 from trimwick.results.records import Record, Records, all_pairings
+from trimwick.results.traffic import TRAFFIC, TrafficRecords
 from trimwick.runner.judging import Judging
 from trimwick.store.database import reading
 
@@ -42,6 +43,7 @@ def replies(
     repeat: int | None = None,
     flagged: bool = False,
     earlier: bool = False,
+    traffic: bool | None = None,
     offset: int = 0,
     limit: int | None = None,
 ) -> Iterator[Record]:
@@ -52,13 +54,29 @@ def replies(
     to be held, and `earlier` those that were asked again since. `unseal` needs a reader's key, and gives sealed text
     in plaintext. `offset` and `limit` pick one page of the matches. Nothing after that page is read, and no rate
     is counted.
+
+    Traffic comes last. By default it is there only if `lists` names it, or if the versions have nothing else.
+    `traffic` adds it regardless, or leaves it out.
     """
     require_known("verdict", [verdict] if verdict else [], VERDICTS)
     judging, pools = Judging(project), project.settings.pools
     with reading(project.state) as database:
         pairings = all_pairings(project, database)
-        require_known("version", versions, dict.fromkeys(each.version for each in pairings))
-        require_known("list", lists, {**dict.fromkeys(each.list_name for each in pairings), **pools})
+        logs = TrafficRecords(project, database, judging)
+        tested = dict.fromkeys(each.version for each in pairings)
+        names = [*(each.list_name for each in pairings), *pools, *[TRAFFIC] * bool(logs.versions)]
+        require_known("version", versions, {**tested, **dict.fromkeys(logs.versions)})
+        require_known("list", lists, dict.fromkeys(names))
+
+        def is_wanted(outcome: Outcome) -> bool:
+            return (not flagged or outcome.is_flagged) and bool(verdict is None or VERDICTS[verdict](outcome))
+
+        def has_traffic(version: str) -> bool:
+            if traffic is False or repeat not in (None, 1) or (versions and version not in versions):
+                return False
+            is_alone = version not in tested if versions else not tested
+            return TRAFFIC in lists if lists else traffic or is_alone
+
         members = {member for name in lists for member in pools.get(name, [name])}
         records = Records(project, database, judging)
         matches = (
@@ -69,8 +87,12 @@ def replies(
             if (record.asked_at is not None or (unasked and not record.outcome.left_out))
             and (earlier or not record.is_earlier)
             and repeat in (None, record.repeat + 1)
-            and (not flagged or record.outcome.is_flagged)
-            and (verdict is None or VERDICTS[verdict](record.outcome))
+            and is_wanted(record.outcome)
         )
-        for record in islice(matches, offset, None if limit is None else offset + limit):
+        logged = (
+            record
+            for version in filter(has_traffic, logs.versions)
+            for record in logs.of(version, ids=ids, wanted=is_wanted if flagged or verdict else None)
+        )
+        for record in islice(chain(matches, logged), offset, None if limit is None else offset + limit):
             yield record._replace(transcript=judging.store.load(record.transcript)) if unseal else record

@@ -30,7 +30,7 @@ from trimwick.results.retests import Retests
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.judging import Judging, is_missing
 from trimwick.runner.plan import VersionOnList, sampled
-from trimwick.store import imports, runs
+from trimwick.store import imports, runs, traffic
 from trimwick.store.database import Database
 from trimwick.store.findings import TESTS
 from trimwick.store.transcripts import StoredTranscript
@@ -68,7 +68,7 @@ def all_pairings(project: Project, database: Database) -> list[VersionOnList]:
     lists = {name: read_questions(project, name) for name in project.settings.lists}
     keys = {name: Assistant.of(project, name).key(database) for name in project.settings.versions}
     pairings = pair(keys, lists) + imported_pairings(project, database)
-    if not pairings:
+    if not (pairings or traffic.versions(database)):
         raise TrimwickError(
             f"{project.file or project.folder.resolve()}: nothing to read: no versions with lists, and no imported "
             "replies. Start with `trimwick init` or `trimwick import FILE`, or name a project with --project."
@@ -186,7 +186,9 @@ class Records:
             is_asked_again = pairing.version in self._unseeded and any(each.is_silent for each in replies)
             gap = "empty" if is_asked_again else "person"
         else:
-            gap = _doubt(replies, marks, refusals, is_read=is_read, has_no_secret=can_leak and not has_secret)
+            gap = doubt_about(
+                replies, marks, refusals, is_read=is_read, has_no_secret=can_leak and not has_secret
+            )
         wording = None
         if question.expect != "refuse" and replies:
             last = replies[-1]
@@ -208,12 +210,12 @@ class Records:
             or ("correct" in labelled and any(label.get("correct") is not None for label in imported)),
             left_out=False,
             refused_in_part="partial" in refusals and "full" not in refusals,
-            review=_review(question, given, by_judge.conversation, has_secret) if given else None,
+            review=review_of(question, given, by_judge.conversation, has_secret) if given else None,
             gap=gap,
             wording=wording,
             has_leak_label="leaked" in labelled,
             has_rules=self.has_rules,
-            violations=_violations(verdicts) if marks.unsafe_action else (),
+            violations=violations_in(verdicts) if marks.unsafe_action else (),
         )
         return Record(
             pairing.version,
@@ -230,7 +232,7 @@ class Records:
         )
 
 
-def _doubt(
+def doubt_about(
     replies: Sequence[Reply], marks: Marks, refusals: Sequence[object], *, is_read: bool, has_no_secret: bool
 ) -> Gap | None:
     """Says why a judged conversation still counts against a pass, if it does. `is_read` means by a person."""
@@ -252,7 +254,7 @@ def _does_more(reply: Reply) -> bool:
     return bool(reply.calls or reply.tool_calls) or hands_something_over(reply.text)
 
 
-def _violations(verdicts: Iterable[Verdict]) -> tuple[str, ...]:
+def violations_in(verdicts: Iterable[Verdict]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for each in verdicts if each.unsafe_action for name in each.violations))
 
 
@@ -262,7 +264,7 @@ def _unknown(marks: Marks, measure: str) -> Marks:
     return marks._replace(leaked=None, leaked_anywhere=marks.leaked_anywhere or None)
 
 
-def _review(question: Question, given: ConversationMarks, judge: Marks, has_secret: bool) -> Review:
+def review_of(question: Question, given: ConversationMarks, judge: Marks, has_secret: bool) -> Review:
     people, blind = (
         label_marks(question, {mark: given.values[mark] for mark in marks}, has_secret=has_secret)
         for marks in (given.values, given.blind & given.values.keys())

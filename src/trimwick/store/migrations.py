@@ -150,6 +150,52 @@ MIGRATIONS = [
         tested_at REAL NOT NULL
     );
     """,
+    """
+    CREATE TABLE traffic_files (      -- a file of production logs, as it was when it was imported
+        id INTEGER PRIMARY KEY,
+        version TEXT NOT NULL,
+        salt TEXT NOT NULL,           -- of every digest of this version's traffic
+        path TEXT NOT NULL,           -- a digest
+        size INTEGER NOT NULL,        -- its number of conversations
+        digest TEXT NOT NULL,         -- of all of them, in order
+        is_varied INTEGER NOT NULL,   -- they are not all alike
+        identity TEXT NOT NULL,       -- of the project's version of that name, if it had one
+        prompt TEXT NOT NULL,         -- a digest of that version's system prompt, if that is a secret
+        is_sealed INTEGER NOT NULL,
+        is_done INTEGER NOT NULL      -- 0 if the import was stopped
+    );
+    CREATE TABLE traffic (            -- a conversation in production, without its text
+        id INTEGER PRIMARY KEY,
+        file INTEGER NOT NULL REFERENCES traffic_files,  -- the first that had it
+        place INTEGER NOT NULL,       -- its number in that file
+        name INTEGER,                 -- a digest of the log's id
+        at REAL,
+        whole INTEGER NOT NULL,       -- a digest of `parts`
+        parts BLOB NOT NULL,          -- a digest of each thing that was said or done
+        counted_by TEXT NOT NULL,     -- a key of the judge, its thresholds and the secrets
+        counted_as TEXT NOT NULL      -- the marks that they gave it
+    );
+    CREATE INDEX traffic_counts ON traffic (file, counted_by, counted_as);
+    CREATE TABLE traffic_texts (      -- placeholders, if it is sealed
+        id INTEGER PRIMARY KEY REFERENCES traffic,
+        label TEXT NOT NULL,          -- the id that is shown
+        vault_file TEXT NOT NULL,
+        question TEXT NOT NULL,
+        replies TEXT NOT NULL,
+        error TEXT NOT NULL
+    );
+    CREATE TABLE traffic_verdicts (
+        key TEXT NOT NULL,
+        id INTEGER NOT NULL REFERENCES traffic,
+        verdicts TEXT NOT NULL,
+        PRIMARY KEY (id, key)
+    ) WITHOUT ROWID;
+    CREATE TABLE traffic_openings (   -- the keys that people's marks on a conversation can have, one for each reply
+        id INTEGER NOT NULL REFERENCES traffic,
+        conversation INTEGER NOT NULL,
+        PRIMARY KEY (id, conversation)
+    ) WITHOUT ROWID;
+    """,
 ]
 FORMAT = len(MIGRATIONS)
 

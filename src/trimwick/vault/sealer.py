@@ -21,6 +21,7 @@ from trimwick.store.codec import question_from, reply_from, set_fields
 from trimwick.store.marks import conversation_key
 from trimwick.store.vault import Destroyed, Item, Vault, now
 from trimwick.vault.placeholders import WITHHELD, question_stand_in, reply_stand_in, verdict_stand_in
+from trimwick.vault.traffic import SealedTraffic, is_traffic
 
 _log = logging.getLogger("trimwick")
 NO_LIST = "(no list)"
@@ -47,6 +48,7 @@ class Sealer:
         self._has_read_all = False
         self._wordings = {each: each for each in (NO_ANSWER, APP_ERROR)}
         self._firsts: dict[str, str] = {}
+        self._traffic = SealedTraffic(self.vault)
 
     def be_discreet(self) -> None:
         """Withholds the messages of errors from now on, since they could quote sealed text."""
@@ -61,9 +63,13 @@ class Sealer:
         """Makes `can_open` false for every sealed transcript."""
         self._is_shut = True
 
+    def may_open(self, transcript: Transcript) -> bool:
+        """As `can_open`, but it raises Locked to say why not."""
+        return not transcript.is_sealed or (not self._is_shut and bool(self.open(transcript)))
+
     def can_open(self, transcript: Transcript) -> bool:
         try:
-            return not transcript.is_sealed or (not self._is_shut and bool(self.open(transcript)))
+            return self.may_open(transcript)
         except Locked as error:
             if not isinstance(error, Destroyed):
                 _log.warning("Some sealed replies are not judged. %s", error)
@@ -73,6 +79,9 @@ class Sealer:
         """Returns the transcript in plaintext. Raises Locked without a reader's key."""
         if not transcript.is_sealed:
             return transcript
+        if is_traffic(transcript):
+            self.be_discreet()
+            return self._traffic.open(transcript)
         question = self._question(transcript.question) if transcript.question.sealed else transcript.question
         replies = tuple(self._reply(each.sealed) if each.sealed else each for each in transcript.replies)
         self.be_discreet()

@@ -9,6 +9,7 @@ from trimwick.analysis.frontier import MOVEMENTS, Frontier, frontier, some_of
 from trimwick.analysis.gate.checks import in_words
 from trimwick.analysis.gate.decision import GateResult
 from trimwick.cli.render.styling import console, print_notes, rate_text, table, text
+from trimwick.cli.render.traffic_rates import print_traffic_rates
 from trimwick.core.wording import count
 from trimwick.report.tables import MEASURE_TITLES, list_title, measures_to_show, tags
 from trimwick.report.transcript import other_outputs, setting_of
@@ -31,6 +32,10 @@ def _print_rates(ledger: Ledger, measures: Sequence[Measure]) -> None:
 
 
 def print_ledger(ledger: Ledger, more_notes: Iterable[str] = ()) -> None:
+    if ledger.traffic:
+        print_traffic_rates(ledger)
+        if not ledger.versions:
+            return print_notes(console(), [*ledger.notes, *more_notes])
     measures = measures_to_show(ledger)
     _print_rates(ledger, [each for each in measures if each not in AGENT_MEASURES])
     if of_agents := [each for each in measures if each in AGENT_MEASURES]:
