@@ -102,5 +102,7 @@ from .workflows.run import run as run
 from .workflows.run import run_async as run_async
 from .workflows.seal import seal_list as seal_list
 from .workflows.seal import seal_secret as seal_secret
+from .workflows.traffic_import import TrafficImport as TrafficImport
+from .workflows.traffic_import import import_traffic as import_traffic
 from .workflows.traffic_list import make_list as make_list
 from .workflows.traffic_replay import replay_traffic as replay_traffic
