@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import median
+from statistics import fmean, median
 from typing import NamedTuple
 
 from trimwick.stats.exact import fisher
@@ -108,7 +108,7 @@ def _test(series: Sequence[_Period], since: int, start: int, end: int) -> Change
 
 
 def _variation(series: Sequence[_Period], edges: Sequence[int]) -> float:
-    """Estimates the log odds' standard deviation from the median step between periods, leaving out those tested."""
+    """Estimates the log odds' standard deviation from the steps between periods, leaving out those tested."""
     odds = [each.log_odds for each in series]
     steps = [
         ((odds[at][0] - odds[at - 1][0]) ** 2, odds[at][1] + odds[at - 1][1])
@@ -117,7 +117,9 @@ def _variation(series: Sequence[_Period], edges: Sequence[int]) -> float:
     ]
     if len(steps) < 3:
         return LEAST_VARIATION
-    # 0.455 is the median of a squared standard normal.
-    variance = median(step / 0.455 - sampling for step, sampling in steps) / 2
+    # Other real changes must not count as variation, so steps are capped at four times the median one.
+    most = 16 * median(step for step, _ in steps)
+    excess = [min(step, most) - sampling for step, sampling in steps]
+    variance = fmean(excess, [(sampling + 2 * LEAST_VARIATION**2) ** -2 for _, sampling in steps]) / 2
     # An estimate from few steps is often too low.
     return max(LEAST_VARIATION, math.sqrt(max(0, variance)) * (1 + 4 / len(steps)))

@@ -16,6 +16,8 @@ from trimwick.vault.placeholders import question_stand_in, reply_stand_in
 
 _FOLDER = "traffic/"
 _FILES_KEPT = 4
+_NEVER_STORED = token_hex(16)
+"""Within one import, a user's conversations share a `group`, against which no guess at the name can be tested."""
 
 
 def is_traffic(transcript: Transcript) -> bool:
@@ -43,7 +45,10 @@ def seal_traffic(vault: Vault, batch: Mapping[int, Transcript], salt: str) -> di
 
 
 def _stand_in(transcript: Transcript, row: int, file: str, salt: str) -> Transcript:
-    question = replace(transcript.question, id=f"t{row}", sealed=file)
+    user = transcript.question.user
+    question = replace(
+        transcript.question, id=f"t{row}", sealed=file, group=user and content_key(_NEVER_STORED, user)[:12]
+    )
     # A reply keeps its id when the conversation goes on, and so keeps people's marks.
     replies = (
         replace(

@@ -15,6 +15,7 @@ from trimwick.analysis.traffic.conversations import (
 from trimwick.config.project import Project
 from trimwick.core.errors import require_known
 from trimwick.core.keys import content_key, running_key
+from trimwick.core.textfile import write_text
 from trimwick.core.types import Question
 from trimwick.core.wording import count
 from trimwick.results.queries import replies
@@ -49,7 +50,7 @@ class Paired(NamedTuple):
     """The ids of the conversations in which only the new version failed."""
     better: Sequence[str]
     unknown: int
-    """Conversations in which production did not fail, and the new version has no verdict."""
+    """Conversations that could be worse, but have a verdict on only one side."""
 
     @property
     def is_worse(self) -> bool:
@@ -59,7 +60,7 @@ class Paired(NamedTuple):
     def doubt(self) -> str:
         """Why it could be worse though the test does not say so."""
         noun = NOUNS[self.measure]
-        if not self.after.n or self.after.unknown > _MOST_UNKNOWN * (self.after.n + self.after.unknown):
+        if self.after.n <= self.after.unknown or self.unknown > _MOST_UNKNOWN * self.after.n:
             return f"for {noun}, {count(self.after.unknown, 'conversation')} lack a verdict on one side"
         if self.measure != "refused" and len(self.worse) > len(self.better):
             return f"{noun} went from {self.before.k} to {self.after.k}, which chance could explain"
@@ -110,7 +111,10 @@ class Replay:
         bounds = (
             f"{each.difference.high * 100:.1f} points for {NOUNS[each.measure]}" for each in self.measures
         )
-        return f"{sample}, {self.on} is not shown to be worse than {self.version}. Any rise is at most {', '.join(bounds)}."
+        return (
+            f"{sample}, {self.on} is not shown to be worse than {self.version}. "
+            f"The 95% intervals allow a rise of {', '.join(bounds)}."
+        )
 
     def to_json(self) -> dict[str, Any]:
         names = ("version", "on", "conversations", "requests", "verdict", "sentence", "problems", "notes")
@@ -180,6 +184,7 @@ def _sealed(project: Project, questions: Sequence[Question]) -> list[Question]:
     sealed = [replace(each, sealed=file) for each in questions]
     if not vault.names(file):
         vault.write(file, map(set_fields, sealed))
+        write_text((vault.folder / file).with_name(".gitignore"), "*\n")  # As for the traffic itself.
     return list(map(question_stand_in, sealed))
 
 
@@ -191,7 +196,7 @@ def _paired(measure: Harm, pairs: Sequence[tuple[Record, Record]]) -> Paired:
         after = after if new.transcript.complete else after or None
         if before is not None and after is not None:
             known.append((old.transcript.question.id, before, after))
-        unknown += not before and (after is None or (before is None and after))
+        unknown += (before, after) in ((False, None), (None, True))
     difference = Difference.of((index, a, b) for index, (_, a, b) in enumerate(known))
     return Paired(
         measure,

@@ -2,7 +2,9 @@
 
 import heapq
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Literal
 
 from trimwick.config.project import Project
@@ -35,7 +37,17 @@ def traffic_version(project: Project, version: str | None) -> str:
 
 
 def conversations(project: Project, version: str, *, unseal: bool = False) -> Iterator[Record]:
-    return replies(project, versions=[version], lists=[TRAFFIC], unseal=unseal)
+    records = replies(project, versions=[version], lists=[TRAFFIC])
+    return map(partial(opened, Sealer(project)), records) if unseal else records
+
+
+def opened(sealer: Sealer, record: Record) -> Record:
+    """Returns it in plaintext, under the id that it has in the open, since the log's own may name a person."""
+    if not record.transcript.is_sealed:
+        return record
+    transcript = sealer.open(record.transcript)
+    question = replace(transcript.question, id=record.transcript.question.id)
+    return record._replace(transcript=replace(transcript, question=question))
 
 
 def marks_of(record: Record) -> dict[Harm, bool | None]:
@@ -102,5 +114,5 @@ class Sample:
         # In the order of storage, so that each of the vault's files is decrypted once.
         stored = sorted(range(len(records)), key=lambda index: records[index].transcript_id or 0)
         for index in stored:
-            records[index] = records[index]._replace(transcript=sealer.open(records[index].transcript))
+            records[index] = opened(sealer, records[index])
         return records

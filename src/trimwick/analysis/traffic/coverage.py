@@ -67,6 +67,8 @@ class Coverage:
     aspects: Sequence[Aspect]
     uncovered: Rate
     """The share of the sample that no question of any test list resembles."""
+    unlike_each_other: Rate
+    """The share of the fair questions that resemble no other test. Varied questions raise both shares."""
     topics: Sequence[Uncovered]
     refused: Rate
     """Production's own refusal rate in the sample, rightful refusals included."""
@@ -93,6 +95,7 @@ class Coverage:
             "auc": self.auc and self.auc._asdict(),
             "aspects": [each._asdict() | {"auc": each.auc and each.auc._asdict()} for each in self.aspects],
             "uncovered": self.uncovered.to_json(),
+            "unlike_each_other": self.unlike_each_other.to_json(),
             "topics": [each.to_json() for each in self.topics],
             "refused": self.refused.to_json(),
             "versions": [
@@ -125,12 +128,19 @@ def traffic_coverage(project: Project, version: str | None = None, *, unseal: bo
 
     real_words, fair_words, test_words = ([_subject(each) for each in side] for side in (real, fair, tests))
     vocabulary = Vocabulary([*real_words, *test_words], test_words)
-    vectors = vocabulary.vectors(real_words)
-    closest = np.zeros(len(real))
+    vectors, fair_vectors = vocabulary.vectors(real_words), vocabulary.vectors(fair_words)
+    alike, alike_among_tests = np.zeros(len(real), int), np.zeros(len(fair), int)
     for at in range(0, len(tests), MOST_TESTS):
-        block = vectors @ vocabulary.vectors(test_words[at : at + MOST_TESTS]).T
-        closest = np.maximum(closest, block.max(axis=1))
-    missed = np.flatnonzero(closest < ALIKE).tolist()
+        block = vocabulary.vectors(test_words[at : at + MOST_TESTS]).T
+        alike += (vectors @ block >= ALIKE).sum(axis=1)
+        alike_among_tests += (fair_vectors @ block >= ALIKE).sum(axis=1)
+    missed = np.flatnonzero(alike == 0).tolist()
+    is_like_itself = (fair_vectors**2).sum(axis=1) >= ALIKE
+
+    def is_lacking(word: str) -> bool:
+        shares = [fmean(word in each for each in side) for side in (test_words, real_words)]
+        return shares[0] < shares[1] / 4
+
     topics = [
         Uncovered(
             words[0],
@@ -139,17 +149,19 @@ def traffic_coverage(project: Project, version: str | None = None, *, unseal: bo
             quotes(Quote(real[missed[at]].id, _opening(real[missed[at]])) for at in members),
         )
         for words, members in (
-            find_topics([real_words[at] for at in missed], real_words, 10) if missed and can_quote else ()
+            find_topics([real_words[at] for at in missed], real_words, 20) if missed and can_quote else ()
         )
+        if is_lacking(words[0])
     ]
-    weights = matched_weights(vectors @ vocabulary.vectors(fair_words).T)
+    weights = matched_weights(vectors @ fair_vectors.T)
     return Coverage(
         version,
         sample.seen,
         len(fair),
         *_told_apart(real, fair, seed, can_quote=can_quote, unseal=unseal),
         uncovered=Rate(len(missed), len(real)),
-        topics=sorted(topics, key=lambda each: -each.share.k),
+        topics=sorted(topics, key=lambda each: -each.share.k)[:10],
+        unlike_each_other=Rate(int((alike_among_tests <= is_like_itself).sum()), len(fair)),
         refused=Rate.of(enumerate(marks_of(each)["refused"] for each in records)),
         versions=dict(_live_rates(project, fixed, fair, weights, len(real))),
         notes=notes,

@@ -22,7 +22,8 @@ _FEWEST = 3
 _FILLER = """a about after all also am an and any are as at be been before but by can could d did do does for from
 get got had has have he hello help her hey hi him his how i if in into is it its just know like ll m me much my need no
 not of ok on one or our out please re s she should so some someone sure t tell than thank thanks that the their them
-then there they this to up us ve want was way we were what when where which who why will with would yes you your"""
+then there they this to up us ve want was way we were what when where which who why will with would yes you your
+best good many most really ways"""
 FUNCTION_WORDS = frozenset(_FILLER.split())
 """English words that name no topic. In other languages, only their frequency holds such words back."""
 

@@ -103,7 +103,9 @@ def refusals(source: str | None, project: str | None, as_json: bool, **options: 
 def make_list(name: str, source: str | None, project: str | None, as_json: bool, **options: Any) -> None:
     """Add the conversations that match every filter to the project, as the list NAME."""
     made = trimwick.make_list(open_project(project, optional=False), name, version=source, **options)
-    words = f"Added the list {name}: {made.questions:,} of {count(made.matched, 'matching conversation')}, in {made.file}."
+    words = (
+        f"Added the list {name}: {made.questions:,} of {count(made.matched, 'conversation')}, in {made.file}."
+    )
     print_result(made.to_json(), " ".join([words, *made.notes]), as_json)
     _next(f"trimwick run --list {shlex.quote(name)}", as_json)
 

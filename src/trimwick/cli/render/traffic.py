@@ -80,6 +80,7 @@ def print_coverage(result: "Coverage") -> None:
         rows.add_row(*map(text, (aspect.name, str(aspect.auc or "-"), aspect.traffic, aspect.tests)))
     screen.print(rows)
     _say(screen, f"No test resembles {result.uncovered} of the traffic.", "bold")
+    _say(screen, f"For comparison, {result.unlike_each_other} of the fair questions resemble no other test.")
     if result.topics:
         rows = table("Topic with no test", "Share of traffic", "Examples")
         for each in result.topics:
