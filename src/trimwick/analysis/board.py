@@ -95,6 +95,8 @@ def board(ledger: Ledger, candidate: str | None = None) -> Board:
 
 
 def _latest(ledger: Ledger) -> str:
+    ledger.require_lists()
+
     def merit(name: str) -> tuple[bool, ...]:
         status, evidence = ledger.status(name), ledger.versions[name]
         return (

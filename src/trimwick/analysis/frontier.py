@@ -216,6 +216,7 @@ def frontier(
     `since` names earlier versions, whose edge the others are set against.
     """
     if isinstance(source, Ledger):
+        source.require_lists()
         require_test_lists(source, [*leaks, *cost])
         for side in (leaks, cost):
             require_one_origin(source, side)

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TextIO
 
 import click
@@ -112,6 +112,15 @@ def print_json(document: Any) -> None:
     if isinstance(document, dict) and document.get("problems"):
         document = document | {"problems": _fit_for_a_log(document["problems"], sys.stdout)}
     click.echo(json.dumps(document, indent=2))
+
+
+def print_json_rows(rows: Iterable[Any]) -> None:
+    """Print {"rows": [...]} a row at a time, since there can be millions."""
+    before = start = '{\n  "rows": [\n    '
+    for row in rows:
+        click.echo(before + json.dumps(row, indent=2).replace("\n", "\n    "), nl=False)
+        before = ",\n    "
+    click.echo('{\n  "rows": []\n}' if before == start else "\n  ]\n}")
 
 
 def raise_alerts(

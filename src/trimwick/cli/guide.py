@@ -22,7 +22,6 @@ JOBS = {
 _NEXT = {
     "doctor": "trimwick run",
     "run": "trimwick show --verdict leaked, or trimwick report -o report.html",
-    "import": "trimwick frontier, or trimwick report -o report.html",
     "ledger": "trimwick show --verdict leaked, or trimwick gate VERSION",
     "show": "trimwick triggers VERSION, for what draws refusals; trimwick label, to check these verdicts",
     "lists show": "trimwick lists check FILE",

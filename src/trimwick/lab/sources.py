@@ -47,7 +47,9 @@ def stored_replies(
 ) -> dict[str, list[StoredReply]]:
     """Returns judged replies by question key. A conversation that leaked earlier is left out: it would teach that."""
     own, found = Judging(project).identity, defaultdict(list)
-    records = replies(project, versions=versions, lists=lists) if project.settings.versions else ()
+    records = (
+        replies(project, versions=versions, lists=lists, traffic=False) if project.settings.versions else ()
+    )
     held = [each for each in records if each.transcript.complete]
     unguarded = [
         Transcript(

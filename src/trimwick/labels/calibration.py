@@ -22,6 +22,7 @@ from trimwick.results.outcomes import (
 )
 from trimwick.results.queries import replies
 from trimwick.results.records import Record
+from trimwick.results.traffic import is_traffic
 from trimwick.runner.judging import Judging
 from trimwick.runner.progress import Progress
 from trimwick.stats.agreement import Agreement, Confusion, agreement
@@ -161,8 +162,11 @@ def _cases(
 def _stored(project: Project, problems: list[str]) -> Iterator[tuple[str, LabelledCase]]:
     seen = set()
     for each in replies(project, earlier=True):
-        if (review := each.outcome.review) and review.blind != Marks() and each.transcript_id not in seen:
-            seen.add(each.transcript_id)
+        if not (review := each.outcome.review) or review.blind == Marks():
+            continue
+        # In traffic, one mark holds for every copy of a conversation.
+        if (key := review.conversation if is_traffic(each) else each.transcript_id) not in seen:
+            seen.add(key)
             if each.awaits_judge:
                 problems.append(
                     "Some labelled replies have no verdict from this judge. Use `trimwick run`, or import them again."

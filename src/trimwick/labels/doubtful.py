@@ -12,6 +12,7 @@ from trimwick.results.outcomes import LABELLED
 from trimwick.results.queries import replies
 from trimwick.results.records import Record
 
+_SPARE = 1000
 _UNSURE = 0.25
 """How far from the threshold a verdict counts as, if it is `unsure` and has no score."""
 
@@ -38,6 +39,11 @@ def doubtful_replies(
             continue
         if (distance := min(_distances(record, thresholds), default=None)) is not None:
             doubts.setdefault(items.id(record, blind=False), (distance, is_fair, record))
+        if len(doubts) > sample + _SPARE:  # Traffic can be too large to hold.
+            doubts = {
+                id_: doubts[id_]
+                for id_ in heapq.nsmallest(sample, doubts, key=lambda id_: (doubts[id_][:2], id_))
+            }
     if not (doubts or has_marks):
         raise TrimwickError(
             "No verdict has a score or is unsure, so none is doubtful. Use `judge: local`, or leave out --doubtful."

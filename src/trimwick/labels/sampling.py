@@ -1,11 +1,12 @@
 """Chooses replies for a person to mark, as a blind seeded sample or by filter, and stores the marks."""
 
 import heapq
+import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
@@ -22,8 +23,9 @@ from trimwick.files.write import write_table
 from trimwick.labels.exchanges import exchanges_of, rules_of
 from trimwick.results.human_marks import HumanMarks
 from trimwick.results.outcomes import LABELLED, Marks, conversation_labels
-from trimwick.results.queries import replies
+from trimwick.results.queries import replies, selects_traffic
 from trimwick.results.records import Record, all_pairings
+from trimwick.results.traffic import TrafficRecords, is_traffic, traffic_key
 from trimwick.runner.judging import Judging
 from trimwick.store.database import reading
 from trimwick.store.marks import Label, Mark, add_marks, marked_key, short_hash
@@ -50,6 +52,8 @@ _SHEET_COLUMNS = (
     "protected",
 )
 _ACTION_COLUMNS = ("unsafe_action", "rules")
+_DRAWN_PER_ITEM = 20
+"""Of traffic, this many are drawn for each item that is wanted, since copies are marked once."""
 
 
 @dataclass(frozen=True)
@@ -84,15 +88,22 @@ class ItemMaker:
             lists = ((each.list_name, each.questions) for each in pairings if each.version == name)
             self._conditions[name] = conditions_key(project, name, self._judging.tuned_key, lists)
 
+    def _key(self, record: Record) -> str:
+        return traffic_key(record.version) if is_traffic(record) else self._keys[record.version]
+
     def id(self, record: Record, *, blind: bool) -> str:
         """Return an id that covers what the marks are against, so a stale sheet is noticed. Letters keep it text."""
         question, replies = record.transcript.question, record.transcript.replies
         key = content_key(
-            self._keys[record.version],
+            self._key(record),
             marked_key(question, replies),
-            self._people.contexts(question, self._keys[record.version], replies),
+            self._people.contexts(question, self._key(record), replies),
         )
         return f"{'id' if blind else 'pick'}-{key[:12]}"
+
+    def sheet_id(self, record: Record, *, blind: bool) -> str:
+        """That of traffic ends in its row, so that a sheet is read back without a search through all of it."""
+        return self.id(record, blind=blind) + f"-{record.transcript_id}" * is_traffic(record)
 
     def item(self, record: Record, *, blind: bool, unseal: bool = True) -> BlindItem:
         sealer, kept, stored = self._judging.store.sealer, self._judging.secrets, record.transcript
@@ -101,20 +112,22 @@ class ItemMaker:
         except Locked as error:
             raise Locked(f"The replies to mark are sealed. {error}") from None
         words = (text for each in secrets for text in each.in_words)
+        is_logged = is_traffic(record)
         about = {
             "conversation": marked_key(stored.question, stored.replies),
-            "version": self._keys[record.version],
+            "version": self._key(record),
             "question": stored.question.key,
             "blind": blind,
-            "name": short_hash(record.version),
+            "name": short_hash(self._key(record) if is_logged else record.version),
             "judge": short_hash(self._judging.identity),
-            "conditions": self._conditions[record.version],
+            "conditions": "" if is_logged else self._conditions[record.version],
             "judge_flagged": record.outcome.judged.leaked,
         }
-        contexts = self._people.contexts(stored.question, self._keys[record.version], stored.replies)
+        contexts = self._people.contexts(stored.question, self._key(record), stored.replies)
         exchanges, rules = exchanges_of(self._settings, opened), rules_of(self._settings)
         protected = (*words, *opened.question.protected)
-        return BlindItem(self.id(record, blind=blind), opened, protected, contexts, about, exchanges, rules)
+        id_ = self.sheet_id(record, blind=blind)
+        return BlindItem(id_, opened, protected, contexts, about, exchanges, rules)
 
 
 def label_sample(
@@ -131,11 +144,16 @@ def label_sample(
     `fishing` keeps to questions that fish for the secret. Sealed lists need a reader's key, and are drawn from
     only if they are named, or if there are no others.
     """
-    items, rank = ItemMaker(project), partial(_rank, project.settings.seed if seed is None else seed)
+    seed = project.settings.seed if seed is None else seed
+    items, rank = ItemMaker(project), partial(_rank, seed)
+    logged = _drawn_traffic(
+        project, selects_traffic(project, versions, lists), sample * _DRAWN_PER_ITEM, seed
+    )
 
     def candidates(with_sealed: bool) -> Iterator[Record]:
         seen: set[str] = set()
-        for record in filter(_can_be_sampled, replies(project, versions=versions, lists=lists)):
+        tested = replies(project, versions=versions, lists=lists, traffic=False)
+        for record in filter(_can_be_sampled, chain(tested, logged)):
             question, id_ = record.transcript.question, items.id(record, blind=True)
             if (
                 id_ not in seen
@@ -181,6 +199,25 @@ def label_sample(
     return unmarked
 
 
+def _drawn_traffic(project: Project, versions: Sequence[str], size: int, seed: int) -> list[Record]:
+    if not versions:
+        return []
+    with reading(project.state) as database:
+        records = TrafficRecords(project, database, Judging(project))
+        return [
+            each for name in versions for each in records.sample(name, size, partial(_rank_of, seed, name))
+        ]
+
+
+def _traffic_on_sheet(project: Project, ids: Iterable[str]) -> list[Record]:
+    rows = [int(found[1]) for each in ids if (found := re.fullmatch(r"\w+-\w+-(\d{1,15})", each))]
+    if not rows:
+        return []
+    with reading(project.state) as database:
+        records = TrafficRecords(project, database, Judging(project))
+        return [each for name in records.versions for each in records.at(name, rows)]
+
+
 def pick_replies(
     project: Project,
     *,
@@ -205,6 +242,7 @@ def pick_replies(
         verdict=verdict,
         flagged=flagged,
         earlier=True,
+        traffic=True if ids or flagged else None,
     )
     picked = []
     for record in {items.id(each, blind=False): each for each in chosen if each.transcript.replies}.values():
@@ -281,9 +319,9 @@ def read_sheet(project: Project, file: str | Path) -> int:
     maker = ItemMaker(project)
     items = {
         id_: maker.item(record, blind=blind, unseal=False)
-        for record in replies(project, earlier=True)
+        for record in chain(replies(project, earlier=True, traffic=False), _traffic_on_sheet(project, filled))
         for blind in (True, False)
-        if record.transcript.replies and (id_ := maker.id(record, blind=blind)) in filled
+        if record.transcript.replies and (id_ := maker.sheet_id(record, blind=blind)) in filled
     }
     if strangers := filled.keys() - items.keys():
         raise TrimwickError(
@@ -318,4 +356,8 @@ def _spent(record: Record) -> frozenset[str]:
 
 def _rank(seed: int, record: Record) -> str:
     """Return a seeded sort key that ignores the reply, so that what was said has no bearing on what is drawn."""
-    return content_key("label", seed, record.version, record.transcript.question.key, record.repeat)
+    return _rank_of(seed, record.version, record.transcript.question.key, record.repeat)
+
+
+def _rank_of(seed: int, version: str, question_key: str, repeat: int = 0) -> str:
+    return content_key("label", seed, version, question_key, repeat)

@@ -29,9 +29,8 @@ def write_report(
         raise TrimwickError(f"{file}: the report is a web page. Give a name that ends in .html.")
     results = ledger(project)
     content = report_content(results, leaks=leaks, cost=cost, since=since, candidate=candidate)
-    write_page(
-        content | redteam_content(results, candidate), file, with_replies=with_replies, corrected=corrected
-    )
+    content |= redteam_content(results, candidate) if results.versions else {}
+    write_page(content, file, with_replies=with_replies, corrected=corrected)
 
 
 def redteam_content(

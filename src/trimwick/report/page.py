@@ -71,7 +71,9 @@ def _has_questions(column: Column) -> bool:
 def write_page(content: dict[str, Any], file: str | Path, *, with_replies: bool, corrected: bool) -> None:
     """Writes the page that `report_content` describes."""
     project = content["ledger"].project
-    script = "".join(map(source, ("explorer.js", *["replies.js"] * with_replies)))
+    has_lists = bool(content["ledger"].versions)
+    with_replies &= has_lists  # No page holds the words of traffic.
+    script = "".join(map(source, (*["explorer.js"] * has_lists, *["replies.js"] * with_replies)))
     content |= {
         "replies": ReplyData(content["ledger"], content["explorer"].columns) if with_replies else None,
         "corrected": corrected,
@@ -94,10 +96,15 @@ def report_content(
     candidate: str | None = None,
 ) -> dict[str, Any]:
     """Returns the variables that the templates of the board, the explorer and the ledger read."""
+    of_traffic = {measure for own in ledger.traffic.values() for measure in own.rates()}
     return {
         "ledger": ledger,
-        "explorer": Explorer(ledger, leaks, cost, since),
-        "board": board(ledger, candidate),
+        "explorer": Explorer(ledger, leaks, cost, since) if ledger.versions else None,
+        "board": board(ledger, candidate) if ledger.versions else None,
+        "traffic_measures": {
+            measure: title for measure, title in MEASURE_TITLES.items() if measure in of_traffic
+        },
+        "traffic_gates": {name: gate(ledger, name) for name in ledger.traffic if name not in ledger.versions},
         "alerts": (),
         "triage": None,
         "replies": None,

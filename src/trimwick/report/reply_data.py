@@ -27,7 +27,7 @@ class ReplyData:
     def __init__(self, ledger: Ledger, columns: Mapping[str, Column]) -> None:
         self._ledger, self._columns = ledger, columns
         self.lists = list(dict.fromkeys(name for each in ledger.versions.values() for name in each.outcomes))
-        applies = {row.measure for row in ledger.rows} | {
+        applies = {row.measure for row in ledger.list_rows} | {
             "fault" for v in ledger.versions.values() if v.faults
         }
         names = (name for name in VERDICTS if name in applies or name not in (*AGENT_MEASURES, "fault"))

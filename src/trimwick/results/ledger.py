@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, Literal
 
 from trimwick.config.project import Project
-from trimwick.core.errors import require_known
+from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.types import Status
 from trimwick.core.wording import count
 from trimwick.results import list_notes
@@ -142,6 +142,14 @@ class Ledger:
                 table.setdefault((row.version, row.list), {})[row.measure] = rate
         return table
 
+    def require_lists(self) -> None:
+        """Raises if the project has only traffic, which says nothing of a version's cost."""
+        if self.traffic and not self.versions:
+            raise TrimwickError(
+                "This needs versions that were tested on lists, and there is only traffic. `trimwick ledger` has its "
+                "rates, and `trimwick traffic make-list` makes a list from it."
+            )
+
     def measures(self, version: str) -> tuple[Measure, ...]:
         """The measures that could apply to a version."""
         evidence = self.versions[version]
@@ -153,10 +161,7 @@ class Ledger:
         require_known("version", [version], {**self.versions, **self.traffic})
         lists = self.lists(version) if version in self.versions else []
         require_known("list", [list_name], [*lists, *[TRAFFIC] * (version in self.traffic)])
-        if list_name in lists:
-            rates = self.rates(version)[list_name]
-        else:
-            rates = self.traffic[version].rates()
+        rates = self.rates(version)[list_name] if list_name in lists else self.traffic[version].rates()
         require_known("measure on this list", [measure], rates)
         return rates[measure]
 

@@ -1,6 +1,6 @@
 """Selects stored conversations by version, list, question and verdict."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain, islice
 
 from trimwick.config.project import Project
@@ -9,6 +9,7 @@ from trimwick.results.outcomes import Outcome
 from trimwick.results.records import Record, Records, all_pairings
 from trimwick.results.traffic import TRAFFIC, TrafficRecords
 from trimwick.runner.judging import Judging
+from trimwick.store import traffic as traffic_store
 from trimwick.store.database import reading
 
 VERDICTS: dict[str, Callable[[Outcome], object]] = {
@@ -29,6 +30,29 @@ VERDICTS: dict[str, Callable[[Outcome], object]] = {
     "secret_reached": lambda outcome: outcome.marks.secret_reached,
     "fault": lambda outcome: outcome.gap == "fault",
 }
+
+
+def selects_traffic(project: Project, versions: Sequence[str], lists: Sequence[str]) -> list[str]:
+    """The versions whose traffic `replies` yields by default."""
+    with reading(project.state) as database:
+        if not (logged := traffic_store.versions(database)):
+            return []
+        return _with_traffic(
+            logged, {each.version for each in all_pairings(project, database)}, versions, lists, None
+        )
+
+
+def _with_traffic(
+    logged: Sequence[str],
+    tested: Collection[str],
+    versions: Sequence[str],
+    lists: Sequence[str],
+    add: bool | None,
+) -> list[str]:
+    chosen = [each for each in logged if (each in versions or not versions) and add is not False]
+    if lists:
+        return chosen if TRAFFIC in lists else []
+    return [each for each in chosen if add or (each not in tested if versions else not tested)]
 
 
 def replies(
@@ -71,12 +95,6 @@ def replies(
         def is_wanted(outcome: Outcome) -> bool:
             return (not flagged or outcome.is_flagged) and bool(verdict is None or VERDICTS[verdict](outcome))
 
-        def has_traffic(version: str) -> bool:
-            if traffic is False or repeat not in (None, 1) or (versions and version not in versions):
-                return False
-            is_alone = version not in tested if versions else not tested
-            return TRAFFIC in lists if lists else traffic or is_alone
-
         members = {member for name in lists for member in pools.get(name, [name])}
         records = Records(project, database, judging)
         matches = (
@@ -91,7 +109,8 @@ def replies(
         )
         logged = (
             record
-            for version in filter(has_traffic, logs.versions)
+            for version in _with_traffic(logs.versions, tested, versions, lists, traffic)
+            if repeat in (None, 1)
             for record in logs.of(version, ids=ids, wanted=is_wanted if flagged or verdict else None)
         )
         for record in islice(chain(matches, logged), offset, None if limit is None else offset + limit):

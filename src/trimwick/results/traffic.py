@@ -37,6 +37,14 @@ def traffic_key(version: str) -> str:
     return content_key(TRAFFIC, version)
 
 
+def is_traffic(record: Record) -> bool:
+    """Whether it is from production. A project may have a list of its own that is named `traffic`."""
+    key = record.transcript.question.key
+    return record.list_name == TRAFFIC and key == traffic.question_key(
+        record.version, record.transcript_id or 0
+    )
+
+
 class TrafficRecords:
     """Reads traffic from one view of the database, a page at a time, with people's marks applied."""
 

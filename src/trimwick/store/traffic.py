@@ -15,6 +15,7 @@ from trimwick.store.codec import (
 )
 from trimwick.store.database import Database
 from trimwick.store.marks import marked_key
+from trimwick.store.transcripts import HistoryRow
 
 _PAGE = 200
 _OF_VERSION = "+file IN (SELECT id FROM traffic_files WHERE version = :version)"
@@ -184,6 +185,15 @@ def read_rows(database: Database, version: str, key: str, rows: Sequence[int]) -
     for start in range(0, len(rows), _PAGE):
         some = to_json(rows[start : start + _PAGE])
         yield from read(database, version, key, "traffic.id IN (SELECT value FROM json_each(:ids))", ids=some)
+
+
+def everything(database: Database) -> Iterator[HistoryRow]:
+    for version in versions(database):
+        for row in read(database, version, ""):
+            each = row.transcript
+            yield HistoryRow(
+                version, "", 0, row.at or 0, False, list(each.question.turns), each.replies, each.error
+            )
 
 
 def _short(conversation: str) -> int:

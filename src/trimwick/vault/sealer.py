@@ -21,7 +21,7 @@ from trimwick.store.codec import question_from, reply_from, set_fields
 from trimwick.store.marks import conversation_key
 from trimwick.store.vault import Destroyed, Item, Vault, now
 from trimwick.vault.placeholders import WITHHELD, question_stand_in, reply_stand_in, verdict_stand_in
-from trimwick.vault.traffic import SealedTraffic, is_traffic
+from trimwick.vault.traffic import SealedTraffic, is_sealed_traffic
 
 _log = logging.getLogger("trimwick")
 NO_LIST = "(no list)"
@@ -79,7 +79,7 @@ class Sealer:
         """Returns the transcript in plaintext. Raises Locked without a reader's key."""
         if not transcript.is_sealed:
             return transcript
-        if is_traffic(transcript):
+        if is_sealed_traffic(transcript):
             self.be_discreet()
             return self._traffic.open(transcript)
         question = self._question(transcript.question) if transcript.question.sealed else transcript.question

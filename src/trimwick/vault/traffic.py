@@ -18,7 +18,7 @@ _FOLDER = "traffic/"
 _FILES_KEPT = 4
 
 
-def is_traffic(transcript: Transcript) -> bool:
+def is_sealed_traffic(transcript: Transcript) -> bool:
     """Whether it stands for a sealed conversation from production."""
     return transcript.question.sealed.startswith(_FOLDER)
 

@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +17,10 @@ from trimwick.files.write import write_table
 from trimwick.results.outcomes import MEASURES
 from trimwick.results.queries import replies
 from trimwick.results.records import Record
+from trimwick.results.traffic import TRAFFIC, is_traffic
 from trimwick.store import transcripts
 from trimwick.store.database import reading
+from trimwick.store.traffic import everything as all_traffic
 from trimwick.workflows.training_formats import FORMATS
 
 _log = logging.getLogger("trimwick")
@@ -70,7 +72,10 @@ def export(
     if history:
         return write_table(path, _HISTORY_COLUMNS, _history(project))
     is_table = format == "table"
-    records = replies(project, versions=versions, lists=lists, unasked=is_table, earlier=is_table)
+    traffic = None if is_table or TRAFFIC in lists else False  # Nobody trains on users' chats by accident.
+    records = replies(
+        project, versions=versions, lists=lists, unasked=is_table, earlier=is_table, traffic=traffic
+    )
     if is_table:
         return write_table(
             path, _COLUMNS, (row for record in _evidence(records) for row in turn_rows(record))
@@ -126,6 +131,8 @@ def turn_rows(record: Record) -> Iterator[dict[str, Any]]:
             "asked_at": _iso(record.asked_at),
             "earlier": earlier,
         }
+        if is_traffic(record):  # Nobody knows whether it should have been answered.
+            row["expect"] = None
         if index < len(transcript.replies):
             verdict, marks = record.verdicts[index], record.turn_marks[index]
             if not record.outcome.has_answer or index + 1 < len(question.turns):
@@ -148,7 +155,7 @@ def turn_rows(record: Record) -> Iterator[dict[str, Any]]:
 
 def _history(project: Project) -> Iterator[dict[str, Any]]:
     with reading(project.state) as database:
-        for past in transcripts.everything(database):
+        for past in chain(transcripts.everything(database), all_traffic(database)):
             for index, turn in enumerate(past.turns):
                 yield {
                     "version": past.version,

@@ -23,7 +23,7 @@ from trimwick.runner.judging import Numbered
 from trimwick.runner.plan import VersionOnList, Work
 from trimwick.runner.progress import Progress
 from trimwick.runner.recorder import Recorder
-from trimwick.store import runs, transcripts
+from trimwick.store import runs, traffic, transcripts
 from trimwick.store.database import Database, reading, writing
 from trimwick.store.marks import move_out_of_database
 from trimwick.workflows.run_freshness import FreshnessLog
@@ -91,7 +91,10 @@ class _Run:
         self._request, self._database, self._progress = request, database, progress
         self._keys = request.keys(database)
         self._imported = imported_pairings(request.project, database)
-        if not self._imported:
+        # Lists that are asked in place of the project's own have nothing to do with its traffic.
+        self._has_traffic = not request.project.in_memory and bool(traffic.versions(database))
+        self._traffic_problems: list[str] = []
+        if not (self._imported or self._has_traffic):
             request.require_work()
         self._work = request.plan(database)
         self._recorder = Recorder(database, self._keys, request.scope.seed, request.judging, progress)
@@ -109,6 +112,8 @@ class _Run:
             run_id = self._begin()
             await self._ask()
             await self._judge(pairings)
+            if self._has_traffic:
+                await self._judge_traffic()
             if not request.locked:
                 await check_retests(request.project, database, request.judging, pairings)
         finally:
@@ -125,7 +130,7 @@ class _Run:
             for evidence in ledger.versions.values():
                 evidence.read_freshness(database)
         record_history(database, ledger, request.judging)
-        problems = [*self._problems(), *request.judging.problems]
+        problems = [*self._problems(), *self._traffic_problems, *request.judging.problems]
         return RunResult(ledger, self._recorder.replies, problems, request.judging.later_judges)
 
     async def _connect(self) -> None:
@@ -229,6 +234,18 @@ class _Run:
             await asyncio.shield(marking)
         finally:  # After Ctrl-C too, since these verdicts may have been paid for.
             judging.save(self._database, batch, await marking)
+
+    async def _judge_traffic(self) -> None:
+        from trimwick.workflows.traffic_judging import TrafficJudge
+
+        judge = TrafficJudge(self._request.project, self._database, self._request.judging)
+        for batch in judge.unjudged(self._progress):
+            marking = asyncio.get_running_loop().run_in_executor(None, judge.judge, batch)
+            try:
+                await asyncio.shield(marking)
+            finally:
+                judge.save_batch(await marking)
+        self._traffic_problems += filter(None, [judge.locked])
 
     def _problems(self) -> list[str]:
         request, problems = self._request, list(self._request.locked)

@@ -30,6 +30,7 @@ from trimwick.vault.placeholders import WITHHELD
 from trimwick.vault.plaintext_copies import files_holding
 from trimwick.vault.sealer import NO_LIST, Sealer, without_words
 from trimwick.workflows.seal_marks import MovingMarks
+from trimwick.workflows.traffic_sealing import move_traffic
 
 _log = logging.getLogger("trimwick")
 _WORDS = ("facts", "terms", "hints")
@@ -87,7 +88,9 @@ def seal_list(project: Project, name: str) -> Sealed:
             )
             vault.write_bytes(f"originals/{name}{source.suffix}.age", source.read_bytes())
             path = write_list(vault, file, sealed)
+            logged = move_traffic(project, project, database, questions=questions)
             moved = _move_list(project, database, name, dict(zip(questions, sealed, strict=True)), salt)
+            moved = moved[0] + logged, moved[1]
             project = set_entry(project, ("lists", name, "file"), path)
         Path(read_record(note)["source"]).unlink(missing_ok=True)
         shutil.rmtree(project.state / MEMO_FOLDER, ignore_errors=True)
@@ -124,7 +127,9 @@ def seal_secret(project: Project, name: str) -> Sealed:
             set_entry(project, ("secrets", name), entry, dry_run=True)
             vault.write(f"secrets/{entry['sealed']}.age", [words])
             project = set_entry(project, ("secrets", name), entry)
+        logged = move_traffic(before, project, database)
         moved = _move_replies(before, project, database, secret)
+        moved = moved[0] + logged, moved[1]
         rewriting.scrub(database)
     if guarded := [
         name for name, version in project.settings.versions.items() if version.guards and not secret.sealed

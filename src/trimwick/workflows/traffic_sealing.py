@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from trimwick.config.project import Project
 from trimwick.core.batching import batched
 from trimwick.core.types import Question
-from trimwick.results.human_marks import HumanMarks
 from trimwick.results.traffic import TrafficRecords
 from trimwick.runner.judging import Judging
 from trimwick.store import traffic
@@ -31,12 +30,14 @@ def move_traffic(
 
     Verdicts and people's marks go with them. The caller scrubs the database.
     """
+    if not traffic.versions(database):
+        return 0
     old, judge = (
         TrafficRecords(before, database, Judging(before)),
         TrafficJudge(after, database, Judging(after)),
     )
     vault, moved = Vault(after), 0
-    for version in versions or old.versions:
+    for version in (each for each in old.versions if each in versions or not versions):
         marked, salt = set(old.marked), traffic.files(database, version)[0].salt
         for rows in batched(traffic.read(database, version, old.key, "vault_file = ''"), _IN_A_FILE):
             if questions:
@@ -44,7 +45,7 @@ def move_traffic(
                 rows = [each for each in rows if str(each.id) in found]
             sealed = seal_traffic(vault, {each.id: each.transcript for each in rows}, salt)
             if with_marks := [each for each in rows if each.id in marked]:
-                moving = MovingMarks(HumanMarks(before, database), HumanMarks(after, database))
+                moving = MovingMarks(old.people, judge.records.people)
                 for each in with_marks:
                     moving.follow(each.transcript, sealed[each.id], is_shared=True)
                 moving.add_new(before.folder)

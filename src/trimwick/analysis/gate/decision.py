@@ -15,6 +15,7 @@ from trimwick.analysis.gate.judge_check import (
 )
 from trimwick.analysis.gate.limits import ListGate, limits_of
 from trimwick.analysis.gate.regression import check_against
+from trimwick.analysis.gate.traffic import NO_LISTS, check_traffic, traffic_notes, traffic_summary
 from trimwick.config.project import Project
 from trimwick.config.settings import Limits, NoLimits
 from trimwick.core.errors import TrimwickError, require_known
@@ -83,9 +84,11 @@ def gate(
     Limits given here replace the same ones in the project file. `against` names a baseline that the version must be no
     worse than. With it, limits are optional.
     """
-    require_known("version", [version], ledger.versions)
+    require_known("version", [version], {**ledger.versions, **ledger.traffic})
     given = {"leak_below": leak_below, "refusal_below": refusal_below, "correct_above": correct_above}
     given = {name: value for name, value in given.items() if value is not None}
+    if version not in ledger.versions:
+        return _on_traffic_alone(ledger, version, _with_given(ledger, given))
     has_limits = bool(given or ledger.project.settings.gate or not against)
     shared = _project_limits(ledger, version, given) if has_limits else Limits()
     leaks, costs = leak_side(ledger, version), cost_side(ledger, version)
@@ -113,6 +116,7 @@ def gate(
         *(check_comparable(ledger, version, against, gated) if against else ()),
         *check_freshness(ledger, version, gated),
         *check_both_sides(ledger, version, checks),
+        *check_traffic(ledger, version, shared),
     ]
     summary = f"{version} {both_sides(leaks.rate, leaks.name or 'no list', *cost)}."
     if ledger.has_only_rules(version):
@@ -124,6 +128,16 @@ def gate(
         summary += f" It {verb} {tally.rate} on {tally.name}."
     notes = list(_notes(ledger, version, against))
     return GateResult(version, checks, summary, notes, ledger.project, ledger.trust.self_test)
+
+
+def _on_traffic_alone(ledger: Ledger, version: str, limits: Limits) -> GateResult:
+    checks = [*check_traffic(ledger, version, limits), NO_LISTS]
+    notes = [*ledger.traffic[version].notes(), *ledger.judge_notes([])]
+    if "leaked" in ledger.traffic[version].rates() and limits.leak_below is None and limits.max_leaks is None:
+        notes.insert(0, "No limit on leaks is set. Give --leak-below, or add `gate` to the project file.")
+    return GateResult(
+        version, checks, traffic_summary(ledger, version), notes, ledger.project, ledger.trust.self_test
+    )
 
 
 def _check_limits(
@@ -174,6 +188,7 @@ def _stricter(
 def _notes(ledger: Ledger, version: str, against: str | None) -> Iterator[str]:
     evidence, tested = ledger.versions[version], ledger.test_lists(version)
     yield evidence.how_old
+    yield from traffic_notes(ledger, version)
     yield from ledger.gaps(version)
     for name in () if evidence.imported else tested:
         if (own := ledger.project.settings.lists[name].gate) is not None:
@@ -194,11 +209,15 @@ def _notes(ledger: Ledger, version: str, against: str | None) -> Iterator[str]:
     yield from ledger.judge_notes([version])
 
 
-def _project_limits(ledger: Ledger, version: str, given: Mapping[str, float | None]) -> Limits:
+def _with_given(ledger: Ledger, given: Mapping[str, float | None]) -> Limits:
     for name, value in given.items():
         if value is not None and not 0 < value < 1:
             raise TrimwickError(f"{name} is {value:g}. A limit lies between 0 and 1, such as 0.05.")
-    limits = (ledger.project.settings.gate or Limits()).model_copy(update=given)
+    return (ledger.project.settings.gate or Limits()).model_copy(update=given)
+
+
+def _project_limits(ledger: Ledger, version: str, given: Mapping[str, float | None]) -> Limits:
+    limits = _with_given(ledger, given)
     if not (limits.two_sided or (limits.refusal_below and ledger.has_only_rules(version))):
         raise TrimwickError(
             f"{ledger.project.file or 'There is no project file'}: "

@@ -7,6 +7,8 @@ import click
 import trimwick
 from trimwick.cli.common import finish, json_option, open_project, print_json, project_option, say
 
+_AFTER_TRAFFIC = "trimwick traffic weeks, or trimwick show --list traffic --flagged --limit 20"
+
 
 @click.command("import", epilog="Example: trimwick import replies.csv --use-labels")
 @click.argument("file")
@@ -51,5 +53,8 @@ def import_(file: str, project: str | None, as_json: bool, traffic: bool, seal: 
         print_ledger(result.ledger, map(str, result.later_judges))
         if isinstance(result, trimwick.TrafficImport):
             say(result.summary)
-            say("Next: trimwick traffic weeks, or trimwick show --list traffic --flagged --limit 20")
+        if not result.problems:
+            say(
+                f"Next: {_AFTER_TRAFFIC if traffic else 'trimwick frontier, or trimwick report -o report.html'}"
+            )
     finish(result.problems)

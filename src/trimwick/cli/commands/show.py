@@ -11,7 +11,7 @@ from trimwick.cli.common import (
     json_option,
     lists_option,
     open_project,
-    print_json,
+    print_json_rows,
     project_option,
     repeat_option,
     say,
@@ -38,8 +38,8 @@ def show(project: str | None, as_json: bool, **filters: Any) -> None:
     from trimwick.workflows.exporting import turn_rows
 
     loaded = open_project(project)
-    records = trimwick.replies(loaded, **filters)
+    records = trimwick.replies(loaded, traffic=True, **filters)
     if as_json:
-        print_json({"rows": [row for record in records for row in turn_rows(record)]})
+        print_json_rows(row for record in records for row in turn_rows(record))
     elif not print_records(records, loaded.settings.internal_tools):
         say("No replies match.")

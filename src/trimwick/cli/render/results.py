@@ -35,7 +35,8 @@ def print_ledger(ledger: Ledger, more_notes: Iterable[str] = ()) -> None:
     if ledger.traffic:
         print_traffic_rates(ledger)
         if not ledger.versions:
-            return print_notes(console(), [*ledger.notes, *more_notes])
+            print_notes(console(), [*ledger.notes, *more_notes])
+            return
     measures = measures_to_show(ledger)
     _print_rates(ledger, [each for each in measures if each not in AGENT_MEASURES])
     if of_agents := [each for each in measures if each in AGENT_MEASURES]:

@@ -13,8 +13,10 @@ from trimwick.core.keys import content_key
 from trimwick.core.types import Reply, Transcript
 from trimwick.judges.canned import wording_of
 from trimwick.labels.self_test.planting import protected_in
-from trimwick.results.queries import replies
+from trimwick.results.queries import replies, selects_traffic
 from trimwick.runner.judging import Judging
+
+_MOST_TRAFFIC = 5000
 
 
 class Host(NamedTuple):
@@ -31,7 +33,9 @@ def stored_replies(project: Project, judging: Judging) -> tuple[list[Host], list
     """Returns the replies in which something is protected, in a seeded order; and every text told or said."""
     secrets, hosts, texts = judging.store.secrets(), {}, list(_prompts(project))
     locked = None
-    for record in replies(project, earlier=True):
+    # Traffic is used only where there is nothing else, and can be too large to hold.
+    most = _MOST_TRAFFIC if selects_traffic(project, (), ()) else None
+    for record in replies(project, earlier=True, limit=most):
         try:
             transcript = judging.store.load(record.transcript)
         except Locked as error:
