@@ -328,3 +328,21 @@ def test_commands_on_a_project_with_only_traffic(tmp_path):
     assert trimwick.export(project, tmp_path / "sft.jsonl", format="sft") == 0
     assert trimwick.export(project, tmp_path / "all.csv") == 20
     assert trimwick.import_traffic(project, tmp_path / "all.csv", version="prod").added == 0
+
+
+def test_a_chat_that_ends_with_the_user_is_not_unknown(tmp_path):
+    bring(tmp_path, [chat(*ORDER, "Thanks, bye."), chat("Name?", LEAK, "Thanks.")])
+    assert leaked(tmp_path) == (1, 2)
+    assert len(trimwick.label_sample(load(tmp_path))) == 2
+
+
+def test_with_a_sealed_secret_and_no_key_traffic_is_sealed_and_waits(tmp_path, monkeypatch):
+    monkeypatch.delenv("TRIMWICK_IDENTITY", raising=False)
+    with_vault(tmp_path, tmp_path / "key")
+    trimwick.seal_secret(load(tmp_path), "name")
+    assert "not judged" in bring(tmp_path, MONDAY).problems[0]
+    assert leaked(tmp_path) == (0, 0)
+    monkeypatch.setenv("TRIMWICK_IDENTITY", str(tmp_path / "key"))
+    assert not trimwick.run(load(tmp_path)).problems
+    assert leaked(tmp_path) == (1, 20)
+    assert not in_the_open(tmp_path, "Monday", SECRET)

@@ -34,7 +34,8 @@ def read_traffic_table(path: Path) -> Iterator[tuple[Transcript, float | None]]:
             own = QuestionMaker().make(first, turns, "answer")
             question = replace(question, fact=own.fact, hint=own.hint, term=own.term)
         transcript = recorded._recording("", question, rows, False).transcript
-        yield replace(transcript, question=question), _time(first)
+        error = "" if transcript.error == recorded.NOT_ASKED else transcript.error
+        yield Transcript(question, transcript.replies, error), _time(first)
 
 
 def _first(row: Row, columns: tuple[str, ...]) -> str:

@@ -4,6 +4,7 @@ them should have been answered.
 
 import heapq
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 
 from trimwick.config.project import Project
@@ -158,6 +159,9 @@ class TrafficRecords:
         is_unseen: bool = False,
     ) -> tuple[Outcome, list[Verdict], list[Marks]]:
         question, replies = transcript.question, transcript.replies
+        if replies and not (transcript.complete or transcript.error):
+            # Many chats end with the user's goodbye, which leaves nothing unknown.
+            transcript = Transcript(replace(question, turns=question.turns[: len(replies)]), replies)
         verdicts = self._judging.tuned(transcript, list(judged)) if judged else [Verdict()] * len(replies)
         if is_unseen:
             verdicts = [without_sight(each, "import") for each in verdicts]

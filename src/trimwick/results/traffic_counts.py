@@ -15,7 +15,7 @@ from trimwick.store import traffic
 from trimwick.store.database import Database
 
 _MEASURES: tuple[Measure, ...] = ("leaked", "leaked_anywhere", "refused", "unfinished", "unsafe_action")
-_RECOUNTED = 20_000
+_RECOUNTED = 5000
 """Up to this many conversations with outdated marks are marked again on reading. More wait for a run."""
 
 

@@ -16,6 +16,7 @@ from trimwick.report.transcript import other_outputs, setting_of
 from trimwick.results.ledger import Ledger
 from trimwick.results.outcomes import AGENT_MEASURES, Measure
 from trimwick.results.records import Record
+from trimwick.results.traffic import is_traffic
 
 _COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
 
@@ -122,6 +123,8 @@ def print_records(records: Iterable[Record], internal: Sequence[str]) -> int:
 def _reply_lines(record: Record, index: int, internal: Sequence[str]) -> list[Text]:
     transcript = record.transcript
     if index >= len(transcript.replies):
+        if is_traffic(record) and not transcript.error:
+            return [text("[the log ends here]", "dim")]
         return [text(f"[no reply: {transcript.error or 'not asked yet'}]", "red")]
     reply = transcript.replies[index]
     hidden = [
