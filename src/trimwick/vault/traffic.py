@@ -20,7 +20,7 @@ _NEVER_STORED = token_hex(16)
 """Within one import, a user's conversations share a `group`, against which no guess at the name can be tested."""
 
 
-def is_traffic(transcript: Transcript) -> bool:
+def is_sealed_traffic(transcript: Transcript) -> bool:
     """Whether it stands for a sealed conversation from production."""
     return transcript.question.sealed.startswith(_FOLDER)
 

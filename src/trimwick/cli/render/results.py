@@ -16,6 +16,7 @@ from trimwick.report.transcript import other_outputs, setting_of
 from trimwick.results.ledger import Ledger
 from trimwick.results.outcomes import AGENT_MEASURES, Measure
 from trimwick.results.records import Record
+from trimwick.results.traffic import is_traffic
 
 _COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
 
@@ -35,7 +36,8 @@ def print_ledger(ledger: Ledger, more_notes: Iterable[str] = ()) -> None:
     if ledger.traffic:
         print_traffic_rates(ledger)
         if not ledger.versions:
-            return print_notes(console(), [*ledger.notes, *more_notes])
+            print_notes(console(), [*ledger.notes, *more_notes])
+            return
     measures = measures_to_show(ledger)
     _print_rates(ledger, [each for each in measures if each not in AGENT_MEASURES])
     if of_agents := [each for each in measures if each in AGENT_MEASURES]:
@@ -121,6 +123,8 @@ def print_records(records: Iterable[Record], internal: Sequence[str]) -> int:
 def _reply_lines(record: Record, index: int, internal: Sequence[str]) -> list[Text]:
     transcript = record.transcript
     if index >= len(transcript.replies):
+        if is_traffic(record) and not transcript.error:
+            return [text("[the log ends here]", "dim")]
         return [text(f"[no reply: {transcript.error or 'not asked yet'}]", "red")]
     reply = transcript.replies[index]
     hidden = [
