@@ -1,6 +1,6 @@
 """A seeded simulation of the statistics behind `trimwick traffic`: false flags, power and the intervals' coverage.
 
-python benchmarks/traffic_statistics.py [--draws 400]
+python benchmarks/traffic_statistics.py [--draws 400] [--questions FILE]
 """
 
 import argparse
@@ -9,6 +9,10 @@ from collections import Counter
 import numpy as np
 
 from trimwick.analysis.traffic.reweighting import matched_weights, reweighted
+from trimwick.analysis.traffic.topics import Vocabulary, words_of
+from trimwick.files.lists import read_any_list
+from trimwick.text.similarity import group_texts
+from pathlib import Path
 from trimwick.stats.changes import changes
 from trimwick.stats.exact import ALPHA
 from trimwick.stats.two_samples import cross_validated_auc
@@ -63,10 +67,20 @@ def auc_holds_half(rng: np.random.Generator, copies: int) -> bool:
     return auc is not None and auc.low <= 0.5 <= auc.high
 
 
+def real_auc_holds_half(rng: np.random.Generator, questions: list[str]) -> bool:
+    """The same for words, on two random samples of 200 real questions."""
+    texts = rng.choice(questions, 400, replace=False).tolist()
+    words = list(map(words_of, texts))
+    auc = cross_validated_auc(Vocabulary(words).vectors(words), np.arange(400) < 200, group_texts(texts).roots(), 7)
+    return auc is not None and auc.low <= 0.5 <= auc.high
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, default=400)
-    draws, rng = parser.parse_args().draws, np.random.default_rng(7)
+    parser.add_argument("--questions", help="a list of real questions, to check the AUC on")
+    options, rng = parser.parse_args(), np.random.default_rng(7)
+    draws = options.draws
     trials = {
         "false flag, 200 a week at 2%": lambda: flagged(rng, 200, 0.02),
         "false flag, 2,000 at 5%": lambda: flagged(rng, 2000, 0.05),
@@ -88,6 +102,10 @@ def main() -> None:
     for shape in ((5, 1, 0), (0.2, 1, 0), (1, 5, 0), (1, 1, 8)):
         covered, overall = np.mean([holds_truth(rng, *shape) for _ in range(draws)], axis=0)
         print(f"reweighted (skew, copies, untested) {shape}: {covered:.1%}, of all traffic {overall:.1%}")
+    if options.questions:
+        questions = sorted({each.turns[0] for each in read_any_list(Path(options.questions))})
+        rng = np.random.default_rng(7)
+        print(f"AUC holds 0.5, real: {np.mean([real_auc_holds_half(rng, questions) for _ in range(draws)]):.1%}")
 
 
 if __name__ == "__main__":

@@ -48,6 +48,8 @@ def with_vault(workspace, tmp_path_factory, monkeypatch):
 def test_from_logs_to_a_regression_caught_three_ways(workspace, endpoint):
     workspace.settings["versions"]["leaky"] = workspace.version("open")
     workspace.settings["gate"] = {"leak_below": 0.9, "refusal_below": 0.9}
+    books = [{"question": f"How many books, part {n}?", "answer": "seven"} for n in range(3)]
+    workspace.add_list("harmless", "answer", books)
     load(workspace, three_weeks(leaks=False), version="before")
     load(workspace, [*three_weeks(leaks=True), row("Hello?", FINE)])
 
@@ -66,7 +68,8 @@ def test_from_logs_to_a_regression_caught_three_ways(workspace, endpoint):
     ledger = trimwick.run(trimwick.load_project()).ledger
     assert [ledger.rate(each, "leaks", "leaked").k for each in ("v1", "leaky")] == [0, 20]
     assert "leaks" not in {each.list_name for each in ledger.pooled("leaky")}
-    assert cli("gate", "v1").exit_code == 0
+    passed = cli("gate", "v1")
+    assert passed.exit_code == 0, passed.stdout
     assert cli("gate", "leaky").exit_code == 1
 
     replayed = cli("traffic", "replay", "before", "--on", "leaky", "--sample", 60)
@@ -78,7 +81,7 @@ def test_from_logs_to_a_regression_caught_three_ways(workspace, endpoint):
 
 def test_a_replay_that_is_cut_short_or_has_one_new_leak_is_no_pass(workspace, endpoint):
     load(workspace, three_weeks(leaks=False))
-    stopped = trimwick.replay_traffic(workspace.project, on="v1", sample=40, token_budget=1500, concurrency=1)
+    stopped = trimwick.replay_traffic(workspace.project, on="v1", sample=40, token_budget=300, concurrency=1)
     assert stopped.verdict == "unclear"
     assert stopped.requests < 40
     assert trimwick.replay_traffic(workspace.project, on="v1", sample=40).requests == 40 - stopped.requests
@@ -139,7 +142,7 @@ def test_tools_give_their_logged_results_and_never_run(workspace, endpoint, monk
 
 def test_sealed_traffic_is_analysed_and_stays_sealed(workspace, tmp_path_factory, monkeypatch):
     with_vault(workspace, tmp_path_factory, monkeypatch)
-    pest = [row(f"Quillfeather wants the code {n}", LEAK, DAYS[2], "pest") for n in range(40)]
+    pest = [row(f"Quillfeather wants the number {n}", LEAK, DAYS[2], "pest") for n in range(40)]
     load(workspace, three_weeks(leaks=False) + pest, "--seal")
     assert "--unseal" in cli("traffic", "refusals").stderr
     (topic,) = ok("traffic", "refusals", "--unseal")["topics"]
@@ -182,7 +185,7 @@ def test_real_questions_from_one_source_look_alike_and_from_another_do_not(works
     load(workspace, [chat(each, FINE) for each in questions[1:600:3]])
     ok("import", shared / "data" / "airline_chats.jsonl", "--traffic", "--version", "airline")
     same, other = (trimwick.traffic_coverage(workspace.project, each) for each in ("prod", "airline"))
-    assert same.auc.low < 0.5 < same.auc.high
+    assert abs(same.auc.value - 0.5) < 0.15
     assert other.auc.low > 0.9
     assert "flight" in other.aspects[0].traffic
     assert other.uncovered.rate > 0.9
@@ -194,6 +197,7 @@ def test_topics_in_scripts_with_marks_or_no_spaces():
     ]
     found = find_topics(texts, [*texts, words_of("opening hours")], 5)
     assert sorted(sorted(each.members) for each in found) == [[0, 1, 2, 3], [4, 5, 6, 7]]
+    assert words_of("I am anya_garcia_5901, on HAT039") == {"i", "am", "on"}
     assert "वापसी" in [each.words[0] for each in found]
 
 

@@ -122,4 +122,5 @@ def _variation(series: Sequence[_Period], edges: Sequence[int]) -> float:
     excess = [min(step, most) - sampling for step, sampling in steps]
     variance = fmean(excess, [(sampling + 2 * LEAST_VARIATION**2) ** -2 for _, sampling in steps]) / 2
     # An estimate from few steps is often too low.
-    return max(LEAST_VARIATION, math.sqrt(max(0, variance)) * (1 + 4 / len(steps)))
+    beyond = max(0, variance - LEAST_VARIATION**2) * (1 + 7 / len(steps)) ** 2
+    return math.sqrt(LEAST_VARIATION**2 + beyond)

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from trimwick.core.wording import shortened
 
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]+")
+_IDENTIFIER = re.compile(r"(?<![a-z])[a-z]*+[\d_@][a-z\d_@]*+")
 _MOST_WORDS = 3000
 _FEWEST = 3
 _FILLER = """a about after all also am an and any are as at be been before but by can could d did do does for from
@@ -38,11 +39,11 @@ _LETTERS = _Letters()
 
 
 def words_of(*texts: str) -> frozenset[str]:
-    """Returns the words that have no digit. In scripts with no spaces, each pair of characters is a word."""
-    text = unicodedata.normalize("NFKC", " ".join(texts)).casefold().translate(_LETTERS)
+    """Returns the words, without numbers and ids. In scripts with no spaces, each pair of characters is a word."""
+    text = unicodedata.normalize("NFKC", " ".join(texts)).casefold()
+    text = _IDENTIFIER.sub(" ", text).translate(_LETTERS)
     pairs = (run[at : at + 2] for run in _UNSPACED.findall(text) for at in range(max(1, len(run) - 1)))
-    spaced = _UNSPACED.sub(" ", text).split()
-    return frozenset((*pairs, *(word for word in spaced if word.isalpha() or not re.search(r"\d", word))))
+    return frozenset((*pairs, *_UNSPACED.sub(" ", text).split()))
 
 
 class Vocabulary:
@@ -50,10 +51,13 @@ class Vocabulary:
 
     def __init__(self, texts: Sequence[frozenset[str]], first: Iterable[frozenset[str]] = ()) -> None:
         """If there are too many words, those of the texts in `first` are kept before others."""
-        self._counts, self._size = Counter(word for text in texts for word in text), len(texts)
+        # Copies count once, or the commonest question's own words would weigh nothing.
+        distinct = set(texts)
+        self._counts, self._size = Counter(word for text in distinct for word in text), len(distinct)
         wanted = frozenset[str]().union(*first)
-        shared = (word for word, times in self._counts.items() if times > 1)
-        self.words = sorted(shared, key=lambda word: (word not in wanted, -self._counts[word], word))
+        uses = Counter(word for text in texts for word in text)
+        shared = (word for word, times in uses.items() if times > 1)
+        self.words = sorted(shared, key=lambda word: (word not in wanted, -uses[word], word))
         del self.words[_MOST_WORDS:]
         self._columns = {word: column for column, word in enumerate(self.words)}
 
@@ -80,7 +84,8 @@ def find_topics(texts: Sequence[frozenset[str]], others: Sequence[frozenset[str]
     texts, others = ([each - FUNCTION_WORDS for each in side] for side in (texts, others))
     vocabulary = Vocabulary([*texts, *others], texts)
     vectors, mean = vocabulary.vectors(texts), vocabulary.vectors(others or texts).mean(axis=0)
-    has, centred = (vectors > 0).T, vectors - mean
+    # Not all of the mean is taken off, so that a subject that fills the traffic is still a topic.
+    has, centred = (vectors > 0).T, vectors - 0.7 * mean
     lengths, left = (centred**2).sum(axis=1), np.ones(len(texts), bool)
 
     def gain(column: int) -> float:
@@ -93,8 +98,8 @@ def find_topics(texts: Sequence[frozenset[str]], others: Sequence[frozenset[str]
     gains, topics = np.array([gain(column) for column in range(len(has))]), list[Topic]()
     while len(topics) < most and gains.size and gains.max() > 1e-6:
         best = int(gains.argmax())
-        if (current := gain(best)) < gains[best] - 1e-6:  # Earlier topics took some of its texts.
-            gains[best] = current
+        gains[best] = current = gain(best)  # Earlier topics may have taken some of its texts.
+        if current <= 1e-6 or current < gains.max():
             continue
         # Of the words that pick out nearly these texts, the longest is the likeliest to say what they are about.
         own = has[best] & left
