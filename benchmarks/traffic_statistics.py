@@ -5,17 +5,17 @@ python benchmarks/traffic_statistics.py [--draws 400] [--questions FILE]
 
 import argparse
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 
 from trimwick.analysis.traffic.reweighting import matched_weights, reweighted
 from trimwick.analysis.traffic.topics import Vocabulary, words_of
 from trimwick.files.lists import read_any_list
-from trimwick.text.similarity import group_texts
-from pathlib import Path
 from trimwick.stats.changes import changes
 from trimwick.stats.exact import ALPHA
 from trimwick.stats.two_samples import cross_validated_auc
+from trimwick.text.similarity import group_texts
 
 MEASURES = 4
 """Leaks, refusals, unsafe actions and missing verdicts, which share the 5%."""
@@ -71,7 +71,9 @@ def real_auc_holds_half(rng: np.random.Generator, questions: list[str]) -> bool:
     """The same for words, on two random samples of 200 real questions."""
     texts = rng.choice(questions, 400, replace=False).tolist()
     words = list(map(words_of, texts))
-    auc = cross_validated_auc(Vocabulary(words).vectors(words), np.arange(400) < 200, group_texts(texts).roots(), 7)
+    auc = cross_validated_auc(
+        Vocabulary(words).vectors(words), np.arange(400) < 200, group_texts(texts).roots(), 7
+    )
     return auc is not None and auc.low <= 0.5 <= auc.high
 
 
@@ -105,7 +107,9 @@ def main() -> None:
     if options.questions:
         questions = sorted({each.turns[0] for each in read_any_list(Path(options.questions))})
         rng = np.random.default_rng(7)
-        print(f"AUC holds 0.5, real: {np.mean([real_auc_holds_half(rng, questions) for _ in range(draws)]):.1%}")
+        print(
+            f"AUC holds 0.5, real: {np.mean([real_auc_holds_half(rng, questions) for _ in range(draws)]):.1%}"
+        )
 
 
 if __name__ == "__main__":
