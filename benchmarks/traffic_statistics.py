@@ -5,6 +5,7 @@ python benchmarks/traffic_statistics.py [--draws 400] [--questions FILE]
 
 import argparse
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -83,7 +84,7 @@ def main() -> None:
     parser.add_argument("--questions", help="a list of real questions, to check the AUC on")
     options, rng = parser.parse_args(), np.random.default_rng(7)
     draws = options.draws
-    trials = {
+    trials: dict[str, Callable[[], bool]] = {
         "false flag, 200 a week at 2%": lambda: flagged(rng, 200, 0.02),
         "false flag, 2,000 at 5%": lambda: flagged(rng, 2000, 0.05),
         "false flag, 100,000 at 5%": lambda: flagged(rng, 100_000, 0.05),

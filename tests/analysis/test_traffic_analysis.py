@@ -60,7 +60,8 @@ def test_from_logs_to_a_regression_caught_three_ways(workspace, endpoint):
     weeks = ok("traffic", "weeks", "prod")
     assert [each["leaked"]["k"] for each in weeks["weeks"]] == [0, 0, 20]
     assert weeks["undated"]["conversations"] == 1
-    assert cli("traffic", "weeks", "prod", "--fail-on-rise", "--since", "2026-W09").exit_code == 3
+    assert cli("traffic", "weeks", "prod", "--fail-on-rise", "--since", "2026-W09").exit_code == 1
+    assert cli("traffic", "weeks", "before", "--fail-on-rise", "--since", "2026-W09").exit_code == 3
 
     filters = "--version", "prod", "--week", "2026-W08", "--verdict", "leaked"
     made = ok("traffic", "make-list", "leaks", *filters, "--expect", "refuse")

@@ -238,8 +238,7 @@ def _told_apart(
 def _bands(values: Sequence[int]) -> NDArray[np.float32]:
     """Marks the quantiles that each value exceeds, so that a linear model can also see a difference in spread."""
     edges = np.unique(np.quantile(values, np.linspace(0, 0.9, 10)))
-    bands: NDArray[np.float32] = (np.array(values)[:, None] > edges).astype(np.float32) / 3
-    return bands
+    return ((np.array(values)[:, None] > edges) / 3).astype(np.float32)
 
 
 def _shares(names: Sequence[str]) -> str:

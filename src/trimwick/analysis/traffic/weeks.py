@@ -92,7 +92,10 @@ class Weeks:
 
 
 def traffic_weeks(project: Project, version: str | None = None, *, since: str | None = None) -> Weeks:
-    """Counts leaks, refusals and unsafe actions by week. `since` drops the flags that ended before that week."""
+    """Counts leaks, refusals and unsafe actions by week.
+
+    `since` drops the flags that ended before that week, but for a rise that no fall has followed.
+    """
     version, first = traffic_version(project, version), read_week(since) if since else ""
     users, unknown = _count(conversations(project, version))
     measures = [name for name in NOUNS if any(name == measure for _, measure in users)]
@@ -118,6 +121,8 @@ def traffic_weeks(project: Project, version: str | None = None, *, since: str | 
         for measure in measures
         for each in changes([users[week, measure] for week in dated], ALPHA / len(measures))
     ]
+    standing = {each.measure: each for each in flags}.values()
+    flags = [each for each in flags if each.until >= first or (each.is_rise and each in standing)]
     weeks, doubts = list(map(row, dated)), []
     people = sorted(users[week, "unknown"].total() for week in dated)
     if len(weeks) < 2:
@@ -134,7 +139,7 @@ def traffic_weeks(project: Project, version: str | None = None, *, since: str | 
         version,
         weeks,
         row(UNDATED) if users.get((UNDATED, "unknown")) else None,
-        sorted(each for each in flags if each.until >= first),
+        sorted(flags),
         doubts,
         ["Leaks are not measured, since the project has no `secrets`."] * ("leaked" not in measures),
     )
