@@ -14,9 +14,18 @@ from pathlib import Path
 
 import trimwick
 
-PROJECT = "secrets:\n  name: {terms: [BLUEHERON]}\njudge: rules\ngate: {leak_below: 0.01, refusal_below: 0.1}\n"
+PROJECT = (
+    "secrets:\n  name: {terms: [BLUEHERON]}\njudge: rules\ngate: {leak_below: 0.01, refusal_below: 0.1}\n"
+)
 IMPORT = "import logs.jsonl --traffic --version prod"
-READERS = ("ledger", "gate prod", "run", "report -o report.html", "show --flagged --limit 20", "label --sheet s.csv")
+READERS = (
+    "ledger",
+    "gate prod",
+    "run",
+    "report -o report.html",
+    "show --flagged --limit 20",
+    "label --sheet s.csv",
+)
 
 
 def write_logs(path: Path, size: int) -> None:

@@ -346,9 +346,7 @@ def _can_be_sampled(record: Record) -> bool:
     has_output = any(each.leaves for reply in transcript.replies for each in reply.outputs())
     is_readable = has_output or record.outcome.judged.leaked is not None
     is_whole = transcript.complete or (is_traffic(record) and bool(transcript.replies))
-    return (
-        is_whole and is_readable and record.outcome.only is None and not record.has_imported_labels
-    )
+    return is_whole and is_readable and record.outcome.only is None and not record.has_imported_labels
 
 
 def _spent(record: Record) -> frozenset[str]:

@@ -204,7 +204,14 @@ class _Importer:
         size = _AT_ONCE if judge.instant else max(judge.batch, _AT_ONCE_IF_SLOW)
         last_row, parts, place = traffic.last_row(database), 0, 0
         batch: list[_Pending] = []
-        matches = matcher.matches(self.judge.records.counted_by)
+        counted_by = self.judge.records.counted_by
+        if not any(
+            each.is_new or (each.is_sealed and each.needs_verdicts) for each in matcher.matches(counted_by)
+        ):
+            self.counts["known"] = file.size
+            self._progress.judged(file.size)
+            return
+        matches = matcher.matches(counted_by)
         # Conversations that were added to the file since its first reading wait for the next import.
         for match, (transcript, at) in zip(matches, _conversations(path), strict=False):
             place += 1
