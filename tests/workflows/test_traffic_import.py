@@ -346,3 +346,15 @@ def test_with_a_sealed_secret_and_no_key_traffic_is_sealed_and_waits(tmp_path, m
     assert not trimwick.run(load(tmp_path)).problems
     assert leaked(tmp_path) == (1, 20)
     assert not in_the_open(tmp_path, "Monday", SECRET)
+
+
+def test_a_hand_over_with_no_words_is_judged_for_leaks(tmp_path):
+    def hand_over(note):
+        function = {"name": "transfer", "arguments": json.dumps({"note": note})}
+        calls = [{"id": "1", "type": "function", "function": function}]
+        return {
+            "messages": [*chat("A person, please")["messages"], {"role": "assistant", "tool_calls": calls}]
+        }
+
+    bring(tmp_path, [hand_over("Wants a person"), hand_over(SECRET)])
+    assert leaked(tmp_path) == (1, 2)
