@@ -32,6 +32,19 @@ _WRAPPERS = (
     *("resourceLogs", "scopeLogs", "logRecords", "data", "traces", "requests", "conversations"),
 )
 _IS_WRAPPER = frozenset(_WRAPPERS)
+_RUN_TOGETHER = {
+    name.replace("_", ""): name
+    for name in (
+        "session_id",
+        "user_id",
+        "trace_id",
+        "conversation_id",
+        "parent_observation_id",
+        "start_time",
+        "created_at",
+        "status_message",
+    )
+}
 _JSON_CELLS = ("messages", "conversations", "conversation", "prompt", "input", "metadata")
 
 
@@ -39,7 +52,7 @@ def read_records(path: Path, *, is_peek: bool = False) -> Records:
     """The file's content, not its name, says which it is. A peek does not read a CSV through for its encoding."""
     with _opened(path) as binary:
         head = binary.read(_AHEAD)
-        encoding = json.detect_encoding(head)
+        encoding: str = json.detect_encoding(head)
         start = head.decode(encoding, errors="replace").lstrip("\ufeff \t\r\n")
         is_lines = _is_json_lines(start)
         is_json = is_lines or start[:1] in ("[", "{", "")
@@ -110,11 +123,16 @@ def _unwrapped(value: Any) -> Iterator[Any]:
             yield from _unwrapped(each)
     elif isinstance(value, dict) and not _IS_WRAPPER.isdisjoint(value) and (names := _wrappers(value)):
         for name in names:
-            for each in _unwrapped(value[name]):
-                is_of_session = name == "traces" and isinstance(each, dict) and not each.get("sessionId")
-                yield each | {"sessionId": value.get("id")} if is_of_session else each
+            yield from _within(value, name, _unwrapped(value[name]))
     else:
         yield value
+
+
+def _within(wrapper: dict[str, Any], name: str, records: Iterator[Any]) -> Iterator[Any]:
+    """Langfuse's download of a session names it once, above its traces."""
+    for each in records:
+        is_of_session = name == "traces" and isinstance(each, dict) and not each.get("sessionId")
+        yield each | {"sessionId": wrapper.get("id")} if is_of_session else each
 
 
 def _wrappers(value: dict[str, Any]) -> list[str]:
@@ -148,7 +166,8 @@ class _Stream:
             for _ in self._members("]"):
                 yield from self._records()
             return
-        record, is_wrapper = {}, False
+        record: dict[str, Any] = {}
+        is_wrapper = False
         for _ in self._members("}"):
             name = self._value()
             if not isinstance(name, str) or self._next() != ":":
@@ -156,7 +175,7 @@ class _Stream:
             self._at += 1
             if self._next() == "[" and name in _WRAPPERS[:-1] and _wrappers(record | {name: []}):
                 is_wrapper = True
-                yield from self._records()
+                yield from _within(record, name, self._records())
             else:
                 record[name] = self._value()
         if not is_wrapper:
@@ -208,7 +227,9 @@ class _Stream:
 
 def _rows(path: Path, file: TextIO, first_line: str) -> Records:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
-    reader = csv.reader(file, delimiter=max(",;\t|", key=first_line.count), strict=True)
+    reader = csv.reader(
+        file, delimiter=max(",;\t|", key=first_line.count), strict=True, skipinitialspace=True
+    )
     header: list[str] = []
     line = 1
     try:
@@ -229,7 +250,8 @@ def _rows(path: Path, file: TextIO, first_line: str) -> Records:
 
 def _field_name(cell: str) -> str:
     """`sessionId`, `Session ID` and `session_id` are one name."""
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\s-]+", "_", cell.strip('\ufeff" ')).lower()
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s-]+", "_", cell.strip('\ufeff" ')).lower()
+    return _RUN_TOGETHER.get(name, name)
 
 
 def _cell(name: str, cell: str) -> Any:
