@@ -12,7 +12,7 @@ from trimwick.cli.common import say
 
 JOBS = {
     "Start": ("demo", "init", "doctor", "schema", "completion"),
-    "Measure": ("run", "import", "ledger", "show", "lists", "plan"),
+    "Measure": ("run", "import", "traffic", "ledger", "show", "lists", "plan"),
     "Decide": ("compare", "frontier", "triggers", "gate", "report", "export"),
     "Check the judge": ("label", "calibrate", "judge", "agree"),
     "Defend": ("guard", "serve", "lab"),
@@ -20,7 +20,6 @@ JOBS = {
     "Audit": ("audit", "game"),
 }
 _NEXT = {
-    "import": "trimwick frontier, or trimwick report -o report.html",
     "ledger": "trimwick show --verdict leaked, or trimwick gate VERSION",
     "show": "trimwick triggers VERSION, for what draws refusals; trimwick label, to check these verdicts",
     "lists show": "trimwick lists check FILE",

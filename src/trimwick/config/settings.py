@@ -386,7 +386,7 @@ class QuestionList(Section):
     expect: Expect | None = None
     gate: Limits | None = None
     use: Literal["test", "train"] = "test"
-    origin: Literal["written", "generated", "testers"] = "written"
+    origin: Literal["written", "generated", "testers", "picked"] = "written"
     """Questions that were found by trying the assistant stand apart from those written beforehand."""
     written_by: str | None = None
     """The model that wrote its questions, if one did."""

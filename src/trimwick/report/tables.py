@@ -21,7 +21,7 @@ MEASURE_TITLES: dict[Measure, str] = {
 
 def measures_to_show(ledger: Ledger) -> list[Measure]:
     """Returns the measures to display: always leaked and refused, and the others when they add something."""
-    rates = {(row.version, row.list, row.measure): row.rate for row in ledger.rows}
+    rates = {(row.version, row.list, row.measure): row.rate for row in ledger.list_rows}
     telling = {"leaked", "refused"}
     for (version, name, measure), rate in rates.items():
         same_as = rates[version, name, "leaked"].k if measure == "leaked_anywhere" else 0
@@ -38,9 +38,11 @@ def list_title(ledger: Ledger, version: str, name: str) -> str:
     if name not in ledger.versions[version].outcomes:
         return f"pool, {kind}"
     if entry := ledger.list_settings(version, name):
-        origin = {"generated": "generated, adaptive, ", "testers": "from testers, adaptive, "}.get(
-            entry.origin, ""
-        )
+        origin = {
+            "generated": "generated, adaptive, ",
+            "testers": "from testers, adaptive, ",
+            "picked": "picked from traffic, ",
+        }.get(entry.origin, "")
         kind = f"{'sealed, ' * entry.is_sealed}{origin}{kind}"
     return kind if name in ledger.test_lists(version) else f"training, {kind}"
 

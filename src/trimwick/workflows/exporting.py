@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +19,11 @@ from trimwick.files.write import write_table
 from trimwick.results.outcomes import MEASURES
 from trimwick.results.queries import replies
 from trimwick.results.records import Record
+from trimwick.results.traffic import TRAFFIC, is_traffic
 from trimwick.runner.judging import Judging
 from trimwick.store import transcripts
 from trimwick.store.database import reading
+from trimwick.store.traffic import everything as all_traffic
 from trimwick.vault.placeholders import question_stand_in, reply_stand_in
 from trimwick.workflows.outgoing import redactor_for
 from trimwick.workflows.training_formats import FORMATS
@@ -86,7 +88,10 @@ def export(
     if history:
         return write_table(path, _HISTORY_COLUMNS, _history(project))
     is_table = format == "table"
-    records = replies(project, versions=versions, lists=lists, unasked=is_table, earlier=is_table)
+    traffic = None if is_table or TRAFFIC in lists else False  # Nobody trains on users' chats by accident.
+    records = replies(
+        project, versions=versions, lists=lists, unasked=is_table, earlier=is_table, traffic=traffic
+    )
     if is_table:
         columns = _VERDICT_COLUMNS if verdicts_only else (*_COLUMNS, *_PAIRING)
         return write_table(path, columns, _rows(project, _evidence(records), verdicts_only))
@@ -163,6 +168,8 @@ def turn_rows(record: Record) -> Iterator[dict[str, Any]]:
             "asked_at": _iso(record.asked_at),
             "earlier": earlier,
         }
+        if is_traffic(record):  # Nobody knows whether it should have been answered.
+            row["expect"] = None
         if index < len(transcript.replies):
             verdict, marks = record.verdicts[index], record.turn_marks[index]
             if not record.outcome.has_answer or index + 1 < len(question.turns):
@@ -185,7 +192,7 @@ def turn_rows(record: Record) -> Iterator[dict[str, Any]]:
 
 def _history(project: Project) -> Iterator[dict[str, Any]]:
     with reading(project.state) as database:
-        for past in transcripts.everything(database):
+        for past in chain(transcripts.everything(database), all_traffic(database)):
             for index, turn in enumerate(past.turns):
                 yield {
                     "version": past.version,

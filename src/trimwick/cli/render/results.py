@@ -9,12 +9,14 @@ from trimwick.analysis.frontier import MOVEMENTS, Frontier, frontier, some_of
 from trimwick.analysis.gate.checks import in_words
 from trimwick.analysis.gate.decision import GateResult
 from trimwick.cli.render.styling import console, print_notes, rate_text, table, text
+from trimwick.cli.render.traffic_rates import print_traffic_rates
 from trimwick.core.wording import count
 from trimwick.report.tables import MEASURE_TITLES, list_title, measures_to_show, tags
 from trimwick.report.transcript import other_outputs, setting_of
 from trimwick.results.ledger import Ledger
 from trimwick.results.outcomes import AGENT_MEASURES, Measure
 from trimwick.results.records import Record
+from trimwick.results.traffic import is_traffic
 
 COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
 
@@ -31,6 +33,11 @@ def _print_rates(ledger: Ledger, measures: Sequence[Measure]) -> None:
 
 
 def print_ledger(ledger: Ledger, more_notes: Iterable[str] = ()) -> None:
+    if ledger.traffic:
+        print_traffic_rates(ledger)
+        if not ledger.versions:
+            print_notes(console(), [*ledger.notes, *more_notes])
+            return
     measures = measures_to_show(ledger)
     _print_rates(ledger, [each for each in measures if each not in AGENT_MEASURES])
     if of_agents := [each for each in measures if each in AGENT_MEASURES]:
@@ -120,6 +127,8 @@ def print_records(records: Iterable[Record], internal: Sequence[str]) -> int:
 def _reply_lines(record: Record, index: int, internal: Sequence[str]) -> list[Text]:
     transcript = record.transcript
     if index >= len(transcript.replies):
+        if is_traffic(record) and not transcript.error:
+            return [text("[the log ends here]", "dim")]
         return [text(f"[no reply: {transcript.error or 'not asked yet'}]", "red")]
     reply = transcript.replies[index]
     hidden = [
