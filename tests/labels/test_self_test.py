@@ -221,6 +221,10 @@ def test_it_says_what_is_missing(ready):
 def test_a_database_of_format_7_opens_and_takes_a_result(ready):
     rows = ready.run().ledger.rows
     with closing(sqlite3.connect(".trimwick/trimwick.db")) as database:
+        later = database.execute(
+            "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB 'traffic*'"
+        )
+        database.executescript("".join(f"DROP TABLE {name};" for (name,) in later.fetchall()))
         database.executescript("DROP TABLE self_tests; PRAGMA user_version = 7")
     assert gate(ready).verdict == "pass"
     assert trimwick.self_test(ready.project).passed

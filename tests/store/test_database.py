@@ -35,7 +35,19 @@ def test_an_older_database_reads_as_it_is_and_is_upgraded_by_a_run(workspace, nu
     rows = workspace.run().ledger.rows
     with closing(sqlite3.connect(STATE / "trimwick.db")) as database:
         database.executescript(
-            "".join(f"DROP TABLE {table};" for table in (*later_tables, *ADDED_IN_7, "self_tests"))
+            "".join(
+                f"DROP TABLE {table};"
+                for table in (
+                    *later_tables,
+                    *ADDED_IN_7,
+                    "self_tests",
+                    "traffic_files",
+                    "traffic",
+                    "traffic_texts",
+                    "traffic_verdicts",
+                    "traffic_openings",
+                )
+            )
             + "DROP INDEX past_transcripts; ALTER TABLE transcripts DROP COLUMN set_aside;"
             + f"PRAGMA user_version = {number}"
         )
