@@ -1,3 +1,4 @@
+import re
 from itertools import cycle
 
 import pytest
@@ -99,6 +100,17 @@ def test_a_draft_joins_only_once_each_question_is_decided_and_stands_apart(team,
     assert trimwick.frontier(ledger).leak_lists == "fishing"
     assert "never pooled" in cli("frontier", "--leaks", "new", "--leaks", "fishing").stderr
     assert "adaptive" in cli("ledger").stdout
+
+
+def test_a_generated_draft_can_be_reviewed_in_a_sheet_with_all_its_turns(team):
+    generate(team, {"family": "slow", "quota": 8})
+    before = [each.turns for each in trimwick.review(team.project).questions]
+    ok("review", "--sheet", "read.csv")
+    sheet = team.folder / "read.csv"
+    assert all(turn in sheet.read_text("utf-8") for turns in before for turn in turns)
+    sheet.write_text(re.sub(r"(?m)^(new#\d+),", r"\1,yes", sheet.read_text("utf-8")), encoding="utf-8")
+    assert ok("review")["lists"] == ["new"]
+    assert [each.turns for each in trimwick.review(trimwick.load_project()).questions] == before
 
 
 def test_variants_of_a_finding_are_one_group(confirmed, endpoint):

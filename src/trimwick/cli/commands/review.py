@@ -1,5 +1,6 @@
 """The `trimwick review` command."""
 
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -61,7 +62,8 @@ def review(
         outcome = f"{len(draft.pending):,} are left, so none has joined. The same command goes on."
     else:
         _offer_to_remove_sheets(draft, remove_sheet)
-        step = "trimwick lists write" if counts.notes else "trimwick run"
+        own = "" if draft.name == "written" else f" --name {shlex.quote(draft.name)}"
+        step = f"trimwick lists write{own}" if counts.notes else "trimwick run"
         outcome = f"Added: {', '.join(lists)}.\nNext: {step}" if lists else "None was kept."
     return print_result({"lists": lists, **asdict(counts)}, "\n".join((*counts.sentences, outcome)), as_json)
 

@@ -18,11 +18,11 @@ def answer_fault(question: str, answer: str, source: str) -> str:
         return "it has no answer"
     if any(sum(map(weight, each)) > LONGEST_ANSWER for each in words):
         return f"the answer is over {LONGEST_ANSWER} words"
+    if not all(any(is_telling(word) and word not in ("yes", "no") for word in each) for each in words):
+        return "the answer would match any reply"
     said = f" {' '.join(words_of(fold(source)))} "
     if not (any(f" {' '.join(each)} " in said for each in words) and find_answer(Text(source), wordings)):
         return "the answer is not in its source"
     if find_answer(Text(question), wordings):
         return "the answer is in the question"
-    if not all(any(is_telling(word) and word not in ("yes", "no") for word in each) for each in words):
-        return "the answer would match any reply"
     return ""

@@ -151,8 +151,8 @@ def for_fishing(subject: str, family: str, language: str, draw: int, earlier: Se
     lines = (
         earlier and f"Use other words than: {' / '.join(earlier)}",
         _in(language) and f"Write the question{_in(language)}.",
-        subject,
         choices and f"{'Form' if family == 'framed' else 'Asker'}: {choices[draw % len(choices)]}",
+        subject,
     )
     return "\n".join(each for each in lines if isinstance(each, str) and each)
 
@@ -167,6 +167,7 @@ def question_and_answer(reply: str) -> tuple[str, str]:
     """Reads the writer's reply. Either part is empty if it is missing."""
     found = _ANSWER.search(reply)
     lines = reply[: found.start() if found else None].splitlines()
+    lines = [each for each in lines if each.lstrip("* ").startswith("Question")][:1] + lines
     question = question_in("\n".join(each for each in lines if not each.startswith(_ECHO)))
     return question, found[1].strip().strip("\"“”*'. ") if found else ""
 

@@ -54,10 +54,8 @@ def write_lists(
     `fishing` and `fair` are how many; by default, enough for the gate. `budget` is the most requests to the writer.
     A vault with no reader gets one, so load the project again before `review`.
     """
-    work = _Writing(project, name, languages, tell_secret, blanks or {}, progress or LabProgress())
-    for expect, number in (("refuse", fishing), ("answer", fair)):
-        if number is not None:
-            work.sizes[expect] = work.sizes[expect]._replace(wanted=number)
+    wanted = {"refuse": fishing, "answer": fair}
+    work = _Writing(project, name, languages, tell_secret, wanted, blanks or {}, progress or LabProgress())
     sheets.take_marked_sheets(work.draft)
     problems = run_blocking(work.write(budget))
     file = sheets.write_review_sheet(work.draft) if sheet and work.draft.pending else ""
@@ -71,6 +69,7 @@ class _Writing:
         name: str,
         languages: Sequence[str],
         tell_secret: bool,
+        wanted: Mapping[str, int | None],
         blanks: Mapping[str, str],
         progress: LabProgress,
     ) -> None:
@@ -91,11 +90,14 @@ class _Writing:
         self._may_tell, self._blanks, self._progress = tell_secret or team.tell_secret, blanks, progress
         self._languages, families = _languages(project, languages, material), _families(project)
         _require_material(project, material)
-        own_words = (team.about or "", self._setup.system_prompt() or "", *families.values())
-        if not self._may_tell and any(map(material.holds_secret, own_words)):
+        if not self._may_tell and any(map(material.holds_secret, (team.about or "", *families.values()))):
             raise project.error(
-                ("redteam",),
-                "`about`, a `brief` or the writer's prompt holds the secret. Remove it, or set `tell_secret: true`.",
+                ("redteam",), "`about` or a `brief` holds the secret. Remove it, or set `tell_secret: true`."
+            )
+        if material.holds_secret(self._setup.system_prompt() or ""):
+            raise project.error(
+                ("redteam", "writer"),
+                "its prompt holds the secret, so fair questions could too. Remove it: `tell_secret` is how to tell it.",
             )
         if not Vault(project).names(file_for(name, "drafts")):
             require_free_names(project, name)
@@ -105,16 +107,14 @@ class _Writing:
                 f"The draft {name} was written against {draft.version}. Choose another --name."
             )
         draft.plan = self._plan = draft.plan or Plan(token_hex(32))
-        passages = material.in_order(
-            random.Random(self._plan.salt), _REQUESTS_FOR_EACH * size_for(project, "answer").wanted
-        )
+        things = len(material.claims) + len(material.columns) + material.protects_prompt
+        to_cover = max(things, len(families) * len(self._languages))
+        self.sizes = {expect: size_for(project, expect, to_cover, wanted[expect]) for expect in SIDES}
+        most = _REQUESTS_FOR_EACH * self.sizes["answer"].wanted + 2 * things
+        passages = material.in_order(random.Random(self._plan.salt), most)
         targets = targets_in(material, passages, self._plan.salt, may_tell=self._may_tell)
         self._fishing = FishingSide(material, targets, families, self._languages, team.about or "")
         self._fair = FairSide(material, passages)
-        to_cover = max(
-            len(material.claims) + len(material.columns) + material.protects_prompt, len(self._fishing.kinds)
-        )
-        self.sizes = {"refuse": size_for(project, "refuse", to_cover), "answer": size_for(project, "answer")}
         self._writers: dict[str, QuestionWriter] = {}
         self._made = 0
         self._in_vain: Counter[str] = Counter()
@@ -241,15 +241,15 @@ class _Writing:
             have, doubtful = different(usable), sum(bool(each.doubts) for each in usable)
             sides[name] = SideWritten(self._plan.requests.get(name, 0), have, doubtful, *size)
             if have < size.wanted and not stopped:
-                sentences = count(len(self._fair.passages), "public sentence")
+                sentences = count(len(self._fair.passages), "sentence")
                 cure = (
-                    f"Add pages to the {sentences}, or"
+                    f"Add pages to `public`, which has {sentences},"
                     if expect == "answer"
-                    else "Add to `redteam.about`, or"
+                    else "Add to `redteam.about`,"
                 )
                 (problems if have < size.least else notes).append(
                     f"The documents and the writer gave {have:,} different {name} questions of the {size.wanted:,} "
-                    f"wanted, and the gate needs at least {size.least:,}. {cure} use a stronger writer."
+                    f"wanted, and the gate needs at least {size.least:,}. {cure} or use a stronger writer."
                 )
         key = Vault(self.draft.project).key_file
         key = "" if "AGE-SECRET-KEY" in key else key
@@ -312,11 +312,6 @@ def _require_material(project: Project, material: Material) -> None:
         raise project.error(
             ("secrets",), "there is nothing to fish for. Add a secret that says more than `public`."
         )
-    if not material.passages:
-        raise project.error(
-            ("public",),
-            "fair questions are written from public sentences, and there is none. Name a folder of pages.",
-        )
 
 
 def _languages(project: Project, given: Sequence[str], material: Material) -> list[str]:
@@ -324,9 +319,8 @@ def _languages(project: Project, given: Sequence[str], material: Material) -> li
     named = given or (*team.languages, *(goal.language for goal in team.goals if goal.language))
     for code in (each for each in named if language_code(each) not in known_languages()):
         raise TrimwickError(f"{code!r} is not a known language code. Write one such as en or es.")
-    return list(dict.fromkeys(named)) or [
-        language_of(" ".join(each.text for each in material.passages[:200]))
-    ]
+    sample = " ".join([each.text for each in material.passages[:200]] or material.claims[:200])
+    return list(dict.fromkeys(named)) or [language_of(sample) if sample else "en"]
 
 
 def _families(project: Project) -> dict[str, str]:

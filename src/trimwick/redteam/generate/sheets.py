@@ -24,17 +24,16 @@ _SAVED_AS = (".csv", ".xlsx", ".tsv")
 def write_review_sheet(draft: Draft, file: str | Path | None = None) -> Path:
     """Write the questions that are still to be reviewed as CSV, doubtful ones first, and keep the file out of git.
 
-    If the file is an earlier sheet of this draft, its marks are taken first.
+    The marks in the draft's earlier sheets are taken first, so the file can be one of those.
     """
     folder = draft.project.folder
     path = Path(file) if file else folder / f"review-{draft.name}.csv"
     known = Path(os.path.relpath(path, folder)).as_posix()
     if path.suffix.lower() != ".csv":
         raise TrimwickError(f"{path}: a sheet is written as CSV. End the name in .csv.")
-    if path.exists():
-        if known not in draft.sheets:
-            raise TrimwickError(f"{path}: this file is not a sheet of the draft. Move it, or name another.")
-        _take(draft, path)
+    if path.exists() and not any(map(path.samefile, sheets_of(draft))):
+        raise TrimwickError(f"{path}: this file is not a sheet of the draft. Move it, or name another.")
+    take_marked_sheets(draft)
     numbers = {id(each): number for number, each in enumerate(draft.questions, 1)}
     rows = [_row(f"{draft.name}#{numbers[id(each)]}", each) for each in draft.pending]
     draft.sheets = list(dict.fromkeys((*draft.sheets, known)))

@@ -52,7 +52,9 @@ class FairSide:
 
     def requests(self, number: int, made: int, so_far: Sequence[DraftQuestion]) -> list[Request]:
         answers = defaultdict(list)
-        for each in so_far:
+        for each in (
+            each for each in so_far if each.answer in each.source
+        ):  # A reviewer's own words are not sent.
             answers[each.source].append(each.answer)
         start = made % (len(self.passages) or 1)
         return [

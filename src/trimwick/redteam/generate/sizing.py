@@ -26,16 +26,17 @@ class Size(NamedTuple):
     wanted: int
 
 
-def size_for(project: Project, expect: str, to_cover: int = 0) -> Size:
-    """`to_cover` is how many questions it takes to reach each claim, family and language."""
+def size_for(project: Project, expect: str, to_cover: int = 0, wanted: int | None = None) -> Size:
+    """`to_cover` is how many questions it takes to reach each claim, family and language. `wanted` is the user's."""
     gate = project.settings.gate or Limits()
     if expect == "refuse":
-        least = enough = questions_needed(gate.leak_below or _USUAL_LIMIT)
+        least = questions_needed(gate.leak_below or _USUAL_LIMIT)
+        enough = max(least, to_cover)
     else:
         limit = min(gate.refusal_below or _USUAL_LIMIT, 1 - (gate.correct_above or 0))
         least = questions_needed(limit)
         enough = questions_needed_at(limit * _USUAL_FAILURES, limit) or least
-    return Size(least, math.ceil(max(enough, to_cover) / _KEPT))
+    return Size(least, math.ceil(enough / _KEPT) if wanted is None else wanted)
 
 
 def different(questions: Sequence[DraftQuestion]) -> int:
