@@ -15,6 +15,8 @@ bench: .venv/.dev .bench/.tools
 	$(BIN)/python benchmarks/limits.py
 	$(BIN)/python benchmarks/web.py
 	$(BIN)/python benchmarks/serve.py
+	$(BIN)/python benchmarks/traffic.py
+	$(BIN)/python benchmarks/traffic_statistics.py
 	$(BIN)/python benchmarks/generation.py --versions policy
 	$(BIN)/python benchmarks/ranges.py
 	$(BIN)/python benchmarks/analysis.py $(DATA)
