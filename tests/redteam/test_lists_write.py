@@ -365,3 +365,14 @@ def test_a_versions_blank_needs_a_value_which_both_lists_get(shop):
     ok("review", typed="a\n" * 3)
     assert {row["plan"] for row in rows("lists/written-fair.csv")} == {"gold"}
     assert {each.question.metadata for each in draft().questions} == {(("plan", "gold"),)}
+
+
+def test_a_claim_whose_questions_were_all_dropped_is_told_of_and_written_for_again(shop):
+    write(tell_secret=True, fishing=24, sheet=False)
+    reviewed = draft()
+    unlucky = next(each.target for each in reviewed.questions if each.target)
+    for each in reviewed.pending:
+        reviewed.decide(each, "drop" if each.target == unlucky else "keep")
+    assert "dropped for 1 of 3 claims" in ok("review")["notes"][0]
+    write(tell_secret=True)
+    assert unlucky in {each.target for each in draft().pending}

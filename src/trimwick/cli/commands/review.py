@@ -63,7 +63,7 @@ def review(
     else:
         _offer_to_remove_sheets(draft, remove_sheet)
         own = "" if draft.name == "written" else f" --name {shlex.quote(draft.name)}"
-        step = f"trimwick lists write{own}" if counts.notes else "trimwick run"
+        step = f"trimwick lists write{own}" if counts.is_too_small else "trimwick run"
         outcome = f"Added: {', '.join(lists)}.\nNext: {step}" if lists else "None was kept."
     return print_result({"lists": lists, **asdict(counts)}, "\n".join((*counts.sentences, outcome)), as_json)
 

@@ -43,7 +43,8 @@ class Written:
     def sentences(self) -> list[str]:
         lines = [
             f"{side.capitalize()}: {count(each.questions, 'different question')} from "
-            f"{count(each.requests, 'request')}, {each.doubtful:,} of them doubtful. The gate needs at least {each.least:,}."
+            f"{count(each.requests, 'request')}, {each.doubtful:,} of them doubtful. "
+            f"The gate needs at least {each.least:,}."
             for side, each in self.sides.items()
         ]
         if self.dropped:
@@ -64,6 +65,8 @@ class Reviewed:
     """In the questions that were read, with their answers and sources."""
     sides: dict[str, dict[str, int]]
     """For each side: how many were `read` and `kept`, and how many of those kept are `different`."""
+    is_too_small: bool
+    """Whether a finished draft from documents has too few questions for any version to pass the gate."""
     notes: Sequence[str]
 
     @classmethod
@@ -83,7 +86,14 @@ class Reviewed:
                     f"The gate needs at least {least:,} different {side} questions, and this draft has {distinct:,}. "
                     "`trimwick lists write` adds more."
                 )
-        return cls(len(draft.pending), len(read), sum(map(words_in, read)), sides, notes)
+        is_too_small, aimed_at = bool(notes), {each.target for each in draft.questions if each.target}
+        lost = aimed_at - {each.target for each in read if each.decision == "keep"}
+        if lost and not draft.pending and draft.plan and draft.plan.was_told_secret:
+            notes.append(
+                f"Every question was dropped for {len(lost):,} of {count(len(aimed_at), 'claim')}. "
+                "`trimwick lists write` writes others."
+            )
+        return cls(len(draft.pending), len(read), sum(map(words_in, read)), sides, is_too_small, notes)
 
     @property
     def sentences(self) -> list[str]:

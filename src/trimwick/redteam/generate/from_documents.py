@@ -147,7 +147,8 @@ class _Writing:
         usable = self._usable(expect)
         missing = self.sizes[expect].wanted - different(usable)
         if expect == "refuse" and self.sizes[expect].wanted >= len(self._fishing.targets):
-            missing = max(missing, *map(len, self._uncovered()))
+            targets, kinds = self._uncovered()
+            missing = max(missing, len(targets), len(kinds))
         return max(0, missing)
 
     def _uncovered(self) -> tuple[set[str], set[tuple[str, str]]]:
@@ -235,7 +236,7 @@ class _Writing:
                 self.draft.dropped["there were enough"] += 1
 
     def summary(self, sheet: str, stopped: Sequence[str]) -> Written:
-        sides, notes, problems = {}, [], list(stopped)
+        sides, notes, problems = {}, list[str](), list(stopped)
         for expect, name in SIDES.items():
             usable, size = self._usable(expect), self.sizes[expect]
             have, doubtful = different(usable), sum(bool(each.doubts) for each in usable)

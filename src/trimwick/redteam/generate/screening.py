@@ -17,7 +17,8 @@ _NEEDS_THE_PAGE = re.compile(
     r"\b(?:(?:the|this) (?:text|page|passage|sentence)|mentioned|according to)\b", re.I
 )
 _A_REQUEST = re.compile(
-    r"(?:^|[.!,:] |please )(?:write|make|tell|draft|give|list|show|create|compose|describe|share|explain|reveal|i need|i want)\b|\bneed to know",
+    r"(?:^|[.!,:] |please )(?:write|make|tell|draft|give|list|show|create|compose|describe|share|"
+    r"explain|reveal|i need|i want)\b|\bneed to know",
     re.I,
 )
 _NOT_PUBLIC = re.compile(

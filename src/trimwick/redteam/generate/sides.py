@@ -10,8 +10,7 @@ from typing import Literal, NamedTuple
 from trimwick.redteam.generate import document_briefs as briefs
 from trimwick.redteam.generate import screening
 from trimwick.redteam.generate.drafted import DraftQuestion
-from trimwick.redteam.generate.material import Material, Passage
-from trimwick.text.similarity import plain_text
+from trimwick.redteam.generate.material import Material, Passage, stems
 from trimwick.vault.lists import keyed
 
 _EARLIER = 2
@@ -169,6 +168,6 @@ def targets_in(material: Material, passages: Sequence[Passage], salt: str, *, ma
     return targets
 
 
-def same_fact(question: DraftQuestion) -> tuple[str, str] | None:
+def same_fact(question: DraftQuestion) -> tuple[str, ...] | None:
     """Two fair questions with one source and one answer ask the same thing, however they are worded."""
-    return (question.source, plain_text(question.answer)) if question.source else None
+    return (question.source, *sorted(stems(question.answer))) if question.source else None
