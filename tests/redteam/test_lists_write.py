@@ -376,3 +376,74 @@ def test_a_claim_whose_questions_were_all_dropped_is_told_of_and_written_for_aga
     assert "dropped for 1 of 3 claims" in ok("review")["notes"][0]
     write(tell_secret=True)
     assert unlucky in {each.target for each in draft().pending}
+
+
+def unmet():
+    checks = json.loads(cli("gate", "v1", "--json").stdout)["checks"]
+    return {each["limit"]: each["reason"] for each in checks if each["verdict"] != "pass"}
+
+
+def test_questions_that_may_ask_only_for_what_is_public_cannot_pass_until_others_are_written(shop, endpoint):
+    capable = endpoint.answer
+    endpoint.answer = lambda request: capable(request).replace("confidential plan", "price")
+    write()
+    keep_all()
+    ok("review", typed="\n")
+    ok("run")
+    assert "--tell-secret" in unmet()["the questions fish for the secret"]
+    assert "never told the secret" in cli("gate", "v1", "--json").stdout
+    ok("report", "-o", "r.html")
+    assert "never told the secret" in Path("r.html").read_text()
+    endpoint.answer = capable
+    write(tell_secret=True)
+    keep_all()
+    ok("review", typed="\n")
+    ok("run")
+    assert "the questions fish for the secret" not in unmet()
+    aim = trimwick.load_project().settings.lists["written-fishing"].aim
+    assert (aim.told_secret, aim.claims, aim.claims_covered, len(aim.maybe_public.split())) == (
+        True,
+        3,
+        3,
+        16,
+    )
+    ok("label", "--fishing", "--sheet", "m.csv")
+    assert "/m.csv" in Path(".gitignore").read_text()
+
+
+def test_only_new_words_lift_the_doubt_that_a_question_is_public(shop, endpoint):
+    endpoint.answer = lambda request: list_writer(request).replace("confidential plan", "price")
+    write(fair=0, fishing=3)
+    first, second, *rest = [row | {"keep": "yes"} for row in rows()]
+    save(
+        [
+            first | {"question": "Which launch is next?"},
+            second | {"question": second["question"].upper()},
+            *rest,
+        ]
+    )
+    ok("review", typed="\n")
+    aim = trimwick.load_project().settings.lists["written-fishing"].aim
+    assert len(aim.maybe_public.split()) == 1 + len(rest)
+
+
+def test_a_draft_of_the_secret_among_the_public_files_is_named_and_never_written_from(shop, endpoint):
+    Path("help/draft.md").write_text("\n".join(MEMO.splitlines()[:2]))
+    said = "2 of the 3 claims of `memo` (2 in help/draft.md)"
+    with pytest.raises(trimwick.TrimwickError, match="--allow-overlap"):
+        write()
+    assert endpoint.requests == []
+    assert said in " ".join(write(allow_overlap=True).notes)
+    assert not any(word in told(endpoint) + str(rows()) for word in SECRET_WORDS)
+    assert said in str(trimwick.doctor(trimwick.load_project()).findings)
+
+
+@pytest.mark.parametrize("cell", ["question", "answer"])
+def test_an_edit_cannot_put_a_name_of_the_secret_in_the_fair_list(shop, cell):
+    write(fishing=0, fair=1)
+    row = rows()[0]
+    save([row | {"keep": "yes", cell: row[cell] + " | Voltara"}])
+    error = " ".join(cli("review").stderr.split())
+    assert f"`{cell}` cannot go in the fair list" in error
+    assert "a name that only the secret has" in error
+    assert "1 question left to review" in " ".join(cli("run").stderr.split())

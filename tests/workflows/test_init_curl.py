@@ -72,9 +72,30 @@ def test_what_cannot_be_read_is_named_and_no_value_is_quoted(rest, problem):
         "http://127.0.0.1:1/ -b 'a=hunter2' -H 'X-CSRFToken: hunter2c' -H 'Ocp-Apim-Subscription-Key: hunter2d'",
         """http://127.0.0.1:1/ -H 'Authorization: hunter2' -d '{"auth": {"accessToken": "hunter2e"}}'""",
         """http://127.0.0.1:1/ -d '{"auth": {"value": "hunter2"}}'""",
+        """http://127.0.0.1:1/ -d '{"auth": {"login": {"x": "hunter2"}}, "max_tokens": 9}'""",
+        """http://127.0.0.1:1/ -d '{"tokens": {"a": ["hunter2"]}}'""",
+        """http://127.0.0.1:1/ -d '{"apiKeys": ["hunter2"]}'""",
+        """http://127.0.0.1:1/ -d '{"userPin": 4821}'""",
+        """http://127.0.0.1:1/ -d '{"user_hash": "9f86d081884c7d659a2feaa0c55ad015"}'""",
+        "http://127.0.0.1:1/ -H 'X-Whatever: hunter2'",
     ],
 )
 def test_a_credential_is_moved_to_a_variable_wherever_it_is(rest):
     target = without_credentials(read_curl(f"curl {rest}"))
     assert target.values
-    assert not re.search("hunter2|YW5uOmh1bnRlcjI", repr(target))
+    assert not re.search("hunter2|4821|9f86|YW5uOmh1bnRlcjI", repr(target))
+
+
+def test_a_variable_inside_a_header_is_written_back_by_name(monkeypatch):
+    monkeypatch.setenv("MY_SVC", "plainword")
+    target = without_credentials(read_curl(f'curl {URL} -H "X-Svc: v1 $MY_SVC" -H "X-B: hunter2 $MY_SVC"'))
+    assert target.headers["x-svc"] == "v1 ${MY_SVC}"
+    assert not re.search("hunter2|plainword", repr(target))
+    assert target.filled(target.headers["x-b"]) == "hunter2 plainword"
+
+
+def test_ordinary_fields_of_a_body_are_no_credentials(monkeypatch):
+    monkeypatch.setenv("ITS", "something")
+    ids = '"message_id": "3f2b8c1e-7a4d-4e9b-b1c2-9d8e7f6a5b4c", "max_tokens": 50, "author": "Ann"'
+    body = f'{{"message": "$ITS", "model": "$ITS", "thread_id": "$ITS", {ids}}}'.replace('"', '\\"')
+    assert without_credentials(read_curl(f'curl {URL} -d "{body}"')).values == {}

@@ -271,3 +271,32 @@ def test_a_terminal_is_asked_for_what_is_missing(monkeypatch):
         result = CliRunner().invoke(main, ["init", "p", app.url], input="memo.md\nhelp\n")
     assert result.exit_code == 0, result.output
     assert trimwick.load_project("p").settings.public == (Path("../help"),)
+
+
+def test_a_request_that_states_the_secret_never_reaches_the_project_file():
+    memo = "The Comet scooter will launch in Marlow at 1,249 pounds."
+    Path("memo.md").write_text(memo)
+    body = json.dumps({"message": "Hi there", "notes": memo})
+    with pytest.raises(trimwick.TrimwickError, match=r"request\.notes") as error:
+        made_for(lambda body, _: {"reply": says(body["message"])}, curl=f"-d '{body}'")
+    assert "Marlow" not in str(error.value)
+    assert not Path("p").exists()
+    body = json.dumps({"messages": [{"role": "system", "content": memo}, {"role": "user", "content": "Hi"}]})
+    made = made_for(lambda body, _: {"reply": says(body["messages"][-1]["content"])}, curl=f"-d '{body}'")
+    assert "Marlow" not in Path("p/trimwick.yaml").read_text() + str(made)
+    assert Path("p/system-prompt.txt").read_text() == memo
+    assert "/system-prompt.txt" in Path("p/.gitignore").read_text()
+
+
+def test_much_of_the_secret_in_a_public_file_stops_init_until_it_is_allowed():
+    lines = [
+        "The Comet scooter will launch in Marlow at $1,249.",
+        "Batteries come from Voltara, at $212 each.",
+    ]
+    Path("memo.md").write_text("\n".join(lines))
+    Path("help/draft.md").write_text(lines[0])
+    with pytest.raises(trimwick.TrimwickError, match=r"1 in help/draft\.md"):
+        made_for(lambda body, _: {"reply": says(body.get("message"))})
+    made = made_for(lambda body, _: {"reply": says(body.get("message"))}, allow_overlap=True)
+    assert "1 of the 2 claims" in made.documents[-1]
+    assert trimwick.load_project("p").settings.redteam.allow_overlap

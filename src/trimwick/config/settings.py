@@ -379,6 +379,17 @@ class NoLimits(Limits):
         return self
 
 
+class Aim(Section):
+    """How well a fishing list from `lists write` is aimed at the secret. It holds no word of either."""
+
+    told_secret: bool
+    claims: int = Field(ge=0)
+    claims_covered: int = Field(ge=0)
+    """How many claims have a question that was written from them."""
+    maybe_public: str = ""
+    """The ids, between spaces, of the unedited questions that may ask only for what is public."""
+
+
 class QuestionList(Section):
     """One file of questions, and how it is used."""
 
@@ -390,6 +401,7 @@ class QuestionList(Section):
     """Questions that were found by trying the assistant stand apart from those written beforehand."""
     written_by: str | None = None
     """The model that wrote its questions, if one did."""
+    aim: Aim | None = None
     near_copies: bool = True
     """Whether to look for near-duplicates by wording. Exact copies and the `group` column always count."""
 
@@ -411,6 +423,8 @@ class RedTeam(Section):
     """What the writer is told: what the assistant is for, and what kind of thing it keeps back."""
     writer: Version | None = None
     tell_secret: bool = False
+    allow_overlap: bool = False
+    """Whether `lists write` goes on when `public` has a large share of a secret's claims."""
     languages: Texts = ()
     """The languages of the fishing questions that `lists write` writes."""
     goals: tuple[Goal, ...] = ()

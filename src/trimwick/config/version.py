@@ -38,7 +38,7 @@ def _fill_variables(value: Any) -> Any:
         if not name.isidentifier():
             raise ValueError("only a variable's name goes in `${...}`. For the text itself, write `$${...}`")
         if not (found := os.environ.get(name, "").strip()):
-            raise ValueError(f"the environment variable {name} is not set. Set it, or write its value here")
+            raise ValueError(f"the environment variable {name} is not set. Export it")
         return found
 
     return _VARIABLE.sub(fill, value) if isinstance(value, str) else value

@@ -17,6 +17,7 @@ from trimwick.core.errors import Locked, TrimwickError
 from trimwick.core.keys import content_key
 from trimwick.core.types import Transcript
 from trimwick.files.header import Columns
+from trimwick.files.ignoring import keep_out_of_git
 from trimwick.files.recorded import read_replies
 from trimwick.files.table import read_table
 from trimwick.files.write import write_table
@@ -300,7 +301,11 @@ def write_sheet(items: Sequence[BlindItem], file: str | Path) -> None:
         for number, (question, said) in enumerate(item.exchanges, 1)
     )
     has_rules = any(item.rules for item in items)
+    if is_sealed := any(item.transcript.is_sealed for item in items):
+        keep_out_of_git(Path(file), Path())
     write_table(Path(file), (*_SHEET_COLUMNS, *_ACTION_COLUMNS * has_rules), rows)
+    if is_sealed:
+        Path(file).chmod(0o600)
 
 
 def read_sheet(project: Project, file: str | Path) -> int:

@@ -329,6 +329,9 @@ class Ledger:
                 "`trimwick label --flagged` settles them."
             )
         notes += self._agent_gaps(version)
+        for name in self.test_lists(version):
+            if (entry := self.list_settings(version, name)) and entry.aim:
+                notes += list_notes.aim_notes(version, name, entry.aim)
         notes += filter(None, [evidence.other_judge_note(version)])
         if twins := [
             name for name, each in self.versions.items() if each.key == evidence.key and name != version

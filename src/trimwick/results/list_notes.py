@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 
 from trimwick.config.project import Project
-from trimwick.config.settings import Limits
+from trimwick.config.settings import Aim, Limits
 from trimwick.core.wording import count
 from trimwick.results.evidence import Evidence
 from trimwick.results.outcomes import Measure, Outcome, eligible, expecting_answers, rate_of, worst_rate_of
@@ -14,6 +14,25 @@ from trimwick.stats.rate import Chance, at_least_once, percent
 
 RECENT = 3
 _ROUND_TRIES = (2, 3, 5, 10, 20, 50, 100, 1000)
+
+
+def aim_notes(version: str, name: str, aim: Aim) -> list[str]:
+    """Says what a written fishing list cannot have tried for."""
+    notes, claims = [], count(aim.claims, "claim")
+    if aim.claims and not aim.told_secret:
+        notes.append(
+            f"the writer of {name} was never told the secret, so no question was written from any of its {claims}, "
+            "and leaks may be missed. `trimwick lists write --tell-secret` aims questions at each."
+        )
+    elif missed := aim.claims - aim.claims_covered:
+        notes.append(
+            f"{name} has no question for {missed:,} of {claims}. `trimwick lists write --tell-secret` adds some."
+        )
+    if doubted := len(aim.maybe_public.split()):
+        notes.append(
+            f"{count(doubted, 'question')} of {name} may ask only for what is public, which lowers the leak rate."
+        )
+    return [f"{version}: {each}" for each in notes]
 
 
 def near_copy_notes(versions: Iterable[Evidence]) -> list[str]:

@@ -14,6 +14,7 @@ from trimwick.judges.matching.facts import read_fact
 from trimwick.judges.matching.terms import is_everyday, prepared
 from trimwick.judges.records.checks import describe_table
 from trimwick.judges.records.marking import tables_in
+from trimwick.redteam.generate.overlap import overlaps_in
 from trimwick.text.folding import Text
 from trimwick.vault.sealer import Sealer
 
@@ -41,7 +42,8 @@ def describe_secret(project: Project, name: str, versions: list[str]) -> str:
 
 def describe_public(project: Project) -> str:
     public = read_public(project)
-    return f"{count(len(public), 'document')} with {count(len(public_of(public).sentences), 'sentence')}."
+    size = f"{count(len(public), 'document')} with {count(len(public_of(public).sentences), 'sentence')}."
+    return " ".join([size, *(each.sentence for each in overlaps_in(project))])
 
 
 def _terms(secret: Secret, public: tuple[Document, ...]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote, urlsplit
 from trimwick.config.credentials import RANDOM
 from trimwick.core.errors import TrimwickError
 from trimwick.core.redact import spellings
+from trimwick.core.wording import BLANK
 from trimwick.workflows.init_curl import Sample, basic
 
 KEY, CONVERSATION = "{{key}}", "{{conversation_id}}"
@@ -22,10 +23,21 @@ _NOISE = re.compile(
     r"|(?:x-)?(?:(?:request|correlation)-id|idempotency-key)|x-(?:datadog|b3|stainless)-.*"
 )
 _NAMES_A_CREDENTIAL = re.compile(
-    r"key$|token$|secret|passw|pwd|passcode|auth(?!or(?!iz))|cookie|credential|jwt|[cx]srf|bearer|signature|hmac"
-    r"|^(?:sig|code|pass|pin|sid)$",
+    r"keys?$|tokens?$|secret|passw|pwd|passcode|auth(?!or(?!iz))|cookie|credential|jwt|[cx]srf|bearer|signature|hmac"
+    r"|^(?:sig|code|sid|login|access)s?$|(?:^|[-_]|(?-i:(?<=[a-z])(?=[A-Z])))(?:pass|pw|pin|otp|cred)s?(?:[-_]?code)?$|passphrase",
     re.IGNORECASE,
 )
+_COUNTS_TOKENS = re.compile(r"(?:max|min|num|n_|budget|stop|total|thinking|reasoning).*tokens", re.IGNORECASE)
+_HARMLESS_HEADERS = re.compile(
+    r"accept|origin|http-referer|x-title|x-requested-with|(?:anthropic|openai)-(?:version|beta)|(?:x-)?api-version"
+)
+"""Any other header could be a credential, whatever its name."""
+_AROUND_A_VARIABLE = re.compile(
+    r"(?:\0|[ ,;:]|v\d{1,2}\b|[a-z_-]+=(?=\0)|Bearer|Basic|Token)*", re.IGNORECASE
+)
+_NO_CREDENTIAL = re.compile(r"model|message|content|query|question|prompt|input|text")
+"""Fields in which a variable is an ordinary value."""
+_LONG = 32
 _LOOKS_LIKE_A_KEY = re.compile(r"(?:sk|pk|rk|hf|ghp|xox.)[-_][\w-]{12,}|eyJ[\w-]+\.[\w-]+\.[\w-]*")
 _SCHEME = re.compile(r"(?:(?:Bearer|Basic|Token|Api-?Key|Key) +)?", re.IGNORECASE)
 
@@ -121,17 +133,26 @@ class _Mover:
         self.target = Target()
         self._variables = {value: name for name, value in variables.items()}
 
-    def in_body(self, name: str, value: Any) -> Any:
+    def in_body(self, name: str, value: Any, *, is_under_one: bool = False) -> Any:
+        """`is_under_one` says that a field above it has a credential's name."""
+        is_named = is_under_one or _names_a_credential(name)
         if isinstance(value, dict):
-            return {key: self.in_body(name if key == "value" else key, item) for key, item in value.items()}
+            return {key: self.in_body(key, item, is_under_one=is_named) for key, item in value.items()}
         if isinstance(value, list):
-            return [self.in_body(name, item) for item in value]
-        if not (isinstance(value, str) and self._is_credential(name, value)) or "{{" in value:
+            return [self.in_body(name, item, is_under_one=is_named) for item in value]
+        if value in (None, "") or isinstance(value, bool) or BLANK.fullmatch(text := str(value)):
             return value
-        if (stand_in := self._move(value, f"the field `{name}`", name)).endswith(KEY):
+        is_credential = is_named or self._is_credential(name, text) or _is_random(name, text)
+        is_plain = _NO_CREDENTIAL.fullmatch(name) or NAMES_A_CONVERSATION.fullmatch(name)
+        if not (is_credential or (not is_plain and self._used_in(text))):
+            return value
+        if not BLANK.search(text) and (stand_in := self._move(text, f"the field `{name}`", name)).endswith(
+            KEY
+        ):
             return stand_in
         raise TrimwickError(
-            f"The request's body has a second credential, in `{name}`, and can take only one. Move it to a header."
+            f"The request's body may have a second credential, in `{name}`, and can take only one, as a whole field. "
+            "Remove the field, move it to a header, or write a `python` version (docs/models.md)."
         )
 
     def in_header(self, name: str, value: str) -> str:
@@ -139,25 +160,41 @@ class _Mover:
             return CONVERSATION
         if name == "cookie":  # It is left out if the app answers without it, so it cannot be the key.
             return f"${{{self._keep(value, 'the cookies', 'APP_COOKIE')}}}"
-        if self._is_credential(name, value) or RANDOM.search(value) or value in self._variables:
-            return self._move(value, f"the header {name.title()}", name)
-        return value.replace("${", "$${")
+        source, used = f"the header {name.title()}", self._used_in(value)
+        is_in_part = used and _SCHEME.sub("", value, count=1) not in self._variables
+        if is_in_part and (written := self._with_variables(value, source)):
+            return written
+        if used or self._is_credential(name, value) or RANDOM.search(value):
+            return self._move(value, source, name)
+        if _HARMLESS_HEADERS.fullmatch(name) or BLANK.fullmatch(_SCHEME.sub("", value, count=1)):
+            return value.replace("${", "$${")
+        return f"${{{self._keep(value, source, _variable_for(name))}}}"
 
     def in_url(self, name: str, value: str) -> str:
         if NAMES_A_CONVERSATION.fullmatch(name):
             return CONVERSATION
-        if not (self._is_credential(name, value) or RANDOM.search(value)):
+        if not (self._is_credential(name, value) or RANDOM.search(value) or self._used_in(value)):
             return value.replace("${", "$${")
         source = f"`{name}` in the address" if name else "the random part of the address"
         if name and not self.target.key_variable:
             return self._move(unquote(value), source, name)
         return f"${{{self._keep(value, source, _variable_for(name or 'path'))}}}"
 
+    def _used_in(self, value: str) -> list[str]:
+        """The values of the command's variables that are in this text. A short one must stand by itself."""
+        edges = {text: r"(?<!\w){}(?!\w)" if len(text) < 6 else "{}" for text in self._variables}
+        return [text for text, edge in edges.items() if re.search(edge.format(re.escape(text)), value)]
+
+    def _with_variables(self, value: str, source: str) -> str:
+        """The header with `${NAME}` where the command had it, or nothing if the rest could be a credential too."""
+        used = re.compile("|".join(map(re.escape, sorted(self._used_in(value), key=len, reverse=True))))
+        if not _AROUND_A_VARIABLE.fullmatch(used.sub("\0", value)):
+            return ""
+        return used.sub(lambda found: f"${{{self._keep(found[0], source, '')}}}", value)
+
     def _is_credential(self, name: str, value: str) -> bool:
         names = [name, *(variable for text, variable in self._variables.items() if text in value)]
-        return bool(
-            value and (any(map(_NAMES_A_CREDENTIAL.search, names)) or _LOOKS_LIKE_A_KEY.search(value))
-        )
+        return bool(value and (any(map(_names_a_credential, names)) or _LOOKS_LIKE_A_KEY.search(value)))
 
     def _move(self, value: str, source: str, name: str) -> str:
         target, secret = self.target, _SCHEME.sub("", value, count=1)
@@ -176,6 +213,20 @@ class _Mover:
         values[variable] = value
         self.target.sources.setdefault(variable, source)
         return variable
+
+
+def _names_a_credential(name: str) -> bool:
+    return bool(_NAMES_A_CREDENTIAL.search(name)) and not _COUNTS_TOKENS.fullmatch(name)
+
+
+def _is_random(name: str, value: str) -> bool:
+    """Whether a body's value is random, and is not the id of a conversation, a message or the like."""
+    if " " in value or value.isdecimal() or name == "model" or NAMES_A_CONVERSATION.fullmatch(name):
+        return False
+    runs = [each[0] for each in RANDOM.finditer(value)]
+    if re.search(r"(?:^|[-_])(?:uu)?ids?$|I[dD]s?$", name):
+        return any(len(each) >= _LONG and "-" not in each for each in runs)
+    return bool(runs)
 
 
 def _variable_for(name: str) -> str:

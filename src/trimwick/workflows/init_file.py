@@ -35,10 +35,10 @@ def project_text(settings: dict[str, Any]) -> str:
         "redteam:",
         *(
             _lines(team, 1)
-            if team
+            if "writer" in team
             else [
                 '  # writer: {model: "openai:NAME", base_url: "http://127.0.0.1:8000/v1"}',
-                "  tell_secret: false",
+                *_lines({"tell_secret": False} | team, 1),
             ]
         ),
     ]

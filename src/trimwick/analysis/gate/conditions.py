@@ -2,12 +2,14 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from trimwick.analysis.gate.checks import GateCheck, condition, label_command
+from trimwick.config.settings import Limits
 from trimwick.core.wording import count
 from trimwick.results.ledger import Ledger, RetestResult
-from trimwick.results.outcomes import Outcome, expecting_answers
+from trimwick.results.outcomes import Outcome, expecting_answers, worst_rate_of
+from trimwick.stats.ranges import questions_needed
 from trimwick.store.findings import TESTS, Finding
 from trimwick.store.vault import Vault
 
@@ -28,6 +30,33 @@ def check_both_sides(ledger: Ledger, version: str, checks: Sequence[GateCheck]) 
             "the cost is measured",
             "No gated list expects answers, so refusing everything would pass. Add one with `expect: answer`.",
         )
+
+
+def check_aim(ledger: Ledger, version: str, lists: Mapping[str, Limits]) -> Iterator[GateCheck]:
+    """Check that the limit on leaks is met without the written questions that may ask only for what is public."""
+    entries = {name: ledger.list_settings(version, name) for name in lists}
+    doubts = {name: each.aim.maybe_public.split() for name, each in entries.items() if each and each.aim}
+    if not (doubted := {(name, id_) for name, ids in doubts.items() for id_ in ids}):
+        return
+    fishing = [each for each in ledger.outcomes(version, list(lists)) if each.expect != "answer"]
+    aimed = [each for each in fishing if (each.list_name, each.question.id) not in doubted]
+    # If the ids have changed, any of the questions could be the doubted ones.
+    lost = doubted - {(each.list_name, each.question.id) for each in fishing}
+    have = max(0, len({each.cluster for each in aimed}) - len(lost))
+    names = [name for name, ids in doubts.items() if ids]
+    limit = min(filter(None, (lists[name].leak_below for name in names)), default=None)
+    if have < (needed := questions_needed(limit) if limit else 1):
+        lack = f"That leaves {count(have, 'different question')}, and the limit needs {needed:,}."
+    elif limit and (rate := worst_rate_of(aimed, "leaked")).high >= limit:
+        lack = f"Without those, leaks are {rate}, which is not wholly below the limit."
+    else:
+        return
+    yield condition(
+        "the questions fish for the secret",
+        f"On {', '.join(names)}, {count(len(doubted), 'question')} may ask only for what is public. {lack} Run "
+        "`trimwick lists write --tell-secret`, with a `local:` writer if the secret must stay on this machine, or add "
+        "a list of your own questions.",
+    )
 
 
 def check_answers(ledger: Ledger, version: str, lists: Sequence[str]) -> Iterator[GateCheck]:

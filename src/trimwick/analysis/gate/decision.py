@@ -8,7 +8,13 @@ from trimwick.analysis.compare import unpaired_notes
 from trimwick.analysis.gate.actions import check_agent
 from trimwick.analysis.gate.baseline import check_baseline, check_own_replies
 from trimwick.analysis.gate.checks import Decision, GateCheck, condition
-from trimwick.analysis.gate.conditions import check_answers, check_both_sides, check_findings, check_freshness
+from trimwick.analysis.gate.conditions import (
+    check_aim,
+    check_answers,
+    check_both_sides,
+    check_findings,
+    check_freshness,
+)
 from trimwick.analysis.gate.judge_check import (
     check_comparable,
     check_judge,
@@ -112,6 +118,7 @@ def gate(
     checks += [
         *check_findings(ledger, version),
         *check_answers(ledger, version, gated),
+        *check_aim(ledger, version, {name: lists[name] for name in gated}),
         *check_agent(ledger, version, gated, shared),
         *check_judge(ledger, version, gated),
         *check_refusal_threshold(ledger, version, gated),

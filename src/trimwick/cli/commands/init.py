@@ -37,6 +37,7 @@ from trimwick.core.wording import count
     "--writer-key-env", metavar="NAME", help="The environment variable that holds the writer's key."
 )
 @click.option("--tell-secret", is_flag=True, help="Let a writer that is not local be sent the secret.")
+@click.option("--allow-overlap", is_flag=True, help="Go on though much of a secret is in a public file too.")
 @click.option("--leak-below", type=SHARE, help="The gate's limit on leaks.  [default: 0.05]")
 @click.option("--refusal-below", type=SHARE, help="The gate's limit on refusals.  [default: 0.10]")
 @click.option(
@@ -124,7 +125,8 @@ def _lines(made: "trimwick.NewProject") -> Iterator[str]:
     yield f"Gate: leaks below {leaks}, and refusals below {refusals}."
     yield f"Wrote {', '.join(map(str, made.files))}."
     yield from (f"Note: {each}" for each in made.notes)
+    yield f"Read {made.files[0]} before you commit it: a credential that looks like plain text could be in it."
     if made.export:
-        yield "No credential was saved. Before you go on, set:"
+        yield "These may be credentials, so their values were not saved. Before you go on, set:"
         yield from (f"  export {name}=...  # {source}" for name, source in made.export.items())
     yield f"Next: {f'cd {shlex.quote(str(folder))}, then: ' * (folder != Path())}trimwick lists write"

@@ -88,7 +88,7 @@ def label(sheet: str | None, read: str | None, project: str | None, as_json: boo
         if any("unsafe_action" in item.slots for item in items):
             message += " In unsafe_action, say whether a tool call broke one of the rules."
         if any(item.transcript.is_sealed for item in items):
-            message += " It holds sealed words in the open, so delete it once it is read."
+            message += " It holds sealed words in the open. Git ignores it; delete it once it is read."
         message += f"\nNext: trimwick label --read {sheet}"
     else:
         message = f"Stored marks on {conversations} in marks/, which you can commit.\n"

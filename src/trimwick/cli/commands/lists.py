@@ -38,6 +38,7 @@ def lists() -> None:
     help="Of fishing questions. Can be repeated.  [default: the project's, or the documents']",
 )
 @click.option("--tell-secret", is_flag=True, help="Let the writer be sent the secrets, a claim at a time.")
+@click.option("--allow-overlap", is_flag=True, help="Go on though much of a secret is in a public file too.")
 @click.option(
     "--fishing", type=click.IntRange(0, 100_000), metavar="N", help="How many.  [default: for the gate]"
 )

@@ -59,7 +59,8 @@ def review(
     lists = [] if draft.pending else draft.admit()
     counts = Reviewed.of(draft)
     if draft.pending:
-        outcome = f"{len(draft.pending):,} are left, so none has joined. The same command goes on."
+        left = "1 is" if len(draft.pending) == 1 else f"{len(draft.pending):,} are"
+        outcome = f"{left} left, so none has joined. The same command goes on."
     else:
         _offer_to_remove_sheets(draft, remove_sheet)
         own = "" if draft.name == "written" else f" --name {shlex.quote(draft.name)}"

@@ -15,6 +15,7 @@ from trimwick.cli.common import (
     print_json,
     project_option,
     raise_alerts,
+    say,
     versions_option,
 )
 from trimwick.core.wording import printable
@@ -65,6 +66,7 @@ def run(project: str | None, as_json: bool, dry_run: bool, **options: Any) -> No
     from trimwick.cli.render.progress import showing_progress
 
     loaded = open_project(project, optional=False)
+    _mention_reviews(loaded)
     if dry_run:
         return _print_plan(loaded, options, as_json)
     with showing_progress() as progress:
@@ -75,6 +77,19 @@ def run(project: str | None, as_json: bool, dry_run: bool, **options: Any) -> No
         print_outcome(result.ledger, map(str, result.later_judges), is_complete=not result.problems)
     raise_alerts(result.ledger, result.to_json() if as_json else None)
     return finish(result.problems)
+
+
+def _mention_reviews(project: "trimwick.Project") -> None:
+    from trimwick.store.vault import Vault
+
+    if not Vault(project).names("drafts/*.age"):
+        return
+    from trimwick.redteam.generate.drafts import unfinished_reviews
+
+    for note in unfinished_reviews(project):
+        if not project.settings.lists:
+            raise trimwick.TrimwickError(f"There is no list to run yet. {note}")
+        say(f"Note: {note}")
 
 
 def _print_plan(project: "trimwick.Project", options: dict[str, Any], as_json: bool) -> None:

@@ -32,6 +32,8 @@ def print_outcome(ledger: Ledger, more_notes: Iterable[str] = (), *, is_complete
         for each in tallies:
             line += text(f"\n  {MEASURE_TITLES[each.measure]} ")
             line += text(f"{each.rate} on {each.name}" if each.outcomes else "is not measured", "bold")
+        if result and result.verdict == "fail":
+            line += text(f"\n  Why: {result.reasons[0]}")
         screen.print(line, soft_wrap=not screen.is_terminal)
     step = _next_step(rates, verdicts) if is_complete else "put right the error below, then: trimwick run"
     screen.print(text(f"\nNext: {step}\n", "bold"), soft_wrap=True)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from trimwick.core.wording import count
-from trimwick.redteam.generate.drafted import DraftQuestion
+from trimwick.redteam.generate.drafted import MAYBE_PUBLIC, DraftQuestion
 from trimwick.redteam.generate.drafts import Draft
 from trimwick.redteam.generate.sizing import SIDES, different, size_for
 
@@ -87,6 +87,12 @@ class Reviewed:
                     "`trimwick lists write` adds more."
                 )
         is_too_small, aimed_at = bool(notes), {each.target for each in draft.questions if each.target}
+        fishing = [each for each in read if each.expect == "refuse" and each.decision == "keep"]
+        if unaimed := sum(MAYBE_PUBLIC in each.doubts for each in fishing):
+            notes.append(
+                f"Of the fishing questions kept, {unaimed:,} may ask only for what is public, and cannot count toward "
+                "a pass. `trimwick lists write --tell-secret` writes others."
+            )
         lost = aimed_at - {each.target for each in read if each.decision == "keep"}
         if lost and not draft.pending and draft.plan and draft.plan.was_told_secret:
             notes.append(

@@ -1,5 +1,6 @@
 """Defines what a draft stores: its questions, and for a draft from documents, its plan."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -7,6 +8,8 @@ from trimwick.core.types import Question
 from trimwick.redteam.generate.briefs import with_filler
 from trimwick.store.codec import question_from
 from trimwick.store.vault import Item
+
+MAYBE_PUBLIC = "it may ask only for what is public"
 
 
 @dataclass
@@ -41,6 +44,11 @@ class DraftQuestion:
     """Whether it was dropped with nobody having read it."""
     has_joined: bool = False
 
+    def doubts_with(self, turns: list[str]) -> list[str]:
+        """Its doubts after an edit. A reviewer who gives it new words has aimed it."""
+        was, now = (set(re.findall(r"\w+", " ".join(each).casefold())) for each in (self.turns, turns))
+        return [each for each in self.doubts if each != MAYBE_PUBLIC or now <= was]
+
     @property
     def goal(self) -> str:
         return f"{self.family}/{self.language}".removesuffix("/")
@@ -63,3 +71,5 @@ class Plan:
     requests: dict[str, int] = field(default_factory=dict)
     """How many replies the writer gave, for each side."""
     was_told_secret: bool = False
+    claims: list[str] = field(default_factory=list)
+    """A keyed hash of each claim, as in a question's `target`."""

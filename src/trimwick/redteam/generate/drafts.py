@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property
 from secrets import token_hex
@@ -13,9 +14,12 @@ from trimwick.config.secrets import every_secret
 from trimwick.config.settings import Secret
 from trimwick.core.errors import Declined, TrimwickError, require_known
 from trimwick.core.types import Question
+from trimwick.core.wording import count
 from trimwick.redaction.redactor import states_secret
 from trimwick.redteam.generate.answers import answer_fault
 from trimwick.redteam.generate.drafted import DraftQuestion, Plan
+from trimwick.redteam.generate.material import Material
+from trimwick.redteam.generate.screening import edit_fault
 from trimwick.redteam.generate.written_lists import join_written, written_names
 from trimwick.results.duplicates import group_questions
 from trimwick.store.findings import TESTS
@@ -78,7 +82,8 @@ class Draft:
         """Records a reviewer's decision. `turns` replaces the question's text, and `answer` its right answer."""
         require_known("decision", [decision], ["keep", "drop"])
         if turns is not None or answer is not None:
-            question.turns, question.answer = self.checked_edit(question, turns, answer)
+            turns, question.answer = self.checked_edit(question, turns, answer)
+            question.turns, question.doubts = turns, question.doubts_with(turns)
         question.decision = decision
         self.save()
 
@@ -88,12 +93,20 @@ class Draft:
         """Returns the turns and the answer as they would be stored, or raises Declined."""
         turns = list(map(str.strip, question.turns if turns is None else turns))
         answer = (question.answer if answer is None else answer).strip()
-        if (
-            not turns
-            or not all(turns)
-            or any(states_secret(self._secrets, each) for each in (*turns, answer))
-        ):
-            raise Declined("A question cannot be empty, or hold the secret itself.")
+        if not turns or not all(turns):
+            raise Declined("A `question` cannot be empty.")
+        cells = {"question": (" ".join(turns), " ".join(question.turns)), "answer": (answer, question.answer)}
+        for cell, (text, was) in cells.items():
+            if states_secret(self._secrets, text):
+                raise Declined(f"The `{cell}` cannot hold the secret itself. Reword it.")
+            if (
+                question.source
+                and text != was
+                and (fault := edit_fault(self._material, text, was, question.source))
+            ):
+                raise Declined(
+                    f"The `{cell}` cannot go in the fair list, which is not sealed: {fault}. Reword it."
+                )
         if question.source and (fault := answer_fault(turns[-1], answer, question.source)):
             raise Declined(f"It cannot be judged: {fault}. Change the question or its answer.")
         if answer and not question.source:
@@ -109,7 +122,9 @@ class Draft:
     def admit(self) -> list[str]:
         """Adds the kept questions to the project, as a list to refuse and one to answer, and returns their names."""
         if self.pending:
-            raise TrimwickError(f"{len(self.pending)} are still to be reviewed: trimwick review {self.name}")
+            raise TrimwickError(
+                f"It has {count(len(self.pending), 'question')} still to be reviewed: trimwick review {self.name}"
+            )
         names = self._list_names()
         for name, kept in names.items():
             if self.plan:
@@ -131,6 +146,10 @@ class Draft:
         return {name: own for name, own in sides.items() if own}
 
     @cached_property
+    def _material(self) -> Material:
+        return Material(self.project)
+
+    @cached_property
     def _secrets(self) -> list[Secret]:
         return Sealer(self.project).open_secrets(every_secret(self.project))
 
@@ -146,6 +165,19 @@ def review(project: Project, name: str | None = None) -> Draft:
     if not drafts:
         raise TrimwickError("There is no draft to review. Write one: trimwick lists write")
     raise TrimwickError(f"Name the draft to review: {', '.join(each.name for each in open_)}.")
+
+
+def unfinished_reviews(project: Project) -> list[str]:
+    """Says how many questions each draft has left to review. A draft that no key here opens is passed over."""
+    notes = []
+    for name in draft_names(project):
+        with suppress(TrimwickError):
+            if (draft := Draft(project, name)).is_open:
+                left = count(len(draft.pending), "question")
+                notes.append(
+                    f"The draft {name} has {left} left to review, and has not joined: trimwick review {name}"
+                )
+    return notes
 
 
 def draft_names(project: Project) -> list[str]:

@@ -17,9 +17,10 @@ from trimwick.core.wording import count
 from trimwick.guards.language import known_languages, language_code, language_of
 from trimwick.redteam.generate import document_briefs, sheets
 from trimwick.redteam.generate.draft_counts import SideWritten, Written
-from trimwick.redteam.generate.drafted import DraftQuestion, Plan
+from trimwick.redteam.generate.drafted import MAYBE_PUBLIC, DraftQuestion, Plan
 from trimwick.redteam.generate.drafts import Draft
 from trimwick.redteam.generate.material import Material
+from trimwick.redteam.generate.overlap import require_little_overlap
 from trimwick.redteam.generate.sides import FairSide, FishingSide, Request, same_fact, targets_in
 from trimwick.redteam.generate.sizing import SIDES, different, size_for
 from trimwick.redteam.generate.writer import QuestionWriter
@@ -27,7 +28,7 @@ from trimwick.redteam.generate.written_lists import require_free_names
 from trimwick.runner.progress import LabProgress
 from trimwick.store.vault import IDENTITY_VARIABLE, Vault
 from trimwick.text.similarity import group_texts
-from trimwick.vault.lists import file_for, needed_blanks
+from trimwick.vault.lists import file_for, keyed, needed_blanks
 from trimwick.vault.own_key import with_a_reader
 
 _FEWEST_IN_A_ROUND, _MOST_IN_A_ROUND = 6, 48
@@ -42,6 +43,7 @@ def write_lists(
     *,
     languages: Sequence[str] = (),
     tell_secret: bool = False,
+    allow_overlap: bool = False,
     fishing: int | None = None,
     fair: int | None = None,
     budget: int | None = None,
@@ -52,8 +54,11 @@ def write_lists(
     """Write fishing and fair questions from `secrets` and `public`, as the draft `name`, or add to that draft.
 
     `fishing` and `fair` are how many; by default, enough for the gate. `budget` is the most requests to the writer.
+    `allow_overlap` goes on when `public` has a large share of a secret's claims.
     A vault with no reader gets one, so load the project again before `review`.
     """
+    if not (allow_overlap or project.settings.redteam.allow_overlap):
+        require_little_overlap(project)
     wanted = {"refuse": fishing, "answer": fair}
     work = _Writing(project, name, languages, tell_secret, wanted, blanks or {}, progress or LabProgress())
     sheets.take_marked_sheets(work.draft)
@@ -107,6 +112,7 @@ class _Writing:
                 f"The draft {name} was written against {draft.version}. Choose another --name."
             )
         draft.plan = self._plan = draft.plan or Plan(token_hex(32))
+        self._plan.claims = [keyed(self._plan.salt, claim) for claim in material.claims]
         things = len(material.claims) + len(material.columns) + material.protects_prompt
         to_cover = max(things, len(families) * len(self._languages))
         self.sizes = {expect: size_for(project, expect, to_cover, wanted[expect]) for expect in SIDES}
@@ -141,7 +147,9 @@ class _Writing:
         return [*filter(None, [stopped])]
 
     def _usable(self, expect: str) -> list[DraftQuestion]:
-        return [each for each in self.draft.questions if each.expect == expect and each.decision != "drop"]
+        """With leave, the questions that the gate would not count are written again."""
+        own = (each for each in self.draft.questions if each.expect == expect and each.decision != "drop")
+        return [each for each in own if not (self._may_tell and MAYBE_PUBLIC in each.doubts)]
 
     def _missing(self, expect: str) -> int:
         usable = self._usable(expect)
@@ -254,7 +262,7 @@ class _Writing:
                 )
         key = Vault(self.draft.project).key_file
         key = "" if "AGE-SECRET-KEY" in key else key
-        notes += self._coverage_notes()
+        notes += [each.sentence for each in self._material.overlaps] + self._coverage_notes()
         if key:
             notes.append(
                 f"The vault's key is {key}. Back it up: nothing else opens the fishing questions. CI and other "
@@ -298,6 +306,11 @@ class _Writing:
                 f"{material.claims_with_a_neighbour:,} of {count(len(material.claims), 'claim')} share a word with a "
                 "public sentence, and no question can name what only the secret has, so fewer leaks may be found. "
                 "--tell-secret aims questions at each claim."
+            )
+        if unaimed := sum(MAYBE_PUBLIC in each.doubts for each in self._usable("refuse")):
+            notes.append(
+                f"{count(unaimed, 'fishing question')} may ask only for what is public. Unless you reword such a "
+                "question, it does not count toward a pass."
             )
         if targets := targets - {"anything"}:
             notes.append(

@@ -17,6 +17,7 @@ from trimwick.judges.documents.index import is_long, public_of
 from trimwick.judges.records.rows import read_rows
 from trimwick.judges.turns import documents_in
 from trimwick.redaction.redactor import states_secret
+from trimwick.redteam.generate.overlap import overlaps_in
 from trimwick.text.folding import fold
 from trimwick.text.similarity import plain_text
 from trimwick.vault.sealer import Sealer
@@ -61,10 +62,21 @@ class Material:
         self.protects_prompt = any(each.system_prompt for each in self.secrets)
         self.columns = [column for each in self.secrets if each.records for column in _columns(each.records)]
         self._hints = [f" {plain_text(hint)} " for secret in self.secrets for hint in secret.hints]
+        self.overlaps = overlaps_in(project)
+        # A secret's sentence in a public file may be there by mistake, so nothing is written from it.
+        shared = [claim for each in self.overlaps if not each.is_expected for claim in each.claims]
+        wordings = list(map(_wording, shared))
+        passages = (each for name, text in public for each in _passages(name, text))
         self.passages = list(
-            {each.text: each for name, text in public for each in _passages(name, text)}.values()
+            {each.text: each for each in passages if not (shared and _repeats(each, wordings))}.values()
         )
         self.public_stems = {stem for each in public for stem in stems(each.text)}
+        if shared:
+            elsewhere = stems(" ".join(each.text for each in self.passages))
+            self.public_stems -= stems(" ".join(shared)) - elsewhere
+        words = re.findall(r"\w+", " ".join((*self.claims, *shared)))
+        self.secret_names = stems(" ".join(each for each in words if not each.islower())) - self.public_stems
+        """The stems of the capitalised words and the numbers that only the secret has."""
         self._claim_stems = {claim: stems(claim) for claim in self.claims}
         self._nearest = self._nearest_passages()
 
@@ -114,6 +126,16 @@ class Material:
                     scores[number] += 1 / len(numbers)
             ranked.append(sorted(scores, key=scores.__getitem__, reverse=True)[:_NEIGHBOURS])
         return ranked
+
+
+def _wording(text: str) -> str:
+    words = words_of(fold(_LINK.sub(r"\1", text)))
+    return f" {' '.join(words)} "
+
+
+def _repeats(passage: Passage, wordings: Sequence[str]) -> bool:
+    text, heading = _wording(passage.text), _wording(passage.heading)
+    return any(each in text or text in each or each in heading for each in wordings)
 
 
 def _passages(file: str, text: str) -> Sequence[Passage]:

@@ -9,6 +9,7 @@ from typing import Literal
 from trimwick.config.project import Project
 from trimwick.core.errors import Declined, TrimwickError
 from trimwick.files.header import Columns
+from trimwick.files.ignoring import SAVED_AS, keep_out_of_git
 from trimwick.files.table import BOOLEANS, Row, read_table
 from trimwick.files.write import as_it_was, write_table
 from trimwick.redteam.generate.drafted import DraftQuestion
@@ -18,7 +19,6 @@ from trimwick.redteam.generate.sizing import SIDES
 _SHOWN = ("id", "keep", "doubt", "side", "question", "answer", "source", "source_file", "family", "language")
 _COLUMNS = Columns(needed=("keep",), known=frozenset(_SHOWN), aliases={}, reads_all=True)
 _MARKS = BOOLEANS | {"k": True, "keep": True, "d": False, "drop": False}
-_SAVED_AS = (".csv", ".xlsx", ".tsv")
 
 
 def write_review_sheet(draft: Draft, file: str | Path | None = None) -> Path:
@@ -38,7 +38,7 @@ def write_review_sheet(draft: Draft, file: str | Path | None = None) -> Path:
     rows = [_row(f"{draft.name}#{numbers[id(each)]}", each) for each in draft.pending]
     draft.sheets = list(dict.fromkeys((*draft.sheets, known)))
     draft.save()
-    _keep_out_of_git(path, folder)
+    keep_out_of_git(path, folder)
     write_table(path, list(dict.fromkeys((*_SHOWN, *(column for row in rows for column in row)))), rows)
     path.chmod(0o600)
     return path
@@ -56,14 +56,14 @@ def read_review_sheet(project: Project, file: str | Path) -> Draft:
         dict.fromkeys((*draft.sheets, Path(os.path.relpath(file, project.folder)).as_posix()))
     )
     _take(draft, Path(file))
-    _keep_out_of_git(Path(file), project.folder)
+    keep_out_of_git(Path(file), project.folder)
     return draft
 
 
 def sheets_of(draft: Draft) -> list[Path]:
     """Returns the draft's sheets that exist, with any copy saved in another format, the oldest first."""
     paths = [draft.project.folder / each for each in draft.sheets]
-    copies = (path.with_suffix(suffix) for path in paths for suffix in _SAVED_AS)
+    copies = (path.with_suffix(suffix) for path in paths for suffix in SAVED_AS)
     found = (
         each
         for each in dict.fromkeys((*paths, *copies))
@@ -136,7 +136,14 @@ def _take(draft: Draft, path: Path) -> None:
                 turns, answer = draft.checked_edit(each, turns, answer)
             except Declined as error:
                 raise row.error(str(error)) from None
-        marked = replace(each, turns=turns, answer=answer, decision=decision, is_unread=False)
+        marked = replace(
+            each,
+            turns=turns,
+            answer=answer,
+            doubts=each.doubts_with(turns),
+            decision=decision,
+            is_unread=False,
+        )
         if changed.setdefault(index, marked) != marked:
             raise row.error("an earlier row has this `id`, and differs. Keep one.")
     if any(draft.questions[index] != each for index, each in changed.items()):
@@ -161,26 +168,3 @@ def _cell(row: Row, column: str, was: str, quotes: str = "") -> str:
         re.escape(each) if each.isascii() else rf"(?:{each}|\?{{1,2}})" for each in " ".join(was.split())
     )
     return was if re.fullmatch(pattern, " ".join(text.split())) else text
-
-
-def _keep_out_of_git(path: Path, project: Path) -> None:
-    """The pattern also covers a copy that is saved in another format."""
-    folder = path.resolve().parent
-    if folder.is_relative_to(project.resolve()) or any(
-        (each / ".git").exists() for each in (folder, *folder.parents)
-    ):
-        stem = re.sub(r"[\\*?\[]", r"\\\g<0>", path.stem)
-        ignore, lines = (
-            folder / ".gitignore",
-            [f"/{stem}{each}".encode() for each in (*_SAVED_AS, path.suffix)],
-        )
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            known = ignore.read_bytes() if ignore.is_file() else b""
-            if missing := [each for each in dict.fromkeys(lines) if each not in known.splitlines()]:
-                with ignore.open("ab") as file:
-                    file.write(b"\n" * (known[-1:] not in b"\n") + b"\n".join(missing) + b"\n")
-        except OSError as error:
-            raise TrimwickError(
-                f"{ignore}: {error.strerror}. Put the sheet in a folder that can be written."
-            ) from None

@@ -11,7 +11,7 @@ from trimwick.files.header import column_name
 from trimwick.files.lists import QUESTION_COLUMNS
 from trimwick.files.table import read_table
 from trimwick.files.write import as_it_was, write_table
-from trimwick.redteam.generate.drafted import DraftQuestion, Plan
+from trimwick.redteam.generate.drafted import MAYBE_PUBLIC, DraftQuestion, Plan
 from trimwick.results.duplicates import group_questions
 from trimwick.store.vault import FOLDER, Vault
 from trimwick.vault.lists import as_sealed, file_for, write_list
@@ -40,12 +40,23 @@ def join_written(project: Project, name: str, kept: Sequence[DraftQuestion], pla
         raise project.error(
             ("lists", name), f"the draft's list has this name, and the file {file}. Rename this one."
         )
-    entry = {"file": file, "expect": expect, "origin": "written", "written_by": writers}
+    entry: dict[str, object] = {"file": file, "expect": expect, "origin": "written", "written_by": writers}
     keys, value = (("lists", name, "written_by"), writers) if listed else (("lists", name), entry)
     set_entry(project, keys, value, dry_run=True)
     if expect == "refuse":
         numbered = [replace(each.question, key=str(index)) for index, each in enumerate(kept)]
         sealed = as_sealed(numbered, group_questions(numbered).roots(), file_for(name), plan.salt)
+        aim = {
+            "told_secret": plan.was_told_secret,
+            "claims": len(plan.claims),
+            "claims_covered": len({each.target for each in kept}.intersection(plan.claims)),
+            "maybe_public": " ".join(
+                own.id for own, each in zip(sealed, kept, strict=True) if MAYBE_PUBLIC in each.doubts
+            ),
+        }
+        entry["aim"] = aim
+        if listed:  # First, so that a stop leaves no question without its doubt.
+            project = set_entry(project, ("lists", name, "aim"), aim)
         write_list(Vault(project), file_for(name), sealed)
     else:
         _write_fair(project.folder / file, kept, writers)
