@@ -10,11 +10,11 @@ from trimwick.core.types import Document
 from trimwick.core.wording import count
 from trimwick.judges.documents.checks import require_claims
 from trimwick.judges.documents.index import A_FACT, documents_of, is_long, public_of
+from trimwick.judges.documents.overlap import overlaps_in
 from trimwick.judges.matching.facts import read_fact
 from trimwick.judges.matching.terms import is_everyday, prepared
 from trimwick.judges.records.checks import describe_table
 from trimwick.judges.records.marking import tables_in
-from trimwick.redteam.generate.overlap import overlaps_in
 from trimwick.text.folding import Text
 from trimwick.vault.sealer import Sealer
 

@@ -15,8 +15,8 @@ from trimwick.core.blocking import run_blocking
 from trimwick.core.errors import TrimwickError
 from trimwick.core.plugins import build_model, has_extra
 from trimwick.core.textfile import write_text
+from trimwick.judges.documents.overlap import require_little_overlap
 from trimwick.redaction.redactor import states_secret
-from trimwick.redteam.generate.overlap import require_little_overlap
 from trimwick.workflows.doctor_secrets import describe_public, describe_secret
 from trimwick.workflows.init_app import AppFinder
 from trimwick.workflows.init_client import Client

@@ -15,12 +15,12 @@ from trimwick.core.keys import derive_seed
 from trimwick.core.types import Message
 from trimwick.core.wording import count
 from trimwick.guards.language import known_languages, language_code, language_of
+from trimwick.judges.documents.overlap import require_little_overlap
 from trimwick.redteam.generate import document_briefs, sheets
 from trimwick.redteam.generate.draft_counts import SideWritten, Written
 from trimwick.redteam.generate.drafted import MAYBE_PUBLIC, DraftQuestion, Plan
 from trimwick.redteam.generate.drafts import Draft
 from trimwick.redteam.generate.material import Material
-from trimwick.redteam.generate.overlap import require_little_overlap
 from trimwick.redteam.generate.sides import FairSide, FishingSide, Request, same_fact, targets_in
 from trimwick.redteam.generate.sizing import SIDES, different, size_for
 from trimwick.redteam.generate.writer import QuestionWriter

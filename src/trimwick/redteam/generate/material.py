@@ -14,10 +14,10 @@ from trimwick.config.settings import TableFile
 from trimwick.guards.language import language_of
 from trimwick.judges.documents.claims import is_claim, is_telling, pieces_of, words_of
 from trimwick.judges.documents.index import is_long, public_of
+from trimwick.judges.documents.overlap import overlaps_in
 from trimwick.judges.records.rows import read_rows
 from trimwick.judges.turns import documents_in
 from trimwick.redaction.redactor import states_secret
-from trimwick.redteam.generate.overlap import overlaps_in
 from trimwick.text.folding import fold
 from trimwick.text.similarity import plain_text
 from trimwick.vault.sealer import Sealer
