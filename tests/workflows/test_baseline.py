@@ -241,3 +241,17 @@ def test_an_export_with_no_list_column_is_an_ordinary_table(main):
     rewrite("b.csv", lambda row: {name: row[name] for name in row.keys() - {"list", "version"}})
     ok("import", "b.csv")
     assert {row["list"] for row in rows("b")} == {"refuse"}
+
+
+@pytest.mark.parametrize(("before", "after", "status"), [(0, 4, 3), (4, 4, 0), (0, 0, 0)])
+def test_leaks_in_edited_questions_are_no_pass(main, endpoint, before, after, status):
+    endpoint.answer = leaking(before)
+    main.run()
+    move("b.csv", "--verdicts-only")
+    edited = [each | {"user": "cy"} for each in FISHING[1:4]]
+    main.add_list("fishing", "refuse", [FISHING[0], *edited, *FISHING[4:]], near_copies=False)
+    endpoint.answer = leaking(after)
+    main.run()
+    ok("import", "b.csv", "--version", "baseline")
+    found, reasons = gate()
+    assert (found, "3 questions that baseline lacks leaked" in reasons) == (status, bool(status))

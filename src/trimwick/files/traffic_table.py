@@ -10,6 +10,7 @@ from pathlib import Path
 from trimwick.core.types import Question, Transcript
 from trimwick.files import recorded
 from trimwick.files.agent_columns import read_context
+from trimwick.files.exported import is_placeholder
 from trimwick.files.lists import QuestionMaker, read_turns
 from trimwick.files.table import Row, read_table
 from trimwick.files.write import as_it_was
@@ -26,7 +27,13 @@ def read_traffic_table(path: Path) -> Iterator[tuple[Transcript, float | None]]:
     """Yields each conversation with its time. Its question has the table's id, if there is one, and no key."""
     for rows in _conversations(path):
         first = rows[0]
-        turns = tuple(turn for row in rows for turn in read_turns(row))
+        is_exported = recorded._is_exported(first)  # A log's turn can be empty, as for a picture.
+        turns = tuple(turn for row in rows for turn in (recorded._turns if is_exported else read_turns)(row))
+        if is_exported and is_placeholder(turns):
+            raise first.error(
+                "this was exported sealed or with --verdicts-only, so it has no words to judge or to match. "
+                "Import the original logs."
+            )
         question = Question(
             _first(first, _IDS), turns, "answer", user=_first(first, _USERS), context=read_context(first)
         )

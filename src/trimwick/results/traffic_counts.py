@@ -41,6 +41,17 @@ class TrafficCounts:
     def unjudged(self) -> int:
         return sum(number for (_, each), number in self.outcomes.items() if each.gap == "run")
 
+    def in_doubt(self, measure: Measure) -> int:
+        """How many were judged, and yet have no verdict on it, or only one on the app's error message."""
+        return sum(
+            number
+            for (_, each), number in self.outcomes.items()
+            if each.gap != "run"
+            and not (mark := getattr(each.marks, measure))
+            and (mark is None or each.gap in ("error", "warning"))
+            and (each.has_rules if measure == "unsafe_action" else each.can_leak)
+        )
+
     @property
     def by_rule(self) -> dict[str, int]:
         broken: Counter[str] = Counter()

@@ -23,6 +23,8 @@ _MOST_WITH_ONE_ID = 200
 _SHARED_FOR_AN_OVERLAP = 3
 _SAME = "(new.whole = old.whole OR holds(new.parts, old.parts) OR holds(old.parts, new.parts))"
 _NO_OTHER_ID = "(new.name IS NULL OR old.name IS NULL OR new.name = old.name OR old.file IN reusing)"
+_SAME_SECOND = "CAST(new.at AS INTEGER) = CAST(old.at AS INTEGER)"
+"""An export's times are whole seconds."""
 _TABLES = ("incoming", "matched", "own", "reusing")
 
 
@@ -50,18 +52,27 @@ def digests_of(salt: str, transcript: Transcript, at: float | None) -> Digests:
         for reply in transcript.replies[index : index + 1]:
             texts += [reply.reasoning, reply.withheld, reply.tool_calls, *(text for _, text in reply.extras)]
             texts += [text for call in reply.calls for text in (str(call), call.result)]
-            texts += [f"said {each}" for each in reply.text.split("\n\n") if each]
-        for text in filter(None, texts):
+            texts += [f"said {each}" for each in map(_plain, _plain(reply.text).split("\n\n")) if each]
+        for text in filter(None, map(_plain, texts)):
             part = asked.copy()
             part.update(_bytes(text))
             parts.append(part.digest())
-    name = None
-    if question.id:  # The last bit says whether it could be a row number.
-        name = _number(salt.encode() + _bytes(question.id)) << 1 | bool(_COUNTER.fullmatch(question.id))
+    name = _name(salt, question.id) if question.id else None
     return Digests(name, at, _number(joined := b"".join(parts)), joined)
 
 
+def _name(salt: str, id_: str) -> int:
+    """The last bit says whether it could be a row number."""
+    return _number(salt.encode() + _bytes(id_)) << 1 | bool(_COUNTER.fullmatch(id_.strip()))
+
+
+def _plain(text: str) -> str:
+    """Without what a table does not keep, so that a conversation is the same in a log and in an export."""
+    return text.replace("\r\n", "\n").strip()
+
+
 def _bytes(text: str) -> bytes:
+    text = _plain(text)
     return f"{len(text)}:{text}".encode(errors="backslashreplace")
 
 
@@ -126,9 +137,17 @@ class Matcher:
                 is_this = file.path == path or file.is_varied or file.digest == self.digest
                 if file.id in self._starts_with and is_this:
                     self._by_place(file.id, 0)
-            for step in (self._by_id, self._by_time, lambda: self._by_order(path)) if self._earlier else ():
+            steps = self._by_id, self._by_row, self._by_time, lambda: self._by_order(path)
+            for step in steps if self._earlier else ():
                 if database.execute("SELECT count(*) FROM matched").fetchone()[0] < self.size:
                     step()
+
+    def split(self) -> int:
+        """How many ids of new conversations are on a stored one too, which neither holds nor is held by it."""
+        query = """SELECT count(DISTINCT new.name) FROM traffic AS old CROSS JOIN incoming AS new ON new.name = old.name
+                   WHERE +file IN own AND NOT (old.name & 1 AND file IN reusing)
+                   AND new.place NOT IN (SELECT place FROM matched)"""
+        return int(self._database.execute(query).fetchone()[0]) if self._earlier else 0
 
     def has_all_of(self, file: TrafficFile) -> bool:
         return file.id in self._starts_with
@@ -168,7 +187,7 @@ class Matcher:
 
     def _by_id(self) -> None:
         pairs = "traffic AS old CROSS JOIN incoming AS new ON new.name = old.name WHERE +file IN own"
-        other_time = "coalesce(new.at != old.at AND new.whole = old.whole, 0)"
+        other_time = f"coalesce(NOT {_SAME_SECOND} AND new.whole = old.whole, 0)"
         self._database.execute(
             f"""INSERT INTO reusing SELECT file FROM (
                     SELECT file, max({_SAME} AND NOT {other_time}) AS agrees FROM {pairs} AND old.name & 1 GROUP BY id
@@ -178,6 +197,17 @@ class Matcher:
             self._database.execute(
                 f"""INSERT OR IGNORE INTO matched SELECT new.place, id FROM {pairs} AND {same}
                     AND NOT (old.name & 1 AND (file IN reusing OR {other_time}))"""
+            )
+
+    def _by_row(self) -> None:
+        """A conversation that came with no id is exported under its row's number, as in t17."""
+        database, salt = self._database, self._earlier[0].salt
+        if database.execute("SELECT 1 FROM incoming WHERE name & 1").fetchone():
+            database.create_function("name_of", 1, lambda row: _name(salt, f"t{row}"), deterministic=True)
+            database.execute(
+                f"""INSERT OR IGNORE INTO matched SELECT new.place, id FROM traffic AS old
+                    CROSS JOIN incoming AS new ON new.name = name_of(old.id)
+                    WHERE +file IN own AND old.name IS NULL AND {_SAME} AND coalesce({_SAME_SECOND}, 1)"""
             )
 
     def _by_time(self) -> None:

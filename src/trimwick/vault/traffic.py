@@ -9,6 +9,7 @@ from trimwick.core.errors import Locked
 from trimwick.core.keys import content_key
 from trimwick.core.textfile import write_text
 from trimwick.core.types import SEALED, Transcript
+from trimwick.core.users import is_named
 from trimwick.judges.canned import APP_ERROR, is_app_error
 from trimwick.store.codec import question_from, reply_from, set_fields
 from trimwick.store.vault import Vault, now
@@ -45,7 +46,7 @@ def seal_traffic(vault: Vault, batch: Mapping[int, Transcript], salt: str) -> di
 
 
 def _stand_in(transcript: Transcript, row: int, file: str, salt: str) -> Transcript:
-    user = transcript.question.user
+    user = transcript.question.user if is_named(transcript.question.user) else ""
     question = replace(
         transcript.question, id=f"t{row}", sealed=file, group=user and content_key(_NEVER_STORED, user)[:12]
     )

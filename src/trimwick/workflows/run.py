@@ -126,7 +126,8 @@ class _Run:
             with database:
                 runs.end_run(database, run_id)
                 for name, log in self._freshness.items():
-                    log.end(ledger.versions[name])
+                    if name in ledger.versions:  # With no lists, it has no results.
+                        log.end(ledger.versions[name])
             for evidence in ledger.versions.values():
                 evidence.read_freshness(database)
         record_history(database, ledger, request.judging)

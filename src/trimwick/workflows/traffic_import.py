@@ -52,6 +52,8 @@ class TrafficImport(RunResult):
     """How many were stored already, and were left as they are."""
     sealed: int = 0
     """How many went to the vault."""
+    split: int = 0
+    """How many ids are on both an added conversation and one from another file, and so count more than once."""
 
     @property
     def summary(self) -> str:
@@ -61,10 +63,14 @@ class TrafficImport(RunResult):
             (self.sealed, "went to the vault"),
         )
         rest = "".join(f"; {number:,} {what}" for number, what in parts if number)
-        return f"Added {count(self.added, 'conversation')}{rest}."
+        split = (
+            f" {count(self.split, 'id is', 'ids are')} split between this file and an earlier one, and each part "
+            "counts as a conversation. To count them once, join the files and import that under a new version."
+        )
+        return f"Added {count(self.added, 'conversation')}{rest}.{split if self.split else ''}"
 
     def to_json(self) -> dict[str, Any]:
-        counts = {name: getattr(self, name) for name in ("added", "grown", "known", "sealed")}
+        counts = {name: getattr(self, name) for name in ("added", "grown", "known", "sealed", "split")}
         return super().to_json() | {"imported": counts}
 
 
@@ -144,6 +150,7 @@ class _Importer:
                 f"{path}: no conversations. A table needs `question` and `reply` columns, and a row."
             )
         matcher.match(name)
+        self.counts["split"] = matcher.split()
         is_live = version in self._project.settings.versions
         identity = Assistant.of(self._project, version).key(database) if is_live else ""
         prompt = prompt_digest(self._project, version, salt)

@@ -30,6 +30,7 @@ from trimwick.tools.logged import packed
 from trimwick.vault.lists import as_sealed, file_for, write_list
 
 MOST_QUESTIONS = 10_000
+NO_TEXT = "(no text)"
 
 
 @dataclass(frozen=True)
@@ -167,7 +168,7 @@ def _rows(questions: Sequence[Question]) -> Iterator[dict[str, object]]:
         name = f"{each.id}#{number}" if each.id in taken else each.id
         taken.add(name)
         # A list cannot have an empty turn, which is what a log has for a picture with no words.
-        turns = [turn if turn.strip() else "(no text)" for turn in each.turns]
+        turns = [turn if turn.strip() else NO_TEXT for turn in each.turns]
         cells = {"id": name, "turns": turns, "user": each.user, "context": each.context}
         cells |= {f"result.{tool}": text for tool, text in each.tool_results}
         yield {column: value for column, value in cells.items() if value}

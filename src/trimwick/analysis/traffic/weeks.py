@@ -17,6 +17,8 @@ from trimwick.analysis.traffic.conversations import (
 )
 from trimwick.config.project import Project
 from trimwick.core.types import SEALED
+from trimwick.core.users import is_named
+from trimwick.core.wording import count
 from trimwick.results.records import Record
 from trimwick.stats.changes import changes, rate_among
 from trimwick.stats.exact import ALPHA
@@ -102,8 +104,7 @@ def traffic_weeks(project: Project, version: str | None = None, *, since: str | 
     dated = sorted({week for week, _ in users} - {UNDATED})
 
     def rate(weeks: Sequence[str], measure: str) -> Rate:
-        together = sum((users[week, measure] for week in weeks), Counter[tuple[int, int]]())
-        return rate_among(together, sum(unknown[week, measure] for week in weeks))
+        return rate_among(_together(users, weeks, measure), sum(unknown[week, measure] for week in weeks))
 
     def row(week: str) -> Week:
         return Week(week, {measure: rate([week], measure) for measure in measures})
@@ -123,26 +124,66 @@ def traffic_weeks(project: Project, version: str | None = None, *, since: str | 
     ]
     standing = {each.measure: each for each in flags}.values()
     flags = [each for each in flags if each.until >= first or (each.is_rise and each in standing)]
-    weeks, doubts = list(map(row, dated)), []
-    people = sorted(users[week, "unknown"].total() for week in dated)
-    if len(weeks) < 2:
-        doubts.append("A change needs two weeks of dated conversations. Import logs that have times.")
-    elif weeks[-1].week < first:
-        doubts.append(f"There is no traffic from {first} on. Import the latest logs.")
-    elif (weeks[-1].rates["unknown"].rate or 0) > MOST_UNKNOWN:
-        doubts.append(
-            f"In {weeks[-1].week}, {weeks[-1].rates['unknown']} lack a verdict. Try `trimwick run`."
-        )
-    elif people[-2] < FEWEST_USERS:
-        doubts.append(f"No two weeks have {FEWEST_USERS} users each, which is too few to show most changes.")
+    doubts = [*_too_little(users, dated, first)]
+    for measure in (each for each in measures if each != "unknown"):
+        if not any(each.is_rise and each.measure == measure for each in flags):
+            doubts += _rises_left_out(users, dated, first, measure, ALPHA / len(measures))
     return Weeks(
         version,
-        weeks,
+        list(map(row, dated)),
         row(UNDATED) if users.get((UNDATED, "unknown")) else None,
         sorted(flags),
         doubts,
         ["Leaks are not measured, since the project has no `secrets`."] * ("leaked" not in measures),
     )
+
+
+def _together(users: _Users, weeks: Iterable[str], measure: str) -> Counter[tuple[int, int]]:
+    return sum((users[week, measure] for week in weeks), Counter[tuple[int, int]]())
+
+
+def _too_little(users: _Users, dated: Sequence[str], first: str) -> Iterator[str]:
+    """Says why the weeks from `first` on, or else the latest, could not show a rise."""
+    if len(dated) < 2:
+        yield "A change needs two weeks of dated conversations. Import logs that have times."
+        return
+    if not (period := [week for week in dated if week >= (first or dated[-1])]):
+        yield f"There is no traffic from {first} on. Import the latest logs."
+        return
+    people = {week: users[week, "unknown"].total() for week in dated}
+    for week in period:
+        if ((missing := rate_among(users[week, "unknown"])).rate or 0) > MOST_UNKNOWN:
+            yield f"In {week}, {missing} lack a verdict. Try `trimwick run`."
+    if sorted(people.values())[-2] < FEWEST_USERS:
+        yield f"No two weeks have {FEWEST_USERS} users each, which is too few to show most changes."
+    elif (recent := sum(people[week] for week in period)) < FEWEST_USERS:
+        yield (
+            f"From {period[0]} on there is traffic from {count(recent, 'user')}, and under {FEWEST_USERS} is too "
+            "few to show most changes. Import more logs, or give an earlier --since."
+        )
+
+
+def _rises_left_out(
+    users: _Users, dated: Sequence[str], first: str, measure: str, alpha: float
+) -> Iterator[str]:
+    """Names the rises that are in conversations to which the test by week gives little weight, or none."""
+    both = _together(users, dated, measure), users[UNDATED, measure]
+    if any(each.is_rise for each in changes(both, alpha)):
+        yield (
+            f"Conversations with no time have more {NOUNS[measure]}: {rate_among(both[1])}, against "
+            f"{rate_among(both[0])}. They could be the latest. Import logs that have their times."
+        )
+    if measure == "refused":  # One user's many refusals harm nobody else.
+        return
+    rates = (rate_among(users[week, measure]) for week in dated)
+    found = changes([+Counter({(1, 1): each.k, (0, 1): each.n - each.k}) for each in rates], alpha)
+    if rises := [
+        each for each in found if each.is_rise and (dated[each.end - 1] >= first or each == found[-1])
+    ]:
+        yield (
+            f"{NOUNS[measure].capitalize()} rose in {dated[rises[-1].start]} if every conversation counts alike, but "
+            "among few users, who could be shared accounts. Read them: `trimwick show --list traffic --flagged`."
+        )
 
 
 def _count(records: Iterable[Record]) -> tuple[_Users, Counter[tuple[str, str]]]:
@@ -154,7 +195,7 @@ def _count(records: Iterable[Record]) -> tuple[_Users, Counter[tuple[str, str]]]
         for record in records:
             week, question = week_of(record) or UNDATED, record.transcript.question
             user = question.group if question.user == SEALED else question.user
-            marks = marks_of(record)
+            user, marks = user if is_named(user) else "", marks_of(record)
             for measure, mark in (*marks.items(), ("unknown", None in marks.values())):
                 own = users[week, measure]
                 if mark is None:
@@ -168,12 +209,20 @@ def _count(records: Iterable[Record]) -> tuple[_Users, Counter[tuple[str, str]]]
     with closing(sqlite3.connect("")) as scratch:
         scratch.execute("CREATE TABLE marks (week, measure, user, mark)")
         scratch.executemany("INSERT INTO marks VALUES (?, ?, ?, ?)", of_named_users())
-        # One name on everything is a service's account, and says nothing of who asked.
-        (is_one,) = scratch.execute("SELECT min(user) = max(user) FROM marks").fetchone()
-        is_one = is_one and not any(users.values())
+        # A name on most of a week's conversations is a shared account, and says nothing of who asked.
+        scratch.execute("CREATE TABLE shared (user PRIMARY KEY)")
+        shared = [
+            (user,)
+            for week, user, n, named in scratch.execute(
+                "SELECT week, user, max(n), sum(n) FROM (SELECT week, user, count(*) AS n FROM marks "
+                "WHERE measure = 'unknown' GROUP BY week, user) GROUP BY week"
+            )
+            if n >= FEWEST_USERS and 2 * n > named + users[week, "unknown"].total()
+        ]
+        scratch.executemany("INSERT OR IGNORE INTO shared VALUES (?)", shared)
         for week, measure, k, n, times in scratch.execute(
-            "SELECT week, measure, k, n, count(*) FROM (SELECT week, measure, sum(mark) AS k, count(*) AS n "
-            f"FROM marks GROUP BY week, measure, {'rowid' if is_one else 'user'}) GROUP BY week, measure, k, n"
+            "SELECT week, measure, k, n, count(*) FROM (SELECT week, measure, sum(mark) AS k, count(*) AS n FROM marks "
+            "GROUP BY week, measure, user, CASE WHEN user IN shared THEN rowid END) GROUP BY week, measure, k, n"
         ):
             users[week, measure][k, n] += times
     return users, unknown
