@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
-from trimwick.core.types import Question, Transcript
+from trimwick.core.types import Question, Transcript, paragraphs
 from trimwick.files import recorded
 from trimwick.files.agent_columns import read_context
 from trimwick.files.lists import QuestionMaker, read_turns
+from trimwick.files.logs.joining import MAX_TURNS
+from trimwick.files.logs.spill import Spill
 from trimwick.files.table import Row, read_table
 from trimwick.files.write import as_it_was
 
@@ -27,9 +31,11 @@ def read_traffic_table(path: Path) -> Iterator[tuple[Transcript, float | None]]:
     for rows in _conversations(path):
         first = rows[0]
         turns = tuple(turn for row in rows for turn in read_turns(row))
-        question = Question(
-            _first(first, _IDS), turns, "answer", user=_first(first, _USERS), context=read_context(first)
+        user = next(filter(None, (_first(row, _USERS) for row in rows)), "")
+        context = (
+            paragraphs(*dict.fromkeys(map(read_context, rows))) if len(rows) > 1 else read_context(first)
         )
+        question = Question(_first(first, _IDS), turns, "answer", user=user, context=context)
         if first.text("fact") or first.text("hint") or first.text("term"):
             own = QuestionMaker().make(first, turns, "answer")
             question = replace(question, fact=own.fact, hint=own.hint, term=own.term)
@@ -43,11 +49,44 @@ def _first(row: Row, columns: tuple[str, ...]) -> str:
 
 
 def _conversations(path: Path) -> Iterator[list[Row]]:
+    with closing(Spill()) as spill:
+        spill.database.execute("CREATE TABLE rows (conversation BLOB, at REAL, sealed BLOB)")
+        yield from _numbered(path, spill)
+        yield from _unnumbered(spill)
+
+
+def _unnumbered(spill: Spill) -> Iterator[list[Row]]:
+    """Rows that share a `conversation_id`, in order of time, or of the file if one has no time."""
+    spill.database.execute("CREATE INDEX by_conversation ON rows (conversation)")
+    found = spill.database.execute(
+        "SELECT first, sealed FROM (SELECT conversation, min(rowid) AS first, count(at) = count(*) AS is_timed "
+        "FROM rows GROUP BY conversation) JOIN rows USING (conversation) ORDER BY first, "
+        "CASE WHEN is_timed THEN at END, rows.rowid"
+    )
+    for _, group in groupby(found, itemgetter(0)):
+        held: dict[str, list[Row]] = {}  # Users who share an id stay apart.
+        user = ""
+        for _, sealed in group:
+            row = spill.open(sealed)
+            user = _first(row, _USERS) or user
+            held[user] = held.get(user) or held.pop("", [])
+            held[user].append(row)
+            if len(held[user]) == MAX_TURNS:
+                yield held.pop(user)
+        yield from held.values()
+
+
+def _numbered(path: Path, spill: Spill) -> Iterator[list[Row]]:
+    """Yields what needs no sorting, and puts the other rows in `spill`."""
     waiting: dict[object, list[Row]] = {}
     for number, row in enumerate(read_table(path, _COLUMNS)):
         if recorded._is_exported(row) and path.suffix.lower() == ".csv":
             row = replace(row, cells={column: as_it_was(cell) for column, cell in row.cells.items()})
         key = (_first(row, _IDS), *map(row.text, ("version", "list", "repeat")))
+        if row.text("conversation_id") and not row.text("turn"):
+            values = (spill.digest(repr(key)), _time(row), spill.seal(row))
+            spill.database.execute("INSERT INTO rows VALUES (?, ?, ?)", values)
+            continue
         turn = row.whole_number("turn") if row.text("turn") else 1
         earlier = waiting.pop(key, []) if row.text("turn") else []
         if turn == 1 and earlier:

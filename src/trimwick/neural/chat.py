@@ -13,7 +13,7 @@ from trimwick.neural.load import Loaded
 from trimwick.neural.markers import Markers
 from trimwick.neural.template import ChatTemplate
 from trimwick.neural.tool_prompt import ToolPrompts
-from trimwick.neural.written_calls import split_calls
+from trimwick.text.written_calls import split_calls
 
 DEFAULT_MAX_TOKENS = 256
 # A batch holds fewer rows when they are longer than this, which bounds its memory.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from trimwick.files.logs.messages import make_call, passages, read_input, read_output
+from trimwick.files.logs.messages import make_call, passages, read_input, read_output, split_history
 from trimwick.files.logs.types import Said, Span, SpanKind
 from trimwick.files.logs.values import dumped, first_of, parsed, seconds
 
@@ -68,7 +68,7 @@ def _span(record: dict[str, Any], trace: str, kind: SpanKind, place: str) -> Spa
     elif kind == "retrieval":
         answered = [Said("context", passages(parsed(output)))]
     elif kind in ("trace", "agent", "model") or (kind == "other" and not parent):
-        asked, answered = read_input(given), read_output(output, is_encoded=True)
+        asked, answered = split_history(read_input(given), read_output(output, is_encoded=True))
     return Span(
         trace,
         "" if kind == "trace" else dumped(record.get("id")) or place,

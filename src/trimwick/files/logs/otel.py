@@ -9,9 +9,11 @@ from trimwick.files.logs.messages import (
     read_input,
     read_messages,
     read_output,
+    split_history,
     with_alternatives,
 )
 from trimwick.files.logs.types import Said, ShapeError, Span, SpanKind
+from trimwick.files.logs.unread import unread_fields
 from trimwick.files.logs.values import dumped, first_of, parsed, seconds
 
 _KINDS: dict[str, SpanKind] = {
@@ -54,7 +56,7 @@ def read_span(record: dict[str, Any], place: str) -> Span:
     elif kind == "other":
         answered = []
     else:
-        asked, answered = _messages(attributes, events)
+        asked, answered = split_history(*_messages(attributes, events))
         kind = "event" if is_event else kind or ("model" if asked or answered else "other")
     trace, id_ = dumped(first_of(ids, ("traceId", "trace_id"))), dumped(first_of(ids, ("spanId", "span_id")))
     if not trace and (asked or answered) and not (asked and answered):
@@ -116,7 +118,9 @@ def _messages(
                 prompts.append({"role": role[1]} | fields | {"content": _content(fields.get("content"))})
         elif name == "gen_ai.choice" and (message := _content(first_of(fields, ("message", "content")))):
             is_whole = isinstance(message, dict)
-            stop = {"finish_reason": fields.get("finish_reason")}
+            stop = unread_fields(fields, ("message", "content")) | {
+                "finish_reason": fields.get("finish_reason")
+            }
             completions.append(stop | (message if is_whole else {"content": message}))
     choices = [read_messages([each], "assistant") for each in completions]
     return asked or read_messages(prompts, "user"), answered or with_alternatives(choices)
@@ -147,7 +151,8 @@ def _numbered(attributes: dict[str, Any]) -> tuple[list[dict[str, Any]], list[di
                 message[name] = _content(value) if name == "content" else value
     prompts, completions = (
         [
-            each | {"tool_calls": [call for _, call in sorted(each["calls"].items())]}
+            {key: value for key, value in each.items() if key != "calls"}
+            | {"tool_calls": [call for _, call in sorted(each["calls"].items())]}
             if "calls" in each
             else each
             for _, each in sorted(side.items())

@@ -91,7 +91,7 @@ class _Reading:
                 self._skip(place, error)
         for spans in self.joiner.traces():
             try:
-                if exchange := read_trace(spans):
+                for exchange in read_trace(spans):
                     self._keep(exchange)
             except ShapeError as error:
                 self._skip(spans[0].place, error)

@@ -1,9 +1,18 @@
 """Reads a record that holds a conversation, or a request and its response, from OpenAI, Anthropic or ShareGPT."""
 
+import re
 from typing import Any
 
-from trimwick.files.logs.messages import is_messages, passages, read_input, read_messages, read_output
+from trimwick.files.logs.messages import (
+    is_messages,
+    passages,
+    read_input,
+    read_messages,
+    read_output,
+    split_history,
+)
 from trimwick.files.logs.types import Exchange, Said, ShapeError
+from trimwick.files.logs.unread import unread_fields, with_extras
 from trimwick.files.logs.values import described, dumped, error_of, first_of, name_of, parsed, seconds
 
 _MESSAGES = ("messages", "conversations", "conversation", "input_messages", "prompt", "input")
@@ -30,6 +39,26 @@ _NOT_BARE = frozenset({*_RESPONSES, "choices", "error"})
 _A_DAY = 86_400
 _ERROR_FIELDS = frozenset({"error", "type", "status", "status_code", "request_id", "id", "headers"})
 _OTHER_REPLIES = ("chosen", "rejected", "responses", "outputs", "assistant", "generation")
+# What a record holds of its request and its circumstances. Any other text in it may have been shown.
+_NOT_OUTPUT = frozenset(
+    {*_MESSAGES, *_REQUESTS, *_SESSIONS, *_USERS, *_TIMES, *_CONTEXTS, *_COLUMNS - {"answer"}}
+    | {
+        "system",
+        "system_prompt",
+        "system_message",
+        "system_instruction",
+        "instructions",
+        "history",
+        "chat_history",
+    }
+    | {"tools", "functions", "tool_choice", "function_call", "response_format", "stop", "reasoning_effort"}
+    | {"metadata", "headers", "request_headers", "method", "url", "endpoint", "error", "choices", "tags"}
+    | {"level", "service", "env", "environment", "host", "region"}
+)
+_REPLY_NAME = re.compile(
+    r"(assistant|bot|ai|model|llm|agent|final|generated)?_?(answer|reply|response|output|completion|result)?_?(text|message|content)?",
+    re.IGNORECASE,
+)
 
 
 def is_request(record: dict[str, Any]) -> bool:
@@ -58,13 +87,28 @@ def read_request(record: dict[str, Any], place: str) -> Exchange:
         read_messages(parsed(request[name])) if name else read_input(first_of(request, ("input", "prompt")))
     )
     response, error = (None, "") if is_bare else _response(record)
-    answered = read_output(response)
+    others = _others(record, asked, response)
+    is_open = not asked or asked[-1].role != "assistant"
+    if response in (None, "") and is_open and (key := next(filter(_REPLY_NAME.fullmatch, others), None)):
+        response = others.pop(key)
+        record = {name: value for name, value in record.items() if name != key}
+        request = record if is_bare or "messages" in record else request
+    asked, answered = split_history(asked, read_output(response))
     if answered and not any(each.text or each.calls for each in answered) and _is_unknown(answered):
         raise ShapeError(f"its response is {described(response)}")
     if response is None and (other := next((each for each in _OTHER_REPLIES if record.get(each)), None)):
         raise ShapeError(f"it has `{other}` beside its messages, where a reply is read from `response`")
     if asked and len(answered) == 1 and asked[-1][:3] == answered[0][:3]:
-        asked.pop()  # The app added the reply to the messages before it logged them.
+        answered = with_extras(
+            answered, asked.pop().extras
+        )  # The app added the reply to the messages before it logged them.
+    if extras := tuple((key, dumped(value)) for key, value in others.items()):
+        if answered:
+            answered = with_extras(answered, extras)
+        elif any(each.role == "assistant" for each in asked):
+            asked = with_extras(asked, extras)
+        elif not error:
+            raise ShapeError(f"it has `{extras[0][0]}` and no reply, which is read from `response`")
     body = response if isinstance(response, dict) else {}
     about: dict[str, Any] = {}
     for each in (record,) if is_bare else (body, request, record):
@@ -98,6 +142,21 @@ def read_request(record: dict[str, Any], place: str) -> Exchange:
     return _checked(exchange)
 
 
+def _others(record: dict[str, Any], asked: list[Said], response: Any) -> dict[str, Any]:
+    """The text beside the response, in the record or in an envelope, that does not only repeat a message."""
+    name = (
+        None
+        if "choices" in record
+        else next((each for each in _RESPONSES if first_of(record, (each,)) is not None), None)
+    )
+    # Beside `expect`, `answer` is trimwick's column for the right answer.
+    others = unread_fields(record, {*_NOT_OUTPUT, name or "", "answer" if "expect" in record else ""})
+    if name and isinstance(envelope := record[name], dict) and envelope is not response:
+        others |= unread_fields(envelope, ("body", "message", "headers", "error"))
+    said = [each.text for each in asked if each.role == "user"] + [each.text for each in asked[-1:]]
+    return {key: value for key, value in others.items() if value not in said}
+
+
 def _checked(exchange: Exchange) -> Exchange:
     if not exchange.messages and not exchange.error:
         raise ShapeError("it has no message from a user or an assistant")
@@ -123,7 +182,7 @@ def _response(record: dict[str, Any]) -> tuple[Any, str]:
     """The body of the response, out of any envelope, and the error if the request failed."""
     error = error_of(record.get("error"))
     if "choices" in record:
-        return record, error
+        return {"choices": record["choices"]}, error
     response = first_of(record, _RESPONSES)
     if response is None and record.keys() & {"response", "completion"} and not error:
         return "" if "" in (record.get("response"), record.get("completion")) else None, ""

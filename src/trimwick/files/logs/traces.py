@@ -9,12 +9,55 @@ from trimwick.files.logs.turns import merged
 from trimwick.files.logs.types import Exchange, Said, ShapeError, Span
 
 # What a traced function returns when it has streamed the reply some other way.
-_NO_REPLY = re.compile(r"<.*>|ok|done|success|completed?|true|none|null|\d{3}|", re.IGNORECASE)
+_NO_REPLY = re.compile(
+    r"<.*>|ok|done|success|completed?|true|none|null|end|finished|__\w+__|\d{3}|", re.IGNORECASE
+)
 
 
-def read_trace(parts: Iterable[Span]) -> Exchange | None:
-    """Return None for a trace in which no model takes part, such as a health check."""
+def read_trace(parts: Iterable[Span]) -> list[Exchange]:
+    """An exchange for each conversation and user in the trace. A health check, with no model, has none."""
     tree = _Tree(parts)
+    return [exchange for each in _by_owner(tree) if (exchange := _read(each))]
+
+
+def _by_owner(tree: "_Tree") -> list["_Tree"]:
+    """A batch job or a worker can serve several conversations in one trace."""
+    sessions, users = ({getattr(each, name) for each in tree.spans} - {""} for name in ("session", "user"))
+    if len(sessions) < 2 and len(users) < 2:
+        return [tree]
+
+    def owner(span: Span) -> tuple[str, str]:
+        line = [span, *tree.above(span)]
+        return (
+            next(
+                (each.session for each in line if each.session), min(sessions) if len(sessions) == 1 else ""
+            ),
+            next((each.user for each in line if each.user), min(users) if len(users) == 1 else ""),
+        )
+
+    # A subagent may have a conversation id of its own, so only another user parts it from the agent above it.
+    heads = _shown(tree)
+    heads += [
+        each
+        for each in tree.spans
+        if each.kind == "model" and owner(each)[1] not in {owner(head)[1] for head in heads} | {""}
+    ]
+    owners = {each.id: owner(each) for each in sorted(heads, key=lambda each: each.at or 0)}
+    groups: dict[tuple[str, str], list[Span]] = {each: [] for each in owners.values()}
+    if not groups:
+        return [tree]
+    latest = next(iter(groups))
+    for span in tree.spans:
+        latest = owners.get(span.id, latest)
+        key = owner(span)
+        if key not in groups or span.id in owners:
+            key = next((owners[each.id] for each in (span, *tree.above(span)) if each.id in owners), latest)
+        groups[key].append(span._replace(session=key[0], user=key[1]))
+    return [_Tree(each) for each in groups.values()]
+
+
+def _shown(tree: "_Tree") -> list[Span]:
+    """The spans whose output the user saw."""
     spans = tree.spans
     shown = [
         each
@@ -22,7 +65,11 @@ def read_trace(parts: Iterable[Span]) -> Exchange | None:
         if tree.answers(each)
         and not any(outer.answered and tree.answers(outer) for outer in tree.above(each))
     ]
-    shown = [each for each in shown if not tree.is_internal(each)] or shown
+    return [each for each in shown if not tree.is_internal(each)] or shown
+
+
+def _read(tree: "_Tree") -> Exchange | None:
+    spans, shown = tree.spans, _shown(tree)
     if not shown:
         shown = [each for each in spans if each.kind in ("trace", "agent") and each.asked][:1]
     if not shown:
@@ -35,12 +82,19 @@ def read_trace(parts: Iterable[Span]) -> Exchange | None:
     hidden = [each for each in spans if each.kind == "model" and each.id not in own]
     exchanges = []
     for span in shown:
-        inner = [each for each in hidden if span in tree.above(each) and not tree.is_internal(each, span)]
+        inner = [
+            each
+            for each in spans
+            if each.kind in ("model", "agent")
+            and each.id not in own
+            and span in tree.above(each)
+            and not tree.is_internal(each, span)
+        ]
         exchanges.append(_exchange(span, inner))
     messages = [said for turn in merged(exchanges) for said in turn]
     start = max((at for at, each in enumerate(exchanges[0]) if each.role == "user"), default=0)
     _add_tools(messages, start, [each for each in spans if each.kind == "tool"])
-    _add_unseen(messages, [*hidden, *(each for each in spans if each.kind in ("trace", "agent"))])
+    _add_unseen(messages, [*hidden, *(each for each in spans if each.kind in ("trace", "agent", "other"))])
     messages += [said for each in spans if each.kind == "retrieval" for said in each.answered]
     return Exchange(
         messages,
@@ -107,14 +161,22 @@ class _Tree:
 
 def _exchange(span: Span, inner: list[Span]) -> list[Said]:
     """The span's own messages, with the history and the tool calls that only the model calls inside it show."""
-    asked, final = span.asked, span.answered[-1].text.strip() if span.answered else ""
-    source = next((each for each in reversed(inner) if _text(each.answered) == final), None)
+    asked, final = span.asked, _text(span.answered)
+
+    def likeness(each: Span) -> tuple[bool, bool, int]:
+        # The app may have added to the model's text, cut it or rewritten it. A router's one word is no match.
+        text = _text(each.answered)
+        short, long = sorted((text, final), key=len)
+        is_part = short in long and len(short) * 4 > len(long)
+        return text == final, is_part, sum(said.role == "assistant" for said in each.asked)
+
+    source = max(reversed(inner), key=likeness, default=None)
     if source and sum(each.role == "user" for each in asked) <= 1:
         last = _last_question(source.asked)
         asked = source.asked[:last] + (asked or source.asked[last : last + 1])
     steps: list[Said] = []
     if not any(each.calls for each in span.answered):
-        for each in inner:
+        for each in (each for each in inner if each.kind == "model"):
             results = each.asked[_last_question(each.asked) :]
             steps += [said for said in results if said.role == "tool" and said not in steps]
             steps += [said for said in each.answered if said.calls or said.role == "tool"]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from trimwick.core.types import Document, Reply, Step, ToolCall, paragraphs
 from trimwick.files.chat_messages import NO_OUTPUT
 from trimwick.files.logs.types import Exchange, Logged, Said
+from trimwick.files.logs.unread import with_extras
 from trimwick.text.reasoning import split_reasoning
 
 Turn = list[Said]
@@ -109,6 +110,12 @@ def _is_repeated(turn: Turn, candidates: list[Turn]) -> bool:
             known[1:1] = turn[1:-1]  # The history shows tool calls that the turn's own record left out.
         else:
             continue
+        known[:] = with_extras(
+            known,
+            tuple(
+                pair for each in turn for pair in each.extras if all(pair not in old.extras for old in known)
+            ),
+        )
         del candidates[index]
         return True
     return False
