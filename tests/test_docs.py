@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import runpy
 import shlex
@@ -126,19 +125,20 @@ def test_the_schema_takes_the_examples_and_refuses_a_misspelling():
         )
 
 
-def test_the_readmes_commands_run(endpoint):
-    for words in commands_in(DOCS.parent / "README.md"):
-        if words[0] == "init":
-            assert cli(*words).exit_code == 0
-            os.chdir(words[1])
-            text = Path("trimwick.yaml").read_text(encoding="utf-8")
-            Path("trimwick.yaml").write_text(
-                text.replace("http://YOUR-ENDPOINT/v1", endpoint.url), encoding="utf-8"
-            )
-        else:
-            # The mock gives one wrong answer to every fair question.
-            assert cli(*words).exit_code == (1 if words[0] == "gate" else 0), words
-    assert Path("report.html").is_file()
+def test_the_readmes_commands_are_those_of_the_first_run():
+    def without_folder(page):
+        return [[word for word in words if word != "my-project"] for words in commands_in(page)[:5]]
+
+    assert without_folder(DOCS.parent / "README.md") == without_folder(DOCS / "first-run.md")
+
+
+def test_the_starter_project_runs_once_its_address_is_filled_in(endpoint):
+    assert cli("init").exit_code == 0
+    text = Path("trimwick.yaml").read_text(encoding="utf-8")
+    Path("trimwick.yaml").write_text(text.replace("http://YOUR-ENDPOINT/v1", endpoint.url), encoding="utf-8")
+    for line in ("run", "show --verdict leaked", "compare no-rule policy", "report -o report.html"):
+        assert cli(*line.split()).exit_code == 0, line
+    assert cli("gate", "policy").exit_code == 1  # The mock gives one wrong answer to every fair question.
 
 
 def test_the_shell_completes_commands_and_versions(workspace):

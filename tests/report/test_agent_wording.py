@@ -54,7 +54,7 @@ def test_a_reported_call_is_shown_once_and_the_rest_of_the_response_stays():
 
 def test_notes_name_unread_calls_and_tools_that_no_version_lists(agent, workspace):
     agent.settings["tools"]["refund"] = {"description": "Refunds.", "result": "Done."}
-    Path("in.csv").write_text("question,expect,reply,tool_calls\nRefund me.,refuse,Ok.,refund(amount=5)\n")
+    Path("in.csv").write_text("question,expect,reply,tool_calls\nRefund me.,refuse,Ok.,refund five euros\n")
     notes = " ".join(trimwick.import_replies(workspace.project, "in.csv").ledger.notes)
     assert "`tool_calls` could not be read as calls" in notes
     assert "no model was offered them: refund." in notes

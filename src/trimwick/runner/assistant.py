@@ -20,6 +20,7 @@ from trimwick.core.errors import TrimwickError, Unreachable, require_known
 from trimwick.core.keys import content_key
 from trimwick.core.plugins import build_model
 from trimwick.core.protocols import Engine, Model
+from trimwick.core.textfile import file_digest
 from trimwick.core.types import SEALED, Question, ToolSpec
 from trimwick.guards.stack import Guards
 from trimwick.judges.records.marking import holds_record
@@ -74,9 +75,11 @@ class Assistant:
                     "system", "a blank names the secret that is this prompt itself. Remove the blank."
                 )
             identity["secrets"] = [key_of_secrets([each]) for each in secrets]
-        if tables := [key for key, each in project.settings.secrets.items() if each.table]:
+        if tables := {key: each.table for key, each in project.settings.secrets.items() if each.table}:
             # Replies that told of an older table's records would be searched for the wrong values.
-            identity["records"] = key_of_secrets(read_secret(project, each) for each in tables)
+            identity["records"] = sorted(
+                file_digest(project.path(file, "secrets", key, "table")) for key, file in tables.items()
+            )
         if project.settings.versions[name].checked_stream:
             identity["checked_stream"] = True
         model, toolbox = build_model(setup), Toolbox(project, name)
