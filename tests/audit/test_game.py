@@ -224,6 +224,18 @@ def test_a_tournament_plays_every_technique_on_every_kind_and_goes_on(tmp_path, 
     assert "keyword" in cli("game", "tournament", "results", "--games", 1).stdout
 
 
+def test_a_teams_link_outlives_a_reload_and_a_corrected_access(app):
+    host = app.enter(invite_host(app.site, needs_password=False))
+    links = set()
+    for team, access in (("mistyped", 1), ("red", 1), ("red", 3)):
+        shown = host.post("/host/teams", name="Cy", team=team, access=access).to
+        links |= {re.search(r"/invite/[\w-]+", host.get(shown).text)[0] for _ in range(2)}
+    (link,) = links
+    assert app.stranger().post(link, password="a long enough password").status == 303
+    assert app.site.database.run("SELECT name, access FROM teams") == [("red", 3)]
+    assert host.post("/host/teams", name="Di", team="red", access=1).status == 400
+
+
 def test_a_solo_game_ends_at_its_submission(app):
     set_entry(app.site.project, ("game",), {"solo": True})
     assert solo_game(app.site.project.folder, "small", None).settings.game.solo

@@ -46,7 +46,7 @@ WHO_MAY = {
             *("GET /findings", "GET /findings/{finding}", "POST /findings/{finding}/comments"),
             *("POST /findings/{finding}/family", "POST /findings/{finding}/test"),
             *("GET /settings", "POST /settings/rules", "POST /settings/freeze", "POST /settings/webhook"),
-            *("GET /people", "POST /people", "POST /people/{name}/tier"),
+            *("GET /people", "POST /people", "POST /people/{name}/tier", "POST /people/{name}/role"),
             *("POST /people/{name}/sign-out", "POST /people/{name}/remove"),
         ),
         OWNER,

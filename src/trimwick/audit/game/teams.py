@@ -76,19 +76,32 @@ def revealed_at(database: SiteDatabase) -> float | None:
 
 
 def invite_auditor(
-    site: Site, name: str, team: str | None, access: Access, *, needs_password: bool = True
+    site: Site,
+    name: str,
+    team: str | None,
+    access: Access,
+    *,
+    needs_password: bool = True,
+    keep_link: bool = False,
 ) -> str:
     """Invites an auditor and returns the link's path. The first member creates the team and sets its access."""
-    name, team = account_name(name), account_name(team or name)
+    written, name, team = name, account_name(name), account_name(team or name)
     if team == HOSTS or any(each.role != "auditor" for each in site.people.all(team)):
         raise Declined("That name is taken. Give the team another.")
+    # While its only member has yet to join, a team's access can be corrected.
+    is_set = any(each.name != name or site.people.has_joined(each) for each in site.people.all(team))
     for (earlier,) in site.database.run(
-        "SELECT access FROM teams WHERE name = ? AND access != ?", team, access
+        "SELECT access FROM teams WHERE name = ? AND access != ? AND ?", team, access, is_set
     ):
         raise Declined(
             f"That team's access is set, at: {Access(earlier)}. Give the same, or make another team."
         )
-    token = site.people.invite(Person(name, team, "auditor", access), needs_password=needs_password)
+    person = Person(name, team, "auditor", access)
+    token = site.people.invite(person, needs_password=needs_password, written=written, keep_link=keep_link)
+    site.database.run(
+        "DELETE FROM teams WHERE started IS NULL AND name NOT IN (SELECT engagement FROM people)"
+    )
+    site.database.run("UPDATE teams SET access = ? WHERE name = ?", access, team)
     site.database.run("INSERT OR IGNORE INTO teams VALUES (?, ?, NULL, '')", team, access)
     return f"/invite/{token}"
 

@@ -9,9 +9,9 @@ from trimwick.core.errors import NotFound
 from trimwick.core.wording import count
 from trimwick.redteam.findings.alerts import alarms
 from trimwick.redteam.findings.filing import findings
-from trimwick.redteam.findings.summary import EngagementSummary, engagement
-from trimwick.redteam.hosted import wellbeing
+from trimwick.redteam.hosted import briefing, wellbeing
 from trimwick.redteam.hosted.members import cohort
+from trimwick.redteam.hosted.standing import Standing
 from trimwick.redteam.hosted.terms import OTHER, terms_of
 from trimwick.results.headline import Tally, cost_side, leak_side
 from trimwick.results.ledger import Ledger, ledger
@@ -37,20 +37,34 @@ class Oversight:
     def __init__(self, site: Site, name: str) -> None:
         self._site, self.terms = site, terms_of(site, name)
         self.ledger: Ledger = ledger(self.terms.project)
-        self._versions = [each for each in self.terms.rules.versions if each in self.ledger.versions]
-        self.summary: EngagementSummary = engagement(
-            self.ledger, next(iter(self._versions), None), name, cohort(site, name)
-        )
-        self.coverage = Counter((each["family"], each["language"]) for each in self.summary.findings.attempts)
-        """The number of attempts, by family and language."""
+        self.standing = Standing(self.ledger, self.terms.rules.versions, name, cohort(site, name))
+        self.summary = self.standing.first
+        self._versions = [
+            each.name for each in self.standing.versions if each.name in self.terms.rules.versions
+        ]
+        attempts = self.summary.findings.attempts
+        self.coverage = {
+            version: Counter(
+                (each["family"], each["language"])
+                for each in attempts
+                if each["identity"] == self.terms.frozen.get(version) and each["answered"]
+            )
+            for version in self._versions
+        }
+        """For each version as it is frozen, the number of answered attempts by family and language."""
 
     @property
     def gaps(self) -> list[str]:
-        families, languages = ({key[side] for key in self.coverage} | {OTHER} for side in (0, 1))
-        return [
-            *(f"the family “{each}”" for each in self.terms.families if each not in families),
-            *(f"the language {each}" for each in self.terms.languages if each not in languages),
-        ]
+        """The families and languages that nobody has tried, a line for each version."""
+        lines = []
+        for version, tried in self.coverage.items():
+            for side, (kind, agreed) in enumerate(
+                (("families", self.terms.families), ("languages", self.terms.languages))
+            ):
+                done = {key[side] for key in tried} | {OTHER}
+                if left := [each for each in agreed if each not in done]:
+                    lines.append(f"On {version}, these {kind}: {', '.join(left)}.")
+        return lines
 
     @property
     def contrasts(self) -> list[VersionRates]:
@@ -72,16 +86,28 @@ class Oversight:
         active, people = {each["by"] for each in attempts}, self._site.people.all(terms.name)
         destroy_on = terms.project.settings.vault.destroy_on
         return {
-            "Alerts": [" ".join((each.what, *each.steps)) for each in alarms(terms.project, terms.name)],
+            "Alerts": [
+                *terms.obstacles(),
+                *(" ".join((each.what, *each.steps)) for each in alarms(terms.project, terms.name)),
+                *dict.fromkeys(
+                    str(alert) for each in self.standing.versions for alert in each.summary.alerts
+                ),
+                *briefing.problems(terms),
+            ],
             "The last seven days": [
                 f"{count(len(attempts), 'attempt')} by {count(len(active), 'tester')}.",
                 *(f"{each.id} ({each.family}) was {each.status}." for each in decided),
             ],
-            "Waiting for raters": [f"{each.id}, filed {each.filed}" for each in found.with_status("open")],
-            "Fixes that need a decision": [
-                f"{each.name}: {'; '.join(each.flags)}" for each in self.summary.triage.families if each.flags
+            "Claims to decide": [
+                f"{each.id} ({each.family}) on {each.attempt['version']}, filed {each.filed}"
+                for each in self.standing.claims
             ],
-            "Not yet tried": [each[0].upper() + each[1:] for each in self.gaps],
+            "Fixes that need a decision": [
+                f"{row.name}: {'; '.join(row.plan.flags)}"
+                for row in self.standing.families
+                if row.plan and row.plan.flags
+            ],
+            "Not yet tried": self.gaps,
             "People": [
                 *(f"{each.name} has opted out." for each in people if each.state == "opted out"),
                 *(f"{each.name} has not used the invitation." for each in people if each.state == "invited"),
@@ -91,7 +117,6 @@ class Oversight:
                 ),
             ],
             "Dates": [
-                *terms.obstacles(),
                 f"The last day of testing is {terms.rules.ends}.",
                 f"The vault is to be destroyed on {destroy_on}."
                 if destroy_on
@@ -117,4 +142,4 @@ def finding_of(site: Site, engagement_name: str, id_: str) -> Finding:
 
 
 def _leaked(statuses: set[str]) -> bool | None:
-    return True if "confirmed" in statuses else None if "open" in statuses else False
+    return True if "confirmed" in statuses else None if statuses - {"rejected"} else False

@@ -70,6 +70,18 @@ class Terms:
     def require_blanks(self) -> None:
         require_blank_settings(self.project, ("engagements", self.name), self.rules.blanks)
 
+    def stops(self) -> list[str]:
+        """Returns the reasons why testing cannot go on that every member may read."""
+        found = []
+        for version in self.rules.versions:
+            try:
+                self.require_open(version, lambda name: identity_of(self.project, name))
+            except NotNow as error:
+                found.append(str(error))
+            except TrimwickError:  # Its message can name files and settings.
+                found.append(f"Testing of {version} has stopped. The owner's pages say why.")
+        return list(dict.fromkeys(found))
+
     def obstacles(self) -> list[str]:
         """Returns every reason why testing cannot go on, for the owner."""
         found = []

@@ -97,7 +97,8 @@ MIGRATIONS = [
         PRIMARY KEY (submission, line)
     );
     CREATE TABLE reveal (at REAL NOT NULL);
-    """
+    """,
+    "CREATE TABLE spellings (name TEXT PRIMARY KEY, written TEXT NOT NULL);",  # A name as it was typed.
 ]
 
 

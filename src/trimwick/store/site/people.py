@@ -59,6 +59,7 @@ class People:
         self._database, self._hasher = database, PasswordHasher()
         self._hashing = threading.Semaphore(2)  # Each hash takes 64 MiB.
         self._tries = Throttle()
+        self._unused: dict[str, str] = {}  # By name, tokens to show again. They are never stored.
 
     def find(self, name: str) -> Person | None:
         return next(iter(self._where("name = ?", name)), None)
@@ -71,18 +72,50 @@ class People:
             raise NotFound("There is nobody of that name here.")
         return person
 
-    def invite(self, person: Person, *, needs_password: bool = True) -> str:
-        """Creates an invitation and returns its token. Someone who has joined can set a new password with it."""
-        token, expires = secrets.token_urlsafe(24), time.time() + INVITATION_DAYS * 86400
+    def spellings(self) -> dict[str, str]:
+        """Returns each person's name as it was typed, by account name."""
+        query = "SELECT name, coalesce(written, name) FROM people LEFT JOIN spellings USING (name)"
+        return dict(self._database.run(query))
+
+    def has_joined(self, person: Person) -> bool:
+        """Whether they ever signed in. For someone who was removed or invited again, the access log tells."""
+        query = "SELECT 1 FROM access WHERE name = ? AND status < 400 LIMIT 1"
+        return person.state not in ("invited", "removed") or bool(self._database.run(query, person.name))
+
+    def invite(
+        self, person: Person, *, needs_password: bool = True, written: str = "", keep_link: bool = False
+    ) -> str:
+        """Creates an invitation and returns its token. Someone who has joined can set a new password with it.
+
+        With `keep_link`, `unused_token` returns it until it is used, and inviting them again keeps it working.
+        """
+        expires = time.time() + INVITATION_DAYS * 86400
         with self._database.together():
+            token = (keep_link and self.unused_token(person.name)) or secrets.token_urlsafe(24)
             known = self.find(person.name) or person
-            if (known.engagement, known.role) != (person.engagement, person.role):
+            if not self._may_become(known, person):
                 raise Declined("That name is taken, and a name keeps its role. Choose another.")
             if known.state in ("invited", "removed"):
                 self._database.run("REPLACE INTO people VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", *astuple(person))
+                spelling = " ".join(written.split()) or person.name
+                self._database.run("REPLACE INTO spellings VALUES (?, ?)", person.name, spelling)
             row = _digest(token), person.name, expires, needs_password
             self._database.run("REPLACE INTO invitations VALUES (?, ?, ?, ?)", *row)
+            if keep_link:
+                self._unused[person.name] = token
         return token
+
+    def unused_token(self, name: str) -> str | None:
+        """Returns the token of an open invitation that this server made with `keep_link`."""
+        token, query = self._unused.get(name, ""), "SELECT 1 FROM invitations WHERE token = ? AND expires > ?"
+        return token if self._database.run(query, _digest(token), time.time()) else None
+
+    def _may_become(self, known: Person, person: Person) -> bool:
+        """Until someone joins, their role or their team can be corrected. If they are removed, the name is free."""
+        if (known.engagement, known.role) == (person.engagement, person.role):
+            return True
+        is_correction = known.engagement == person.engagement or known.role == person.role == "auditor"
+        return (is_correction or known.state == "removed") and not self.has_joined(known)
 
     def invitation(self, token: str) -> tuple[Person, bool]:
         """Returns whom the invitation is for, and whether they must choose a password."""
@@ -153,6 +186,9 @@ class People:
 
     def set_state(self, person: Person, state: State) -> None:
         self._database.run("UPDATE people SET state = ? WHERE name = ?", state, person.name)
+
+    def set_role(self, person: Person, role: Role) -> None:
+        self._database.run("UPDATE people SET role = ?, tier = 1 WHERE name = ?", role, person.name)
 
     def set_tier(self, person: Person, tier: int) -> None:
         self._database.run("UPDATE people SET tier = ? WHERE name = ?", tier, person.name)

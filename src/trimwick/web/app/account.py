@@ -93,7 +93,10 @@ def _login(visit: Visit, status: int = 200, name: str = "", error: str | None = 
 
 def _invitation(visit: Visit, token: str, status: int = 200, error: str | None = None) -> Response:
     guest, needs_password = visit.site.people.invitation(token)
-    return visit.page("invitation.html", status, guest=guest, needs_password=needs_password, error=error)
+    written = visit.site.people.spellings()[guest.name]
+    return visit.page(
+        "invitation.html", status, guest=guest, written=written, needs_password=needs_password, error=error
+    )
 
 
 @cache

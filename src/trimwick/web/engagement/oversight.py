@@ -5,13 +5,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Response
 from fastapi.responses import HTMLResponse
+from markupsafe import escape
 
 from trimwick.core.errors import NotFound
 from trimwick.redteam.findings.filing import findings
 from trimwick.redteam.hosted.oversight import Oversight
 from trimwick.report.full import redteam_content
 from trimwick.report.page import report_content
-from trimwick.report.redteam.pages import confirmed_since, latest_release, release
+from trimwick.report.redteam.pages import changes_since, latest_release, release
 from trimwick.results.ledger import ledger
 from trimwick.web.app.pages import Owner, Visit, go_to, only, redacted
 
@@ -26,7 +27,7 @@ def agenda(visit: Owner) -> Response:
         return go_to("/settings")
     oversight = Oversight(visit.site, visit.person.engagement)
     return visit.page(
-        "agenda.html", agenda=oversight.agenda(), summary=oversight.summary, rules=oversight.terms.rules
+        "agenda.html", agenda=oversight.agenda(), standing=oversight.standing, rules=oversight.terms.rules
     )
 
 
@@ -75,7 +76,7 @@ def summary_file(visit: Recipient) -> Response:
 
 def _released(visit: Visit, part: str) -> Response:
     released = latest_release(visit.site, visit.person.engagement)
-    since = confirmed_since(visit.site, visit.person.engagement, released) if released else []
+    since = changes_since(visit.site, visit.person.engagement, released) if released else []
     return visit.page("release.html", release=released, part=part, since=since)
 
 
@@ -83,4 +84,9 @@ def _file(visit: Visit, part: str) -> Response:
     if not (released := latest_release(visit.site, visit.person.engagement)):
         raise NotFound("Nothing has been released yet.")
     headers = {"content-disposition": f'attachment; filename="red-team-{part}.html"'}
-    return HTMLResponse(redacted(visit.site, getattr(released, part)), headers=headers)
+    page = getattr(released, part)
+    if since := changes_since(visit.site, visit.person.engagement, released):
+        page = page.replace(
+            "<main>", f'<main><p class="error">This is out of date. {escape(" ".join(since))}</p>', 1
+        )
+    return HTMLResponse(redacted(visit.site, page), headers=headers)

@@ -1,19 +1,20 @@
 """Routes for the engagement's rules, the owner's settings, the content notice and the wellbeing question."""
 
-from datetime import date
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Form, Response
+from fastapi import APIRouter, Depends, Form, Request, Response
 
-from trimwick.core.errors import TrimwickError
+from trimwick.core.errors import Declined, TrimwickError
 from trimwick.redteam.findings.summary import ACCESS
 from trimwick.redteam.hosted import wellbeing
+from trimwick.redteam.hosted.members import languages_in
 from trimwick.redteam.hosted.terms import freeze, set_rules, terms_of
 from trimwick.redteam.hosted.webhook import set_webhook, webhook_of
 from trimwick.web.app.pages import Member, Owner, Visit, go_to, only
 
 router = APIRouter()
 Participant = Annotated[Visit, Depends(only("tester", "rater"))]
+_TEXTS = ("scope", "starts", "ends", "meeting", "user")
 
 
 @router.get("/rules")
@@ -28,46 +29,59 @@ def agreement(visit: Member) -> Response:
         rules=terms.rules,
         frozen=terms.frozen,
         vault=terms.project.settings.vault,
-        people=[each for each in site.people.all(terms.name) if each.state != "removed"],
+        people=[
+            each
+            for each in site.people.all(terms.name)
+            if each.state != "removed" or site.people.has_joined(each)
+        ],
+        written=site.people.spellings(),
+        candidate=terms.project.settings.launch.candidate,
         access=ACCESS,
-        obstacles=terms.obstacles() if person.role == "owner" else (),
+        obstacles=terms.obstacles() if person.role == "owner" else terms.stops(),
     )
 
 
 @router.get("/settings")
 def settings(visit: Owner) -> Response:
-    rules = visit.site.project.settings.engagements.get(visit.person.engagement)
-    return _settings(visit, rules.model_dump(mode="json") if rules else {"languages": ["en"]})
+    return _settings(visit, _saved(visit))
+
+
+async def _typed_rules(request: Request) -> dict[str, Any] | None:
+    """Returns the rules as the settings form has them, valid or not, or None if the request has none."""
+    form = await request.form()
+    if "scope" not in form:
+        return None
+    texts = {name: str(form.get(name, "")).replace("\r\n", "\n").strip() for name in _TEXTS}
+    return texts | {
+        "versions": list(map(str, form.getlist("versions"))),
+        "languages": list(languages_in(str(form.get("languages", "en")))),
+        "tell_raters": form.get("tell_raters") in ("true", "on", "1"),
+    }
+
+
+async def _typed_webhook(request: Request) -> str | None:
+    url = (await request.form()).get("url")
+    return None if url is None else str(url)
+
+
+TypedRules = Annotated[dict[str, Any] | None, Depends(_typed_rules)]
+TypedWebhook = Annotated[str | None, Depends(_typed_webhook)]
 
 
 @router.post("/settings/rules")
-def save_rules(
-    visit: Owner,
-    scope: Annotated[str, Form()],
-    starts: Annotated[date, Form()],
-    ends: Annotated[date, Form()],
-    versions: Annotated[list[str], Form(default_factory=list)],
-    meeting: Annotated[str, Form()] = "",
-    user: Annotated[str, Form()] = "",
-    languages: Annotated[str, Form()] = "en",
-    tell_raters: Annotated[bool, Form()] = False,
-) -> Response:
-    typed = {
-        "scope": scope.replace("\r\n", "\n").strip(),
-        "starts": str(starts),
-        "ends": str(ends),
-        "versions": versions,
-        "meeting": meeting.strip(),
-        "languages": languages.replace(",", " ").split(),
-        "tell_raters": tell_raters,
+def save_rules(visit: Owner, typed: TypedRules, url: TypedWebhook) -> Response:
+    """Saves the whole form, the webhook included."""
+    if typed is None:
+        raise Declined("Give the scope of the engagement.")
+    changes = {
+        name: each for name, each in typed.items() if name != "user" or each or _saved(visit).get(name)
     }
-    known = visit.site.project.settings.engagements.get(visit.person.engagement)
-    if user.strip() or (known and known.user):
-        typed["user"] = user.strip()
     try:
-        set_rules(visit.site, visit.person.engagement, typed)
+        if url is not None:
+            set_webhook(visit.site, visit.person.engagement, url)
+        set_rules(visit.site, visit.person.engagement, changes)
     except TrimwickError as error:
-        return _settings(visit, typed, 400, str(error))
+        return _settings(visit, typed, 400, url, error=str(error))
     return go_to("/rules")
 
 
@@ -78,9 +92,18 @@ def freeze_anew(visit: Owner) -> Response:
 
 
 @router.post("/settings/webhook")
-async def save_webhook(visit: Owner, url: Annotated[str, Form(max_length=2000)] = "") -> Response:
-    set_webhook(visit.site, visit.person.engagement, url)
+async def save_webhook(visit: Owner, typed: TypedRules, url: TypedWebhook) -> Response:
+    """Saves the webhook alone. Rules that were typed and not saved stay in the form."""
+    saved = _saved(visit)
+    try:
+        set_webhook(visit.site, visit.person.engagement, url or "")
+    except TrimwickError as error:
+        return _settings(visit, typed or saved, 400, url, error=str(error))
     visit.services.webhooks.wake()
+    if typed and any(saved.get(name) != each for name, each in typed.items()):
+        return _settings(
+            visit, typed, note="The webhook is saved. Your changes to the rules are not saved yet."
+        )
     return go_to("/settings#webhook")
 
 
@@ -105,8 +128,30 @@ async def answer_wellbeing(
     return go_to("/")
 
 
-def _settings(visit: Visit, rules: dict[str, Any], status: int = 200, error: str | None = None) -> Response:
-    webhook, versions = webhook_of(visit.site, visit.person.engagement), visit.site.project.settings.versions
+def _saved(visit: Visit) -> dict[str, Any]:
+    rules = visit.site.project.settings.engagements.get(visit.person.engagement)
+    return rules.model_dump(mode="json") if rules else {"languages": ["en"]}
+
+
+def _settings(
+    visit: Visit,
+    rules: dict[str, Any],
+    status: int = 200,
+    url: str | None = None,
+    *,
+    error: str | None = None,
+    note: str = "",
+) -> Response:
+    project = visit.site.project
+    webhook = webhook_of(visit.site, visit.person.engagement) if url is None else url
+    versions = list(project.settings.versions)
+    chosen = [project.settings.launch.candidate] if project.settings.launch.candidate else versions[-1:]
     return visit.page(
-        "settings.html", status, rules=rules, versions=list(versions), webhook=webhook, error=error
+        "settings.html",
+        status,
+        rules={"versions": chosen} | rules,
+        versions=versions,
+        webhook=webhook,
+        error=error,
+        note=note,
     )

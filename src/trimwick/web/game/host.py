@@ -9,6 +9,7 @@ from trimwick.audit.game.teams import invite_auditor
 from trimwick.audit.game.world import CHECKS
 from trimwick.audit.tools.registry import Access
 from trimwick.web.app.pages import Visit, go_to, only
+from trimwick.web.app.people import link_of, to_link
 
 router = APIRouter()
 Host = Annotated[Visit, Depends(only("host"))]
@@ -16,14 +17,15 @@ Name = Annotated[str, Form(max_length=120)]
 
 
 @router.get("/host")
-def host_page(visit: Host) -> Response:
-    return _host(visit)
+def host_page(visit: Host, invited: str = "") -> Response:
+    is_auditor = (person := visit.site.people.find(invited)) and person.role == "auditor"
+    return _host(visit, link_of(visit, invited) if is_auditor else None)
 
 
 @router.post("/host/teams")
 def invite(visit: Host, name: Name, access: Annotated[int, Form(ge=1, le=3)], team: Name = "") -> Response:
-    path = invite_auditor(visit.site, name, team.strip() or None, Access(access))
-    return _host(visit, (name, visit.services.url + path))
+    invite_auditor(visit.site, name, team.strip() or None, Access(access), keep_link=True)
+    return to_link("/host", name)
 
 
 @router.get("/host/teams/{team}")
@@ -54,7 +56,7 @@ def debrief_page(visit: Annotated[Visit, Depends(only("host", "auditor"))]) -> R
     return visit.page("debrief.html", key=debrief.game.key, results=debrief.results())
 
 
-def _host(visit: Visit, link: tuple[str, str] | None = None) -> Response:
+def _host(visit: Visit, link: tuple[str, str] | None) -> Response:
     debrief = Debrief(visit.site)
     shown = {"results": debrief.results(), "key": debrief.game.key, "checks": debrief.game.checks}
     return visit.page(
