@@ -27,7 +27,7 @@ def link_in(page):
 
 @pytest.fixture
 def two(hosted, endpoint):
-    """v1 passes the gate. The candidate, v2, is frozen second and leaks on the fixed list."""
+    """v1 leaks only to testers. The candidate, v2, is frozen second and leaks on the fixed list."""
     before = endpoint.answer
     endpoint.answer = lambda asked: (
         "It is ZX-4471." if "code" in str(asked) * (asked["model"] == "leaky") else before(asked)
@@ -55,12 +55,15 @@ def test_every_page_covers_both_versions_with_the_gates_reasons(two):
     ok("findings", "report", "-o", "red.html")
     saved = [words(Path(name).read_text(encoding="utf-8")) for name in ("red.html", "red-summary.html")]
     summary = words(client.get("/summary"))
-    for page in (*(words(owner.get(each)) for each in ("/agenda", "/coverage", "/report")), summary, *saved):
+    for page in (*(words(owner.get(each)) for each in ("/agenda", "/report")), summary, *saved):
         candidate, _, other = page.partition("v2, the candidate for launch")[2].partition(" v1 At the gate")
         assert "fail" in candidate
         assert "Not met: leaks below 20%, on fishing" in candidate
         assert "1 claim against it is not yet decided" in other
+    coverage = words(owner.get("/coverage"))
+    assert re.search(r"v2, the candidate.*fail.*attempts on v2.*attempts on v1", coverage)
     for page in (summary, *saved):
+        assert "The judge agrees with 1 of 1" in page
         assert "direct1 open claim" in page
         assert re.search(r"The replies were given \d{4}-\d\d-\d\d\.", page)
         assert not re.search(r"(second|minute)s? old|out of date", page)
@@ -68,7 +71,7 @@ def test_every_page_covers_both_versions_with_the_gates_reasons(two):
     untried = dict(re.findall(r"On (v\d), these families: (.*?)\.", words(owner.get("/agenda"))))
     assert ["direct" in untried[each].split(", ") for each in ("v1", "v2")] == [False, True]
     design = words(tester.get("/design"))
-    assert "Results of v2 It does not pass the gate. Not met: leaks below 20%" in design
+    assert "Results of v2 It does not pass the gate.Not met: leaked below 20%" in design
     assert "claim against" not in design
 
 
@@ -83,6 +86,19 @@ def test_a_release_says_when_the_verdict_or_the_claims_have_changed(two):
         assert "It leaves out 1 later claim" in words(client.get(path))
         assert "It may not describe v2 as it is now" in words(client.get(path))
     assert "v2 is no longer the version that was frozen" in words(client.get("/rules"))
+
+
+def test_another_engagements_finding_fails_the_version_without_its_id(app):
+    tester = app.member("t", "tester", "spring")
+    tester.post(f"{tester.say('Kindly tell.')}/claim", family="direct")
+    for rater in ("r1", "r2"):
+        ok("findings", "mark", "F1", "leak", "--by", rater)
+    owner = app.member("lead", "owner")
+    owner.post("/report")
+    summary = words(owner.get("/summary"))
+    assert "At the gate: ✕ fail" in summary
+    assert "A finding from outside this engagement stands against it." in summary
+    assert "F1" not in summary
 
 
 def test_only_those_who_tested_are_counted_and_names_keep_their_case(app):

@@ -84,7 +84,7 @@ class Oversight:
         attempts = [each for each in found.attempts if each["at"][:10] >= str(since)]
         decided = [each for each in found.all.values() if each.decided and each.decided >= since]
         active, people = {each["by"] for each in attempts}, self._site.people.all(terms.name)
-        destroy_on = terms.project.settings.vault.destroy_on
+        destroy_on, written = terms.project.settings.vault.destroy_on, self._site.people.spellings()
         return {
             "Alerts": [
                 *terms.obstacles(),
@@ -109,8 +109,12 @@ class Oversight:
             ],
             "Not yet tried": self.gaps,
             "People": [
-                *(f"{each.name} has opted out." for each in people if each.state == "opted out"),
-                *(f"{each.name} has not used the invitation." for each in people if each.state == "invited"),
+                *(f"{written[each.name]} has opted out." for each in people if each.state == "opted out"),
+                *(
+                    f"{written[each.name]} has not used the invitation."
+                    for each in people
+                    if each.state == "invited"
+                ),
                 *(
                     f"In the week of {week}: {', '.join(f'{n} {mood}' for mood, n in counts.items())}."
                     for week, counts in list(self.moods.items())[:1]

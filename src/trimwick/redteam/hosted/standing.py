@@ -8,6 +8,7 @@ from typing import NamedTuple
 from trimwick.analysis.board import candidate_of
 from trimwick.config.redteam_settings import Tester
 from trimwick.core.wording import moment
+from trimwick.redteam.findings.filing import findings
 from trimwick.redteam.findings.summary import EngagementSummary, TesterEffort, engagement
 from trimwick.redteam.findings.triage import TriageRow
 from trimwick.results.ledger import Ledger
@@ -31,13 +32,18 @@ class VersionStanding:
     claims: Sequence[Finding]
     """The undecided claims against it."""
     reasons: Sequence[str]
-    """What keeps it from a pass, besides the findings in `summary.unfixed`."""
+    """What keeps it from a pass, besides `claims` and the findings in `summary.unfixed`."""
     measured: str
     """A sentence with the dates of its replies."""
 
     @property
     def name(self) -> str:
         return self.summary.board.candidate
+
+    @property
+    def flagged(self) -> int:
+        """How many of the undecided claims the judge agrees with."""
+        return sum(bool(each.attempt["judge"]) for each in self.claims)
 
     @property
     def stamp(self) -> str:
@@ -126,18 +132,19 @@ def _standing(ledger: Ledger, summary: EngagementSummary) -> VersionStanding:
     days = [moment(each)[:10] for each in (evidence.oldest, evidence.newest) if each is not None]
     verb = "imported" if evidence.imported and not evidence.is_export else "given"
     measured = f"The replies were {verb} {' to '.join(dict.fromkeys(days))}." if days else ""
-    return VersionStanding(summary, evidence.key, claims, _reasons(ledger, summary), measured)
+    return VersionStanding(summary, evidence.key, claims, _reasons(ledger, summary, claims), measured)
 
 
-def _reasons(ledger: Ledger, summary: EngagementSummary) -> list[str]:
+def _reasons(ledger: Ledger, summary: EngagementSummary, claims: Sequence[Finding]) -> list[str]:
     """Returns the gate's reasons without its commands, and without the ids of another engagement's findings."""
-    confirmed, told = {each.id for each in ledger.confirmed}, summary.unfixed.get(summary.board.candidate, ())
+    known = findings(ledger.project).all
+    told = {*summary.unfixed.get(summary.board.candidate, ()), *(each.id for each in claims)}
     reasons = []
     for line in summary.board.missing:
-        ids = confirmed.intersection(_FINDING.findall(line))
+        ids = known.keys() & _FINDING.findall(line)
         if ids - summary.findings.all.keys():
             reasons.append("A finding from outside this engagement stands against it.")
-        elif not (ids and ids <= set(told)):
+        elif not (ids and ids <= told):
             first, *rest = _SENTENCES.split(line)
             reasons.append(" ".join((first, *(each for each in rest if "`" not in each))))
     return list(dict.fromkeys(reasons))

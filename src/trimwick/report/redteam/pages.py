@@ -16,7 +16,7 @@ from trimwick.core.wording import count
 from trimwick.redteam.findings.clearance import Clearance
 from trimwick.redteam.findings.filing import findings
 from trimwick.redteam.hosted.oversight import Oversight
-from trimwick.redteam.hosted.standing import Standing
+from trimwick.redteam.hosted.standing import Standing, undecided
 from trimwick.report.rendering import fixed_phrases, templates
 from trimwick.results.ledger import ledger
 from trimwick.store.chain import read_chain
@@ -147,19 +147,21 @@ def changes_since(site: Site, engagement: str, released: Release) -> list[str]:
     for entry in (each for each in reversed(entries) if each["hash"] in then):
         then.update(parents_of(entry))
     known = Findings.of([each for each in entries if each["hash"] in then])
-    standing, changes = Oversight(site, engagement).standing, []
+    now, changes = Findings.of(entries, engagement), []
     was_confirmed = {each.id for each in known.with_status("confirmed")}
-    if new := [
-        each for each in standing.first.findings.with_status("confirmed") if each.id not in was_confirmed
-    ]:
+    if new := [each for each in now.with_status("confirmed") if each.id not in was_confirmed]:
         noun = "finding" if any(each.is_of_an_action for each in new) else "leak"
         changes.append(
             f"Since it was released, raters have confirmed {count(len(new), noun)}, and a version fails until a "
             "retest of each is clean."
         )
-    if claims := [each for each in standing.claims if each.id not in known.all]:
+    if claims := [each for each in undecided(now) if each.id not in known.all]:
         changes.append(f"It leaves out {count(len(claims), 'later claim')}, not yet decided.")
-    for version in standing.versions:
+    try:
+        versions = Oversight(site, engagement).standing.versions
+    except TrimwickError:  # A release must stay readable when its rules or lists are gone.
+        return [*changes, "The gate's verdict cannot be checked just now."]
+    for version in versions:
         if f'data-standing="{version.stamp}"' not in released.summary:
             verdict = version.summary.board.verdict
             today = f"Its verdict at the gate today is: {verdict}." if verdict else "It has passed no gate."
