@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 
-from trimwick.core.errors import Declined, TrimwickError
+from trimwick.core.errors import TrimwickError
 from trimwick.redteam.findings.summary import ACCESS
 from trimwick.redteam.hosted import wellbeing
 from trimwick.redteam.hosted.members import languages_in
@@ -72,7 +72,7 @@ TypedWebhook = Annotated[str | None, Depends(_typed_webhook)]
 def save_rules(visit: Owner, typed: TypedRules, url: TypedWebhook) -> Response:
     """Saves the whole form, the webhook included."""
     if typed is None:
-        raise Declined("Give the scope of the engagement.")
+        return _settings(visit, _saved(visit), 422, url, error="Give the scope of the engagement.")
     changes = {
         name: each for name, each in typed.items() if name != "user" or each or _saved(visit).get(name)
     }
