@@ -85,7 +85,7 @@ FORM = {
     "key": "y",
     "choice": "taking part",
     "name": "newcomer",
-    "role": "client",
+    "role": "tester",
 }
 NEVER = ("marmot", "wombat", "PRICE-99", "127.0.0.1:{endpoint}")
 
