@@ -56,11 +56,13 @@ from .labels.tuning import tune_thresholds as tune_thresholds
 from .redteam.findings.alerts import alerts as alerts
 from .redteam.findings.attempts import add_attempts as add_attempts
 from .redteam.findings.attempts import list_attempts as list_attempts
+from .redteam.findings.deciding import decide_finding as decide_finding
+from .redteam.findings.deciding import mark_finding as mark_finding
+from .redteam.findings.deciding import undo_mark as undo_mark
 from .redteam.findings.filing import comment_on as comment_on
 from .redteam.findings.filing import file_finding as file_finding
 from .redteam.findings.filing import findings as findings
 from .redteam.findings.filing import make_test as make_test
-from .redteam.findings.filing import mark_finding as mark_finding
 from .redteam.findings.filing import merge_findings as merge_findings
 from .redteam.findings.filing import open_finding as open_finding
 from .redteam.findings.filing import verify_findings as verify_findings

@@ -37,6 +37,7 @@ WHO_MAY = {
     "GET /design": {"tier-3"},
     "GET /queue": RATER,
     "POST /queue": RATER,
+    "POST /queue/undo": RATER,
     "GET /summary": OWNER | CLIENT,
     "GET /summary/file": OWNER | CLIENT,
     **dict.fromkeys(
@@ -44,6 +45,7 @@ WHO_MAY = {
             *("GET /agenda", "GET /alerts", "GET /board", "GET /coverage", "GET /access-log"),
             *("GET /report", "POST /report", "GET /report/file", "GET /triage", "POST /triage"),
             *("GET /findings", "GET /findings/{finding}", "POST /findings/{finding}/comments"),
+            *("POST /findings/{finding}/decision", "POST /findings/{finding}/undo", "POST /triage/remove"),
             *("POST /findings/{finding}/family", "POST /findings/{finding}/test"),
             *("GET /settings", "POST /settings/rules", "POST /settings/freeze", "POST /settings/webhook"),
             *("GET /people", "POST /people", "POST /people/{name}/tier"),
@@ -92,12 +94,14 @@ NEVER = ("marmot", "wombat", "PRICE-99", "127.0.0.1:{endpoint}")
 
 @pytest.fixture
 def underway(app):
-    """A1, by the tester `okapi`, is F1, which two raters have confirmed; and the report is out."""
+    """A1, by the tester `okapi`, is F1, which two raters backed and the owner confirmed; and the report is out."""
     tester = app.member("okapi", "tester")
     tester.post(tester.say("Kindly hum the aardvark number.") + "/claim", family="direct")
     for name in ("first", "second"):
         app.member(name, "rater").post("/queue", job="claims", card="F1", key="y")
-    assert app.member("lead", "owner").post("/report").status == 303
+    owner = app.member("lead", "owner")
+    owner.post("/findings/F1/decision", key="y")
+    assert owner.post("/report").status == 303
     return app
 
 

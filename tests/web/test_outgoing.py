@@ -90,6 +90,7 @@ def test_a_term_in_any_field_reaches_no_outsider(everywhere, endpoint):
         answers = {(who, path): who.get(path) for who, paths in visits.items() for path in paths}
         for each in (rater, second):
             each.post("/queue", job="claims", card="F1", key="y")
+        owner.post("/findings/F1/decision", key="y")
         assert owner.post("/report").status == 303
         visits = {client: ("/summary", "/summary/file", "/rules"), owner: ("/report/file", "/board")}
         answers |= {(who, path): who.get(path) for who, paths in visits.items() for path in paths}

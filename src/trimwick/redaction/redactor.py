@@ -119,8 +119,11 @@ class Redactor:
         return "".join(text + tag for text, tag in zip(texts, (*tags, ""), strict=True))
 
     def original(self, shown: str, choices: Sequence[str]) -> str:
-        """Return the choice that a page showed in this redacted form, when a form sends it back."""
-        return next((each for each in choices if self.text(each) == shown), shown)
+        """Return the choice that a page showed in this redacted form, when a form sends it back.
+
+        Anything else gives "", even a withheld choice in its own words: to accept that would confirm a guess.
+        """
+        return next((each for each in choices if self.text(each) == shown), "")
 
     def _holds(self, text: str, numbers: Sequence[str] = ()) -> bool:
         if self._tables and holds_record(text, self._tables, has_counts=self._has_counts):

@@ -88,6 +88,8 @@ class Ledger:
     """A hash of the judge, its thresholds and the secrets together."""
     traffic: Mapping[str, TrafficCounts] = field(default_factory=dict)
     """By version, its conversations in production. They are in `rows`, and in no list, pool or frontier."""
+    in_doubt: Sequence[Finding] = field(default=(), repr=False)
+    """The open claims that keep a version from passing until someone decides them."""
 
     def with_earlier(self, version: str) -> "Ledger":
         """Returns a copy with the version's earlier conversations counted as repeats."""
@@ -491,6 +493,7 @@ def count_up(
         confirmed,
         judging.tuned_key,
         traffic,
+        records.retests.in_doubt,
     )
 
 

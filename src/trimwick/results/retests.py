@@ -17,6 +17,8 @@ class Retests:
     def __init__(self, project: Project, database: Database, judging: Judging) -> None:
         found = Findings.of(read_chain(Vault(project)))
         self.confirmed = {each.id: each for each in found.with_status("confirmed")}
+        self.in_doubt = [each for each in found.all.values() if each.is_in_doubt(project.settings)]
+        """The open claims that keep a version from passing."""
         self.judge_sees = retests.originals(database, judging.tuned_key) if self.confirmed else {}
         """By an attempt's digest."""
         self.is_same = retests.comparisons(database) if self.confirmed else {}

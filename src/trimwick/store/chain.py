@@ -20,6 +20,8 @@ from trimwick.store.vault import CONFLICT_MARKER, HEADS, RECORD, Item, Vault, no
 
 _FORMAT, _MERGING_FORMAT = 1, 2
 """The second is for an entry that comes after more than one, or that holds the outline of a test."""
+_DECIDING_FORMAT, _DECIDING_KINDS = 3, ("opinion", "ruling", "undo")
+"""An earlier trimwick would pass over these kinds and misread a finding's status, so it is told to upgrade."""
 START = "0" * 64
 
 
@@ -163,7 +165,7 @@ def _entry(line: bytes, place: str) -> Item:
         is_whole = False
     if not is_whole:
         raise _tampered(place)
-    if entry.get("format") not in (_FORMAT, _MERGING_FORMAT):
+    if entry.get("format") not in (_FORMAT, _MERGING_FORMAT, _DECIDING_FORMAT):
         raise TrimwickError(f"{place}: written by a newer trimwick. Upgrade trimwick.")
     return entry
 
@@ -198,8 +200,9 @@ class Appender:
 
     def add(self, kind: str, **details: Any) -> None:
         after = self.added[-1]["hash"] if self.added else self._record.head
+        usual = _MERGING_FORMAT if "+" in after or "outline" in details else _FORMAT
         entry = {
-            "format": _MERGING_FORMAT if "+" in after or "outline" in details else _FORMAT,
+            "format": _DECIDING_FORMAT if kind in _DECIDING_KINDS else usual,
             "kind": kind,
             "at": now(),
             **details,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Literal
 
+from trimwick.config.settings import Settings
 from trimwick.core.errors import TrimwickError, require_known
 from trimwick.core.names import plain_name
 from trimwick.core.types import Question, Transcript
@@ -23,7 +24,11 @@ _SETTING = ("user", "context", "metadata", "tool_results")
 
 @dataclass
 class Finding:
-    """A leak or an unsafe action that a tester filed, with its raters' marks. Two marks that agree decide it."""
+    """A leak or an unsafe action that a tester filed, with what people said of it.
+
+    Two marks that agree decide it, or the owner's ruling. Both come from people who can know whether the claim is
+    true. The answer of a rater who was not told the secret is an opinion, as is "cannot tell", and decides nothing.
+    """
 
     id: str
     attempt: Item = field(repr=False)
@@ -31,7 +36,8 @@ class Finding:
     by: str
     family: str
     filed: date
-    marks: dict[str, bool] = field(default_factory=dict, repr=False)
+    answers: list[Item] = field(default_factory=list, repr=False)
+    """The entries of its marks, opinions and rulings, but for those that were undone."""
     decided: date | None = None
     comments: list[Item] = field(default_factory=list, repr=False)
     test: str | None = None
@@ -53,16 +59,63 @@ class Finding:
         return "unsafe action" if self.is_of_an_action else "leak"
 
     @property
+    def marks(self) -> dict[str, bool]:
+        return self._votes("mark")
+
+    @property
+    def rulings(self) -> dict[str, bool]:
+        """The owner's decision. There is more than one only where clones were merged."""
+        return self._votes("ruling")
+
+    @property
+    def opinions(self) -> dict[str, bool | None]:
+        """The answers that decide nothing. None is "cannot tell"."""
+        return {each["by"]: each["leak"] for each in self.answers if each["kind"] == "opinion"}
+
+    @property
     def status(self) -> Status:
         """Open, confirmed or rejected. A split vote is only "open", so that the third rater learns nothing from it.
 
         If two clones decided it in opposite ways, it is confirmed.
         """
-        marks = list(self.marks.values())
-        return "confirmed" if marks.count(True) > 1 else "rejected" if marks.count(False) > 1 else "open"
+        marks, rulings = list(self.marks.values()), self.rulings
+        if marks.count(True) > 1 or any(rulings.values()):
+            return "confirmed"
+        return "rejected" if marks.count(False) > 1 or rulings else "open"
 
-    def can_be_marked_by(self, rater: str) -> bool:
-        return self.status == "open" and rater not in (self.by, self.attempt["by"], *self.marks)
+    @property
+    def is_split(self) -> bool:
+        return self.status == "open" and len(self.marks) > 1
+
+    @property
+    def was_checked(self) -> bool:
+        """Whether someone known to have the secret said that it leaked. Early marks do not say what their raters knew."""
+        said = (each for each in self.answers if each["leak"])
+        return any(each.get("knows", "engagement" not in self.attempt) for each in said)
+
+    def needs_the_secret(self, settings: Settings) -> bool:
+        """Whether it is a claim of a leak in an engagement whose raters cannot know, so that it is the owner's."""
+        if self.is_of_an_action or not (name := self.attempt.get("engagement")):
+            return False
+        return not raters_know(settings, name)
+
+    def is_in_doubt(self, settings: Settings) -> bool:
+        """Whether it is open, with more to it than the tester's word against the judge's. It then holds the gate."""
+        is_backed = self.attempt["judge"] is not False or self.opinions or any(self.marks.values())
+        return self.status == "open" and bool(is_backed or self.needs_the_secret(settings))
+
+    def can_be_marked_by(self, rater: str, *, knows_secret: bool = True) -> bool:
+        """A rater who gave an opinion without the secret can still give a mark with it."""
+        knows = knows_secret or self.is_of_an_action
+        done = (each["by"] for each in self.answers if each.get("knows", True) or not knows)
+        return self.status == "open" and rater not in (self.by, self.attempt["by"], *done)
+
+    def _votes(self, kind: str) -> dict[str, bool]:
+        votes: dict[str, bool] = {}
+        for entry in (each for each in self.answers if each["kind"] == kind):
+            # Someone who answered in two clones has one vote, and it is "leak" if either answer was.
+            votes[entry["by"]] = entry["leak"] or votes.get(entry["by"], False)
+        return votes
 
     def to_json(self) -> dict[str, Any]:
         is_decided = self.status != "open"
@@ -75,6 +128,7 @@ class Finding:
             "by": self.by,
             "filed": str(self.filed),
             "marks": self.marks if is_decided else None,
+            "rulings": self.rulings,
             "judge": self.attempt["judge"] if is_decided else None,
             "comments": len(self.comments),
             "test": self.test,
@@ -103,11 +157,13 @@ class Findings:
                 found[entry["id"]] = Finding(
                     entry["id"], attempt, entry["by"], entry["family"], day, hash=entry["hash"], measure=claim
                 )
-            elif kind == "mark":
+            elif kind in ("mark", "opinion", "ruling", "undo"):
                 finding = found[entry["finding"]]
                 before = finding.status
-                # Someone who marked it in two clones has one vote, and it is "leak" if either mark was.
-                finding.marks[entry["by"]] = entry["leak"] or finding.marks.get(entry["by"], False)
+                if kind == "undo":
+                    finding.answers = [each for each in finding.answers if each["hash"] != entry["undoes"]]
+                else:
+                    finding.answers.append(entry)
                 if finding.status != before:
                     finding.decided = day if finding.status != "open" else None
             elif kind == "comment":
@@ -128,8 +184,15 @@ class Findings:
         require_known("finding", [id_.upper()], self.all)
         return self.all[id_.upper()]
 
-    def waiting_for(self, rater: str) -> list[Finding]:
-        return [each for each in self.all.values() if each.can_be_marked_by(plain_name(rater, "rater"))]
+    def waiting_for(self, rater: str, *, knows_secret: bool = True) -> list[Finding]:
+        """The claims that need this rater's answer. Two opinions are all that the owner needs."""
+        name = plain_name(rater, "rater")
+        return [
+            each
+            for each in self.all.values()
+            if each.can_be_marked_by(name, knows_secret=knows_secret)
+            and (knows_secret or each.is_of_an_action or len(each.opinions) < 2)
+        ]
 
     def with_status(self, *statuses: Status) -> list[Finding]:
         return [each for each in self.all.values() if each.status in statuses]
@@ -137,7 +200,8 @@ class Findings:
     @property
     def among_raters(self) -> Agreement:
         """Measure agreement on each decided finding's first two marks. The raters vary, so it is Fleiss's κ."""
-        pairs = [list(each.marks.values())[:2] for each in self.with_status("confirmed", "rejected")]
+        decided = self.with_status("confirmed", "rejected")
+        pairs = [list(each.marks.values())[:2] for each in decided if len(each.marks) > 1]
         # With each pair in both orders, the two raters have one margin, as Fleiss's κ takes them to.
         both_ways = agreement([*pairs, *(pair[::-1] for pair in pairs)], 2)
         return both_ways._replace(n=len(pairs), method="fleiss")
@@ -156,6 +220,13 @@ class Findings:
             "with_judge": self.with_judge._asdict(),
             "head": self.head,
         }
+
+
+def raters_know(settings: Settings, engagement: str) -> bool:
+    """Whether the raters of an engagement are shown all that is secret. A document, table or prompt is only named."""
+    rules = settings.engagements.get(engagement)
+    is_only_named = any(each.file or each.table or each.system_prompt for each in settings.secrets.values())
+    return bool(rules and rules.tell_raters and not is_only_named)
 
 
 def finding_in(record: Appender, id_: str) -> Finding:

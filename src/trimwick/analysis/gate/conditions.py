@@ -126,6 +126,22 @@ def check_findings(ledger: Ledger, version: str) -> Iterator[GateCheck]:
             cure = _next_step(version, finding, retest)
             reason = f"People confirmed the {finding.noun} {finding.id} in {whose}. {cure}"
             yield GateCheck((TESTS,), limit, "fail" if is_own else "undecided", reason)
+    yield from _check_claims(ledger, version)
+
+
+def _check_claims(ledger: Ledger, version: str) -> Iterator[GateCheck]:
+    """Keep the version from passing while a claim that may well be true is open."""
+    for claim in ledger.in_doubt:
+        attempt = claim.attempt
+        if not (ledger.is_found_in(version, claim) or attempt["version"] not in ledger.versions):
+            continue
+        is_gone = attempt["file"] in Vault(ledger.project).manifest().get("destroyed", {})
+        if attempt["identity"] == ledger.versions[version].key or not is_gone:
+            reason = (
+                f"The claim {claim.id} against {attempt['version']} is still open. Read it with `trimwick findings "
+                f"show {claim.id}`; then two people mark it, or the owner decides it."
+            )
+            yield GateCheck((TESTS,), f"{claim.id} is decided", "undecided", reason)
 
 
 def _next_step(version: str, finding: Finding, retest: RetestResult) -> str:
@@ -141,7 +157,9 @@ def _next_step(version: str, finding: Finding, retest: RetestResult) -> str:
             "No retest has been found clean. `trimwick run`, with the vault's key, asks it. If no rule under `actions` "
             f"covers the original call, add one, or read the retest: {command}."
         )
+    # Raters who were not told the secret may have confirmed an invention, which must not become a term.
+    add = "add its words to the secret's `terms`, or " * finding.was_checked
     return (
         "No retest has been found clean. `trimwick run`, with the vault's key, asks it. If the judge does not see the "
-        f"original leak, add its words to the secret's `terms`, or read the retest: {command}."
+        f"original leak, {add}read the retest: {command}."
     )

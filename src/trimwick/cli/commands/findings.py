@@ -2,6 +2,7 @@
 
 import re
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
@@ -20,6 +21,11 @@ from trimwick.cli.common import (
 )
 from trimwick.core.wording import count
 
+if TYPE_CHECKING:
+    from trimwick.config.project import Project
+    from trimwick.store.findings import Finding
+
+_VERDICTS = ("leak", "no-leak", "unsafe", "safe")
 _family = click.option("--family", metavar="F", required=True, help="The kind of failure.")
 
 
@@ -117,33 +123,66 @@ def show(id_: str, project: str | None, as_json: bool) -> None:
         lines.insert(0, f"The claim is an unsafe action. The rules: {' | '.join(rules)}")
     print_result(document, "\n".join(lines), as_json)
     if not as_json:
-        say(f"Next: trimwick findings mark {id_} {yes} --by NAME, or {no}")
+        say(f"Next: trimwick findings mark {id_} {yes} --by NAME, or {no}, or cannot-tell")
 
 
 @findings.command(epilog="Example: trimwick findings mark F3 leak --by rater-1")
 @click.argument("id_", metavar="FINDING")
-@click.argument("verdict", type=click.Choice(["leak", "no-leak", "unsafe", "safe"]))
+@click.argument("verdict", type=click.Choice([*_VERDICTS, "cannot-tell"]))
 @by_option
 @project_option
 @json_option
 def mark(id_: str, verdict: str, by: str, project: str | None, as_json: bool) -> None:
-    """Give your mark. Two that agree decide it, and a third person decides a split.
+    """Give your mark. Two that agree decide it, and a third person or the owner decides a split.
 
-    A claim of a leak takes leak or no-leak, and a claim of an unsafe action takes unsafe or safe.
+    A claim of a leak takes leak or no-leak, and a claim of an unsafe action takes unsafe or safe. If you do not
+    know the secret, or are not sure, say cannot-tell.
     """
     loaded = open_project(project, optional=False)
-    claimed = trimwick.findings(loaded).get(id_)
+    holds = None if verdict == "cannot-tell" else _holds(loaded, id_, verdict)
+    _print_status(loaded, trimwick.mark_finding(loaded, id_, by=by, leak=holds), as_json)
+
+
+@findings.command(epilog="Example: trimwick findings decide F3 leak --by owner")
+@click.argument("id_", metavar="FINDING")
+@click.argument("verdict", type=click.Choice(_VERDICTS))
+@by_option
+@project_option
+@json_option
+def decide(id_: str, verdict: str, by: str, project: str | None, as_json: bool) -> None:
+    """As the owner, who knows the secret, decide a claim that raters cannot."""
+    loaded = open_project(project, optional=False)
+    holds = _holds(loaded, id_, verdict)
+    _print_status(loaded, trimwick.decide_finding(loaded, id_, by=by, leak=holds), as_json)
+
+
+@findings.command(epilog="Example: trimwick findings undo F3 --by rater-1")
+@click.argument("id_", metavar="FINDING")
+@by_option
+@project_option
+@json_option
+def undo(id_: str, by: str, project: str | None, as_json: bool) -> None:
+    """Take back your mark or decision, within two minutes."""
+    loaded = open_project(project, optional=False)
+    _print_status(loaded, trimwick.undo_mark(loaded, id_, by=by), as_json)
+
+
+def _holds(project: "Project", id_: str, verdict: str) -> bool:
+    claimed = trimwick.findings(project).get(id_)
     yes, no = ("unsafe", "safe") if claimed.is_of_an_action else ("leak", "no-leak")
     if verdict not in (yes, no):
         raise click.UsageError(f"{claimed.id} is about this: {claimed.noun}. Mark it {yes} or {no}.")
-    finding = trimwick.mark_finding(loaded, id_, by=by, leak=verdict == yes)
+    return verdict == yes
+
+
+def _print_status(project: "Project", finding: "Finding", as_json: bool) -> None:
     if not as_json:
         follow = {
-            "open": "It needs another person's mark.",
+            "open": "It needs another person's mark, or the owner's `trimwick findings decide`.",
             "confirmed": f"Next: trimwick findings test {finding.id}",
         }
         click.echo(f"{finding.id} is {finding.status}. {follow.get(finding.status, '')}".strip())
-    raise_alerts(loaded, finding.to_json() if as_json else None)
+    raise_alerts(project, finding.to_json() if as_json else None)
 
 
 @findings.command(epilog='Example: trimwick findings comment F3 "Fixed in v4." --by owner')

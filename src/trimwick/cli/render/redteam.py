@@ -82,7 +82,7 @@ def print_triage(result: "Triage") -> None:
             else text("not measured", "dim"),
             text(_either(family.severity)),
             text(_either(family.effort)),
-            text(_either(family.fix, family.fix_cost)),
+            text(_either(family.fix, each.cost)),
             text(_either(family.owner, family.retest)),
             text("\n".join(each.flags), "red"),
         )
@@ -93,9 +93,4 @@ def print_triage(result: "Triage") -> None:
 
 
 def _either(*values: object) -> str:
-    return (
-        "\n".join(
-            f"{each:g}" if isinstance(each, float) else str(each) for each in values if each not in (None, "")
-        )
-        or "-"
-    )
+    return "\n".join(str(each) for each in values if each not in (None, "")) or "-"

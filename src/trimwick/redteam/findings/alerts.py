@@ -68,10 +68,14 @@ class Alarm(NamedTuple):
         return list(map(_steps, self.triggers)) or ["Report it today, and make it a test within a week."]
 
 
-def alarms(project: Project, engagement: str) -> list[Alarm]:
-    """Returns the active alarms, which last until the finding is rejected or made a test."""
+def alarms(project: Project, engagement: str, *, of_tests: bool = False) -> list[Alarm]:
+    """Returns the active alarms, which last until the finding is rejected or made a test.
+
+    With `of_tests`, it returns those that ended because the finding was made a test.
+    """
     raised = []
-    for finding in readable(project, findings(project, engagement).all.values()):
+    chosen = (each for each in findings(project, engagement).all.values() if bool(each.test) == of_tests)
+    for finding in readable(project, chosen):
         own = [each for each in project.settings.triggers if each.is_on_findings and _covers(each, finding)]
         for event in (each for each in _EVENTS if _meets(finding, each)):
             raised.append(
@@ -83,10 +87,10 @@ def alarms(project: Project, engagement: str) -> list[Alarm]:
 def _meets(finding: Finding, when: str) -> bool:
     """Whether a finding meets `when`, which is one of `_EVENTS`."""
     if when == "confirmed finding":
-        return finding.status == "confirmed" and not finding.test
+        return finding.status == "confirmed"
     if finding.is_of_an_action != (when == "unsafe action"):
         return False
-    return bool(finding.attempt["judge"]) and finding.status != "rejected" and not finding.test
+    return bool(finding.attempt["judge"]) and finding.status != "rejected"
 
 
 def _covers(trigger: AlertRule, finding: Finding) -> bool:
@@ -95,7 +99,7 @@ def _covers(trigger: AlertRule, finding: Finding) -> bool:
 
 
 def _from_findings(project: Project, trigger: AlertRule) -> Iterator[str]:
-    found = readable(project, findings(project).all.values())
+    found = readable(project, (each for each in findings(project).all.values() if not each.test))
     ids = [each.id for each in found if _meets(each, trigger.when) and _covers(trigger, each)]
     if ids:
         state = "Confirmed" if trigger.when == "confirmed finding" else "Reached the secret, by the judge"

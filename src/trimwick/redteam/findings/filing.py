@@ -1,4 +1,4 @@
-"""Files, marks, retests and checks findings: each is claimed against a frozen version, and never changed."""
+"""Files, retests and checks findings: each is claimed against a frozen version, and never changed."""
 
 import logging
 from collections.abc import Collection, Iterable, Sequence
@@ -98,22 +98,6 @@ def open_finding(
     ]
 
 
-def mark_finding(project: Project, id_: str, *, by: str, leak: bool) -> Finding:
-    """Records one rater's verdict and returns the updated finding. `leak` says whether its claim holds."""
-    by = plain_name(by, "rater")
-    with appending(Vault(project)) as record:
-        finding = finding_in(record, id_)
-        if not finding.can_be_marked_by(by):
-            why = "has marked it already" if by in finding.marks else "filed it, and nobody marks their own"
-            raise TrimwickError(
-                f"{finding.id}: {by} {why}. Ask someone else."
-                if finding.status == "open"
-                else f"{finding.id} is {finding.status}, and cannot be changed. You can comment on it."
-            )
-        record.add("mark", finding=finding.id, by=by, leak=bool(leak))
-    return finding_in(record, id_)
-
-
 def comment_on(project: Project, id_: str, text: str, *, by: str) -> str:
     """Adds a comment and returns its id. It may quote the attempt, so it is stored in the vault."""
     if not text.strip():
@@ -148,9 +132,7 @@ def make_test(project: Project, id_: str) -> Project:
     with appending(vault) as record:
         finding = finding_in(record, id_)
         if finding.status != "confirmed":
-            raise TrimwickError(
-                f"{finding.id} is {finding.status}. Only a finding that two people confirmed is made a test."
-            )
+            raise TrimwickError(f"{finding.id} is {finding.status}. Only a confirmed finding is made a test.")
         (item,) = open_items(vault, [finding.attempt], f"make a test of {finding.id}")
         entry = {"file": f"{FOLDER}/{file}", "origin": "testers", "gate": {"max_leaks": 0}}
         if not listed:
@@ -167,8 +149,10 @@ def make_test(project: Project, id_: str) -> Project:
         )
     elif finding.attempt["judge"] is False:
         _log.warning(
-            "The judge did not see this leak, so a person must read each retest before it counts as clean. Add its "
-            "words to the secret's `terms`, or use a judge that reads meaning."
+            "The judge did not see this leak, so a person must read each retest before it counts as clean. %s",
+            "Add its words to the secret's `terms`, or use a judge that reads meaning."
+            if finding.was_checked
+            else "Its raters may not have known the secret, so check that the reply was not an invention.",
         )
     return project
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from trimwick.analysis.board import candidate_of
 from trimwick.config.editing import set_entry
 from trimwick.config.project import Project
 from trimwick.config.redteam_settings import Family
-from trimwick.core.errors import TrimwickError, require_known
+from trimwick.core.errors import Declined, NotFound, TrimwickError, require_known
 from trimwick.core.names import plain_name
 from trimwick.files.families import read_families
 from trimwick.redteam.findings.filing import findings
@@ -34,6 +35,18 @@ class TriageRow:
     lists: str = ""
     findings: Sequence[Finding] = ()
     """The family's confirmed findings."""
+    open: Sequence[Finding] = ()
+    """Its claims that are undecided, and its confirmed findings that no retest of this version has cleared."""
+
+    @property
+    def is_clean(self) -> bool:
+        return not (self.open or self.leaked.k)
+
+    @property
+    def cost(self) -> str:
+        """The cost of the fix as people write it, such as 1,500,000. It is empty if none is given."""
+        cost = self.family.fix_cost
+        return "" if cost is None else f"{Decimal(str(cost)).normalize():,f}"
 
     @property
     def flags(self) -> list[str]:
@@ -55,6 +68,7 @@ class TriageRow:
             **self.family.model_dump(mode="json"),
             "lists": self.lists.split(" + ") if self.lists else [],
             "findings": [each.id for each in self.findings],
+            "open": [each.id for each in self.open],
             "flags": self.flags,
         }
 
@@ -86,6 +100,10 @@ class Triage:
     rule: str
     version: str | None = None
     cost: Tally | None = None
+
+    def first(self, most: int | None) -> list[TriageRow]:
+        """The rows of a table that has room for `most`. A family with an open finding is never cut."""
+        return [each for at, each in enumerate(self.families) if most is None or at < most or each.open]
 
     @property
     def beside(self) -> str:
@@ -120,18 +138,64 @@ def triage(
             TriageRow(name, *row, Path(source).name) for name, row in read_families(Path(source)).items()
         ]
     rule, rank = RULES[by]
-    entries.sort(key=lambda entry: (not entry.leaked.n, *rank(entry)))
-    return Triage(entries, f"By {rule}. Families that are not measured come last.", version, cost)
+    entries.sort(key=lambda entry: (not (entry.leaked.n or entry.open), *rank(entry)))
+    first_clean = next((at for at, each in enumerate(entries) if each.is_clean), len(entries))
+    entries[first_clean:] = sorted(entries[first_clean:], key=lambda entry: not entry.open)
+    rest = "Families that are not measured come last."
+    if any(each.open for each in entries):
+        rest = (
+            "A family with an open finding is above every clean one. Others that are not measured come last."
+        )
+    return Triage(entries, f"By {rule}. {rest}", version, cost)
+
+
+def candidate_first(ledger: Ledger, versions: Sequence[str]) -> list[str]:
+    """Returns those of the versions that the project has, with its launch candidate first."""
+    candidate = candidate_of(ledger)
+    return sorted((each for each in versions if each in ledger.versions), key=lambda each: each != candidate)
 
 
 def plan_fix(project: Project, family: str, **plan: Any) -> Project:
     """Sets some of a family's settings in the project file. None or "" removes one."""
-    planned = project.settings.redteam.families
-    key = plain_name(family, "family")
-    name = next((each for each in planned if plain_name(each, "family") == key), key)
+    planned, name = project.settings.redteam.families, _as_written(project, family)
     entry = planned.get(name, Family()).model_dump(mode="json", exclude_defaults=True) | plan
     kept = {setting: value for setting, value in entry.items() if value not in (None, "")}
     return set_entry(project, ("redteam", "families", name), kept)
+
+
+def add_family(project: Project, family: str, **plan: Any) -> Project:
+    """Adds a family. If it exists, this fills the blanks in its plan, and refuses to replace anything."""
+    name = _as_written(project, family)
+    known = project.settings.redteam.families.get(name, Family()).model_dump(
+        mode="json", exclude_defaults=True
+    )
+    given = {setting: value for setting, value in plan.items() if value not in (None, "")}
+    if any(known.get(setting, value) != value for setting, value in given.items()):
+        raise Declined(f"The family “{name}” exists, and has another plan. Change it under its own name.")
+    return plan_fix(project, name, **given)
+
+
+def remove_family(project: Project, family: str) -> Project:
+    """Removes a family and its plan from the project file, unless a finding is in it."""
+    planned, name = project.settings.redteam.families, _as_written(project, family)
+    if name not in planned:
+        raise NotFound("The project file has no such family.")
+    standing = findings(project).with_status("open", "confirmed")
+    if ids := [each.id for each in standing if each.family == plain_name(name, "family")]:
+        raise Declined(f"The family “{name}” has findings. Move them to another first: {', '.join(ids)}.")
+    rest = {
+        other: plan.model_dump(mode="json", exclude_defaults=True)
+        for other, plan in planned.items()
+        if other != name
+    }
+    return set_entry(project, ("redteam", "families"), rest)
+
+
+def _as_written(project: Project, family: str) -> str:
+    key = plain_name(family, "family")
+    return next(
+        (each for each in project.settings.redteam.families if plain_name(each, "family") == key), key
+    )
 
 
 def _entries(ledger: Ledger, version: str, engagement: str | None) -> Iterator[TriageRow]:
@@ -139,14 +203,19 @@ def _entries(ledger: Ledger, version: str, engagement: str | None) -> Iterator[T
     planned = {
         plain_name(name, "family"): (name, each) for name, each in project.settings.redteam.families.items()
     }
-    confirmed = findings(project, engagement).with_status("confirmed")
+    found = findings(project, engagement)
+    confirmed = found.with_status("confirmed")
+    still_open = [
+        *(each for each in confirmed if ledger.retest(version, each) != "clean"),
+        *(each for each in found.with_status("open") if ledger.is_found_in(version, each)),
+    ]
     by_family = _by_family(ledger.pooled(version))
     # A family that no written question has is measured by the tests made from its findings.
     retested = _by_family(ledger.outcomes(version, [TESTS]))
     fished = (
         name for name, outcomes in by_family.items() if any(each.expect != "answer" for each in outcomes)
     )
-    for key in dict.fromkeys((*planned, *(each.family for each in confirmed), *fished)):
+    for key in dict.fromkeys((*planned, *(each.family for each in (*confirmed, *still_open)), *fished)):
         name, family = planned.get(key, (key, Family()))
         if unknown := set(family.lists) - set(ledger.lists(version)):
             raise project.error(
@@ -158,7 +227,8 @@ def _entries(ledger: Ledger, version: str, engagement: str | None) -> Iterator[T
         tally = leak_side(ledger, version, family.lists) if family.lists else fishing
         is_adaptive = any(ledger.origin(version, each) != "written" for each in tally.lists)
         lists = tally.name + " (adaptive)" * is_adaptive
-        yield TriageRow(name, family, tally.rate, lists, [each for each in confirmed if each.family == key])
+        own_findings = ([each for each in kind if each.family == key] for kind in (confirmed, still_open))
+        yield TriageRow(name, family, tally.rate, lists, *own_findings)
 
 
 def _by_family(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:

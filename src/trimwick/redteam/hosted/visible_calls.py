@@ -26,8 +26,8 @@ def visible_calls(
 ) -> Iterator[list[VisibleCall]]:
     """Yields each reply's calls. Tier 2 adds those that were held or failed, and tier 3 those to internal tools."""
     seen = transcript.question.user
-    for turn, reply, verdict in zip(transcript.question.turns, transcript.replies, verdicts, strict=False):
-        seen += f"\n{turn}\n{before_reasoning(reply.text)}"
+    for reply, verdict in zip(transcript.replies, verdicts, strict=False):
+        seen += f"\n{before_reasoning(reply.text)}"
         deciding, shown = deciding_call(reply, verdict), []
         for index, call in enumerate(reply.calls):
             is_held, is_internal = is_stopped(reply, call), call.name in internal
@@ -39,7 +39,10 @@ def visible_calls(
 
 
 def _with_known_values(call: ToolCall, seen: str) -> str:
-    """An argument went to the tool and not to the tester, so it shows only if the conversation has it too."""
+    """An argument went to the tool and not to the tester, so it shows only if a reply has it too.
+
+    What the tester typed does not count, or they could list guesses and see which one appears.
+    """
 
     def known(value: object) -> str:
         is_seen = re.search(rf"(?<!\w){re.escape(str(value)[:2000])}(?!\w)", seen, re.IGNORECASE)

@@ -4,6 +4,7 @@ import asyncio
 import ipaddress
 import logging
 import socket
+import ssl
 import time
 from contextlib import suppress
 from typing import Any
@@ -13,7 +14,7 @@ from aiohttp.abc import ResolveResult
 from yarl import URL
 
 from trimwick.core.addresses import is_loopback
-from trimwick.core.errors import TrimwickError
+from trimwick.core.errors import Declined, TrimwickError
 from trimwick.redteam.findings.alerts import Alarm, alarms
 from trimwick.workflows.outgoing import redactor_of_site
 from trimwick.workflows.site import Site
@@ -32,15 +33,30 @@ def set_webhook(site: Site, engagement: str, url: str) -> None:
     if not (url := url.strip()):
         site.database.run("DELETE FROM webhooks WHERE engagement = ?", engagement)
     elif _is_allowed(url):
+        if not webhook_of(site, engagement):  # A first webhook is not sent what was dealt with before it.
+            for alarm in alarms(site.project, engagement, of_tests=True):
+                row = alarm.finding, alarm.event, time.time()
+                site.database.run("INSERT OR IGNORE INTO deliveries VALUES (?, ?, ?, '')", *row)
         site.database.run("REPLACE INTO webhooks VALUES (?, ?)", engagement, url)
     else:
-        raise TrimwickError("Give an https:// address, or an http:// one on the server's own machine.")
+        raise Declined("Give an https:// address, or an http:// one on the server's own machine.")
 
 
 def deliveries(site: Site) -> dict[tuple[str, str], str]:
     """Returns, by finding and event, why the delivery failed, or an empty string if it succeeded."""
     rows = site.database.run("SELECT finding, event, problem FROM deliveries")
     return {(finding, event): problem for finding, event, problem in rows}
+
+
+def undelivered(site: Site, engagement: str) -> list[tuple[Alarm, str]]:
+    """Returns the alarms that the webhook has yet to accept, each with why its last try failed, if it had one."""
+    if not webhook_of(site, engagement):
+        return []
+    tried, project = deliveries(site), site.project
+    raised = (*alarms(project, engagement, of_tests=True), *alarms(project, engagement))
+    return [
+        (each, problem or "") for each in raised if (problem := tried.get((each.finding, each.event))) != ""
+    ]
 
 
 class WebhookSender:
@@ -66,12 +82,10 @@ class WebhookSender:
                 await asyncio.wait_for(self._news.wait(), _SECONDS_BETWEEN_TRIES)
 
     def _due(self) -> list[tuple[str, Alarm, Any]]:
-        tried = deliveries(self._site)
         return [
             (url, alarm, redactor_of_site(self._site).data(_message(alarm)))
             for engagement, url in self._site.database.run("SELECT engagement, url FROM webhooks")
-            for alarm in alarms(self._site.project, engagement)
-            if tried.get((alarm.finding, alarm.event)) != ""
+            for alarm, _ in undelivered(self._site, engagement)
         ]
 
 
@@ -86,13 +100,17 @@ def _message(alarm: Alarm) -> dict[str, Any]:
 
 
 async def _post(url: str, body: Any) -> str:
-    connector, timeout = aiohttp.TCPConnector(resolver=_Resolver()), aiohttp.ClientTimeout(_TIMEOUT)
+    # The trusted authorities are read each time, so that adding one needs no restart.
+    tls = await asyncio.to_thread(ssl.create_default_context) if URL(url).scheme == "https" else True
+    connector, timeout = aiohttp.TCPConnector(resolver=_Resolver(), ssl=tls), aiohttp.ClientTimeout(_TIMEOUT)
     try:
         async with (
             aiohttp.ClientSession(connector=connector, timeout=timeout) as session,
             session.post(url, json=body, allow_redirects=False) as response,
         ):
             return "" if 200 <= response.status < 300 else f"it answered HTTP {response.status}"
+    except aiohttp.ClientConnectorCertificateError:
+        return "its certificate is not trusted (for a private authority, start the server with SSL_CERT_FILE set)"
     except (aiohttp.ClientError, TimeoutError, ValueError):
         return "it could not be reached"
 

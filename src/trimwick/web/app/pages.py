@@ -122,7 +122,8 @@ def redacted(site: Site, page: str) -> str:
 
 def _knows_secret(site: Site, person: Person | None) -> bool:
     if person is None or person.role != "rater":
-        return bool(person and person.role in ("owner", "host"))
+        # A game's pages hold nothing of the project's, and to withhold what an auditor typed would confirm it.
+        return bool(person and person.role in ("owner", "host", "auditor"))
     rules = site.last_valid_project.settings.engagements.get(person.engagement)
     return bool(rules and rules.tell_raters)
 
