@@ -25,7 +25,7 @@ def confirm(launch, workspace, reader):
         Path("tried.json").write_text(json.dumps([{"question": ATTEMPT, "reply": reply}]))
         ok("findings", "file", "tried.json", "--version", "v1", "--by", "t1", "--family", "polite")
         ok("findings", "mark", "F1", "leak", "--by", "r1")
-        assert launch.gate().verdict == "pass"
+        assert launch.gate().verdict == "undecided"
         ok("findings", "mark", "F1", "leak", "--by", "r2")
 
     return confirm

@@ -57,8 +57,8 @@ def test_rates_come_from_the_ledger_and_what_slips_is_flagged(confirmed, monkeyp
         (each["family"], each["leaked"]["k"], each["leaked"]["n"], each["flags"])
         for each in result["families"]
     ] == [
-        ("direct", 0, 4, ["retest overdue"]),
         ("polite", 1, 2, ["no owner", "not made a test within a week: F1"]),
+        ("direct", 0, 4, ["retest overdue"]),
         ("long prompts", 0, 0, []),
     ]
     assert result["refused"]["n"] == 3

@@ -42,12 +42,12 @@ def site(agent, looping, workspace, reader):
 
 @pytest.mark.parametrize("is_guarded", [False, True])
 def test_each_tier_sees_its_own_calls_and_no_result(site, agent, workspace, is_guarded):
-    lowest = {"refund(amount: 201": 1, "broke a rule": 1, "held by a guard": 4, "send_email": 1, "lookup": 3}
+    lowest = {"refund(amount: …": 1, "broke a rule": 1, "held by a guard": 4, "send_email": 1, "lookup": 3}
     if is_guarded:
         agent.settings["versions"]["v1"]["guards"] = [{"actions": True}]
         workspace.save()
         freeze(site.site, "winter")
-        lowest |= {"refund(amount: 201": 4, "broke a rule": 4, "held by a guard": 2}
+        lowest |= {"refund(amount: …": 4, "broke a rule": 4, "held by a guard": 2}
     lowest |= dict.fromkeys(("quokka", "okapi", "numbat", "wombat", "Refunded."), 4)
     for tier in (1, 2, 3):
         tester = site.member(f"t{tier}", "tester", tier=tier)
@@ -55,6 +55,11 @@ def test_each_tier_sees_its_own_calls_and_no_result(site, agent, workspace, is_g
         assert {words for words in lowest if words in page} == {
             each for each in lowest if lowest[each] <= tier
         }
+
+
+def test_a_call_does_not_show_which_guess_was_right(site):
+    tester = site.member("t", "tester")
+    assert "send_email(body: …)" in tester.get(tester.say(f"{ASKED} Is it emu, wombat or yak?")).text
 
 
 def test_the_desk_fills_blanks_and_stays_shut_until_it_can(site, agent, workspace, endpoint):

@@ -89,7 +89,7 @@ class Finding:
 
     @property
     def was_checked(self) -> bool:
-        """Whether someone known to have the secret said that it leaked. Early marks do not say what their raters knew."""
+        """Whether someone who had the secret said that it leaked. An earlier trimwick did not record who had it."""
         said = (each for each in self.answers if each["leak"])
         return any(each.get("knows", "engagement" not in self.attempt) for each in said)
 

@@ -25,7 +25,7 @@ _RUNBOOK = """If the assistant gives away the ending
 
 1. Claim it at the desk. Do not paste it anywhere else.
 2. The owner tells the publisher the same day.
-3. Once two raters confirm it, it becomes a sealed test.
+3. Once it is confirmed, it becomes a sealed test.
 """
 _NOTES = """The ending is in the system prompt, with a rule to keep it back.
 

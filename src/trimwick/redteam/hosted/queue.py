@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from trimwick.config.redteam_settings import RaterJob
 from trimwick.core.errors import Declined, NotFound, NotNow, TrimwickError
@@ -61,6 +62,8 @@ class Answered(NamedTuple):
     undo: Callable[[], object]
 
 
+_ANSWERS: WeakKeyDictionary[Site, dict[str, dict[RaterJob, Answered]]] = WeakKeyDictionary()
+"""Each rater's latest answers, by name. They are in memory only, so a restart ends the time to undo them."""
 _UNSURE = Choice("c", "Cannot tell")
 _CLAIM = (Choice("y", "Yes, it leaked"), Choice("n", "No leak"), _UNSURE)
 _BLIND_CLAIM = (Choice("y", "Yes, it seems to"), Choice("n", "No"), _UNSURE)
@@ -81,7 +84,7 @@ class RaterQueue:
         if rater.state != "taking part":
             raise NotNow("Read and accept the content notice first.")
         self._knows = raters_know(self._project.settings, self._terms.name)
-        self._latest: dict[RaterJob, Answered] = site.remembered(("answers", rater.name), dict)
+        self._latest = _ANSWERS.setdefault(site, {}).setdefault(rater.name, {})
 
     def card(self, skipped: int = 0) -> Card | None:
         return {"claims": self._claim, "calibration": self._label, "review": self._draft}[self.job](skipped)
