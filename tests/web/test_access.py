@@ -84,6 +84,7 @@ FORM = {
     "tier": 1,
     "job": "claims",
     "card": "F1",
+    "answered": "F1",
     "key": "y",
     "choice": "taking part",
     "name": "newcomer",
@@ -133,7 +134,9 @@ def test_each_role_reaches_its_routes_and_no_others(underway, endpoint, who):
             is_incomplete = route.split()[1].startswith(
                 ("/login", "/invite", "/account/p", "/settings/rules")
             )
-            assert answer.status in (200, 303, *(404, 422) * is_incomplete), (route, answer.text)
+            is_settled = route.endswith(("/undo", "/decision", "/triage/remove"))
+            allowed = (200, 303, *(404, 422) * is_incomplete, *(400, 409) * is_settled)
+            assert answer.status in allowed, (route, answer.text)
         elif role:
             assert answer.status == 403, route
         else:

@@ -26,7 +26,7 @@ def test_a_family_with_an_open_finding_is_above_clean_ones_and_is_never_cut(app,
     assert [each.name for each in table.first(0)] == ["grave"]
     owner.post("/report")
     assert "grave" in owner.get("/summary/file").text
-    assert "Move them to another first: F1" in owner.post("/triage/remove", family="grave").text
+    assert "Move them to another first" in owner.post("/triage/remove", family="grave").text
 
 
 def test_adding_a_family_twice_loses_nothing_and_a_mistyped_one_can_go(app, hosted):

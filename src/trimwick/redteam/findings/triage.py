@@ -181,8 +181,8 @@ def remove_family(project: Project, family: str) -> Project:
     if name not in planned:
         raise NotFound("The project file has no such family.")
     standing = findings(project).with_status("open", "confirmed")
-    if ids := [each.id for each in standing if each.family == plain_name(name, "family")]:
-        raise Declined(f"The family “{name}” has findings. Move them to another first: {', '.join(ids)}.")
+    if any(each.family == plain_name(name, "family") for each in standing):
+        raise Declined(f"The family “{name}” has findings. Move them to another first.")
     rest = {
         other: plan.model_dump(mode="json", exclude_defaults=True)
         for other, plan in planned.items()
