@@ -55,7 +55,7 @@ for name in "$@"; do
         ;;
       lowest)
         tutorial_job
-        pip install --quiet --constraint lowest.txt $for_tests playwright schemathesis
+        pip install --quiet --constraint lowest.txt $for_tests playwright schemathesis trustme
         pytest --quiet -p no:cacheprovider --base "$root/tests"
         pytest --quiet -p no:cacheprovider -m "not extra" "$root/tests/web"
         ;;
