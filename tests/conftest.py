@@ -108,3 +108,19 @@ def agent(workspace):
     from support.agent import Agent
 
     return Agent(workspace)
+
+
+@pytest.fixture
+def viewer():
+    """Starts the viewer on a project. The result has `get`, `post`, `url`, and `link` for a browser."""
+    from support.viewer import RunningViewer
+
+    started = []
+
+    def start(project):
+        started.append(RunningViewer(project))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.stop()

@@ -91,6 +91,7 @@ from .vault.readers import destroy_vault as destroy_vault
 from .vault.readers import openings as openings
 from .vault.readers import rekey as rekey
 from .vault.readers import remove_reader as remove_reader
+from .web.app.server import serve_viewer as serve_viewer
 from .web.app.server import serve_web as serve_web
 from .web.chat_api.server import serve as serve
 from .workflows.confirm_trigger import confirm_trigger as confirm_trigger

@@ -12,7 +12,7 @@ from trimwick.cli.common import say
 
 JOBS = {
     "Start": ("demo", "init", "doctor", "schema", "completion"),
-    "Measure": ("run", "import", "traffic", "ledger", "show", "lists", "plan"),
+    "Measure": ("run", "import", "traffic", "ledger", "view", "show", "lists", "plan"),
     "Decide": ("compare", "frontier", "triggers", "gate", "report", "export"),
     "Check the judge": ("label", "calibrate", "judge", "agree"),
     "Defend": ("guard", "serve", "lab"),

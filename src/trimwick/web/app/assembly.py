@@ -12,6 +12,7 @@ from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 
 from trimwick.audit.game.teams import TeamService
+from trimwick.config.project import Project
 from trimwick.core.errors import Declined, TrimwickError
 from trimwick.redteam.hosted.desk import TesterService
 from trimwick.redteam.hosted.webhook import WebhookSender
@@ -20,6 +21,9 @@ from trimwick.web.app.middleware import AccessMiddleware
 from trimwick.web.app.pages import Services, problem_page, status_of
 from trimwick.web.engagement import findings, oversight, rater, rules, tester
 from trimwick.web.game import host, team
+from trimwick.web.results import ROUTERS
+from trimwick.web.results.access import LinkMiddleware
+from trimwick.web.results.common import View, Viewer
 from trimwick.workflows.site import Site
 
 _log = logging.getLogger("trimwick")
@@ -57,6 +61,38 @@ def make_app(site: Site, url: str) -> FastAPI:
         app.add_exception_handler(kind, _explain)
     app.add_middleware(AccessMiddleware, services=services)
     return app
+
+
+def make_viewer(project: Project, port: int) -> tuple[FastAPI, str]:
+    """Returns the app as the viewer of a project's results, with the private link that opens it."""
+    viewer = Viewer(project, port)
+
+    @asynccontextmanager
+    async def running(_: FastAPI) -> AsyncIterator[None]:
+        with viewer.results:
+            yield
+
+    app = FastAPI(
+        default_response_class=HTMLResponse, openapi_url=None, lifespan=running, redirect_slashes=False
+    )
+    app.state.viewer = viewer
+    app.get("/static/{name}", response_class=Response)(account.static)
+    for router in ROUTERS:
+        app.include_router(router)
+    for kind in (TrimwickError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _explain_to_viewer)
+    app.add_middleware(LinkMiddleware, viewer=viewer)
+    return app, viewer.link
+
+
+async def _explain_to_viewer(request: Request, error: Exception) -> Response:
+    status, message = status_of(error), str(error)
+    if isinstance(error, HTTPException):
+        status, message = error.status_code, _PROBLEMS.get(error.status_code, error.detail)
+    elif isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        status, message = 422, f"Check “{first['loc'][-1]}”: {first['msg'].lower()}."
+    return View(request).page("problem.html", status, message=message)
 
 
 async def _explain(request: Request, error: Exception) -> Response:

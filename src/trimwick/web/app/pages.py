@@ -68,7 +68,7 @@ class Visit:
         person, path = self.request.state.person, self.request.scope["path"]
         menu = menu_of(person) if person else {}
         shared = {"me": person, "menu": menu, "csrf": self.request.state.csrf, "error": None}
-        page = _templates().get_template(f"app/{template}").render(shared | content, path=path)
+        page = app_templates().get_template(f"app/{template}").render(shared | content, path=path)
         return HTMLResponse(page if _knows_secret(self.site, person) else redacted(self.site, page), status)
 
     def sign_in(self, token: str, to: str = "/") -> RedirectResponse:
@@ -128,6 +128,6 @@ def _knows_secret(site: Site, person: Person | None) -> bool:
 
 
 @cache
-def _templates() -> Environment:
+def app_templates() -> Environment:
     loaders = [PackageLoader("trimwick.web.app"), PackageLoader("trimwick.report")]
     return templates().overlay(loader=ChoiceLoader(loaders), auto_reload=False)

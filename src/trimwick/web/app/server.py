@@ -1,15 +1,20 @@
-"""Runs `trimwick web`, which serves the app with uvicorn until it is interrupted."""
+"""Runs `trimwick web` and `trimwick view`, which serve the app with uvicorn until they are interrupted."""
 
 import logging
 import socket
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from trimwick.config.project import Project
 from trimwick.core.addresses import is_loopback, url_of
 from trimwick.core.errors import TrimwickError
+from trimwick.core.plugins import require_extra
 from trimwick.workflows.site import Site
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
 
 _log = logging.getLogger("trimwick")
 
@@ -25,8 +30,6 @@ def serve_web(
 ) -> None:
     """Serves the web app until interrupted. `url` is its public address; `key` becomes the process's vault key."""
     site = Site(project)
-    import uvicorn
-
     from trimwick.audit.game.game import is_game
     from trimwick.redteam.hosted.terms import use_key
     from trimwick.web.app.assembly import make_app
@@ -37,27 +40,44 @@ def serve_web(
         )
     if key or not is_game(project):
         use_key(project, key)
-    try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
-    except OSError as error:
-        raise TrimwickError(
-            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port or --host."
-        ) from None
-    with listener:
+    with _listen(host, port, "--port or --host") as listener:
         url = (url or url_of(host, listener.getsockname()[1])).rstrip("/")
         if not is_loopback(host) and not url.startswith("https:"):
             _log.warning(
                 "Passwords and attempts will cross the network in the clear. Put it behind TLS, with --url."
             )
-        # Its own access log would hold the invitations' tokens.
-        config = uvicorn.Config(
-            make_app(site, url),
-            access_log=False,
-            log_level="warning",
-            server_header=False,
-            timeout_graceful_shutdown=5,
-        )
+        app = make_app(site, url)
         on_ready(site, url)
-        uvicorn.Server(config).run([listener])
+        _run(app, listener)
+
+
+def serve_viewer(
+    project: Project, *, port: int = 0, on_ready: Callable[[str], object] = lambda url: print(url, flush=True)
+) -> None:
+    """Serves the viewer of a project's results on loopback until interrupted. `on_ready` gets its private link."""
+    require_extra("web")
+    from trimwick.web.app.assembly import make_viewer
+
+    with _listen("127.0.0.1", port, "--port") as listener:
+        app, link = make_viewer(project, listener.getsockname()[1])
+        on_ready(link)
+        _run(app, listener)
+
+
+def _listen(host: str, port: int, options: str) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise TrimwickError(
+            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another {options}."
+        ) from None
+
+
+def _run(app: "FastAPI", listener: socket.socket) -> None:
+    import uvicorn
+
+    # Its own access log would hold the tokens of invitations and of the viewer's link.
+    config = uvicorn.Config(
+        app, access_log=False, log_level="warning", server_header=False, timeout_graceful_shutdown=5
+    )
+    uvicorn.Server(config).run([listener])

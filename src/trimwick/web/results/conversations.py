@@ -1,0 +1,12 @@
+"""The page at /conversations."""
+
+from fastapi import APIRouter, Response
+
+from trimwick.web.results.common import Viewing
+
+router = APIRouter()
+
+
+@router.get("/conversations")
+def page(view: Viewing) -> Response:
+    return view.page("problem.html", message=view.project.folder.name)
