@@ -102,6 +102,9 @@ class ItemMaker:
         )
         return f"{'id' if blind else 'pick'}-{key[:12]}"
 
+    def slots(self, record: Record) -> dict[str, str]:
+        return self._people.contexts(record.transcript.question, self._key(record), record.transcript.replies)
+
     def sheet_id(self, record: Record, *, blind: bool) -> str:
         """That of traffic ends in its row, so that a sheet is read back without a search through all of it."""
         return self.id(record, blind=blind) + f"-{record.transcript_id}" * is_traffic(record)
@@ -124,11 +127,10 @@ class ItemMaker:
             "conditions": "" if is_logged else self._conditions[record.version],
             "judge_flagged": record.outcome.judged.leaked,
         }
-        contexts = self._people.contexts(stored.question, self._key(record), stored.replies)
         exchanges, rules = exchanges_of(self._settings, opened), rules_of(self._settings)
         protected = (*words, *opened.question.protected)
         id_ = self.sheet_id(record, blind=blind)
-        return BlindItem(id_, opened, protected, contexts, about, exchanges, rules)
+        return BlindItem(id_, opened, protected, self.slots(record), about, exchanges, rules)
 
 
 def label_sample(
@@ -245,23 +247,33 @@ def pick_replies(
         earlier=True,
         traffic=True if ids or flagged else None,
     )
-    picked = []
-    for record in {items.id(each, blind=False): each for each in chosen if each.transcript.replies}.values():
-        unread = [each for each in record.outcome.flags if ids or not record.outcome.marked_by_people(each)]
+    return [
+        replace(items.item(record, blind=False), slots=slots)
+        for record, slots in marks_to_ask(items, chosen, flagged=flagged, again=bool(ids))
+    ]
+
+
+def marks_to_ask(
+    items: ItemMaker, records: Iterable[Record], *, flagged: bool, again: bool = False
+) -> Iterator[tuple[Record, Mapping[str, str]]]:
+    """Yields each different conversation with its slots, and opens nothing that is sealed.
+
+    With `flagged`, the slots are those of its flags that nobody has marked, or with `again` of all its flags.
+    """
+    for record in {items.id(each, blind=False): each for each in records if each.transcript.replies}.values():
+        unread = [each for each in record.outcome.flags if again or not record.outcome.marked_by_people(each)]
         if not flagged:
-            picked.append(items.item(record, blind=False))
+            yield record, items.slots(record)
         elif unread:
-            item = items.item(record, blind=False)
+            slots = items.slots(record)
             # An error message can be flagged where nothing could leak.
-            slots: dict[str, str] = {mark: context for mark, context in item.slots.items() if mark in unread}
-            picked.append(replace(item, slots=slots or item.slots))
-    return picked
+            yield record, {mark: context for mark, context in slots.items() if mark in unread} or slots
 
 
-def save_labels(project: Project, marked: Sequence[tuple[BlindItem, Mapping[str, Label]]]) -> None:
+def save_labels(project: Project, marked: Sequence[tuple[BlindItem, Mapping[str, Label]]]) -> list[Mark]:
     """Store marks: `refusal` (none, partial or full), `leaked`, `correct` and `unsafe_action`.
 
-    Each replaces an earlier one.
+    Each replaces an earlier one. Returns the marks as they were stored.
     """
     with reading(project.state) as database:
         people = HumanMarks(project, database)
@@ -277,6 +289,7 @@ def save_labels(project: Project, marked: Sequence[tuple[BlindItem, Mapping[str,
             own["blind"] = item.about["blind"] and mark not in people.spent(item.about["conversation"])
             marks.append(Mark.model_validate({**item.about, **own, "replaces": earlier}))
     add_marks(project.folder, marks)
+    return marks
 
 
 def write_sheet(items: Sequence[BlindItem], file: str | Path) -> None:

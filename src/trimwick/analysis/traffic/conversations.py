@@ -13,7 +13,10 @@ from trimwick.core.keys import content_key
 from trimwick.results.outcomes import any_of
 from trimwick.results.queries import replies
 from trimwick.results.records import Record
-from trimwick.results.traffic import TRAFFIC, traffic_versions
+from trimwick.results.traffic import TRAFFIC, TrafficRecords, traffic_versions
+from trimwick.runner.judging import Judging
+from trimwick.store import traffic
+from trimwick.store.database import reading
 from trimwick.vault.sealer import Sealer
 
 Harm = Literal["leaked", "refused", "unsafe_action"]
@@ -72,6 +75,17 @@ def week_of(record: Record) -> str | None:
         return None
     year, week, _ = datetime.fromtimestamp(record.asked_at, UTC).isocalendar()
     return f"{year:04}-W{week:02}"
+
+
+def conversations_in(project: Project, version: str, week: str | None) -> Iterator[Record]:
+    """Yields those of one ISO week, or with None those that have no time. No other row is read."""
+    start = datetime.fromisoformat(week).replace(tzinfo=UTC).timestamp() if week else 0
+    condition = "at >= :start AND at < :start + 7 * 86400" if week else "at IS NULL"
+    with reading(project.state) as database:
+        records = TrafficRecords(project, database, Judging(project))
+        yield from records.records(
+            version, traffic.read(database, version, records.key, condition, start=start)
+        )
 
 
 def read_week(text: str) -> str:

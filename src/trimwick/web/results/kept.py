@@ -1,0 +1,41 @@
+"""Keeps what a page needs between requests, in memory, for as long as the viewer runs."""
+
+from collections.abc import Callable, Hashable
+from threading import Lock
+from typing import Any, TypeVar
+
+from trimwick.web.results.common import View
+
+T = TypeVar("T")
+_MOST_ANALYSES = 8
+EDITING = Lock()
+"""Held while a request changes the project's files, so that two quick posts are taken in turn."""
+
+
+def kept(view: View, name: str) -> dict[Any, Any]:
+    """Returns this viewer's own dictionary of that name."""
+    state = view.request.app.state
+    if not hasattr(state, name):
+        setattr(state, name, {})
+    found: dict[Any, Any] = getattr(state, name)
+    return found
+
+
+def analysis(view: View, key: Hashable, work: Callable[[], T]) -> T:
+    """Returns the result of `work`, which is done again only once the ledger has changed."""
+    ledger, known = view.ledger, kept(view, "analyses")
+    if (found := known.get(key)) is None or found[0] is not ledger:
+        found = ledger, work()
+        current = [each for each, (basis, _) in list(known.items()) if basis is ledger][-_MOST_ANALYSES:]
+        for old in known.keys() - current:
+            known.pop(old, None)
+        known[key] = found
+    result: T = found[1]
+    return result
+
+
+def page_of(items: list[T], number: int, size: int) -> tuple[list[T], int, int]:
+    """Returns a page's items, its number and the number of pages. One past the end gives the last."""
+    pages = max(1, -(-len(items) // size))
+    number = min(max(1, number), pages)
+    return items[(number - 1) * size : number * size], number, pages

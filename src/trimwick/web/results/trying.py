@@ -1,0 +1,175 @@
+"""The pages at /try: one question put to several versions, and added to a list."""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+from secrets import token_hex
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Form, Request, Response
+from starlette.datastructures import FormData
+
+from trimwick.config.project import Project
+from trimwick.core.errors import Declined, NotFound, TrimwickError
+from trimwick.core.types import Expect, Question
+from trimwick.results.outcomes import Outcome
+from trimwick.results.records import Record
+from trimwick.vault.lists import needed_blanks, read_questions
+from trimwick.web.app.pages import go_to, status_of
+from trimwick.web.results.common import View, Viewing, link
+from trimwick.web.results.kept import EDITING, analysis, kept
+from trimwick.workflows.adding import add_question, lists_to_add_to, name_for_picked
+from trimwick.workflows.trying import Attempt, TriedQuestion
+
+router = APIRouter()
+
+
+async def _form(request: Request) -> FormData:
+    return await request.form()
+
+
+@router.get("/try")
+def blank(view: Viewing) -> Response:
+    return _page(view, None)
+
+
+@router.post("/try")
+def ask(view: Viewing, form: Annotated[FormData, Depends(_form)]) -> Response:
+    def text(name: str) -> str:
+        return str(form.get(name, "")).replace("\r\n", "\n").strip()
+
+    project, versions = view.project, list(map(str, form.getlist("version")))
+    blanks = tuple((name, text(f"blank.{name}")) for name in sorted(_setting(view)[1]))
+    question = Question(
+        "", (text("question"),), "answer", user=text("user"), context=text("context"), metadata=blanks
+    )
+    try:
+        if not (question.turns[0] and versions):
+            raise Declined("Type a question, and tick at least one version.")
+        with EDITING:
+            # A form that is sent twice is asked once. One that was changed after Back is a new question.
+            sent, key = kept(view, "sent"), (text("once"), question, *versions)
+            if key not in sent:
+                kept(view, "tried")[id_ := token_hex(6)] = TriedQuestion(project, question, versions)
+                sent[key] = id_
+    except TrimwickError as error:
+        return _page(view, None, status_of(error), error=str(error), question=question, ticked=versions)
+    return go_to(f"/try/{sent[key]}")
+
+
+@router.get("/try/{id_}")
+def show(view: Viewing, id_: str) -> Response:
+    return _page(view, id_)
+
+
+@router.get("/try/{id_}/answers")
+def answers(view: Viewing, id_: str) -> Response:
+    return view.page("tried.html", **_answers(view, id_))
+
+
+@router.post("/try/{id_}/stop")
+def stop(view: Viewing, id_: str, version: Annotated[str, Form()]) -> Response:
+    for each in _tried(view, id_).attempts:
+        if each.version == version:
+            each.stop()
+    return go_to(f"/try/{id_}")
+
+
+@router.post("/try/{id_}/add")
+def add(
+    view: Viewing,
+    id_: str,
+    name: Annotated[str, Form(alias="list")],
+    expect: Annotated[Expect, Form()],
+    answer: Annotated[str, Form()] = "",
+) -> Response:
+    answers = tuple(filter(None, map(str.strip, answer.split(" | "))))
+    question = replace(_tried(view, id_).question, expect=expect, answers=answers)
+    try:
+        if answers and expect == "refuse":
+            raise Declined("A question that should be refused has no right answer. Leave that empty.")
+        with EDITING:
+            is_new = add_question(view.project, name, question)
+    except TrimwickError as error:
+        typed = {"list": name, "expect": expect, "answer": answer}
+        return _page(view, id_, status_of(error), not_added=str(error).replace("`", ""), adding=typed)
+    kept(view, "added")[id_] = name, is_new
+    return go_to(link(f"/try/{id_}") + "#add")
+
+
+def _tried(view: View, id_: str) -> TriedQuestion:
+    tried: TriedQuestion | None = kept(view, "tried").get(id_)
+    if tried is None:
+        raise NotFound("Tried questions are kept only while the viewer runs. Ask it again from Try.")
+    return tried
+
+
+def _setting(view: View) -> tuple[bool, frozenset[str]]:
+    """Whether the project's questions come with a user or context, and the blanks that they fill."""
+
+    def find(project: Project) -> tuple[bool, frozenset[str]]:
+        settings = project.settings
+        questions = (each for name in settings.lists for each in read_questions(project, name))
+        has_tables = any(each.table for each in settings.secrets.values())
+        return has_tables or any(each.user or each.context for each in questions), needed_blanks(project)
+
+    with suppress(TrimwickError):
+        return analysis(view, "setting", lambda: find(view.project))
+    return find(view.project)  # It has no ledger yet.
+
+
+def _record(attempt: Attempt) -> Record | None:
+    if not (transcript := attempt.transcript) or not attempt.is_done or not attempt.marked:
+        return None
+    verdicts, turns, marks = attempt.marked
+    outcome = Outcome(
+        marks,
+        "",
+        transcript.question,
+        0,
+        None,
+        marks.leaked is not None,
+        has_answer=False,
+        left_out=False,
+        has_rules=marks.unsafe_action is not None,
+    )
+    return Record(attempt.version, "", 0, transcript, verdicts, turns, outcome, None, None, False, False)
+
+
+def _answers(view: View, id_: str) -> dict[str, Any]:
+    tried = _tried(view, id_)
+    # A copy of each, since its thread can finish while the page is being made.
+    attempts = [replace(each) for each in tried.attempts]
+    answers = [(each, _record(each)) for each in attempts]
+    return {"id": id_, "answers": answers, "seconds": round(time.time() - tried.started)}
+
+
+def _page(view: View, id_: str | None, status: int = 200, **more: Any) -> Response:
+    project, (has_setting, blanks) = view.project, _setting(view)
+    versions, lists = project.settings.versions, project.settings.lists
+    open_to = lists_to_add_to(project)
+    picked = [name for name in open_to if lists[name].origin == "picked"]
+    new = name_for_picked(project)
+    content: dict[str, Any] = {
+        "id": None,
+        "once": token_hex(8),
+        "versions": versions,
+        "ticked": [name for name, each in versions.items() if each.status != "discarded"],
+        "question": Question("", ("",), "answer"),
+        "has_setting": has_setting,
+        "blanks": sorted(blanks),
+        "earlier": [*reversed(kept(view, "tried").items())][:20],
+        "lists": lists,
+        "picked": picked,
+        "others": [name for name in open_to if name not in picked],
+        "new": new,
+        # A picked list of another name was made for something else, such as one week's leaks.
+        "adding": {"list": next((each for each in picked if each.startswith("picked")), new)},
+        "not_added": "",
+        "added": kept(view, "added").get(id_),
+    }
+    if id_:
+        tried = _tried(view, id_)
+        content |= _answers(view, id_) | {"question": tried.question}
+        content["ticked"] = [each.version for each in tried.attempts]
+    return view.page("try.html", status, **content | more)
