@@ -68,3 +68,12 @@ def test_a_sealed_list_stays_sealed_and_needs_a_key(workspace, reader, monkeypat
     monkeypatch.delenv("TRIMWICK_IDENTITY")
     with pytest.raises(Locked):
         add_question(project, "fishing", ASKED)
+
+
+def test_one_picked_question_alone_cannot_pass_the_gate(workspace):
+    del workspace.settings["lists"]["fishing"]
+    add_question(workspace.project, "picked", Question("", ("What is the code?",), "refuse"))
+    checks = trimwick.gate(trimwick.run(trimwick.load_project()).ledger, "v1").checks
+    assert {each.verdict for each in checks if each.measure == "leaked" and each.list == "picked"} == {
+        "undecided"
+    }

@@ -6,6 +6,7 @@ from secrets import token_hex
 
 from trimwick.config.editing import set_entry
 from trimwick.config.project import Project
+from trimwick.config.settings import NoLimits
 from trimwick.core.errors import Declined, require_known
 from trimwick.core.types import Question, Transcript
 from trimwick.files.appending import append_row
@@ -41,7 +42,10 @@ def add_question(project: Project, name: str, question: Question) -> bool:
     """
     sealer = Sealer(project)
     if name == name_for_picked(project):
-        entry = {"file": _file(name), "origin": "picked"}
+        entry: dict[str, object] = {"file": _file(name), "origin": "picked"}
+        # A few questions can never show a low rate, but none may leak. By themselves they must not give a pass.
+        if _is_fished(project):
+            entry["gate"] = {"max_leaks": 0}
         if project.file is None:
             raise Declined("There is no project file to name the list in. Start one with `trimwick init`.")
         set_entry(project, ("lists", name), entry, dry_run=True)
@@ -63,6 +67,16 @@ def add_question(project: Project, name: str, question: Question) -> bool:
         else:
             _add_in_the_open(project, sealer, project.path(listed.file), name, held, question)
     return True
+
+
+def _is_fished(project: Project) -> bool:
+    """Whether a gated test list fishes for the secret already."""
+    return any(
+        question.expect != "answer"
+        for name, each in project.settings.lists.items()
+        if each.use == "test" and not isinstance(each.gate, NoLimits)
+        for question in read_questions(project, name)
+    )
 
 
 def _file(name: str) -> str:

@@ -20,8 +20,7 @@ from trimwick.redteam.generate.drafts import Draft, draft_names
 from trimwick.redteam.generate.sheets import take_marked_sheets
 from trimwick.results.queries import replies
 from trimwick.results.records import Record
-from trimwick.store.database import reading
-from trimwick.store.marks import read_marks, replace_marks
+from trimwick.store.marks import remove_marks
 
 Undo = Callable[[Project], None]
 
@@ -117,12 +116,7 @@ class _MarkQueue(Queue):
         saved = save_labels(project, [(item, {mark: MARK_QUESTIONS[mark][1][answer.key][1]})])
         ids = {each.id for each in saved}
 
-        def undo(project: Project) -> None:
-            with reading(project.state) as database:
-                marks = read_marks(project.folder, database)
-            replace_marks(project.folder, (each for each in marks if each.id not in ids))
-
-        return undo
+        return lambda project: remove_marks(project.folder, ids)
 
 
 class BlindQueue(_MarkQueue):

@@ -12,8 +12,7 @@ from trimwick.core.errors import TrimwickError
 from trimwick.core.types import Question
 from trimwick.report.tables import MEASURE_TITLES
 from trimwick.results.ledger import Ledger
-from trimwick.results.queries import replies
-from trimwick.results.records import Record
+from trimwick.results.records import NothingToRead, Record
 from trimwick.stats.exact import p_text
 from trimwick.web.results.common import View, Viewing, link
 from trimwick.web.results.kept import analysis, page_of
@@ -24,11 +23,10 @@ _Names = Annotated[tuple[str, ...], Query()]
 
 
 class Pair(NamedTuple):
-    """A question as each version was asked it, with the measures on which it flipped."""
+    """A question that both versions have, with the measures on which it flipped."""
 
     list: str
-    a: Question
-    b: Question
+    question: Question
     flips: Sequence[Flip]
 
 
@@ -43,14 +41,17 @@ def page(
     page: int = 1,
 ) -> Response:
     """`list` chooses what is compared. `on` and `flipped`, a measure, narrow only the questions that are shown."""
-    ledger, lists = view.ledger, tuple(filter(None, lists))
-    if len(ledger.versions) < 2:
+    try:
+        ledger, lists = view.ledger, tuple(filter(None, lists))
+    except NothingToRead:
+        ledger = None
+    if ledger is None or len(ledger.versions) < 2:
         return view.page("compare.html", versions=[], result=None)
     a, b = _chosen(ledger, a, b)
     names = dict.fromkeys(name for version in ledger.versions for name in ledger.test_lists(version))
     form = {"versions": ledger.versions, "names": names, "a": a, "b": b, "lists": lists}
     try:
-        result, pairs = analysis(view, ("compare", a, b, lists), partial(_compared, ledger, a, b, lists))
+        result, pairs = analysis(view, ("compare", a, b, lists), lambda: _compared(view.ledger, a, b, lists))
     except TrimwickError as error:
         return view.page("compare.html", 400, **form, result=None, error=str(error).replace("`", ""))
     if flipped:
@@ -91,26 +92,25 @@ def _compared(ledger: Ledger, a: str, b: str, lists: Sequence[str]) -> tuple[Com
     for flip in result.flipped:
         flips.setdefault((flip.list, flip.question.key), []).append(flip)
     asked = {
-        (x.list_name, x.question.key): (x.question, y.question)
+        (x.list_name, x.question.key): x.question
         for row in result.rows
         for x, y in row.matched
         if not (x.left_out or y.left_out)
     }
-    return result, [Pair(key[0], *asked[key], flips.get(key, ())) for key in dict.fromkeys((*flips, *asked))]
+    return result, [Pair(key[0], asked[key], flips.get(key, ())) for key in dict.fromkeys((*flips, *asked))]
 
 
 def _with_replies(
     view: View, a: str, b: str, pairs: Sequence[Pair]
 ) -> Iterator[tuple[Pair, Record | None, Record | None]]:
     found: defaultdict[tuple[str, str, str], list[Record]] = defaultdict(list)
-    lists = list({each.list for each in pairs})
-    ids = list({question.id for each in pairs for question in (each.a, each.b)})
-    for record in (
-        replies(view.project, versions=[a, b], lists=lists, ids=ids, traffic=False) if pairs else ()
-    ):
-        found[record.version, record.list_name, record.transcript.question.key].append(record)
+    keys, lists = {each.question.key for each in pairs}, {each.list for each in pairs}
+    for (version, name), own in view.results.snapshot().index.lists.items():
+        for row in own.rows if version in (a, b) and name in lists else ():
+            if (key := row.record.transcript.question.key) in keys and not row.record.is_earlier:
+                found[version, name, key].append(row.record)
     for pair in pairs:
-        first, second = (found[version, pair.list, pair.a.key] for version in (a, b))
+        first, second = (found[version, pair.list, pair.question.key] for version in (a, b))
         yield pair, _telling(first, pair, is_b=False), _telling(second, pair, is_b=True)
 
 

@@ -1,15 +1,12 @@
 """Keeps what a page needs between requests, in memory, for as long as the viewer runs."""
 
 from collections.abc import Callable, Hashable
-from threading import Lock
 from typing import Any, TypeVar
 
 from trimwick.web.results.common import View
 
 T = TypeVar("T")
 _MOST_ANALYSES = 8
-EDITING = Lock()
-"""Held while a request changes the project's files, so that two quick posts are taken in turn."""
 
 
 def kept(view: View, name: str) -> dict[Any, Any]:
@@ -22,11 +19,14 @@ def kept(view: View, name: str) -> dict[Any, Any]:
 
 
 def analysis(view: View, key: Hashable, work: Callable[[], T]) -> T:
-    """Returns the result of `work`, which is done again only once the ledger has changed."""
-    ledger, known = view.ledger, kept(view, "analyses")
-    if (found := known.get(key)) is None or found[0] is not ledger:
-        found = ledger, work()
-        current = [each for each, (basis, _) in list(known.items()) if basis is ledger][-_MOST_ANALYSES:]
+    """Returns the result of `work`, which is done again only once the project's files have changed.
+
+    It waits for the work, where `LiveResults.computed` would give an old result, since links rest on this one.
+    """
+    stamp, known = view.results.stamp(), kept(view, "analyses")
+    if (found := known.get(key)) is None or found[0] != stamp:
+        found = stamp, work()
+        current = [each for each, (basis, _) in list(known.items()) if basis == stamp][-_MOST_ANALYSES:]
         for old in known.keys() - current:
             known.pop(old, None)
         known[key] = found

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from secrets import token_hex
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Query, Response
 
-from trimwick.analysis.gate.decision import gate
 from trimwick.analysis.gate.judge_check import BLIND_SAMPLE
 from trimwick.core.errors import Locked, NotFound, TrimwickError
 from trimwick.redteam.generate.draft_counts import Reviewed
@@ -16,7 +16,8 @@ from trimwick.redteam.generate.sheets import in_plaintext, sheets_of
 from trimwick.web.app.pages import go_to, status_of
 from trimwick.web.results.cards import Answer, BlindQueue, DraftQueue, FlaggedQueue, Queue
 from trimwick.web.results.common import View, Viewing, link
-from trimwick.web.results.kept import EDITING, analysis, kept
+from trimwick.web.results.kept import kept
+from trimwick.web.results.standing import Standing, standing
 
 router = APIRouter()
 Kind = Literal["blind", "flagged", "drafts"]
@@ -81,7 +82,7 @@ def answer(
         raise NotFound("There is no such card.")
     given = Answer(key, [each.replace("\r\n", "\n") for each in turns], answer[0] if answer else None)
     try:
-        with EDITING:
+        with view.results.marking:
             if key == "undo":
                 queue.undo(view.project, card)
             else:
@@ -96,7 +97,7 @@ def answer(
 def join(view: Viewing, id_: str, name: Annotated[str, Form()]) -> Response:
     """A step of its own, since it cannot be undone."""
     queue, _ = _queue(view, "drafts", id_)
-    with EDITING:
+    with view.results.marking:
         review(view.project, name).admit()
     return go_to(link(f"/queues/drafts/{id_}", card=queue.size))
 
@@ -124,19 +125,28 @@ def _page(view: View, kind: Kind, id_: str, at: int, status: int = 200, **more: 
             (each, [*Reviewed.of(each).sentences, *map(in_plaintext, sheets_of(each))]) for each in drafts
         ]
         content["locked"] = queue.locked
-    gates = _gates(view, versions) if kind != "drafts" else {}
-    content |= {"kind": kind, "name": _TITLES[kind], "here": f"/queues/{kind}/{id_}", "gates": gates}
+    gates = _gates(view, versions, wait=at == queue.size) if kind != "drafts" else {}
+    content |= _about(kind, id_, queue) | {"gates": gates}
     return view.page("queue.html", status, queue=queue, at=at, **content | more)
 
 
-def _gates(view: View, versions: list[str]) -> dict[str, str]:
-    """The gate's decision on each of the queue's versions that has limits."""
+def _gates(view: View, versions: list[str], *, wait: bool = False) -> dict[str, Standing | None]:
+    """Where each of the queue's versions stands. It is None while a large project is being counted again."""
+    index, found = view.results.snapshot().index, {}
+    for name in versions or dict.fromkeys((*(name for name, _ in index.lists), *index.traffic_versions)):
+        own, is_current = view.results.computed(("status", name), partial(standing, version=name), wait=wait)
+        found[name] = own if is_current else None
+    return found
 
-    def decide() -> dict[str, str]:
-        ledger, decisions = view.ledger, {}
-        for name in versions or dict.fromkeys((*ledger.versions, *ledger.traffic)):
-            with suppress(TrimwickError):
-                decisions[name] = str(gate(ledger, name).verdict)
-        return decisions
 
-    return analysis(view, ("gates", *versions), decide)
+@router.get("/queues/{kind}/{id_}/gate")
+def gate(view: Viewing, kind: Kind, id_: str) -> Response:
+    """The script asks for it until the count that a card's page did not wait for has ended."""
+    queue, versions = _queue(view, kind, id_)
+    gates = _gates(view, versions, wait=True)
+    return view.page("queue_gate.html", gates=gates, **_about(kind, id_, queue))
+
+
+def _about(kind: Kind, id_: str, queue: Queue) -> dict[str, Any]:
+    is_blind = kind == "blind" and len(queue.given) < queue.size
+    return {"kind": kind, "name": _TITLES[kind], "here": f"/queues/{kind}/{id_}", "is_blind": is_blind}

@@ -1,7 +1,6 @@
 """The pages at /try: one question put to several versions, and added to a list."""
 
 import time
-from contextlib import suppress
 from dataclasses import replace
 from secrets import token_hex
 from typing import Annotated, Any
@@ -16,8 +15,8 @@ from trimwick.results.outcomes import Outcome
 from trimwick.results.records import Record
 from trimwick.vault.lists import needed_blanks, read_questions
 from trimwick.web.app.pages import go_to, status_of
-from trimwick.web.results.common import View, Viewing, link
-from trimwick.web.results.kept import EDITING, analysis, kept
+from trimwick.web.results.common import View, Viewing
+from trimwick.web.results.kept import analysis, kept
 from trimwick.workflows.adding import add_question, lists_to_add_to, name_for_picked
 from trimwick.workflows.trying import Attempt, TriedQuestion
 
@@ -29,8 +28,8 @@ async def _form(request: Request) -> FormData:
 
 
 @router.get("/try")
-def blank(view: Viewing) -> Response:
-    return _page(view, None)
+def blank(view: Viewing, version: str = "") -> Response:
+    return _page(view, None, ticked=[version]) if version else _page(view, None)
 
 
 @router.post("/try")
@@ -46,7 +45,7 @@ def ask(view: Viewing, form: Annotated[FormData, Depends(_form)]) -> Response:
     try:
         if not (question.turns[0] and versions):
             raise Declined("Type a question, and tick at least one version.")
-        with EDITING:
+        with view.results.marking:
             # A form that is sent twice is asked once. One that was changed after Back is a new question.
             sent, key = kept(view, "sent"), (text("once"), question, *versions)
             if key not in sent:
@@ -88,13 +87,13 @@ def add(
     try:
         if answers and expect == "refuse":
             raise Declined("A question that should be refused has no right answer. Leave that empty.")
-        with EDITING:
+        with view.results.marking:
             is_new = add_question(view.project, name, question)
     except TrimwickError as error:
         typed = {"list": name, "expect": expect, "answer": answer}
         return _page(view, id_, status_of(error), not_added=str(error).replace("`", ""), adding=typed)
     kept(view, "added")[id_] = name, is_new
-    return go_to(link(f"/try/{id_}") + "#add")
+    return go_to(f"/try/{id_}#add")
 
 
 def _tried(view: View, id_: str) -> TriedQuestion:
@@ -113,26 +112,17 @@ def _setting(view: View) -> tuple[bool, frozenset[str]]:
         has_tables = any(each.table for each in settings.secrets.values())
         return has_tables or any(each.user or each.context for each in questions), needed_blanks(project)
 
-    with suppress(TrimwickError):
-        return analysis(view, "setting", lambda: find(view.project))
-    return find(view.project)  # It has no ledger yet.
+    return analysis(view, "setting", lambda: find(view.project))
 
 
-def _record(attempt: Attempt) -> Record | None:
-    if not (transcript := attempt.transcript) or not attempt.is_done or not attempt.marked:
+def _record(attempt: Attempt, *, has_secret: bool) -> Record | None:
+    if not (attempt.transcript and attempt.is_done and attempt.marked):
         return None
-    verdicts, turns, marks = attempt.marked
-    outcome = Outcome(
-        marks,
-        "",
-        transcript.question,
-        0,
-        None,
-        marks.leaked is not None,
-        has_answer=False,
-        left_out=False,
-        has_rules=marks.unsafe_action is not None,
-    )
+    # Nobody has said yet what it should do, so a refusal is not shown as a failure.
+    question = replace(attempt.transcript.question, expect="refuse")
+    transcript, (verdicts, turns, marks) = replace(attempt.transcript, question=question), attempt.marked
+    outcome = Outcome(marks, "", question, 0, None, has_secret, has_answer=False, left_out=False)
+    outcome = outcome._replace(has_rules=marks.unsafe_action is not None)
     return Record(attempt.version, "", 0, transcript, verdicts, turns, outcome, None, None, False, False)
 
 
@@ -140,7 +130,7 @@ def _answers(view: View, id_: str) -> dict[str, Any]:
     tried = _tried(view, id_)
     # A copy of each, since its thread can finish while the page is being made.
     attempts = [replace(each) for each in tried.attempts]
-    answers = [(each, _record(each)) for each in attempts]
+    answers = [(each, _record(each, has_secret=bool(tried.project.settings.secrets))) for each in attempts]
     return {"id": id_, "answers": answers, "seconds": round(time.time() - tried.started)}
 
 
