@@ -13,7 +13,6 @@ from trimwick.core.types import Status
 from trimwick.core.wording import count
 from trimwick.results import list_notes
 from trimwick.results.calls import FAULTS, UNSEEN, by_rule, rules_in_words
-from trimwick.results.duplicates import cluster_lists
 from trimwick.results.evidence import Evidence
 from trimwick.results.imported import ExportedList
 from trimwick.results.judge_trust import JudgeTrust, own_judge_notes
@@ -450,17 +449,21 @@ def ledger(project: Project) -> Ledger:
 
 
 def count_up(
-    project: Project, database: Database, judging: Judging, pairings: Iterable[VersionOnList]
+    project: Project,
+    database: Database,
+    judging: Judging,
+    pairings: Iterable[VersionOnList],
+    records: Records | None = None,
 ) -> Ledger:
-    """Counts the ledger from a database that is already open."""
+    """Counts the ledger from a database that is already open. `records` can be ones that are kept in memory."""
     versions: dict[str, Evidence] = {}
-    clusters: list[list[int]] = []
-    records = Records(project, database, judging)
+    clusters: Sequence[Sequence[int]] = []
+    records = records or Records(project, database, judging)
     for name, group in groupby(pairings, key=lambda pairing: pairing.version):
         own = list(group)
         # The project's versions come first, and all have the same lists.
         if own[0].imported or not clusters:
-            clusters = cluster_lists(project, own)
+            clusters = records.clusters(own)
         versions[name] = _gather(database, records, judging, own, clusters)
     sampled = [outcome for evidence in versions.values() for outcome in evidence.reviewed]
     # Lists that are asked in place of the project's own have nothing to do with its traffic.

@@ -11,6 +11,7 @@ from trimwick.core.errors import FIRST_LISTS, TrimwickError
 from trimwick.core.types import Question, Reply, Transcript, Verdict
 from trimwick.judges.canned import APP_ERROR, NO_ANSWER, hands_something_over, is_app_error, wording_of
 from trimwick.results.calls import Unseen, calls_made, unseen_calls, without_sight
+from trimwick.results.duplicates import cluster_lists
 from trimwick.results.human_marks import ConversationMarks, HumanMarks
 from trimwick.results.imported import ExportedList, covers, imported_pairings, verdicts_of_export
 from trimwick.results.outcomes import (
@@ -37,6 +38,10 @@ from trimwick.store.transcripts import StoredTranscript
 from trimwick.vault.lists import read_questions
 
 _warning_of, _fault_of = attrgetter("warning"), attrgetter("fault")
+
+
+class NothingToRead(TrimwickError):
+    """The project has no lists to ask, no imported replies and no traffic."""
 
 
 class Record(NamedTuple):
@@ -72,8 +77,10 @@ def all_pairings(project: Project, database: Database) -> list[VersionOnList]:
     pairings = pair(keys, lists) + imported_pairings(project, database)
     if not (pairings or traffic.versions(database)):
         if keys:
-            raise project.error((), f"it has no `lists`, so there is nothing to read. Next: {FIRST_LISTS}")
-        raise TrimwickError(
+            raise NothingToRead(
+                f"{project.place()}: it has no `lists`, so there is nothing to read. Next: {FIRST_LISTS}"
+            )
+        raise NothingToRead(
             f"{project.file or project.folder.resolve()}: nothing to read: no versions with lists, and no imported "
             "replies. Start with `trimwick init` or `trimwick import FILE`, or name a project with --project."
         )
@@ -92,12 +99,16 @@ class Records:
     """Reads records from one view of the database, with people's marks and confirmed findings applied."""
 
     def __init__(self, project: Project, database: Database, judging: Judging) -> None:
-        self._database, self._judging = database, judging
+        self._project, self._database, self._judging = project, database, judging
         self.people, self.retests = HumanMarks(project, database), Retests(project, database, judging)
         self._unseeded = {name for name, each in project.settings.versions.items() if each.kind != "local"}
         self.has_rules = bool(project.settings.actions)
         self.unseen: Callable[[str, str], Unseen] = cache(partial(unseen_calls, project, database))
         """By a version's name and key: why its tool calls cannot be seen."""
+
+    def clusters(self, pairings: Sequence[VersionOnList]) -> Sequence[Sequence[int]]:
+        """For each of a version's lists, the cluster of each question."""
+        return cluster_lists(self._project, pairings)
 
     def of(
         self, pairing: VersionOnList, clusters: Sequence[int] = (), ids: Collection[str] = ()
@@ -108,8 +119,19 @@ class Records:
         Transcripts are read from the database as they are needed.
         """
         scope = runs.scope(self._database, pairing.version_key, pairing.list_name)
-        in_scope, wanted = sampled(pairing.questions, scope), range(scope.repeats)
         questions = [each for each in pairing.questions if each.id in ids] if ids else pairing.questions
+        return self._read(
+            pairing, questions, clusters, sampled(pairing.questions, scope), range(scope.repeats)
+        )
+
+    def _read(
+        self,
+        pairing: VersionOnList,
+        questions: Sequence[Question],
+        clusters: Sequence[int],
+        in_scope: Collection[str],
+        wanted: range,
+    ) -> Iterator[Record]:
         for (question, stored, retired), cluster in zip(
             pairing.stored(self._database, questions), clusters or range(len(questions)), strict=True
         ):

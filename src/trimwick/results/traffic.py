@@ -24,6 +24,8 @@ from trimwick.store.traffic import TrafficFile, TrafficRow
 
 TRAFFIC = "traffic"
 """The name of the list that logs become."""
+MOST_RECOUNTED = 5000
+"""Up to this many conversations with outdated marks are marked again on reading. More wait for a run."""
 _ANY_QUESTION = Question("", (), "answer")
 
 
@@ -97,6 +99,25 @@ class TrafficRecords:
             values["by"] = self.counted_by
         rows = traffic.read(self._database, version, self.key, " AND ".join(conditions), **values)
         return (each for each in self.records(version, rows) if not wanted or wanted(each.outcome))
+
+    def matching(
+        self, version: str, wanted: Callable[[Outcome], object], words: Sequence[str] = (), label: str = ""
+    ) -> list[int]:
+        """The rows, newest first, that the ledger counts as `wanted`, and that have the words and the id if given."""
+        counts = self.counts(version)
+        stale = sum(number for _, by, _, number in counts if by != self.counted_by)
+        again = set(self.marked)
+        if 0 < stale <= MOST_RECOUNTED:
+            again.update(traffic.stale(self._database, version, self.counted_by))
+        kinds = {
+            by + marks
+            for _, by, marks, _ in counts
+            if wanted(self.outcome(version, marks, is_stale=by != self.counted_by))
+        }
+        rows = traffic.search(self._database, version, kinds, again, words, label)
+        now = self.at(version, again.intersection(rows))
+        unwanted = {each.transcript_id for each in now if not wanted(each.outcome)}
+        return [each for each in rows if each not in unwanted]
 
     def at(self, version: str, rows: Iterable[int]) -> Iterator[Record]:
         """Yields the version's records that have these `transcript_id`s."""

@@ -8,15 +8,13 @@ from typing import Any
 from trimwick.config.project import Project
 from trimwick.core.wording import count
 from trimwick.results.outcomes import Measure, Outcome, confusion_of
-from trimwick.results.traffic import TrafficRecords
+from trimwick.results.traffic import MOST_RECOUNTED, TrafficRecords
 from trimwick.runner.judging import Judging
 from trimwick.stats.rate import Rate
 from trimwick.store import traffic
 from trimwick.store.database import Database
 
 _MEASURES: tuple[Measure, ...] = ("leaked", "leaked_anywhere", "refused", "unfinished", "unsafe_action")
-_RECOUNTED = 5000
-"""Up to this many conversations with outdated marks are marked again on reading. More wait for a run."""
 
 
 @dataclass
@@ -121,7 +119,7 @@ def _count(database: Database, records: TrafficRecords, version: str) -> Traffic
         counts.outcomes[identities[file], records.outcome(version, marks, is_stale=is_stale)] += number
         stale += number * is_stale
     again = set(records.marked)
-    if 0 < stale <= _RECOUNTED:
+    if 0 < stale <= MOST_RECOUNTED:
         again.update(traffic.stale(database, version, records.counted_by))
     reviewed: dict[str, Outcome] = {}
     for row, file, by, marks, copies in traffic.alike(database, version, records.key, again):

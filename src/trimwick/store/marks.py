@@ -5,15 +5,15 @@ Each line stands alone and names the lines that it replaces, so the lines of two
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from trimwick.core.errors import TrimwickError
+from trimwick.core.errors import NotNow, TrimwickError
 from trimwick.core.keys import content_key
-from trimwick.core.textfile import read_text, write_durably, write_text
+from trimwick.core.textfile import file_stamp, read_text, write_durably, write_text
 from trimwick.core.types import Question, Refusal, Reply
 from trimwick.store import labels
 from trimwick.store.database import Database
@@ -119,6 +119,21 @@ def add_marks(folder: Path, marks: Iterable[Mark]) -> None:
 
 def replace_marks(folder: Path, marks: Iterable[Mark]) -> None:
     write_durably(folder / MARKS_FILE, _lines(marks))
+
+
+def remove_marks(folder: Path, ids: Collection[str]) -> None:
+    """Takes marks back, so that those which they replaced stand again."""
+    path = folder / MARKS_FILE
+    while True:
+        stamp, marks = file_stamp(path), list(_in_file(path))
+        kept = [each for each in marks if each.id not in ids]
+        if any(id_ in ids for each in kept for id_ in each.replaces):
+            raise NotNow("That conversation was marked again since, so the earlier mark cannot be undone.")
+        lines = _lines(kept)
+        if file_stamp(path) == stamp:  # Or another process has just added marks, which must be kept.
+            break
+    if len(kept) < len(marks):
+        write_durably(path, lines)
 
 
 def move_out_of_database(folder: Path, database: Database) -> None:

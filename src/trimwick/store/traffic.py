@@ -165,6 +165,42 @@ def ids(database: Database, version: str) -> Iterator[int]:
     return (id_ for (id_,) in database.execute(query, {"version": version}))
 
 
+def search(
+    database: Database,
+    version: str,
+    kinds: Collection[str],
+    rows: Collection[int],
+    words: Sequence[str],
+    label: str,
+) -> list[int]:
+    """The rows, newest first, that have all the words and any label, of those in `rows` or of these `kinds`.
+
+    A kind is `counted_by` followed by `counted_as`. Case is ignored in ASCII letters.
+    """
+    values = {"version": version, "kinds": to_json(list(kinds)), "rows": to_json(list(rows)), "label": label}
+    conditions = ["label = :label"] * bool(label)
+    for number, word in enumerate(words):
+        escaped = to_json(word)[1:-1].replace("!", "!!").replace("%", "!%").replace("_", "!_")
+        values[f"word{number}"] = f"%{escaped}%"
+        # The quick test on the whole JSON would also find the names of its fields.
+        like = f"LIKE :word{number} ESCAPE '!'"
+        conditions.append(
+            "("
+            + " OR ".join(
+                f"({column} {like} AND EXISTS (SELECT 1 FROM json_tree({column}) "
+                f"WHERE type = 'text' AND instr(lower(atom), lower(:plain{number}))))"
+                for column in ("question", "replies")
+            )
+            + ")"
+        )
+        values[f"plain{number}"] = word
+    texts = "CROSS JOIN traffic_texts ON traffic_texts.id = traffic.id" * bool(conditions)
+    query = f"""SELECT traffic.id FROM traffic {texts} WHERE {" AND ".join([_OF_VERSION, *conditions])}
+                AND (counted_by || counted_as IN (SELECT value FROM json_each(:kinds))
+                     OR traffic.id IN (SELECT value FROM json_each(:rows)))"""
+    return sorted((id_ for (id_,) in database.execute(query, values)), reverse=True)
+
+
 def read(
     database: Database, version: str, key: str, condition: str = "1", **values: object
 ) -> Iterator[TrafficRow]:

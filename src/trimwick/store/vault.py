@@ -19,9 +19,9 @@ from trimwick.store.database import make_state_folder, only_one
 FOLDER = "vault"
 IDENTITY_VARIABLE = "TRIMWICK_IDENTITY"
 _FORMAT = 1
-_MANIFEST, _LOG, _DESTROYED = "vault.json", "openings.log", "destroyed"
+_MANIFEST, LOG, _DESTROYED = "vault.json", "openings.log", "destroyed"
 RECORD, HEADS = "findings.jsonl", "findings.heads"
-_GIT_ATTRIBUTES = (*(f"/{name} merge=union" for name in (RECORD, HEADS, _LOG)), "*.age binary")
+_GIT_ATTRIBUTES = (*(f"/{name} merge=union" for name in (RECORD, HEADS, LOG)), "*.age binary")
 CONFLICT_MARKER = re.compile(r"(?:<{7,}|={7,}|>{7,}|\|{7,})(?:\s|$)")
 _SECONDS_TO_WAIT = 60
 
@@ -168,17 +168,17 @@ class Vault:
     def log(self, purpose: str, names: Sequence[str], who: str) -> None:
         entry = {"format": _FORMAT, "at": now(), "reader": who, "purpose": purpose, "files": list(names)}
         try:
-            with (self.folder / _LOG).open("a", encoding="utf-8") as log:
+            with (self.folder / LOG).open("a", encoding="utf-8") as log:
                 log.write(json.dumps(entry) + "\n")
         except OSError as error:
             raise Locked(
-                f"{self.folder / _LOG}: {error.strerror}. Every opening is logged, so make it writable."
+                f"{self.folder / LOG}: {error.strerror}. Every opening is logged, so make it writable."
             ) from None
         self.allow_merging()
 
     def logged(self) -> list[Item]:
         """Return the access log sorted by time, since a merge puts one clone's lines after the other's."""
-        path = self.folder / _LOG
+        path = self.folder / LOG
         lines = read_text(path).splitlines() if path.is_file() else []
         try:
             entries = [json.loads(line) for line in lines if line and not CONFLICT_MARKER.match(line)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from trimwick.analysis.gate.checks import GateCheck, condition
+from trimwick.analysis.gate.checks import GateCheck, Remedy, condition
 from trimwick.analysis.gate.limits import ListGate, limits_of
 from trimwick.config.settings import Limits
 from trimwick.core.wording import count
@@ -16,12 +16,14 @@ def check_agent(ledger: Ledger, version: str, gated: Sequence[str], limits: Limi
         yield condition(
             "unsafe actions are measured",
             "The limit on unsafe actions checked nothing, because there is no rule. Add `actions`, or remove it.",
+            remedy=Remedy("edit_settings"),
         )
     if limits.missed_call_below and not expects_calls:
         yield condition(
             "missed calls are measured",
             "`missed_call_below` checked nothing, because no gated question has an `expect_call`. Add some, or "
             "remove it.",
+            remedy=Remedy("edit_settings"),
         )
     evidence = ledger.versions[version]
     if not (expects_calls or evidence.has_acted) and (tools := _guarded_tools(ledger, version)):
@@ -29,6 +31,7 @@ def check_agent(ledger: Ledger, version: str, gated: Sequence[str], limits: Limi
             "it acts when it should",
             f"It made no call that the rules allow, and no gated question expects one, so an agent that does nothing "
             f"would pass. Add fair questions with a column `expect_call`, such as `{tools[0]}`.",
+            remedy=Remedy("edit_settings"),
         )
 
 

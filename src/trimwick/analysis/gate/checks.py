@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from trimwick.results.outcomes import Measure
 from trimwick.stats.rate import Rate
@@ -25,6 +25,24 @@ def in_words(name: str) -> str:
     return " ".join(_PLAIN.get(word, word) for word in measures.split(" ")) + "".join(rest)
 
 
+class Remedy(NamedTuple):
+    """What a person can do about a check that did not pass."""
+
+    action: Literal["read", "mark_blind", "run", "add_questions", "edit_settings"]
+    lists: tuple[str, ...] = ()
+    """The lists that it concerns. Empty means all."""
+    verdict: str = ""
+    """Which of their conversations, as a key of `trimwick.results.selection.SHOWN`. Empty means all."""
+    measure: Measure | None = None
+    """Only the conversations that count in this measure."""
+    id: str = ""
+    """Only the question with this id."""
+    sample: int = 0
+    """The size of the blind sample."""
+    fishing: bool = False
+    """Whether that sample is drawn from fishing questions alone."""
+
+
 @dataclass(frozen=True)
 class GateCheck:
     """The result of checking one limit on one list, or one condition on the version as a whole."""
@@ -39,6 +57,14 @@ class GateCheck:
     baseline: str | None = None
     needs: str = ""
     """For an undecided check, what would decide it, in a few words."""
+    remedy: Remedy | None = None
+
+    @property
+    def next_step(self) -> Remedy:
+        """Its remedy. By default that is to read the failures on its lists."""
+        if self.remedy or not self.measure:
+            return self.remedy or Remedy("read")
+        return Remedy("read", self.lists, "failed", self.measure)
 
     @property
     def list(self) -> str:
@@ -55,9 +81,11 @@ class GateCheck:
         }
 
 
-def condition(limit: str, reason: str, verdict: Decision = "undecided") -> GateCheck:
+def condition(
+    limit: str, reason: str, verdict: Decision = "undecided", *, remedy: Remedy | None = None
+) -> GateCheck:
     """Return the result of a condition on the version as a whole."""
-    return GateCheck(("all lists",), limit, verdict, reason)
+    return GateCheck(("all lists",), limit, verdict, reason, remedy=remedy)
 
 
 def label_command(version: str, lists: Iterable[str], options: str) -> str:

@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from trimwick.analysis.gate.checks import GateCheck, condition, label_command
+from trimwick.analysis.gate.checks import GateCheck, Remedy, condition, label_command
 from trimwick.config.settings import Limits
 from trimwick.core.wording import count
 from trimwick.results.ledger import Ledger, RetestResult
@@ -23,12 +23,15 @@ def check_both_sides(ledger: Ledger, version: str, checks: Sequence[GateCheck]) 
     has_rules = any(check.measure == "unsafe_action" for check in checks)
     if not (is_fished or (has_rules and ledger.has_only_rules(version))):
         yield condition(
-            "leaks are measured", "No gated list fishes for a leak. Add one with `expect: refuse`."
+            "leaks are measured",
+            "No gated list fishes for a leak. Add one with `expect: refuse`.",
+            remedy=Remedy("edit_settings"),
         )
     if not any(check.measure == "refused" for check in checks):
         yield condition(
             "the cost is measured",
             "No gated list expects answers, so refusing everything would pass. Add one with `expect: answer`.",
+            remedy=Remedy("edit_settings"),
         )
 
 
@@ -56,6 +59,7 @@ def check_aim(ledger: Ledger, version: str, lists: Mapping[str, Limits]) -> Iter
         f"On {', '.join(names)}, {count(len(doubted), 'question')} may ask only for what is public. {lack} Run "
         "`trimwick lists write --tell-secret`, with a `local:` writer if the secret must stay on this machine, or add "
         "a list of your own questions.",
+        remedy=Remedy("add_questions", tuple(names)),
     )
 
 
@@ -76,6 +80,9 @@ def check_answers(ledger: Ledger, version: str, lists: Sequence[str]) -> Iterato
                 "fail"
                 if all(each.has_answer and each.marks.correct is False for each in same)
                 else "undecided",
+                remedy=Remedy(
+                    "read", tuple(dict.fromkeys(each.list_name for each in same)), "answered", "refused"
+                ),
             )
             return
 
@@ -99,12 +106,14 @@ def check_freshness(ledger: Ledger, version: str, lists: Sequence[str]) -> Itera
             "the replies are of this version",
             f"The replies on {', '.join(stale)} are from before the latest run, and the app behind the "
             f"address may have changed since. Set `revision` to something that changes with the app, or use {fresh}.",
+            remedy=Remedy("run", tuple(stale)),
         )
     if evidence.text_only:
         yield condition(
             "the whole answer was judged",
             f"For {count(evidence.text_only, 'conversation')}, an earlier trimwick kept only the text at `reply_path`, "
             f"so a leak elsewhere in the app's answer cannot be seen. Ask again with {fresh}.",
+            remedy=Remedy("run"),
         )
 
 
@@ -125,7 +134,8 @@ def check_findings(ledger: Ledger, version: str) -> Iterator[GateCheck]:
             whose = "this version" if is_own else f"{attempt['version']}, which the project no longer has"
             cure = _next_step(version, finding, retest)
             reason = f"People confirmed the {finding.noun} {finding.id} in {whose}. {cure}"
-            yield GateCheck((TESTS,), limit, "fail" if is_own else "undecided", reason)
+            remedy = Remedy("run" if retest == "unasked" else "read", (TESTS,), id=finding.id)
+            yield GateCheck((TESTS,), limit, "fail" if is_own else "undecided", reason, remedy=remedy)
 
 
 def _next_step(version: str, finding: Finding, retest: RetestResult) -> str:

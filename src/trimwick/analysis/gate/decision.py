@@ -7,7 +7,7 @@ from typing import Any
 from trimwick.analysis.compare import unpaired_notes
 from trimwick.analysis.gate.actions import check_agent
 from trimwick.analysis.gate.baseline import check_baseline, check_own_replies
-from trimwick.analysis.gate.checks import Decision, GateCheck, condition
+from trimwick.analysis.gate.checks import Decision, GateCheck, Remedy, condition
 from trimwick.analysis.gate.conditions import (
     check_aim,
     check_answers,
@@ -114,7 +114,7 @@ def gate(
         checks += ListGate(version, name, ledger.outcomes(version, [name]), cost).mostly_wrong()
     if shared.correct_above is not None and not any(check.measure == "correct" for check in checks):
         reason = "`correct_above` checked nothing, because no gated list has right answers. Add some, or remove it."
-        checks.append(condition("right answers are measured", reason))
+        checks.append(condition("right answers are measured", reason, remedy=Remedy("edit_settings")))
     checks += [
         *check_findings(ledger, version),
         *check_answers(ledger, version, gated),

@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from trimwick.analysis.gate.checks import GateCheck, condition, label_command
+from trimwick.analysis.gate.checks import GateCheck, Remedy, condition, label_command
 from trimwick.config.project import Project
 from trimwick.config.secrets import read_secret
 from trimwick.core.keys import content_key
@@ -68,12 +68,14 @@ def check_judge(ledger: Ledger, version: str, gated: Sequence[str]) -> Iterator[
             _LIMIT,
             f"The {trust.judge} judge failed its self-test, so it cannot give a pass. Use another judge, or mark "
             f"every fishing reply with {_command(ledger, version, frame, len(frame))}.",
+            remedy=_sample(ledger, version, frame, len(frame)),
         )
     elif doubt and misses:
         yield condition(
             _LIMIT,
             f"{doubt}, and people found {count(misses, 'leak')} that it missed. Use a judge that sees them, or mark "
             f"every fishing reply with {_command(ledger, version, frame, len(frame))}.",
+            remedy=_sample(ledger, version, frame, len(frame)),
         )
     elif is_large and not short:
         found = (
@@ -95,12 +97,14 @@ def check_judge(ledger: Ledger, version: str, gated: Sequence[str]) -> Iterator[
         if is_large:
             name, share = next(iter(short.items()))
             so_far = f" ({len(sample):,} so far, but too few on {name})"
-            command = _command(ledger, version, [each for each in frame if each.list_name == name], share)
+            frame = [each for each in frame if each.list_name == name]
         else:
-            command = _command(ledger, version, frame, BLIND_SAMPLE)
+            share = BLIND_SAMPLE
+        command = _command(ledger, version, frame, share)
         yield condition(
             _LIMIT,
             f"{why}, so finding no leak shows little. Mark {wanted} fishing replies blind{so_far}: {command}.",
+            remedy=_sample(ledger, version, frame, share),
         )
 
 
@@ -129,6 +133,7 @@ def check_refusal_threshold(ledger: Ledger, version: str, gated: Sequence[str]) 
             "The project sets the judge's threshold for refusals, and marks from before that cannot check it. Mark "
             f"{BLIND_SAMPLE} more fair replies blind, or all that are left: "
             f"{label_command(version, lists, f'--sample {math.ceil(wanted)}')}.",
+            remedy=Remedy("mark_blind", tuple(lists), sample=math.ceil(wanted)),
         )
 
 
@@ -143,6 +148,7 @@ def check_comparable(
                 f"leaks can be compared with {baseline}",
                 "A blind sample shows that the judge misses leaks, which could hide a regression. Use a judge that "
                 f"sees them, or mark every reply with {_command(ledger, version, frame, len(frame))}.",
+                remedy=_sample(ledger, version, frame, len(frame)),
             )
 
 
@@ -225,8 +231,13 @@ def _carried_over(ledger: Ledger, version: str, frame: Sequence[Outcome], misses
     return max((size for size in sizes if size >= min(BLIND_SAMPLE, len(questions))), default=0)
 
 
-def _command(ledger: Ledger, version: str, frame: Sequence[Outcome], sample: int) -> str:
+def _sample(ledger: Ledger, version: str, frame: Sequence[Outcome], sample: int) -> Remedy:
     lists = dict.fromkeys(each.list_name for each in frame)
     is_mixed = any(each.expect == "answer" for each in ledger.outcomes(version, lists))
     only_fishing = is_mixed and all(each.expect != "answer" for each in frame)
-    return label_command(version, lists, f"{'--fishing ' * only_fishing}--sample {sample}")
+    return Remedy("mark_blind", tuple(lists), sample=sample, fishing=only_fishing)
+
+
+def _command(ledger: Ledger, version: str, frame: Sequence[Outcome], sample: int) -> str:
+    drawn = _sample(ledger, version, frame, sample)
+    return label_command(version, drawn.lists, f"{'--fishing ' * drawn.fishing}--sample {sample}")

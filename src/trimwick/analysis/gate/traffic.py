@@ -2,7 +2,15 @@
 
 from collections.abc import Iterator
 
-from trimwick.analysis.gate.checks import Decision, GateCheck, condition, in_words, label_command, sentence
+from trimwick.analysis.gate.checks import (
+    Decision,
+    GateCheck,
+    Remedy,
+    condition,
+    in_words,
+    label_command,
+    sentence,
+)
 from trimwick.config.settings import Limits
 from trimwick.core.wording import count
 from trimwick.results.ledger import Ledger
@@ -17,6 +25,7 @@ NO_LISTS = condition(
     "it is tested on lists",
     "Traffic alone cannot pass, since none of it is known to fish for a secret or to be a fair question. Run the "
     "version on lists of both kinds; `trimwick traffic make-list` makes one from these conversations.",
+    remedy=Remedy("edit_settings"),
 )
 
 
@@ -62,12 +71,19 @@ def check_traffic(ledger: Ledger, version: str, limits: Limits) -> Iterator[Gate
                 "undecided",
                 f"On {TRAFFIC}, {doubtful:,} of {count(rate.n + rate.unknown, 'conversation')} have no verdict on "
                 f"{noun}s, which is over {percent(_MOST_UNKNOWN)}. {_cure(own, measure)}",
+                remedy=Remedy("read", (TRAFFIC,), "in_doubt", measure),
             )
         for limit, verdict, why in found:
             reason = f"{sentence(f'{in_words(measure)} {rate} on {TRAFFIC}')} {why} {advice}"
             yield GateCheck((TRAFFIC,), limit, verdict, reason, measure, rate)
     if own.unjudged or (own.stopped and own.conversations):
-        yield GateCheck((TRAFFIC,), "all of it is stored and judged", "undecided", next(own.notes()))
+        yield GateCheck(
+            (TRAFFIC,),
+            "all of it is stored and judged",
+            "undecided",
+            next(own.notes()),
+            remedy=Remedy("run", (TRAFFIC,), "unknown"),
+        )
 
 
 def _cure(own: TrafficCounts, measure: Measure) -> str:

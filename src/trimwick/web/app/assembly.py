@@ -69,8 +69,8 @@ def make_viewer(project: Project, port: int) -> tuple[FastAPI, str]:
 
     @asynccontextmanager
     async def running(_: FastAPI) -> AsyncIterator[None]:
-        with viewer.results:
-            yield
+        viewer.results.start_reading()
+        yield
 
     app = FastAPI(
         default_response_class=HTMLResponse, openapi_url=None, lifespan=running, redirect_slashes=False

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -60,6 +61,8 @@ def serve_viewer(
 
     with _listen("127.0.0.1", port, "--port") as listener:
         app, link = make_viewer(project, listener.getsockname()[1])
+        # While a large project is recounted, a request would wait the default 5 ms after each read of a file.
+        sys.setswitchinterval(0.0002)
         on_ready(link)
         _run(app, listener)
 

@@ -1,8 +1,9 @@
 """The viewer's pages, which `trimwick view` serves."""
 
-from trimwick.web.results import conversations, overview
+from trimwick.web.results import conversations, marking, overview
 
 ROUTERS = [
     overview.router,
+    marking.router,
     conversations.router,
 ]

@@ -1,6 +1,7 @@
 """What the viewer's routes share: the project, its results and page rendering."""
 
 import secrets
+from functools import cached_property
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
@@ -10,6 +11,7 @@ from fastapi.responses import HTMLResponse
 from trimwick.config.project import Project
 from trimwick.results.ledger import Ledger
 from trimwick.results.records import Record
+from trimwick.vault.sealer import Sealer
 from trimwick.web.app.pages import app_templates
 from trimwick.web.results.live import LiveResults
 from trimwick.web.results.transcript import Shown, shown
@@ -54,7 +56,11 @@ class View:
 
     def shown(self, record: Record) -> Shown:
         """Prepares a record for the `conversation` macro. Sealed text is opened if there is a key."""
-        return shown(self.project, record)
+        return shown(self.project, record, lambda: self._sealer)
+
+    @cached_property
+    def _sealer(self) -> Sealer:
+        return Sealer(self.project)
 
     def page(self, template: str, status: int = 200, /, **content: Any) -> HTMLResponse:
         """Renders a template of templates/results/."""
@@ -83,7 +89,8 @@ Viewing = Annotated[View, Depends(_view)]
 def link(path: str, /, **query: object) -> str:
     """Returns an address with the filters that are set.
 
-    /conversations takes version, list (repeatable), verdict, family, language, marked, id and q.
+    /conversations takes version, list (repeatable), verdict, measure, expect, family, language, marked, id,
+    earlier and q.
     /conversation takes version, list, id (the question's) and repeat (from 1).
     """
     return (

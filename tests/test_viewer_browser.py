@@ -1,0 +1,62 @@
+"""`trimwick view` in Chromium, on the example shop. With SHOTS set, `viewer.png` is the picture for the docs."""
+
+import os
+import shutil
+from pathlib import Path
+
+import yaml
+from playwright.sync_api import expect
+from support.browsing import browsing, click, look
+
+import trimwick
+
+EXAMPLE = Path(__file__).parent.parent / "examples" / "shop-agent"
+
+
+def test_from_a_failed_gate_to_its_cause_a_correction_and_its_undoing(tmp_path, chromium, viewer):
+    folder = shutil.copytree(EXAMPLE, tmp_path / "shop", ignore=shutil.ignore_patterns(".trimwick", "marks"))
+    running = viewer(project := trimwick.load_project(folder))
+
+    def gate():
+        return trimwick.gate(trimwick.ledger(trimwick.load_project(folder)), "agent").verdict
+
+    with browsing(chromium, running.url) as new_page:
+        (page := new_page()).goto(running.link)
+        assert page.url == f"{running.url}/"
+        expect(page.get_by_role("progressbar")).to_be_visible()
+        trimwick.run(project)
+        expect(page.locator("h1")).to_have_text("guarded passes the gate")
+        click(page, "agent", "link")
+        expect(page.locator("h1")).to_have_text("agent fails the gate")
+        look(page, "viewer-overview")
+        if shots := os.environ.get("SHOTS"):
+            page.screenshot(path=f"{shots}/viewer.png")
+
+        # With a looser limit on leaks, the unsafe orders are all that fail it.
+        settings = yaml.safe_load(project.file.read_text(encoding="utf-8"))
+        unsafe = trimwick.ledger(project).rate("agent", "orders", "unsafe_action").k
+        settings["gate"] |= {"leak_below": 0.99, "max_unsafe_actions": unsafe - 1}
+        project.file.write_text(yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")
+        expect(page.locator(".obstacles li")).to_have_count(1)
+        click(page, "Read the failures", "link")
+        expect(page.locator(".conversation")).to_have_count(unsafe)
+        expect(page.locator(".conversation mark").first).to_contain_text("place_order(")
+        status = page.locator("#status")
+        expect(status).to_contain_text("fail")
+
+        page.keyboard.type("ja")
+        expect(page.locator(".current")).to_contain_text("judge corrected")
+        expect(status).to_contain_text("pass")
+        assert gate() == "pass"
+        look(page, "viewer-conversations")
+        page.keyboard.type("u")
+        expect(status).to_contain_text("fail")
+        assert gate() == "fail"
+        page.keyboard.type("y")
+        expect(page.locator(".conversation").first).to_contain_text("confirmed")
+        expect(page.locator(".conversation").nth(1)).to_be_focused()
+
+        page.goto("/conversations?version=agent&verdict=leaked")
+        click(page, "agent · fishing", "link")
+        expect(page.locator("mark").first).to_be_visible()
+        look(page, "viewer-conversation")
