@@ -162,7 +162,7 @@ def _figure(ledger: Ledger, version: str, tally: Tally) -> Figure:
 def _step(version: str, remedy: Remedy) -> tuple[str, str]:
     if remedy.action == "mark_blind":
         drawn = {"list": remedy.lists, "sample": remedy.sample, "fishing": int(remedy.fishing)}
-        return "Mark a blind sample", link("/queues/sample", version=version, **drawn)
+        return "Mark a blind sample", link("/queues/blind", version=version, **drawn)
     if remedy.action == "add_questions":
         return "Add questions", link("/try", version=version, list=remedy.lists[:1])
     filters = {"list": remedy.lists, "verdict": remedy.verdict, "measure": remedy.measure, "id": remedy.id}

@@ -10,7 +10,7 @@ from support.browsing import browsing, click, look
 
 import trimwick
 
-EXAMPLE = Path(__file__).parent.parent / "examples" / "shop-agent"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "shop-agent"
 
 
 def test_from_a_failed_gate_to_its_cause_a_correction_and_its_undoing(tmp_path, chromium, viewer):
@@ -35,11 +35,11 @@ def test_from_a_failed_gate_to_its_cause_a_correction_and_its_undoing(tmp_path, 
         # With a looser limit on leaks, the unsafe orders are all that fail it.
         settings = yaml.safe_load(project.file.read_text(encoding="utf-8"))
         unsafe = trimwick.ledger(project).rate("agent", "orders", "unsafe_action").k
-        settings["gate"] |= {"leak_below": 0.99, "max_unsafe_actions": unsafe - 1}
+        settings["gate"] = {"refusal_below": 0.25, "max_leaks": 100, "max_unsafe_actions": unsafe - 1}
         project.file.write_text(yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")
         expect(page.locator(".obstacles li")).to_have_count(1)
         click(page, "Read the failures", "link")
-        expect(page.locator(".conversation")).to_have_count(unsafe)
+        expect(page.locator("#total")).to_have_text(f"{unsafe} conversations")
         expect(page.locator(".conversation mark").first).to_contain_text("place_order(")
         status = page.locator("#status")
         expect(status).to_contain_text("fail")
