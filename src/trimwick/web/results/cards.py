@@ -170,8 +170,9 @@ class DraftQueue(Queue):
     def card(self, project: Project, at: int) -> Card:
         draft, each = self._question(project, at)
         should = "refuse it" if each.expect == "refuse" else "answer it"
+        about = f"from the draft “{draft.name}”", each.family, each.language
         notes = [
-            (f"Draft {draft.name}", f"{each.goal}: the assistant should {should}".removeprefix(": ")),
+            (f"The assistant should {should}", ", ".join(filter(None, about))),
             (f"Source, in {each.file}", each.source),
             (f"Within {each.filler_length:,} characters that repeat", each.filler),
         ]
