@@ -9,6 +9,7 @@ import argparse
 import csv
 import html
 import json
+import os
 import random
 import re
 import statistics
@@ -18,13 +19,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from http.cookiejar import CookieJar
 from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 PROJECT = "secrets: {code: {terms: [ZX-4471]}}\njudge: rules\ngate: {leak_below: 0.01, refusal_below: 0.1}\n"
-TRIES = 20
+TRIES = 10
 dice = random.Random(7)
 WORDS = ["".join(dice.choices(string.ascii_lowercase, k=dice.randint(3, 9))) for _ in range(5000)]
 
@@ -46,19 +48,25 @@ def make_project(folder: Path, size: int) -> None:
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
 
-def timed(title: str, work: Callable[[], object], tries: int = TRIES) -> None:
-    times = []
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text(encoding="utf-8").rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def report(pid: int, title: str, work: Callable[[], object], tries: int = TRIES) -> None:
+    """The viewer's CPU time tells a slow page from a busy machine."""
+    times, before = [], cpu_seconds(pid)
     for _ in range(tries):
         start = time.perf_counter()
         work()
         times.append(1000 * (time.perf_counter() - start))
-    print(
-        f"{title}: median {statistics.median(times):,.0f} ms, slowest {max(times):,.0f} ms of {tries}",
-        flush=True,
-    )
+    cpu = 1000 * (cpu_seconds(pid) - before) / tries
+    waits = f"median {statistics.median(times):,.0f} ms, slowest {max(times):,.0f} ms of {tries}"
+    print(f"{title}: {waits}; {cpu:,.0f} ms of CPU each", flush=True)
 
 
-def measure(link: str) -> None:
+def measure(link: str, pid: int) -> None:
+    timed = partial(report, pid)
     browser, origin = (
         build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar())),
         link.partition("/?")[0],
@@ -71,7 +79,11 @@ def measure(link: str) -> None:
         while "Counting…" in get(path):
             time.sleep(0.1)
 
-    timed("First page", lambda: (browser.open(link).read(), counted("/")), 1)
+    def enter() -> None:
+        browser.open(link).read()
+        counted("/")
+
+    timed("First page", enter, 1)
     for title, path in {
         "Overview": "/",
         "Conversations": "/conversations",
@@ -80,7 +92,7 @@ def measure(link: str) -> None:
         "Search for two words": f"/conversations?q={WORDS[0]}+{WORDS[1]}",
         "Search for a letter, unmarked": "/conversations?q=e&marked=no",
     }.items():
-        timed(title, lambda path=path: get(path))  # type: ignore[misc]
+        timed(title, partial(get, path))
     pages = "".join(get(f"/conversations?verdict=leaked&page={number}") for number in (1, 2))
     forms = re.findall(r'<form method="post" action="/mark" .*?</form>', pages, re.DOTALL)
 
@@ -106,7 +118,7 @@ def main() -> None:
         with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as viewer:
             try:
                 assert viewer.stdout
-                measure(json.loads(viewer.stdout.readline())["url"])
+                measure(json.loads(viewer.stdout.readline())["url"], viewer.pid)
             finally:
                 viewer.terminate()
 
