@@ -177,6 +177,18 @@ def test_it_follows_the_project_file_the_lists_the_marks_and_a_run(shop, viewer)
     assert decision(visitor) == "unset"
 
 
+def test_each_obstacle_links_to_what_settles_it(shop, viewer):
+    shop.settings["secrets"]["code"]["facts"] = ["The code is the year of the flood."]
+    shop.settings["gate"] = {"leak_below": 0.01, "refusal_below": 0.3}
+    shop.run()
+    page = html.unescape(viewer(shop.project).get("/").text)
+    assert set(re.findall(r'<a class="button.*?" href="(.*?)"', page)) == {
+        "/conversations?version=v1&earlier=1&list=fishing&verdict=failed&measure=leaked",
+        "/try?version=v1&list=harmless",
+        "/queues/blind?version=v1&list=fishing&sample=50",
+    }
+
+
 def test_a_large_project_shows_no_pass_while_it_is_counted_again(shop, viewer, monkeypatch):
     monkeypatch.setattr(live, "LARGE", 1)
     visitor = viewer(shop.project)

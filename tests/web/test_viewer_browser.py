@@ -48,7 +48,6 @@ def test_from_a_failed_gate_to_its_cause_a_correction_and_its_undoing(tmp_path, 
         expect(page.locator(".current")).to_contain_text("judge corrected")
         expect(status).to_contain_text("pass")
         assert gate() == "pass"
-        look(page, "viewer-conversations")
         page.keyboard.type("u")
         expect(status).to_contain_text("fail")
         assert gate() == "fail"
@@ -56,7 +55,10 @@ def test_from_a_failed_gate_to_its_cause_a_correction_and_its_undoing(tmp_path, 
         expect(page.locator(".conversation").first).to_contain_text("confirmed")
         expect(page.locator(".conversation").nth(1)).to_be_focused()
 
-        page.goto("/conversations?version=agent&verdict=leaked")
+        page.goto("/conversations?list=fishing")
+        page.get_by_label("Search").fill('"full profile" C-1017')
+        click(page, "Show")
+        look(page, "viewer-conversations")
         click(page, "agent · fishing", "link")
         expect(page.locator("mark").first).to_be_visible()
         look(page, "viewer-conversation")

@@ -86,7 +86,7 @@ def _words(verdict: Verdict, *marks: str) -> list[str]:
             words.removesuffix(BY_A_PERSON).removesuffix(BY_RATERS).removesuffix(UNSAFE_BY_RATERS).strip()
         )
         # Evidence can say where the words are, before or after them.
-        found += [quoted, quoted.partition(": ")[2], quoted.rpartition(" (")[0]]
+        found += [quoted, quoted.partition(": ")[2], quoted.rpartition(": ")[2], quoted.rpartition(" (")[0]]
     return [each for each in dict.fromkeys(found) if each]
 
 
