@@ -27,6 +27,12 @@ def fingerprint_module(name: str, folder: Path) -> str | None:
     return content_key(digests) if sources else None
 
 
+def source_files(name: str, folder: Path) -> list[Path]:
+    """The files that a module's fingerprint is made from."""
+    specs = (_find(module, [str(folder)]) or _installed(module) for module in _sources(name, folder))
+    return [Path(spec.origin) for spec in specs if spec and spec.origin]
+
+
 def function_in(
     module: str, name: str, folder: Path, error: Callable[[str], Exception]
 ) -> Callable[..., Any]:

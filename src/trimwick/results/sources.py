@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from trimwick.config.project import PROJECT_FILE, Project
 from trimwick.core.textfile import file_stamp
+from trimwick.models.fingerprints import source_files
 from trimwick.store.database import DATABASE_FILE
 from trimwick.store.vault import FOLDER, LOG
 
@@ -19,11 +20,31 @@ class Sources:
         settings = project.settings
         named = {*_paths_in(settings), *(Path(each.file) for each in settings.judge if each.file)}
         self._named = [project.folder / each.expanduser() for each in sorted(named)]
+        # A version's identity covers its code and its weights, so a change to those leaves it with no replies.
+        models = [
+            each for each in (*settings.versions.values(), *settings.judge) if isinstance(each.model, str)
+        ]
+        self._weights = [
+            project.folder / Path(each.target).expanduser() for each in models if each.kind == "local"
+        ]
+        functions = [each.target for each in models if each.kind == "python"]
+        functions += (each.python for each in settings.tools.values() if isinstance(each.python, str))
+        self._modules = sorted({each.replace(":", ".").rpartition(".")[0] for each in functions} - {""})
+        self._code: tuple[list[Path], object] = [], None
+
+    def _code_files(self) -> list[Path]:
+        """Their imports are followed again only once one of them has changed."""
+        files, stamps = self._code
+        if not files or stamps != list(map(file_stamp, files)):
+            files = [path for each in self._modules for path in source_files(each, self._project.folder)]
+            self._code = files, list(map(file_stamp, files))
+        return files
 
     def stamp(self) -> Hashable:
         """Returns a value that changes whenever one of them does."""
         project, vault = self._project, self._project.folder / FOLDER
-        files = [project.file or project.folder / PROJECT_FILE, *self._named, *project.folder.glob("*.py")]
+        files = [project.file or project.folder / PROJECT_FILE, *self._named, *self._code_files()]
+        files += (each for folder in self._weights for each in folder.glob("*"))
         files += (each for folder in self._named if folder != project.folder for each in _within(folder))
         # Reading sealed text adds to the vault's log, and changes no result.
         for each in vault.glob("*"):
