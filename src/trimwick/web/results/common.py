@@ -42,7 +42,7 @@ class View:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.viewer: Viewer = request.app.state.viewer
-        self.results = self.viewer.results
+        self.results: LiveResults = self.viewer.results
 
     @property
     def project(self) -> Project:
