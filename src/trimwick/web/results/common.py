@@ -30,7 +30,7 @@ class Viewer:
     """The state of a running viewer: the results in memory, and the secrets that admit one browser."""
 
     def __init__(self, project: Project, port: int) -> None:
-        self.results = LiveResults(project)
+        self.results: LiveResults = LiveResults(project)
         self.token, self.session, self.csrf = (secrets.token_hex(24) for _ in range(3))
         self.cookie = f"trimwick-view-{port}"  # Browsers share cookies between the ports of a host.
         self.link = f"http://127.0.0.1:{port}/?token={self.token}"
@@ -42,7 +42,7 @@ class View:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.viewer: Viewer = request.app.state.viewer
-        self.results = self.viewer.results
+        self.results: LiveResults = self.viewer.results
 
     @property
     def project(self) -> Project:
