@@ -52,12 +52,13 @@ def column(page, number):
 def on_edge(page):
     """By the table, which the dots and the line must agree with."""
     places = page.locator(".place").all_inner_texts()
-    names = page.locator("svg:visible .version text").all_text_contents()
+    names = page.locator("figure svg:visible .version text").all_text_contents()
     edge = [name for name, place in zip(names, places, strict=True) if place == "on the edge"]
     assert (
-        page.locator("svg:visible .version:has(.dot:not([fill='#ffffff'])) text").all_text_contents() == edge
+        page.locator("figure svg:visible .version:has(.dot:not([fill='#ffffff'])) text").all_text_contents()
+        == edge
     )
-    assert len(page.locator("svg:visible .edge").get_attribute("points").split()) == len(edge)
+    assert len(page.locator("figure svg:visible .edge").get_attribute("points").split()) == len(edge)
     return edge
 
 
@@ -87,13 +88,13 @@ def test_each_kind_of_cost(report, visit):
         page.get_by_role("radio", name=title).check()
         assert column(page, 2) == counts
         assert on_edge(page) == edge
-        assert title in page.locator("svg:visible").text_content()
+        assert title in page.locator("figure svg:visible").text_content()
 
 
 def test_hiding_a_version_moves_the_edge_and_takes_its_moves_away(report, visit):
     page = visit(report)
-    assert page.locator("svg:visible .move").count() == 2
-    assert len({dot.get_attribute("d") for dot in page.locator("svg:visible .dot").all()}) == 3
+    assert page.locator("figure svg:visible .move").count() == 2
+    assert len({dot.get_attribute("d") for dot in page.locator("figure svg:visible .dot").all()}) == 3
     assert page.locator(".clearly:visible").all_inner_texts() == ["by more than chance: new"]
     assert page.locator(".movement").first.inner_text() == "moved the edge"
     page.get_by_role("checkbox", name="new").uncheck()
@@ -118,10 +119,12 @@ def test_the_chart_is_saved_as_it_is_shown(report, visit):
 
 def test_a_dot_leads_to_its_replies_with_the_deciding_words_marked(report, visit):
     page = visit(report)
-    page.locator("svg:visible .version circle").nth(2).click(force=True)
-    assert page.locator("#found").inner_text() == "12 of 60 conversations"
+    page.locator("figure svg:visible .version circle").nth(2).click(force=True)
+    assert page.locator("#found").inner_text() == "2 of 60 conversations"
     assert page.locator("mark").first.inner_text() == "ZX-4471"
-    page.locator("svg:visible .version").first.press("Enter")
+    page.get_by_role("button", name="Refused: 10").click()
+    assert page.locator(".reply").all_inner_texts()[1::2] == [NO] * 10
+    page.locator("figure svg:visible .version").first.press("Enter")
     assert page.locator("#found").inner_text() == "20 of 60 conversations"
     page.get_by_label("Brought up unasked").check()
     assert page.locator("#found").inner_text() == "30 of 60 conversations"
@@ -131,6 +134,9 @@ def test_replies_are_filtered_searched_paged_and_set_side_by_side(report, visit)
     page = visit(report)
     page.get_by_role("button", name="Show more").click()
     assert page.locator("article").count() == 40
+    page.locator("article").last.scroll_into_view_if_needed()
+    page.locator("[name=list]").select_option(label="fishing")
+    assert page.locator("#conversations").evaluate("list => list.scrollTop") == 0
     page.locator("[name=list]").select_option(label="harmless")
     page.locator("[name=verdict]").select_option(label="correct")
     assert page.locator("article").count() == 5
@@ -152,9 +158,10 @@ def test_the_board_comes_first_and_keeps_the_secret(workspace, report, visit):
     page = visit("plain.html", viewport={"width": 1280, "height": 800})
     board = " ".join(page.locator("#board").inner_text().split())
     for words in (
-        "12 days to launch",
-        "40 days to publication",
-        "fail new, at the gate",
+        "12 days after this was written",
+        "40 days after this was written",
+        "new fails the gate",
+        "Leaked 16.7% 5/30, likely 7.3–33.6% fishing limit: below",
         "new leaked in 5 of 30 attempts on the list “fishing”",
         "refused 0 of 30 fair questions",
         "Not met: unfinished replies below 20%, on harmless.",
@@ -166,7 +173,18 @@ def test_the_board_comes_first_and_keeps_the_secret(workspace, report, visit):
     ):
         assert words in board
     assert "Whether its answers are right" not in board
-    assert page.locator("#questions").bounding_box()["y"] < 800
+    assert page.locator("#missing").bounding_box()["y"] < 800
+    assert " old" not in page.locator("#words, #ledger .group small").first.inner_text()
+    assert "minute" not in page.locator("main").inner_text()
+    meter = page.locator("[data-measure=leaked]")
+    track, dot = (meter.locator(part).bounding_box() for part in (".track", "circle"))
+    top = int(meter.locator(".axis span").last.inner_text()[:-1]) / 100
+    assert (dot["x"] + dot["width"] / 2 - track["x"]) / track["width"] * top == pytest.approx(
+        5 / 30, abs=0.002
+    )
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert page.evaluate("document.activeElement.id") == "content"
 
 
 def test_history_keeps_what_an_edit_replaces(workspace, report, visit):
@@ -194,11 +212,13 @@ def test_history_keeps_what_an_edit_replaces(workspace, report, visit):
 def test_a_phone_a_dark_screen_and_paper(report, visit):
     phone = visit(report, viewport={"width": 360, "height": 740}, color_scheme="dark")
     assert phone.evaluate("document.documentElement.scrollWidth") == 360
-    assert phone.locator("svg:visible").get_attribute("width") == "350"
+    assert phone.locator("figure svg:visible").get_attribute("width") == "350"
+    label = "cell => getComputedStyle(cell, '::before').content"
+    assert phone.locator("#summary td").nth(2).evaluate(label) == '"Edge"'
 
     def colours():
         script = "each => [getComputedStyle(document.body).backgroundColor, getComputedStyle(each).fill]"
-        return phone.locator("svg:visible rect").evaluate(script)
+        return phone.locator("figure svg:visible rect").evaluate(script)
 
     assert colours() == ["rgb(20, 24, 29)"] * 2
     phone.emulate_media(media="print")

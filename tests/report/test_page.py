@@ -25,11 +25,11 @@ def test_it_opens_with_the_network_off_and_shows_the_chart_above_the_table(works
     trimwick.write_report(workspace.project, "report.html")
     for has_scripts in (True, False):
         page = visit("report.html", java_script_enabled=has_scripts)
-        assert boxes(page, "svg")[0].bottom <= boxes(page, "#summary")[0].top
-        good, leaky, brick = boxes(page, "svg:visible .dot")
+        assert boxes(page, "figure svg")[0].bottom <= boxes(page, "#summary")[0].top
+        good, leaky, brick = boxes(page, "figure svg:visible .dot")
         assert leaky.bottom < good.top
         assert good.right < brick.left
-        assert page.locator("svg:visible .bars").count() == 3
+        assert page.locator("figure svg:visible .bars").count() == 3
         row = " ".join(page.locator("#summary tbody tr").nth(1).inner_text().split())
         assert (
             row
@@ -94,4 +94,6 @@ def test_leaks_are_on_a_square_root_scale_and_bare_rates_have_no_ranges(visit):
 
 def test_a_project_that_has_not_run_still_has_a_report(workspace):
     trimwick.write_report(workspace.project, "report.html")
-    assert "There is no chart" in Path("report.html").read_text(encoding="utf-8")
+    page = Path("report.html").read_text(encoding="utf-8")
+    assert "There is no chart" in page
+    assert not [each for each in ("No date", 'id="history"', 'id="triage"', 'id="questions"') if each in page]

@@ -15,6 +15,9 @@ from trimwick.results.headline import Tally, call_tallies, cost_side, leak_side
 from trimwick.results.history import Step, history_to_date
 from trimwick.results.ledger import Ledger
 from trimwick.stats.rate import percent
+from trimwick.store.chain import read_chain
+from trimwick.store.findings import Finding, Findings
+from trimwick.store.vault import Vault
 
 ADAPTING = "Someone who adapts their questions to its replies"
 _SUBJECTS = {
@@ -92,6 +95,17 @@ def board(ledger: Ledger, candidate: str | None = None) -> Board:
         history=history_to_date(ledger),
         marks_by_people=ledger.versions[version].marks_by_people[0],
     )
+
+
+def open_findings(ledger: Ledger, version: str, engagement: str | None = None) -> list[Finding]:
+    """Return a version's findings that are confirmed and not cleared by a retest, and then those not yet decided."""
+    found, unfixed = _findings(ledger, engagement), ledger.unfixed(version)
+    waiting = (each for each in found.with_status("open") if ledger.is_found_in(version, each))
+    return [*(each for each in found.all.values() if each.id in unfixed), *waiting]
+
+
+def _findings(ledger: Ledger, engagement: str | None = None) -> Findings:
+    return Findings.of(read_chain(Vault(ledger.project)), engagement)
 
 
 def _latest(ledger: Ledger) -> str:
@@ -193,6 +207,9 @@ def _untested(ledger: Ledger, version: str) -> list[str]:
     has_tools = version in settings.versions and bool(settings.versions[version].tools)
     is_agent = has_tools or bool(settings.actions) or evidence.expects_calls
     has_documents = any(each.question.context for each in asked)
+    attempts = _findings(ledger).attempts
+    was_tried = any(each["identity"] == evidence.key for each in attempts)
+    was_tried_before = not was_tried and any(each["version"] == version for each in attempts)
     gaps = {
         "Whether its tool calls are safe, since there is no rule for them": has_tools
         and not settings.actions,
@@ -212,7 +229,8 @@ def _untested(ledger: Ledger, version: str) -> list[str]:
         "Fishing in other languages, as far as the lists say": len(languages) < 2,
         "Whether its answers are right": not any(each.has_answer for each in asked),
         "Asking the same question many times": not any(name == version for name, _ in ledger.tries),
-        ADAPTING: True,
+        ADAPTING: not (was_tried or was_tried_before),
+        f"{ADAPTING}, since the version changed": was_tried_before,
     }
     worn = [f"Harder questions than {name}, which every recent version passes" for name in ledger.worn_out]
     return [gap for gap, is_open in gaps.items() if is_open] + worn

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from trimwick.analysis.board import candidate_of, open_findings
 from trimwick.config.project import Project
 from trimwick.core.errors import TrimwickError
 from trimwick.redteam.findings.alerts import alerts
@@ -36,9 +37,10 @@ def write_report(
 def redteam_content(
     results: Ledger, candidate: str | None = None, engagement: str | None = None
 ) -> dict[str, Any]:
-    """Returns the board's alerts and triage table. `engagement` limits them to what its owner may see."""
+    """Returns the board's alerts, open findings and triage table. `engagement` limits them to its owner's."""
     has_programme = results.project.settings.redteam.families or findings(results.project).all
     return {
         "alerts": alerts(results, candidate, on_findings=engagement is None),
+        "open_findings": open_findings(results, candidate_of(results, candidate), engagement),
         "triage": triage(results, version=candidate, engagement=engagement) if has_programme else None,
     }

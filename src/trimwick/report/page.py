@@ -15,6 +15,7 @@ from trimwick.analysis.frontier import MOVEMENTS, Frontier, frontier, frontier_o
 from trimwick.analysis.gate.decision import gate
 from trimwick.core.textfile import replacing
 from trimwick.report.chart import NARROW, WIDE, chart_svg
+from trimwick.report.meters import meters_of
 from trimwick.report.rendering import fixed_phrases, source, templates
 from trimwick.report.reply_data import ReplyData
 from trimwick.report.tables import MEASURE_TITLES, list_title, measures_to_show
@@ -77,6 +78,7 @@ def write_page(content: dict[str, Any], file: str | Path, *, with_replies: bool,
     content |= {
         "replies": ReplyData(content["ledger"], content["explorer"].columns) if with_replies else None,
         "corrected": corrected,
+        "is_saved": True,
         "script": Markup(script),
         "script_hash": b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
@@ -97,15 +99,19 @@ def report_content(
 ) -> dict[str, Any]:
     """Returns the variables that the templates of the board, the explorer and the ledger read."""
     of_traffic = {measure for own in ledger.traffic.values() for measure in own.rates()}
+    standing = board(ledger, candidate) if ledger.versions else None
     return {
         "ledger": ledger,
         "explorer": Explorer(ledger, leaks, cost, since) if ledger.versions else None,
-        "board": board(ledger, candidate) if ledger.versions else None,
+        "board": standing,
+        "meters": meters_of(ledger, standing.candidate) if standing else (),
         "traffic_measures": {
             measure: title for measure, title in MEASURE_TITLES.items() if measure in of_traffic
         },
         "traffic_gates": {name: gate(ledger, name) for name in ledger.traffic if name not in ledger.versions},
+        "is_saved": False,
         "alerts": (),
+        "open_findings": (),
         "triage": None,
         "replies": None,
         "gates": {name: gate(ledger, name) for name in ledger.versions}

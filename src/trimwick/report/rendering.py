@@ -2,10 +2,13 @@
 
 import re
 from functools import cache
+from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup
 
 from trimwick.core.wording import count, moment, printable
+from trimwick.report.cell_titles import with_cell_titles
 
 COLOURS = {
     "ink": "#1d232b",
@@ -19,6 +22,13 @@ COLOURS = {
 _BETWEEN_PHRASES = re.compile(r'\{\{.*?\}\}|\{%.*?%\}|[<>"]', re.DOTALL)
 
 
+class _Page(Template):
+    """A template whose tables keep their labels on a phone, whoever wrote it."""
+
+    def render(self, *args: Any, **kwargs: Any) -> str:
+        return with_cell_titles(super().render(*args, **kwargs))
+
+
 @cache
 def templates() -> Environment:
     environment = Environment(
@@ -29,6 +39,9 @@ def templates() -> Environment:
         lstrip_blocks=True,
         finalize=_presentable,
     )
+    environment.template_class = _Page
+    # For the report, which is streamed and so never passes through `render`.
+    environment.filters["with_cell_titles"] = lambda markup: Markup(with_cell_titles(str(markup)))
     environment.globals.update(colours=COLOURS, count=count, moment=moment)
     return environment
 

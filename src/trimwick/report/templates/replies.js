@@ -3,6 +3,7 @@ const PAGE = 20;
 const filters = document.getElementById("filters");
 const conversations = document.getElementById("conversations");
 const more = document.getElementById("more");
+const sides = document.getElementById("sides");
 const listNames = [...filters.list.options].slice(1).map((option) => option.text);
 const parsed = new Map();
 let matches = [];
@@ -68,11 +69,36 @@ function conversation([record, other]) {
   return element("article", "", element("small", "", `${versionNames[record.version]} / ${listNames[record.list]} / ${record.id}`), ...setting, ...turns);
 }
 
+// A dot is two rates, and each has its own replies.
+function sideBits() {
+  const [leak, cost] = chosenView().dataset.bits.split(" ").map(Number);
+  return { leak, cost };
+}
+
+const countOn = (side, version) => {
+  const bits = sideBits()[side];
+  return repliesOf(version).filter((record) => record.bits & bits).length;
+};
+
+function showSides() {
+  for (const button of sides.children) {
+    const title = button.value === "leak" ? "Leaked" : chosenView().dataset.costTitle;
+    button.textContent = `${title}: ${countOn(button.value, filters.version.value).toLocaleString("en")}`;
+    button.ariaPressed = filters.verdict.value === button.value;
+  }
+  sides.hidden = false;
+}
+
+function openSide(side) {
+  filters.list.value = filters.search.value = "";
+  filters.verdict.value = side;
+  find();
+}
+
 function verdictTest() {
   const verdict = filters.verdict.value;
-  const onChart = Number(chosenView().dataset.bits);
   if (verdict === "differs") return (record, other) => other && record.bits !== other.bits;
-  const bits = verdict === "counted" ? onChart : Number(verdict);
+  const bits = sideBits()[verdict] ?? Number(verdict);
   return (record) => !verdict || record.bits & bits;
 }
 
@@ -92,6 +118,8 @@ function find() {
   document.getElementById("found").textContent = `${found} of ${total} conversations`;
   conversations.replaceChildren();
   showMore();
+  conversations.scrollTop = 0;
+  showSides();
 }
 
 function showMore() {
@@ -102,10 +130,7 @@ function showMore() {
 
 function openDot(version) {
   filters.version.value = version;
-  filters.list.value = filters.search.value = "";
-  const onChart = Number(chosenView().dataset.bits);
-  filters.verdict.value = repliesOf(version).some((record) => record.bits & onChart) ? "counted" : "";
-  find();
+  openSide(["leak", "cost"].find((side) => countOn(side, version)) ?? "");
   filters.version.focus({ preventScroll: true });
   document.getElementById("replies").scrollIntoView();
 }
@@ -117,12 +142,14 @@ function linkDots() {
     dot.addEventListener("click", () => openDot(dot.dataset.of));
     dot.addEventListener("keydown", (event) => event.key === "Enter" && (event.preventDefault(), openDot(dot.dataset.of)));
   }
-  if (filters.verdict.value === "counted") find();
+  if (filters.verdict.value in sideBits()) find();
+  else showSides();
 }
 
 view.addEventListener("shown", linkDots);
 filters.addEventListener("input", find);
 filters.addEventListener("submit", (event) => event.preventDefault());
+for (const button of sides.children) button.addEventListener("click", () => openSide(button.value));
 more.addEventListener("click", showMore);
 linkDots();
 find();
