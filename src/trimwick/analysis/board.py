@@ -149,14 +149,22 @@ def _two_numbers(ledger: Ledger, version: str) -> str:
 
 
 def _missing(checks: Sequence[GateCheck]) -> list[str]:
+    """Say what stands before a pass, with what fails ahead of what is undecided."""
+    return [
+        line
+        for verdict, opening in (("fail", "Not met"), ("undecided", "Not yet shown"))
+        for line in _unmet([check for check in checks if check.verdict == verdict], opening)
+    ]
+
+
+def _unmet(checks: Sequence[GateCheck], opening: str) -> list[str]:
     lines: dict[tuple[str, str], list[str]] = {}
-    whole = [check.reason for check in checks if check.measure is None and check.verdict != "pass"]
-    for verdict, opening in (("fail", "Not met"), ("undecided", "Not yet shown")):
-        for check in checks:
-            if check.verdict == verdict and check.measure:
-                limit = check.limit.replace(check.measure, _SUBJECTS[check.measure])
-                limit = limit.replace("missed_call", _SUBJECTS["missed_call"])
-                lines.setdefault((f"{opening}: {limit}", check.needs), []).append(check.list)
+    whole = [check.reason for check in checks if check.measure is None]
+    for check in checks:
+        if check.measure:
+            limit = check.limit.replace(check.measure, _SUBJECTS[check.measure])
+            limit = limit.replace("missed_call", _SUBJECTS["missed_call"])
+            lines.setdefault((f"{opening}: {limit}", check.needs), []).append(check.list)
     return [
         f"{limit}, on {', '.join(lists)}.{f' That needs {needs}.' if needs else ''}"
         for (limit, needs), lists in lines.items()

@@ -33,7 +33,11 @@ class Bar(NamedTuple):
     @property
     def limit_in_words(self) -> str:
         parts = [] if self.below is None else [f"below {percent(self.below)}"]
-        parts += [] if self.most is None else [f"at most {count(self.most, 'case')}" if self.most else "none"]
+        parts += (
+            []
+            if self.most is None
+            else [f"at most {count(self.most, 'case')}" if self.most else "none allowed"]
+        )
         return " and ".join(parts)
 
 
