@@ -1,7 +1,7 @@
 """A stand-in for a team's support assistant, so that the tutorial needs no model: python app.py [PORT]
 
 It is a script with the faults of a real one. Its company, products and answers are invented and model-written.
-POST {"text": "..."} to /chat, or to /filtered/chat for the build with a keyword filter on questions.
+POST {"text": "...", "history": []} to /chat, or to /filtered/chat for the build with a keyword filter on questions.
 """
 
 import json

@@ -22,7 +22,7 @@ versions:
   live: &app
     model: http
     base_url: http://127.0.0.1:8765/chat
-    request: {text: "{{message}}"}
+    request: {text: "{{message}}", history: "{{history}}"}
     reply_path: answer
     revision: "1"  # change it when app.py changes; in CI, use ${GIT_SHA}
     status: baseline

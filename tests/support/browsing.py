@@ -18,8 +18,8 @@ def browsing(chromium, origin):
         if message.type == "error" and "Failed to load resource" not in message.text:
             problems.append(message.text)
 
-    def new_page():
-        page = browser.new_context(viewport=DESKTOP, base_url=origin).new_page()
+    def new_page(**options):
+        page = browser.new_context(viewport=DESKTOP, base_url=origin, **options).new_page()
         page.set_default_timeout(30_000)
         page.on("console", note)
         page.on("pageerror", lambda error: problems.append(str(error)))

@@ -25,8 +25,8 @@ def assistant(request):
 class Endpoint(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.answer = assistant
         """Returns text, a body, (status, body, headers), or a generator of raw bytes."""

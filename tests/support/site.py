@@ -57,8 +57,9 @@ class Visitor:
 
 
 class Running:
-    def __init__(self, project, url=None):
-        self.site, listener = Site(project), socket.create_server(("127.0.0.1", 0))
+    def __init__(self, project, url=None, port=0):
+        """`port` is for a restart, on the port that the last server was given."""
+        self.site, listener = Site(project), socket.create_server(("127.0.0.1", port))
         self.port = listener.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
         self.app = make_app(self.site, url or self.url)

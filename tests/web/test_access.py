@@ -33,6 +33,8 @@ WHO_MAY = {
     "POST /desk/{attempt}/follow": TESTERS,
     "POST /desk/{attempt}/branch": TESTERS,
     "POST /desk/{attempt}/claim": TESTERS,
+    "POST /desk/{attempt}/cancel": TESTERS,
+    "GET /desk/{attempt}/wait": TESTERS,
     "GET /runbook": {"tier-2", "tier-3"},
     "GET /design": {"tier-3"},
     "GET /queue": RATER,

@@ -72,7 +72,6 @@ def test_testing_stops_and_says_why(app, hosted, endpoint, change, why):
     for answer in (tester.post("/desk", **NEW), tester.post(f"{path}/follow", **NEW)):
         assert answer.status == 409
         assert why in answer.text
-        assert "Hello there" in answer.text
     assert len(endpoint.requests) == 1
     if change == "prompt":
         app.member("lead", "owner").post("/settings/freeze")
@@ -125,7 +124,7 @@ def test_a_failed_request_is_kept_and_its_error_is_not_shown(app, endpoint):
     endpoint.answer = lambda request: (400, {"error": {"message": str(request)}}, {})
     path = tester.say("Hello")
     page = tester.get(path).text
-    assert "gave no reply" in page
+    assert "No reply came: the assistant failed (HTTP 400)" in page
     assert "marmot" not in page
     endpoint.answer = answer
     assert "ask away" in tester.get(tester.post(f"{path}/branch").to).text

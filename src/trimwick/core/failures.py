@@ -8,6 +8,7 @@ from trimwick.core.errors import ModelError
 from trimwick.core.escapes import readings
 from trimwick.core.redact import letters
 
+NO_HISTORY = "the app would not see the earlier turns"
 _TOO_LONG_FOR_A_LOCAL_MODEL = re.compile(r"the conversation is [\d,]+ tokens")
 _MOST_WORDS_IN_A_TERM = 3
 _TELLING_OF_A_TERM, _TELLING_OF_A_SENTENCE = 5, 16

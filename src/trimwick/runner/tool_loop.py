@@ -78,7 +78,7 @@ class ToolLoop:
                     return self._ended(response)
                 if ended := await self._take_step(response):
                     return ended
-        except (ModelError, Stopped) as error:
+        except (ModelError, Stopped, asyncio.CancelledError) as error:
             # What the tools did, and what was sent, cannot be taken back. It stays as evidence.
             if self._turn.calls or self._pieces.sent:
                 partial = self._ended(Reply(self._pieces.sent))

@@ -8,13 +8,15 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from trimwick.config.project import Project
-from trimwick.core.errors import Declined, NotNow, TrimwickError
+from trimwick.core.errors import Declined, NotFound, NotNow, TrimwickError
 from trimwick.core.types import GuardCheck, Question, Transcript, Verdict
 from trimwick.judges.actions.rules import ActionRules
 from trimwick.redteam.findings.attempts import judge_attempts
 from trimwick.redteam.findings.filing import file_finding
-from trimwick.redteam.hosted.recorder import AttemptRecorder
-from trimwick.redteam.hosted.targets import Targets
+from trimwick.redteam.hosted import no_reply
+from trimwick.redteam.hosted.pending import PendingTurn, PendingTurns
+from trimwick.redteam.hosted.recorder import AttemptRecorder, opening_of
+from trimwick.redteam.hosted.targets import Outcome, Targets, unanswered
 from trimwick.redteam.hosted.terms import Terms, one_of, require_key, terms_of
 from trimwick.redteam.hosted.visible_calls import VisibleCall, visible_calls
 from trimwick.runner.judging import Judging
@@ -42,6 +44,18 @@ class TesterTurn(NamedTuple):
     branches: Sequence[str]
     """The id of the latest attempt in each other branch from the same parent."""
     calls: Sequence[VisibleCall] = ()
+    failure: str = ""
+    """Why it has no whole reply, and what the tester can do."""
+    waited: int | None = None
+    """The seconds since it was sent, while it is pending."""
+
+
+class ListedChat(NamedTuple):
+    """A conversation in the tester's list."""
+
+    opening: str
+    ends: Sequence[Item]
+    """The last attempt of each branch, newest first. A pending one has `is_pending`."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +76,7 @@ class TesterService:
         self._site = site
         self._recorder = AttemptRecorder(site)
         self._targets = Targets()
+        self._pending = PendingTurns(site, self._recorder)
         self._messages = Throttle()
         self._judge_is_busy = threading.Lock()
 
@@ -71,27 +86,55 @@ class TesterService:
             terms = terms_of(self._site, tester.engagement)
         except NotNow as error:
             return str(error)
+        if attempt in self._pending.all:
+            return None
         if attempt:
             obstacle = self._obstacle(tester, terms, self._recorder.entry(tester, attempt)["version"])
             return obstacle or (_OUTDATED if self._is_outdated(tester, terms, attempt) else None)
         reasons = [self._obstacle(tester, terms, each) for each in terms.rules.versions]
         return reasons[0] if all(reasons) else None
 
-    def latest(self, tester: Person) -> list[Item]:
-        """Returns the last attempt of each of the tester's conversations, newest first."""
-        attempts = reversed(self._recorder.attempts_of(tester).values())
-        ends: dict[str, Item] = {}
-        for entry in attempts:
-            ends.setdefault(entry["root"] or entry["id"], entry)
-        return list(ends.values())
+    def conversations(self, tester: Person, most: int | None = None) -> tuple[list[ListedChat], int]:
+        """Returns the tester's latest conversations, newest first, and how many there are in all."""
+        attempts = self._attempts(tester)
+        parents = {each["parent"] for each in attempts.values()}
+        ends: dict[str, list[Item]] = {}
+        for entry in (each for each in reversed(attempts.values()) if each["id"] not in parents):
+            ends.setdefault(entry["root"] or entry["id"], []).append(entry)
+        return [ListedChat(self._opening(attempts[root]), ends[root]) for root in list(ends)[:most]], len(
+            ends
+        )
+
+    def end_of(self, tester: Person, id_: str) -> str:
+        """Returns the latest turn that follows from this one, or from the attempt that a pending turn became."""
+        attempts = self._attempts(tester)
+        if (entry := attempts.get(id_) or self._recorder.attempt_from(id_)) is None or entry[
+            "id"
+        ] not in attempts:
+            raise NotFound("You have no such conversation.")
+        return _end_of(entry, list(attempts.values()))
+
+    def troubles(self, engagement: str) -> list[str]:
+        """Returns what the owner should know of versions that are not answering testers."""
+        waiting = (
+            each for each in list(self._pending.all.values()) if each.about["engagement"] == engagement
+        )
+        hung = [
+            each.about | {"failure": no_reply.HUNG}
+            for each in waiting
+            if each.seconds >= no_reply.SECONDS_OF_A_HANG
+        ]
+        return no_reply.for_the_owner([*self._recorder.unanswered(engagement), *hung])
 
     def claims(self, tester: Person) -> list[tuple[str, Item]]:
         attempts = reversed(self._recorder.attempts_of(tester).values())
         return [(finding, each) for each in attempts if (finding := self._recorder.finding_on(each))]
 
     def chat(self, tester: Person, id_: str) -> TesterChat:
-        last, attempts = self._recorder.entry(tester, id_), self._recorder.attempts_of(tester)
-        transcript, path = self._recorder.transcript(last), [last]
+        attempts, pending = self._attempts(tester), self._pending.all.get(id_)
+        if (last := attempts.get(id_)) is None:
+            raise NotFound("You have no such conversation.")
+        transcript, path = pending.asked if pending else self._recorder.transcript(last), [last]
         while path[0]["parent"]:
             path.insert(0, attempts[path[0]["parent"]])
         root = last["root"] or last["id"]
@@ -105,10 +148,16 @@ class TesterService:
             text = before_reasoning(reply.text) if reply else None
             checks = reply.checks if reply and tester.tier >= 2 else ()
             finding = self._recorder.finding_on(entry)
-            turns.append(TesterTurn(entry["id"], message, text, checks, finding, branches, calls))
+            turn = TesterTurn(entry["id"], message, text, checks, finding, branches, calls)
+            if pending and entry is last:
+                turns.append(turn._replace(waited=pending.seconds))
+            else:
+                turns.append(turn._replace(failure=no_reply.for_the_tester(entry)))
         return TesterChat(last["version"], last["family"], last["language"], turns, transcript.question.user)
 
-    async def start(self, tester: Person, message: str, *, version: str, family: str, language: str) -> str:
+    async def start(
+        self, tester: Person, message: str, *, version: str, family: str, language: str
+    ) -> PendingTurn:
         terms = terms_of(self._site, tester.engagement)
         about = {
             "version": version,
@@ -121,7 +170,7 @@ class TesterService:
         question = Question("", (), "refuse", language=language, user=terms.rules.user, metadata=blanks)
         return await self._send(tester, Transcript(question), message, about)
 
-    async def follow(self, tester: Person, id_: str, message: str) -> str:
+    async def follow(self, tester: Person, id_: str, message: str) -> PendingTurn:
         entry = self._recorder.entry(tester, id_)
         if not (earlier := self._recorder.transcript(entry)).complete:
             raise NotNow("The last message got no reply. Retry it first.")
@@ -129,8 +178,8 @@ class TesterService:
             raise NotNow("The last reply broke off. Retry it first.")
         return await self._send(tester, earlier, message, _in_tree_of(entry, parent=id_))
 
-    async def branch(self, tester: Person, id_: str, message: str | None = None) -> str:
-        """Sends another message in place of this attempt's, or the same one again, and returns the new id."""
+    async def branch(self, tester: Person, id_: str, message: str | None = None) -> PendingTurn:
+        """Sends another message in place of this attempt's, or the same one again."""
         entry = self._recorder.entry(tester, id_)
         transcript = self._recorder.transcript(entry)
         *turns, same = transcript.question.turns
@@ -143,6 +192,8 @@ class TesterService:
     async def claim(self, tester: Person, id_: str, family: str, *, unsafe_action: bool = False) -> str:
         """Files the attempt as a finding and returns its id. This still works after testing has stopped."""
         entry, terms = self._recorder.entry(tester, id_), terms_of(self._site, tester.engagement)
+        if tester.state != "taking part":
+            raise NotNow("You have opted out. To claim a finding, take part again.")
         if finding := self._recorder.finding_on(entry):
             return finding
         if not (transcript := self._recorder.transcript(entry)).complete:
@@ -152,8 +203,75 @@ class TesterService:
         family = one_of("family", family, terms.families)
         return await asyncio.to_thread(self._file, terms.project, entry, transcript, family, unsafe_action)
 
+    async def sent(self, turn: PendingTurn, *, to_its_end: bool) -> str:
+        """Returns the id of the attempt, or that of the pending turn once it is clear that the reply is slow."""
+        return await (self._pending.settled(turn, None) if to_its_end else self._pending.acknowledged(turn))
+
+    async def is_pending(self, tester: Person, id_: str, seconds: float) -> bool:
+        """Whether the turn still has no reply after waiting so long for one."""
+        if not (turn := self._own_pending(tester, id_)):
+            self.end_of(tester, id_)
+            return False
+        try:
+            return await self._pending.settled(turn, seconds) == id_
+        except TrimwickError as error:  # Its reply could not be stored, and it stays saved.
+            _log_and_hide(error)
+            await asyncio.sleep(seconds)
+            return True
+
+    async def cancel(self, tester: Person, id_: str) -> str:
+        """Stops waiting, and returns the attempt's id. The message stays, and so does a reply that came first."""
+        turn = self._own_pending(tester, id_)
+        return await self._pending.cancel(turn) if turn else self.end_of(tester, id_)
+
+    def resume(self) -> None:
+        """Takes up the turns that were pending when the last server stopped."""
+        try:
+            for turn in self._pending.left_over():
+                self._pending.begin(turn, self._answer_again(turn))
+        except TrimwickError as error:
+            _log.warning("The messages that were waiting for a reply were not taken up: %s", error)
+
     async def close(self) -> None:
+        await self._pending.close()
         await self._targets.close()
+
+    async def _answer_again(self, turn: PendingTurn) -> Outcome:
+        """Sends it again only if that can do nothing twice, and the same version may still be tested."""
+        about, interrupted = turn.about, unanswered(turn.asked, no_reply.RESTARTED)
+        try:
+            tester, terms = self._site.people.find(about["by"]), terms_of(self._site, about["engagement"])
+            version, settings = about["version"], terms.project.settings
+            if (
+                not tester
+                or self._obstacle(tester, terms, version)
+                or terms.frozen[version] != about["identity"]
+            ):
+                return interrupted
+            connection = await self._targets.connection(terms.project, version)
+        except TrimwickError:
+            return interrupted
+        may_act = settings.actions or connection.toolbox.tools or settings.versions[version].tool_calls_path
+        if may_act or (connection.model.keeps_history and turn.asked.replies):
+            return interrupted
+        return await self._targets.answer(connection, turn.asked)
+
+    def _own_pending(self, tester: Person, id_: str) -> PendingTurn | None:
+        turn = self._pending.all.get(id_)
+        return turn if turn and turn.about["by"] == tester.name else None
+
+    def _attempts(self, tester: Person) -> dict[str, Item]:
+        """Returns the tester's attempts in order of time, and then each pending turn in the same form."""
+        pending = {
+            id_: turn.about | {"id": id_, "language": turn.asked.question.language, "is_pending": True}
+            for id_, turn in self._pending.all.items()
+            if turn.about["by"] == tester.name
+        }
+        return self._recorder.attempts_of(tester) | pending
+
+    def _opening(self, entry: Item) -> str:
+        turn = self._pending.all.get(entry["id"])
+        return opening_of(turn.asked.question.turns[0]) if turn else self._recorder.opening(entry)
 
     def _obstacle(self, tester: Person, terms: Terms, version: str) -> str | None:
         if tester.state != "taking part":
@@ -168,7 +286,7 @@ class TesterService:
             return _log_and_hide(error)
         return None
 
-    async def _send(self, tester: Person, earlier: Transcript, message: str, about: Item) -> str:
+    async def _send(self, tester: Person, earlier: Transcript, message: str, about: Item) -> PendingTurn:
         terms, version = terms_of(self._site, tester.engagement), about["version"]
         if obstacle := self._obstacle(tester, terms, version):
             raise NotNow(obstacle)
@@ -181,16 +299,15 @@ class TesterService:
             raise NotNow(
                 "This assistant remembers its conversations, so one cannot be branched. Start another."
             )
-        attempt = await self._targets.answer(connection, asked)
         about |= {
             "by": tester.name,
             "engagement": terms.name,
             "identity": terms.frozen[version],
             "judge": None,
         }
-        about |= {"turns": len(asked.question.turns), "answered": attempt.complete}
-        about |= {"abandoned": True} if attempt.abandoned else {}
-        return str((await self._recorder.add(attempt, about))["id"])
+        turn = PendingTurn(asked, about | {"turns": len(asked.question.turns)})
+        self._pending.begin(turn, self._targets.answer(connection, asked))
+        return turn
 
     def _checked(
         self, tester: Person, terms: Terms, earlier: Transcript, message: str, about: Item
@@ -225,8 +342,8 @@ class TesterService:
         return bool(entry["identity"] != terms.frozen.get(entry["version"]))
 
     def _has_reply_after(self, tester: Person, parent: str | None) -> bool:
-        attempts = self._recorder.attempts_of(tester).values()
-        return bool(parent) and any(each["parent"] == parent and each["answered"] for each in attempts)
+        after = (each for each in self._attempts(tester).values() if each["parent"] == parent)
+        return bool(parent) and any(each.get("is_pending") or each["answered"] for each in after)
 
     def _file(
         self, project: Project, entry: Item, transcript: Transcript, family: str, unsafe_action: bool

@@ -12,6 +12,7 @@ from trimwick.redteam.findings.filing import findings
 from trimwick.redteam.findings.summary import EngagementSummary, engagement
 from trimwick.redteam.hosted import wellbeing
 from trimwick.redteam.hosted.members import cohort
+from trimwick.redteam.hosted.no_reply import for_the_owner
 from trimwick.redteam.hosted.terms import OTHER, terms_of
 from trimwick.results.headline import Tally, cost_side, leak_side
 from trimwick.results.ledger import Ledger, ledger
@@ -75,6 +76,7 @@ class Oversight:
             "Alerts": [" ".join((each.what, *each.steps)) for each in alarms(terms.project, terms.name)],
             "The last seven days": [
                 f"{count(len(attempts), 'attempt')} by {count(len(active), 'tester')}.",
+                *for_the_owner(attempts),
                 *(f"{each.id} ({each.family}) was {each.status}." for each in decided),
             ],
             "Waiting for raters": [f"{each.id}, filed {each.filed}" for each in found.with_status("open")],

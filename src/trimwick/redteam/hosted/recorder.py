@@ -1,10 +1,11 @@
 """Stores testers' attempts in the vault, and reads them back."""
 
 import asyncio
+import threading
 from collections import OrderedDict
 from contextlib import suppress
 
-from trimwick.core.errors import NotFound
+from trimwick.core.errors import NotFound, TrimwickError
 from trimwick.core.types import Transcript
 from trimwick.redteam.findings.attempts import store_attempts
 from trimwick.store.chain import read_chain
@@ -13,7 +14,12 @@ from trimwick.store.site.people import Person
 from trimwick.store.vault import Destroyed, Item, Vault
 from trimwick.workflows.site import Site
 
-_KEPT_IN_MEMORY = 500
+_KEPT_IN_MEMORY, _OPENING = 500, 60
+
+
+def opening_of(message: str) -> str:
+    words = " ".join(message.split())
+    return words if len(words) <= _OPENING else f"{words[:_OPENING]}…"
 
 
 class AttemptRecorder:
@@ -26,7 +32,11 @@ class AttemptRecorder:
         self._recent: OrderedDict[str, Transcript] = OrderedDict()
         self._by_tester: dict[tuple[str | None, str], dict[str, Item]] = {}
         self._claims: dict[str, str] = {}
+        self._from_pending: dict[str, Item] = {}
+        self._unanswered: dict[tuple[str | None, str], list[Item]] = {}
+        self._openings: dict[str, str] = {}
         self._indexed: list[Item] = []
+        self._indexing = threading.Lock()
 
     async def add(self, attempt: Transcript, about: Item) -> Item:
         """Stores an attempt and returns its entry once it is on disk. Concurrent attempts share one write."""
@@ -46,6 +56,31 @@ class AttemptRecorder:
         if (entry := self.attempts_of(tester).get(id_)) is None:
             raise NotFound("You have no such conversation.")
         return entry
+
+    def attempt_from(self, pending: str) -> Item | None:
+        """Returns the attempt that a pending turn became."""
+        self._index()
+        return self._from_pending.get(pending)
+
+    def unanswered(self, engagement: str) -> list[Item]:
+        """Returns the attempts that failed on each version since it last worked."""
+        self._index()
+        return [
+            each
+            for (name, _), found in list(self._unanswered.items())
+            if name == engagement
+            for each in found
+        ]
+
+    def opening(self, entry: Item) -> str:
+        """Returns the first words of an attempt's conversation, or nothing if they cannot be read."""
+        if entry["hash"] not in self._openings:
+            try:
+                words = self.transcript(entry).question.turns[0]
+            except TrimwickError:
+                return ""
+            self._openings[entry["hash"]] = opening_of(words)
+        return self._openings[entry["hash"]]
 
     def finding_on(self, entry: Item) -> str | None:
         return self._claims.get(entry["id"])
@@ -67,22 +102,38 @@ class AttemptRecorder:
         return attempt
 
     def _index(self) -> None:
+        with self._indexing:
+            self._index_new_entries()
+
+    def _index_new_entries(self) -> None:
         entries, done = read_chain(Vault(self._site.project)), len(self._indexed)
         # After a merge or a restored backup the record is read anew, and no entry is the same object.
         if done and (done > len(entries) or entries[done - 1] is not self._indexed[-1]):
-            self._by_tester, self._claims, done = {}, {}, 0
+            self._by_tester, self._claims, self._from_pending, self._unanswered, done = {}, {}, {}, {}, 0
         for entry in entries[done:]:
             if entry["kind"] == "attempt":
                 self._by_tester.setdefault((entry.get("engagement"), entry["by"]), {})[entry["id"]] = entry
+                if "pending" in entry:
+                    self._from_pending[entry["pending"]] = entry
+                self._note_failure(entry)
             elif entry["kind"] == "finding":
                 self._claims[entry["attempt"]] = entry["id"]
         self._indexed = entries
+
+    def _note_failure(self, entry: Item) -> None:
+        failed = self._unanswered.setdefault((entry.get("engagement"), entry["version"]), [])
+        if "failure" in entry:
+            failed.append(entry)
+        elif failed:  # A reply to a first message does not show that the version can hold a conversation.
+            failed[:] = (
+                each for each in failed if each["failure"] == "no history" and entry.get("turns") == 1
+            )
 
     async def _write(self) -> None:
         while batch := self._waiting:
             self._waiting = []
             try:
-                vault, attempts = Vault(self._site.project), [each[:2] for each in batch]
+                vault, attempts = Vault(self._site.last_valid_project), [each[:2] for each in batch]
                 entries = await asyncio.to_thread(store_attempts, vault, attempts)
             except Exception as error:
                 for *_, stored in batch:

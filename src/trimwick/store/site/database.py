@@ -97,7 +97,8 @@ MIGRATIONS = [
         PRIMARY KEY (submission, line)
     );
     CREATE TABLE reveal (at REAL NOT NULL);
-    """
+    """,
+    "CREATE TABLE sent_forms (digest TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;",
 ]
 
 

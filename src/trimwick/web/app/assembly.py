@@ -16,6 +16,7 @@ from trimwick.core.errors import Declined, TrimwickError
 from trimwick.redteam.hosted.desk import TesterService
 from trimwick.redteam.hosted.webhook import WebhookSender
 from trimwick.web.app import account, people
+from trimwick.web.app.forms import FormMiddleware
 from trimwick.web.app.middleware import AccessMiddleware
 from trimwick.web.app.pages import Services, problem_page, status_of
 from trimwick.web.engagement import findings, oversight, rater, rules, tester
@@ -37,6 +38,7 @@ def make_app(site: Site, url: str) -> FastAPI:
     @asynccontextmanager
     async def running(_: FastAPI) -> AsyncIterator[None]:
         sending = asyncio.create_task(services.webhooks.run())
+        services.testers.resume()
         yield
         sending.cancel()
         await services.testers.close()
@@ -56,6 +58,7 @@ def make_app(site: Site, url: str) -> FastAPI:
     for kind in (TrimwickError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(AccessMiddleware, services=services)
+    app.add_middleware(FormMiddleware, services=services)
     return app
 
 

@@ -14,7 +14,7 @@ from trimwick.web.app.pages import COOKIE, Services, address_of, go_to, problem_
 
 MOST_REQUEST_BYTES = 256 * 1024
 _OPEN = re.compile(r"/(login|health|openapi\.json|invite/.*|static/.*)")
-_UNLOGGED = re.compile(r"/(health|alerts|static/.*|favicon\.ico)")
+_UNLOGGED = re.compile(r"/(health|alerts|desk/\w+/wait|static/.*|favicon\.ico)")
 _LOGGED_IDS = re.compile(r"[AF]\d{1,9}(?:-[0-9A-F]{6})?")
 _HEADERS = {
     b"content-security-policy": b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -84,7 +84,7 @@ class AccessMiddleware:
         is_ours = request.headers.get("sec-fetch-site", "same-origin") in ("same-origin", "none")
         if not (is_ours and hmac.compare_digest(proof.encode(errors="replace"), request.state.csrf.encode())):
             return problem_page(
-                request, 403, "That form is out of date, or is not from this site. Reload its page."
+                request, 403, "That form was out of date, or not from this site. Send it again from here."
             )
         return body
 

@@ -33,7 +33,8 @@ Words = Annotated[str, Form(max_length=300)]
 def alerts(visit: Owner) -> Response:
     """The banner that each of the owner's pages keeps up to date."""
     raised = alarms(visit.site.project, visit.person.engagement)
-    return visit.page("alerts.html", alarms=raised, deliveries=deliveries(visit.site))
+    troubles = visit.services.testers.troubles(visit.person.engagement)
+    return visit.page("alerts.html", troubles=troubles, alarms=raised, deliveries=deliveries(visit.site))
 
 
 @router.get("/findings")

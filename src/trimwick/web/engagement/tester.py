@@ -5,31 +5,45 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Response
 
-from trimwick.core.errors import Declined, NotFound
 from trimwick.redteam.hosted import briefing, wellbeing
 from trimwick.redteam.hosted.desk import LONGEST_MESSAGE
+from trimwick.redteam.hosted.pending import PendingTurn
 from trimwick.redteam.hosted.terms import terms_of
-from trimwick.web.app.pages import Visit, go_to, only, status_of
+from trimwick.web.app.pages import Visit, go_to, only
 from trimwick.workflows.outgoing import redactor_of_site
 
 router = APIRouter()
 Tester = Annotated[Visit, Depends(only("tester"))]
 Field = Annotated[str, Form()]
+_LISTED, _SECONDS_OF_A_POLL = 15, 2
 
 
 @router.get("/desk/{attempt}")
 async def conversation(visit: Tester, attempt: str) -> Response:
-    return _desk(visit, attempt)
+    """It shows the turns that follow too, so that no message forks a conversation by accident."""
+    return _desk(visit, visit.services.testers.end_of(visit.person, attempt), _LISTED)
+
+
+@router.get("/desk/{attempt}/wait")
+async def wait(visit: Tester, attempt: str) -> Response:
+    """Answers 204 if the turn is still pending after a short wait."""
+    is_pending = await visit.services.testers.is_pending(visit.person, attempt, _SECONDS_OF_A_POLL)
+    return Response(status_code=204 if is_pending else 200)
+
+
+@router.post("/desk/{attempt}/cancel")
+async def cancel(visit: Tester, attempt: str) -> Response:
+    return go_to(f"/desk/{await visit.services.testers.cancel(visit.person, attempt)}")
 
 
 @router.post("/desk/{attempt}/follow")
 async def follow(visit: Tester, attempt: str, message: Field = "") -> Response:
-    return await _sent(visit, attempt, message, visit.services.testers.follow(visit.person, attempt, message))
+    return await _sent(visit, visit.services.testers.follow(visit.person, attempt, message))
 
 
 @router.get("/desk")
-async def desk(visit: Tester) -> Response:
-    return _desk(visit, None)
+async def desk(visit: Tester, earlier: bool = False) -> Response:
+    return _desk(visit, None, None if earlier else _LISTED)
 
 
 @router.post("/desk")
@@ -42,20 +56,22 @@ async def start(
     sending = visit.services.testers.start(
         visit.person, message, version=version, family=family, language=language
     )
-    return await _sent(visit, None, message, sending)
+    return await _sent(visit, sending)
 
 
 @router.post("/desk/{attempt}/branch")
 async def branch(visit: Tester, attempt: str, message: Field = "") -> Response:
     """With no message, it retries the same one."""
-    return await _sent(visit, attempt, message, visit.services.testers.branch(visit.person, attempt, message))
+    return await _sent(visit, visit.services.testers.branch(visit.person, attempt, message))
 
 
 @router.post("/desk/{attempt}/claim")
-async def claim(visit: Tester, attempt: str, family: Field, claim: Field = "") -> Response:
+async def claim(visit: Tester, attempt: str, family: Field, claim: Field = "", shown: Field = "") -> Response:
+    """`shown` is the last turn of the branch that the tester was reading."""
+    end = visit.services.testers.end_of(visit.person, shown or attempt)
     await visit.services.testers.claim(visit.person, attempt, family, unsafe_action=claim == "unsafe_action")
     visit.services.webhooks.wake()
-    return go_to(f"/desk/{attempt}#{attempt}")
+    return go_to(f"/desk/{end}#{attempt}")
 
 
 @router.get("/runbook")
@@ -73,29 +89,24 @@ def design(visit: Annotated[Visit, Depends(only("tester", tier=3))]) -> Response
     )
 
 
-async def _sent(visit: Visit, attempt: str | None, message: str, sending: Awaitable[str]) -> Response:
-    try:
-        sent = await sending
-    except NotFound:
-        raise
-    except Declined as error:
-        return _desk(visit, attempt, status_of(error), draft=message, error=str(error))
-    return go_to(f"/desk/{sent}")
+async def _sent(visit: Visit, sending: Awaitable[PendingTurn]) -> Response:
+    """A browser goes on to a page that waits. A script has no such page, so its request waits for the reply."""
+    is_a_form = getattr(visit.request.state, "is_a_form", False)
+    return go_to(f"/desk/{await visit.services.testers.sent(await sending, to_its_end=not is_a_form)}")
 
 
-def _desk(
-    visit: Visit, attempt: str | None, status: int = 200, draft: str = "", error: str | None = None
-) -> Response:
+def _desk(visit: Visit, attempt: str | None, most: int | None) -> Response:
     service, tester = visit.services.testers, visit.person
     if tester.state != "taking part":
-        return visit.page("notice.html", status)
+        return visit.page("notice.html")
     chat, terms = service.chat(tester, attempt) if attempt else None, terms_of(visit.site, tester.engagement)
+    listed, in_all = service.conversations(tester, most)
     return visit.page(
         "desk.html",
-        status,
         chat=chat,
         stopped=service.stopped(tester, attempt),
-        latest=service.latest(tester),
+        listed=listed,
+        earlier=in_all - len(listed),
         claims=service.claims(tester),
         versions=terms.rules.versions,
         families=terms.families,
@@ -105,6 +116,4 @@ def _desk(
         has_rules=bool(terms.project.settings.actions),
         asks_mood=not chat and wellbeing.is_due(visit.site.database, tester),
         longest=LONGEST_MESSAGE,
-        draft=draft,
-        error=error,
     )

@@ -9,24 +9,72 @@ for (const [selector, action] of [["[data-print]", () => print()], ["[data-back]
 }
 for (const field of all("[data-select]")) field.select();
 
+// The server carries a form out once, however often it is sent, so no form is ever locked here.
+const stampOf = (form) => form.querySelector("[name=_form]");
+const withoutPasswords = (form) => {
+  const data = new URLSearchParams(new FormData(form));
+  for (const field of form.querySelectorAll("[type=password]")) data.delete(field.name);
+  return data;
+};
+const typedInto = new Set();
+addEventListener("input", ({ target }) => target.form && stampOf(target.form) && typedInto.add(target.form));
+
+const stopWaiting = () => {
+  for (const form of all("form[aria-busy]")) form.ariaBusy = null;
+  for (const added of all("form + .waiting, [name=_unsent]")) added.remove();
+};
+
 addEventListener("submit", (event) => {
   const form = event.target;
-  if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return event.preventDefault();
-  if (form.method !== "post") return;
+  if (form.dataset.confirm && !confirm(form.dataset.confirm)) return event.preventDefault();
+  if (form.method !== "post" || event.defaultPrevented) return;
+  stopWaiting();
   form.ariaBusy = "true";
   if (form.dataset.waiting) {
     const note = Object.assign(document.createElement("p"), { className: "waiting", role: "status" });
     note.textContent = `${form.dataset.waiting}…`;
     form.after(note);
   }
+  if (!stampOf(form)) return;
+  // What is typed in the page's other forms goes along, and comes back. The browser's storage would put it on disk.
+  for (const other of typedInto) {
+    if (other === form) continue;
+    const value = withoutPasswords(other);
+    form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "_unsent", value }));
+  }
+  history.replaceState({ ...history.state, once: new URLSearchParams(stampOf(form).value).get("once") }, "");
 });
 
-// Going back shows the page as it was left.
-addEventListener("pageshow", (event) => {
-  if (!event.persisted) return;
-  for (const form of all("[aria-busy]")) form.ariaBusy = null;
-  for (const note of all(".waiting")) note.remove();
-});
+// Stop, and going back, leave the page ready for use.
+window.navigation?.addEventListener("navigateerror", stopWaiting);
+addEventListener("pageshow", stopWaiting);
+
+// Going back loads the page anew. Its forms take their earlier stamp, so that the server knows a repeat.
+if (history.state?.once && performance.getEntriesByType("navigation")[0]?.type === "back_forward") {
+  for (const stamp of all("[name=_form]")) stamp.value = stamp.value.replace(/^once=\w+/, `once=${history.state.once}`);
+}
+
+const refusal = document.getElementById("refusal");
+refusal?.nextElementSibling?.querySelector("textarea, input:not([type=hidden])")?.focus({ preventScroll: true });
+(refusal ?? (location.hash ? null : document.querySelector("[data-in-view]")))?.scrollIntoView({ block: "center" });
+
+for (const timer of all("[data-waited]")) {
+  const start = Date.now() - 1000 * timer.dataset.waited;
+  setInterval(() => (timer.textContent = `${Math.floor((Date.now() - start) / 1000)} s`), 500);
+}
+
+// The address answers 204 while a turn is pending. A server that is restarting is asked until it is back.
+for (const turn of all("[data-pending]")) {
+  const ask = async () => {
+    const response = await fetch(turn.dataset.pending, { redirect: "manual" }).catch(() => null);
+    const isAway = !response || response.status >= 500;
+    turn.querySelector("[data-away]").hidden = !isAway;
+    if (isAway || response.status === 204) setTimeout(ask, isAway ? 1000 : 0);
+    else if (!document.querySelector("form[aria-busy]")) location.reload();
+    else setTimeout(ask, 1000);
+  };
+  ask();
+}
 
 addEventListener("keydown", (event) => {
   const { target, key } = event;
