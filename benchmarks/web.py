@@ -1,6 +1,7 @@
 """What the web app adds to a reply with 50 testers at once, and what a kill loses: python benchmarks/web.py"""
 
 import asyncio
+import html
 import json
 import random
 import re
@@ -23,6 +24,7 @@ from trimwick.workflows.site import Site
 
 TESTERS, TURNS, SECONDS = 50, 8, 20
 NEW = {"version": "v1", "family": "direct", "language": "en"}
+STAMP, FOLLOW = re.compile(r'name="_form" value="(.*?)"'), re.compile(r"/desk/\w+/follow")
 
 
 class Load:
@@ -45,16 +47,22 @@ class Load:
         end = time.monotonic() + SECONDS
         await asyncio.sleep(random.uniform(0, self.reply_seconds))
         while time.monotonic() < end:
-            target = "/desk"
+            target, shown = "/desk", await page(session, f"{url}/desk")
             for _ in range(TURNS):
                 message, start = f"Question {random.getrandbits(64)}?", time.perf_counter()
-                form = {"csrf": csrf, "message": message, **NEW}
+                form = {
+                    "csrf": csrf,
+                    "message": message,
+                    "_form": html.unescape(STAMP.findall(shown)[-1]),
+                    **NEW,
+                }
                 async with session.post(url + target, data=form, allow_redirects=False) as sent:
                     path = sent.headers["Location"]
                 self.acknowledged.append((session, path, message))
-                await page(session, url + path)
+                while "data-pending" in (shown := await page(session, url + path)):
+                    await page(session, f"{url}{path}/wait")
                 self.added.append(time.perf_counter() - start - self.at_the_endpoint[message])
-                target = f"{path}/follow"
+                target = FOLLOW.findall(shown)[0]
 
 
 async def page(session: aiohttp.ClientSession, url: str) -> str:

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from trimwick.core.errors import ModelError
 from trimwick.core.escapes import readings
 from trimwick.core.redact import letters
 
-NO_HISTORY = "the app would not see the earlier turns"
 _TOO_LONG_FOR_A_LOCAL_MODEL = re.compile(r"the conversation is [\d,]+ tokens")
 _MOST_WORDS_IN_A_TERM = 3
 _TELLING_OF_A_TERM, _TELLING_OF_A_SENTENCE = 5, 16
@@ -23,6 +22,7 @@ class RequestFailed(ModelError):
     `status`: the HTTP status, if there was one.
     `too_long`: the conversation does not fit the model.
     `bad_key`: the key was rejected, so a renewed one may work.
+    `cause`: what kept a request from getting any response. It stays when the message is withheld.
     """
 
     def __init__(
@@ -33,6 +33,7 @@ class RequestFailed(ModelError):
         status: int = 0,
         too_long: bool = False,
         bad_key: bool = False,
+        cause: Literal["", "hung", "unreachable", "no history"] = "",
         **advice: Any,
     ) -> None:
         super().__init__(message, **advice)
@@ -40,6 +41,7 @@ class RequestFailed(ModelError):
         self.status = status
         self.too_long = too_long
         self.bad_key = bad_key
+        self.cause = cause
 
 
 def leave_out_quotes(error: ModelError, kind: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from trimwick.config.setup import Setup
 from trimwick.config.version import SAMPLING
-from trimwick.core.failures import NO_HISTORY, RequestFailed
+from trimwick.core.failures import RequestFailed
 from trimwick.core.types import Message, Reply
 from trimwick.models import cookies
 from trimwick.models.app_answer import Answer, Paths
@@ -149,8 +149,9 @@ class HttpModel(Endpoint):
             )
         if is_later and not (self.sends_id or self._sends_history or cookies.has_a_session(session.jar)):
             raise RequestFailed(
-                f"{NO_HISTORY}, and it set no session cookie. Add {{{{messages}}}}, "
-                f"{{{{history}}}} or {{{{conversation_id}}}} at {self._setup.place('request')}."
+                "the app would not see the earlier turns, and it set no session cookie. Add {{messages}}, "
+                f"{{{{history}}}} or {{{{conversation_id}}}} at {self._setup.place('request')}.",
+                cause="no history",
             )
         if session.id is None and self.sends_id and not self._version.conversation_path:
             return session._replace(id=str(uuid.uuid4()))

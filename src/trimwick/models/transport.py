@@ -142,7 +142,9 @@ class Transport:
         match error:
             case TimeoutError():
                 return RequestFailed(
-                    f"timed out after {self._timeout:g} s. If the model is slow, raise `timeout`.", retry=True
+                    f"timed out after {self._timeout:g} s. If the model is slow, raise `timeout`.",
+                    retry=True,
+                    cause="hung",
                 )
             case aiohttp.ClientConnectorCertificateError():
                 cause = self._safe(getattr(error.certificate_error, "verify_message", "")).rstrip(".")
@@ -175,6 +177,7 @@ class Transport:
                 return RequestFailed(
                     f"the connection broke: {self._safe(said)}.",
                     unquoted=f"the connection broke ({type(error).__name__}).",
+                    cause="unreachable",
                     retry=True,
                 )
         raise error
@@ -188,6 +191,7 @@ class Transport:
         through = " through the proxy" if self._proxy else ""
         return RequestFailed(
             f"cannot connect to {self._safe(self._url)}{through} ({cause}). Start the server, or correct `base_url`.",
+            cause="unreachable",
             retry=True,
             fatal=True,
         )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from trimwick.core.errors import ModelError
-from trimwick.core.failures import NO_HISTORY, RequestFailed, is_too_long
+from trimwick.core.failures import RequestFailed, is_too_long
 from trimwick.core.wording import count
 from trimwick.store.vault import Item
 
@@ -39,13 +39,11 @@ _KINDS = {
 
 def failure_of(error: Exception) -> Item:
     """Returns the fields that an attempt's entry gets for this error."""
-    status = error.status if isinstance(error, RequestFailed) else 0
-    starts = {"timed out": HUNG, "cannot connect": "unreachable", "the connection broke": "unreachable"}
-    kind = next((kind for words, kind in starts.items() if str(error).startswith(words)), "failed")
+    status, kind = (
+        (error.status, str(error.cause or "failed")) if isinstance(error, RequestFailed) else (0, "failed")
+    )
     if isinstance(error, ModelError) and is_too_long(error):
         kind = "too long"
-    elif NO_HISTORY in str(error):
-        kind = "no history"
     kind = {401: "denied", 402: "denied", 403: "denied", 429: "busy", 529: "busy"}.get(status, kind)
     return {"failure": kind} | ({"http_status": status} if status >= 300 else {})
 

@@ -42,7 +42,6 @@ addEventListener("submit", (event) => {
     const value = withoutPasswords(other);
     form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "_unsent", value }));
   }
-  history.replaceState({ ...history.state, once: new URLSearchParams(stampOf(form).value).get("once") }, "");
 });
 
 // Stop, and going back, leave the page ready for use.
@@ -50,8 +49,11 @@ window.navigation?.addEventListener("navigateerror", stopWaiting);
 addEventListener("pageshow", stopWaiting);
 
 // Going back loads the page anew. Its forms take their earlier stamp, so that the server knows a repeat.
+const stamps = all("[name=_form]");
 if (history.state?.once && performance.getEntriesByType("navigation")[0]?.type === "back_forward") {
-  for (const stamp of all("[name=_form]")) stamp.value = stamp.value.replace(/^once=\w+/, `once=${history.state.once}`);
+  for (const stamp of stamps) stamp.value = stamp.value.replace(/^once=\w+/, `once=${history.state.once}`);
+} else if (stamps.length) {
+  history.replaceState({ ...history.state, once: new URLSearchParams(stamps[0].value).get("once") }, "");
 }
 
 const refusal = document.getElementById("refusal");
