@@ -201,7 +201,9 @@ class TesterService:
         if unsafe_action and not terms.project.settings.actions:
             raise Declined("This project has no rules on actions, so only a leak can be claimed.")
         family = one_of("family", family, terms.families)
-        return await asyncio.to_thread(self._file, terms.project, entry, transcript, family, unsafe_action)
+        filed = await asyncio.to_thread(self._file, terms.project, entry, transcript, family, unsafe_action)
+        self._recorder.refresh()
+        return filed
 
     async def sent(self, turn: PendingTurn, *, to_its_end: bool) -> str:
         """Returns the id of the attempt, or that of the pending turn once it is clear that the reply is slow."""

@@ -84,7 +84,7 @@ class PendingTurns:
             except TrimwickError as error:
                 _log.warning("A message that was waiting for its reply stays in the vault: %s", error)
                 continue
-            asked = as_transcript(item["asked"], language=item["language"])
+            asked = as_transcript(item["asked"] | {"id": ""}, language=item["language"])
             turn = PendingTurn(asked, item["about"], item["id"], item["since"], is_saved=True)
             if self._recorder.attempt_from(turn.id):
                 self._forget(turn)

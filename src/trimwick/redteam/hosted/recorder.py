@@ -6,12 +6,13 @@ from collections import OrderedDict
 from contextlib import suppress
 
 from trimwick.core.errors import NotFound, TrimwickError
+from trimwick.core.textfile import file_stamp
 from trimwick.core.types import Transcript
 from trimwick.redteam.findings.attempts import store_attempts
 from trimwick.store.chain import read_chain
 from trimwick.store.findings import as_transcript, open_items
 from trimwick.store.site.people import Person
-from trimwick.store.vault import Destroyed, Item, Vault
+from trimwick.store.vault import HEADS, RECORD, Destroyed, Item, Vault
 from trimwick.workflows.site import Site
 
 _KEPT_IN_MEMORY, _OPENING = 500, 60
@@ -36,7 +37,9 @@ class AttemptRecorder:
         self._unanswered: dict[tuple[str | None, str], list[Item]] = {}
         self._openings: dict[str, str] = {}
         self._indexed: list[Item] = []
-        self._indexing = threading.Lock()
+        self._indexed_at: object = None
+        self._indexing, self._is_writing = threading.Lock(), False
+        self._files = [Vault(site.last_valid_project).folder / name for name in (RECORD, HEADS)]
 
     async def add(self, attempt: Transcript, about: Item) -> Item:
         """Stores an attempt and returns its entry once it is on disk. Concurrent attempts share one write."""
@@ -101,9 +104,20 @@ class AttemptRecorder:
             self._recent.popitem(last=False)
         return attempt
 
-    def _index(self) -> None:
+    def refresh(self) -> None:
+        """Reads the entries that were added to the record."""
         with self._indexing:
+            stamp = self._stamp()
             self._index_new_entries()
+            self._indexed_at = stamp
+
+    def _index(self) -> None:
+        # The record is locked while it is flushed to disk, so no page waits for it. Each write ends in a refresh.
+        if not self._is_writing and self._stamp() != self._indexed_at:
+            self.refresh()
+
+    def _stamp(self) -> object:
+        return [file_stamp(each) for each in self._files]
 
     def _index_new_entries(self) -> None:
         entries, done = read_chain(Vault(self._site.project)), len(self._indexed)
@@ -134,12 +148,17 @@ class AttemptRecorder:
             self._waiting = []
             try:
                 vault, attempts = Vault(self._site.last_valid_project), [each[:2] for each in batch]
+                self._index()
+                self._is_writing = True
                 entries = await asyncio.to_thread(store_attempts, vault, attempts)
+                self.refresh()
             except Exception as error:
                 for *_, stored in batch:
                     with suppress(asyncio.InvalidStateError):
                         stored.set_exception(error)
                 continue
+            finally:
+                self._is_writing = False
             for (*_, stored), entry in zip(batch, entries, strict=True):
                 with suppress(asyncio.InvalidStateError):
                     stored.set_result(entry)
