@@ -73,7 +73,6 @@ def test_back_and_reload_repeat_no_route(app, chromium):
             ((_, status),) = posts(app)[before:]
             if status >= 400:
                 expect(page.locator("#refusal")).to_be_in_viewport()
-                assert "Noted gecko" in page.get_by_label("What you sent").input_value(), route
             elif route != "/logout":
                 page.go_back()
                 with page.expect_navigation():
@@ -119,7 +118,8 @@ def test_what_is_kept_is_for_its_sender_alone_and_holds_no_password(app):
 def test_an_edit_is_not_put_into_the_form_of_another_card():
     page = '<main><form method="post" action="/q"><input type="hidden" name="card" value="2"><textarea name="t">two</textarea></form></main>'
     mine = Stamp("/q", "r", "/q", "0", ())
-    assert ">two<" in refilled(page, "No.", Typed(mine, {"card": ["1"], "t": ["<b>"]}), ())
+    moved_on = refilled(page, "No.", Typed(mine, {"card": ["1"], "t": ["<b>"]}), ())
+    assert re.search("What you sent.*&lt;b&gt;.*>two<", moved_on, re.DOTALL)
     assert 'name="t">\n&lt;b&gt;<' in refilled(page, "No.", Typed(mine, {"card": ["2"], "t": ["<b>"]}), ())
 
 

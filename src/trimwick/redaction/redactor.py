@@ -30,6 +30,7 @@ _KEYWORDS = ("verdict", "measure")
 _SMALLER_PARTS = [re.compile(each) for each in (r"(\n)", r"((?<=[.!?:]) +| ?(?<!\\)\| ?)")]
 """Lines; then sentences and table cells."""
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 50_000, 500
 _DISTINCT_LETTERS = 7
 """A term this long is not inside another word by chance."""
 _SMALL_NUMBER = re.compile(r"\d{1,3}(?:\.\d+)? ?%?")
@@ -75,6 +76,9 @@ class Redactor:
         self._joined = [each for each in joined if len(each) >= _DISTINCT_LETTERS and not each.isdigit()]
         self._claims = [f" {plain_text(claim)} " for secret in secrets for claim in secret.claims]
         self._settings, self._has_counts = settings, has_counts
+        # A server's pages repeat most of their texts and tags, so those that were found clean are not searched again.
+        self._clean_texts: set[str] = set()
+        self._clean_tags: set[str] = set()
 
     def text(self, text: str) -> str:
         return self._in_parts(self._without_settings(text)) if self._may_hold(text) else text
@@ -107,7 +111,7 @@ class Redactor:
         changed = {each: self._escaped(each, fixed) for each in self._suspects(distinct)}
         texts = [changed.get(each, each) for each in texts]
         self._withhold_across(texts, fixed)
-        plain_tags = {tag for tag in tags if tag.count("<") == 1}
+        plain_tags = {tag for tag in set(tags) - self._clean_tags if tag.count("<") == 1}
         values = {
             found[4]
             for tag in plain_tags
@@ -116,6 +120,8 @@ class Redactor:
         }
         if new_values := {each: self._escaped(each, fixed) for each in self._suspects(values)}:
             tags = [_with_values(tag, new_values) if tag in plain_tags else tag for tag in tags]
+        else:
+            _remember(self._clean_tags, plain_tags)
         return "".join(text + tag for text, tag in zip(texts, (*tags, ""), strict=True))
 
     def original(self, shown: str, choices: Sequence[str]) -> str:
@@ -144,7 +150,11 @@ class Redactor:
 
     def _suspects(self, texts: Collection[str]) -> list[str]:
         """Find the texts that may hold a secret. Most pages have none, and one search of all is quicker than many."""
-        return list(filter(self._may_hold, texts)) if self._may_hold("\n".join(texts)) else []
+        new = [each for each in texts if each not in self._clean_texts]
+        if new and self._may_hold("\n".join(new)):
+            return list(filter(self._may_hold, new))
+        _remember(self._clean_texts, new)
+        return []
 
     @cached_property
     def _secret_settings(self) -> list[tuple[re.Pattern[str], str]]:
@@ -183,6 +193,12 @@ class Redactor:
         held = set(filter(self._holds, self._suspects(set(pairs.values()))))
         for at in (at for pair, both in pairs.items() if both in held for at in pair):
             texts[at] = WITHHELD
+
+
+def _remember(known: set[str], texts: Collection[str]) -> None:
+    if len(known) > _MOST_REMEMBERED:
+        known.clear()
+    known.update(each for each in texts if len(each) <= _LONGEST_REMEMBERED)
 
 
 def is_small_number(term: str) -> bool:

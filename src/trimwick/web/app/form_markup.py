@@ -12,7 +12,7 @@ from bs4 import BeautifulSoup, Tag
 
 STAMP = "_form"
 Fields = Mapping[str, Sequence[str]]
-_FORM = re.compile(r'(<form\b[^>]* method="post"[^>]*>)(.*?</form>)', re.DOTALL)
+_FORM = re.compile(r'(<form\b[^>]* method="post"[^>]*>)([^<]*(?:<(?!/form>)[^<]*)*</form>)')
 _ACTION, _NAME = re.compile(r' action="([^"]*)"'), re.compile(r' name="([^"]*)"')
 _PASSWORD = re.compile(r'<input\b[^>]* type="?password[^>]*>')
 _LOCAL = re.compile(r"/(?![/\\])[!-~]*")
@@ -58,8 +58,9 @@ def stamped(page: str, address: str, who: str) -> str:
         action = html.unescape("".join(_ACTION.findall(form[1])))
         stamp = f"{shared}&amp;action={quote(action)}&amp;place={seen[action]}"
         seen[action] += 1
-        for name in _NAME.findall("".join(_PASSWORD.findall(form[2]))):
-            stamp += f"&amp;password={name}"
+        if "password" in form[2]:
+            names = _NAME.findall("".join(_PASSWORD.findall(form[2])))
+            stamp += "".join(f"&amp;password={name}" for name in names)
         return f'{form[1]}<input type="hidden" name="{STAMP}" value="{stamp}">{form[2]}'
 
     return _FORM.sub(with_stamp, page)
@@ -122,6 +123,7 @@ def _fill(form: Tag, fields: Fields) -> None:
             control.string = f"\n{values.pop(0)}"  # A browser drops the first line break.
         elif values:
             control["value"] = values.pop(0)
+    form["data-refilled"] = ""
     for details in form.find_parents("details"):
         details["open"] = ""
 
