@@ -116,7 +116,8 @@ def test_what_is_kept_is_for_its_sender_alone_and_holds_no_password(app):
 
 
 def test_an_edit_is_not_put_into_the_form_of_another_card():
-    page = '<main><form method="post" action="/q"><input type="hidden" name="card" value="2"><textarea name="t">two</textarea></form></main>'
+    page = '<main><form method="post" action="/q"><input type="hidden" name="card" value="2">'
+    page += '<textarea name="t">two</textarea></form></main>'
     mine = Stamp("/q", "r", "/q", "0", ())
     moved_on = refilled(page, "No.", Typed(mine, {"card": ["1"], "t": ["<b>"]}), ())
     assert re.search("What you sent.*&lt;b&gt;.*>two<", moved_on, re.DOTALL)
