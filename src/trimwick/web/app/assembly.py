@@ -58,7 +58,7 @@ def make_app(site: Site, url: str) -> FastAPI:
     for kind in (TrimwickError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(AccessMiddleware, services=services)
-    app.add_middleware(FormMiddleware, services=services)
+    app.add_middleware(FormMiddleware, url=url, database=site.database)
     return app
 
 

@@ -17,9 +17,10 @@ from fastapi import Request
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from trimwick.store.site.database import SiteDatabase
 from trimwick.web.app.form_markup import STAMP, Typed, refilled, refusal_in, stamped
 from trimwick.web.app.form_memory import Kept, KeptPages, SentForms
-from trimwick.web.app.pages import COOKIE, Services
+from trimwick.web.app.pages import COOKIE
 
 _log = logging.getLogger("trimwick")
 _UNSENT = "_unsent"
@@ -65,9 +66,10 @@ class _Answer:
 class FormMiddleware:
     """ASGI middleware, outside the access checks, that stamps each page's forms and handles their posts."""
 
-    def __init__(self, app: ASGIApp, services: Services) -> None:
-        self._app, self._host = app, urlsplit(services.url).netloc
-        self._kept, self._sent = KeptPages(), SentForms(services.site.database)
+    def __init__(self, app: ASGIApp, url: str = "", database: SiteDatabase | None = None) -> None:
+        """`url` is the public address. Without a database, a restart forgets which forms were sent."""
+        self._app, self._host = app, urlsplit(url).netloc
+        self._kept, self._sent = KeptPages(), SentForms(database) if database else set[str]()
         self._running: dict[str, asyncio.Task[_Answer]] = {}
         self._done: OrderedDict[str, _Answer] = OrderedDict()
 
@@ -96,7 +98,8 @@ class FormMiddleware:
         if not (typed and self._is_from_a_page(request)):
             return await self._app(scope, _giving(body, receive), send)
         scope["state"]["is_a_form"] = True
-        what = repr((request.cookies.get(COOKIE), scope["path"], scope["query_string"], stamp, body))
+        # The body has the token that is tied to the cookie, so nobody else's form has this digest.
+        what = repr((scope["path"], scope["query_string"], stamp, body))
         digest = hashlib.sha256(what.encode()).hexdigest()
         if not (answer := self._repeated(digest, scope, typed)):
             if digest not in self._running:
@@ -161,7 +164,8 @@ class FormMiddleware:
             return _with_kept("/login", self._kept.add(Kept(kept.cookie, "", _SIGNED_OUT)))
         if typed.stamp.who not in ("", kept.name):  # Someone else has signed in at this browser.
             kept = Kept(kept.cookie, kept.name)
-        kept.message = refusal_in(answer.body.decode(errors="replace")) or _FAILED
+        said = answer.body.decode(errors="replace")
+        kept.message = (refusal_in(said) if answer.is_a_page else said) or _FAILED
         return _with_kept(typed.stamp.page, self._kept.add(kept), "refusal")
 
     def _after_success(self, answer: _Answer, kept: Kept, typed: Typed, scope: Scope) -> str:
