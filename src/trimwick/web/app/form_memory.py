@@ -19,6 +19,7 @@ class Kept:
 
     cookie: str
     name: str
+    """A digest of the person's name, or nothing for a visitor who is signed out."""
     message: str = ""
     refused: Typed | None = None
     unsent: Sequence[Typed] = ()

@@ -171,7 +171,7 @@ class FormMiddleware:
     def _after_success(self, answer: _Answer, kept: Kept, typed: Typed, scope: Scope) -> str:
         if not (to := answer.headers.get("location")):
             return _with_kept(typed.stamp.page, self._kept.add(replace(kept, page=answer.body.decode())))
-        before, name = Request(scope).cookies.get(COOKIE, ""), scope["state"].get("name")
+        before, name = Request(scope).cookies.get(COOKIE, ""), _digest_of(scope["state"].get("name"))
         if before != kept.cookie and name and (left := self._kept.interrupted(before, name)) and left.refused:
             resumed = Kept(kept.cookie, name, _SIGNED_IN, left.refused, left.unsent)
             return _with_kept(left.refused.stamp.page, self._kept.add(resumed), "refusal")
@@ -200,7 +200,7 @@ class FormMiddleware:
                 page = kept.page if kept.page and answer.status == 200 else page
                 if kept.message or kept.unsent:
                     page = refilled(page, kept.message, kept.refused, kept.unsent)
-            address = quote(scope["path"]) + f"?{query}" * bool(query)
+            address = quote(scope["path"]) + f"?{query}" * bool(query) if answer.status < 400 else "/"
             answer.body = stamped(page, address, name).encode()
             return await answer.send_to(send)
 
@@ -212,9 +212,14 @@ def _fields(encoded: str) -> dict[str, list[str]]:
 
 
 def _visitor(scope: Scope) -> tuple[str, str]:
-    """Returns the cookie and the name that the access checks found."""
+    """Returns the cookie and the digest of the name that the access checks found."""
     state = scope["state"]
-    return state.get("token", ""), state["person"].name if state.get("person") else ""
+    return state.get("token", ""), _digest_of(state["person"].name if state.get("person") else "")
+
+
+def _digest_of(name: str | None) -> str:
+    """A stamp is added after its page is redacted, so it holds no name."""
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:24] if name else ""
 
 
 def _with_kept(address: str, id_: str, fragment: str = "") -> str:
