@@ -169,3 +169,15 @@ def test_behind_tls(app, hosted, chromium, tmp_path):
         expect(tester.get_by_text("ask away")).to_be_visible()
     public.stop()
     proxy.stop()
+
+
+def test_a_form_sent_while_signed_out_returns_only_to_its_sender(app):
+    for name, is_returned in (("t", True), ("other", False)):
+        tester = app.member("t", "tester")
+        form = NEW | {"_form": stamp(tester, "/desk", "/desk")}
+        app.site.people.sign_out(app.site.people.find("t"))
+        assert tester.post("/desk", **form).to.startswith("/login?kept=")
+        link = invite(app.site, name, "tester", "winter", needs_password=False)
+        to = tester.post(link, _form=stamp(tester, link, "")).to
+        assert to.startswith("/desk?kept=") == is_returned
+        assert ("Hello gecko" in tester.get(to.partition("#")[0]).text) == is_returned
