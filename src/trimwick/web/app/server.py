@@ -1,5 +1,6 @@
 """Runs `trimwick web`, which serves the app with uvicorn until it is interrupted."""
 
+import gc
 import logging
 import socket
 from collections.abc import Callable
@@ -60,4 +61,5 @@ def serve_web(
             timeout_graceful_shutdown=5,
         )
         on_ready(site, url)
+        gc.freeze()  # Otherwise each full collection walks every imported module, and all requests wait for it.
         uvicorn.Server(config).run([listener])
