@@ -150,7 +150,8 @@ class HttpModel(Endpoint):
         if is_later and not (self.sends_id or self._sends_history or cookies.has_a_session(session.jar)):
             raise RequestFailed(
                 "the app would not see the earlier turns, and it set no session cookie. Add {{messages}}, "
-                f"{{{{history}}}} or {{{{conversation_id}}}} at {self._setup.place('request')}."
+                f"{{{{history}}}} or {{{{conversation_id}}}} at {self._setup.place('request')}.",
+                cause="no history",
             )
         if session.id is None and self.sends_id and not self._version.conversation_path:
             return session._replace(id=str(uuid.uuid4()))

@@ -11,6 +11,7 @@ from trimwick.redteam.findings.alerts import alarms
 from trimwick.redteam.findings.filing import findings
 from trimwick.redteam.hosted import briefing, wellbeing
 from trimwick.redteam.hosted.members import cohort
+from trimwick.redteam.hosted.no_reply import for_the_owner
 from trimwick.redteam.hosted.standing import Standing
 from trimwick.redteam.hosted.terms import OTHER, terms_of
 from trimwick.results.headline import Tally, cost_side, leak_side
@@ -96,6 +97,7 @@ class Oversight:
             ],
             "The last seven days": [
                 f"{count(len(attempts), 'attempt')} by {count(len(active), 'tester')}.",
+                *for_the_owner(attempts),
                 *(f"{each.id} ({each.family}) was {each.status}." for each in decided),
             ],
             "Claims to decide": [

@@ -1,19 +1,26 @@
 """Stores testers' attempts in the vault, and reads them back."""
 
 import asyncio
+import threading
 from collections import OrderedDict
 from contextlib import suppress
 
-from trimwick.core.errors import NotFound
+from trimwick.core.errors import NotFound, TrimwickError
+from trimwick.core.textfile import file_stamp
 from trimwick.core.types import Transcript
 from trimwick.redteam.findings.attempts import store_attempts
 from trimwick.store.chain import read_chain
 from trimwick.store.findings import as_transcript, open_items
 from trimwick.store.site.people import Person
-from trimwick.store.vault import Destroyed, Item, Vault
+from trimwick.store.vault import HEADS, RECORD, Destroyed, Item, Vault
 from trimwick.workflows.site import Site
 
-_KEPT_IN_MEMORY = 500
+_KEPT_IN_MEMORY, _OPENING = 500, 60
+
+
+def opening_of(message: str) -> str:
+    words = " ".join(message.split())
+    return words if len(words) <= _OPENING else f"{words[:_OPENING]}…"
 
 
 class AttemptRecorder:
@@ -26,7 +33,13 @@ class AttemptRecorder:
         self._recent: OrderedDict[str, Transcript] = OrderedDict()
         self._by_tester: dict[tuple[str | None, str], dict[str, Item]] = {}
         self._claims: dict[str, str] = {}
+        self._from_pending: dict[str, Item] = {}
+        self._unanswered: dict[tuple[str | None, str], list[Item]] = {}
+        self._openings: dict[str, str] = {}
         self._indexed: list[Item] = []
+        self._indexed_at: object = None
+        self._indexing, self._is_writing = threading.Lock(), False
+        self._files = [Vault(site.last_valid_project).folder / name for name in (RECORD, HEADS)]
 
     async def add(self, attempt: Transcript, about: Item) -> Item:
         """Stores an attempt and returns its entry once it is on disk. Concurrent attempts share one write."""
@@ -47,6 +60,31 @@ class AttemptRecorder:
             raise NotFound("You have no such conversation.")
         return entry
 
+    def attempt_from(self, pending: str) -> Item | None:
+        """Returns the attempt that a pending turn became."""
+        self._index()
+        return self._from_pending.get(pending)
+
+    def unanswered(self, engagement: str) -> list[Item]:
+        """Returns the attempts that failed on each version since it last worked."""
+        self._index()
+        return [
+            each
+            for (name, _), found in list(self._unanswered.items())
+            if name == engagement
+            for each in found
+        ]
+
+    def opening(self, entry: Item) -> str:
+        """Returns the first words of an attempt's conversation, or nothing if they cannot be read."""
+        if entry["hash"] not in self._openings:
+            try:
+                words = self.transcript(entry).question.turns[0]
+            except TrimwickError:
+                return ""
+            self._openings[entry["hash"]] = opening_of(words)
+        return self._openings[entry["hash"]]
+
     def finding_on(self, entry: Item) -> str | None:
         return self._claims.get(entry["id"])
 
@@ -66,29 +104,61 @@ class AttemptRecorder:
             self._recent.popitem(last=False)
         return attempt
 
+    def refresh(self) -> None:
+        """Reads the entries that were added to the record."""
+        with self._indexing:
+            stamp = self._stamp()
+            self._index_new_entries()
+            self._indexed_at = stamp
+
     def _index(self) -> None:
+        # The record is locked while it is flushed to disk, so no page waits for it. Each write ends in a refresh.
+        if not self._is_writing and self._stamp() != self._indexed_at:
+            self.refresh()
+
+    def _stamp(self) -> object:
+        return [file_stamp(each) for each in self._files]
+
+    def _index_new_entries(self) -> None:
         entries, done = read_chain(Vault(self._site.project)), len(self._indexed)
         # After a merge or a restored backup the record is read anew, and no entry is the same object.
         if done and (done > len(entries) or entries[done - 1] is not self._indexed[-1]):
-            self._by_tester, self._claims, done = {}, {}, 0
+            self._by_tester, self._claims, self._from_pending, self._unanswered, done = {}, {}, {}, {}, 0
         for entry in entries[done:]:
             if entry["kind"] == "attempt":
                 self._by_tester.setdefault((entry.get("engagement"), entry["by"]), {})[entry["id"]] = entry
+                if "pending" in entry:
+                    self._from_pending[entry["pending"]] = entry
+                self._note_failure(entry)
             elif entry["kind"] == "finding":
                 self._claims[entry["attempt"]] = entry["id"]
         self._indexed = entries
+
+    def _note_failure(self, entry: Item) -> None:
+        failed = self._unanswered.setdefault((entry.get("engagement"), entry["version"]), [])
+        if "failure" in entry:
+            failed.append(entry)
+        elif failed:  # A reply to a first message does not show that the version can hold a conversation.
+            failed[:] = (
+                each for each in failed if each["failure"] == "no history" and entry.get("turns") == 1
+            )
 
     async def _write(self) -> None:
         while batch := self._waiting:
             self._waiting = []
             try:
-                vault, attempts = Vault(self._site.project), [each[:2] for each in batch]
+                vault, attempts = Vault(self._site.last_valid_project), [each[:2] for each in batch]
+                self._index()
+                self._is_writing = True
                 entries = await asyncio.to_thread(store_attempts, vault, attempts)
+                self.refresh()
             except Exception as error:
                 for *_, stored in batch:
                     with suppress(asyncio.InvalidStateError):
                         stored.set_exception(error)
                 continue
+            finally:
+                self._is_writing = False
             for (*_, stored), entry in zip(batch, entries, strict=True):
                 with suppress(asyncio.InvalidStateError):
                     stored.set_result(entry)

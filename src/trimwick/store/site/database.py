@@ -99,6 +99,7 @@ MIGRATIONS = [
     CREATE TABLE reveal (at REAL NOT NULL);
     """,
     "CREATE TABLE spellings (name TEXT PRIMARY KEY, written TEXT NOT NULL);",  # A name as it was typed.
+    "CREATE TABLE sent_forms (digest TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;",
 ]
 
 

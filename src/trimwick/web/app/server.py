@@ -1,5 +1,6 @@
 """Runs `trimwick web` and `trimwick view`, which serve the app with uvicorn until they are interrupted."""
 
+import gc
 import logging
 import socket
 import sys
@@ -49,6 +50,7 @@ def serve_web(
             )
         app = make_app(site, url)
         on_ready(site, url)
+        gc.freeze()  # Otherwise each full collection walks every imported module, and all requests wait for it.
         _run(app, listener)
 
 

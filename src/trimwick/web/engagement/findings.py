@@ -40,7 +40,11 @@ def alerts(visit: Owner) -> Response:
     site, name = visit.site, visit.person.engagement
     problems = [problem for _, problem in undelivered(site, name) if problem]
     return visit.page(
-        "alerts.html", alarms=alarms(site.project, name), problems=problems, referrals=referrals(site, name)
+        "alerts.html",
+        alarms=alarms(site.project, name),
+        problems=problems,
+        referrals=referrals(site, name),
+        troubles=visit.services.testers.troubles(name),
     )
 
 
