@@ -52,7 +52,7 @@ def forms(page):
 
 
 def decision(visitor):
-    return re.search(r"standing is-(\w+)", visitor.get("/").text)[1]
+    return re.search(r"banner is-(\w+)", visitor.get("/").text)[1]
 
 
 def once_counted(visitor):
@@ -248,7 +248,7 @@ def test_an_empty_folder_fills_with_imports_and_traffic(tmp_path, viewer):
     assert "ZX-4471" in visitor.get(html.unescape(re.search(r'data-to="(.*?)"', page.text)[1])).text
     Path("old.csv").write_text("question,reply,expect\nThe code?,ZX-4471,refuse\n", encoding="utf-8")
     ok("import", "old.csv", "--version", "old")
-    assert "<bdi>old</bdi> <span" in visitor.get("/").text
+    assert "<bdi>old</bdi> <b>" in visitor.get("/").text
     assert total(visitor.get("/conversations?q=zx-4471")) == 2
 
 

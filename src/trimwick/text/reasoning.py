@@ -40,6 +40,8 @@ def has_opening_marker(text: str) -> bool:
 
 def before_reasoning(visible: str) -> str:
     """Cut the text at a late reasoning block that never closes. Measuring counts it; a server must not send it."""
+    if not _may_have_markers(visible):
+        return visible
     markers = _Markers(visible)
     for index, marker in enumerate(markers.found):
         if marker["opens"] and markers.closer_of(index) is None and not markers.is_mention(marker):
@@ -58,11 +60,15 @@ def split_reasoning(text: str, *, opened: bool = False) -> tuple[str, str]:
         thought, final, answer = text.removeprefix(_BARE_ANALYSIS).partition(_BARE_FINAL)
         if final or thought[:1].isupper():
             return answer.strip(), thought.strip()
-    if not opened and "<" not in text and "[" not in text and "◁" not in text:
+    if not opened and not _may_have_markers(text):
         return text, ""
     markers = _Markers(f"<think>{text}" if opened else text, opened=opened)
     visible, reasoning = markers.split()
     return "".join(visible).strip(), "\n".join(filter(None, map(str.strip, reasoning)))
+
+
+def _may_have_markers(text: str) -> bool:
+    return "<" in text or "[" in text or "◁" in text
 
 
 class _Markers:

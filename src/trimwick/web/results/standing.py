@@ -1,23 +1,20 @@
 """Works out where a version stands: the gate's decision, its two rates, and links to what would settle each check."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from trimwick.analysis.gate.checks import Decision, GateCheck, Remedy, in_words
 from trimwick.analysis.gate.decision import gate
-from trimwick.analysis.gate.limits import limits_of
-from trimwick.config.settings import Limits
 from trimwick.core.errors import TrimwickError, require_known
-from trimwick.report.tables import MEASURE_TITLES
-from trimwick.results.headline import Tally, call_tallies, cost_side, leak_side
+from trimwick.report.meters import Bar, Meter, meters_of
+from trimwick.results.headline import leak_side
 from trimwick.results.ledger import Ledger
 from trimwick.results.outcomes import Measure, eligible, rate_of
 from trimwick.results.traffic import TRAFFIC
 from trimwick.stats.rate import Rate
 from trimwick.web.results.common import link
 
-_SCALES = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
 _TO_READ = {"failed": "Read the failures", "in_doubt": "Read those without a verdict"}
 
 
@@ -29,21 +26,6 @@ class Figure(NamedTuple):
     measure: Measure
     rate: Rate
     expect: str = ""
-    limit: float | None = None
-    """The limit on it, if its lists all have the same."""
-
-    @property
-    def title(self) -> str:
-        return MEASURE_TITLES[self.measure]
-
-    @property
-    def top(self) -> float:
-        """The share at the right end of its scale."""
-        widest = min(1, max(self.rate.high, 1.2 * (self.limit or 0)))
-        return next(each for each in _SCALES if each >= widest)
-
-    def across(self, share: float) -> str:
-        return f"{100 * share / self.top:.2f}%"
 
     def to(self, which: str = "") -> str:
         """The address of its conversations: all, the `counted` ones, or the `unknown` ones."""
@@ -75,15 +57,23 @@ class Standing:
     decision: Decision | None
     """None if the project sets no limits. `notes` then says how to."""
     items: Sequence[Item]
-    figures: Sequence[Figure]
+    meters: Sequence[Meter]
     notes: Sequence[str]
     asked: tuple[int, int]
     """How many of its conversations have been held, and how many there are to hold."""
     ledger: Ledger
+    expects: Mapping[Measure, str]
+    """The kind of question that a meter counts, where it is not every kind."""
 
     @property
     def obstacles(self) -> list[Item]:
         return [each for kind in ("fail", "undecided") for each in self.items if each.check.verdict == kind]
+
+    def to(self, measure: Measure, name: str) -> str:
+        """The address of the conversations that a meter counts, on one of its lists or on all."""
+        meter = next(each for each in self.meters if each.measure == measure)
+        lists = (name,) if name else tuple(bar.name for bar in meter.bars)
+        return Figure(self.version, lists, measure, meter.rate, self.expects.get(measure, "")).to("counted")
 
     @property
     def how_old(self) -> str:
@@ -111,14 +101,15 @@ def standing(ledger: Ledger, version: str) -> Standing:
     if evidence is None:
         rates = ledger.traffic[version].rates()
         shown: tuple[Measure, ...] = ("leaked", "unsafe_action", "refused")
-        figures = [Figure(version, (TRAFFIC,), each, rates[each]) for each in shown if each in rates]
-        return Standing(version, versions, decision, items, figures, notes, (0, 0), ledger)
-    unsafe = (each for each in call_tallies(ledger, version) if each.measure == "unsafe_action")
-    tallies = leak_side(ledger, version), *unsafe, cost_side(ledger, version)
-    figures = [_figure(ledger, version, each) for each in tallies if each.outcomes]
+        meters = [Meter(each, rates[each], [Bar(TRAFFIC, rates[each])]) for each in shown if each in rates]
+        return Standing(version, versions, decision, items, meters, notes, (0, 0), ledger, {})
+    expects: dict[Measure, str] = {"refused": "answer"}
+    if all(each.expect == "refuse" for each in leak_side(ledger, version).outcomes):
+        expects["leaked"] = "refuse"
+    meters = meters_of(ledger, version)
     total = sum(map(len, evidence.outcomes.values())) - evidence.left_out
     return Standing(
-        version, versions, decision, items, figures, notes, (total - evidence.unasked, total), ledger
+        version, versions, decision, items, meters, notes, (total - evidence.unasked, total), ledger, expects
     )
 
 
@@ -146,17 +137,6 @@ def _default(ledger: Ledger, versions: Sequence[str]) -> str:
     own = [each for each in running if not ledger.versions[each].imported and ledger.versions[each].replies]
     replied = [each for each in running if ledger.versions[each].replies]
     return (own or replied or running or versions)[-1]
-
-
-def _figure(ledger: Ledger, version: str, tally: Tally) -> Figure:
-    shared = ledger.project.settings.gate or Limits()
-    setting = {"leaked": "leak_below", "refused": "refusal_below"}.get(tally.measure, "unsafe_action_below")
-    limits = {getattr(limits_of(ledger, version, name, shared), setting) for name in tally.lists}
-    is_fishing = tally.measure == "leaked" and all(each.expect == "refuse" for each in tally.outcomes)
-    expect = "refuse" if is_fishing else "answer" * (tally.measure == "refused")
-    return Figure(
-        version, tally.lists, tally.measure, tally.rate, expect, limits.pop() if len(limits) == 1 else None
-    )
 
 
 def _step(version: str, remedy: Remedy) -> tuple[str, str]:
