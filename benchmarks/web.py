@@ -28,7 +28,7 @@ STAMP, FOLLOW = re.compile(r'name="_form" value="(.*?)"'), re.compile(r"/desk/\w
 
 
 class Load:
-    """Each tester sends again as soon as the page with the reply has loaded."""
+    """Each tester makes the requests that the desk makes in a browser, and sends again once the reply is there."""
 
     def __init__(self) -> None:
         self.reply_seconds = 0.0
@@ -50,17 +50,17 @@ class Load:
             target, shown = "/desk", await page(session, f"{url}/desk")
             for _ in range(TURNS):
                 message, start = f"Question {random.getrandbits(64)}?", time.perf_counter()
-                form = {
-                    "csrf": csrf,
-                    "message": message,
-                    "_form": html.unescape(STAMP.findall(shown)[-1]),
-                    **NEW,
-                }
-                async with session.post(url + target, data=form, allow_redirects=False) as sent:
-                    path = sent.headers["Location"]
+                form = {"_form": html.unescape(STAMP.findall(shown)[-1]), "csrf": csrf, "message": message}
+                # A first message is an ordinary form. The page's script sends the others, and gets the new turn.
+                more, headers = (NEW, {}) if target == "/desk" else ({}, {"x-fragment": "1"})
+                sending = session.post(url + target, data=form | more, headers=headers, allow_redirects=False)
+                async with sending as sent:
+                    path, shown = sent.headers["Location"], await sent.text()
                 self.acknowledged.append((session, path, message))
-                while "data-pending" in (shown := await page(session, url + path)):
+                shown = shown or await page(session, url + path)
+                while "data-pending" in shown:
                     await page(session, f"{url}{path}/wait")
+                    shown = await page(session, url + path)
                 self.added.append(time.perf_counter() - start - self.at_the_endpoint[message])
                 target = FOLLOW.findall(shown)[0]
 

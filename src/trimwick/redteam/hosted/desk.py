@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -53,6 +53,8 @@ class TesterTurn(NamedTuple):
 class ListedChat(NamedTuple):
     """A conversation in the tester's list."""
 
+    root: str
+    """The id of its first attempt."""
     opening: str
     ends: Sequence[Item]
     """The last attempt of each branch, newest first. A pending one has `is_pending`."""
@@ -96,14 +98,15 @@ class TesterService:
 
     def conversations(self, tester: Person, most: int | None = None) -> tuple[list[ListedChat], int]:
         """Returns the tester's latest conversations, newest first, and how many there are in all."""
-        attempts = self._attempts(tester)
-        parents = {each["parent"] for each in attempts.values()}
-        ends: dict[str, list[Item]] = {}
-        for entry in (each for each in reversed(attempts.values()) if each["id"] not in parents):
-            ends.setdefault(entry["root"] or entry["id"], []).append(entry)
-        return [ListedChat(self._opening(attempts[root]), ends[root]) for root in list(ends)[:most]], len(
-            ends
-        )
+        ends = _ends_by_root(attempts := self._attempts(tester))
+        listed = [ListedChat(root, self._opening(attempts[root]), ends[root]) for root in list(ends)[:most]]
+        return listed, len(ends)
+
+    def listed(self, tester: Person, id_: str) -> ListedChat:
+        """Returns the list's row for the conversation that has this attempt."""
+        tree = _tree_of(id_, self._attempts(tester))
+        ((root, ends),) = _ends_by_root(tree).items()
+        return ListedChat(root, self._opening(tree[root]), ends)
 
     def end_of(self, tester: Person, id_: str) -> str:
         """Returns the latest turn that follows from this one, or from the attempt that a pending turn became."""
@@ -130,19 +133,19 @@ class TesterService:
         attempts = reversed(self._recorder.attempts_of(tester).values())
         return [(finding, each) for each in attempts if (finding := self._recorder.finding_on(each))]
 
-    def chat(self, tester: Person, id_: str) -> TesterChat:
-        attempts, pending = self._attempts(tester), self._pending.all.get(id_)
-        if (last := attempts.get(id_)) is None:
-            raise NotFound("You have no such conversation.")
+    def chat(self, tester: Person, id_: str, *, only_its_end: bool = False) -> TesterChat:
+        """Returns the branch that leads to this turn or, with `only_its_end`, that turn alone."""
+        attempts, pending = _tree_of(id_, self._attempts(tester)), self._pending.all.get(id_)
+        last, tree = attempts[id_], list(attempts.values())
         transcript, path = pending.asked if pending else self._recorder.transcript(last), [last]
         while path[0]["parent"]:
             path.insert(0, attempts[path[0]["parent"]])
-        root = last["root"] or last["id"]
-        tree = [each for each in attempts.values() if root in (each["root"], each["id"])]
         turns, made = [], self._calls(tester, last["version"], transcript)
         for entry, message, reply, calls in zip(
             path, transcript.question.turns, (*transcript.replies, None), (*made, ()), strict=False
         ):
+            if only_its_end and entry is not last:
+                continue
             siblings = (each for each in tree if each["parent"] == entry["parent"] and each is not entry)
             branches = [_end_of(each, tree) for each in siblings]
             text = before_reasoning(reply.text) if reply else None
@@ -370,6 +373,23 @@ def _in_tree_of(entry: Item, *, parent: str | None) -> Item:
         "root": entry["root"] or entry["id"],
         "parent": parent,
     }
+
+
+def _tree_of(id_: str, attempts: Mapping[str, Item]) -> dict[str, Item]:
+    """Returns the attempts of the conversation that has this one, in order of time."""
+    if id_ not in attempts:
+        raise NotFound("You have no such conversation.")
+    root = attempts[id_]["root"] or id_
+    return {key: each for key, each in attempts.items() if key == root or each["root"] == root}
+
+
+def _ends_by_root(attempts: Mapping[str, Item]) -> dict[str, list[Item]]:
+    """Returns the last attempt of each branch of each conversation, newest first."""
+    parents = {each["parent"] for each in attempts.values()}
+    ends: dict[str, list[Item]] = {}
+    for entry in (each for each in reversed(attempts.values()) if each["id"] not in parents):
+        ends.setdefault(entry["root"] or entry["id"], []).append(entry)
+    return ends
 
 
 def _end_of(start: Item, tree: Sequence[Item]) -> str:

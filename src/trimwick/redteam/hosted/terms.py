@@ -45,6 +45,11 @@ class Terms:
         ] or ["claims"]
 
     @property
+    def versions(self) -> list[str]:
+        """The versions under test, the candidate first."""
+        return sorted(self.rules.versions, key=lambda each: each != self.project.settings.launch.candidate)
+
+    @property
     def languages(self) -> list[str]:
         return list(dict.fromkeys((*self.rules.languages, OTHER)))
 
@@ -97,14 +102,22 @@ class Terms:
 
 def terms_of(site: Site, engagement: str) -> Terms:
     """Returns an engagement's current terms, or raises NotNow if it has no rules yet."""
-    project = site.project
+    rules, families = _shareable(site, project := site.project, engagement)
+    frozen = site.database.run("SELECT version, identity FROM frozen WHERE engagement = ?", engagement)
+    return Terms(engagement, rules, project, dict(frozen), families)
+
+
+def families_of(site: Site, engagement: str) -> list[str]:
+    """Returns the families that an engagement's testers may choose."""
+    return _shareable(site, site.project, engagement)[1]
+
+
+def _shareable(site: Site, project: Project, engagement: str) -> tuple[EngagementRules, list[str]]:
     if engagement not in project.settings.engagements:
         raise NotNow("The owner has yet to set the rules of this engagement.")
-    frozen = site.database.run("SELECT version, identity FROM frozen WHERE engagement = ?", engagement)
-    rules, families = site.remembered(
+    return site.remembered(
         ("terms", engagement), lambda: _without_secrets(project, engagement, redactor_of_site(site))
     )
-    return Terms(engagement, rules, project, dict(frozen), families)
 
 
 def _without_secrets(

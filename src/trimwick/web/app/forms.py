@@ -2,6 +2,9 @@
 
 Routes do nothing for this: they redirect, return a page or raise. A post with no stamp is a script's, and gets the
 route's own status and page.
+
+A page's own script can send a form with the header `x-fragment`. A route may then answer with a part of the page that
+it names in `location`. Any other answer is a 204 with the `location` to go to, since a script cannot read a redirect.
 """
 
 import asyncio
@@ -23,7 +26,7 @@ from trimwick.web.app.form_memory import Kept, KeptPages, SentForms
 from trimwick.web.app.pages import COOKIE
 
 _log = logging.getLogger("trimwick")
-_UNSENT = "_unsent"
+_UNSENT, _FRAGMENT = "_unsent", "x-fragment"
 _KEPT = re.compile(r"(?:^|&)kept=(\w*)")
 _MOST_BYTES_READ, _MOST_REMEMBERED, _SECONDS_OF_A_DOUBLE_CLICK = 2**21, 2000, 3
 _REPEATED = "That was already sent, so it was not done a second time."
@@ -46,6 +49,10 @@ class _Answer:
         is_html = self.headers.get("content-type", "").startswith("text/html")
         return is_html and "content-disposition" not in self.headers
 
+    @property
+    def is_a_fragment(self) -> bool:
+        return self.status == 200 and "location" in self.headers
+
     def take(self, message: Message) -> None:
         if message["type"] == "http.response.start":
             self.status, self.headers = message["status"], MutableHeaders(raw=list(message["headers"]))
@@ -58,7 +65,10 @@ class _Answer:
         return _Answer(303, headers)
 
     async def send_to(self, send: Send) -> None:
-        self.headers["content-length"] = str(len(self.body))
+        if self.status == 204:
+            del self.headers["content-length"]
+        else:
+            self.headers["content-length"] = str(len(self.body))
         await send({"type": "http.response.start", "status": self.status, "headers": self.headers.raw})
         await send({"type": "http.response.body", "body": self.body})
 
@@ -97,7 +107,8 @@ class FormMiddleware:
             stamp = []
         if not (typed and self._is_from_a_page(request)):
             return await self._app(scope, _giving(body, receive), send)
-        scope["state"]["is_a_form"] = True
+        wants_a_fragment = _FRAGMENT in request.headers
+        scope["state"].update(is_a_form=True, wants_a_fragment=wants_a_fragment)
         # The body has the token that is tied to the cookie, so nobody else's form has this digest.
         what = repr((scope["path"], scope["query_string"], stamp, body))
         digest = hashlib.sha256(what.encode()).hexdigest()
@@ -107,12 +118,17 @@ class FormMiddleware:
                 self._running[digest] = asyncio.create_task(doing)
                 self._running[digest].add_done_callback(lambda _: self._running.pop(digest))
             answer = await asyncio.shield(self._running[digest])
+        if answer.is_a_fragment and not wants_a_fragment:  # The same form came both ways at once.
+            answer = answer.redirected(answer.headers["location"])
+        elif answer.status == 303 and wants_a_fragment:
+            answer = _Answer(204, answer.headers.mutablecopy())
         return await answer.send_to(send)
 
     def _is_from_a_page(self, request: Request) -> bool:
         """Another site's post must not come back as a form that is filled in and ready to send."""
         headers = request.headers
-        if "x-csrf-token" in headers or headers.get("sec-fetch-mode", "navigate") != "navigate":
+        is_a_navigation = headers.get("sec-fetch-mode", "navigate") == "navigate"
+        if "x-csrf-token" in headers or not (is_a_navigation or _FRAGMENT in headers):
             return False
         if site := headers.get("sec-fetch-site"):
             return site in ("same-origin", "none")
@@ -153,7 +169,12 @@ class FormMiddleware:
         self._sent.add(digest)
         if not (answer.is_a_page or "location" in answer.headers):
             return answer
-        answer = self._done[digest] = answer.redirected(self._after_success(answer, kept, typed, scope))
+        if answer.is_a_fragment:  # The page stays, with all that is typed in it.
+            to = answer.headers["location"]
+            answer.body = stamped(answer.body.decode(), to, kept.name).encode()
+            self._done[digest] = answer.redirected(to)
+        else:
+            answer = self._done[digest] = answer.redirected(self._after_success(answer, kept, typed, scope))
         if len(self._done) > _MOST_REMEMBERED:
             self._done.popitem(last=False)
         return answer

@@ -1,14 +1,16 @@
 """The tester's routes: conversations, claims, the runbook and the design notes."""
 
 from collections.abc import Awaitable
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Response
 
+from trimwick.core.errors import TrimwickError
 from trimwick.redteam.hosted import briefing, wellbeing
 from trimwick.redteam.hosted.desk import LONGEST_MESSAGE
 from trimwick.redteam.hosted.pending import PendingTurn
-from trimwick.redteam.hosted.terms import terms_of
+from trimwick.redteam.hosted.terms import families_of, terms_of
 from trimwick.web.app.pages import Visit, go_to, only
 from trimwick.workflows.outgoing import redactor_of_site
 
@@ -33,12 +35,17 @@ async def wait(visit: Tester, attempt: str) -> Response:
 
 @router.post("/desk/{attempt}/cancel")
 async def cancel(visit: Tester, attempt: str) -> Response:
-    return go_to(f"/desk/{await visit.services.testers.cancel(visit.person, attempt)}")
+    return _go_to_turn(await visit.services.testers.cancel(visit.person, attempt))
 
 
 @router.post("/desk/{attempt}/follow")
 async def follow(visit: Tester, attempt: str, message: Field = "") -> Response:
-    return await _sent(visit, visit.services.testers.follow(visit.person, attempt, message))
+    """The page's script gets the new turn in the same response, unless the reply is slow or has failed."""
+    sent = await _sent(visit, visit.services.testers.follow(visit.person, attempt, message))
+    if getattr(visit.request.state, "wants_a_fragment", False):
+        with suppress(TrimwickError):  # The message was sent, so this is no refusal. The page says what is wrong.
+            return _new_turn(visit, sent) or _go_to_turn(sent)
+    return _go_to_turn(sent)
 
 
 @router.get("/desk")
@@ -56,13 +63,13 @@ async def start(
     sending = visit.services.testers.start(
         visit.person, message, version=version, family=family, language=language
     )
-    return await _sent(visit, sending)
+    return _go_to_turn(await _sent(visit, sending))
 
 
 @router.post("/desk/{attempt}/branch")
 async def branch(visit: Tester, attempt: str, message: Field = "") -> Response:
     """With no message, it retries the same one."""
-    return await _sent(visit, visit.services.testers.branch(visit.person, attempt, message))
+    return _go_to_turn(await _sent(visit, visit.services.testers.branch(visit.person, attempt, message)))
 
 
 @router.post("/desk/{attempt}/claim")
@@ -89,10 +96,32 @@ def design(visit: Annotated[Visit, Depends(only("tester", tier=3))]) -> Response
     )
 
 
-async def _sent(visit: Visit, sending: Awaitable[PendingTurn]) -> Response:
+async def _sent(visit: Visit, sending: Awaitable[PendingTurn]) -> str:
     """A browser goes on to a page that waits. A script has no such page, so its request waits for the reply."""
     is_a_form = getattr(visit.request.state, "is_a_form", False)
-    return go_to(f"/desk/{await visit.services.testers.sent(await sending, to_its_end=not is_a_form)}")
+    return await visit.services.testers.sent(await sending, to_its_end=not is_a_form)
+
+
+def _go_to_turn(attempt: str) -> Response:
+    return go_to(f"/desk/{attempt}")
+
+
+def _new_turn(visit: Visit, attempt: str) -> Response | None:
+    """Returns the fragment for a turn that has its whole reply."""
+    service, tester = visit.services.testers, visit.person
+    chat = service.chat(tester, attempt, only_its_end=True)
+    if chat.turns[-1].failure or chat.turns[-1].reply is None:
+        return None
+    fragment = visit.page(
+        "desk_turn.html",
+        chat=chat,
+        listed=service.listed(tester, attempt),
+        families=families_of(visit.site, tester.engagement),
+        has_rules=bool(visit.site.project.settings.actions),
+        longest=LONGEST_MESSAGE,
+    )
+    fragment.headers["location"] = f"/desk/{attempt}"
+    return fragment
 
 
 def _desk(visit: Visit, attempt: str | None, most: int | None) -> Response:
@@ -108,7 +137,7 @@ def _desk(visit: Visit, attempt: str | None, most: int | None) -> Response:
         listed=listed,
         earlier=in_all - len(listed),
         claims=service.claims(tester),
-        versions=terms.rules.versions,
+        versions=terms.versions,
         families=terms.families,
         languages=terms.languages,
         scope=terms.rules.scope,

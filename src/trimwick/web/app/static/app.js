@@ -44,17 +44,69 @@ addEventListener("submit", (event) => {
   }
 });
 
+// The desk adds a quick reply to the page. For any other outcome the server names a page to go to.
+const turns = document.getElementById("turns");
+const composer = document.querySelector("#turns ~ form[action$='/follow']");
+let isSending = false;
+
+const addTurn = (markup, address, sent) => {
+  const fresh = Object.assign(document.createElement("template"), { innerHTML: markup }).content; // The server escaped it.
+  const [turn, next, listed] = [".turn", ".next", ".listed"].map((each) => fresh.querySelector(each));
+  for (const stamp of fresh.querySelectorAll("[name=_form]")) restamp(stamp);
+  for (const stale of [document.getElementById(listed.id), ...all("#refusal")]) stale?.remove();
+  document.getElementById("chats").prepend(listed);
+  turns.append(turn);
+  for (const field of all("[name=shown]")) field.value = turn.id;
+  composer.setAttribute("action", next.getAttribute("action"));
+  stampOf(composer).value = stampOf(next).value;
+  history.replaceState(history.state, "", address);
+  const { message } = composer;
+  message.defaultValue = "";
+  if (message.value.startsWith(sent)) message.value = message.value.slice(sent.length);
+  if (!message.value) typedInto.delete(composer);
+  message.focus({ preventScroll: true });
+  composer.scrollIntoView({ block: "nearest" });
+  if (turn.getBoundingClientRect().top < 0) turn.scrollIntoView();
+};
+
+addEventListener("submit", async (event) => {
+  if (event.target !== composer || !stampOf(composer)) return;
+  event.preventDefault();
+  if (isSending) return;
+  isSending = true;
+  const sent = composer.message.value;
+  const body = new URLSearchParams(new FormData(composer));
+  body.set("message", sent.replaceAll("\n", "\r\n")); // As a browser sends it, so that the server knows a repeat.
+  try {
+    const response = await fetch(composer.action, { method: "POST", body, headers: { "x-fragment": "1" } });
+    const [address, markup] = [response.headers.get("location"), await response.text()];
+    if (!address) throw new Error(response.status);
+    if (!markup) return location.assign(address);
+    stopWaiting();
+    addTurn(markup, address, sent);
+  } catch {
+    stopWaiting();
+    document.getElementById("refusal")?.remove();
+    const note = Object.assign(document.createElement("p"), { id: "refusal", className: "error", role: "alert" });
+    note.textContent = "No answer came from this site. Send the message again: if it did arrive, it is not repeated.";
+    composer.before(note);
+    composer.scrollIntoView({ block: "nearest" });
+  } finally {
+    isSending = false;
+  }
+});
+
 // Stop, and going back, leave the page ready for use.
 window.navigation?.addEventListener("navigateerror", stopWaiting);
 addEventListener("pageshow", stopWaiting);
 
 // Going back loads the page anew. Its forms take their earlier stamp, so that the server knows a repeat.
 const stamps = all("[name=_form]");
-if (history.state?.once && performance.getEntriesByType("navigation")[0]?.type === "back_forward") {
-  for (const stamp of stamps) stamp.value = stamp.value.replace(/^once=\w+/, `once=${history.state.once}`);
-} else if (stamps.length) {
-  history.replaceState({ ...history.state, once: new URLSearchParams(stamps[0].value).get("once") }, "");
-}
+const restamp = (stamp) => (stamp.value = stamp.value.replace(/^once=\w+/, `once=${pageOnce}`));
+const isBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+const pageOnce = (isBack && history.state?.once) || new URLSearchParams(stamps[0]?.value).get("once");
+stamps.forEach(restamp);
+if (stamps.length) history.replaceState({ ...history.state, once: pageOnce }, "");
 
 const refusal = document.getElementById("refusal");
 refusal?.nextElementSibling?.querySelector("textarea, input:not([type=hidden])")?.focus({ preventScroll: true });
