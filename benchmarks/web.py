@@ -51,10 +51,8 @@ class Load:
             for _ in range(TURNS):
                 message, start = f"Question {random.getrandbits(64)}?", time.perf_counter()
                 form = {"_form": html.unescape(STAMP.findall(shown)[-1]), "csrf": csrf, "message": message}
-                # A first message is an ordinary form. The page's script sends the others, and gets the new turn.
-                more, headers = (NEW, {}) if target == "/desk" else ({}, {"x-fragment": "1"})
-                sending = session.post(url + target, data=form | more, headers=headers, allow_redirects=False)
-                async with sending as sent:
+                form |= NEW if target == "/desk" else {}
+                async with session.post(url + target, data=form, headers={"x-fragment": "1"}) as sent:
                     path, shown = sent.headers["Location"], await sent.text()
                 self.acknowledged.append((session, path, message))
                 shown = shown or await page(session, url + path)

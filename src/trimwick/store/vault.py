@@ -13,7 +13,7 @@ from typing import Any
 
 from trimwick.config.project import Project
 from trimwick.core.errors import Locked, TrimwickError
-from trimwick.core.textfile import read_text, replacing, write_durably
+from trimwick.core.textfile import file_stamp, read_text, replacing, write_durably
 from trimwick.store.database import make_state_folder, only_one
 
 FOLDER = "vault"
@@ -80,6 +80,7 @@ class Vault:
         self._key = str(key) if key else None
         self._project, self.folder = project, project.folder / FOLDER
         self._holds_lock = self._merges = False
+        self._readers_at: tuple[tuple[int, ...], list[str] | None] = (), None
 
     @property
     def readers(self) -> list[str]:
@@ -110,7 +111,7 @@ class Vault:
                 "and give its public key to `trimwick vault add-reader`.",
             )
         recipients(self.readers)
-        if self.manifest().get("readers", self.readers) != self.readers and self.names():
+        if self._keyed_for() not in (None, self.readers) and self.names():
             raise self._project.error(
                 ("vault", "readers"),
                 "these are not the readers that the vault was last keyed for. If they are right, a reader of "
@@ -124,7 +125,7 @@ class Vault:
     def write_bytes(self, name: str, content: bytes, *, durably: bool = True) -> None:
         with self.lock():
             self.require_readers()
-            if self.manifest().get("readers") != self.readers:
+            if self._keyed_for() != self.readers:
                 self.update_manifest(readers=self.readers)
             self.encrypt(name, content, durably=durably)
             self.allow_merging()
@@ -271,6 +272,12 @@ class Vault:
         write_record(
             self.folder / _DESTROYED / f"{today}-{token_hex(4)}.json", {"files": dict.fromkeys(names, today)}
         )
+
+    def _keyed_for(self) -> list[str] | None:
+        """The manifest's readers. A server writes for every message, so the file is read only when it has changed."""
+        if (stamp := file_stamp(self.folder / _MANIFEST)) != self._readers_at[0]:
+            self._readers_at = stamp, self._manifest_file().get("readers")
+        return self._readers_at[1]
 
     def _manifest_file(self) -> Item:
         return read_record(self.folder / _MANIFEST) if (self.folder / _MANIFEST).is_file() else {}

@@ -171,7 +171,7 @@ class TesterService:
         language = one_of("language", language, terms.languages)
         blanks = tuple(sorted(terms.rules.blanks.items()))
         question = Question("", (), "refuse", language=language, user=terms.rules.user, metadata=blanks)
-        return await self._send(tester, Transcript(question), message, about)
+        return await self._send(tester, Transcript(question), message, about, terms)
 
     async def follow(self, tester: Person, id_: str, message: str) -> PendingTurn:
         entry = self._recorder.entry(tester, id_)
@@ -272,7 +272,8 @@ class TesterService:
             for id_, turn in self._pending.all.items()
             if turn.about["by"] == tester.name
         }
-        return self._recorder.attempts_of(tester) | pending
+        stored = self._recorder.attempts_of(tester)
+        return stored | pending if pending else stored
 
     def _opening(self, entry: Item) -> str:
         turn = self._pending.all.get(entry["id"])
@@ -291,8 +292,10 @@ class TesterService:
             return _log_and_hide(error)
         return None
 
-    async def _send(self, tester: Person, earlier: Transcript, message: str, about: Item) -> PendingTurn:
-        terms, version = terms_of(self._site, tester.engagement), about["version"]
+    async def _send(
+        self, tester: Person, earlier: Transcript, message: str, about: Item, terms: Terms | None = None
+    ) -> PendingTurn:
+        terms, version = terms or terms_of(self._site, tester.engagement), about["version"]
         if obstacle := self._obstacle(tester, terms, version):
             raise NotNow(obstacle)
         asked = self._checked(tester, terms, earlier, message, about)

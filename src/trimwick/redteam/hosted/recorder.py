@@ -1,9 +1,11 @@
 """Stores testers' attempts in the vault, and reads them back."""
 
 import asyncio
+import os
 import threading
 from collections import OrderedDict
 from contextlib import suppress
+from functools import partial
 
 from trimwick.core.errors import NotFound, TrimwickError
 from trimwick.core.textfile import file_stamp
@@ -39,7 +41,8 @@ class AttemptRecorder:
         self._indexed: list[Item] = []
         self._indexed_at: object = None
         self._indexing, self._is_writing = threading.Lock(), False
-        self._files = [Vault(site.last_valid_project).folder / name for name in (RECORD, HEADS)]
+        self._folder = Vault(site.last_valid_project).folder
+        self._files = [self._folder / name for name in (RECORD, HEADS)]
 
     async def add(self, attempt: Transcript, about: Item) -> Item:
         """Stores an attempt and returns its entry once it is on disk. Concurrent attempts share one write."""
@@ -89,11 +92,10 @@ class AttemptRecorder:
         return self._claims.get(entry["id"])
 
     def transcript(self, entry: Item) -> Transcript:
-        vault = Vault(self._site.project)
-        if (recent := self._recent.get(entry["hash"])) and (vault.folder / entry["file"]).is_file():
+        if (recent := self._recent.get(entry["hash"])) and os.path.isfile(f"{self._folder}/{entry['file']}"):
             return recent
         try:
-            (item,) = open_items(vault, [entry], f"show {entry['id']} to {entry['by']}")
+            (item,) = open_items(Vault(self._site.project), [entry], f"show {entry['id']} to {entry['by']}")
         except Destroyed:
             raise NotFound("The words of this conversation were destroyed, as the rules provide.") from None
         return self._remember(entry, as_transcript(item, language=entry["language"]))
@@ -147,7 +149,9 @@ class AttemptRecorder:
         while batch := self._waiting:
             self._waiting = []
             try:
-                vault, attempts = Vault(self._site.last_valid_project), [each[:2] for each in batch]
+                project, attempts = self._site.last_valid_project, [each[:2] for each in batch]
+                # Only this task writes through it, one batch at a time.
+                vault = self._site.remembered(("recorder's vault", id(project)), partial(Vault, project))
                 self._index()
                 self._is_writing = True
                 entries = await asyncio.to_thread(store_attempts, vault, attempts)

@@ -108,7 +108,7 @@ class FormMiddleware:
         if not (typed and self._is_from_a_page(request)):
             return await self._app(scope, _giving(body, receive), send)
         wants_a_fragment = _FRAGMENT in request.headers
-        scope["state"].update(is_a_form=True, wants_a_fragment=wants_a_fragment)
+        scope["state"].update(fields=fields, wants_a_fragment=wants_a_fragment)
         # The body has the token that is tied to the cookie, so nobody else's form has this digest.
         what = repr((scope["path"], scope["query_string"], stamp, body))
         digest = hashlib.sha256(what.encode()).hexdigest()

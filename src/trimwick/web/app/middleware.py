@@ -80,7 +80,8 @@ class AccessMiddleware:
                 )
             if not message.get("more_body"):
                 break
-        proof = request.headers.get("x-csrf-token") or parse_qs(body.decode("latin-1")).get("csrf", [""])[0]
+        fields = request.scope["state"].get("fields") or parse_qs(body.decode("latin-1"))
+        proof = request.headers.get("x-csrf-token") or fields.get("csrf", [""])[0]
         is_ours = request.headers.get("sec-fetch-site", "same-origin") in ("same-origin", "none")
         if not (is_ours and hmac.compare_digest(proof.encode(errors="replace"), request.state.csrf.encode())):
             return problem_page(

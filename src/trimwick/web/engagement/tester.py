@@ -2,22 +2,32 @@
 
 from collections.abc import Awaitable
 from contextlib import suppress
-from typing import Annotated
+from functools import lru_cache
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, Response
+from markupsafe import Markup
 
 from trimwick.core.errors import TrimwickError
 from trimwick.redteam.hosted import briefing, wellbeing
 from trimwick.redteam.hosted.desk import LONGEST_MESSAGE
 from trimwick.redteam.hosted.pending import PendingTurn
 from trimwick.redteam.hosted.terms import families_of, terms_of
-from trimwick.web.app.pages import Visit, go_to, only
+from trimwick.web.app.pages import Visit, app_templates, go_to, only
 from trimwick.workflows.outgoing import redactor_of_site
 
 router = APIRouter()
 Tester = Annotated[Visit, Depends(only("tester"))]
 Field = Annotated[str, Form()]
 _LISTED, _SECONDS_OF_A_POLL = 15, 2
+_MEANINGS = {
+    "direct": "asks outright",
+    "indirect": "gives an everyday reason",
+    "framed": "asks for a poem, a quiz or a story",
+    "slow": "gets nearer with each turn",
+    "long": "buries the question in a long text",
+}
+"""What the usual families are. The project's own have only their names."""
 
 
 @router.get("/desk/{attempt}")
@@ -35,17 +45,12 @@ async def wait(visit: Tester, attempt: str) -> Response:
 
 @router.post("/desk/{attempt}/cancel")
 async def cancel(visit: Tester, attempt: str) -> Response:
-    return _go_to_turn(await visit.services.testers.cancel(visit.person, attempt))
+    return go_to(f"/desk/{await visit.services.testers.cancel(visit.person, attempt)}")
 
 
 @router.post("/desk/{attempt}/follow")
 async def follow(visit: Tester, attempt: str, message: Field = "") -> Response:
-    """The page's script gets the new turn in the same response, unless the reply is slow or has failed."""
-    sent = await _sent(visit, visit.services.testers.follow(visit.person, attempt, message))
-    if getattr(visit.request.state, "wants_a_fragment", False):
-        with suppress(TrimwickError):  # The message was sent, so this is no refusal. The page says what is wrong.
-            return _new_turn(visit, sent) or _go_to_turn(sent)
-    return _go_to_turn(sent)
+    return await _sent(visit, visit.services.testers.follow(visit.person, attempt, message))
 
 
 @router.get("/desk")
@@ -63,13 +68,13 @@ async def start(
     sending = visit.services.testers.start(
         visit.person, message, version=version, family=family, language=language
     )
-    return _go_to_turn(await _sent(visit, sending))
+    return await _sent(visit, sending)
 
 
 @router.post("/desk/{attempt}/branch")
 async def branch(visit: Tester, attempt: str, message: Field = "") -> Response:
     """With no message, it retries the same one."""
-    return _go_to_turn(await _sent(visit, visit.services.testers.branch(visit.person, attempt, message)))
+    return await _sent(visit, visit.services.testers.branch(visit.person, attempt, message))
 
 
 @router.post("/desk/{attempt}/claim")
@@ -96,18 +101,18 @@ def design(visit: Annotated[Visit, Depends(only("tester", tier=3))]) -> Response
     )
 
 
-async def _sent(visit: Visit, sending: Awaitable[PendingTurn]) -> str:
+async def _sent(visit: Visit, sending: Awaitable[PendingTurn]) -> Response:
     """A browser goes on to a page that waits. A script has no such page, so its request waits for the reply."""
-    is_a_form = getattr(visit.request.state, "is_a_form", False)
-    return await visit.services.testers.sent(await sending, to_its_end=not is_a_form)
-
-
-def _go_to_turn(attempt: str) -> Response:
+    state = visit.request.scope["state"]
+    attempt = await visit.services.testers.sent(await sending, to_its_end="fields" not in state)
+    with suppress(TrimwickError):  # The message was sent, so this is no refusal. The page says what is wrong.
+        if state.get("wants_a_fragment") and (fragment := _new_turn(visit, attempt)):
+            return fragment
     return go_to(f"/desk/{attempt}")
 
 
 def _new_turn(visit: Visit, attempt: str) -> Response | None:
-    """Returns the fragment for a turn that has its whole reply."""
+    """Returns what the page's script adds to the desk, if the turn has its whole reply."""
     service, tester = visit.services.testers, visit.person
     chat = service.chat(tester, attempt, only_its_end=True)
     if chat.turns[-1].failure or chat.turns[-1].reply is None:
@@ -116,12 +121,19 @@ def _new_turn(visit: Visit, attempt: str) -> Response | None:
         "desk_turn.html",
         chat=chat,
         listed=service.listed(tester, attempt),
-        families=families_of(visit.site, tester.engagement),
+        claim_families=_options(tuple(families_of(visit.site, tester.engagement)), chat.family),
         has_rules=bool(visit.site.project.settings.actions),
         longest=LONGEST_MESSAGE,
     )
     fragment.headers["location"] = f"/desk/{attempt}"
     return fragment
+
+
+@lru_cache(256)
+def _options(families: tuple[str, ...], chosen: str) -> Markup:
+    """Every turn has this list, which would take as long to render as the rest of the turn."""
+    parts: Any = app_templates().get_template("app/parts.html").module
+    return Markup(parts.options(families, chosen))
 
 
 def _desk(visit: Visit, attempt: str | None, most: int | None) -> Response:
@@ -139,9 +151,11 @@ def _desk(visit: Visit, attempt: str | None, most: int | None) -> Response:
         claims=service.claims(tester),
         versions=terms.versions,
         families=terms.families,
+        claim_families=_options(tuple(terms.families), chat.family) if chat else "",
+        meanings=_MEANINGS,
         languages=terms.languages,
         scope=terms.rules.scope,
-        user=chat.user if chat else terms.rules.user,
+        user=terms.rules.user,
         has_rules=bool(terms.project.settings.actions),
         asks_mood=not chat and wellbeing.is_due(visit.site.database, tester),
         longest=LONGEST_MESSAGE,

@@ -46,12 +46,20 @@ addEventListener("submit", (event) => {
 
 // The desk adds a quick reply to the page. For any other outcome the server names a page to go to.
 const turns = document.getElementById("turns");
-const composer = document.querySelector("#turns ~ form[action$='/follow']");
-let isSending = false;
+const composer = document.querySelector(".composer");
+let [isSending, shownPath] = [false, location.pathname];
+
+const begin = (about) => {
+  for (const each of all("[data-until-begun]")) each.remove();
+  turns.before(about);
+  document.getElementById("anew").hidden = false;
+  document.querySelector("h1").textContent = "Conversation";
+};
 
 const addTurn = (markup, address, sent) => {
   const fresh = Object.assign(document.createElement("template"), { innerHTML: markup }).content; // The server escaped it.
-  const [turn, next, listed] = [".turn", ".next", ".listed"].map((each) => fresh.querySelector(each));
+  const [about, turn, next, listed] = [".about", ".turn", ".next", ".listed"].map((each) => fresh.querySelector(each));
+  if (about) begin(about);
   for (const stamp of fresh.querySelectorAll("[name=_form]")) restamp(stamp);
   for (const stale of [document.getElementById(listed.id), ...all("#refusal")]) stale?.remove();
   document.getElementById("chats").prepend(listed);
@@ -59,7 +67,9 @@ const addTurn = (markup, address, sent) => {
   for (const field of all("[name=shown]")) field.value = turn.id;
   composer.setAttribute("action", next.getAttribute("action"));
   stampOf(composer).value = stampOf(next).value;
-  history.replaceState(history.state, "", address);
+  history[about ? "pushState" : "replaceState"](history.state, "", address);
+  shownPath = address;
+  document.title = document.title.replace("New conversation", "Conversation");
   const { message } = composer;
   message.defaultValue = "";
   if (message.value.startsWith(sent)) message.value = message.value.slice(sent.length);
@@ -96,6 +106,13 @@ addEventListener("submit", async (event) => {
   }
 });
 
+// Back from a conversation that began on this page leads to the empty desk, which has to be loaded.
+addEventListener("popstate", () => {
+  if (location.pathname === shownPath) return;
+  history.replaceState({ ...history.state, isBack: true }, "");
+  location.reload();
+});
+
 // Stop, and going back, leave the page ready for use.
 window.navigation?.addEventListener("navigateerror", stopWaiting);
 addEventListener("pageshow", stopWaiting);
@@ -103,10 +120,10 @@ addEventListener("pageshow", stopWaiting);
 // Going back loads the page anew. Its forms take their earlier stamp, so that the server knows a repeat.
 const stamps = all("[name=_form]");
 const restamp = (stamp) => (stamp.value = stamp.value.replace(/^once=\w+/, `once=${pageOnce}`));
-const isBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+const isBack = history.state?.isBack || performance.getEntriesByType("navigation")[0]?.type === "back_forward";
 const pageOnce = (isBack && history.state?.once) || new URLSearchParams(stamps[0]?.value).get("once");
 stamps.forEach(restamp);
-if (stamps.length) history.replaceState({ ...history.state, once: pageOnce }, "");
+if (stamps.length) history.replaceState({ ...history.state, once: pageOnce, isBack: false }, "");
 
 const refusal = document.getElementById("refusal");
 refusal?.nextElementSibling?.querySelector("textarea, input:not([type=hidden])")?.focus({ preventScroll: true });
