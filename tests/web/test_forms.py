@@ -155,6 +155,9 @@ def test_behind_tls(app, hosted, chromium, tmp_path):
         owner.locator("[name=url]").fill("")
         click(owner, "Save the webhook")
         expect(owner.get_by_label("Scope")).to_have_value("Not yet saved")
+        click(owner, "Freeze the versions anew")
+        expect(owner.get_by_text("frozen as they now are")).to_be_visible()
+        expect(owner.get_by_label("Scope")).to_have_value("Not yet saved")
 
         owner.goto("/people")
         owner.get_by_label("Name").fill("t")

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from operator import add
 from pathlib import PurePath
 from typing import Any
 
@@ -107,9 +108,9 @@ class Redactor:
             return page
         pieces = _NOT_TEXT.split(page)
         texts, tags = pieces[::3], pieces[1::3]
-        distinct = {each for each in texts if each.strip()}
-        changed = {each: self._escaped(each, fixed) for each in self._suspects(distinct)}
-        texts = [changed.get(each, each) for each in texts]
+        distinct = set(filter(str.strip, texts))
+        if changed := {each: self._escaped(each, fixed) for each in self._suspects(distinct)}:
+            texts = [changed.get(each, each) for each in texts]
         self._withhold_across(texts, fixed)
         plain_tags = {tag for tag in set(tags) - self._clean_tags if tag.count("<") == 1}
         values = {
@@ -122,7 +123,7 @@ class Redactor:
             tags = [_with_values(tag, new_values) if tag in plain_tags else tag for tag in tags]
         else:
             _remember(self._clean_tags, plain_tags)
-        return "".join(text + tag for text, tag in zip(texts, (*tags, ""), strict=True))
+        return "".join(map(add, texts, (*tags, "")))
 
     def original(self, shown: str, choices: Sequence[str]) -> str:
         """Return the choice that a page showed in this redacted form, when a form sends it back.
@@ -187,7 +188,7 @@ class Redactor:
 
     def _withhold_across(self, texts: list[str], fixed: Collection[str]) -> None:
         """Redact a term that spans two texts, as when a chart wraps a long title."""
-        places = [at for at, each in enumerate(texts) if any(map(str.isalpha, each))]
+        places = [at for at, each in enumerate(texts) if each and any(map(str.isalpha, each))]
         pairs = {
             pair: f"{texts[pair[0]]} {texts[pair[1]]}"
             for pair in pairwise(places)

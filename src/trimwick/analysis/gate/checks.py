@@ -28,7 +28,7 @@ def in_words(name: str) -> str:
 class Remedy(NamedTuple):
     """What a person can do about a check that did not pass."""
 
-    action: Literal["read", "mark_blind", "run", "add_questions", "edit_settings"]
+    action: Literal["read", "mark_blind", "run", "add_questions", "edit_settings", "decide_claim"]
     lists: tuple[str, ...] = ()
     """The lists that it concerns. Empty means all."""
     verdict: str = ""
@@ -36,7 +36,7 @@ class Remedy(NamedTuple):
     measure: Measure | None = None
     """Only the conversations that count in this measure."""
     id: str = ""
-    """Only the question with this id."""
+    """Only the question with this id; or the claim that is to be decided."""
     sample: int = 0
     """The size of the blind sample."""
     fishing: bool = False

@@ -151,7 +151,8 @@ def _check_claims(ledger: Ledger, version: str) -> Iterator[GateCheck]:
                 f"The claim {claim.id} against {attempt['version']} is still open. Read it with `trimwick findings "
                 f"show {claim.id}`; then two people mark it, or the owner decides it."
             )
-            yield GateCheck((TESTS,), f"{claim.id} is decided", "undecided", reason)
+            remedy = Remedy("decide_claim", id=claim.id)
+            yield GateCheck((TESTS,), f"{claim.id} is decided", "undecided", reason, remedy=remedy)
 
 
 def _next_step(version: str, finding: Finding, retest: RetestResult) -> str:

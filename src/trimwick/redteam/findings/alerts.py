@@ -1,6 +1,6 @@
 """Evaluates the project's alert rules (`triggers`). Alerts are derived from the record, so a crash loses none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from trimwick.analysis.board import candidate_of
@@ -82,6 +82,20 @@ def alarms(project: Project, engagement: str, *, of_tests: bool = False) -> list
                 Alarm(engagement, finding.id, event, [each for each in own if each.when == event] or own)
             )
     return raised
+
+
+def by_finding(raised: Sequence[Alarm]) -> dict[str, tuple[str, str]]:
+    """Returns what happened to each finding and what to do, said once however many alarms it has."""
+    own: dict[str, list[Alarm]] = {}
+    for alarm in raised:
+        own.setdefault(alarm.finding, []).append(alarm)
+    return {
+        id_: (
+            f"{id_} {', and '.join(_EVENTS[each.event] for each in its)}.",
+            " ".join(dict.fromkeys(step for each in its for step in each.steps)),
+        )
+        for id_, its in own.items()
+    }
 
 
 def _meets(finding: Finding, when: str) -> bool:

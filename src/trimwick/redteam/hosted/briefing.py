@@ -107,8 +107,7 @@ def thresholds(terms: Terms) -> list[GuardThreshold]:
 def rates(terms: Terms) -> dict[str, FixedResults]:
     """Returns each version's results. Findings and testers' lists are left out: they tell which claims were true."""
     results = ledger(terms.project)
-    versions = [each for each in terms.rules.versions if each in results.versions]
-    versions.sort(key=lambda each: each != terms.project.settings.launch.candidate)
+    versions = [each for each in terms.versions if each in results.versions]
     return {version: _fixed_results(results, version) for version in versions}
 
 

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 from trimwick.core.errors import NotFound
 from trimwick.core.wording import count
-from trimwick.redteam.findings.alerts import alarms
+from trimwick.redteam.findings.alerts import alarms, by_finding
 from trimwick.redteam.findings.filing import findings
 from trimwick.redteam.hosted import briefing, wellbeing
 from trimwick.redteam.hosted.members import cohort
@@ -89,7 +89,7 @@ class Oversight:
         return {
             "Alerts": [
                 *terms.obstacles(),
-                *(" ".join((each.what, *each.steps)) for each in alarms(terms.project, terms.name)),
+                *map(" ".join, by_finding(alarms(terms.project, terms.name)).values()),
                 *dict.fromkeys(
                     str(alert) for each in self.standing.versions for alert in each.summary.alerts
                 ),

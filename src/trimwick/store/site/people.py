@@ -77,6 +77,11 @@ class People:
         query = "SELECT name, coalesce(written, name) FROM people LEFT JOIN spellings USING (name)"
         return dict(self._database.run(query))
 
+    def spelled(self, name: str) -> str:
+        """Returns a name as it was typed. One that has no account, as from a command, is returned as it is."""
+        rows = self._database.run("SELECT written FROM spellings WHERE name = ?", name)
+        return str(rows[0][0]) if rows else name
+
     def has_joined(self, person: Person) -> bool:
         """Whether they ever signed in. For someone who was removed or invited again, the access log tells."""
         query = "SELECT 1 FROM access WHERE name = ? AND status < 400 LIMIT 1"

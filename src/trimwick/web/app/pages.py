@@ -64,10 +64,17 @@ class Visit:
         person: Person = self.request.state.person
         return person
 
+    async def field(self, name: str) -> str:
+        """Returns a field of the posted form, or "". A page's form was parsed on its way in, so this is quicker."""
+        if (fields := self.request.scope["state"].get("fields")) is not None:
+            return str(fields.get(name, [""])[-1])
+        return value if isinstance(value := (await self.request.form()).get(name), str) else ""
+
     def page(self, template: str, status: int = 200, /, **content: Any) -> HTMLResponse:
         person, path = self.request.state.person, self.request.scope["path"]
         menu = menu_of(person) if person else {}
         shared = {"me": person, "menu": menu, "csrf": self.request.state.csrf, "error": None}
+        shared["spelled"] = self.site.people.spelled
         page = app_templates().get_template(f"app/{template}").render(shared | content, path=path)
         return HTMLResponse(page if _knows_secret(self.site, person) else redacted(self.site, page), status)
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Form, Response
 from trimwick.analysis.board import candidate_of
 from trimwick.config.project import Project
 from trimwick.labels.exchanges import exchanges_of, rules_of
-from trimwick.redteam.findings.alerts import alarms
+from trimwick.redteam.findings.alerts import alarms, by_finding
 from trimwick.redteam.findings.deciding import decide_finding, undo_mark, undoable
 from trimwick.redteam.findings.filing import (
     comment_on,
@@ -41,7 +41,7 @@ def alerts(visit: Owner) -> Response:
     problems = [problem for _, problem in undelivered(site, name) if problem]
     return visit.page(
         "alerts.html",
-        alarms=alarms(site.project, name),
+        alarms=by_finding(alarms(site.project, name)),
         problems=problems,
         referrals=referrals(site, name),
         troubles=visit.services.testers.troubles(name),

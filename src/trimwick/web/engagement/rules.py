@@ -42,8 +42,8 @@ def agreement(visit: Member) -> Response:
 
 
 @router.get("/settings")
-def settings(visit: Owner) -> Response:
-    return _settings(visit, _saved(visit))
+def settings(visit: Owner, frozen: bool = False) -> Response:
+    return _settings(visit, _saved(visit), note="The saved versions are frozen as they now are." * frozen)
 
 
 async def _typed_rules(request: Request) -> dict[str, Any] | None:
@@ -87,8 +87,9 @@ def save_rules(visit: Owner, typed: TypedRules, url: TypedWebhook) -> Response:
 
 @router.post("/settings/freeze")
 def freeze_anew(visit: Owner) -> Response:
+    """It stays on the settings, so that rules which were typed and not saved come back."""
     freeze(visit.site, visit.person.engagement)
-    return go_to("/rules")
+    return go_to("/settings?frozen=true")
 
 
 @router.post("/settings/webhook")

@@ -49,7 +49,9 @@ async def cancel(visit: Tester, attempt: str) -> Response:
 
 
 @router.post("/desk/{attempt}/follow")
-async def follow(visit: Tester, attempt: str, message: Field = "") -> Response:
+async def follow(visit: Tester, attempt: str) -> Response:
+    """Sends the form's `message`."""
+    message = await visit.field("message")
     return await _sent(visit, visit.services.testers.follow(visit.person, attempt, message))
 
 

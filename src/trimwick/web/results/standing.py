@@ -140,6 +140,8 @@ def _default(ledger: Ledger, versions: Sequence[str]) -> str:
 
 
 def _step(version: str, remedy: Remedy) -> tuple[str, str]:
+    if remedy.action == "decide_claim":  # The viewer holds no attempts. The check's reason names the command.
+        return "", ""
     if remedy.action == "mark_blind":
         drawn = {"list": remedy.lists, "sample": remedy.sample, "fishing": int(remedy.fishing)}
         return "Mark a blind sample", link("/queues/blind", version=version, **drawn)
