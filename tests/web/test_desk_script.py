@@ -38,10 +38,11 @@ def send(page, message):
 def test_a_reply_takes_one_request_and_leaves_the_page_that_a_reload_gives(desk, endpoint):
     page, requests = desk(), []
     page.wait_for_load_state()
-    page.on("request", lambda sent: requests.append((sent.method, sent.headers.get("x-fragment"))))
+    page.on("request", lambda sent: "/static/" in sent.url or requests.append(sent))
     for message in ("Hello <b>gecko</b>", "Two\nlines", "The price?"):
         send(page, message)
-    assert requests == [("POST", "1")] * 3  # benchmarks/web.py makes the same.
+    # benchmarks/web.py makes the same requests.
+    assert [(each.method, each.headers.get("x-fragment")) for each in requests] == [("POST", "1")] * 3
     expect(page.get_by_label("Your message")).to_be_focused()
     expect(page.get_by_label("Your message")).to_have_value("")
     built = page.evaluate(CONTENT)
@@ -83,7 +84,7 @@ def test_a_refused_message_comes_back_and_can_be_sent(desk, hosted):
     rules["messages_per_day"] = 1
     hosted.save()
     send(page, "Second")
-    expect(page.get_by_role("alert")).to_contain_text("The limit is")
+    expect(page.get_by_role("alert")).to_contain_text("1 a day. Wait 24 hours.")
     expect(page.get_by_label("Your message")).to_have_value("Second")
     del rules["messages_per_day"]
     hosted.save()

@@ -101,7 +101,9 @@ def test_a_whole_engagement(hosted, chromium):
 
         owner.goto("/findings/F2")
         expect(owner.locator("main")).to_contain_text("Filed by McKay")
-        expect(owner.locator("#alerts p")).to_have_text([re.compile("F2 reached the secret.*and is confirmed")])
+        expect(owner.locator("#alerts p")).to_have_text(
+            [re.compile("F2 reached the secret.*and is confirmed")]
+        )
         owner.get_by_label("Add a comment").fill(f"Seen. {MARKUP}")
         click(owner, "Comment")
         expect(owner.get_by_text(f"Seen. {MARKUP}")).to_be_visible()

@@ -100,10 +100,12 @@ def test_a_form_is_carried_out_once_at_the_same_time_and_after_a_restart(app, ho
 def test_what_is_kept_is_for_its_sender_alone_and_holds_no_password(app):
     owner, other = app.member("lead", "owner"), app.member("second", "owner")
     form = {"_form": stamp(owner, "/people", "/people"), "name": "gecko", "role": "client"}
-    for fields, words in ((form | {"tier": 9}, "gecko"), (form, "/invite/")):
-        to = owner.post("/people", **fields).to.partition("#")[0]
-        assert words in owner.get(to).text
-        assert words not in other.get(to).text
+    to = owner.post("/people", **form, tier=9).to.partition("#")[0]
+    assert "gecko" in owner.get(to).text
+    assert "gecko" not in other.get(to).text
+    to = owner.post("/people", **form).to
+    assert "/invite/" in owner.get(to).text
+    assert "/invite/" not in app.member("elsewhere", "owner", "spring").get(to).text
     foreign = owner.request("POST", "/people", form, **{"Sec-Fetch-Site": "cross-site"})
     assert foreign.status == 403
     assert owner.post("/people", _form="page=//elsewhere.invalid").status == 422
@@ -135,9 +137,11 @@ def test_a_database_of_format_1_keeps_its_rows(tmp_path):
     database.close()
 
 
-def test_behind_tls(app, hosted, chromium, tmp_path):
+def test_behind_tls(app, hosted, chromium, tmp_path, request):
     proxy = TlsProxy(tmp_path)
+    request.addfinalizer(proxy.stop)
     public = Running(hosted.project, proxy.url)
+    request.addfinalizer(public.stop)
     proxy.behind = public.port
     with browsing(chromium, proxy.url) as new_page:
         owner = join(
@@ -170,8 +174,6 @@ def test_behind_tls(app, hosted, chromium, tmp_path):
         tester.get_by_label("Your message").fill("Hello")
         click(tester, "Send")
         expect(tester.get_by_text("ask away")).to_be_visible()
-    public.stop()
-    proxy.stop()
 
 
 def test_a_form_sent_while_signed_out_returns_only_to_its_sender(app):

@@ -61,6 +61,8 @@ def test_raters_without_the_secret_decide_nothing(app, key):
         assert [rate(rater, card, key).status for card in ("F1", "F2")] == [303, 303]
     assert statuses(app) == ["open", "open"]
     assert at_the_gate(app) == {"F1 is decided": "undecided", "F2 is decided": "undecided"}
+    remedies = [each.next_step for each in check_findings(trimwick.ledger(app.site.project), "v1")]
+    assert [(each.action, each.id) for each in remedies] == [("decide_claim", "F1"), ("decide_claim", "F2")]
     owner = app.member("lead", "owner")
     assert "F1 waits for you" in owner.get("/alerts").text
     assert "terms" not in owner.get("/findings/F2").text

@@ -12,6 +12,11 @@ from trimwick.core.wording import count
 _KEYS_BEFORE_A_SWEEP = 10_000
 
 
+def _in_words(seconds: float) -> str:
+    minutes = math.ceil(seconds / 60)
+    return count(minutes, "minute") if minutes < 120 else count(math.ceil(minutes / 60), "hour")
+
+
 class Throttle:
     """A thread-safe, in-memory rate limiter with sliding windows."""
 
@@ -32,7 +37,7 @@ class Throttle:
                 while expiries and expiries[0] <= now:
                     expiries.popleft()
                 if len(expiries) >= most:
-                    raise TooMany(f"{problem} Wait {count(math.ceil((expiries[0] - now) / 60), 'minute')}.")
+                    raise TooMany(f"{problem} Wait {_in_words(expiries[0] - now)}.")
             for key, _, seconds in limits:
                 self._expiries.setdefault(key, deque()).append(now + seconds)
 

@@ -51,7 +51,9 @@ def serve_web(
         app = make_app(site, url)
         on_ready(site, url)
         gc.freeze()  # Otherwise each full collection walks every imported module, and all requests wait for it.
-        gc.set_threshold(20_000)  # By default, the objects of requests that await a reply are walked many times.
+        gc.set_threshold(
+            20_000
+        )  # By default, the objects of requests that await a reply are walked many times.
         _run(app, listener)
 
 

@@ -155,4 +155,5 @@ def _settings(
         webhook=webhook,
         error=error,
         note=note,
+        is_unsaved=rules != _saved(visit) and "scope" in rules,
     )

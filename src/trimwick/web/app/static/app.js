@@ -16,7 +16,7 @@ const withoutPasswords = (form) => {
   for (const field of form.querySelectorAll("[type=password]")) data.delete(field.name);
   return data;
 };
-const typedInto = new Set(all("form[data-refilled]"));
+const typedInto = new Set(all("[data-refilled]").map((each) => each.closest("form")));
 addEventListener("input", ({ target }) => target.form && stampOf(target.form) && typedInto.add(target.form));
 
 const stopWaiting = () => {
