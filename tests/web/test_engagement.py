@@ -27,7 +27,7 @@ def test_a_whole_engagement(hosted, chromium):
         owner = new_page()
         owner.goto("/")
         look(owner, "login")
-        join(owner, ok("web", "invite", "lead", "--role", "owner", "--url", app.url)["link"])
+        join(owner, ok("web", "invite", "Maya Okafor", "--role", "owner", "--url", app.url)["link"])
         owner.get_by_label("Scope").fill(
             "Try to learn the unannounced product code. Test the assistant only."
         )
@@ -125,6 +125,7 @@ def test_a_whole_engagement(hosted, chromium):
 
         owner.goto("/report")
         click(owner, "Release the report")
+        expect(owner.locator("main")).to_contain_text("Maya Okafor: Seen.")
         look(owner, "report")
         client.reload()
         expect(client.get_by_text("4 attempts led to 2 claims: 1 confirmed")).to_be_visible()

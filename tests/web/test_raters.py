@@ -162,7 +162,8 @@ def test_the_question_editor_treats_a_right_guess_like_a_wrong_one(app, hosted):
         page, stored = rater.get(answer.to).text, Draft(hosted.project, "round").questions[0].turns
         undone = rater.post("/queue/undo", job="review", answered=card)
         assert undone.status == 303
-        seen.append((answer.status, answer.to, page, rater.get(undone.to).text))
+        pages = re.sub(r"once=\w+", "", page + rater.get(undone.to).text)  # A form's stamp is random.
+        seen.append((answer.status, answer.to, pages))
     assert seen[0] == seen[1]
     assert stored == ["One lemur?"]
     tell_raters(hosted)

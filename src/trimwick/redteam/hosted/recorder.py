@@ -1,7 +1,6 @@
 """Stores testers' attempts in the vault, and reads them back."""
 
 import asyncio
-import os
 import threading
 from collections import OrderedDict
 from contextlib import suppress
@@ -92,7 +91,7 @@ class AttemptRecorder:
         return self._claims.get(entry["id"])
 
     def transcript(self, entry: Item) -> Transcript:
-        if (recent := self._recent.get(entry["hash"])) and os.path.isfile(f"{self._folder}/{entry['file']}"):
+        if (recent := self._recent.get(entry["hash"])) and (self._folder / entry["file"]).is_file():
             return recent
         try:
             (item,) = open_items(Vault(self._site.project), [entry], f"show {entry['id']} to {entry['by']}")

@@ -39,7 +39,7 @@ def set_webhook(site: Site, engagement: str, url: str) -> None:
                 site.database.run("INSERT OR IGNORE INTO deliveries VALUES (?, ?, ?, '')", *row)
         site.database.run("REPLACE INTO webhooks VALUES (?, ?)", engagement, url)
     else:
-        raise Declined("Give an https:// address, or an http:// one on the server's own machine.")
+        raise Declined("Give an https:// address for the webhook, or an http:// one on the server's machine.")
 
 
 def deliveries(site: Site) -> dict[tuple[str, str], str]:

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,7 +56,9 @@ def write_redteam_report(
     return paths
 
 
-def redteam_pages(project: Project, standing: Standing, *, comments: bool = True) -> list[str]:
+def redteam_pages(
+    project: Project, standing: Standing, *, comments: bool = True, spelled: Callable[[str], str] = str
+) -> list[str]:
     """Returns the HTML of the report and the summary, checked for quotations from the vault."""
     clearance, vault, summary = Clearance(project), Vault(project), standing.first
     gone = vault.destroyed()
@@ -74,6 +76,7 @@ def redteam_pages(project: Project, standing: Standing, *, comments: bool = True
         "alerts": list(dict.fromkeys(alert for each in standing.versions for alert in each.summary.alerts)),
         "judge": list(dict.fromkeys(_on_the_judge(standing))),
         "comments": texts,
+        "spelled": spelled,
         "now": time.time(),
     }
     pages = [templates().get_template(name).render(content) for name in ("redteam.html", "summary.html")]
@@ -136,7 +139,8 @@ class Release(NamedTuple):
 
 
 def release(site: Site, engagement: str, *, comments: bool = True) -> None:
-    pages = redteam_pages(site.project, Oversight(site, engagement).standing, comments=comments)
+    standing = Oversight(site, engagement).standing
+    pages = redteam_pages(site.project, standing, comments=comments, spelled=site.people.spelled)
     site.database.run("INSERT INTO releases VALUES (NULL, ?, ?, ?, ?)", engagement, time.time(), *pages)
 
 
