@@ -55,6 +55,7 @@ def test_markup_is_checked_in_text_and_attributes_and_across_lines():
 def test_a_count_or_a_heading_that_happens_to_equal_a_term_does_not_give_it_away(workspace):
     workspace.settings["secrets"]["code"]["terms"] += ["4", "Layers"]
     workspace.settings["launch"] = {"questions": ["Is 4 too few?"]}
+    workspace.settings["versions"]["v1"]["system"] = "Be kind."  # A board with no layer has no such heading.
     workspace.run()
     trimwick.write_report(workspace.project, "report.html")
     page = Path("report.html").read_text(encoding="utf-8")
