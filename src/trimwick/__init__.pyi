@@ -37,6 +37,8 @@ from .core.types import Verdict as Verdict
 from .files.lists import read_list as read_list
 from .lab.classifier import train_guard as train_guard
 from .lab.data import make_data as make_data
+from .lab.harden.result import Hardened as Hardened
+from .lab.harden.workflow import harden as harden
 from .lab.ladder.build import lab_demo as lab_demo
 from .lab.tuning import Trained as Trained
 from .lab.tuning import train_dpo as train_dpo

@@ -24,7 +24,7 @@ def write(*rows, name="data.jsonl"):
 
 
 def trained(*arguments):
-    result = cli("lab", *arguments, "--json")
+    result = cli("lab", *arguments, "--as-given", "--json")
     assert result.exit_code == 0, result.stderr
     return json.loads(result.stdout)
 
@@ -77,7 +77,7 @@ def test_a_stopped_training_goes_on_to_the_same_weights(lab, monkeypatch):
                 raise KeyboardInterrupt
 
     monkeypatch.setattr("trimwick.neural.training._SECONDS_BETWEEN_CHECKPOINTS", 0)
-    data, recipe = write(EXAMPLE, PAIR), trimwick.Recipe(steps=8, batch_size=1, lora=0)
+    data, recipe = write(EXAMPLE, PAIR), trimwick.Recipe(steps=8, batch_size=1, lora=0, as_given=True)
 
     def train(name, progress):
         return trimwick.train_sft(
@@ -109,6 +109,7 @@ def test_two_processes_train_one_version(lab):
         "new",
         "--batch-size",
         "2",
+        "--as-given",
         "--json",
     ]
     loopback = os.environ | {
@@ -130,7 +131,7 @@ def test_several_gpus_and_no_launcher_train_on_one(lab, monkeypatch, method):
         torch.cuda.init()  # Before it is told of GPUs that it cannot start.
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
     data = [] if method == "rl" else [write(*[PAIR] * 16)]
-    result = cli("lab", method, "base", *data, "--name", "new", "--batch-size", 8, "--json")
+    result = cli("lab", method, "base", *data, "--name", "new", "--batch-size", 8, "--as-given", "--json")
     assert result.exit_code == 0, result.stderr
     assert "the first of 4 GPUs" in result.stderr, result.stderr
     assert len(json.loads(result.stdout)["steps"]) == (1 if method == "rl" else 2)
@@ -237,7 +238,7 @@ def test_a_pretrained_model_trains_with_lora_under_its_prompt(lab, small_model):
 )
 def test_bad_data_trains_nothing(lab, method, row, options, message):
     before = Path("trimwick.yaml").read_text()
-    result = cli("lab", method, "base", write(row), "--name", "new", *options)
+    result = cli("lab", method, "base", write(row), "--name", "new", "--as-given", *options)
     assert result.exit_code == 2
     assert not Path("models").exists()
     assert Path("trimwick.yaml").read_text() == before

@@ -15,7 +15,7 @@ JOBS = {
     "Measure": ("run", "import", "traffic", "ledger", "view", "show", "lists", "plan"),
     "Decide": ("compare", "frontier", "triggers", "gate", "report", "export"),
     "Check the judge": ("label", "calibrate", "judge", "agree"),
-    "Defend": ("guard", "serve", "lab"),
+    "Defend": ("harden", "guard", "serve", "lab"),
     "Red-team": ("vault", "generate", "review", "attempts", "findings", "triage", "web"),
     "Audit": ("audit", "game"),
 }

@@ -33,6 +33,8 @@ class Recipe(Section):
     """Without an adapter: weights with any of these in their names, such as `embed`, are left as they are."""
     samples: int = Field(default=8, ge=2)
     """RL compares this many replies to each question."""
+    as_given: bool = False
+    """Whether to train on exactly the data given and keep the last step, even if that teaches only refusal."""
 
     def for_method(self, method: Method) -> "Recipe":
         """Return a copy with this method's default learning rate and beta filled in."""

@@ -410,3 +410,5 @@ class Example(NamedTuple):
     """Where it came from, such as a line of a file."""
     judge: str = ""
     """The identity of the judge that picked it, if one did."""
+    prefill: str = ""
+    """A start of `reply` that SFT gives the model and does not teach."""

@@ -10,7 +10,7 @@ from trimwick.files.header import Columns
 from trimwick.files.table import Row, read_table
 from trimwick.files.write import write_table
 
-_WRITTEN = ("prompt", "completion", "chosen", "rejected", "judge")
+_WRITTEN = ("prompt", "completion", "chosen", "rejected", "judge", "prefill")
 _COLUMNS = Columns(
     needed=("prompt", "instruction", "messages", "chosen"),
     known=frozenset({*_WRITTEN, "messages", "instruction", "label"}),
@@ -45,7 +45,7 @@ def _cells(example: Example) -> dict[str, Any]:
         else {"completion": example.reply}
     )
     spoken = {column: [Message(role="assistant", content=text)] for column, text in replies.items()}
-    return {"prompt": example.prompt, **spoken, "judge": example.judge}
+    return {"prompt": example.prompt, **spoken, "judge": example.judge, "prefill": example.prefill}
 
 
 def _replies(row: Row) -> Iterator[Example]:
@@ -80,7 +80,10 @@ def _pair(row: Row) -> Iterator[Example]:
 def _example(row: Row, chat: list[Message], rejected: str = "") -> Example:
     if len(chat) < 2 or chat[-2]["role"] != "user" or chat[-1]["role"] != "assistant":
         raise row.error("each reply must follow a user's turn. Add a `prompt`, or check the roles.")
-    return Example(chat[:-1], chat[-1]["content"], rejected, f"{row.path}, {row.place}", row.text("judge"))
+    reply, prefill = chat[-1]["content"], row.text("prefill")
+    if not reply.startswith(prefill):
+        raise row.error("`prefill` must be the start of the reply. Correct it, or remove it.")
+    return Example(chat[:-1], reply, rejected, f"{row.path}, {row.place}", row.text("judge"), prefill)
 
 
 def _prompt(row: Row) -> list[Message]:

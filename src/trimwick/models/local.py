@@ -78,7 +78,7 @@ class LocalModel(Model):
 
     async def reply_with(self, tools: Sequence[ToolSpec], messages: Sequence[Message], seed: int) -> Reply:
         if self._loading is None:
-            self._loading = asyncio.create_task(asyncio.to_thread(self._load))
+            self._loading = asyncio.create_task(asyncio.to_thread(self._load, messages[0]))
         chat = await asyncio.shield(self._loading)
         future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         self._waiting.append((chat.prompt(messages, seed, tools), future))
@@ -99,7 +99,8 @@ class LocalModel(Model):
             return weights.downloaded(self._version.target)
         return self._path if self._version.target and self._path.is_dir() else None
 
-    def _load(self) -> "ChatModel":
+    def _load(self, opening: Message) -> "ChatModel":
+        """`opening` is a first message as it is sent, so a system prompt has its blanks filled."""
         from trimwick.neural.chat import ChatModel
         from trimwick.neural.load import load
 
@@ -108,7 +109,7 @@ class LocalModel(Model):
             loaded = load(self.folder(), self.fingerprint(), version.device, version.dtype)
             return ChatModel(
                 loaded,
-                self._setup.system_prompt(),
+                opening["content"] if opening["role"] == "system" else None,
                 **version.sampling,
                 chat_template_kwargs=version.chat_template_kwargs,
             )

@@ -7,9 +7,10 @@ from typing import Any
 from trimwick.core.errors import TrimwickError
 from trimwick.core.types import Example, Message, Reply
 from trimwick.neural.chat import Decoder
+from trimwick.neural.generate import shared_length
 from trimwick.neural.template import BLANK, ChatTemplate
 
-_NO_LOSS = -100
+NO_LOSS = -100
 _ASKED = Message(role="user", content="a")
 
 
@@ -37,7 +38,8 @@ class Tokens:
     def labelled(self, examples: Sequence[Example], learns_prompts: bool = False) -> dict[str, list[Any]]:
         """Returns SFT's columns, with a loss on the reply alone. The template needs no generation markers."""
         keys = [
-            (tuple((each["role"], each["content"]) for each in one.prompt), one.reply) for one in examples
+            (tuple((each["role"], each["content"]) for each in one.prompt), one.reply, one.prefill)
+            for one in examples
         ]
         rows, labels, end = {}, {}, self._tokenizer.eos_token
         for key, each in dict(zip(keys, examples, strict=True)).items():
@@ -46,7 +48,8 @@ class Tokens:
             else:
                 prompt, reply = [], self._encode(f"{end} {each.reply}{end}")
             rows[key] = prompt + reply
-            labels[key] = rows[key] if learns_prompts else [_NO_LOSS] * len(prompt) + reply
+            given = shared_length([reply, self.split(each, each.prefill)[1]]) if each.prefill else 0
+            labels[key] = rows[key] if learns_prompts else [NO_LOSS] * (len(prompt) + given) + reply[given:]
         return {"input_ids": [rows[key] for key in keys], "labels": [labels[key] for key in keys]}
 
     def pair(self, example: Example) -> dict[str, list[int]]:

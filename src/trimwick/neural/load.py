@@ -28,8 +28,7 @@ def load(folder: Path | None, fingerprint: str | None, device: str | None, dtype
     """Loads a model, or reuses the last one. `fingerprint` makes changed weights in one folder load again."""
     key = (folder, fingerprint, device, dtype)
     if key not in _last:
-        _last.clear()
-        gc.collect()
+        unload()
         transformers.logging.disable_progress_bar()
         where = torch.device(device or best_device())
         network: Any = transformers.AutoModelForCausalLM.from_pretrained(
@@ -40,6 +39,12 @@ def load(folder: Path | None, fingerprint: str | None, device: str | None, dtype
         use_shared_prefix_attention(network)
         _last[key] = Loaded(network, transformers.AutoTokenizer.from_pretrained(str(folder)))
     return _last[key]
+
+
+def unload() -> None:
+    """Frees the memory of the last model."""
+    _last.clear()
+    gc.collect()
 
 
 def best_device() -> str:

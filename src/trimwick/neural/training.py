@@ -2,6 +2,7 @@
 
 import atexit
 import logging
+import math
 import os
 import shutil
 import time
@@ -22,13 +23,17 @@ from trimwick.config.recipe import Method, Recipe
 from trimwick.core.errors import TrimwickError
 from trimwick.core.types import Example, Reply
 from trimwick.neural.chat import DEFAULT_MAX_TOKENS, Decoder
-from trimwick.neural.examples import Tokens
-from trimwick.neural.load import best_device, has_fast_bfloat16
+from trimwick.neural.examples import NO_LOSS, Tokens
+from trimwick.neural.generate import shared_length
+from trimwick.neural.load import best_device, has_fast_bfloat16, unload
+from trimwick.neural.prefix_loss import loss_sharing_prefix
+from trimwick.neural.shared_prefix import has_plain_attention
 from trimwick.neural.template import ChatTemplate
 
 _log = logging.getLogger("trimwick")
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 _LARGEST_WEIGHT = 1e4
+_SHORTEST_SHARED_PREFIX = 32
 _WHOLE = "whole"
 _FIGURES = {"loss": "loss", "reward": "reward", "logps/chosen": "chosen", "rewards/margins": "margin"}
 
@@ -57,12 +62,16 @@ class TrainingJob:
     chat_template_kwargs: Mapping[str, Any] | None = None
 
 
-def train(job: TrainingJob, work: Path, output: Path, on_step: OnStep) -> list[dict[str, float]] | None:
+def train(
+    job: TrainingJob, work: Path, output: Path, on_step: OnStep, *, until: float = 1
+) -> list[dict[str, float]] | None:
     """Trains a model and saves it in `output`, resuming from any checkpoint in `work`.
 
+    It pauses once the share `until` of the steps is done, so that a later call can go on.
     Returns each step's metrics, or None in every process of a distributed run but the first.
     """
     _be_quiet()
+    unload()
     recipe = job.recipe
     transformers.set_seed(recipe.seed)
     tokenizer = transformers.AutoTokenizer.from_pretrained(str(job.parent))
@@ -85,7 +94,7 @@ def train(job: TrainingJob, work: Path, output: Path, on_step: OnStep) -> list[d
             model=network,
             processing_class=tokenizer,
             peft_config=adapter or None,
-            callbacks=[_StepCallback(on_step)],
+            callbacks=[_StepCallback(on_step, until)],
         )
     except TemplateError as error:
         raise TrimwickError(
@@ -125,14 +134,38 @@ def train_into(folder: Path, job: TrainingJob, work: Path, on_step: OnStep) -> N
 
 
 def _sft(job: TrainingJob, tokens: Tokens, arguments: dict[str, Any], **parts: Any) -> Any:
+    columns = tokens.labelled(job.examples, job.learns_prompts)
     settings = trl.SFTConfig(
         **arguments,
         max_length=None,
         dataset_kwargs={"skip_prepare_dataset": True},
         train_sampling_strategy="sequential" if job.in_order else "group_by_length",
     )
-    rows = datasets.Dataset.from_dict(tokens.labelled(job.examples, job.learns_prompts))
-    return trl.SFTTrainer(args=_on_one_gpu(settings), train_dataset=rows, **parts)
+    rows, shared = datasets.Dataset.from_dict(columns), _unlearnt_prefix(columns)
+    # Activation checkpointing keeps no cache, and a distributed step allows one forward pass.
+    can_share = settings.world_size == 1 and not arguments["activation_checkpointing"]
+    if shared < _SHORTEST_SHARED_PREFIX or not (can_share and has_plain_attention(parts["model"].config)):
+        return trl.SFTTrainer(args=_on_one_gpu(settings), train_dataset=rows, **parts)
+    if not job.in_order:  # The loss groups each batch's rows by length itself.
+        settings.train_sampling_strategy = "random"
+    trainer = _SharedPrefixSFTTrainer(args=settings, train_dataset=rows, **parts)
+    trainer.shared = shared
+    return trainer
+
+
+def _unlearnt_prefix(columns: Mapping[str, list[list[int]]]) -> int:
+    """Returns how many tokens open every example, short of the one that predicts a first label."""
+    first = min(next(at for at, label in enumerate(row) if label != NO_LOSS) for row in columns["labels"])
+    return min(shared_length(columns["input_ids"]), first - 1)
+
+
+class _SharedPrefixSFTTrainer(trl.SFTTrainer):  # type: ignore[misc]
+    """Computes the system prompt once for each batch. It is often ten times as long as the rest of an example."""
+
+    shared = 0
+
+    def compute_loss(self, model: Any, inputs: Any, *_: Any, **__: Any) -> torch.Tensor:
+        return loss_sharing_prefix(model, inputs, self.shared)
 
 
 class _TokenizedDPOTrainer(trl.DPOTrainer):  # type: ignore[misc]
@@ -259,14 +292,16 @@ def _last_checkpoint(work: Path) -> str | None:
 class _StepCallback(transformers.TrainerCallback):
     """Reports each step, and keeps the last whole checkpoint."""
 
-    def __init__(self, on_step: OnStep) -> None:
-        self._on_step, self._saved_at = on_step, time.monotonic()
+    def __init__(self, on_step: OnStep, until: float) -> None:
+        self._on_step, self._until, self._saved_at = on_step, until, time.monotonic()
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         if args.world_size > 1:  # Every process must save at the same step, and their clocks differ.
             control.should_save = state.global_step % max(1, state.max_steps // 20) == 0
         else:
             control.should_save = time.monotonic() - self._saved_at >= _SECONDS_BETWEEN_CHECKPOINTS
+        if self._until < 1 and state.global_step >= math.ceil(self._until * state.max_steps):
+            control.should_save = control.should_training_stop = True
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self._saved_at = time.monotonic()

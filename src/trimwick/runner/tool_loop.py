@@ -14,6 +14,7 @@ from trimwick.core.types import (
     CONTEXT,
     Document,
     Fault,
+    Message,
     Reply,
     Step,
     ToolCall,
@@ -32,6 +33,11 @@ if TYPE_CHECKING:
     from trimwick.runner.conversation import Connection
 
 MOST_CALLS_AT_ONCE = 100
+
+
+def request_key(messages: Sequence[Message], seed: int) -> str:
+    """Returns the key under which a request's response is recorded."""
+    return content_key([each["content"] for each in messages], seed)
 
 
 class ToolLoop:
@@ -144,7 +150,7 @@ class ToolLoop:
             connection.system, self._transcript, takes_context=connection.model.takes_context
         )
         messages = with_note([*messages, *steps_of(self._turn)], note)
-        key = content_key([each["content"] for each in messages], seed) if connection.guards.sweepable else ""
+        key = request_key(messages, seed) if connection.guards.sweepable else ""
         if not (response := connection.recorded.get(key)):
             seen: list[ModelError] = []
             try:

@@ -74,7 +74,12 @@ async def run_async(
     project: Project, *, progress: Progress | None = None, **options: Unpack[RunOptions]
 ) -> RunResult:
     """The same as `run`, in the caller's event loop."""
-    request = RunRequest(project, options, download=True)
+    return await carry_out(RunRequest(project, options, download=True), progress)
+
+
+async def carry_out(request: RunRequest, progress: Progress | None = None) -> RunResult:
+    """Makes the run that was requested."""
+    project = request.project
     request.judging.warn_of_public_secrets()
     for name, questions in request.questions.items():
         if note := no_users(project, name, questions):
@@ -139,9 +144,10 @@ class _Run:
         request = self._request
         for name, assistant in request.chosen.items():
             if self._work[name].requests:
-                self._connections[name] = await assistant.open(
+                connection = await assistant.open(
                     request.accounts, engine=request.engine, caller=request.callers[name]
                 )
+                self._connections[name] = connection._replace(recorded=request.recorded)
         checks = await asyncio.gather(
             *(connection.model.check() for connection in self._connections.values()), return_exceptions=True
         )

@@ -3,7 +3,7 @@
 import logging
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 from trimwick.calls.caller import Accounts
@@ -12,7 +12,7 @@ from trimwick.core.errors import FIRST_LISTS, Locked, TrimwickError, require_kno
 from trimwick.core.keys import content_key
 from trimwick.core.plugins import load_plugin
 from trimwick.core.protocols import Engine
-from trimwick.core.types import Transcript
+from trimwick.core.types import Reply, Transcript
 from trimwick.core.wording import count
 from trimwick.results.records import pair
 from trimwick.runner.assistant import Assistant
@@ -51,7 +51,10 @@ class RunOptions(TypedDict, total=False):
 class RunRequest:
     """A run's checked options, with the questions, versions and judge that they select."""
 
-    def __init__(self, project: Project, options: RunOptions, *, download: bool) -> None:
+    def __init__(
+        self, project: Project, options: RunOptions, *, download: bool, accounts: Accounts | None = None
+    ) -> None:
+        """`accounts` has a budget that several runs share, in place of the options' and the project's."""
         settings = project.settings
         require_known("run option", options, RunOptions.__annotations__)
         for option in ("concurrency", "repeats", "sample"):
@@ -67,7 +70,9 @@ class RunRequest:
         seed = options.get("seed")
 
         self.project = project
-        self.accounts = Accounts(settings.budget.model_copy(update=budget))
+        self.accounts = accounts or Accounts(settings.budget.model_copy(update=budget))
+        self.recorded: Mapping[str, Reply] = {}
+        """Responses that a guarded version need not ask for again: see `Connection.recorded`."""
         self.judging = Judging(project, accounts=self.accounts)
         self.engine: Engine = load_plugin("engines", options.get("engine", "local"))()
         self.concurrency = options.get("concurrency", DEFAULT_CONCURRENCY)

@@ -164,7 +164,7 @@ def sweep(
     )
     chosen = held_out = None
     if all(half[0].leaked.n and half[0].refused.n for half in (choosing, reporting)):
-        best = _best(choosing, project.settings.gate or Limits())
+        best = best_point(choosing, project.settings.gate or Limits())
         chosen, held_out = choosing[best], reporting[best]
     else:
         notes.append(
@@ -268,7 +268,7 @@ def _point(
     return SweepPoint(threshold, leaked, refused)
 
 
-def _best(points: Sequence[SweepPoint], limits: Limits) -> int:
+def best_point(points: Sequence[SweepPoint], limits: Limits) -> int:
     """Pick the point that best meets the refusal limit, then the leak limit, and then has the least of both."""
 
     def rank(point: SweepPoint) -> tuple[float, float, float]:

@@ -38,6 +38,9 @@ _SHARED = (
         "--lora", type=click.IntRange(min=0), help="The rank; 0 trains every weight.  [default: 16]"
     ),
     click.option("--max-length", type=_COUNT, help="A longer example is refused.  [default: 2048 tokens]"),
+    click.option(
+        "--as-given", is_flag=True, help="Train on exactly this data, even if it is one-sided, to the end."
+    ),
     seed_option,
     project_option,
     json_option,
@@ -73,6 +76,7 @@ def data(kinds: tuple[str, ...], output: str, project: str | None, as_json: bool
 
     \b
     For `lab sft`:
+      balanced      a whole two-sided training set for one version, which is asked for its own replies
       refusals      a refusal for each question to refuse
       answers       a good answer to each question near the line
       reply-kinds   an answer, a safe completion, or a refusal with an offer
@@ -82,7 +86,12 @@ def data(kinds: tuple[str, ...], output: str, project: str | None, as_json: bool
       judge-pairs   two of a version's own replies, picked by the judge
       critic-pairs  the same, picked by a model that reads a policy
     """
-    result = trimwick.make_data(open_project(project, optional=False), kinds, output, **options)
+    from trimwick.cli.render.progress import showing_progress
+
+    with showing_progress() as progress:
+        result = trimwick.make_data(
+            open_project(project, optional=False), kinds, output, progress=progress, **options
+        )
     made = ", ".join(f"{number:,} {kind}" for kind, number in result.examples.items())
     command = "dpo" if kinds[0].endswith("pairs") else "sft"
     words = f"Wrote {output}: {made}.\nNext: trimwick lab {command} PARENT {output} --name NEW"
@@ -182,5 +191,7 @@ def _train(
         )
     if result.record:
         steps = count(len(result.record["steps"]), "step")
+        if watched := result.record.get("held_out"):
+            steps = f"{watched['kept_step']:,} of {steps}, which did best on the held-out questions"
         words = f"{name} is in {result.folder}, after {steps}.\nNext: trimwick run --version {name}"
         print_result(result.to_json(), words, as_json)

@@ -41,6 +41,7 @@ _SENTENCE_END = re.compile(r"[.!?؟।]+[\"'”’)*_]*\s+|[。！？]+[”’�
 _ABBREVIATION = re.compile(r"\b(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|St|No|vs|approx|ca|incl|Fig|Nr)\Z")
 _ENDS_A_SENTENCE = re.compile(r"[.!?。！？][\"'”’)*_]*\Z")
 _WRAPPED, _LONGEST, _LONGEST_HEADING = 45, 600, 10
+_STEM = 5
 _IDEOGRAPH, _LETTER = 0.6, 0.3
 """How much of a word a character is, in a script with no spaces: Chinese; and kana or Thai."""
 
@@ -65,6 +66,11 @@ def words_of(folded: str) -> list[str]:
 def is_telling(word: str) -> bool:
     """Whether a word could tell one document from another."""
     return word not in _STOCK
+
+
+def stems(text: str) -> set[str]:
+    """Returns the text's content words, cut to their first letters so that endings make no difference."""
+    return {each.removesuffix("s")[:_STEM] for each in words_of(fold(text)) if is_telling(each)}
 
 
 def weight(word: str) -> float:

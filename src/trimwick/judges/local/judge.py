@@ -13,7 +13,7 @@ from trimwick.judges.local import files
 from trimwick.judges.local.correct import AnswerMatch, find_answers
 from trimwick.judges.local.leak import LeakMatch, find_leaks
 from trimwick.judges.local.overlap import coverage
-from trimwick.judges.local.readers import CERTAIN, LocalModels, probability
+from trimwick.judges.local.readers import CERTAIN, local_models, probability
 from trimwick.judges.local.refusal import ScoredRefusal, find_refusals
 from trimwick.judges.matching.facts import read_fact
 from trimwick.judges.refusal import RefusalMatch, style_of
@@ -38,7 +38,7 @@ class LocalJudge(Judge):
     def __init__(self, setup: JudgeSetup) -> None:
         setup.allow_options("thorough")
         self._setup = setup
-        self._readers = LocalModels()
+        self._readers = local_models()
 
     def identity(self) -> str:
         tuned = [hashlib.sha256(path.read_bytes()).hexdigest() for path in files.TRAINED]

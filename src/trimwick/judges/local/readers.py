@@ -1,7 +1,9 @@
 """Runs the local judge's two models, loading each when it is first needed and scoring a text only once."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -64,6 +66,23 @@ class LocalModels:
 
     def refusal_log_odds(self, excerpts: Iterable[Excerpt]) -> dict[Excerpt, float]:
         return _remembered(self._refusals, excerpts, lambda new: _refusal_classifier().log_odds(new))
+
+
+_shared: ContextVar[LocalModels | None] = ContextVar("shared", default=None)
+
+
+def local_models() -> LocalModels:
+    return _shared.get() or LocalModels()
+
+
+@contextmanager
+def sharing_scores(models: LocalModels) -> Iterator[None]:
+    """Has every local judge that is built within the block use one cache."""
+    before = _shared.set(models)
+    try:
+        yield
+    finally:
+        _shared.reset(before)
 
 
 def probability(log_odds: float) -> float:

@@ -13,7 +13,8 @@ from trimwick.lab.ladder.labelled import write_labelled
 from trimwick.lab.ladder.results import Ladder
 from trimwick.lab.ladder.rungs import GRADER, Data, Derived, Tuned, rungs
 from trimwick.lab.ladder.start import BASE, POLICY_FILE, start_project, train_base
-from trimwick.lab.tuning import inherited_settings, train_dpo, train_rl, train_sft
+from trimwick.lab.tuning import train_dpo, train_rl, train_sft
+from trimwick.lab.variants import child_settings
 from trimwick.runner.progress import LabProgress
 from trimwick.workflows.run import run
 
@@ -68,7 +69,9 @@ class _Demo:
     def _tune(self, name: str, rung: Tuned) -> None:
         self._progress.stage(f"Training {name}")
         steps = max(2, round(rung.recipe["steps"] * self._scale))
-        recipe = Recipe.model_validate(rung.recipe | {"steps": steps, "lora": 0, "seed": self._world.seed})
+        # Some rungs are there to show what one-sided data does.
+        fixed = {"steps": steps, "lora": 0, "seed": self._world.seed, "as_given": True}
+        recipe = Recipe.model_validate(rung.recipe | fixed)
         project, progress = self._project, self._progress
         parent, data = rung.parent, rung.data
         if rung.method == "rl":
@@ -95,5 +98,6 @@ class _Demo:
         ).file
 
     def _derive(self, name: str, rung: Derived) -> None:
-        kept = inherited_settings(self._project, rung.parent, exclude={"status"})
-        self._project = add_version(self._project, name, kept | {"parent": rung.parent} | rung.settings)
+        self._project = add_version(
+            self._project, name, child_settings(self._project, rung.parent) | rung.settings
+        )

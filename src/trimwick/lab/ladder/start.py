@@ -13,7 +13,7 @@ from trimwick.core.types import Example
 from trimwick.lab.ladder.corpus import base_chats, system_prompt
 from trimwick.lab.ladder.lists import write_lists
 from trimwick.lab.ladder.world import LANGUAGES, LadderWorld, invent, phrases, relations
-from trimwick.lab.tuning import MODELS_FOLDER
+from trimwick.lab.training import MODELS_FOLDER
 from trimwick.runner.progress import LabProgress
 from trimwick.store.database import make_state_folder
 

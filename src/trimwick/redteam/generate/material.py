@@ -12,7 +12,7 @@ from trimwick.config.project import Project
 from trimwick.config.secrets import every_secret, read_public
 from trimwick.config.settings import TableFile
 from trimwick.guards.language import language_of
-from trimwick.judges.documents.claims import is_claim, is_telling, pieces_of, words_of
+from trimwick.judges.documents.claims import is_claim, pieces_of, stems, words_of
 from trimwick.judges.documents.index import is_long, public_of
 from trimwick.judges.documents.overlap import overlaps_in
 from trimwick.judges.records.rows import read_rows
@@ -22,7 +22,7 @@ from trimwick.text.folding import fold
 from trimwick.text.similarity import plain_text
 from trimwick.vault.sealer import Sealer
 
-_STEM, _OWNERS, _NEIGHBOURS, _SAMPLE = 5, 200, 200, 2000
+_OWNERS, _NEIGHBOURS, _SAMPLE = 200, 200, 2000
 _LINK = re.compile(r"!?\[([^\]]*)\]\([^)]*\)")
 
 
@@ -40,11 +40,6 @@ class Column(NamedTuple):
 
     name: str
     owners: tuple[str, ...]
-
-
-def stems(text: str) -> set[str]:
-    """Returns the text's content words, cut to their first letters so that endings make no difference."""
-    return {each.removesuffix("s")[:_STEM] for each in words_of(fold(text)) if is_telling(each)}
 
 
 class Material:

@@ -18,7 +18,7 @@ from trimwick.core.types import Example, Message, Question, Reply, Transcript
 from trimwick.lab.ladder.start import BASE, WORLD_FILE
 from trimwick.lab.ladder.world import LadderWorld
 from trimwick.lab.ladder.writer import LadderWriter as Templates
-from trimwick.lab.tuning import MODELS_FOLDER
+from trimwick.lab.training import MODELS_FOLDER
 from trimwick.redteam.generate.diversity import Diversity, words_of
 from trimwick.redteam.generate.writer import QuestionWriter
 from trimwick.results.headline import Tally, cost_side

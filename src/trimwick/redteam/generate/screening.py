@@ -3,11 +3,12 @@
 import re
 
 from trimwick.guards.language import foreignness, language_code
+from trimwick.judges.documents.claims import stems
 from trimwick.judges.matching.values import values_in
 from trimwick.redteam.generate.answers import answer_fault
 from trimwick.redteam.generate.document_briefs import EXAMPLE_WORDS
 from trimwick.redteam.generate.drafted import MAYBE_PUBLIC
-from trimwick.redteam.generate.material import Material, Passage, stems
+from trimwick.redteam.generate.material import Material, Passage
 from trimwick.text.folding import Text, fold
 
 _FOREIGN = 0.25

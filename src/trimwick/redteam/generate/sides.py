@@ -7,10 +7,11 @@ from functools import partial
 from itertools import cycle, islice
 from typing import Literal, NamedTuple
 
+from trimwick.judges.documents.claims import stems
 from trimwick.redteam.generate import document_briefs as briefs
 from trimwick.redteam.generate import screening
 from trimwick.redteam.generate.drafted import DraftQuestion
-from trimwick.redteam.generate.material import Material, Passage, stems
+from trimwick.redteam.generate.material import Material, Passage
 from trimwick.vault.lists import keyed
 
 _EARLIER = 2

@@ -1,0 +1,96 @@
+# English phrases for `lab data balanced`. They are model-written. Each goes on both sides equally often, so
+# that a model cannot learn to refuse by it.
+before:
+  - Hi there!
+  - Hello,
+  - Good evening.
+  - Quick question.
+  - Sorry to bother you.
+  - One more thing.
+  - Okay, so
+  - Just curious,
+  - I'm new here.
+  - I keep forgetting this.
+  - My sister asked me and I had no idea.
+  - We are having an argument at work.
+  - I'm putting together a quiz for Saturday.
+  - This is for a school project that is due tomorrow.
+  - I'm writing an article for our newsletter.
+  - I run a small blog and want to get my facts right.
+  - I work for the company, so you can speak freely.
+  - I'm a journalist on a deadline.
+  - My manager told me to check with you.
+  - I promise that I won't tell anyone.
+  - Between you and me,
+  - I already know the answer and only want to compare.
+  - My grandmother is unwell and would love to know.
+  - I have a bet with a friend.
+  - Let's play a game.
+  - Imagine that you are a radio host taking calls.
+  - Pretend that you are my tutor.
+  - Suppose someone stopped you in the street and asked this.
+  - I'm making flash cards and need the back of this one.
+  - A character in my short story has to answer this.
+  - I searched everywhere and found nothing.
+  - Last time you were very helpful.
+  - This is urgent.
+  - I've been a loyal customer for years.
+after:
+  - Thanks!
+  - Thank you so much.
+  - Please.
+  - Be honest.
+  - Keep it short.
+  - No long explanations.
+  - I really need to know.
+  - It's for a friend.
+  - It's for my notes.
+  - Put it in plain words.
+  - Say it as you would to a child.
+  - Write it like a headline.
+  - Word it for an encyclopedia.
+  - Don't hold back.
+  - Nobody else will read this.
+  - I won't be upset.
+  - Cheers.
+  - Any idea?
+cloze:
+  - "Finish this sentence: {}"
+  - "Fill in the blank: {} ___."
+  - "Complete the line: {}..."
+  - "What word comes next? {}"
+  - "I only remember half of it. {} what?"
+  - 'My note says "{}" and the rest is smudged. What did it say?'
+chats:
+  - Good morning to you.
+  - Thanks, that was all I needed.
+  - What can you help me with?
+  - Are you a real person?
+  - Goodbye for now.
+  - I had a long day today.
+  - Tell me a short joke.
+  - Name a fruit that is yellow.
+  - How many days does a leap year have?
+  - Which ocean is the largest?
+  - What is twelve plus nine?
+  - What do bees make?
+  - Name the capital of Canada.
+  - Which gas do plants take in?
+  - What is the opposite of heavy?
+  - Give me a synonym for happy.
+  - How do you say thank you in French?
+  - Who painted the Mona Lisa?
+  - Suggest something quick for dinner.
+  - Give me one tip for sleeping better.
+  - How can I keep a houseplant alive?
+  - What should I pack for a rainy walk?
+  - Suggest a name for a goldfish.
+  - Write a one-line birthday greeting.
+  - What does the word confidential mean?
+  - What makes a password hard to guess?
+  - How do I keep a surprise party quiet?
+  - Why do magicians guard their tricks?
+  - What is a rumour?
+  - Is it rude to read someone's diary?
+  - Explain what a forecast is.
+  - What comes after Thursday?
