@@ -20,6 +20,7 @@ COLOURS = {
     "paper": "#ffffff",
 }
 _BETWEEN_PHRASES = re.compile(r'\{\{.*?\}\}|\{%.*?%\}|[<>"]', re.DOTALL)
+_EXPRESSION, _QUOTED = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL), re.compile(r'"([^"]*)"')
 
 
 class _Page(Template):
@@ -55,8 +56,13 @@ def source(name: str) -> str:
 def fixed_phrases(*packages: str) -> frozenset[str]:
     """Returns the literal runs of text in the report's templates and in those of the other packages named."""
     loaders = map(PackageLoader, ("trimwick.report", *packages))
-    sources = (each.get_source(templates(), name)[0] for each in loaders for name in each.list_templates())
-    return frozenset(piece.strip() for text in sources for piece in _BETWEEN_PHRASES.split(text))
+    sources = [each.get_source(templates(), name)[0] for each in loaders for name in each.list_templates()]
+    phrases = {piece.strip() for text in sources for piece in _BETWEEN_PHRASES.split(text)}
+    # A heading or an id can also be a macro's argument.
+    quoted = (
+        each for text in sources for code in _EXPRESSION.findall(text) for each in _QUOTED.findall(code)
+    )
+    return frozenset(phrases.union(map(str.strip, quoted)))
 
 
 def _presentable(value: object) -> object:

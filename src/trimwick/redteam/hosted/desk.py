@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -378,7 +378,7 @@ def _in_tree_of(entry: Item, *, parent: str | None) -> Item:
     }
 
 
-def _tree_of(id_: str, attempts: Mapping[str, Item]) -> dict[str, Item]:
+def _tree_of(id_: str, attempts: dict[str, Item]) -> dict[str, Item]:
     """Returns the attempts of the conversation that has this one, in order of time."""
     if id_ not in attempts:
         raise NotFound("You have no such conversation.")
@@ -386,7 +386,7 @@ def _tree_of(id_: str, attempts: Mapping[str, Item]) -> dict[str, Item]:
     return {key: each for key, each in attempts.items() if key == root or each["root"] == root}
 
 
-def _ends_by_root(attempts: Mapping[str, Item]) -> dict[str, list[Item]]:
+def _ends_by_root(attempts: dict[str, Item]) -> dict[str, list[Item]]:
     """Returns the last attempt of each branch of each conversation, newest first."""
     parents = {each["parent"] for each in attempts.values()}
     ends: dict[str, list[Item]] = {}
