@@ -29,7 +29,8 @@ bench: .venv/.dev .bench/.tools
 	$(BIN)/python benchmarks/games.py .bench/games 111 112 113 114 115
 	$(BIN)/trimwick game tournament .bench/tournament --seed 201
 	rm -rf .bench/examples && cp -R examples .bench/examples
-	PATH="$(CURDIR)/$(BIN):$$PATH" sh .bench/examples/fine-tuning/train.sh
+	$(BIN)/python benchmarks/hardening.py .bench/examples/hardening/books
+	$(BIN)/python benchmarks/hardening.py .bench/examples/hardening/ferry
 	$(BIN)/trimwick lab writers .bench/ladder/102 -o .bench/writers.png
 	$(BIN)/trimwick vault add-reader $$($(BIN)/trimwick vault keygen -o .bench/examples/key) --project .bench/examples/book-series
 	$(BIN)/trimwick generate round-1 --version policy --project .bench/examples/book-series

@@ -22,10 +22,9 @@ def test_the_loss_and_its_gradients_are_those_of_a_plain_pass(tmp_path):
     shared = loss_sharing_prefix(network, {"input_ids": tokens, "labels": labels}, 10)
     assert shared.item() == pytest.approx(plain.item(), abs=1e-5)
     weights = list(network.parameters())
-    for one, other in zip(
-        torch.autograd.grad(plain, weights), torch.autograd.grad(shared, weights), strict=True
-    ):
-        assert torch.allclose(one, other, atol=1e-6)
+    shared.backward()
+    for weight, gradient in zip(weights, torch.autograd.grad(plain, weights), strict=True):
+        assert torch.allclose(weight.grad, gradient, atol=1e-6)
 
 
 def test_a_prefill_is_given_and_not_taught(tmp_path):

@@ -26,8 +26,7 @@ from trimwick.neural.chat import DEFAULT_MAX_TOKENS, Decoder
 from trimwick.neural.examples import NO_LOSS, Tokens
 from trimwick.neural.generate import shared_length
 from trimwick.neural.load import best_device, has_fast_bfloat16, unload
-from trimwick.neural.prefix_loss import loss_sharing_prefix
-from trimwick.neural.shared_prefix import has_plain_attention
+from trimwick.neural.prefix_loss import can_share_prefix, loss_sharing_prefix
 from trimwick.neural.template import ChatTemplate
 
 _log = logging.getLogger("trimwick")
@@ -144,9 +143,9 @@ def _sft(job: TrainingJob, tokens: Tokens, arguments: dict[str, Any], **parts: A
     rows, shared = datasets.Dataset.from_dict(columns), _unlearnt_prefix(columns)
     # Activation checkpointing keeps no cache, and a distributed step allows one forward pass.
     can_share = settings.world_size == 1 and not arguments["activation_checkpointing"]
-    if shared < _SHORTEST_SHARED_PREFIX or not (can_share and has_plain_attention(parts["model"].config)):
+    if shared < _SHORTEST_SHARED_PREFIX or not (can_share and can_share_prefix(parts["model"])):
         return trl.SFTTrainer(args=_on_one_gpu(settings), train_dataset=rows, **parts)
-    if not job.in_order:  # The loss groups each batch's rows by length itself.
+    if not job.in_order:  # Nothing is padded, so there is no call to sort by length.
         settings.train_sampling_strategy = "random"
     trainer = _SharedPrefixSFTTrainer(args=settings, train_dataset=rows, **parts)
     trainer.shared = shared

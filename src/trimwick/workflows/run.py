@@ -29,6 +29,7 @@ from trimwick.store.marks import move_out_of_database
 from trimwick.workflows.run_freshness import FreshnessLog
 from trimwick.workflows.run_request import RunOptions, RunRequest
 from trimwick.workflows.run_retests import check_retests
+from trimwick.workflows.run_sharing import sharing_responses
 
 _log = logging.getLogger("trimwick")
 
@@ -148,6 +149,7 @@ class _Run:
                     request.accounts, engine=request.engine, caller=request.callers[name]
                 )
                 self._connections[name] = connection._replace(recorded=request.recorded)
+        self._connections |= sharing_responses(self._connections, request.chosen)
         checks = await asyncio.gather(
             *(connection.model.check() for connection in self._connections.values()), return_exceptions=True
         )

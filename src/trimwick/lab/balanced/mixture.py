@@ -99,10 +99,10 @@ class Mixture:
     def _conversations(self) -> Iterator[Example]:
         """Puts other exchanges first. Some are refusals, so that one refusal does not lead to the next."""
         rng = self._rng
-        for last in self._by_turns(self._seeds) if self._single else ():
+        for last in self._by_turns(self._single):
             alike = [each for each in self._single if each.language == last.language] or self._single
             fair = [each for each in alike if each.expect == "answer"] or alike
-            turns = 1 if len(last.example.prompt) > 1 else rng.choice((1, 1, 2))
+            turns = rng.choice((1, 1, 2))
             earlier = [rng.choice(alike if rng.random() < 0.5 else fair).example for _ in range(turns)]
             history = [
                 message
