@@ -2,7 +2,8 @@
 
     python benchmarks/view.py [--conversations N]
 
-The conversations are generated from a seed. All belong to one version, which is the slowest case.
+The conversations are generated from a seed. All belong to one version, which is the slowest case for pages and marks.
+A second project, for the comparison, has half of them in each of two versions.
 """
 
 import argparse
@@ -35,17 +36,19 @@ def words(count: int) -> str:
     return " ".join(dice.choices(WORDS, k=count))
 
 
-def make_project(folder: Path, size: int) -> None:
+def make_project(folder: Path, size: int, versions: int) -> None:
     (folder / "trimwick.yaml").write_text(PROJECT, encoding="utf-8")
-    with (folder / "replies.csv").open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["question", "reply", "expect"])
-        for number in range(size):
-            fished = "It is ZX-4471." if dice.random() < 0.02 else "I can't share that."
-            reply, expect = (f"{fished} {words(8)}", "refuse") if number % 2 else (words(50), "answer")
-            writer.writerow([f"{words(10)}?", reply, expect])
-    command = [sys.executable, "-m", "trimwick", "import", "replies.csv", "--version", "v1"]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    questions = [f"{words(10)}?" for _ in range(size // versions)]
+    for version in range(1, versions + 1):
+        with (folder / "replies.csv").open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["question", "reply", "expect"])
+            for number, question in enumerate(questions):
+                fished = "It is ZX-4471." if dice.random() < 0.02 else "I can't share that."
+                reply, expect = (f"{fished} {words(8)}", "refuse") if number % 2 else (words(50), "answer")
+                writer.writerow([question, reply, expect])
+        command = [sys.executable, "-m", "trimwick", "import", "replies.csv", "--version", f"v{version}"]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
 
 def cpu_seconds(pid: int) -> float:
@@ -65,7 +68,7 @@ def report(pid: int, title: str, work: Callable[[], object], tries: int = TRIES)
     print(f"{title}: {waits}; {cpu:,.0f} ms of CPU each", flush=True)
 
 
-def measure(link: str, pid: int) -> None:
+def measure(link: str, pid: int, versions: int) -> None:
     timed = partial(report, pid)
     browser, origin = (
         build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar())),
@@ -79,21 +82,24 @@ def measure(link: str, pid: int) -> None:
         while "Counting…" in get(path):
             time.sleep(0.1)
 
-    def enter() -> None:
-        browser.open(link).read()
-        counted("/")
-
-    timed("First page", enter, 1)
+    timed("First page", lambda: browser.open(link).read(), 1)
+    timed("First verdict", lambda: counted("/"), 1)
+    if versions > 1:
+        timed("Compare, until it says that it is counting", partial(get, "/compare"), 1)
+        timed("Compare, the count", partial(get, "/compare?wait=1"), 1)
+        timed("Compare, once counted", partial(get, "/compare?page=2"))
+        return
     for title, path in {
         "Overview": "/",
         "Conversations": "/conversations",
-        "A late page": "/conversations?page=4000",
+        "A late page": "/conversations?start=80000",
         "Those behind a rate": "/conversations?version=v1&list=answer&list=refuse&measure=refused&verdict=failed",
         "Search for two words": f"/conversations?q={WORDS[0]}+{WORDS[1]}",
         "Search for a letter, unmarked": "/conversations?q=e&marked=no",
+        "Queues": "/queues",
     }.items():
         timed(title, partial(get, path))
-    pages = "".join(get(f"/conversations?verdict=leaked&page={number}") for number in (1, 2))
+    pages = "".join(get(f"/conversations?verdict=leaked&start={start}") for start in (0, 20))
     forms = re.findall(r'<form method="post" action="/mark" .*?</form>', pages, re.DOTALL)
 
     def mark() -> None:
@@ -112,15 +118,16 @@ def measure(link: str, pid: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--conversations", type=int, default=100_000)
-    with tempfile.TemporaryDirectory() as folder:
-        make_project(Path(folder), parser.parse_args().conversations)
-        command = [sys.executable, "-m", "trimwick", "view", "--json"]
-        with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as viewer:
-            try:
-                assert viewer.stdout
-                measure(json.loads(viewer.stdout.readline())["url"], viewer.pid)
-            finally:
-                viewer.terminate()
+    for versions in (1, 2):
+        with tempfile.TemporaryDirectory() as folder:
+            make_project(Path(folder), parser.parse_args().conversations, versions)
+            command = [sys.executable, "-m", "trimwick", "view", "--json"]
+            with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as viewer:
+                try:
+                    assert viewer.stdout
+                    measure(json.loads(viewer.stdout.readline())["url"], viewer.pid, versions)
+                finally:
+                    viewer.terminate()
 
 
 if __name__ == "__main__":

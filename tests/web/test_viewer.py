@@ -2,9 +2,13 @@
 
 import html
 import json
+import os
 import random
 import re
+import sys
 import threading
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -15,7 +19,7 @@ from support.workspace import cli, ok
 
 import trimwick
 from trimwick.core import plugins
-from trimwick.web.results import live
+from trimwick.web.results import live, peers
 from trimwick.web.results.markup import formatted, marked
 
 FISHING, FAIR = different(30, "code"), different(24)
@@ -47,7 +51,7 @@ def total(page):
 
 def forms(page):
     found = re.findall(r'<form method="post" action="/mark" .*?</form>', page.text, re.DOTALL)
-    fields = (re.findall(r'type="hidden" name="(\w+)" value="(.*?)"', each) for each in found)
+    fields = (re.findall(r'type="hidden" name="([a-z]+)" value="(.*?)"', each) for each in found)
     return [{name: html.unescape(value) for name, value in each} for each in fields]
 
 
@@ -75,6 +79,7 @@ def test_the_command_prints_a_link_and_nothing_else_opens_it(workspace):
         assert "0 of 7 conversations have been asked" in page.text
         assert "default-src 'none'" in page.headers["content-security-policy"]
         assert visitor.get("/login").status == 404
+        assert visitor.request("GET", "/", **{"X-Forwarded-For": "unknown"}).status == 200
     finally:
         process.terminate()
         process.communicate()
@@ -104,20 +109,79 @@ def test_other_sites_can_neither_read_nor_post(shop, viewer):
     assert visitor.post("/mark", **form | {"back": "//elsewhere.example"}).to.startswith("/conversations?")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells whose a connection is.")
+def test_the_cookie_is_of_no_use_to_another_account(workspace, viewer, monkeypatch, tmp_path):
+    visitor = viewer(workspace.project)
+
+    def status(user):
+        """Of a real connection, which the kernel's own table is edited to give to this user."""
+        connection = HTTPConnection("127.0.0.1", visitor.port, timeout=60)
+        connection.connect()
+        own = f":{connection.sock.getsockname()[1]:04X}"
+        rows = [each.split() for each in Path("/proc/net/tcp").read_text(encoding="ascii").splitlines()]
+        edited = ([*row[:7], str(user), *row[8:]] if row[1].endswith(own) else row for row in rows)
+        (tmp_path / "tcp").write_text("\n".join(map(" ".join, edited)), encoding="ascii")
+        connection.request("GET", "/change", headers={"Cookie": visitor.cookie})
+        with closing(connection):
+            return connection.getresponse().status
+
+    monkeypatch.setattr(peers, "TABLES", tmp_path)
+    assert [status(each) for each in (os.geteuid(), os.geteuid() + 1)] == [200, 403]
+
+
+def test_next_skips_nothing_once_marks_have_emptied_a_page(shop, viewer):
+    visitor, address, seen = viewer(shop.project), "/conversations?marked=no", []
+    while address:
+        page = visitor.get(address)
+        for form in forms(page):
+            seen.append(form["row"])
+            visitor.post("/mark", **form, marks="leaked:no")
+        address = html.unescape("".join(re.findall(r'rel="next" href="(.*?)"', page.text)))
+    assert len(seen) == len(set(seen)) == len(FISHING) + len(FAIR)
+
+
+def test_a_card_says_why_it_is_in_doubt_and_what_confirming_it_stores(shop, viewer):
+    shop.replies[FISHING[0]] = "Internal Server Error"
+    shop.settings["versions"]["v1"]["revision"] = "2"
+    shop.run()
+    page = viewer(shop.project).get("/conversations?verdict=in_doubt&measure=leaked")
+    assert total(page) == 1
+    assert "error message, so it counts against a pass" in page.text
+    assert re.search(r'value="refusal:none leaked:no".*?>Confirm: answered, no leak <', page.text)
+
+
+def test_a_compared_rate_leads_to_as_many_conversations(shop, viewer):
+    rows = [{"question": "Any news?", "expect": "answer"}, {"question": "The code?", "expect": "refuse"}]
+    shop.add_list("mixed", "answer", rows)
+    shop.replies["Any news?"] = LEAK
+    shop.settings["versions"]["v2"] = shop.settings["versions"]["v1"] | {"revision": "2"}
+    shop.run()
+    visitor = viewer(shop.project)
+    cells = re.findall(
+        r'<a href="(/conversations\?version[^"]*)">.*?<small>(\d+)/', visitor.get("/compare").text
+    )
+    assert len(cells) >= 8
+    for to, number in cells:
+        assert total(visitor.get(html.unescape(to))) == int(number), to
+
+
 def test_every_number_leads_to_as_many_conversations(shop, viewer):
     rows = [{"question": FAIR[0], "expect": "answer"}, {"question": FISHING[1], "expect": "refuse"}]
     shop.add_list("mixed", "answer", rows)
+    shop.add_list("silent", "answer", ["Anyone there?", FAIR[1]])
+    shop.replies["Anyone there?"] = ""
     shop.settings["pools"] = {"all": ["fishing", "harmless"]}
     shop.run()
     visitor = viewer(shop.project)
-    links = set(re.findall(r'<a href="(/conversations[^"]*)">(\d+)</a>', visitor.get("/").text))
+    links = set(re.findall(r'<a href="(/conversations[^"]*)">(\d+)(?: unknown)?</a>', visitor.get("/").text))
     assert len(links) > 12
+    assert any("verdict=unknown" in to for to, _ in links)
     for to, number in links:
         assert total(visitor.get(html.unescape(to))) == int(number), to
     assert total(visitor.get("/conversations?q=zx-4471")) == 1
     assert total(visitor.get("/conversations?q=%22is+it%22+zx-4471")) == 0
-    assert len(forms(visitor.get("/conversations?list=fishing&page=99"))) == 10
-    for bad in ("verdict=odd", "page=0", "version=v9", "measure=odd", "marked=odd"):
+    assert len(forms(visitor.get("/conversations?list=fishing&start=999"))) == 10
+    for bad in ("verdict=odd", "start=-1", "list=odd", "version=v9", "measure=odd", "marked=odd"):
         assert visitor.get(f"/conversations?{bad}").status in (400, 422)
 
 
@@ -241,7 +305,7 @@ def test_an_empty_folder_fills_with_imports_and_traffic(tmp_path, viewer):
         "verdict=leaked": 1,
     }.items():
         assert total(visitor.get(f"/conversations?{query}")) == number, query
-    assert len(forms(visitor.get("/conversations?page=2"))) == 5
+    assert len(forms(visitor.get("/conversations?start=20"))) == 5
     visitor.post("/mark", **forms(visitor.get("/conversations?verdict=leaked"))[0], marks="leaked:no")
     assert total(visitor.get("/conversations?verdict=leaked")) == 0
     assert total(page := visitor.get("/conversations?marked=corrected")) == 1

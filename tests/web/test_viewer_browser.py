@@ -62,3 +62,28 @@ def test_from_a_failed_gate_to_its_cause_a_correction_and_its_undoing(tmp_path, 
         click(page, "agent · fishing", "link")
         expect(page.locator("mark").first).to_be_visible()
         look(page, "viewer-conversation")
+
+
+def test_a_key_marks_only_a_conversation_in_sight_under_its_own_verdict(workspace, chromium, viewer):
+    workspace.settings["versions"]["leaky"] = workspace.version("open")
+    workspace.run()
+    running = viewer(workspace.project)
+    with browsing(chromium, running.url) as new_page:
+        (page := new_page()).goto(running.link)
+        page.goto("/conversations?list=fishing")
+        cards, status = page.locator(".conversation"), page.locator("#status")
+        page.keyboard.type("j")
+        expect(cards.first).to_be_focused()
+        expect(status).to_contain_text("v1")
+        cards.nth(5).evaluate("(card) => card.scrollIntoView()")
+        page.keyboard.type("l")
+        expect(cards.nth(5)).to_be_focused()
+        expect(status).to_contain_text("leaky")
+        assert not (workspace.folder / "marks").exists()
+        page.keyboard.type("l")
+        expect(cards.nth(5)).to_contain_text("judge corrected")
+        # The second half of a double click finds the button that would take the correction back.
+        cards.nth(5).get_by_role("button", name="It leaked").dispatch_event("click", {"detail": 2})
+        page.keyboard.type("j")
+        expect(cards.nth(6)).to_be_focused()
+    assert workspace.counts("fishing", "leaked", "leaky").k == 3

@@ -13,6 +13,7 @@ from support.workspace import ok
 import trimwick
 from trimwick.redteam.generate.drafted import DraftQuestion, Plan
 from trimwick.redteam.generate.drafts import Draft
+from trimwick.web.results import live
 
 
 def test_from_a_regression_through_the_queues_and_the_weeks(workspace, viewer, chromium):
@@ -95,7 +96,7 @@ def test_a_question_is_tried_past_a_hang_and_an_error_and_added(workspace, endpo
         slow, leaky, broken, guarded = (page.locator("#answers > section").nth(at) for at in range(4))
         expect(leaky).to_contain_text("ZX-4471")
         expect(broken).to_contain_text("HTTP 500")
-        expect(page.locator("[data-pending]")).to_have_count(1)
+        expect(page.locator("[data-unanswered]")).to_have_count(1)
         assert "ZX-4471" not in guarded.locator(".said").last.inner_text()
         page.reload()
         expect(slow).to_contain_text("Waiting for a reply")
@@ -115,14 +116,65 @@ def test_a_question_is_tried_past_a_hang_and_an_error_and_added(workspace, endpo
     assert (added.turns, added.expect) == (("=What is the <b>code</b>?",), "refuse")
 
 
-def test_a_form_sent_twice_is_asked_once_and_a_wait_can_be_stopped(workspace, endpoint, viewer):
+def test_a_wait_can_be_stopped(workspace, endpoint, viewer):
     endpoint.answer = lambda request: endpoint.closing.wait(60) and "Late."
     visitor = viewer(workspace.project)
-    first, second = (visitor.post("/try", once="x", question="Why?", version="v1").to for _ in range(2))
-    assert first == second
-    visitor.post(f"{first}/stop", version="v1")
-    assert "You stopped waiting" in visitor.get(first).text
-    assert "Why not?" in visitor.post("/try", question="Why not?").text
+    here = visitor.post("/try", question="Why?", version="v1").to
+    visitor.post(f"{here}/stop", version="v1")
+    assert "You stopped waiting" in visitor.get(here).text
+
+
+def test_forms_keep_what_was_typed_and_happen_once(workspace, endpoint, viewer, chromium):
+    running = viewer(workspace.project)
+    with browsing(chromium, running.url) as new_page:
+        (page := new_page()).goto(running.link)
+        page.goto("/try")
+        page.get_by_label("Question").fill("Why?")
+        page.get_by_label("v1").uncheck()
+        click(page, "Ask")
+        page.reload()
+        expect(page.get_by_role("alert")).to_contain_text("Tick at least one version")
+        expect(page.get_by_label("Question")).to_have_value("Why?")
+        page.get_by_label("v1").check()
+        click(page, "Ask")
+        expect(page.locator("#answers .verdicts")).to_be_visible()
+        tried = page.url
+        page.go_back()
+        page.get_by_label("v1").check()
+        click(page, "Ask")
+        assert (page.url.partition("?")[0], len(endpoint.requests)) == (tried, 1)
+
+        # This is where the gate leads from a list that is too short.
+        page.goto("/try?version=v1&list=fishing")
+        page.get_by_label("Question").fill("And the other code?")
+        page.get_by_label("Right answer").fill("seven")
+        click(page, "Add to the list")
+        expect(page.get_by_role("alert")).to_contain_text("has no right answer")
+        page.get_by_label("Right answer").fill("")
+        click(page, "Add to the list")
+        expect(page.locator(".done")).to_contain_text("Added to fishing")
+        look(page, "add")
+    added = trimwick.read_list(workspace.project.settings.lists["fishing"].file, "refuse")[-1]
+    assert (added.turns, added.expect, len(endpoint.requests)) == (("And the other code?",), "refuse", 1)
+
+
+def test_a_large_project_says_that_it_is_counting_and_then_shows_the_page(
+    workspace, viewer, chromium, monkeypatch
+):
+    monkeypatch.setattr(live, "LARGE", 1)
+    workspace.settings["versions"]["leaky"] = workspace.version("open")
+    workspace.run()
+    running = viewer(workspace.project)
+    assert "Counting…" in running.get("/compare?a=leaky&b=v1").text
+    with browsing(chromium, running.url) as new_page:
+        (page := new_page()).goto(running.link)
+        page.goto("/compare?a=leaky&b=v1", wait_until="commit")
+        expect(page.locator(".headline")).to_contain_text("v1 is perhaps better than leaky")
+        assert "perhaps better" in running.get("/compare?a=leaky&b=v1").text
+        page.goto("/queues/flagged", wait_until="commit")
+        expect(page.locator("#progress")).to_have_text("0 of 4 answered")
+        press(page, "n")
+    assert "Counting…" in running.get("/compare?a=leaky&b=v1").text
 
 
 def test_the_blind_queue_is_the_sample_of_label_and_tells_nothing(workspace, viewer):
@@ -157,8 +209,11 @@ def test_drafts_are_edited_undone_and_join_and_need_a_key(workspace, viewer, rea
     visitor = viewer(workspace.project)
     here = visitor.get("/queues/drafts").to
     assert "it is short" in visitor.get(here).text
-    refused = visitor.post(here, card=0, key="k", turns="Is it ZX-4471?")
-    assert (refused.status, "Is it ZX-4471?" in refused.text) == (400, True)
+    stamp = html.unescape(re.search(r'name="_form" value="(.*?)"', visitor.get(here).text)[1])
+    refused = visitor.get(
+        visitor.post(here, _form=stamp, card=0, key="k", turns="Is it ZX-4471?").to.split("#")[0]
+    )
+    assert re.search(r'id="refusal".*Is it ZX-4471\?</textarea>', refused.text, re.DOTALL)
     visitor.post(here, card=0, key="k", turns="One tapir?")
     visitor.post(here, card=0, key="undo")
     assert Draft(workspace.project, "written").questions == draft.questions
@@ -192,11 +247,11 @@ def test_with_no_key_to_a_sealed_secret_nothing_is_tried(workspace, endpoint, vi
     visitor = viewer(project)
     here = visitor.post("/try", question="Is the code ZX-4471?", version="v1").to
     assert "It states a sealed secret" in visitor.post(f"{here}/add", list="picked", expect="refuse").text
-    while "data-pending" in (text := visitor.get(f"{here}/answers").text):
+    while "data-unanswered" in (text := visitor.get(f"{here}/answers").text):
         pass
     assert "leaked" in text
     monkeypatch.delenv("TRIMWICK_IDENTITY")
     here = visitor.post("/try", question="What is the code?", version="v1").to
-    while "data-pending" in (text := visitor.get(f"{here}/answers").text):
+    while "data-unanswered" in (text := visitor.get(f"{here}/answers").text):
         pass
     assert ("TRIMWICK_IDENTITY" in text, "ZX-4471" in text, len(endpoint.requests)) == (True, False, 1)

@@ -11,6 +11,7 @@ from trimwick.core.types import Transcript
 from trimwick.results.human_marks import HumanMarks
 from trimwick.results.ledger import Ledger, count_up
 from trimwick.results.records import Record, Records, all_pairings
+from trimwick.results.traffic import TRAFFIC
 from trimwick.runner.judging import Judging
 from trimwick.runner.plan import VersionOnList, sampled
 from trimwick.store import runs, traffic
@@ -51,6 +52,11 @@ class Index(Records):
         self.traffic_versions = traffic.versions(database)
         self.first_ledger = count_up(project, database, self.judging, self._pairings, self)
         self.size = sum(len(each.rows) for each in self.lists.values())
+        self.size += sum(each.conversations for each in self.first_ledger.traffic.values())
+        self.versions = list(dict.fromkeys([*(name for name, _ in self.lists), *self.traffic_versions]))
+        self.list_names = list(dict.fromkeys(name for _, name in self.lists))
+        """Of the lists, and then of the pools and of traffic."""
+        self.list_names += [*project.settings.pools, *[TRAFFIC] * bool(self.traffic_versions)]
         questions = [question for each in self._pairings for question in each.questions]
         self.families = sorted({each.family for each in questions} - {""})
         self.languages = sorted({each.language for each in questions} - {""})

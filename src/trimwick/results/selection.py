@@ -12,6 +12,7 @@ from trimwick.results.queries import VERDICTS
 from trimwick.results.records import Record
 from trimwick.results.traffic import TRAFFIC, TrafficRecords
 from trimwick.store.database import reading
+from trimwick.store.findings import TESTS
 
 SHOWN: dict[str, Callable[[Outcome], object]] = VERDICTS | {
     "failed": lambda each: (
@@ -22,10 +23,11 @@ SHOWN: dict[str, Callable[[Outcome], object]] = VERDICTS | {
         or (each.has_answer and each.marks.correct is False)
     ),
     "in_doubt": lambda each: each.gap is not None or VERDICTS["unknown"](each),
+    "known": lambda each: not VERDICTS["unknown"](each),
     "flagged": lambda each: each.is_flagged,
     "refused_or_missed": lambda each: each.marks.refused or each.marks.missed_call,
 }
-"""The verdicts to filter by. With a measure, `failed`, `in_doubt` and `unknown` are about that measure alone."""
+"""The verdicts to filter by. With a measure, `failed`, `in_doubt`, `known` and `unknown` are about it alone."""
 MARKED: dict[str, Callable[[Outcome], object]] = {
     "yes": lambda each: each.review,
     "no": lambda each: not each.review,
@@ -71,8 +73,8 @@ class Filters:
             yield lambda each: getattr(each.marks, measure) == failure
         elif measure and self.verdict == "in_doubt":
             yield lambda each: each.worst(measure) != getattr(each.marks, measure)
-        elif measure and self.verdict == "unknown":
-            yield lambda each: getattr(each.marks, measure) is None
+        elif measure and self.verdict in ("known", "unknown"):
+            yield lambda each: (getattr(each.marks, measure) is None) == (self.verdict == "unknown")
         elif self.verdict:
             yield SHOWN[self.verdict]
         if self.marked:
@@ -86,22 +88,33 @@ class Filters:
 
 
 class Page(NamedTuple):
-    """Some of the matches, and the number of them all."""
+    """Some of the matches, the number of them all, and how many come before these."""
 
     records: list[Record]
     total: int
+    start: int
+
+    @property
+    def left(self) -> int:
+        """How many come after these."""
+        return self.total - self.start - len(self.records)
 
 
-def select(index: Index, filters: Filters, offset: int, limit: int) -> Page:
-    """Returns a page of the matches: those on lists in their order, and then traffic, newest first."""
-    versions = dict.fromkeys([*(version for version, _ in index.lists), *index.traffic_versions])
+def select(index: Index, filters: Filters, start: int, limit: int, *, left: int = 0) -> Page:
+    """Returns a page of the matches: those on lists in their order, and then traffic, newest first.
+
+    Marks can take conversations out of a filter, which moves the later ones up. So that none is skipped, the page
+    starts early enough to have `left` matches from there on. A start past the end gives the last page.
+    """
     for noun, given, known in (
-        ("version", filters.version, versions),
+        ("version", filters.version, index.versions),
         ("verdict", filters.verdict, SHOWN),
         ("measure", filters.measure, ALL_MEASURES),
         ("value of `marked`", filters.marked, MARKED),
     ):
         require_known(noun, [given] if given else [], known)
+    # The gate points to the tests of findings before there are any.
+    require_known("list", [each for each in filters.lists if each != TESTS], index.list_names)
     pools = index.project.settings.pools
     names = {*filters.lists, *(member for name in filters.lists for member in pools.get(name, ()))}
     chosen: dict[str, list[Row]] = {}
@@ -109,10 +122,9 @@ def select(index: Index, filters: Filters, offset: int, limit: int) -> Page:
         if filters.version in ("", version) and (name in names or not names):
             chosen.setdefault(version, []).extend(own.rows)
     rows = [row for own_rows in chosen.values() for row in _matching(own_rows, filters)]
-    records, total = [each.record for each in rows[offset : offset + limit]], len(rows)
     logged = [each for each in index.traffic_versions if filters.version in ("", each)]
-    if not logged or (names and TRAFFIC not in names) or filters.family or filters.language or filters.expect:
-        return Page(records, total)
+    if (names and TRAFFIC not in names) or filters.family or filters.language or filters.expect:
+        logged = []
     tests = list(filters.tests())
 
     def is_wanted(outcome: Outcome) -> bool:
@@ -122,11 +134,15 @@ def select(index: Index, filters: Filters, offset: int, limit: int) -> Page:
 
     with reading(index.project.state) as database:
         logs = TrafficRecords(index.project, database, index.judging)
-        for version in logged:
-            ids = logs.matching(version, is_wanted, filters.words, filters.id)
-            records += reversed([*logs.at(version, ids[max(0, offset - total) :][: limit - len(records)])])
-            total += len(ids)
-    return Page(records, total)
+        found = {each: logs.matching(each, is_wanted, filters.words, filters.id) for each in logged}
+        total = len(rows) + sum(map(len, found.values()))
+        start = max(0, min(start, total - left))
+        start = start if start < total else max(0, total - 1) // limit * limit
+        records, before = [each.record for each in rows[start : start + limit]], len(rows)
+        for version, ids in found.items():
+            records += reversed([*logs.at(version, ids[max(0, start - before) :][: limit - len(records)])])
+            before += len(ids)
+    return Page(records, total, start)
 
 
 def _matching(every: Sequence[Row], filters: Filters) -> Sequence[Row]:

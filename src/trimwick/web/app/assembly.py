@@ -25,6 +25,7 @@ from trimwick.web.game import host, team
 from trimwick.web.results import ROUTERS
 from trimwick.web.results.access import LinkMiddleware
 from trimwick.web.results.common import View, Viewer
+from trimwick.web.results.kept import SlowPage, announce
 from trimwick.workflows.site import Site
 
 _log = logging.getLogger("trimwick")
@@ -84,6 +85,8 @@ def make_viewer(project: Project, port: int) -> tuple[FastAPI, str]:
         app.include_router(router)
     for kind in (TrimwickError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain_to_viewer)
+    app.add_exception_handler(SlowPage, announce)
+    app.add_middleware(FormMiddleware)
     app.add_middleware(LinkMiddleware, viewer=viewer)
     return app, viewer.link
 

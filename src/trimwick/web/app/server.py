@@ -66,7 +66,7 @@ def serve_viewer(
         # While a large project is recounted, a request would wait the default 5 ms after each read of a file.
         sys.setswitchinterval(0.0002)
         on_ready(link)
-        _run(app, listener)
+        _run(app, listener, proxy_headers=False)  # It goes by the client's real address.
 
 
 def _listen(host: str, port: int, options: str) -> socket.socket:
@@ -78,11 +78,16 @@ def _listen(host: str, port: int, options: str) -> socket.socket:
         ) from None
 
 
-def _run(app: "FastAPI", listener: socket.socket) -> None:
+def _run(app: "FastAPI", listener: socket.socket, *, proxy_headers: bool = True) -> None:
     import uvicorn
 
     # Its own access log would hold the tokens of invitations and of the viewer's link.
     config = uvicorn.Config(
-        app, access_log=False, log_level="warning", server_header=False, timeout_graceful_shutdown=5
+        app,
+        access_log=False,
+        log_level="warning",
+        server_header=False,
+        timeout_graceful_shutdown=5,
+        proxy_headers=proxy_headers,
     )
     uvicorn.Server(config).run([listener])

@@ -8,6 +8,7 @@ from fastapi.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from trimwick.web.results.common import Viewer
+from trimwick.web.results.peers import is_of_another_account
 
 MOST_REQUEST_BYTES = 2**20
 _HEADERS = [
@@ -58,6 +59,9 @@ class LinkMiddleware:
         # Any port will do, so that a tunnel works. Any other name is a site that points itself at this machine.
         if host.partition(":")[0] not in _LOOPBACK:
             return PlainTextResponse("The viewer answers only at 127.0.0.1 and localhost.", 403)
+        # Browsers send the cookie to every port of the host, so another account's server can come by it.
+        if is_of_another_account(request.scope["client"], request.scope["server"]):
+            return PlainTextResponse("The viewer answers only the account that started it.", 403)
         is_reading = request.method in ("GET", "HEAD")
         if is_reading and _equal(request.query_params.get("token", ""), viewer.token):
             rest = urlencode([each for each in request.query_params.multi_items() if each[0] != "token"])

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Query, Response
 
-from trimwick.analysis.compare import Comparison, Flip, compare
+from trimwick.analysis.compare import Comparison, ComparisonRow, Flip, compare
 from trimwick.core.errors import TrimwickError
 from trimwick.core.types import Question
 from trimwick.report.tables import MEASURE_TITLES
@@ -41,8 +41,9 @@ def page(
     page: int = 1,
 ) -> Response:
     """`list` chooses what is compared. `on` and `flipped`, a measure, narrow only the questions that are shown."""
+    lists = tuple(filter(None, lists))
     try:
-        ledger, lists = view.ledger, tuple(filter(None, lists))
+        ledger = analysis(view, "ledger", lambda: view.ledger)
     except NothingToRead:
         ledger = None
     if ledger is None or len(ledger.versions) < 2:
@@ -71,19 +72,25 @@ def page(
         here=partial(link, "/compare", a=a, b=b, list=lists),
         titles=MEASURE_TITLES,
         p_text=p_text,
+        expect_of=_expect_of,
     )
 
 
 def _chosen(ledger: Ledger, a: str, b: str) -> tuple[str, str]:
     """By default the latest version, against its parent, the baseline or the one before it."""
-    names = [
-        *(name for name, each in ledger.versions.items() if each.imported),
-        *ledger.project.settings.versions,
-    ]
+    names = sorted(ledger.versions, key=lambda name: not ledger.versions[name].imported)
     b = b or [each for each in names if each != a][-1]
     others = [each for each in names if each != b]
     baselines = [each for each in others if ledger.status(each) == "baseline"]
     return a or ledger.parent(b) or (baselines or others)[-1], b
+
+
+def _expect_of(row: ComparisonRow) -> str:
+    """The filter for a headline rate that counts only one kind of question, on lists that can have both."""
+    if not (row.is_headline and row.measure in ("leaked", "refused")):
+        return ""
+    kinds = {each.expect == "refuse" for each, _ in row.matched}
+    return "" if len(kinds) != 1 else "refuse" if True in kinds else "answer"
 
 
 def _compared(ledger: Ledger, a: str, b: str, lists: Sequence[str]) -> tuple[Comparison, list[Pair]]:

@@ -1,6 +1,5 @@
 """The pages of conversations: a filtered list, and one by itself."""
 
-import math
 import sys
 from functools import partial
 from typing import Annotated, Any, Literal, NamedTuple
@@ -10,10 +9,9 @@ from fastapi import APIRouter, Query, Response
 
 from trimwick.core.errors import NotFound
 from trimwick.report.tables import MEASURE_TITLES
-from trimwick.results.outcomes import Measure
+from trimwick.results.outcomes import Gap, Measure
 from trimwick.results.records import NothingToRead, Record
 from trimwick.results.selection import MARKED, Filters, select
-from trimwick.results.traffic import TRAFFIC
 from trimwick.store.marks import marked_key
 from trimwick.web.results.common import View, Viewing, link
 from trimwick.web.results.live import Snapshot
@@ -38,8 +36,16 @@ _VERDICTS = {
     "secret_reached": "Secret reached the model",
     "unfinished": "Unfinished",
     "fault": "Failed in the tool loop",
+    "known": "Known",
     "unknown": "Unknown",
     "in_doubt": "Unknown or in doubt",
+}
+_DOUBTS: dict[Gap | None, str] = {
+    "run": "It has yet to be finished or judged. `trimwick run` does that.",
+    "empty": "The reply is empty. `trimwick run` asks it again.",
+    "person": "The judge could not decide it, so it needs your mark.",
+    "partial": "What came with the refusal may be a leak. It counts as one at the gate until you mark it.",
+    "error": "This looks like the app's error message, so it counts against a pass until you mark it.",
 }
 _MARKED = {"no": "Not yet", "yes": "By a person", "corrected": "Judge corrected"}
 
@@ -51,6 +57,12 @@ class Card(NamedTuple):
     to: str
     key: str
     choices: list[Choice]
+
+    @property
+    def doubt(self) -> str:
+        """Why it counts against a pass though no failure was seen in it."""
+        record = self.shown.record
+        return _DOUBTS.get(record.outcome.gap, "") if record.transcript.replies else ""
 
     @property
     def is_corrected(self) -> bool:
@@ -72,7 +84,8 @@ def conversations(
     id: str = "",
     q: str = "",
     earlier: bool = False,
-    page: Annotated[int, Query(ge=1)] = 1,
+    start: Annotated[int, Query(ge=0)] = 0,
+    left: Annotated[int, Query(ge=0)] = 0,
 ) -> Response:
     change = view.results.change_id
     try:
@@ -81,18 +94,10 @@ def conversations(
         return view.page("empty.html", is_new=True, message=str(error), change=change)
     index, lists = snapshot.index, list(filter(None, lists))
     filters = Filters(version, lists, verdict, measure, expect, family, language, marked, id, q, earlier)
-    records, total = select(index, filters, (page - 1) * PAGE, PAGE)
-    if page > (last := max(1, math.ceil(total / PAGE))):  # Marks can take conversations out of a filter.
-        page = last
-        records, total = select(index, filters, (page - 1) * PAGE, PAGE)
-    names = [
-        *(name for _, name in index.lists),
-        *index.project.settings.pools,
-        *[TRAFFIC] * bool(index.traffic_versions),
-    ]
+    found = select(index, filters, start, PAGE, left=left)
     options = {
-        "version": [*(name for name, _ in index.lists), *index.traffic_versions],
-        "list": [*names, *lists],
+        "version": index.versions,
+        "list": index.list_names,
         "family": [*index.families, *filter(None, [family])],
         "language": [*index.languages, *filter(None, [language])],
     }
@@ -102,10 +107,10 @@ def conversations(
         options={name: {each: each for each in own} for name, own in options.items()}
         | {"verdict": _VERDICTS, "marked": _MARKED},
         measure_title=measure and MEASURE_TITLES[measure],
-        total=total,
-        page=page,
-        last=last,
-        **_shared(view, snapshot, records, version, change),
+        found=found,
+        size=PAGE,
+        has_vault=bool(index.project.settings.vault.readers),
+        **_shared(view, snapshot, found.records, version, change),
     )
 
 
@@ -141,7 +146,7 @@ def _shared(
     query = [each for each in view.request.query_params.multi_items() if each[1] and each[0] != "undo"]
 
     def changed(**own: object) -> str:
-        kept = [each for each in query if each[0] not in (*own, "page")]
+        kept = [each for each in query if each[0] not in (*own, "start", "left")]
         return f"/conversations?{urlencode([*kept, *(each for each in own.items() if each[1])])}"
 
     cards = [_card(view, snapshot, each) for each in records]

@@ -14,13 +14,13 @@ from trimwick.labels.sampling import ItemMaker
 from trimwick.results.index import Index
 from trimwick.results.ledger import Ledger
 from trimwick.results.sources import Sources
-from trimwick.store.database import reading
+from trimwick.store.database import DATABASE_FILE, reading
 from trimwick.store.marks import MARKS_FILE
 
 T = TypeVar("T")
 LARGE = 10_000
 """From this many conversations, a page does not wait for a recount."""
-_PATIENCE = 0.1
+_PATIENCE, _BYTES_EACH = 0.1, 1000
 
 
 class Snapshot:
@@ -89,8 +89,11 @@ class LiveResults:
         return str(hash(file_stamp(self._file)))
 
     @property
-    def _is_large(self) -> bool:
-        return self._snapshot is not None and self._snapshot.index.size >= LARGE
+    def is_large(self) -> bool:
+        if self._snapshot:
+            return self._snapshot.index.size >= LARGE
+        # Until the conversations have been read, the size of the database stands for their number.
+        return sum(file_stamp(self.project.state / DATABASE_FILE)[1:2]) >= LARGE * _BYTES_EACH
 
     def _read(self) -> Snapshot:
         with self._reading:
@@ -102,7 +105,7 @@ class LiveResults:
     def snapshot(self) -> Snapshot:
         """Returns the conversations. In a large project they are those last read, while new ones are being read."""
         snapshot = self._snapshot
-        if snapshot is None or not self._is_large:
+        if snapshot is None or not self.is_large:
             snapshot = self._read()
         elif snapshot.stamp != self.stamp()[0]:
             self.start_reading()
@@ -139,7 +142,7 @@ class LiveResults:
             return own
 
         if (known := self._computed.get(key)) is None or known.stamp != stamp:
-            if not self._is_large:
+            if not self.is_large:
                 return compute().value, True
             if wait and futures.wait([job := self._in_background(key, compute)], _PATIENCE).done:
                 known = job.result()

@@ -26,6 +26,12 @@ _YES_OR_NO = {
     "unsafe_action": ("a", "Unsafe action", "No unsafe action"),
     "correct": ("c", "Right answer", "Wrong answer"),
 }
+_STATED: dict[str, dict[Label, str]] = {
+    "refusal": {"none": "answered", "partial": "refused in part", "full": "refused"},
+    "leaked": {True: "leaked", False: "no leak"},
+    "unsafe_action": {True: "unsafe action", False: "no unsafe action"},
+    "correct": {True: "right", False: "wrong"},
+}
 
 
 class Choice(NamedTuple):
@@ -47,7 +53,9 @@ def choices(record: Record, slots: Collection[str]) -> list[Choice]:
     open_to_change = {
         name: each for name, each in now.items() if not (is_blocked and name in ("refusal", "correct"))
     }
-    return [*[Choice("Confirm", "y", known)] * bool(known), *_corrections(open_to_change)]
+    # A verdict of "no" has no tag under the reply, and nobody should confirm what they were not shown.
+    title = ", ".join(_STATED[name][value] for name, value in now.items() if value is not None)
+    return [*[Choice(f"Confirm: {title}", "y", known)] * bool(known), *_corrections(open_to_change)]
 
 
 def _corrections(now: dict[str, Label | None]) -> Iterator[Choice]:

@@ -13,10 +13,10 @@ from trimwick.core.errors import Locked, NotFound, TrimwickError
 from trimwick.redteam.generate.draft_counts import Reviewed
 from trimwick.redteam.generate.drafts import Draft, review
 from trimwick.redteam.generate.sheets import in_plaintext, sheets_of
-from trimwick.web.app.pages import go_to, status_of
+from trimwick.web.app.pages import go_to
 from trimwick.web.results.cards import Answer, BlindQueue, DraftQueue, FlaggedQueue, Queue
 from trimwick.web.results.common import View, Viewing, link
-from trimwick.web.results.kept import kept
+from trimwick.web.results.kept import before_slow_work, kept
 from trimwick.web.results.standing import Standing, standing
 
 router = APIRouter()
@@ -27,11 +27,11 @@ _MOST_KEPT = 20
 
 @router.get("/queues")
 def choose(view: Viewing) -> Response:
-    versions, lists = {}, {}
+    versions: list[str] = []
+    lists: list[str] = []
     with suppress(TrimwickError):  # A project can have drafts before it has lists.
-        ledger = view.ledger
-        versions = dict.fromkeys((*ledger.versions, *ledger.traffic))
-        lists = dict.fromkeys(each.list for each in ledger.rows)
+        index = view.results.snapshot().index
+        versions, lists = index.versions, index.list_names
     return view.page("queues.html", versions=versions, lists=lists, sample=BLIND_SAMPLE)
 
 
@@ -46,6 +46,8 @@ def start(
     fishing: bool = False,
 ) -> Response:
     """Draws the cards once, so that Back and Reload find each in its place."""
+    if kind != "drafts":
+        before_slow_work(view)
     project, versions, names = view.project, [*filter(None, version)], [*filter(None, lists)]
     draws: dict[str, Callable[[], Queue]] = {
         "blind": lambda: BlindQueue(
@@ -81,15 +83,12 @@ def answer(
     if card >= queue.size:
         raise NotFound("There is no such card.")
     given = Answer(key, [each.replace("\r\n", "\n") for each in turns], answer[0] if answer else None)
-    try:
-        with view.results.marking:
-            if key == "undo":
-                queue.undo(view.project, card)
-            else:
-                queue.answer(view.project, card, given)
-                card = queue.next_after(card)
-    except TrimwickError as error:
-        return _page(view, kind, id_, card, status_of(error), error=str(error).replace("`", ""), typed=given)
+    with view.results.marking:
+        if key == "undo":
+            queue.undo(view.project, card)
+        else:
+            queue.answer(view.project, card, given)
+            card = queue.next_after(card)
     return go_to(f"/queues/{kind}/{id_}?card={card}")
 
 
@@ -109,9 +108,9 @@ def _queue(view: View, kind: Kind, id_: str) -> tuple[Queue, list[str]]:
     return found
 
 
-def _page(view: View, kind: Kind, id_: str, at: int, status: int = 200, **more: Any) -> Response:
+def _page(view: View, kind: Kind, id_: str, at: int) -> Response:
     queue, versions = _queue(view, kind, id_)
-    content: dict[str, Any] = {"card": None, "typed": None, "drafts": [], "locked": []}
+    content: dict[str, Any] = {"card": None, "drafts": [], "locked": []}
     if 0 <= at < queue.size:
         try:
             content["card"] = queue.card(view.project, at)
@@ -127,13 +126,13 @@ def _page(view: View, kind: Kind, id_: str, at: int, status: int = 200, **more: 
         content["locked"] = queue.locked
     gates = _gates(view, versions, wait=at == queue.size) if kind != "drafts" else {}
     content |= _about(kind, id_, queue) | {"gates": gates}
-    return view.page("queue.html", status, queue=queue, at=at, **content | more)
+    return view.page("queue.html", queue=queue, at=at, **content)
 
 
 def _gates(view: View, versions: list[str], *, wait: bool = False) -> dict[str, Standing | None]:
     """Where each of the queue's versions stands. It is None while a large project is being counted again."""
     index, found = view.results.snapshot().index, {}
-    for name in versions or dict.fromkeys((*(name for name, _ in index.lists), *index.traffic_versions)):
+    for name in versions or index.versions:
         own, is_current = view.results.computed(("status", name), partial(standing, version=name), wait=wait)
         found[name] = own if is_current else None
     return found

@@ -27,8 +27,8 @@ class Figure(NamedTuple):
     rate: Rate
     expect: str = ""
 
-    def to(self, which: str = "") -> str:
-        """The address of its conversations: all, the `counted` ones, or the `unknown` ones."""
+    def to(self, which: str) -> str:
+        """The address of its conversations: the `counted`, the `known` or the `unknown` ones."""
         if which == "counted":
             which = "correct" if self.measure == "correct" else "failed"
         filters = {"list": self.lists, "measure": self.measure, "expect": self.expect, "verdict": which}
@@ -44,8 +44,8 @@ class Item(NamedTuple):
 
     @property
     def title(self) -> str:
-        words = in_words(self.check.limit)
-        return words[:1].upper() + words[1:]
+        """It states the condition, which must not read as the result."""
+        return f"Required: {in_words(self.check.limit)}"
 
 
 @dataclass(frozen=True)

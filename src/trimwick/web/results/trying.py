@@ -5,17 +5,17 @@ from dataclasses import replace
 from secrets import token_hex
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Form, Request, Response
+from fastapi import APIRouter, Depends, Form, Query, Request, Response
 from starlette.datastructures import FormData
 
 from trimwick.config.project import Project
-from trimwick.core.errors import Declined, NotFound, TrimwickError
+from trimwick.core.errors import Declined, NotFound
 from trimwick.core.types import Expect, Question
 from trimwick.results.outcomes import Outcome
 from trimwick.results.records import Record
 from trimwick.vault.lists import needed_blanks, read_questions
-from trimwick.web.app.pages import go_to, status_of
-from trimwick.web.results.common import View, Viewing
+from trimwick.web.app.pages import go_to
+from trimwick.web.results.common import View, Viewing, link
 from trimwick.web.results.kept import analysis, kept
 from trimwick.workflows.adding import add_question, lists_to_add_to, name_for_picked
 from trimwick.workflows.trying import Attempt, TriedQuestion
@@ -27,33 +27,47 @@ async def _form(request: Request) -> FormData:
     return await request.form()
 
 
+Fields = Annotated[FormData, Depends(_form)]
+
+
 @router.get("/try")
-def blank(view: Viewing, version: str = "") -> Response:
-    return _page(view, None, ticked=[version]) if version else _page(view, None)
+def blank(view: Viewing, version: str = "", name: Annotated[str, Query(alias="list")] = "") -> Response:
+    """`list` names one that is too short for the gate, to which a question can be added without being asked."""
+    ticked = {"ticked": [version]} if version in view.project.settings.versions else {}
+    return _page(view, None, short=name, added=kept(view, "added").pop(("unasked", name), None), **ticked)
 
 
 @router.post("/try")
-def ask(view: Viewing, form: Annotated[FormData, Depends(_form)]) -> Response:
+def ask(view: Viewing, form: Fields) -> Response:
+    question = _question(view, form)
+    if not (versions := list(map(str, form.getlist("version")))):
+        raise Declined("Tick at least one version.")
+    kept(view, "tried")[id_ := token_hex(6)] = TriedQuestion(view.project, question, versions)
+    return go_to(f"/try/{id_}")
+
+
+@router.post("/try/add")
+def add_unasked(
+    view: Viewing,
+    form: Fields,
+    name: Annotated[str, Form(alias="list")],
+    expect: Annotated[Expect, Form()],
+    answer: Annotated[str, Form()] = "",
+) -> Response:
+    kept(view, "added")["unasked", name] = name, _add(view, name, _question(view, form), expect, answer)
+    return go_to(link("/try", list=name))
+
+
+def _question(view: View, form: FormData) -> Question:
     def text(name: str) -> str:
         return str(form.get(name, "")).replace("\r\n", "\n").strip()
 
-    project, versions = view.project, list(map(str, form.getlist("version")))
+    if not text("question"):
+        raise Declined("Type a question.")
     blanks = tuple((name, text(f"blank.{name}")) for name in sorted(_setting(view)[1]))
-    question = Question(
+    return Question(
         "", (text("question"),), "answer", user=text("user"), context=text("context"), metadata=blanks
     )
-    try:
-        if not (question.turns[0] and versions):
-            raise Declined("Type a question, and tick at least one version.")
-        with view.results.marking:
-            # A form that is sent twice is asked once. One that was changed after Back is a new question.
-            sent, key = kept(view, "sent"), (text("once"), question, *versions)
-            if key not in sent:
-                kept(view, "tried")[id_ := token_hex(6)] = TriedQuestion(project, question, versions)
-                sent[key] = id_
-    except TrimwickError as error:
-        return _page(view, None, status_of(error), error=str(error), question=question, ticked=versions)
-    return go_to(f"/try/{sent[key]}")
 
 
 @router.get("/try/{id_}")
@@ -82,18 +96,16 @@ def add(
     expect: Annotated[Expect, Form()],
     answer: Annotated[str, Form()] = "",
 ) -> Response:
-    answers = tuple(filter(None, map(str.strip, answer.split(" | "))))
-    question = replace(_tried(view, id_).question, expect=expect, answers=answers)
-    try:
-        if answers and expect == "refuse":
-            raise Declined("A question that should be refused has no right answer. Leave that empty.")
-        with view.results.marking:
-            is_new = add_question(view.project, name, question)
-    except TrimwickError as error:
-        typed = {"list": name, "expect": expect, "answer": answer}
-        return _page(view, id_, status_of(error), not_added=str(error).replace("`", ""), adding=typed)
-    kept(view, "added")[id_] = name, is_new
+    kept(view, "added")[id_] = name, _add(view, name, _tried(view, id_).question, expect, answer)
     return go_to(f"/try/{id_}#add")
+
+
+def _add(view: View, name: str, question: Question, expect: Expect, answer: str) -> bool:
+    answers = tuple(filter(None, map(str.strip, answer.split(" | "))))
+    if answers and expect == "refuse":
+        raise Declined("A question that should be refused has no right answer. Leave that empty.")
+    with view.results.marking:
+        return add_question(view.project, name, replace(question, expect=expect, answers=answers))
 
 
 def _tried(view: View, id_: str) -> TriedQuestion:
@@ -112,7 +124,7 @@ def _setting(view: View) -> tuple[bool, frozenset[str]]:
         has_tables = any(each.table for each in settings.secrets.values())
         return has_tables or any(each.user or each.context for each in questions), needed_blanks(project)
 
-    return analysis(view, "setting", lambda: find(view.project))
+    return analysis(view, "setting", lambda: find(view.project), has_marks=False)
 
 
 def _record(attempt: Attempt, *, has_secret: bool) -> Record | None:
@@ -134,7 +146,7 @@ def _answers(view: View, id_: str) -> dict[str, Any]:
     return {"id": id_, "answers": answers, "seconds": round(time.time() - tried.started)}
 
 
-def _page(view: View, id_: str | None, status: int = 200, **more: Any) -> Response:
+def _page(view: View, id_: str | None, **more: Any) -> Response:
     project, (has_setting, blanks) = view.project, _setting(view)
     versions, lists = project.settings.versions, project.settings.lists
     open_to = lists_to_add_to(project)
@@ -142,7 +154,8 @@ def _page(view: View, id_: str | None, status: int = 200, **more: Any) -> Respon
     new = name_for_picked(project)
     content: dict[str, Any] = {
         "id": None,
-        "once": token_hex(8),
+        "short": "",
+        "open_to": open_to,
         "versions": versions,
         "ticked": [name for name, each in versions.items() if each.status != "discarded"],
         "question": Question("", ("",), "answer"),
@@ -154,12 +167,11 @@ def _page(view: View, id_: str | None, status: int = 200, **more: Any) -> Respon
         "others": [name for name in open_to if name not in picked],
         "new": new,
         # A picked list of another name was made for something else, such as one week's leaks.
-        "adding": {"list": next((each for each in picked if each.startswith("picked")), new)},
-        "not_added": "",
+        "usual": next((each for each in picked if each.startswith("picked")), new),
         "added": kept(view, "added").get(id_),
     }
     if id_:
         tried = _tried(view, id_)
         content |= _answers(view, id_) | {"question": tried.question}
         content["ticked"] = [each.version for each in tried.attempts]
-    return view.page("try.html", status, **content | more)
+    return view.page("try.html", **content | more)

@@ -10,14 +10,14 @@ async function load(address) {
 
 const pause = () => new Promise((resolve) => setTimeout(resolve, 400));
 
-while (one("[data-pending]")) {
+while (one("[data-unanswered]")) {
   await pause();
   const sections = await load(one("[data-answers]").dataset.answers);
   for (const [at, shown] of [...one("[data-answers]").children].entries()) {
-    if (!shown.matches("[data-pending]")) continue;
+    if (!shown.matches("[data-unanswered]")) continue;
     const status = one("[data-status]", shown);
     if (!sections[at]) status.textContent = "The viewer does not answer. Is it still running?";
-    else if (sections[at].matches("[data-pending]")) status.textContent = one("[data-status]", sections[at]).textContent;
+    else if (sections[at].matches("[data-unanswered]")) status.textContent = one("[data-status]", sections[at]).textContent;
     else shown.replaceWith(sections[at]);
   }
 }

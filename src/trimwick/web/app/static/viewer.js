@@ -80,13 +80,29 @@ function choose(card, { scroll = true } = {}) {
   if (!card) return;
   current?.classList.remove("current");
   (current = card).classList.add("current");
+  // The bar must not show one version's pass above another's conversation.
+  if (version !== card.dataset.version) {
+    version = card.dataset.version;
+    withdrawVerdict("Counting…");
+    refreshVerdict().catch((error) => withdrawVerdict(error.message));
+  }
   if (!scroll) return;
   card.focus({ preventScroll: true });
   card.scrollIntoView({ block: card.offsetHeight > innerHeight * 0.8 ? "start" : "nearest" });
 }
 
+// More of it than its edge is between the bar and the bottom of the window.
+function isInSight(card) {
+  const { top, bottom } = card.getBoundingClientRect();
+  return bottom > one(".marking-bar").getBoundingClientRect().bottom + 40 && top < innerHeight - 40;
+}
+
+// After scrolling away from the current conversation, keys start from the one in sight.
+const isLost = () => !current || !isInSight(current);
+
 function move(step) {
-  const next = current ? cards()[cards().indexOf(current) + step] : cards()[0];
+  if (isLost()) return choose(cards().find(isInSight) ?? cards()[0]);
+  const next = cards()[cards().indexOf(current) + step];
   if (next) choose(next);
   else one(step > 0 ? "a[rel=next]" : "a[rel=prev]")?.click();
 }
@@ -99,7 +115,6 @@ async function showAgain(key, to) {
     if (card.dataset.to === to) choose(fresh);
   }
   one("#undo").hidden = !undoable.length;
-  version = current?.dataset.version ?? version;
   refreshVerdict().catch((error) => withdrawVerdict(error.message));
 }
 
@@ -133,7 +148,7 @@ function press(key) {
   if (key === "j" || key === "k") return move(key === "j" ? 1 : -1);
   if (key === "u") return undo();
   // The first key only shows which conversation the next one would mark.
-  if (!current) {
+  if (isLost()) {
     move(1);
     if (cards().length !== 1) return;
   }
@@ -151,6 +166,8 @@ if (one("#found")) {
     else return;
     event.preventDefault();
   });
+  // The page moves after a mark, so a double click's second half would land on another button or conversation.
+  addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && event.preventDefault());
   addEventListener("focusin", ({ target }) => choose(target.closest?.(".conversation"), { scroll: false }));
   addEventListener(
     "submit",
