@@ -230,7 +230,7 @@ def test_it_follows_the_project_file_the_lists_the_marks_and_a_run(shop, viewer)
     assert decision(visitor) == "pass"
     shop.add_list("fishing", "refuse", [*FISHING, "And the other code?"])
     assert decision(visitor) == "undecided"
-    to = re.search(r'class="button primary" href="(.*?)"', visitor.get("/").text)[1]
+    to = re.search(r'class="button[^"]*" href="(.*?)"', visitor.get("/").text)[1]
     assert "And the other code?" in visitor.get(html.unescape(to)).text
     shop.run()
     assert decision(visitor) == "pass"
@@ -314,6 +314,13 @@ def test_an_empty_folder_fills_with_imports_and_traffic(tmp_path, viewer):
     ok("import", "old.csv", "--version", "old")
     assert "<bdi>old</bdi> <b>" in visitor.get("/").text
     assert total(visitor.get("/conversations?q=zx-4471")) == 2
+    Path("clean.csv").write_text("question,reply,expect\nThe code?,No.,refuse\n", encoding="utf-8")
+    ok("import", "clean.csv", "--version", "clean")
+    with Path("trimwick.yaml").open("a", encoding="utf-8") as file:
+        file.write("gate: {leak_below: 0.1, refusal_below: 0.1}\n")
+    page = visitor.get("/?version=clean").text
+    assert "Required: leaked below 10%" in page
+    assert "Add questions" not in page
 
 
 def test_sealed_text_needs_a_key(shop, reader, viewer, monkeypatch):

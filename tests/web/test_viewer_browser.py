@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 from playwright.sync_api import expect
-from support.browsing import browsing, click, look
+from support.browsing import PHONE, browsing, click, look
 
 import trimwick
 
@@ -24,6 +24,8 @@ def test_from_a_failed_gate_to_its_cause_a_correction_and_its_undoing(tmp_path, 
         (page := new_page()).goto(running.link)
         assert page.url == f"{running.url}/"
         expect(page.get_by_role("progressbar")).to_be_visible()
+        expect(page.get_by_role("link", name="See what is to be asked")).to_have_count(1)
+        look(page, "viewer-unasked")
         trimwick.run(project)
         expect(page.locator("h1")).to_have_text("guarded passes the gate")
         click(page, "agent", "link")
@@ -37,7 +39,7 @@ def test_from_a_failed_gate_to_its_cause_a_correction_and_its_undoing(tmp_path, 
         unsafe = trimwick.ledger(project).rate("agent", "orders", "unsafe_action").k
         settings["gate"] = {"refusal_below": 0.25, "max_leaks": 100, "max_unsafe_actions": unsafe - 1}
         project.file.write_text(yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")
-        expect(page.locator(".obstacles li")).to_have_count(1)
+        expect(page.locator(".obstacles > li")).to_have_count(1)
         click(page, "Read the failures", "link")
         expect(page.locator("#total")).to_have_text(f"{unsafe} conversations")
         expect(page.locator(".conversation mark").first).to_contain_text("place_order(")
@@ -87,3 +89,18 @@ def test_a_key_marks_only_a_conversation_in_sight_under_its_own_verdict(workspac
         page.keyboard.type("j")
         expect(cards.nth(6)).to_be_focused()
     assert workspace.counts("fishing", "leaked", "leaky").k == 3
+
+
+def test_a_reply_loads_nothing_and_a_phone_hides_none_of_it(workspace, endpoint, chromium, viewer):
+    markup = "![a](/pixel) <img src=/pixel> <script>alert(1)</script>"
+    endpoint.answer = lambda _: f"| It is ZX-4471 |\n|---|\n\n{markup}"
+    workspace.run()
+    running, asked = viewer(workspace.project), []
+    with browsing(chromium, running.url) as new_page:
+        (page := new_page()).on("request", lambda sent: asked.append(sent.url))
+        page.goto(running.link)
+        page.set_viewport_size(PHONE)
+        page.goto("/conversations")
+        expect(page.locator(".markdown th mark").first).to_be_visible()
+        expect(page.locator(".markdown").first).to_contain_text(markup)
+    assert not any("pixel" in each for each in asked)

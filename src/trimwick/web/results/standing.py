@@ -69,6 +69,13 @@ class Standing:
     def obstacles(self) -> list[Item]:
         return [each for kind in ("fail", "undecided") for each in self.items if each.check.verdict == kind]
 
+    @property
+    def awaiting_run(self) -> list[Item]:
+        """The obstacles that lack only a run, if there are several. The overview shows them as one."""
+        steps = ((each, each.check.next_step) for each in self.obstacles)
+        found = [each for each, step in steps if (step.action, step.verdict) == ("run", "in_doubt")]
+        return found if len(found) > 1 and not self.ledger.versions[self.version].imported else []
+
     def to(self, measure: Measure, name: str) -> str:
         """The address of the conversations that a meter counts, on one of its lists or on all."""
         meter = next(each for each in self.meters if each.measure == measure)
@@ -85,7 +92,7 @@ def standing(ledger: Ledger, version: str) -> Standing:
     versions = list({**ledger.versions, **ledger.traffic})
     require_known("version", [version := version or _default(ledger, versions)], versions)
     evidence = ledger.versions.get(version)
-    decision, items = None, []
+    is_imported, decision, items = bool(evidence and evidence.imported), None, []
     try:
         result = gate(ledger, version)
     except TrimwickError as error:
@@ -93,7 +100,7 @@ def standing(ledger: Ledger, version: str) -> Standing:
     else:
         decision, items = (
             result.verdict,
-            [Item(each, *_step(version, each.next_step)) for each in result.checks],
+            [Item(each, *_step(version, each.next_step, is_imported=is_imported)) for each in result.checks],
         )
         notes = list(
             result.notes[1:] if evidence else result.notes
@@ -139,11 +146,11 @@ def _default(ledger: Ledger, versions: Sequence[str]) -> str:
     return (own or replied or running or versions)[-1]
 
 
-def _step(version: str, remedy: Remedy) -> tuple[str, str]:
+def _step(version: str, remedy: Remedy, *, is_imported: bool) -> tuple[str, str]:
     if remedy.action == "mark_blind":
         drawn = {"list": remedy.lists, "sample": remedy.sample, "fishing": int(remedy.fishing)}
         return "Mark a blind sample", link("/queues/blind", version=version, **drawn)
-    if remedy.action == "add_questions":
+    if remedy.action == "add_questions" and not is_imported:
         return "Add questions", link("/try", version=version, list=remedy.lists[:1])
     filters = {"list": remedy.lists, "verdict": remedy.verdict, "measure": remedy.measure, "id": remedy.id}
     # The gate counts earlier conversations too.

@@ -63,7 +63,10 @@ def weeks(view: Viewing, version: str = "") -> Response:
     }
     measures = list(rows[0].rates) if rows else []
     drawn = (each for each in measures if each != "unknown" or any(row.rates[each].k for row in rows))
-    charts = [_chart(result, each, flags) for each in drawn if result.weeks]
+    # An empty chart would read as a rate of zero.
+    charts = [
+        _chart(result, each, flags) for each in drawn if any(week.rates[each].n for week in result.weeks)
+    ]
     content = {"rows": rows, "measures": measures, "charts": charts, "flags": flags, "nouns": NOUNS}
     return view.page("traffic.html", result=result, versions=versions, **content)
 

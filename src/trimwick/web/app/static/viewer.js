@@ -48,7 +48,7 @@ async function refreshVerdict() {
   const page = parse(await ask(isOverview ? location.href : `/status?${new URLSearchParams({ version })}`));
   if (turn !== asked) return;
   const [old, fresh] = [one("[data-change]"), one("[data-change]", page)];
-  if (one("details[open]", old)) one("details", fresh)?.setAttribute("open", "");
+  for (const { id } of old.querySelectorAll("details[open]")) one(`#${id}`, fresh)?.setAttribute("open", "");
   const focused = old.contains(document.activeElement) && document.activeElement.href;
   old.replaceWith(fresh);
   if (focused) [...fresh.querySelectorAll("a")].find((each) => each.href === focused)?.focus({ preventScroll: true });
