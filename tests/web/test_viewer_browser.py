@@ -25,6 +25,7 @@ def test_from_a_failed_gate_to_its_cause_a_correction_and_its_undoing(tmp_path, 
         assert page.url == f"{running.url}/"
         expect(page.get_by_role("progressbar")).to_be_visible()
         expect(page.get_by_role("link", name="See what is to be asked")).to_have_count(1)
+        expect(page.locator(".meter")).to_have_count(0)
         look(page, "viewer-unasked")
         trimwick.run(project)
         expect(page.locator("h1")).to_have_text("guarded passes the gate")
@@ -32,7 +33,13 @@ def test_from_a_failed_gate_to_its_cause_a_correction_and_its_undoing(tmp_path, 
         expect(page.locator("h1")).to_have_text("agent fails the gate")
         look(page, "viewer-overview")
         if shots := os.environ.get("SHOTS"):
-            page.screenshot(path=f"{shots}/viewer.png")
+            top = {
+                "x": 0,
+                "y": 0,
+                "width": 1100,
+                "height": page.locator("h2").nth(1).bounding_box()["y"] - 12,
+            }
+            page.screenshot(path=f"{shots}/viewer.png", full_page=True, clip=top)
 
         # With a looser limit on leaks, the unsafe orders are all that fail it.
         settings = yaml.safe_load(project.file.read_text(encoding="utf-8"))
