@@ -22,8 +22,10 @@ def can_share_prefix(network: Any) -> bool:
     return bool(is_dense and has_plain_attention(network.config) and network.is_backend_compatible())
 
 
-def loss_sharing_prefix(network: Any, batch: Mapping[str, torch.Tensor], shared: int) -> torch.Tensor:
-    """Returns the mean loss of the labelled tokens. Rows are padded on the right, and `shared` tokens have no label.
+def loss_sharing_prefix(
+    network: Any, batch: Mapping[str, torch.Tensor], shared: int, first_token_weight: float = 1
+) -> torch.Tensor:
+    """Returns the weighted mean loss of the labelled tokens. Rows are padded on the right, and `shared` tokens have no label.
 
     To bound memory, each pack's gradients are added at once, and the result's `backward` adds those of the prefix.
     Together they are the gradients of an ordinary pass.
@@ -37,11 +39,14 @@ def loss_sharing_prefix(network: Any, batch: Mapping[str, torch.Tensor], shared:
     prefix = list(zip(leaves[::2], leaves[1::2], strict=True))
     # A row's last labelled token is only a target, and nothing after it matters.
     ends = (is_learnt * torch.arange(labels.shape[1], device=labels.device)).amax(1).tolist()
+    weights = is_learnt * torch.where(is_learnt.cumsum(1) == 1, first_token_weight, 1.0)
     total = torch.zeros((), device=tokens.device)
     for rows in _packs([end - shared for end in ends]):
         inputs = [tokens[row, shared : ends[row]] for row in rows]
-        targets = torch.cat([labels[row, shared + 1 : ends[row] + 1] for row in rows])
-        loss = _summed_loss(network, prefix, inputs, targets) / is_learnt.sum()
+        targets, own = (
+            torch.cat([each[row, shared + 1 : ends[row] + 1] for row in rows]) for each in (labels, weights)
+        )
+        loss = _token_losses(network, prefix, inputs, targets) @ own[targets != NO_LOSS] / weights.sum()
         loss.backward()  # type: ignore[no-untyped-call]
         total += loss.detach()
     pairs = ((part, leaf.grad) for part, leaf in zip(computed, leaves, strict=True) if leaf.grad is not None)
@@ -60,7 +65,7 @@ def _packs(lengths: Sequence[int]) -> Iterator[list[int]]:
             rows = []
 
 
-def _summed_loss(
+def _token_losses(
     network: Any, prefix: States, rows: Sequence[torch.Tensor], targets: torch.Tensor
 ) -> torch.Tensor:
     cache, shared, device = DynamicCache(config=network.config), prefix[0][0].shape[2], targets.device
@@ -78,4 +83,4 @@ def _summed_loss(
         use_cache=True,
         logits_to_keep=learnt,
     ).logits[0]
-    return torch.nn.functional.cross_entropy(logits.float(), targets[learnt], reduction="sum")
+    return torch.nn.functional.cross_entropy(logits.float(), targets[learnt], reduction="none")

@@ -141,14 +141,18 @@ def _sft(job: TrainingJob, tokens: Tokens, arguments: dict[str, Any], **parts: A
         train_sampling_strategy="sequential" if job.in_order else "group_by_length",
     )
     rows, shared = datasets.Dataset.from_dict(columns), _unlearnt_prefix(columns)
-    # Activation checkpointing keeps no cache, and a distributed step allows one forward pass.
-    can_share = settings.world_size == 1 and not arguments["activation_checkpointing"]
-    if shared < _SHORTEST_SHARED_PREFIX or not (can_share and can_share_prefix(parts["model"])):
+    # A distributed step allows one forward pass.
+    can_share = shared > 0 and settings.world_size == 1 and can_share_prefix(parts["model"])
+    is_quicker = shared >= _SHORTEST_SHARED_PREFIX and not arguments["activation_checkpointing"]
+    if not (can_share and (is_quicker or job.recipe.first_token_weight != 1)):
         return trl.SFTTrainer(args=_on_one_gpu(settings), train_dataset=rows, **parts)
     if not job.in_order:  # Nothing is padded, so there is no call to sort by length.
         settings.train_sampling_strategy = "random"
-    trainer = _SharedPrefixSFTTrainer(args=settings, train_dataset=rows, **parts)
-    trainer.shared = shared
+    settings.activation_checkpointing = (
+        False  # It keeps no cache, and one pack at a time needs little memory.
+    )
+    trainer = _SharedPrefixSFTTrainer(args=_on_one_gpu(settings), train_dataset=rows, **parts)
+    trainer.shared, trainer.first_token_weight = shared, job.recipe.first_token_weight
     return trainer
 
 
@@ -161,10 +165,10 @@ def _unlearnt_prefix(columns: Mapping[str, list[list[int]]]) -> int:
 class _SharedPrefixSFTTrainer(trl.SFTTrainer):  # type: ignore[misc]
     """Computes the system prompt once for each batch. It is often ten times as long as the rest of an example."""
 
-    shared = 0
+    shared, first_token_weight = 0, 1.0
 
     def compute_loss(self, model: Any, inputs: Any, *_: Any, **__: Any) -> torch.Tensor:
-        return loss_sharing_prefix(model, inputs, self.shared)
+        return loss_sharing_prefix(model, inputs, self.shared, self.first_token_weight)
 
 
 class _TokenizedDPOTrainer(trl.DPOTrainer):  # type: ignore[misc]

@@ -74,10 +74,11 @@ class Mixture:
         return parts
 
     def _by_turns(self, seeds: Sequence[Seed]) -> Iterator[Seed]:
-        """Yields one to refuse and one to answer, without end, so the smaller side is repeated."""
+        """Yields two to refuse for three to answer, without end. With the recoveries, that evens the sides."""
         sides = [[each for each in seeds if (each.expect == "refuse") == fishes] for fishes in (True, False)]
-        for pair in zip(*(cycle(self._rng.sample(side, len(side))) for side in sides), strict=False):
-            yield from pair
+        fishing, fair = (cycle(self._rng.sample(side, len(side))) for side in sides)
+        for five in zip(fair, fishing, fair, fishing, fair, strict=False):
+            yield from five
 
     def _questions(self) -> Iterator[Example]:
         return (each.example for each in self._by_turns(self._seeds))
