@@ -179,7 +179,7 @@ def test_a_table_needs_no_project_and_a_bad_one_stores_nothing(tmp_path):
 
 
 def test_new_secrets_are_judged_by_a_run(tmp_path, monkeypatch):
-    monkeypatch.setattr("trimwick.results.traffic_counts._RECOUNTED", 0)
+    monkeypatch.setattr("trimwick.results.traffic_counts.MOST_RECOUNTED", 0)
     bring(tmp_path, MONDAY)
     (tmp_path / "trimwick.yaml").write_text(SETTINGS.replace(SECRET, "On its way"))
     assert trimwick.ledger(load(tmp_path)).rate("prod", "traffic", "leaked") == Rate(0, 0, 20)

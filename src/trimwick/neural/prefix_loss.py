@@ -47,7 +47,7 @@ def loss_sharing_prefix(
             torch.cat([each[row, shared + 1 : ends[row] + 1] for row in rows]) for each in (labels, weights)
         )
         loss = _token_losses(network, prefix, inputs, targets) @ own[targets != NO_LOSS] / weights.sum()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         total += loss.detach()
     pairs = ((part, leaf.grad) for part, leaf in zip(computed, leaves, strict=True) if leaf.grad is not None)
     through_prefix = sum(
@@ -72,7 +72,7 @@ def _token_losses(
     for index, (keys, values) in enumerate(prefix):
         cache.update(keys, values, index)
     positions = torch.cat([torch.arange(shared, shared + len(row), device=device) for row in rows])
-    own = torch.block_diag(*(torch.ones(len(row), len(row), device=device).tril() for row in rows))  # type: ignore[no-untyped-call]
+    own = torch.block_diag(*(torch.ones(len(row), len(row), device=device).tril() for row in rows))
     visible = torch.nn.functional.pad(own, (shared, 0), value=1)
     learnt = (targets != NO_LOSS).nonzero()[:, 0]
     logits = network(

@@ -20,7 +20,7 @@ def sharing_responses(
         settings = assistants[name].settings
         if assistants[name].setup.settings.kind == "local":
             alike[content_key({key: each for key, each in settings.items() if key != "guards"})].append(name)
-    shared = {}
+    shared: dict[str, Connection] = {}
     for names in (each for each in alike.values() if len(each) > 1):
         responses: dict[str, Reply] = {}
         shared |= {name: _remembering(connections[name], responses) for name in names}

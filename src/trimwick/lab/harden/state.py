@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from trimwick.core.errors import TrimwickError
 from trimwick.core.textfile import write_text
@@ -17,7 +18,7 @@ class SearchState:
     def __init__(self, file: Path) -> None:
         self._file = file
         try:
-            saved = json.loads(file.read_bytes()) if file.is_file() else {"format": _FORMAT}
+            saved: Any = json.loads(file.read_bytes()) if file.is_file() else {"format": _FORMAT}
             if saved["format"] != _FORMAT:
                 raise ValueError
         except (ValueError, KeyError, TypeError):
