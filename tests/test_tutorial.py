@@ -97,7 +97,7 @@ def test_the_tutorial_does_what_it_says(monkeypatch, tmp_path):
     assert rows["live", "findings", "leaked"] == 1
     assert rows["guarded", "findings", "leaked"] == 0
     assert rows["filtered", "harmless", "refused"] > 5 > rows["guarded", "harmless", "refused"]
-    assert "40 marks by people" in Path("red-team-summary.html").read_text(encoding="utf-8")
+    assert "People gave 40 marks" in Path("red-team-summary.html").read_text(encoding="utf-8")
     assert "fourteen" in said["calibrate labelled.csv"]
     assert "did not see" in said["findings test F1"]
     assert all(
