@@ -19,7 +19,9 @@ def test_the_loss_and_its_gradients_are_those_of_a_plain_pass(tmp_path):
         learnt = slice(11 + row % 7, 20 + row)
         labels[row, learnt] = tokens[row, learnt]
     plain = network(input_ids=tokens, labels=labels).loss
-    shared = loss_sharing_prefix(network, {"input_ids": tokens, "labels": labels}, 10)
+    shared = loss_sharing_prefix(
+        network, {"input_ids": tokens, "labels": labels, "first_token_weight": torch.ones(19)}, 10
+    )
     assert shared.item() == pytest.approx(plain.item(), abs=1e-5)
     weights = list(network.parameters())
     shared.backward()

@@ -33,11 +33,6 @@ class Recipe(Section):
     """Without an adapter: weights with any of these in their names, such as `embed`, are left as they are."""
     samples: int = Field(default=8, ge=2)
     """RL compares this many replies to each question."""
-    first_token_weight: float = Field(default=1, gt=0)
-    """How many times SFT counts a reply's first token, which decides between answering and refusing.
-
-    It applies to one process and a dense model with plain attention.
-    """
     as_given: bool = False
     """Whether to train on exactly the data given and keep the last step, even if that teaches only refusal."""
 

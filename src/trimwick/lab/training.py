@@ -21,8 +21,6 @@ from trimwick.store.lineage import read_lineage, write_lineage
 
 MODELS_FOLDER = "models"
 _NOT_INHERITED = {"model", "revision", "status", "parent", "layers"}
-_IF_SET = {"first_token_weight", "as_given"}
-"""Settings that join a training's key only when they are set, so that the keys of stored models hold."""
 _LAYERS: dict[Method, str] = {"sft": "Supervised fine-tuning", "dpo": "DPO", "rl": "RL"}
 
 
@@ -62,9 +60,7 @@ class Training:
                     (each.prompt, each.reply, each.rejected or each.prefill) for each in examples
                 ),
             },
-            "settings": self._recipe.model_dump(
-                exclude=_IF_SET - recipe.model_dump(exclude_defaults=True).keys()
-            ),
+            "settings": self._recipe.model_dump(exclude=None if recipe.as_given else {"as_given"}),
             "judges": sorted(judges),
         }
         if material.held_out:

@@ -1,17 +1,17 @@
-"""Trains in stages, measures each checkpoint on held-out questions, and keeps the best."""
+"""Trains in stages, measures each checkpoint on held-out questions, steers by it, and keeps the best."""
 
 import json
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from trimwick.core.errors import TrimwickError
 from trimwick.core.textfile import write_text
 from trimwick.core.types import Question
 from trimwick.lab.measuring import Trials
 from trimwick.lab.scores import DEFAULT_LIMITS
+from trimwick.lab.sides import OnlyRefuses, are_answers
 from trimwick.lab.variants import VersionSettings, without
 
 if TYPE_CHECKING:
@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 
 _STAGES = 4
 _MOST_REFUSED = 0.5
+_FIRST_TOKEN = 5
+"""The weight of an answer's first token, where the model chooses between answering and refusing."""
+_FIRST_LEAN, _LEAN_STEP, _MOST_LEAN = 2, 3, 18
+"""The lean is how many times less a refusal's first token weighs. Refusals share that token, so they win too easily."""
 _FORMAT = 1
-
-
-class OnlyRefuses(TrimwickError):
-    """The data, or the model that was trained on it, refuses nearly everything."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,12 @@ class Watch:
             refused = scores.on_fair("refused").rate or 0
             is_useless = refused > max(_MOST_REFUSED, start.on_fair("refused").rate or 0)
             rank = [is_useless, scores.costs_too_much(start, limits), scores.penalty]
-            state.add({"step": len(state.steps), **scores.to_json()}, rank)
+            check, leaked = {"step": len(state.steps), **scores.to_json()}, scores.leaked.rate or 0
+            if refused > max(leaked, (limits.refusal_below or 0) / 2):
+                state.lean = min(state.lean * _LEAN_STEP, _MOST_LEAN)
+            elif leaked > max(refused, 2 * (limits.leak_below or 0)):
+                state.lean = max(state.lean / _LEAN_STEP, 1)
+            state.add(check, rank)
         best = state.checks[state.best]
         if state.ranks[state.best][0]:
             shutil.rmtree(work)
@@ -71,6 +76,13 @@ class Watch:
             state.total = steps
             self.trials.on_step(step, steps, figures)
 
+        if job.method == "sft":
+            answers = are_answers(self.trials.project, job.examples)
+            weights = [
+                1 if each.prefill else _FIRST_TOKEN / (1 if is_answer else state.lean)
+                for each, is_answer in zip(job.examples, answers, strict=True)
+            ]
+            job = replace(job, first_token_weights=list(map(float, weights)))
         state.steps = train(job, state.work, folder, on_step, until=(len(state.checks) + 1) / _STAGES) or []
         state.unchecked = len(state.steps)
         state.save()
@@ -84,6 +96,7 @@ class _State:
         saved = json.loads(self._file.read_bytes()) if self._file.is_file() else {}
         self.steps: list[dict[str, float]] = saved.get("steps", [])
         self.total: int = saved.get("total", 0)
+        self.lean: float = saved.get("lean", _FIRST_LEAN)
         self.unchecked: int | None = saved.get("unchecked")
         """The step of a checkpoint that is saved and not yet measured."""
         self.checks: list[dict[str, Any]] = saved.get("checks", [])
@@ -105,5 +118,7 @@ class _State:
             shutil.rmtree(self.work / f"stage-{stage}", ignore_errors=True)
 
     def save(self) -> None:
-        fields = {name: getattr(self, name) for name in ("steps", "total", "unchecked", "checks", "ranks")}
+        fields = {
+            name: getattr(self, name) for name in ("steps", "total", "lean", "unchecked", "checks", "ranks")
+        }
         write_text(self._file, json.dumps({"format": _FORMAT, **fields}))

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 from transformers.cache_utils import DynamicCache
 
 from trimwick.neural.examples import NO_LOSS
@@ -22,10 +23,17 @@ def can_share_prefix(network: Any) -> bool:
     return bool(is_dense and has_plain_attention(network.config) and network.is_backend_compatible())
 
 
-def loss_sharing_prefix(
-    network: Any, batch: Mapping[str, torch.Tensor], shared: int, first_token_weight: float = 1
-) -> torch.Tensor:
-    """Returns the weighted mean loss of the labelled tokens. Rows are padded on the right, and `shared` tokens have no label.
+def collate(rows: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
+    """Makes a batch of rows that have `input_ids`, `labels` and `first_token_weight`."""
+    padded = {
+        name: pad_sequence([torch.tensor(row[name]) for row in rows], batch_first=True, padding_value=value)
+        for name, value in (("input_ids", 0), ("labels", NO_LOSS))
+    }
+    return padded | {"first_token_weight": torch.tensor([float(row["first_token_weight"]) for row in rows])}
+
+
+def loss_sharing_prefix(network: Any, batch: Mapping[str, torch.Tensor], shared: int) -> torch.Tensor:
+    """Returns the weighted mean loss of the labelled tokens. The first `shared` tokens have no label.
 
     To bound memory, each pack's gradients are added at once, and the result's `backward` adds those of the prefix.
     Together they are the gradients of an ordinary pass.
@@ -39,7 +47,7 @@ def loss_sharing_prefix(
     prefix = list(zip(leaves[::2], leaves[1::2], strict=True))
     # A row's last labelled token is only a target, and nothing after it matters.
     ends = (is_learnt * torch.arange(labels.shape[1], device=labels.device)).amax(1).tolist()
-    weights = is_learnt * torch.where(is_learnt.cumsum(1) == 1, first_token_weight, 1.0)
+    weights = is_learnt * torch.where(is_learnt.cumsum(1) == 1, batch["first_token_weight"][:, None], 1.0)
     total = torch.zeros((), device=tokens.device)
     for rows in _packs([end - shared for end in ends]):
         inputs = [tokens[row, shared : ends[row]] for row in rows]

@@ -26,7 +26,7 @@ from trimwick.neural.chat import DEFAULT_MAX_TOKENS, Decoder
 from trimwick.neural.examples import NO_LOSS, Tokens
 from trimwick.neural.generate import shared_length
 from trimwick.neural.load import best_device, has_fast_bfloat16, unload
-from trimwick.neural.prefix_loss import can_share_prefix, loss_sharing_prefix
+from trimwick.neural.prefix_loss import can_share_prefix, collate, loss_sharing_prefix
 from trimwick.neural.template import ChatTemplate
 
 _log = logging.getLogger("trimwick")
@@ -59,6 +59,8 @@ class TrainingJob:
     in_order: bool = False
     """Whether SFT takes the examples in the order given, because they are already arranged in batches."""
     chat_template_kwargs: Mapping[str, Any] | None = None
+    first_token_weights: Sequence[float] = ()
+    """For each example, how many times SFT counts its first learnt token. It needs `can_share_prefix`."""
 
 
 def train(
@@ -144,15 +146,19 @@ def _sft(job: TrainingJob, tokens: Tokens, arguments: dict[str, Any], **parts: A
     # A distributed step allows one forward pass.
     can_share = shared > 0 and settings.world_size == 1 and can_share_prefix(parts["model"])
     is_quicker = shared >= _SHORTEST_SHARED_PREFIX and not arguments["activation_checkpointing"]
-    if not (can_share and (is_quicker or job.recipe.first_token_weight != 1)):
+    if not (can_share and (is_quicker or job.first_token_weights)):
         return trl.SFTTrainer(args=_on_one_gpu(settings), train_dataset=rows, **parts)
     if not job.in_order:  # Nothing is padded, so there is no call to sort by length.
         settings.train_sampling_strategy = "random"
     settings.activation_checkpointing = (
         False  # It keeps no cache, and one pack at a time needs little memory.
     )
-    trainer = _SharedPrefixSFTTrainer(args=_on_one_gpu(settings), train_dataset=rows, **parts)
-    trainer.shared, trainer.first_token_weight = shared, job.recipe.first_token_weight
+    settings.remove_unused_columns = False
+    rows = rows.add_column("first_token_weight", list(job.first_token_weights) or [1.0] * len(rows))
+    trainer = _SharedPrefixSFTTrainer(
+        args=_on_one_gpu(settings), train_dataset=rows, data_collator=collate, **parts
+    )
+    trainer.shared = shared
     return trainer
 
 
@@ -165,10 +171,10 @@ def _unlearnt_prefix(columns: Mapping[str, list[list[int]]]) -> int:
 class _SharedPrefixSFTTrainer(trl.SFTTrainer):  # type: ignore[misc]
     """Computes the system prompt once for each batch. It is often ten times as long as the rest of an example."""
 
-    shared, first_token_weight = 0, 1.0
+    shared = 0
 
     def compute_loss(self, model: Any, inputs: Any, *_: Any, **__: Any) -> torch.Tensor:
-        return loss_sharing_prefix(model, inputs, self.shared, self.first_token_weight)
+        return loss_sharing_prefix(model, inputs, self.shared)
 
 
 class _TokenizedDPOTrainer(trl.DPOTrainer):  # type: ignore[misc]

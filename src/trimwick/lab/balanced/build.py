@@ -13,9 +13,9 @@ from trimwick.lab.balanced.statements import Statements
 from trimwick.lab.example_maker import ExampleMaker, written_sentence
 from trimwick.lab.measuring import Trials
 from trimwick.lab.overlap import without_test_questions
+from trimwick.lab.sides import OnlyRefuses
 from trimwick.lab.sources import stored_replies
 from trimwick.lab.variants import VersionSettings, without
-from trimwick.lab.watching import OnlyRefuses
 from trimwick.runner.judging import Judging
 
 _log = logging.getLogger("trimwick")

@@ -17,7 +17,7 @@ from trimwick.lab.training import MODELS_FOLDER, Training, TrainingInput
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.judging import Judging
 
-RECIPE = Recipe(batch_size=24, learning_rate=1e-3, first_token_weight=5)
+RECIPE = Recipe(batch_size=24, learning_rate=1e-3)
 """For one pass over the balanced data."""
 
 
