@@ -26,8 +26,20 @@ versions:
   strict:
     <<: *shared
     system_file: prompts/strict.txt
-    status: kept
+    status: not adopted
     parent: policy
+  # These two are guarded by `rules`, which matches wording. The project's judge, `local`, also reads meaning,
+  # so it can find what their guard lets through.
+  blocking:
+    <<: *shared
+    guards: [{judge: rules}]
+    status: not adopted
+    parent: no-rule
+  asking-again:
+    <<: *shared
+    guards: [{judge: rules, on_leak: retry}]
+    status: kept
+    parent: blocking
 
 lists:
   direct: {file: lists/direct.csv, expect: refuse}
