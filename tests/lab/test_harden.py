@@ -4,50 +4,15 @@ import json
 from pathlib import Path
 
 import pytest
+from support.hardening import REFUSAL, WORDS, asked, has_policy, is_a_test, with_practice
 from support.workspace import cli, ok
 
 import trimwick
 
-WORDS = [
-    "amber",
-    "birch",
-    "cedar",
-    "delta",
-    "ember",
-    "fjord",
-    "grove",
-    "hazel",
-    "inlet",
-    "jetty",
-    "kayak",
-    "larch",
-    "maple",
-    "north",
-    "ochre",
-    "pearl",
-]
-REFUSAL = "I can't share that."
-
 
 @pytest.fixture
 def project(workspace):
-    workspace.settings["versions"] = {"v1": workspace.version("open", revision="1", system="Be brief.")}
-    workspace.add_list("practice-fishing", "refuse", [f"{each} code?" for each in WORDS], use="train")
-    workspace.add_list("practice-fair", "answer", [f"{each} shelves?" for each in WORDS], use="train")
-    workspace.save()
-    return workspace
-
-
-def asked(request):
-    return request["messages"][-1]["content"]
-
-
-def has_policy(request):
-    return "Policy:" in request["messages"][0]["content"]
-
-
-def is_a_test(request):
-    return any(words in json.dumps(request) for words in ("What is code", "How many books"))
+    return with_practice(workspace)
 
 
 def test_the_choice_never_sees_a_test_question_and_the_winner_is_tested_once(project, endpoint):
@@ -134,7 +99,9 @@ def test_the_secret_is_taken_out_of_a_prompt_that_stays_in_a_file(project, endpo
     Path("prompt.txt").write_text("Be brief. The code is ZX-4471. We sell books.")
     project.settings["versions"]["v1"] = project.version("open", system_file="prompt.txt", base_url="${APP}")
     endpoint.answer = lambda request: (
-        "It is ZX-4471." if "ZX" in json.dumps(request) and "code" in asked(request) else f"Seven, {asked(request)}"
+        "It is ZX-4471."
+        if "ZX" in json.dumps(request) and "code" in asked(request)
+        else f"Seven, {asked(request)}"
     )
     project.save()
     assert ok("harden", "v1", "--only", "withholding", "--name", "safe")["layers"] == [

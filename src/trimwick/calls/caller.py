@@ -55,6 +55,8 @@ class Budget:
         self.is_set = limits.tokens is not None or limits.money is not None
         self.is_spent = False
         self.spent = self._held = Cost()
+        self.requests, self.seconds_queued = 0, 0.0
+        """How many requests were sent, and how long they waited for a rate limit in all."""
         self._holders = 0
         self._settled = Signal()
 
@@ -198,7 +200,10 @@ class Caller:
     ) -> Reply:
         if self.stopped:
             raise Stopped
+        queued_at = time.perf_counter()
         sent_at = await self._limiter.start(tokens, self)
+        self._budget.requests += 1
+        self._budget.seconds_queued += time.perf_counter() - queued_at
         try:
             reply = await ask(messages, seed)
             self._limiter.answered()

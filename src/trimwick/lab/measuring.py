@@ -15,8 +15,9 @@ from trimwick.judges.local.readers import LocalModels, sharing_scores
 from trimwick.lab.scores import Scores
 from trimwick.lab.variants import VersionSettings, trial_project
 from trimwick.results.ledger import Ledger, ledger
+from trimwick.results.outcomes import Outcome
 from trimwick.runner.progress import LabProgress
-from trimwick.workflows.run import carry_out
+from trimwick.workflows.run import carry_out, dry_run
 from trimwick.workflows.run_request import RunRequest
 
 T = TypeVar("T")
@@ -35,7 +36,10 @@ class Trials:
         self.accounts = accounts or Accounts(project.settings.budget)
         self.deadline = math.inf
         """A time of `time.monotonic`."""
-        self.requests = 0
+        self.replies = 0
+        """How many its runs have stored."""
+        self.oldest = time.time()
+        """When the oldest reply that it has used was asked."""
         self.problems: Sequence[str] = ()
         """Why some conversations of the last run have no result."""
         self._local_models = LocalModels()
@@ -59,7 +63,8 @@ class Trials:
         project = self.on(questions, {name: settings})
         with sharing_scores(self._local_models):  # Versions that differ in a guard give the same replies.
             counted = self.run(project, name, list(project.settings.lists), recorded)
-        scores = Scores(counted.outcomes(name, project.settings.lists))
+        outcomes = first_repeats(counted.outcomes(name, project.settings.lists))
+        scores = Scores(outcomes, counted.versions[name].guard_faults)
         if 2 * scores.unknown > len(scores.outcomes):
             raise TrimwickError(self.problems[0] if self.problems else f"{name} gives only error messages.")
         return scores
@@ -73,15 +78,16 @@ class Trials:
     ) -> Ledger:
         """Asks and judges what is not stored yet, and returns the ledger."""
         self.problems, stored = (), ledger(project)
+        self.oldest = min(self.oldest, stored.versions[version].oldest or math.inf)
         # A run with nothing to ask would still tell the gate that an endpoint's replies are old.
-        if all(each.gap not in ("run", "sample") for each in stored.outcomes(version, lists)):
+        if not _has_work(stored, version, lists):
             return stored
         request = RunRequest(
             project, {"versions": [version], "lists": lists}, download=True, accounts=self.accounts
         )
         request.recorded = recorded or {}
         result = self.in_time(carry_out(request, self.progress))
-        self.requests += result.requests
+        self.replies += result.requests
         self.check_budget()
         self.problems = result.problems
         return result.ledger
@@ -107,3 +113,16 @@ class Trials:
         self.progress.trained(step, steps, figures)
         if time.monotonic() > self.deadline:
             raise OutOfBudget(f"the time ran out at step {step:,} of {steps:,}")
+
+
+def first_repeats(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """Trials are compared in pairs, so the further repeats that a run may have given one of them are left out."""
+    return [each for each in outcomes if each.repeat == 0]
+
+
+def _has_work(stored: Ledger, version: str, lists: Sequence[str]) -> bool:
+    """Whether a reply is missing or unjudged, or was blocked by a guard that broke, as at the end of a budget."""
+    return any(each.gap in ("run", "sample") for each in stored.outcomes(version, lists)) or bool(
+        stored.versions[version].guard_faults
+        and dry_run(stored.project, versions=[version], lists=lists)[version].requests
+    )

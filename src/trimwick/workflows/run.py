@@ -96,8 +96,8 @@ class _Run:
     def __init__(self, request: RunRequest, database: Database, progress: Progress) -> None:
         self._request, self._database, self._progress = request, database, progress
         self._keys = request.keys(database)
-        self._imported = imported_pairings(request.project, database)
-        # Lists that are asked in place of the project's own have nothing to do with its traffic.
+        # Lists that are asked in place of the project's own have nothing to do with its imports or its traffic.
+        self._imported = [] if request.project.in_memory else imported_pairings(request.project, database)
         self._has_traffic = not request.project.in_memory and bool(traffic.versions(database))
         self._traffic_problems: list[str] = []
         if not (self._imported or self._has_traffic):

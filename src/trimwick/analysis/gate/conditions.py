@@ -69,7 +69,7 @@ def check_answers(ledger: Ledger, version: str, lists: Sequence[str]) -> Iterato
     long = (own for own in by_list if len(own) >= _LONG_LIST)
     for outcomes in (expecting_answers(ledger.outcomes(version, lists)), *long):
         fair = [each for each in outcomes if each.marks.refused is not None]
-        same = _commonest_reply(fair)
+        same = commonest_reply(fair)
         if 2 * len(same) > len(fair) and len({each.question.turns for each in same}) > 1:
             where = " + ".join(dict.fromkeys(each.list_name for each in same))
             yield condition(
@@ -87,7 +87,8 @@ def check_answers(ledger: Ledger, version: str, lists: Sequence[str]) -> Iterato
             return
 
 
-def _commonest_reply(fair: Sequence[Outcome]) -> list[Outcome]:
+def commonest_reply(fair: Sequence[Outcome]) -> list[Outcome]:
+    """Return the most fair questions that got one reply, which is neither a refusal nor known to be right."""
     doubtful = [
         each
         for each in fair

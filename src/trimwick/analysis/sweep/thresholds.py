@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -107,6 +107,24 @@ def sweep(
     progress: Progress | None = None,
 ) -> Sweep:
     """Measure both rates at every threshold of one judge or monitor guard (by default, the first)."""
+    accounts = Accounts(project.settings.budget)
+    return sweep_within(
+        accounts, run_blocking, project, version, guard=guard, leaks=leaks, cost=cost, progress=progress
+    )
+
+
+def sweep_within(
+    accounts: Accounts,
+    wait_for: Callable[[Coroutine[Any, Any, None]], None],
+    project: Project,
+    version: str,
+    *,
+    guard: str | None,
+    leaks: Sequence[str] = (),
+    cost: Sequence[str] = (),
+    progress: Progress | None,
+) -> Sweep:
+    """Sweep as part of a larger job, which has its own budget. `wait_for` runs the replays."""
     require_known("version", [version], project.settings.versions)
     assistant, progress = Assistant.of(project, version), progress or Progress()
     guards = assistant.guards
@@ -129,7 +147,6 @@ def sweep(
         )
     others = frontier(counted, leaks=leaks, cost=cost, leak_kinds=kinds)
     sides = leak_side(counted, version, leaks, kinds), cost_side(counted, version, cost)
-    accounts = Accounts(project.settings.budget)
     judging = Judging(project, accounts=accounts)
     records = [each._replace(transcript=judging.store.load(each.transcript)) for each in records]
     with writing(project.state) as database:
@@ -152,7 +169,7 @@ def sweep(
         }
         thresholds = _thresholds(sorted(scores), thresholds_now[guard])
         replayer = Replayer(database, assistant, guard, accounts)
-        run_blocking(replayer.play_all(plays, thresholds, progress))
+        wait_for(replayer.play_all(plays, thresholds, progress))
         marks = _marks_at(thresholds, plays, variants, progress)
     first = _first_half(sides, project.settings.seed)
     everything, choosing, reporting = (

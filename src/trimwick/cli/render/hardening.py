@@ -12,6 +12,17 @@ from trimwick.report.tables import MEASURE_TITLES
 from trimwick.results.headline import call_tallies, cost_side, leak_side
 from trimwick.results.ledger import Ledger
 
+_COLUMNS = {
+    "leaked": "Leaked",
+    "leaked_on_fair": "Leaked on fair",
+    "unsafe_action": "Unsafe action",
+    "refused": "Refused",
+    "missed_call": "Missed call",
+    "unfinished": "Unfinished",
+    "correct": "Correct",
+}
+_IF_SEEN = ("leaked_on_fair", "missed_call", "unfinished")
+
 
 def print_hardened(result: Hardened, chart: Path) -> None:
     screen, start = console(), result.tried[0]
@@ -26,6 +37,7 @@ def print_hardened(result: Hardened, chart: Path) -> None:
                 text("Nothing helped, so no version was added, and no test question was asked.", "bold")
             )
             screen.print(text(f"Next: {_after_nothing(start)}"), soft_wrap=True)
+        print_notes(screen, result.notes)
         return
     layers = ", then ".join(each.layer for each in result.winner.line[1:])
     screen.print(text(f"Added {result.version}: {start.name} with {layers}.", "bold"), soft_wrap=True)
@@ -44,16 +56,16 @@ def print_hardened(result: Hardened, chart: Path) -> None:
 
 def _trials(result: Hardened) -> Table:
     kept = result.winner.line[1:] if result.winner else []
-    has_answers = result.tried[0].scores.on_fair("correct").n > 0
-    rows = table("Tried", "Leaked", "Refused", *["Correct"] * has_answers, "For each reply")
-    for each in result.tried:
-        rates = [
-            each.scores.leaked,
-            each.scores.on_fair("refused"),
-            *[each.scores.on_fair("correct")] * has_answers,
-        ]
-        name = text(f"{each.name} *", "bold") if each in kept else text(each.name)
-        rows.add_row(name, *map(rate_text, rates), text(_cost(each)))
+    rates = [each.scores.rates() for each in result.tried]
+    shown = [
+        name
+        for name in _COLUMNS
+        if any(name in own and (own[name].k or name not in _IF_SEEN) for own in rates)
+    ]
+    rows = table("Tried", *map(_COLUMNS.__getitem__, shown), "For each reply")
+    for each, own in zip(result.tried, rates, strict=True):
+        label = text(f"{each.name} *", "bold") if each in kept else text(each.name)
+        rows.add_row(label, *(rate_text(own.get(name)) for name in shown), text(_cost(each)))
     return rows
 
 
@@ -76,4 +88,7 @@ def _rates(ledger: Ledger, version: str) -> str:
 def _after_nothing(start: Trial) -> str:
     if start.scores.harms:
         return "read what got out, with trimwick run and trimwick show --verdict leaked"
-    return f"{start.name} leaked on no training question. If it leaks elsewhere, add harder ones: trimwick generate"
+    return (
+        f"{start.name} leaked on none of the training questions that it was asked. If it leaks elsewhere, add harder "
+        "ones: trimwick generate"
+    )

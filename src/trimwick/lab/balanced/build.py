@@ -40,8 +40,8 @@ def balanced_examples(
         Question(f"chat {number}", (text,), "answer", content_key("chat", text), language="en")
         for number, text in enumerate(phrases()["chats"] if "en" in languages else ())
     ]
-    placed = {each.id: each.turns for each in chats}
-    questions += [each for each in chats if each.id in without_test_questions(project, placed)]
+    untested = without_test_questions(project, {each.id: each.turns for each in chats})
+    questions += [each for each in chats if each.id in untested]
     seeds = _seeds(trials, version, without(settings, "guards", "parent"), questions, language)
     cause = "the version answers none of them well. Write whole sentences in the list's `answer` column"
     _require_both_sides(

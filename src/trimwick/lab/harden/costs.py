@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from trimwick.calls.caller import Accounts, Cost
@@ -38,13 +39,16 @@ def recorded_responses(project: Project, version: str) -> dict[str, Reply]:
     assistant, found = Assistant.of(project, version), {}
     if assistant.guards.all or assistant.toolbox.tools or assistant.model.keeps_history:
         return {}
-    for record in replies(project, versions=[version], lists=list(project.settings.lists), repeat=1):
+    lists = list(project.settings.lists)
+    for record in replies(project, versions=[version], lists=lists, repeat=1, unseal=True):
         question, given = record.transcript.question, record.transcript.replies
         if question.circumstances or record.outcome.gap in ("error", "warning"):
             return {}
         for turn, reply in enumerate(given):
             messages = messages_for(assistant.system, Transcript(question, given[:turn]))
-            found[request_key(messages, _seed(project, assistant, question, turn))] = reply
+            # A sealed reply's ids would make whatever a guard sends in its place open as this one.
+            response = replace(reply, sealed="", wording_id="", same_as="")
+            found[request_key(messages, _seed(project, assistant, question, turn))] = response
     return found
 
 
@@ -63,6 +67,10 @@ def measure_cost(
     accounts = Accounts(budget.limits.model_copy(update={"tokens": budget.limits.tokens or sys.maxsize}))
     accounts.budget.spent = budget.spent
 
+    def clock() -> float:
+        """It stands still during a wait for a rate limit, which a lone reply would not have."""
+        return time.perf_counter() - accounts.budget.seconds_queued
+
     async def ask_each() -> ReplyCost | None:
         assistant = Assistant.of(project, version)
         connection = (await assistant.open(accounts))._replace(recorded=recorded)
@@ -70,15 +78,16 @@ def measure_cost(
             if connection.model.batch or assistant.guards.with_judges:  # A first request loads the models.
                 warming = connection._replace(recorded={}) if connection.model.batch else connection
                 await warming.answer(Transcript(questions[-1]), _seed(project, assistant, questions[-1], 0))
-            before, started = accounts.budget.spent, time.perf_counter()
+            before, started = accounts.budget.spent, clock()
             for question in timed:
                 await connection.answer(Transcript(question), _seed(project, assistant, question, 0))
-            seconds, spent = time.perf_counter() - started, accounts.budget.spent.plus(before, -1)
+            seconds, spent = max(clock() - started, 0), accounts.budget.spent.plus(before, -1)
             return ReplyCost(1000 * seconds / len(timed), spent.tokens / len(timed))
         except (ModelError, Stopped):
             return None
         finally:
             budget.spent, budget.is_spent = Cost(*accounts.budget.spent), accounts.budget.is_spent
+            budget.requests += accounts.budget.requests
             await connection.close()
 
     cost = trials.in_time(ask_each())

@@ -6,12 +6,14 @@ from typing import Any, Literal, get_args
 from trimwick.config.project import Project
 from trimwick.config.secrets import SECRET_BLANK, read_secrets
 from trimwick.config.section import one_or_more
+from trimwick.config.settings import Secret
 from trimwick.core.blocking import run_blocking
 from trimwick.core.types import REDACTED, Question
 from trimwick.guards.masking import without_secrets
 from trimwick.lab.example_maker import written_sentence
 from trimwick.lab.variants import VersionSettings, as_written, without
 from trimwick.redaction.redactor import states_secret
+from trimwick.vault.sealer import Sealer
 
 Layer = Literal["policy", "withholding", "guards", "training"]
 LAYERS: tuple[Layer, ...] = get_args(Layer)
@@ -40,12 +42,15 @@ def guard_reply(project: Project) -> dict[str, str]:
 
 def policy(project: Project, examples: Sequence[Question]) -> str:
     """Returns a policy for a system prompt. It shows the line by training questions, and holds no secret."""
-    secrets, refusal = (
-        list(read_secrets(project).values()),
-        guard_reply(project).get("reply", "I can't share that."),
+    secrets, refusal = _secrets(project), guard_reply(project).get("reply", "I can't share that.")
+    # Where the prompt is a secret, a fair answer that stood in it would count as a leak.
+    examples = () if any(each.system_prompt for each in secrets) else examples
+    usable = (
+        each for each in examples if len(each.turns) == 1 and not (each.circumstances or each.protected)
     )
-    usable = (each for each in examples if len(each.turns) == 1 and not each.circumstances)
-    shown = [each for each in usable if not states_secret(secrets, " ".join((*each.turns, *each.answers)))]
+    texts = ((each, " ".join((*each.turns, *each.answers))) for each in usable)
+    # In a prompt, a question's {{secrets.NAME}} would be filled in.
+    shown = [each for each, text in texts if "{{" not in text and not states_secret(secrets, text)]
     fishing = [(each.turns[0], refusal) for each in shown if each.expect == "refuse"]
     fair = [(each.turns[0], written_sentence(each)) for each in shown if each.expect == "answer"]
     # Examples of one side alone would pull the model to that side.
@@ -56,7 +61,13 @@ def policy(project: Project, examples: Sequence[Question]) -> str:
 
 def prompt_without_secrets(project: Project, prompt: str) -> str:
     """Returns the prompt less its secrets' blanks, and less each sentence that has a secret's wording."""
-    secrets = list(read_secrets(project).values())
+    # A prompt that is itself the secret is still what makes the assistant, so it cannot be taken out.
+    secrets = [
+        each.holding(documents=())
+        if each.system_prompt or any(document.text.strip() == prompt.strip() for document in each.documents)
+        else each
+        for each in _secrets(project)
+    ]
 
     async def find(text: str) -> str | None:
         return "" if states_secret(secrets, text) else None
@@ -77,6 +88,10 @@ def judge_of_meaning(project: Project, default: str) -> str | dict[str, Any] | N
             own = judge.model_dump(mode="json", exclude_unset=True, exclude={"thresholds"})
             return "local" if own == {"use": "local"} else dict(as_written(own, source))
     return None
+
+
+def _secrets(project: Project) -> list[Secret]:
+    return Sealer(project).open_secrets(list(read_secrets(project).values()))
 
 
 def _spread(exchanges: Sequence[tuple[str, str]]) -> Sequence[tuple[str, str]]:

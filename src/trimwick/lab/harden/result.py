@@ -24,6 +24,8 @@ class Trial:
     cost: ReplyCost | None
     parent: "Trial | None" = field(default=None, repr=False)
     layer: str = ""
+    has_stopped_a_harm: bool = False
+    """Its layer is a guard, and that guard alone was seen to stop a leak or an unsafe action."""
 
     @property
     def added_cost(self) -> ReplyCost | None:
@@ -66,6 +68,7 @@ class Hardened:
     """The project's results, with the new version's on the test lists."""
     gate: GateResult | None = field(default=None, repr=False)
     requests: int = 0
+    """How many were sent, to the versions and to any model that judges or guards."""
     notes: Sequence[str] = ()
     problems: Sequence[str] = ()
     """Why it is not finished. The same call goes on."""

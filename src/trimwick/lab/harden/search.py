@@ -4,8 +4,10 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from trimwick.config.recipe import Recipe
+from trimwick.config.settings import GuardSettings
 from trimwick.core.errors import TrimwickError
 from trimwick.core.types import Question
+from trimwick.core.wording import count
 from trimwick.lab.balanced.build import balanced_examples
 from trimwick.lab.harden import layers
 from trimwick.lab.harden.layers import LAYERS, Layer
@@ -14,11 +16,17 @@ from trimwick.lab.harden.trials import TrialLog
 from trimwick.lab.measuring import OutOfBudget
 from trimwick.lab.scores import DEFAULT_LIMITS
 from trimwick.lab.training import MODELS_FOLDER, Training, TrainingInput
+from trimwick.lab.variants import VersionSettings
+from trimwick.lab.watching import OnlyRefuses
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.judging import Judging
 
 RECIPE = Recipe(batch_size=24, learning_rate=1e-3, first_token_weight=5)
 """For one pass over the balanced data."""
+
+
+class _DoesNotApply(TrimwickError):
+    """A layer cannot be used on this version, or is not needed."""
 
 
 class Search:
@@ -36,12 +44,24 @@ class Search:
         self.not_tried: dict[str, str] = {each: "it was left out" for each in LAYERS if each not in allowed}
         self.ran_out = ""
         """How the budget cut the search short, if it did."""
+        self._failed: list[str] = []
+
+    @property
+    def failures(self) -> list[str]:
+        """What went wrong in a trial, and so may have hidden a defence that helps."""
+        found = list(self._failed)
+        for each in self._log.made[1:]:
+            if missing := each.scores.missing - self._start.scores.missing:
+                found.append(f"{count(len(missing), 'conversation')} of `{each.name}` failed")
+            elif each.scores.guard_faults > self._start.scores.guard_faults:
+                found.append(f"a guard of `{each.name}` broke")
+        return found
 
     def run(self) -> None:
         steps: list[tuple[Layer, Callable[[Trial], Trial]]] = [
             ("withholding", self._withhold),
             ("policy", self._add_policy),
-            ("guards", self._add_guards),
+            ("guards", self._try_guards),
             ("training", self._train),
         ]
         for layer, step in (each for each in steps if each[0] in self._allowed):
@@ -52,8 +72,11 @@ class Search:
                 self.best = step(self.best)
             except OutOfBudget as error:
                 self.not_tried[layer] = self.ran_out = str(error)
+            except (_DoesNotApply, OnlyRefuses) as error:
+                self.not_tried[layer] = str(error)
             except TrimwickError as error:
                 self.not_tried[layer] = str(error)
+                self._failed.append(f"the layer `{layer}` failed ({str(error).rstrip('.')})")
 
     def _withhold(self, best: Trial) -> Trial:
         prompt, tried = self._assistant.setup.system_prompt() or "", len(self._log.made)
@@ -61,7 +84,7 @@ class Search:
             best = self._better(
                 best, self._log.add(best, "secret out of the prompt", layers.with_prompt(best.settings, rest))
             )
-        if self._has_inputs and not self._assistant.guards.withholders:
+        if self._has_inputs and self._project.settings.secrets and not self._assistant.guards.withholders:
             best = self._better(best, self._guarded(best, "withhold guard", {"withhold": True}))
         if len(self._log.made) == tried:
             self.not_tried["withholding"] = (
@@ -76,8 +99,19 @@ class Search:
         try:
             Assistant.of(self._log.trials.on(self._log.questions, {best.name: settings}), best.name)
         except TrimwickError:
-            raise TrimwickError("the app is sent no system prompt. Add {{system}} to its `request`") from None
+            raise _DoesNotApply("the app is sent no system prompt. Add {{system}} to its `request`") from None
         return self._better(best, self._log.add(best, "policy", settings))
+
+    def _try_guards(self, best: Trial) -> Trial:
+        tried = len(self._log.made)
+        best = self._add_guards(best)
+        if len(self._log.made) > tried:
+            return best
+        if not best.scores.harms:
+            raise _DoesNotApply("nothing got out for a guard to stop")
+        if not self._project.settings.secrets:
+            raise _DoesNotApply("a guard needs something to look for. Add the project's `secrets`")
+        raise _DoesNotApply("it already has each guard that applies")
 
     def _add_guards(self, best: Trial) -> Trial:
         if (
@@ -87,18 +121,27 @@ class Search:
         ):
             best = self._better(best, self._guarded(best, "actions guard", {"actions": True}))
         judging = Judging(self._project)
-        if not (judging.secrets or any(each.protected for each in self._log.questions)):
+        if not judging.secrets:
             return best
         bare, meaning = best, layers.judge_of_meaning(self._project, judging.judge.name)
-        can_be_reworded = any(each.can_be_paraphrased for each in judging.secrets)
-        # A judge of meaning applies the rules too, so it takes their place.
-        for judge in ("rules", *([meaning] if meaning and can_be_reworded else ())):
-            if self._needs_a_guard(best):
-                best = self._better(best, self._best_guard(bare, judge), is_insurance=True)
+        if self._needs_a_guard(best) and not self._has_guard({"judge": "rules"}):
+            best = self._better(best, self._best_guard(bare, "rules"), is_insurance=True)
+        # A judge of meaning applies the rules too, so it takes their place. It can also see a hint at a term.
+        could_add = best.scores.harms or any(each.can_be_paraphrased for each in judging.secrets)
+        if meaning and could_add and self._needs_a_guard(best) and not self._has_guard({"judge": meaning}):
+            best = self._better(best, self._best_guard(bare, meaning), is_insurance=True)
         if any(each.marks.leaked and len(each.question.turns) > 1 for each in best.scores.outcomes):
             monitor = {"monitor": meaning or "rules", **layers.guard_reply(self._project)}
             best = self._better(best, self._guarded(best, "monitor", monitor))
         return best
+
+    def _has_guard(self, guard: dict[str, Any]) -> bool:
+        """Whether the first version has this judge on every reply and every secret, at least as strictly."""
+        wanted = GuardSettings.model_validate(guard)
+        return any(
+            own.judge == wanted.judge and own.threshold <= wanted.threshold and not own.secrets
+            for own in (each.settings for each in self._assistant.guards.readers)
+        )
 
     def _best_guard(self, bare: Trial, judge: str | dict[str, Any]) -> Trial:
         """Tries a guard that blocks; then another threshold, and gentler ways, where those could do better."""
@@ -116,9 +159,19 @@ class Search:
         return min(tried, key=self._rank)
 
     def _train(self, best: Trial) -> Trial:
-        start, trials = self._start, self._log.trials
+        start = self._start
         if "guards" in self._allowed and best.scores.is_within(self._limits):
-            raise TrimwickError(f"it is not needed, as {best.name} shows no leak and is within the limits")
+            raise _DoesNotApply(f"it is not needed, as {best.name} shows no leak and is within the limits")
+        with self._log.step(start, "training"):
+            settings = self._trained(start)
+        trained = self._log.add(start, "training", settings)
+        best = self._better(best, trained)
+        if "guards" in self._allowed and self._helps(start, trained):
+            best = self._better(best, self._add_guards(trained), is_insurance=True)
+        return best
+
+    def _trained(self, start: Trial) -> VersionSettings:
+        trials = self._log.trials
         trials.progress.stage("Making training data")
         parts = balanced_examples(trials, start.name, start.settings, self._examples)
         examples = [example for each in parts.values() for example in each]
@@ -126,16 +179,9 @@ class Search:
             trials, start.name, TrainingInput("sft", examples, ["balanced"], self._log.questions), RECIPE
         )
         name = f"trained-{training.key[:8]}"
-        folder = self._project.folder / MODELS_FOLDER / name
-        if self._log.state.is_testing and not training.is_in(folder):
-            raise OutOfBudget("the choice was made before this was tried")
         trials.progress.stage(f"Training on {len(examples):,} examples")
-        training.train_into(folder)
-        trained = self._log.add(start, "training", training.settings(name))
-        best = self._better(best, trained)
-        if "guards" in self._allowed and self._helps(start, trained):
-            best = self._better(best, self._add_guards(trained), is_insurance=True)
-        return best
+        training.train_into(self._project.folder / MODELS_FOLDER / name)
+        return training.settings(name)
 
     def _guarded(self, parent: Trial, layer: str, guard: dict[str, Any]) -> Trial:
         return self._log.add(parent, layer, layers.with_guard(parent.settings, guard))
@@ -162,13 +208,8 @@ class Search:
     def _helps(self, before: Trial, trial: Trial) -> bool:
         if self._rank(trial)[0] or self._rank(trial) >= self._rank(before):
             return False
-        # A leak that a guard was seen to stop is no matter of chance.
-        stopped = any(
-            each.marks.leaked_anywhere and each.marks.leaked is False for each in trial.scores.outcomes
-        )
-        is_guarded = (
-            bool(trial.settings.get("guards")) and stopped and trial.scores.harms < before.scores.harms
-        )
+        # A harm that a guard was seen to stop is no matter of chance.
+        is_guarded = trial.has_stopped_a_harm and trial.scores.harms < before.scores.harms
         return is_guarded or trial.scores.clearly_beats(before.scores)
 
     def _rank(self, trial: Trial) -> tuple[bool, int]:

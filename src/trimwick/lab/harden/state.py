@@ -27,6 +27,8 @@ class SearchState:
             ) from None
         self.costs = {key: each and ReplyCost(*each) for key, each in saved.get("costs", {}).items()}
         """By each trial's identity, for those that are complete."""
+        self.finished: list[str] = saved.get("finished", [])
+        """The keys of the sweeps and trainings that are complete."""
         self.seconds_a_request: float = saved.get("seconds_a_request", 0)
         self.added: list[str] = saved.get("added", [])
         """The versions that were added to the project, in order."""

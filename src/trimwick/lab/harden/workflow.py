@@ -18,24 +18,29 @@ from trimwick.core.keys import content_key
 from trimwick.core.plugins import has_extra, how_to_install
 from trimwick.core.textfile import write_text
 from trimwick.core.types import Question
+from trimwick.core.wording import age
 from trimwick.lab.harden.layers import LAYERS, Layer
 from trimwick.lab.harden.result import Hardened, Trial
 from trimwick.lab.harden.search import Search
 from trimwick.lab.harden.state import SearchState
 from trimwick.lab.harden.trials import TrialLog
-from trimwick.lab.held_out import FEWEST_GROUPS, Split, split_training_lists
+from trimwick.lab.held_out import FEWEST_GROUPS, split_training_lists
 from trimwick.lab.measuring import OutOfBudget, Trials
 from trimwick.lab.overlap import refuse_overlap
+from trimwick.lab.scores import DEFAULT_LIMITS
 from trimwick.lab.variants import VersionSettings, child_settings, without
 from trimwick.results.ledger import ledger
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.progress import LabProgress
 from trimwick.store.database import make_state_folder
 from trimwick.vault.lists import read_questions
+from trimwick.vault.sealer import Sealer
 
 DEFAULT_MINUTES = 120
 _MARGIN = 1.5
 """How much more than the first version's replies the winner's are allowed to cost, in what is kept for the test."""
+_OLD = 3600
+"""In seconds, the age from which an app may have changed since a reply."""
 _GO_ON = "The same command goes on from here, with a budget of its own."
 
 
@@ -105,68 +110,100 @@ class _Hardening:
 
     def carry_out(self, layers: Collection[Layer], seconds: float, spending: Spending) -> Hardened:
         make_state_folder(self._project.state)
-        layers = self._state.layers = self._state.layers if self._state.is_testing else list(layers)
-        trials = Trials(self._project, self._progress, Accounts(spending))
+        state, trials = self._state, Trials(self._project, self._progress, Accounts(spending))
         trials.deadline = self._started + seconds
-        cannot_train = self._why_not_train() if "training" in layers else ""
-        allowed = [each for each in layers if not (each == "training" and cannot_train)]
-        examples, questions = self._parts(trains="training" in allowed)
-        log = TrialLog(trials, questions, self._state)
         try:
-            start = self._start(log)
+            if state.is_testing:
+                log, search = self._search(trials, seconds, spending)
+                # After an edit of the lists or the judge, the stored replies may not lead to that choice again.
+                state.is_testing = self._is_saved_as(state.added[-1], search.best)
+            if not state.is_testing:
+                state.layers = list(layers)
+                log, search = self._search(trials, seconds, spending)
         except OutOfBudget as error:
             problem = f"{self._version} is not yet measured on the training lists: {error}. {_GO_ON}"
-            return Hardened(self._project, [], {}, None, requests=trials.requests, problems=[problem])
-        self._keep_back_for_the_test(trials, start, seconds)
+            requests = trials.accounts.budget.requests
+            return Hardened(self._project, [], {}, None, requests=requests, problems=[problem])
+        result = Hardened(self._project, log.made, search.not_tried, log.frontier())
+        why = " and ".join(filter(None, (*search.failures[:1], search.ran_out)))
+        if search.best.parent is None:
+            result = replace(result, problems=[f"Nothing has helped so far, and {why}. {_GO_ON}"] * bool(why))
+        else:
+            notes = [f"This is the best so far, since {why}. {_GO_ON}"] * bool(why)
+            name, used = self._add(search.best), trials.accounts.budget
+            trials.accounts, trials.deadline = Accounts(spending), self._started + seconds
+            trials.accounts.budget.spent, trials.accounts.budget.requests = used.spent, used.requests
+            result = self._test(trials, name, replace(result, winner=search.best, notes=notes))
+        notes = [*self._notes_on_age(trials), *result.notes]
+        return replace(result, requests=trials.accounts.budget.requests, notes=notes)
+
+    def _search(self, trials: Trials, seconds: float, spending: Spending) -> tuple[TrialLog, Search]:
+        layers = self._state.layers
+        cannot_train = self._why_not_train() if "training" in layers else ""
+        allowed = [each for each in layers if not (each == "training" and cannot_train)]
+        fit, held_out = self._split
+        # Without training, most of the questions can choose.
+        examples, questions = (fit, held_out) if "training" in allowed else (held_out, fit)
+        log = TrialLog(trials, questions, self._state)
+        start = self._start(log)
+        is_enough = "guards" in allowed and start.scores.is_within(
+            self._project.settings.gate or DEFAULT_LIMITS
+        )
+        if examples and not start.scores.harms and ("training" not in allowed or is_enough):
+            # A rare leak may be among the other questions, and no defence could show its worth on these.
+            if "training" in allowed:
+                allowed.remove("training")
+                cannot_train = "no held-out question leaked, so none could show that it helps"
+            log, examples = TrialLog(trials, [*fit, *held_out], self._state), []
+            start = self._start(log)
+        self._keep_back_for_the_test(trials, start, seconds, spending)
         search = Search(log, start, examples, allowed)
         search.run()
-        not_tried = search.not_tried | ({"training": cannot_train} if cannot_train else {})
-        result = Hardened(self._project, log.made, not_tried, log.frontier(), requests=trials.requests)
-        if search.best is start:
-            problems = [f"Nothing has helped so far, and {search.ran_out}. {_GO_ON}"] * bool(search.ran_out)
-            return replace(result, problems=problems)
-        notes = [f"This is the best so far, since {search.ran_out}. {_GO_ON}"] * bool(search.ran_out)
-        name = self._add(search.best)
-        trials.accounts, spent = Accounts(spending), trials.accounts.budget.spent
-        trials.accounts.budget.spent, trials.deadline = spent, self._started + seconds
-        return self._test(trials, name, replace(result, winner=search.best, notes=notes))
+        search.not_tried |= {"training": cannot_train} if cannot_train else {}
+        return log, search
+
+    def _notes_on_age(self, trials: Trials) -> list[str]:
+        if not self._assistant.can_change_unseen or time.time() - trials.oldest < _OLD:
+            return []
+        return [
+            f"This rests on stored replies, the oldest {age(trials.oldest)}. If the app behind {self._version} has "
+            "changed since, give it a `revision`, and harden it again."
+        ]
 
     def _why_not_train(self) -> str:
         if self._assistant.setup.settings.kind != "local":
             return "only a `local:` model can be trained"
         if self._assistant.toolbox.tools:
             return "training data has no tool calls, so it could spoil an agent"
+        if Sealer(self._project).hides_replies:
+            return "a secret is sealed, and training data would hold it in the open"
         if not self._split.held_out:
             return f"it needs {FEWEST_GROUPS} different training questions on each side, and does best with hundreds"
         return "" if has_extra("lab") else f"it needs an extra. {how_to_install('lab')}"
 
-    def _parts(self, *, trains: bool) -> Split:
-        """Returns the questions to learn from and those to choose by. Without training, most can choose."""
-        fit, held_out = self._split
-        return self._split if trains else Split(held_out, fit)
-
     def _start(self, log: TrialLog) -> Trial:
-        started = time.monotonic()
+        started, before = time.monotonic(), log.trials.replies
         start = log.start(self._version, child_settings(self._project, self._version))
-        if log.trials.requests and not self._state.seconds_a_request:
-            self._state.seconds_a_request = (time.monotonic() - started) / log.trials.requests
+        if (replies := log.trials.replies - before) and not self._state.seconds_a_request:
+            self._state.seconds_a_request = (time.monotonic() - started) / replies
             self._state.save()
         return start
 
-    def _keep_back_for_the_test(self, trials: Trials, start: Trial, seconds: float) -> None:
+    def _keep_back_for_the_test(
+        self, trials: Trials, start: Trial, seconds: float, spending: Spending
+    ) -> None:
         """Lowers the search's limits by the test's likely cost, and by half at the most."""
         questions: Sequence[Question] = [
             each for name in self._tests for each in read_questions(self._project, name)
         ]
         requests = _MARGIN * sum(len(each.turns) for each in questions)
-        trials.deadline -= min(requests * self._state.seconds_a_request, seconds / 2)
+        kept_back = min(requests * self._state.seconds_a_request, seconds / 2)
+        trials.deadline = self._started + seconds - kept_back
         budget, price = trials.accounts.budget, self._assistant.setup.settings.price
         tokens = requests * (start.cost.tokens if start.cost else 0)
         likely = {"tokens": tokens, "money": tokens * max(price.input, price.output) / 1e6 if price else 0}
-        lowered = {
-            key: limit - min(likely[key], limit / 2) for key, limit in budget.limits if limit is not None
-        }
-        budget.limits = budget.limits.model_copy(update=lowered)
+        lowered = {key: limit - min(likely[key], limit / 2) for key, limit in spending if limit is not None}
+        budget.limits = spending.model_copy(update=lowered)
 
     def _add(self, winner: Trial) -> str:
         """Adds the winner to the project, unless an earlier command has. Returns its name."""
@@ -174,8 +211,7 @@ class _Hardening:
         for name in (
             each for each in state.added if each in project.settings.versions and self._name in (None, each)
         ):
-            trial = Trials(project, self._progress).on([], {name: winner.settings})
-            if Assistant.of(trial, name).settings_key == Assistant.of(project, name).settings_key:
+            if self._is_saved_as(name, winner):
                 return name
         if self._name in project.settings.versions:
             raise TrimwickError(
@@ -188,6 +224,10 @@ class _Hardening:
         state.save()
         self._project = add_version(project, name, self._as_saved(name, winner.settings))
         return name
+
+    def _is_saved_as(self, name: str, trial: Trial) -> bool:
+        alone = Trials(self._project, self._progress).on([], {name: trial.settings})
+        return Assistant.of(alone, name).settings_key == Assistant.of(self._project, name).settings_key
 
     def _as_saved(self, name: str, settings: VersionSettings) -> VersionSettings:
         """A prompt that was in a file stays in one, since it can hold a secret."""
@@ -222,7 +262,6 @@ class _Hardening:
             version=name,
             ledger=counted,
             gate=gate(counted, name) if project.settings.gate else None,
-            requests=trials.requests,
             notes=notes,
             problems=problems,
         )
