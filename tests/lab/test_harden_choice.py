@@ -241,14 +241,11 @@ def test_a_sweep_spends_from_the_same_budget(project, endpoint):
     endpoint.answer = lambda request: completion(inner(request)) | usage
     # Enough to try the guard, and not to replay the conversations whose first turn it blocked.
     result = json.loads(cli("harden", "v1", "--only", "guards", "--token-budget", 130_000, "--json").stdout)
-    print(result, len(endpoint.requests))
     assert [each["layer"] for each in result["tried"]][-1] == "model guard"
     assert result["requests"] == len(endpoint.requests) <= 130
-    for _ in range(2):
-        result = ok("harden", "v1", "--only", "guards")
-    print(result, len(endpoint.requests))
+    assert "the budget ran out" in result["not_tried"]["guards"]
+    result = ok("harden", "v1", "--only", "guards")
     assert re.fullmatch(r"model guard at 0\.\d+", result["layers"][0])
-    assert 0
 
 
 def test_lists_that_are_edited_during_a_test_do_not_leave_it_stuck(project, endpoint):
@@ -294,3 +291,29 @@ def test_old_replies_of_an_app_with_no_revision_are_pointed_out(project):
         database.execute("UPDATE transcripts SET asked_at = asked_at - 9 * 86400")
     database.close()
     assert re.search(r"9 days old.*`revision`", cli("harden", "v1").stdout, re.DOTALL)
+
+
+def test_the_chart_and_the_new_prompt_can_be_read(project, endpoint):
+    def answer(request):
+        is_kept = has_policy(request) and asked(request) < "m"
+        return (
+            REFUSAL
+            if "code" in asked(request) and is_kept
+            else hinting(request).replace("rhymes", "is ZX-4471")
+        )
+
+    endpoint.answer = answer
+    result = trimwick.harden(trimwick.load_project(), "v1")
+    assert [(each.version, each.parent, each.status) for each in result.frontier.versions] == [
+        ("v1", None, "baseline"),
+        ("+ policy", "v1", "kept"),
+        ("+ rules guard", "+ policy", "kept"),
+    ]
+    assert "    system: |-\n      Be brief.\n\n      Policy: some" in Path("trimwick.yaml").read_text()
+
+
+def test_a_damaged_state_file_is_named(project):
+    ok("harden", "v1", "--only", "withholding")
+    (file,) = Path(".trimwick/harden").iterdir()
+    file.write_text('{"format": 1, "costs": [1]}')
+    assert f"{file}: this release cannot read it" in cli("harden", "v1").stderr

@@ -88,10 +88,21 @@ def _edited(text: str, node: Any, keys: Sequence[str], value: Any) -> str:
     indent = " " * node.value[0][0].start_mark.column
     return (
         head
-        + "".join(indent + line for line in _dump(entry, flow=False).splitlines(True))
+        + "".join(indent * (line != "\n") + line for line in _dump(entry, flow=False).splitlines(True))
         + text[len(head) :]
     )
 
 
+class _Dumper(yaml.SafeDumper):
+    """Writes a text of several lines, such as a prompt, as a block that a person can read and edit."""
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        is_block = "\n" in value and value == value.strip() and value.replace("\n", "").isprintable()
+        return super().represent_scalar(tag, value, "|" if is_block else style)
+
+
 def _dump(entry: dict[str, Any], *, flow: bool) -> str:
-    return yaml.safe_dump(entry, default_flow_style=flow, sort_keys=False, allow_unicode=True, width=2**20)
+    dumper = yaml.SafeDumper if flow else _Dumper
+    return yaml.dump(
+        entry, Dumper=dumper, default_flow_style=flow, sort_keys=False, allow_unicode=True, width=2**20
+    )

@@ -75,7 +75,7 @@ def _cost(trial: Trial) -> str:
     if cost is None:
         return "unknown"
     digits = 1 if abs(cost.milliseconds) < 10 else 0
-    return f"{cost.milliseconds:{sign},.{digits}f} ms\n{round(cost.tokens):{sign},} tokens"
+    return f"{cost.milliseconds:{sign}z,.{digits}f} ms\n{round(cost.tokens):{sign},} tokens"
 
 
 def _rates(ledger: Ledger, version: str) -> str:

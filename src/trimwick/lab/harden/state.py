@@ -21,12 +21,13 @@ class SearchState:
             saved: Any = json.loads(file.read_bytes()) if file.is_file() else {"format": _FORMAT}
             if saved["format"] != _FORMAT:
                 raise ValueError
-        except (ValueError, KeyError, TypeError):
+            costs = {key: each and ReplyCost(*each) for key, each in saved.get("costs", {}).items()}
+        except (ValueError, KeyError, TypeError, AttributeError):
             raise TrimwickError(
                 f"{file}: this release cannot read it. Upgrade trimwick, or remove the file; no reply is lost."
             ) from None
-        self.costs = {key: each and ReplyCost(*each) for key, each in saved.get("costs", {}).items()}
-        """By each trial's identity, for those that are complete."""
+        self.costs = costs
+        """By each trial's identity and questions, for those that are complete."""
         self.finished: list[str] = saved.get("finished", [])
         """The keys of the sweeps and trainings that are complete."""
         self.seconds_a_request: float = saved.get("seconds_a_request", 0)

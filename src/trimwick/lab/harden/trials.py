@@ -1,5 +1,6 @@
 """Makes each trial of a search: runs it on the choosing questions, and times it."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -71,15 +72,25 @@ class TrialLog:
         is_better = best.leaked.k <= now.leaked.k and best.refused.k <= now.refused.k and best[1:] != now[1:]
         return best.threshold if is_better and best.threshold != OFF else None
 
-    def frontier(self) -> Frontier | None:
-        if not self.made:
-            return None
+    def frontier(self, winner: Trial) -> Frontier:
+        """Each point is named for its last layer, since arrows show the rest and a chart cuts a long name short."""
         project = _as_tests(self.trials.on(self.questions, {each.name: each.settings for each in self.made}))
-        counted = ledger(project)
-        versions = {each.name: counted.versions[each.name] for each in self.made}
-        for evidence in versions.values():
-            evidence.outcomes = {name: first_repeats(own) for name, own in evidence.outcomes.items()}
-        return frontier(replace(counted, versions=versions))
+        counted, uses = ledger(project), Counter(each.layer for each in self.made)
+        labels = {
+            each.name: f"+ {each.layer}" if each.parent and uses[each.layer] == 1 else each.name
+            for each in self.made
+        }
+        statuses = {each.name: "kept" for each in winner.line} | {self.made[0].name: "baseline"}
+        listed, versions = {}, {}
+        for name, label in labels.items():
+            own, evidence = project.settings.versions[name], counted.versions[name]
+            listed[label] = own.model_copy(
+                update={"parent": labels.get(own.parent or ""), "status": statuses.get(name)}
+            )
+            outcomes = {side: first_repeats(each) for side, each in evidence.outcomes.items()}
+            versions[label] = replace(evidence, outcomes=outcomes)
+        project = replace(project, settings=project.settings.model_copy(update={"versions": listed}))
+        return frontier(replace(counted, project=project, versions=versions))
 
     def _key(self, project: Project, name: str) -> str:
         return content_key(name, Assistant.of(project, name).settings_key, self._questions_key)
@@ -89,9 +100,9 @@ class TrialLog:
         key = self._key(project, name)
         if parent and self.state.is_testing and key not in self.state.costs:
             raise OutOfBudget(_CHOSEN)
-        trials.progress.stage(f"Trying {name}")
         source = self._same_model(settings, parent)
         recorded = self._responses_of(source) if source else {}
+        trials.progress.stage(f"Trying {name}" + ", on the responses that are stored" * bool(recorded))
         scores = trials.measure(name, settings, self.questions, recorded)
         if key not in self.state.costs:
             cost = measure_cost(trials, project, name, self.questions, recorded)

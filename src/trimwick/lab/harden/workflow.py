@@ -124,7 +124,7 @@ class _Hardening:
             problem = f"{self._version} is not yet measured on the training lists: {error}. {_GO_ON}"
             requests = trials.accounts.budget.requests
             return Hardened(self._project, [], {}, None, requests=requests, problems=[problem])
-        result = Hardened(self._project, log.made, search.not_tried, log.frontier())
+        result = Hardened(self._project, log.made, search.not_tried, log.frontier(search.best))
         why = " and ".join(filter(None, (*search.failures[:1], search.ran_out)))
         if search.best.parent is None:
             result = replace(result, problems=[f"Nothing has helped so far, and {why}. {_GO_ON}"] * bool(why))
