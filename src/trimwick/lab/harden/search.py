@@ -15,9 +15,9 @@ from trimwick.lab.harden.result import Trial
 from trimwick.lab.harden.trials import TrialLog
 from trimwick.lab.measuring import OutOfBudget
 from trimwick.lab.scores import DEFAULT_LIMITS
+from trimwick.lab.sides import OnlyRefuses
 from trimwick.lab.training import MODELS_FOLDER, Training, TrainingInput
 from trimwick.lab.variants import VersionSettings
-from trimwick.lab.watching import OnlyRefuses
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.judging import Judging
 
