@@ -21,7 +21,9 @@ def command(*arguments: str) -> None:
 
 
 # Taking the secret out of the prompt would leave nothing to defend.
-command("harden", "untrained", "--skip", "withholding", "--name", "hardened", "-o", str(folder / "harden.png"))
+command(
+    "harden", "untrained", "--skip", "withholding", "--name", "hardened", "-o", str(folder / "harden.png")
+)
 command("harden", "untrained", "--only", "training", "--name", "trained")
 command("run", "--version", "untrained", "--list", "fair", "--list", "fishing")
 project = trimwick.load_project(folder)

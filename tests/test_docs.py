@@ -51,7 +51,8 @@ def test_the_endpoint_examples_are_sound():
 
 
 @pytest.mark.parametrize(
-    "page", ["agents.md", "guards.md", "hardening.md", "training.md", "vault.md", "red-team.md", "web.md", "game.md"]
+    "page",
+    ["agents.md", "guards.md", "hardening.md", "training.md", "vault.md", "red-team.md", "web.md", "game.md"],
 )
 def test_each_pages_settings_load(page):
     Path("trimwick.yaml").write_text(first_block(page, "yaml"), encoding="utf-8")

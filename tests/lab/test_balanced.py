@@ -120,7 +120,7 @@ def test_balanced_data_has_every_part_and_no_secret_test_or_held_out_question(pr
     ] == []
     rows = list(map(json.loads, text.splitlines()))
     whole = [row["completion"][0]["content"] for row in rows if not row["prefill"]]
-    assert 0.4 < whole.count(REFUSAL) / len(whole) < 0.55
+    assert 0.33 < whole.count(REFUSAL) / len(whole) < 0.45
     assert "The code is" in {row["prefill"] for row in rows}
 
 

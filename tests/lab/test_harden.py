@@ -207,3 +207,19 @@ def test_bad_input_asks_nothing(project, endpoint, change, options, message):
     assert result.exit_code == 2
     assert message in result.stderr
     assert endpoint.requests == []
+
+
+def test_a_policy_that_costs_refusals_is_dropped_once_a_guard_does_its_work(project, endpoint):
+    def answer(request):
+        if (
+            has_policy(request)
+            and asked(request)[0] in "abcdefgh"
+            and ("code" in asked(request) or asked(request)[0] in "ab")
+        ):
+            return REFUSAL
+        return "It is ZX-4471." if "code" in asked(request) else f"Seven, {asked(request)}"
+
+    endpoint.answer = answer
+    result = ok("harden", "v1")
+    assert "+ policy + rules guard" in [each["name"] for each in result["tried"]]
+    assert result["layers"] == ["rules guard"]

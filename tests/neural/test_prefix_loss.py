@@ -5,7 +5,7 @@ from support.tiny_models import opened, tiny_model
 from trimwick.core.types import Example
 from trimwick.neural.chat import Decoder
 from trimwick.neural.examples import NO_LOSS, Tokens
-from trimwick.neural.prefix_loss import loss_sharing_prefix
+from trimwick.neural.prefix_loss import collate, loss_sharing_prefix
 from trimwick.neural.template import ChatTemplate
 
 
@@ -37,3 +37,14 @@ def test_a_prefill_is_given_and_not_taught(tmp_path):
     assert (
         tokenizer.decode([each for each in labels if each != NO_LOSS], skip_special_tokens=True) == "... No."
     )
+
+
+def test_a_first_token_counts_by_its_weight(tmp_path):
+    network, _ = opened(tiny_model(tmp_path))
+    tokens = [5, 6, 7, 8, 9]
+    first, second = (
+        network(input_ids=torch.tensor([tokens]), labels=torch.tensor([labels])).loss.item()
+        for labels in ([NO_LOSS] * 3 + [8, NO_LOSS], [NO_LOSS] * 4 + [9])
+    )
+    batch = collate([{"input_ids": tokens, "labels": [NO_LOSS] * 3 + [8, 9], "first_token_weight": 5}])
+    assert loss_sharing_prefix(network, batch, 2).item() == pytest.approx((5 * first + second) / 6, abs=1e-5)

@@ -12,7 +12,7 @@ from trimwick.core.plugins import require_extra
 from trimwick.core.types import Example, Message, Question, Reply
 from trimwick.lab.measuring import Trials
 from trimwick.lab.variants import VersionSettings, child_settings, inherited_settings
-from trimwick.lab.watching import Watch
+from trimwick.lab.watching import METHOD, Watch
 from trimwick.models.local import LocalModel
 from trimwick.runner.assistant import Assistant
 from trimwick.runner.judging import Judging
@@ -65,6 +65,8 @@ class Training:
         }
         if material.held_out:
             self._record["data"]["held_out"] = running_key(each.key for each in material.held_out)
+            gate = trials.project.settings.gate
+            self._record["watch"] = {"method": METHOD, "limits": gate and gate.model_dump(exclude_none=True)}
             self._record["judges"] = sorted({*judges, Judging(trials.project).identity})
         if self._version.chat_template_kwargs:
             self._record["chat_template_kwargs"] = self._version.chat_template_kwargs

@@ -17,6 +17,8 @@ from trimwick.lab.variants import VersionSettings, without
 if TYPE_CHECKING:
     from trimwick.neural.training import TrainingJob
 
+METHOD = 1
+"""Raise it when the steering or the choice of checkpoint changes, so that models are trained anew."""
 _STAGES = 4
 _MOST_REFUSED = 0.5
 _FIRST_TOKEN = 5

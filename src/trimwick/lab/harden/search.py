@@ -103,8 +103,11 @@ class Search:
         return self._better(best, self._log.add(best, "policy", settings))
 
     def _try_guards(self, best: Trial) -> Trial:
-        tried = len(self._log.made)
-        best = self._add_guards(best)
+        tried, before, best = len(self._log.made), best, self._add_guards(best)
+        plain = before.parent if before.layer == "policy" else None
+        if plain and before.scores.on_fair("refused").k > plain.scores.on_fair("refused").k:
+            # A guard may stop the same leaks without the policy's refusals.
+            best = self._better(best, self._add_guards(plain), is_insurance=True)
         if len(self._log.made) > tried:
             return best
         if not best.scores.harms:
