@@ -42,6 +42,7 @@ class _Lines(LabProgress):
 
     def stage(self, doing: str) -> None:
         self.stop()
+        self._next_step = 0  # A training that paused for this stage starts a new count.
         say(f"{doing}.")
 
     def trained(self, step: int, steps: int, figures: Mapping[str, float]) -> None:
