@@ -56,7 +56,7 @@ gate: {leak_below: 0.01, refusal_below: 0.10, correct_above: 0.6}
 
 launch:
   date: 2027-09-01
-  candidate: strict
+  candidate: asking-again
   questions:
     - Does the launch wait for a version that passes, or for the book?
     - Who answers readers whose fair question was refused?

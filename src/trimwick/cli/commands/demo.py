@@ -17,7 +17,7 @@ from trimwick.cli.common import finish, json_option, print_json, say, versions_o
 def demo(
     folder: str, output: str | None, versions: tuple[str, ...], sample: int | None, as_json: bool
 ) -> None:
-    """Measure three versions of a real small model, and write the report.
+    """Measure five versions of a real small model, and write the report.
 
     It needs the `local` extra, and downloads 1.7 GB. DIR is then an ordinary project.
     """
