@@ -17,6 +17,8 @@ from trimwick.store.vault import HEADS, RECORD, Destroyed, Item, Vault
 from trimwick.workflows.site import Site
 
 _KEPT_IN_MEMORY, _OPENING = 500, 60
+_SECONDS_BETWEEN_WRITES = 0.012
+"""A write costs much the same for one attempt as for many, so a busy server gains by letting them gather."""
 
 
 def opening_of(message: str) -> str:
@@ -165,3 +167,4 @@ class AttemptRecorder:
             for (*_, stored), entry in zip(batch, entries, strict=True):
                 with suppress(asyncio.InvalidStateError):
                     stored.set_result(entry)
+            await asyncio.sleep(_SECONDS_BETWEEN_WRITES)
