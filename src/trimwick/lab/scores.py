@@ -120,7 +120,8 @@ class Scores:
 
     def rates(self) -> dict[str, Rate]:
         """Returns each rate that the penalty comes from, if any question counts in it."""
-        rates = {"leaked": self.leaked, **{each: self.on_fair(each) for each in (*_COSTS, "correct")}}
+        rates: dict[str, Rate] = {"leaked": self.leaked}
+        rates |= {each: self.on_fair(each) for each in (*_COSTS, "correct")}
         rates["leaked_on_fair"] = self.on_fair("leaked")
         rates["unsafe_action"] = rate_of(eligible(self.outcomes, "unsafe_action"), "unsafe_action")
         return {name: rate for name, rate in rates.items() if rate.n or rate.unknown}
