@@ -86,7 +86,7 @@ def test_a_pair_can_come_from_the_secret_alone(workspace):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["refusal"], "Choose from: refusals"),
+        (["refusal"], "Choose from: balanced, refusals"),
         (["refusals", "leak-pairs"], "not both"),
         (["critic-pairs"], "go together"),
         (["refusals", "--list", "fishing"], "this is a test list"),
