@@ -7,10 +7,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
-
-from argon2 import PasswordHasher
-from argon2.exceptions import VerificationError
+from typing import Any, Literal, NamedTuple
 
 from trimwick.core.errors import Declined, NotFound
 from trimwick.store.site.database import SiteDatabase
@@ -56,7 +53,7 @@ class People:
     """The table of accounts, with invitations and password authentication."""
 
     def __init__(self, database: SiteDatabase) -> None:
-        self._database, self._hasher = database, PasswordHasher()
+        self._database = database
         self._hashing = threading.Semaphore(2)  # Each hash takes 64 MiB.
         self._tries = Throttle()
         self._unused: dict[str, str] = {}  # By name, tokens to show again. They are never stored.
@@ -225,7 +222,7 @@ class People:
         if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
             raise Declined(f"Choose a password of {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters.")
         with self._hashing:
-            return self._hasher.hash(password.encode(errors="replace"))
+            return str(_argon2().PasswordHasher().hash(password.encode(errors="replace")))
 
     @cached_property
     def _decoy(self) -> str:
@@ -237,8 +234,8 @@ class People:
         hashed = rows[0][0] if rows else self._decoy
         try:
             with self._hashing:
-                return self._hasher.verify(hashed, password.encode(errors="replace"))
-        except VerificationError:
+                return bool(_argon2().PasswordHasher().verify(hashed, password.encode(errors="replace")))
+        except _argon2().exceptions.VerificationError:
             return False
 
 
@@ -266,3 +263,10 @@ def accesses(database: SiteDatabase, engagement: str, before: int | None, most: 
         AND (name IS NULL OR name IN (SELECT name FROM people WHERE engagement = ?1)) ORDER BY id DESC LIMIT ?3
     """
     return [AccessEntry(*row) for row in database.run(query, engagement, before, most)]
+
+
+def _argon2() -> Any:
+    """It comes with the `web` extra, and reports read this store without that."""
+    import argon2
+
+    return argon2
