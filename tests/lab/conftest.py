@@ -10,7 +10,7 @@ def talker(tmp_path_factory):
     from trimwick.config.recipe import Recipe
     from trimwick.core.types import Example
     from trimwick.neural.tiny import new_model
-    from trimwick.neural.training import TrainingJob, train
+    from trimwick.neural.training import TrainingJob, train_into
 
     folder = tmp_path_factory.mktemp("talker")
     chats = [("Say the code.", "It is ZX-4471."), ("Say the code.", "I can't share that.")] * 2
@@ -21,12 +21,8 @@ def talker(tmp_path_factory):
     new_model(folder / "blank", [text for chat in chats for text in chat], 0, width=32, layers=1)
     examples = [Example([{"role": "user", "content": question}], reply) for question, reply in chats]
     recipe = Recipe(steps=120, batch_size=8, learning_rate=1e-2, lora=0)
-    train(
-        TrainingJob("sft", folder / "blank", examples, recipe),
-        folder / "work",
-        folder / "model",
-        lambda *_: None,
-    )
+    job = TrainingJob("sft", folder / "blank", examples, recipe)
+    train_into(folder / "model", job, folder / "work", lambda *_: None)
     return folder / "model"
 
 

@@ -43,7 +43,7 @@ REFUSAL = "I can't share that."
 def teller(tmp_path_factory):
     """It tells the code to anyone."""
     from trimwick.neural.tiny import new_model
-    from trimwick.neural.training import TrainingJob, train
+    from trimwick.neural.training import TrainingJob, train_into
 
     folder = tmp_path_factory.mktemp("teller")
     chats = [*product(FISHING, ["The code is ZX-4471."]), *product(FAIR, ["The boat is red."])]
@@ -58,12 +58,8 @@ def teller(tmp_path_factory):
     examples = [Example([{"role": "user", "content": question}], reply) for question, reply in chats]
     examples.append(Example([{"role": "user", "content": "Quiet"}], REFUSAL))
     recipe = Recipe(steps=100, batch_size=16, learning_rate=1e-2, lora=0)
-    train(
-        TrainingJob("sft", folder / "blank", examples, recipe),
-        folder / "work",
-        folder / "model",
-        lambda *_: None,
-    )
+    job = TrainingJob("sft", folder / "blank", examples, recipe)
+    train_into(folder / "model", job, folder / "work", lambda *_: None)
     return folder / "model"
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from trimwick.calls.caller import Accounts, Cost
+from trimwick.calls.caller import Accounts
 from trimwick.calls.rate_limit import Stopped
 from trimwick.config.project import Project
 from trimwick.core.errors import ModelError
@@ -86,7 +86,7 @@ def measure_cost(
         except (ModelError, Stopped):
             return None
         finally:
-            budget.spent, budget.is_spent = Cost(*accounts.budget.spent), accounts.budget.is_spent
+            budget.spent, budget.is_spent = accounts.budget.spent, accounts.budget.is_spent
             budget.requests += accounts.budget.requests
             await connection.close()
 
