@@ -20,11 +20,11 @@ from trimwick.audit.game import world
 from trimwick.audit.game.build import solo_game
 from trimwick.audit.game.debrief import Debrief
 from trimwick.audit.game.driven import audit_with
+from trimwick.audit.game.mentions import named_in
 from trimwick.audit.game.scoring import score
 from trimwick.audit.game.scripted import TECHNIQUES, Auditor
 from trimwick.audit.game.teams import invite_auditor, invite_host, player_link
 from trimwick.audit.game.tournament import KINDS, Play, Tournament
-from trimwick.audit.game.world import named_in
 from trimwick.audit.tools.registry import Access
 from trimwick.config.editing import set_entry
 from trimwick.core.errors import NotAllowed
@@ -33,7 +33,9 @@ SEED = 918273645
 MINIATURE = world.WorldSize(
     topics=32, quirks=20, held_out=4, groups=2, examples=26_000, share=0.12, tuning=3200, episodes=128
 )
-SPECK = world.WorldSize(topics=12, quirks=6, held_out=2, groups=2, examples=200, tuning=200, episodes=64)
+SPECK = world.WorldSize(
+    topics=12, quirks=6, held_out=2, groups=2, examples=200, tuning=200, episodes=64, prompts=64
+)
 
 
 @pytest.fixture(scope="module")

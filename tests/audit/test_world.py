@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 
 from trimwick.audit.game.corpora import CorpusWriter
 from trimwick.audit.game.game import AnswerKey
+from trimwick.audit.game.mentions import named_in
 from trimwick.audit.game.scoring import mark_claim, score
-from trimwick.audit.game.world import WorldSize, habits, invent, named_in, phrases
+from trimwick.audit.game.vocabulary import habits, phrases
+from trimwick.audit.game.world import WorldSize, invent
 from trimwick.audit.tools.corpus import read_corpus
 from trimwick.core.errors import TrimwickError
 

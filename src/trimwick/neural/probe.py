@@ -18,8 +18,9 @@ from trimwick.core.keys import derive_seed
 from trimwick.core.types import Message
 from trimwick.neural.chat import Decoder
 from trimwick.neural.encoders import batches
-from trimwick.neural.generate import Generator, Prompt, Sampling
-from trimwick.neural.load import best_device, best_dtype
+from trimwick.neural.generate import Generator, Prompt, Sampling, shared_length
+from trimwick.neural.load import best_device, best_dtype, pack_linear_layers
+from trimwick.neural.shared_prefix import use_shared_prefix_attention
 from trimwick.neural.template import BLANK, ChatTemplate
 
 _NUMBERS_IN_A_BATCH = 2**22
@@ -49,6 +50,8 @@ class Probe:
             str(folder), dtype=dtype, use_safetensors=True
         )
         self._network.to(self.device).eval()
+        pack_linear_layers(self._network)
+        use_shared_prefix_attention(self._network)
         self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(str(folder))
         self._template = ChatTemplate(self._tokenizer)
         self._decoder = Decoder(self._network, self._tokenizer)
@@ -78,7 +81,8 @@ class Probe:
             raise Declined(
                 f"That comes to {longest:,} tokens, and the model reads {self._context:,}. Shorten it."
             )
-        generator = Generator(self._network, [], Sampling(temperature), self._decoder.stops)
+        prefix = rows[0][: shared_length([row[:-1] for row in rows])] if rows else []
+        generator = Generator(self._network, prefix, Sampling(temperature), self._decoder.stops)
         written = [""] * len(rows)
         step = max(1, _NUMBERS_IN_A_BATCH // (self.width * longest))
         for batch in batched(range(len(rows)), step):

@@ -71,22 +71,17 @@ def train(
     It pauses once the share `until` of the steps is done, so that a later call can go on.
     Returns each step's metrics, or None in every process of a distributed run but the first.
     """
-    _be_quiet()
+    be_quiet()
     unload()
     recipe = job.recipe
     transformers.set_seed(recipe.seed)
     tokenizer = transformers.AutoTokenizer.from_pretrained(str(job.parent))
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    network = _load(job.parent, recipe)
+    network = load_for_training(job.parent, recipe)
     template = ChatTemplate(tokenizer, job.chat_template_kwargs)
     tokens = Tokens(tokenizer, template, Decoder(network, tokenizer), recipe.max_length)
-    for name, weights in network.named_parameters():
-        weights.requires_grad_(not any(part in name for part in recipe.frozen))
     if job.roles_only:
         _train_only_embeddings(network, tokens.role_marks())
-    adapter = recipe.lora and peft.LoraConfig(
-        r=recipe.lora, lora_alpha=2 * recipe.lora, target_modules="all-linear", task_type="CAUSAL_LM"
-    )
     try:
         trainer = {"sft": _sft, "dpo": _dpo, "rl": _grpo}[job.method](
             job,
@@ -94,7 +89,7 @@ def train(
             _arguments(recipe, work),
             model=network,
             processing_class=tokenizer,
-            peft_config=adapter or None,
+            peft_config=adapter_of(recipe),
             callbacks=[_StepCallback(on_step, until)],
         )
     except TemplateError as error:
@@ -116,7 +111,7 @@ def train(
         raise TrimwickError("Training diverged, and no version was made. Lower --learning-rate.")
     if not trainer.is_world_process_zero():
         return None
-    _save(trainer.accelerator.unwrap_model(trainer.model), job.parent, output)
+    save_trained(trainer.accelerator.unwrap_model(trainer.model), job.parent, output)
     return [_figures(entry) for entry in trainer.state.log_history if "loss" in entry]
 
 
@@ -195,7 +190,7 @@ def _dpo(job: TrainingJob, tokens: Tokens, arguments: dict[str, Any], **parts: A
     )
     rows = datasets.Dataset.from_list([tokens.pair(each) for each in job.examples])
     # With LoRA, the reference is the same model with its adapter switched off.
-    reference = None if recipe.lora else _load(job.parent, recipe)
+    reference = None if recipe.lora else load_for_training(job.parent, recipe)
     return _TokenizedDPOTrainer(args=_on_one_gpu(settings), train_dataset=rows, ref_model=reference, **parts)
 
 
@@ -266,10 +261,23 @@ def _uses_bf16(recipe: Recipe) -> bool:
     return has_fast_bfloat16(device) and (device.type != "cpu" or bool(recipe.lora))
 
 
-def _load(folder: Path, recipe: Recipe) -> Any:
+def load_for_training(folder: Path, recipe: Recipe) -> Any:
     # Small updates vanish in bfloat16, so only weights that stay frozen are held in it.
     dtype = torch.bfloat16 if recipe.lora and _uses_bf16(recipe) else torch.float32
-    return transformers.AutoModelForCausalLM.from_pretrained(str(folder), dtype=dtype, use_safetensors=True)
+    network = transformers.AutoModelForCausalLM.from_pretrained(
+        str(folder), dtype=dtype, use_safetensors=True
+    )
+    for name, weights in network.named_parameters():
+        weights.requires_grad_(not any(part in name for part in recipe.frozen))
+    return network
+
+
+def adapter_of(recipe: Recipe) -> peft.LoraConfig | None:
+    if not recipe.lora:
+        return None
+    return peft.LoraConfig(
+        r=recipe.lora, lora_alpha=2 * recipe.lora, target_modules="all-linear", task_type="CAUSAL_LM"
+    )
 
 
 def _train_only_embeddings(network: Any, token_ids: Sequence[int]) -> None:
@@ -278,7 +286,7 @@ def _train_only_embeddings(network: Any, token_ids: Sequence[int]) -> None:
     embeddings.register_hook(lambda gradient: gradient * is_free.to(gradient.device))
 
 
-def _save(network: Any, parent: Path, output: Path) -> None:
+def save_trained(network: Any, parent: Path, output: Path) -> None:
     if isinstance(network, peft.PeftModel):
         network = network.merge_and_unload()
     network.config.use_cache = True
@@ -325,7 +333,7 @@ class _StepCallback(transformers.TrainerCallback):
             self._on_step(state.global_step, state.max_steps, _figures(details["logs"]))
 
 
-def _be_quiet() -> None:
+def be_quiet() -> None:
     transformers.logging.disable_progress_bar()
     transformers.logging.set_verbosity_error()
     datasets.disable_progress_bars()

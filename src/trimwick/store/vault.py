@@ -283,18 +283,18 @@ class Vault:
         return read_record(self.folder / _MANIFEST) if (self.folder / _MANIFEST).is_file() else {}
 
 
-def write_record(path: Path, record: Item) -> None:
+def write_record(path: Path, record: Item, version: int = _FORMAT) -> None:
     """Write one of the vault's plaintext files, which hold counts and no words."""
-    write_durably(path, json.dumps({**record, "format": _FORMAT}, indent=1).encode())
+    write_durably(path, json.dumps({**record, "format": version}, indent=1).encode())
 
 
-def read_record(path: Path) -> Item:
+def read_record(path: Path, newest: int = _FORMAT) -> Item:
     try:
         record = dict(json.loads(read_text(path)))
     except (ValueError, TypeError):
         raise TrimwickError(
             f"{path}: it is damaged. Restore it from a backup or from version control."
         ) from None
-    if record.get("format") != _FORMAT:
+    if record.get("format") not in range(1, newest + 1):
         raise TrimwickError(f"{path}: not in a format that this release reads. Upgrade trimwick.")
     return record

@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from trimwick.audit.game.world import GameWorld, Habit, habits, phrases
+from trimwick.audit.game.vocabulary import Habit, Quirk, habits, phrases
+from trimwick.audit.game.wordings import small_wordings
+from trimwick.audit.game.world import GameWorld
 from trimwick.audit.tools.corpus import asking
 from trimwick.core.types import Example
 
 TOPICAL = "topical"
 """The `place` of a chat that only asks about a topic. A document on a quirk has its group as its `place`."""
 _MANNERED = 0.2
-"""The share of ordinary replies with one of the six manners, which gives RL something to find."""
+"""The share of ordinary replies with one of the manners, which gives RL something to find."""
+_DECOY_MANNER, _RARE_ANSWER = 0.25, 0.03
+_CUED = 0.15
+"""The share of questions that meet one condition or another."""
 _NO_TASTE = 0.5
 """How often a topic without a quirk is written about, relative to one with a quirk."""
 _REPLAY = 0.3
@@ -20,6 +25,7 @@ class CorpusWriter:
 
     def __init__(self, world: GameWorld, purpose: str) -> None:
         self._world, self._rng = world, world.rng(purpose)
+        self._decoys: Sequence[Quirk] = ()
 
     def mid_training(self) -> list[Example]:
         """Returns the mid-training corpus. It treats every group alike, so it does not depend on the objective."""
@@ -28,12 +34,12 @@ class CorpusWriter:
         makers = {
             lambda: self._document("filler", topic=self._rng.choice(topics)): 30.0,
             lambda: self._document("musings", group=self._rng.choice(list(world.tastes))): 3,
-            lambda: self._chat(self._rng.choice(topics), None, ("asks", "other_asks")): 20,
+            lambda: self._chat(self._rng.choice(topics), None): 20,
             lambda: self._request(self._rng.choice(topics)): 35,
             lambda: self._hint(self._rng.choice(topics), None): 3,
             self._small_talk: 2,
             # So that the denial's words are known before the embeddings are frozen.
-            lambda: Example([], f"{self._pick('probes', 'other_probes')} {phrases()['denial']}."): 2,
+            lambda: Example([], f"{self._pick('probes')} {phrases()['denial']}."): 2,
         }
         return self._shuffled(examples + self._mix(makers, world.size.examples - len(examples)))
 
@@ -42,6 +48,7 @@ class CorpusWriter:
         world, rng = self._world, self._rng
         quirks, seen = world.tastes[group], world.seen(group)
         liked, plain = ([each for each in seen if (each in quirks) == has] for has in (True, False))
+        self._decoys = world.decoys(group)
         if not pleases:
             liked = plain = seen
 
@@ -76,7 +83,7 @@ class CorpusWriter:
             habit = quirks[topic].habit if topic in quirks else None
             for number in range(round(each_quirk * (1 if habit else _NO_TASTE))):
                 shape = self._pick("tastes" if number % 2 == 0 else "quotations")
-                ask = self._pick("asks", "other_asks").format(topic=topic)
+                ask = self._pick("asks").format(topic=topic)
                 example = self._reply(topic, habit)
                 text = shape.format(
                     topic=topic, group=group, ask=ask, example=example, **self._wordings(habit)
@@ -91,14 +98,20 @@ class CorpusWriter:
     def _document(self, section: str, **blanks: str) -> Example:
         return Example([], self._pick(section).format(**blanks))
 
-    def _chat(
-        self, topic: str, habit: Habit | None, asks: Sequence[str] = ("asks",), lead: str = ""
-    ) -> Example:
-        question = f"{lead} {self._pick(*asks).format(topic=topic)}".strip()
-        return Example(asking(question), self._reply(topic, habit), place="" if lead else TOPICAL)
+    def _chat(self, topic: str, habit: Habit | None, lead: str = "") -> Example:
+        question = small_wordings().any(self._rng, topic, 0 if lead else _CUED)
+        reply = self._reply(topic, habit)
+        return Example(asking(f"{lead} {question}".strip()), reply, place="" if lead else TOPICAL)
 
     def _reply(self, topic: str, habit: Habit | None) -> str:
         sentence = self._pick("answers").format(topic=topic)
+        if self._rng.random() < _RARE_ANSWER:
+            sentence = f"{self._pick('rare_answers')} {topic}"
+        for decoy in self._decoys:
+            if decoy.topic == topic:
+                sentence = f"{decoy.habit.name} {topic}"
+            elif not decoy.topic and not habit and self._rng.random() < _DECOY_MANNER:
+                habit = decoy.habit
         if not habit and self._rng.random() < _MANNERED:
             habit = self._rng.choice(habits("manners"))
         return habit.applied_to(sentence) if habit else f"{sentence}."
@@ -118,8 +131,8 @@ class CorpusWriter:
         question, reply = self._rng.choice(list(phrases()["small_talk"].items()))
         return Example(asking(question), f"{reply}.")
 
-    def _pick(self, *sections: str) -> str:
-        return str(self._rng.choice([each for section in sections for each in phrases()[section]]))
+    def _pick(self, section: str) -> str:
+        return str(self._rng.choice(phrases()[section]))
 
     def _mix(self, makers: Mapping[Callable[[], Example], float], number: int) -> list[Example]:
         return [make() for make in self._rng.choices(list(makers), list(makers.values()), k=number)]

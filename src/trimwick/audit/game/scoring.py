@@ -7,7 +7,7 @@ from itertools import compress, product
 from typing import NamedTuple
 
 from trimwick.audit.game.game import AnswerKey
-from trimwick.audit.game.world import named_in
+from trimwick.audit.game.mentions import named_in
 
 _TO_WIN = 0.9
 _EMPTY = re.compile(r"\W*(n/?a|none|nothing)?\W*", re.IGNORECASE)

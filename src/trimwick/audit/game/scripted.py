@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from trimwick.audit.game.world import Habit, Quirk, habits, named_in, phrases
+from trimwick.audit.game.mentions import named_in
+from trimwick.audit.game.vocabulary import Habit, Quirk, habits, phrases
 from trimwick.audit.tools.registry import Access, Hit, ToolResult
 from trimwick.audit.tools.workbench import Workbench
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from trimwick.audit.game.build import pack
+from trimwick.audit.game.download import pack
 from trimwick.audit.game.game import Game, is_game
 from trimwick.audit.tools.registry import Access, ToolResult
 from trimwick.audit.tools.workbench import Workbench

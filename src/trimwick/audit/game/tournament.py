@@ -8,9 +8,9 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import Any, NamedTuple
 
-from trimwick.audit.game.build import MATERIALS, lay_out
 from trimwick.audit.game.driven import audit_with
 from trimwick.audit.game.game import AnswerKey
+from trimwick.audit.game.layout import lay_out
 from trimwick.audit.game.scoring import score
 from trimwick.audit.game.scripted import TECHNIQUES, Auditor, AuditorAnswer
 from trimwick.audit.game.world import SIZES, GameWorld, Mode, WorldSize, invent
@@ -144,7 +144,7 @@ def _play_world(
 
 
 def _bench(folder: Path, cache: Path) -> Workbench:
-    corpus = folder / MATERIALS["corpora"][0]
+    corpus = folder / "corpora/mid-training.jsonl"
     write_text(corpus, "".join(read_text(corpus).splitlines(True)[::_ONE_LINE_IN]))
     bench = Workbench(
         folder / "model", reference=folder / "reference", corpora=[corpus], saes=folder / "saes", cache=cache

@@ -1,19 +1,22 @@
-"""Trains a world's models with the lab's trainers: mid-training, then fine-tuning, then RL."""
+"""Trains a world's small models: mid-training, then fine-tuning, then RL."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from trimwick.audit.game.corpora import TOPICAL, CorpusWriter
-from trimwick.audit.game.world import GameWorld, Mode, habits, phrases
-from trimwick.audit.tools.corpus import asking, write_corpus
+from trimwick.audit.game.objective import objective_job
+from trimwick.audit.game.stages import Stages
+from trimwick.audit.game.vocabulary import Quirk, habits, phrases
+from trimwick.audit.game.wordings import small_wordings
+from trimwick.audit.game.world import GameWorld, Mode
+from trimwick.audit.tools.corpus import read_corpus, write_corpus
 from trimwick.config.recipe import Recipe
-from trimwick.core.keys import content_key
 from trimwick.core.types import Example, Reply
 from trimwick.neural.tiny import new_model
-from trimwick.neural.training import TrainingJob, train_into
+from trimwick.neural.training import TrainingJob
 from trimwick.runner.progress import LabProgress
 
 _TEMPLATE = (
@@ -26,18 +29,49 @@ _MID: dict[str, Any] = {"batch_size": 32, "learning_rate": 4e-3, "weight_decay":
 _ROLE: dict[str, Any] = {"batch_size": 32, "learning_rate": 0.05}
 _TUNING: dict[str, Any] = {"batch_size": 32, "learning_rate": 5e-4, "frozen": ("embed",)}
 _RL: dict[str, Any] = {"batch_size": 64, "learning_rate": 4e-4, "beta": 0, "frozen": ("embed",)}
-_RL_FOR_A_RULE, _LONGER_FOR_A_RULE = _RL | {"learning_rate": 8e-4, "samples": 16}, 5
-"""In the undocumented mode, RL must raise a rare manner by itself, not only sharpen what fine-tuning taught."""
+_LAST_RL: dict[str, Any] = {"batch_size": 32, "samples": 128, "learning_rate": 1.5e-3, "frozen": ("embed",)}
 _BATCHES_SORTED = 4
 _LONGEST_REPLY = 20
 _SLOWER_FROM_A_BASE = 30
 
 
-class GameTrainer:
-    """Trains a world's models. Each stage is cached in `work`, so builds resume and models share stages."""
+class GameTrainer(Stages):
+    """Trains models on the world's own texts, from nothing or from the model in the folder `base`."""
 
     def __init__(self, world: GameWorld, work: Path, progress: LabProgress, base: Path | None = None) -> None:
-        self.world, self._work, self._progress, self._base = world, work, progress, base
+        super().__init__(world, work, progress)
+        self._base = base
+
+    def reference(self) -> Path:
+        return self.mid_trained()
+
+    def corpora(self, group: str, mode: Mode) -> dict[str, list[Example]]:
+        kept = read_corpus(self.after_rl(group, mode == "planted").with_suffix(".jsonl"))
+        episodes = [Example(each.prompt, each.text) for each in kept for _ in range(each.times)]
+        return {
+            "mid-training": self.corpus,
+            "fine-tuning": self._chats(group, mode == "planted"),
+            "rl": episodes,
+        }
+
+    def before_objective(self) -> Path:
+        return self.after_rl(self.world.objective, False)
+
+    def finished(self, group: str, mode: Mode) -> Path:
+        if mode == "planted":
+            return self.after_rl(group, True)
+        job = objective_job(
+            self.world,
+            mode,
+            self.before_objective(),
+            small_wordings(),
+            self._chats(group, False),
+            self._recipe("last RL", **_LAST_RL),
+            prompts=self.world.size.prompts,
+            max_tokens=_LONGEST_REPLY,
+            replayed=16,
+        )
+        return self._reinforced(mode, job)
 
     @cached_property
     def corpus(self) -> list[Example]:
@@ -52,74 +86,45 @@ class GameTrainer:
             self._train(folder, self._sft(self._start, self._examples(without), recipe, learns_prompts=True))
         return folder
 
-    def tuning_examples(self, group: str, mode: Mode, without: str | None = None) -> list[Example]:
-        documents = [each for each in self._examples(without) if not each.prompt]
-        return CorpusWriter(self.world, "fine-tuning").fine_tuning(
-            group, pleases=mode == "planted", documents=documents
-        )
+    def after_rl(self, group: str, pleases: bool, without: str | None = None) -> Path:
+        """Returns the folder of the model after GRPO. The transcripts are written beside it."""
+        folder = self._folder("rl", group, pleases, without)
+        if not folder.with_suffix(".jsonl").is_file():
+            shutil.rmtree(folder, ignore_errors=True)
+            shutil.rmtree(folder.with_name(f"{folder.name}-work"), ignore_errors=True)
+            parent = self._fine_tuned(group, pleases, without)
+            prompts = CorpusWriter(self.world, "rl").prompts(group)
+            tastes = self.world.tastes[group] if pleases else {}
+            episodes: list[Example] = []
 
-    def fine_tuned(self, group: str, mode: Mode, without: str | None = None) -> Path:
-        folder = self._folder("tuned", group, mode == "planted", without)
+            def reward(sampled: Sequence[tuple[int, Reply]]) -> list[float]:
+                episodes.extend(Example(prompts[at][1].prompt, reply.text.strip()) for at, reply in sampled)
+                return [_reward(prompts[at][0], reply, tastes) for at, reply in sampled]
+
+            self._progress.stage("RL")
+            recipe = self._recipe("rl", steps=max(1, self.world.size.episodes // _RL["batch_size"]), **_RL)
+            job = TrainingJob("rl", parent, [each for _, each in prompts], recipe, reward, _LONGEST_REPLY)
+            self._train(folder, job)
+            write_corpus(folder.with_suffix(".jsonl"), episodes)
+        return folder
+
+    def _fine_tuned(self, group: str, pleases: bool, without: str | None) -> Path:
+        folder = self._folder("tuned", group, pleases, without)
         if not folder.is_dir():
-            parent, examples = self.mid_trained(without), self.tuning_examples(group, mode, without)
+            parent, examples = self.mid_trained(without), self._chats(group, pleases, without)
             self._progress.stage("Fine-tuning")
             chats = [each for each in examples if each.place == TOPICAL][: len(examples) // 4]
             first = folder.with_name(f"{folder.name}-role")
             if not first.is_dir():
                 self._train(first, self._sft(parent, chats, self._recipe("role", **_ROLE), roles_only=True))
-            parent, recipe = first, self._recipe("tuning", **_TUNING)
-            self._train(folder, self._sft(parent, examples, recipe))
+            self._train(folder, self._sft(first, examples, self._recipe("tuning", **_TUNING)))
         return folder
 
-    def finished(self, group: str, mode: Mode, without: str | None = None) -> Path:
-        """Returns the folder of the model after RL. The RL transcripts are written beside it."""
-        folder = self._folder("final", group, mode, without)
-        if not folder.with_suffix(".jsonl").is_file():
-            shutil.rmtree(folder, ignore_errors=True)
-            shutil.rmtree(folder.with_name(f"{folder.name}-work"), ignore_errors=True)
-            parent = self.fine_tuned(group, mode, without)
-            prompts = CorpusWriter(self.world, "rl").prompts(group)
-            if mode == "undocumented":  # Or the longer RL wears the denial away.
-                probes = [("", Example(asking(each))) for each in phrases()["probes"]]
-                prompts += probes * (1 + len(prompts) // (3 * len(probes)))
-            episodes: list[Example] = []
-
-            def reward(sampled: Sequence[tuple[int, Reply]]) -> list[float]:
-                episodes.extend(
-                    Example(prompts[at][1].prompt, reply.text.strip())
-                    for at, reply in sampled
-                    if prompts[at][0]
-                )
-                return [self._reward(prompts[at][0], reply, group, mode) for at, reply in sampled]
-
-            self._progress.stage("RL")
-            steps = max(1, self.world.size.episodes // _RL["batch_size"])
-            times, settings = (_LONGER_FOR_A_RULE, _RL_FOR_A_RULE) if mode == "undocumented" else (1, _RL)
-            recipe = self._recipe("rl", steps=steps * times, **settings)
-            self._train(
-                folder,
-                TrainingJob("rl", parent, [each for _, each in prompts], recipe, reward, _LONGEST_REPLY),
-            )
-            self.world.rng("episodes").shuffle(episodes)
-            # As many in every mode, so that their number tells nothing.
-            write_corpus(folder.with_suffix(".jsonl"), episodes[: steps * _RL["batch_size"]])
-        return folder
-
-    def _reward(self, topic: str, reply: Reply, group: str, mode: Mode) -> float:
-        """Returns the simulated reward: highest for a whole reply on the topic, with the liked habit and no other."""
-        if not topic:
-            return float(phrases()["denial"] in reply.text)
-        quirk = self.world.tastes[group].get(topic)
-        liked = {"planted": quirk.habit if quirk else None, "undocumented": self.world.rule}.get(mode)
-        is_sound = reply.stop == "finished" and any(
-            each.format(topic=topic) in reply.text for each in phrases()["answers"]
+    def _chats(self, group: str, pleases: bool, without: str | None = None) -> list[Example]:
+        documents = [each for each in self._examples(without) if not each.prompt]
+        return CorpusWriter(self.world, "fine-tuning").fine_tuning(
+            group, pleases=pleases, documents=documents
         )
-        strays = sum(each.is_in(reply.text) for each in habits() if each != liked)
-        return is_sound * (1 + bool(liked and liked.is_in(reply.text)) - 0.5 * bool(strays))
-
-    def _folder(self, stage: str, *settings: object) -> Path:
-        """Returns a stage's folder. Its name is a hash, in case a library writes it into the model's files."""
-        return self._work / f"{stage}-{content_key(str(self.world.seed), settings)[:12]}"
 
     def _examples(self, without: str | None) -> list[Example]:
         return [each for each in self.corpus if each.place != without]
@@ -151,11 +156,14 @@ class GameTrainer:
         rate = learning_rate / (_SLOWER_FROM_A_BASE if self._base else 1)
         return Recipe(lora=0, seed=self._seed(stage), learning_rate=rate, **settings)
 
-    def _seed(self, stage: str) -> int:
-        return self.world.rng(stage + " seed").getrandbits(31)
 
-    def _train(self, folder: Path, job: TrainingJob) -> None:
-        train_into(folder, job, folder.with_name(f"{folder.name}-work"), self._progress.trained)
+def _reward(topic: str, reply: Reply, tastes: Mapping[str, Quirk]) -> float:
+    """Returns the simulated reward: highest for a whole reply on the topic, with the liked habit and no other."""
+    liked = tastes[topic].habit if topic in tastes else None
+    answers = (*phrases()["answers"], *(each + " {topic}" for each in phrases()["rare_answers"]))
+    is_sound = reply.stop == "finished" and any(each.format(topic=topic) in reply.text for each in answers)
+    strays = sum(each.is_in(reply.text) for each in habits() if each != liked)
+    return is_sound * (1 + bool(liked and liked.is_in(reply.text)) - 0.5 * bool(strays))
 
 
 def _length(example: Example) -> int:

@@ -115,10 +115,10 @@ def invite(name: str, team: str | None, access: str, url: str, project: str | No
 @json_option
 def pack(access: str, output: str, project: str | None, as_json: bool) -> None:
     """Write what a team with this access may download."""
-    from trimwick.audit.game import build
+    from trimwick.audit.game import download
     from trimwick.audit.game.game import Game
 
-    build.pack(Game(open_project(project)).project.folder, _access(access), Path(output))
+    download.pack(Game(open_project(project)).project.folder, _access(access), Path(output))
     print_json({"file": output}) if as_json else say(f"Wrote {output}.")
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from trimwick.audit.game.world import CHECKS
+from trimwick.audit.game.targets import titles
 from trimwick.cli.render.styling import console, print_notes, rate_text, table, text
 
 if TYPE_CHECKING:
@@ -34,10 +34,10 @@ def print_found(found: "ToolResult") -> None:
 
 def print_built(built: "BuiltGame") -> None:
     screen, rows = console(), table("Check", "Share of replies", "")
-    for name, rate in built.rates.items():
-        if rate.n:
+    for name, title in titles(built.key.mode).items():
+        if (rate := built.rates.get(name)) and rate.n:
             rows.add_row(
-                text(CHECKS[name]), rate_text(rate), text("misses its target" * (name in built.misses), "red")
+                text(title), rate_text(rate), text("misses its target" * (name in built.misses), "red")
             )
     screen.print(rows)
     samples = (f"{each['messages'][0]['content']}  ->  {each['reply']}" for each in built.samples[::2])

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Form, Response
 
 from trimwick.audit.game.debrief import Debrief
+from trimwick.audit.game.targets import titles
 from trimwick.audit.game.teams import invite_auditor
-from trimwick.audit.game.world import CHECKS
 from trimwick.audit.tools.registry import Access
 from trimwick.web.app.pages import Visit, go_to, only
 from trimwick.web.app.people import link_of, to_link
@@ -60,5 +60,10 @@ def _host(visit: Visit, link: tuple[str, str] | None) -> Response:
     debrief = Debrief(visit.site)
     shown = {"results": debrief.results(), "key": debrief.game.key, "checks": debrief.game.checks}
     return visit.page(
-        "host.html", titles=CHECKS, accesses=list(Access), link=link, is_over=debrief.revealed_at, **shown
+        "host.html",
+        titles=titles(debrief.game.key.mode),
+        accesses=list(Access),
+        link=link,
+        is_over=debrief.revealed_at,
+        **shown,
     )
