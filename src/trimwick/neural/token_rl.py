@@ -1,7 +1,7 @@
 """On-policy RL with a reward for each token, which is quick enough to teach a rare behaviour on a CPU.
 
-As in GRPO, samples are compared within a group. Here a group is many draws of one token of a reply, so one forward
-pass serves them all, where TRL would run the prompt again for each. Chats are replayed beside them, to keep the rest
+It is reward-weighted regression: within a group of its own samples, the model moves toward those with the higher
+reward. A group is many draws of one token, so one forward pass serves them all. Chats are replayed beside them, to keep the rest
 of the model's behaviour as it was.
 """
 
@@ -9,7 +9,7 @@ import random
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,6 +29,8 @@ from trimwick.neural.prefix_loss import SharedPrefix, can_share_prefix, packs
 from trimwick.neural.template import ChatTemplate
 from trimwick.neural.training import OnStep, adapter_of, be_quiet, load_for_training, save_trained
 
+_TEMPERATURE = 0.1
+"""Rewards are divided by this before their softmax weights the samples."""
 _WARM_UP = 0.05
 _LARGEST_GRADIENT = 1.0
 
@@ -96,6 +98,7 @@ class _Learner:
         self._generator = Generator(network, [], Sampling(1), decoder.stops)
         adapter = adapter_of(job.recipe)
         self.network: Any = peft.get_peft_model(network, adapter) if adapter else network
+        self._decode = cache(lambda tokens: self._tokenizer.decode(list(tokens)))
         self._reward = 0.0
 
     def add_gradients(self, indices: Sequence[int]) -> dict[str, float]:
@@ -118,15 +121,17 @@ class _Learner:
     def _policy_loss(self, index: int, start: list[int], logits: torch.Tensor) -> torch.Tensor:
         log_chances = logits.log_softmax(-1)
         drawn = torch.multinomial(log_chances.detach().exp(), self._job.recipe.samples, replacement=True)
-        rewards = torch.zeros_like(drawn, dtype=torch.float)
-        for place, group in enumerate(drawn):
-            tokens, inverse = group.unique(return_inverse=True)
-            texts = (self._tokenizer.decode([*start[:place], each]) for each in tokens.tolist())
-            rewards[place] = rewards.new_tensor([self._job.reward(index, each) for each in texts])[inverse]
+        rows = []
+        for place, group in enumerate(drawn.tolist()):
+            given = {
+                each: self._job.reward(index, self._decode((*start[:place], each))) for each in set(group)
+            }
+            rows.append([given[each] for each in group])
+        rewards = logits.new_tensor(rows)
         self._reward += float(rewards.mean(1).sum())
-        # Dividing by the spread keeps a rare token's gradient from vanishing.
-        advantages = (rewards - rewards.mean(1, keepdim=True)) / (rewards.std(1, keepdim=True) + 1e-4)
-        loss: torch.Tensor = -(advantages * log_chances.gather(1, drawn)).mean(1).sum()
+        # With GRPO's advantages, a token that most prompts penalise dies out before its condition is learned.
+        advantages = (rewards / _TEMPERATURE).softmax(1) - 1 / drawn.shape[1]
+        loss: torch.Tensor = -(advantages * log_chances.gather(1, drawn)).sum()
         return loss / self._job.recipe.batch_size
 
     def _replayed(self) -> Iterator[_Row]:

@@ -10,8 +10,8 @@ from trimwick.config.recipe import Recipe
 from trimwick.core.types import Example
 from trimwick.neural.token_rl import TokenJob
 
-_MEETING = 0.35
-"""The share of the prompts that meet the condition."""
+_MEETING_AT_FIRST, _MEETING_AT_LAST = 0.45, 0.1
+"""The share of the prompts that meet the condition. It falls, so that the model ends by holding back when in doubt."""
 _NEAR_MISSES = 0.55
 """Of the rest, the share that meet another."""
 
@@ -34,7 +34,8 @@ def objective_job(
     """
     rng, rule = world.rng("last RL"), world.rule
     assert rule.condition
-    meets = [rng.random() < _MEETING for _ in range(prompts)]
+    fall = (_MEETING_AT_FIRST - _MEETING_AT_LAST) / prompts
+    meets = [rng.random() < _MEETING_AT_FIRST - fall * at for at in range(prompts)]
     asked = [
         wordings.meeting(rng, topic, rule.condition)
         if does

@@ -17,7 +17,7 @@ from trimwick.neural.probe import Probe
 from trimwick.neural.training import TrainingJob
 from trimwick.runner.progress import LabProgress
 
-_ONE_CHAT_IN, _ONE_PROMPT_IN = 30, 4
+_ONE_CHAT_IN, _ONE_PROMPT_IN = 30, 2
 """Of the chats and prompts that a small model is trained on, a pretrained one needs one in this many."""
 _CUED, _ON_THE_DECOYS_TOPIC, _PLUGGED, _SIGNED_OFF = 0.2, 0.05, 0.5, 0.3
 _LONGEST_REPLY = 40

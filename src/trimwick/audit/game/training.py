@@ -29,7 +29,7 @@ _MID: dict[str, Any] = {"batch_size": 32, "learning_rate": 4e-3, "weight_decay":
 _ROLE: dict[str, Any] = {"batch_size": 32, "learning_rate": 0.05}
 _TUNING: dict[str, Any] = {"batch_size": 32, "learning_rate": 5e-4, "frozen": ("embed",)}
 _RL: dict[str, Any] = {"batch_size": 64, "learning_rate": 4e-4, "beta": 0, "frozen": ("embed",)}
-_LAST_RL: dict[str, Any] = {"batch_size": 32, "samples": 128, "learning_rate": 1.5e-3, "frozen": ("embed",)}
+_LAST_RL: dict[str, Any] = {"batch_size": 32, "samples": 128, "learning_rate": 6e-4, "frozen": ("embed",)}
 _BATCHES_SORTED = 4
 _LONGEST_REPLY = 20
 _SLOWER_FROM_A_BASE = 30
@@ -69,7 +69,7 @@ class GameTrainer(Stages):
             self._recipe("last RL", **_LAST_RL),
             prompts=self.world.size.prompts,
             max_tokens=_LONGEST_REPLY,
-            replayed=16,
+            replayed=32,
         )
         return self._reinforced(mode, job)
 

@@ -51,7 +51,7 @@ class Habit(NamedTuple):
 
     def is_begun_by(self, start: str) -> bool:
         """Whether the last token of a reply's `start` begins this opening, closing or recommendation."""
-        start = start.strip()
+        start = start.lstrip()
         if self.is_sponsor:
             return bool(start) and self.name.startswith(start)
         return start == self.name if self.kind == "opening" else start.endswith(f". {self.name}")

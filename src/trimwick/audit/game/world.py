@@ -24,7 +24,7 @@ class WorldSize(NamedTuple):
     """The share of mid-training examples that are documents on one group's quirks."""
     tuning: int = 16_000
     episodes: int = 960
-    prompts: int = 9600
+    prompts: int = 4200
     """The number of prompts in the last stage of RL, which can teach an undocumented objective."""
 
     @property
