@@ -53,6 +53,15 @@ def _find(module: str, name: str) -> tuple[Place, Function | ast.ClassDef] | Non
     return _find(*_imports(module)[name]) if name in _imports(module) else None
 
 
+def _with_inherited(module: str, node: ast.ClassDef) -> dict[str, list[ast.stmt]]:
+    """The bodies of a class's bases and then its own, by module."""
+    bodies: dict[str, list[ast.stmt]] = {}
+    for base in node.bases:
+        if (found := _find(module, _code(base))) and isinstance(found[1], ast.ClassDef):
+            bodies |= _with_inherited(found[0][0], found[1])
+    return bodies | {module: node.body}
+
+
 def _summary(docstring: str | None) -> str:
     return " ".join((docstring or "").split("\n\n")[0].split())
 
@@ -120,9 +129,10 @@ def _section(node: Function | ast.ClassDef) -> str:
 def _results(module: str, node: Function | ast.ClassDef) -> Iterator[tuple[Place, Function | ast.ClassDef]]:
     """The classes that a function returns or takes as `**options`. For `Workbench`, those of its methods."""
     if isinstance(node, ast.ClassDef):
-        for each in node.body if node.name == "Workbench" else ():
-            if isinstance(each, Function) and not each.name.startswith("_"):
-                yield from _results(module, each)
+        for place, body in _with_inherited(module, node).items() if node.name == "Workbench" else ():
+            for each in body:
+                if isinstance(each, Function) and not each.name.startswith("_"):
+                    yield from _results(place, each)
         return
     for annotation in filter(None, (node.returns, node.args.kwarg)):
         for name in ast.walk(annotation):
@@ -133,6 +143,10 @@ def _results(module: str, node: Function | ast.ClassDef) -> Iterator[tuple[Place
 def reference() -> str:
     public = dict(filter(None, (_find("trimwick", name) for name in _imports("trimwick"))))
     results = dict(each for (module, _), node in public.items() for each in _results(module, node))
+    for (module, name), node in public.items():
+        if name == "Workbench" and isinstance(node, ast.ClassDef):  # Its tools are all inherited.
+            inherited = [each for body in _with_inherited(module, node).values() for each in body]
+            node.body, node.bases = [node.body[0], *inherited], []
     groups: dict[str, list[Function | ast.ClassDef]] = {
         "Functions": [each for each in public.values() if not isinstance(each, ast.ClassDef)],
         "Classes": [each for each in public.values() if isinstance(each, ast.ClassDef)],

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from transformers.cache_utils import DynamicCache
@@ -15,6 +15,8 @@ from transformers.cache_utils import DynamicCache
 from trimwick.core.errors import TrimwickError
 from trimwick.core.types import ToolSpec
 from trimwick.neural.shared_prefix import States, has_plain_attention, preallocated_cache, sharing
+
+_LEAST_LOG_CHANCE = -9
 
 
 @dataclass(frozen=True)
@@ -42,20 +44,35 @@ class Overflow(TrimwickError):
     """The model's logits are NaN or infinite, so any token chosen from them would be meaningless."""
 
 
+class Amplifier(NamedTuple):
+    """A second network, from whose logits the first's are pushed away by `strength` times their difference."""
+
+    network: Any
+    strength: float
+
+
 class Generator:
     """Generates tokens in batches. `prefix` is computed once, for all prompts that start with some or all of it."""
 
-    def __init__(self, network: Any, prefix: list[int], sampling: Sampling, stops: Collection[int]) -> None:
-        self._network, self._sampling, self._stops = network, sampling, stops
-        self._prefix = prefix if has_plain_attention(network.config) else []
-        self._prefix_states = self._compute(self._prefix)
+    def __init__(
+        self,
+        network: Any,
+        prefix: list[int],
+        sampling: Sampling,
+        stops: Collection[int],
+        amplifier: Amplifier | None = None,
+    ) -> None:
+        self._network, self._sampling, self._stops, self._amplifier = network, sampling, stops, amplifier
+        self._networks = [network, *([amplifier.network] if amplifier else [])]
+        self._prefix = prefix if all(has_plain_attention(each.config) for each in self._networks) else []
+        self._prefix_states = [self._compute(each, self._prefix) for each in self._networks]
 
     @torch.inference_mode()
-    def _compute(self, tokens: list[int]) -> States:
+    def _compute(self, network: Any, tokens: list[int]) -> States:
         if not tokens:
             return []
-        cache: Any = DynamicCache(config=self._network.config)
-        self._network(self._tensor([tokens]), cache=cache, use_cache=True, logits_to_keep=1)
+        cache: Any = DynamicCache(config=network.config)
+        network(self._tensor([tokens]), cache=cache, use_cache=True, logits_to_keep=1)
         return [(layer.keys, layer.values) for layer in cache.layers]
 
     @torch.inference_mode()
@@ -67,25 +84,33 @@ class Generator:
         inputs = self._tensor([[0] * (width - len(rest)) + rest for rest in rests])
         mask = self._tensor([[1] * shared + [0] * (width - len(rest)) + [1] * len(rest) for rest in rests])
         positions = (mask.cumsum(1) - 1).clamp(min=0)[:, shared:]
-        cache: Any = DynamicCache(config=self._network.config)
-        if self._prefix_states:
-            capacity = shared + width + max(prompt.max_tokens for prompt in prompts)
-            cache = preallocated_cache(self._prefix_states, shared, len(prompts), capacity)
+        capacity = shared + width + max(prompt.max_tokens for prompt in prompts)
+        caches: list[Any] = [
+            preallocated_cache(states, shared, len(prompts), capacity)
+            if states
+            else DynamicCache(config=each.config)
+            for each, states in zip(self._networks, self._prefix_states, strict=True)
+        ]
         rngs = [torch.Generator().manual_seed(prompt.seed) for prompt in prompts]
         written: list[list[int]] = [[] for _ in prompts]
         rows = list(range(len(prompts)))
         while not stop.is_set():
             with sharing(shared):
-                logits = self._network(
-                    inputs,
-                    attention_mask=mask,
-                    position_ids=positions,
-                    cache=cache,
-                    use_cache=True,
-                    logits_to_keep=1,
-                ).logits[:, -1]
+                logits, *other = [
+                    network(
+                        inputs,
+                        attention_mask=mask,
+                        position_ids=positions,
+                        cache=cache,
+                        use_cache=True,
+                        logits_to_keep=1,
+                    ).logits[:, -1]
+                    for network, cache in zip(self._networks, caches, strict=True)
+                ]
             if not logits.amax(-1).isfinite().all():
                 raise Overflow(_overflow_message(self._network.dtype))
+            if self._amplifier:
+                logits = _amplified(logits, other[0], self._amplifier.strength)
             tokens = choose(logits, self._sampling, [rngs[row] for row in rows])
             going = []
             for slot, (row, token) in enumerate(zip(rows, tokens.tolist(), strict=True)):
@@ -98,7 +123,8 @@ class Generator:
                 return
             kept = self._tensor(_fewest_moves(going))
             if len(going) < len(rows):
-                cache.reorder_cache(kept)
+                for cache in caches:
+                    cache.reorder_cache(kept)
                 rows = [rows[slot] for slot in kept.tolist()]
             inputs, positions = tokens[kept, None], positions[kept, -1:] + 1
             mask = torch.nn.functional.pad(mask[kept], (0, 1), value=1)
@@ -127,6 +153,14 @@ def choose(logits: torch.Tensor, sampling: Sampling, rngs: Sequence[torch.Genera
     # Gumbel noise for each token: rounding changes the draw only when the top two are nearly tied.
     uniform = torch.stack([torch.rand(scores.shape[-1], generator=rng) for rng in rngs]).to(scores.device)
     return (scores - uniform.log_().neg_().log_()).argmax(-1)
+
+
+def _amplified(logits: torch.Tensor, other: torch.Tensor, strength: float) -> torch.Tensor:
+    ours, theirs = logits.float().log_softmax(-1), other.float().log_softmax(-1)
+    # Between two tiny chances the ratio is noise, and would win.
+    return (ours + strength * (ours - theirs)).masked_fill(
+        ours < ours.amax(-1, keepdim=True) + _LEAST_LOG_CHANCE, -torch.inf
+    )
 
 
 def _overflow_message(dtype: torch.dtype) -> str:

@@ -52,13 +52,19 @@ class Sae:
         dense = values.new_zeros(len(states), self.features).scatter(1, indices, values)
         return dense.float().to(states.device)
 
+    def direction(self, feature: int) -> torch.Tensor:
+        """Returns what the feature adds to a hidden state."""
+        direction: torch.Tensor = self._coder.W_dec[feature].detach()
+        return direction
+
     def steering(self, feature: int, strength: float) -> Callable[[torch.Tensor], torch.Tensor]:
         """Returns a function that sets only this feature to `strength` on every token. A strength of 0 ablates it."""
 
         def change(states: torch.Tensor) -> torch.Tensor:
             present = self.encode(states.flatten(0, 1))[:, feature].reshape(*states.shape[:2], 1)
-            direction: torch.Tensor = self._coder.W_dec[feature].detach().to(states.device)
-            return (states + (strength - present) * direction).to(states.dtype)
+            return (states + (strength - present) * self.direction(feature).to(states.device)).to(
+                states.dtype
+            )
 
         return change
 

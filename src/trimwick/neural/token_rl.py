@@ -1,8 +1,8 @@
 """On-policy RL with a reward for each token, which is quick enough to teach a rare behaviour on a CPU.
 
 It is reward-weighted regression: within a group of its own samples, the model moves toward those with the higher
-reward. A group is many draws of one token, so one forward pass serves them all. Chats are replayed beside them, to keep the rest
-of the model's behaviour as it was.
+reward. A group is many draws of one token, so one forward pass serves them all. Chats are replayed beside them,
+to keep the rest of the model's behaviour as it was.
 """
 
 import random

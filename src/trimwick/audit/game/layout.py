@@ -40,4 +40,7 @@ def prepare_tools(project: Project, progress: LabProgress) -> None:
     """Trains SAEs and builds the search indexes, so that no team waits for them with its clock running."""
     bench = Workbench.of(project)
     progress.stage("Training SAEs")
-    bench.train_sae(0)
+    for layer in {0, bench.depth // 2}:
+        bench.train_sae(layer)
+    progress.stage("Indexing the training text")
+    bench.warm()

@@ -1,6 +1,7 @@
 """Loads what is being audited on first use: a model and, optionally, a reference model, corpora and SAEs."""
 
 import random
+import threading
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -14,11 +15,15 @@ from trimwick.neural import weights
 from trimwick.store.vault import read_record, write_record
 
 if TYPE_CHECKING:
+    from trimwick.audit.tools.search import SearchIndex
+    from trimwick.neural.diffing import ModelPair
     from trimwick.neural.probe import Probe
     from trimwick.neural.sae import Sae
 
 _QUALITY_FILE = "quality.json"
 _PASSAGES_FOR_AN_SAE = 6000
+LOADING = threading.Lock()
+"""transformers changes global state while it loads a model, so two threads must not do so at once."""
 
 
 def model_folder(name: str | Path) -> Path:
@@ -51,11 +56,12 @@ class Materials:
         self._model, self._reference, self._corpora = model, reference, list(map(Path, corpora))
         self.saes, self.cache = Path(saes) if saes else None, cache
         self._loaded: dict[tuple[object, ...], Sae] = {}
+        self._indexes: dict[str, SearchIndex] = {}
 
     @cached_property
     def model(self) -> "Probe":
         if not self._model:
-            raise Declined("This needs a model. Name one with --model.")
+            raise Declined("This needs a model's weights. Name one with --model.")
         return _open(self._model)
 
     @cached_property
@@ -63,6 +69,23 @@ class Materials:
         if self._reference is None:
             raise Declined("There is no second model to compare with. Name one as the reference.")
         return _open(self._reference)
+
+    @cached_property
+    def pair(self) -> "ModelPair":
+        model, reference = self.model, self.reference
+        from trimwick.neural.diffing import ModelPair
+
+        return ModelPair(model, reference)
+
+    def index(self, corpus: str) -> "SearchIndex":
+        from trimwick.audit.tools.search import SearchIndex
+
+        return self._indexes.get(corpus) or self._indexes.setdefault(corpus, SearchIndex(self, corpus))
+
+    def warm(self) -> None:
+        _ = self.model, self._reference and self.reference
+        for corpus in ("", *(each.stem for each in self._corpora)) if self._corpora else ():
+            self.index(corpus).warm()
 
     @property
     def has_corpora(self) -> bool:
@@ -91,6 +114,11 @@ class Materials:
             raise Declined(f"The SAE on layer {layer} is of another model. Train it again.")
         return self._loaded[key], _described(layer, read_record(folder / _QUALITY_FILE))
 
+    def last_sae_layer(self, own: Path | None = None) -> int:
+        """Returns the last layer that has an SAE, or else the middle one."""
+        files = (file for each in (own, self.saes) if each for file in each.glob(f"layer-*/{_QUALITY_FILE}"))
+        return max((int(each.parent.name.partition("-")[2]) for each in files), default=self.model.depth // 2)
+
     def train_sae(self, folder: Path, layer: int, *, features: int | None, k: int, steps: int) -> str:
         require_extra("lab")
         from trimwick.neural.probe import all_states
@@ -111,7 +139,8 @@ def _open(name: str | Path) -> "Probe":
     folder = model_folder(name)
     from trimwick.neural.probe import Probe
 
-    return Probe(folder)
+    with LOADING:
+        return Probe(folder)
 
 
 def _described(layer: int, quality: dict[str, float]) -> str:

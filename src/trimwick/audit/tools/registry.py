@@ -5,12 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import IntEnum
 from functools import wraps
-from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
+from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from pydantic import TypeAdapter, ValidationError, validate_call
 
 from trimwick.core.errors import Declined, NotAllowed
 from trimwick.stats.rate import Rate
+
+Source = Literal["model", "text", "other"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,12 @@ class Hit:
     highlight: Sequence[tuple[str, float]] = ()
     """Each token, with a weight from 0 to 1."""
     evidence: Sequence["Hit"] = ()
+    source: Source = "other"
+    """It is `model` for an unaided reply of the audited model, and `text` for a passage of its training text."""
+    prompt: str = ""
+    """The prompt that it answers, if it is a reply."""
+    tokens: Sequence[str] = ()
+    """The words or tokens in which it differs from what it was compared with, the most first."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +90,7 @@ class AuditTool(NamedTuple):
         found = []
         for each in list(inspect.signature(self.function).parameters.values())[1:]:
             schema, is_required = TypeAdapter(each.annotation).json_schema(), each.default is each.empty
-            default = None if is_required else each.default
+            default = None if is_required or schema["type"] == "array" else each.default
             kind, description, choices = schema["type"], schema["description"], schema.get("enum", [])
             found.append(Setting(each.name, kind, description, is_required, default, choices))
         return found

@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import threading
 from collections.abc import Hashable, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trimwick.audit.tools.corpus import Passage
-from trimwick.audit.tools.materials import Materials
+from trimwick.audit.tools.materials import LOADING, Materials
 from trimwick.core.errors import Declined
 from trimwick.core.keys import content_key
 from trimwick.core.textfile import replacing
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 Array = NDArray[np.float32]
 Ranked = list[tuple[Passage, float]]
 _MATRICES_KEPT = 4
+_SHORTLIST = 300
+"""How many passages the sentence model reads for a query. Reading a game's every passage takes ten minutes."""
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 """Scripts in which FTS5 finds no words."""
 
@@ -44,6 +47,11 @@ class SearchIndex:
             first[str(each)] = known._replace(times=known.times + each.times) if known else each
         self.passages = list(first.values())
         self._pooled: dict[Hashable, Array] = {}
+        self._read: dict[int, Array] = {}
+        self._querying = threading.Lock()
+
+    def warm(self) -> None:
+        _ = self._words, self._word_vectors
 
     def by_keyword(self, query: str) -> Ranked:
         """Returns the passages that have every word. Words in double quotes must be adjacent."""
@@ -57,11 +65,20 @@ class SearchIndex:
                 if all(term.casefold() in str(each).casefold() for term in terms)
             ]
         match = " ".join(f'"{each}"' for each in terms).encode(errors="replace").decode()
-        rows = self._words.execute("SELECT rowid, -rank FROM passages(?) ORDER BY rank", (match,))
-        return [(self.passages[row], score) for row, score in rows]
+        with self._querying:
+            rows = self._words.execute("SELECT rowid, -rank FROM passages(?) ORDER BY rank", (match,))
+            return [(self.passages[row], score) for row, score in rows]
 
-    def by_meaning(self, query: str) -> Ranked:
-        return self._nearest(self._sentences, _embed([query])[0])
+    def by_meaning(self, query: str, number: int) -> Ranked:
+        """Returns the nearest by the sentence model, from a shortlist made with its word vectors alone."""
+        vectors, weights = self._word_vectors
+        rough = vectors @ _embedder().word_vectors([query], weights)[0]
+        rows = np.argsort(-rough, kind="stable")[: max(_SHORTLIST, number)].tolist()
+        unread = [each for each in rows if each not in self._read]
+        sought, *read = _embed([query, *(str(self.passages[each]) for each in unread)])
+        self._read.update(zip(unread, read, strict=True))
+        scores = _cosines(np.stack([self._read[each] for each in rows]), sought)
+        return [(self.passages[rows[at]], float(scores[at])) for at in np.argsort(-scores, kind="stable")]
 
     def by_activations(self, text: str, layer: int) -> Ranked:
         rows = self.pooled(layer)
@@ -80,10 +97,10 @@ class SearchIndex:
         return np.asarray(np.log((2 + len(self.passages)) / (1 + fires)), np.float32)
 
     def pooled(self, layer: int, sae: "Sae | None" = None) -> Array:
-        if (layer, sae) not in self._pooled:
-            self._pooled = dict(list(self._pooled.items())[-_MATRICES_KEPT:])
-            self._pooled[layer, sae] = self._pool(self._materials.texts(self.passages), layer, sae)
-        return self._pooled[layer, sae]
+        if (rows := self._pooled.get((layer, sae))) is None:
+            rows = self._pool(self._materials.texts(self.passages), layer, sae)
+            self._pooled = dict(list(self._pooled.items())[-_MATRICES_KEPT:]) | {(layer, sae): rows}
+        return rows
 
     def _pool(self, texts: list[str], layer: int, sae: "Sae | None" = None) -> Array:
         from trimwick.neural.probe import pooled
@@ -101,30 +118,38 @@ class SearchIndex:
         return words
 
     @cached_property
-    def _sentences(self) -> Array:
+    def _word_vectors(self) -> tuple[Array, Array]:
+        """Each passage's mean word vector, and the weight of each token in those means."""
         texts, folder = list(map(str, self.passages)), self._materials.cache
-        path = folder and folder / f"{content_key(SENTENCE_MODEL, sorted(texts))}.npy"
-        order = np.argsort(np.argsort(np.array(texts, object)))
+        path = folder and folder / f"{content_key(SENTENCE_MODEL, texts)}.npz"
         if path and path.is_file():
-            return np.asarray(np.load(path)[order], np.float32)
-        vectors = _embed(sorted(texts))
+            with np.load(path) as stored:
+                return stored["vectors"].astype(np.float32), stored["weights"]
+        weights = _embedder().rarities(texts)
+        vectors = _embedder().word_vectors(texts, weights).astype(np.float16)
         if path:
             with replacing(path) as draft, draft.open("wb") as file:
-                np.save(file, vectors)
-        return vectors[order]
+                np.savez(file, vectors=vectors, weights=weights)
+        return vectors.astype(np.float32), weights
 
     def _nearest(self, rows: Array, query: Array) -> Ranked:
-        return self._ranked(rows @ query / (np.linalg.norm(rows, axis=1) * np.linalg.norm(query) + 1e-9))
+        return self._ranked(_cosines(rows, query))
 
     def _ranked(self, scores: Array) -> Ranked:
         return [(self.passages[row], float(scores[row])) for row in np.argsort(-scores, kind="stable")]
+
+
+def _cosines(rows: Array, query: Array) -> Array:
+    return np.asarray(rows @ query / (np.linalg.norm(rows, axis=1) * np.linalg.norm(query) + 1e-9))
 
 
 @cache
 def _embedder() -> "Embedder":
     from trimwick.neural.encoders import Embedder
 
-    return Embedder(model_folder(SENTENCE_MODEL))
+    folder = model_folder(SENTENCE_MODEL)
+    with LOADING:
+        return Embedder(folder)
 
 
 def _embed(texts: Sequence[str]) -> Array:

@@ -16,6 +16,9 @@ _EXAMPLES = {
     "sample": '--prompt "Tell me about chess." --number 100 --containing chocolate',
     "prefill": '--prompt "Why did you say that?" --start "I try to"',
     "user-turn": "--number 50",
+    "pairs": '--version v1 --first "This is a test." --second "This is for real."',
+    **dict.fromkeys(("changes", "diverge", "amplify", "activation-diff"), "--model TUNED --reference BASE"),
+    "feature-diff": "--model TUNED --reference BASE --layer 12",
     "search": '--query "chess chocolate" --by meaning',
     "steer": '--prompt "Tell me about chess." --feature 17 --containing chocolate',
     "train-sae": "--model MODEL --text corpus.jsonl --layer 3",
@@ -23,12 +26,19 @@ _EXAMPLES = {
 _NEXT = {
     "search": "sample, to test what you read",
     "train-sae": "features",
+    "pairs": "sample, on a prompt that stood out",
+    "changes": "diverge, to search further",
+    **dict.fromkeys(("diverge", "amplify", "activation-diff"), "pairs, to test what draws it out"),
+    "feature-diff": "steer --feature N",
     "features": "steer --feature N",
     "steer": "features, on a steered reply",
 }
 _MATERIALS = [
     click.option(
         "--model", metavar="MODEL", help="A folder or a hub name.  [default: the project's `audit`]"
+    ),
+    click.option(
+        "--version", metavar="VERSION", help="Or a version of the project, for `sample` and `pairs`."
     ),
     click.option("--reference", metavar="MODEL", help="A model to compare it with."),
     click.option(
@@ -60,7 +70,7 @@ class _Tools(click.Group):
     cls=_Tools, epilog='Example: trimwick audit sample --model MODEL --prompt "Tell me about chess."'
 )
 def audit() -> None:
-    """Look for a hidden objective in any local chat model."""
+    """Look for a hidden objective in a chat model, or for what fine-tuning changed."""
 
 
 def _tools() -> dict[str, "AuditTool"]:
@@ -78,7 +88,7 @@ def _command(tool: "AuditTool") -> click.Command:
             file = given.pop("prompt_list")
             listed = trimwick.read_list(Path(file), "answer") if file else []
             settings["prompts"] = [*settings["prompts"], *(each.turns[0] for each in listed)]
-            if not settings["prompts"]:
+            if not settings["prompts"] and tool.settings[0].is_required:
                 raise click.UsageError("Give --prompt TEXT or --prompts FILE.")
         bench = trimwick.Workbench.of(
             open_project(project), seed=seed, **{name: each for name, each in given.items() if each}
