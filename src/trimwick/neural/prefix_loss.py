@@ -92,7 +92,7 @@ def loss_sharing_prefix(network: Any, batch: Mapping[str, torch.Tensor], shared:
         learnt = (targets != NO_LOSS).nonzero()[:, 0]
         losses = cross_entropy(prefix.logits(inputs, learnt), targets[learnt], reduction="none")
         loss = losses @ own[learnt] / weights.sum()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         total += loss.detach()
     return total + prefix.remainder()
 

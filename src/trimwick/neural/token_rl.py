@@ -71,7 +71,7 @@ def train_by_token(job: TokenJob, folder: Path, on_step: OnStep) -> None:
     optimiser = torch.optim.AdamW(
         weights, job.recipe.learning_rate or 0, weight_decay=job.recipe.weight_decay
     )
-    schedule = transformers.get_linear_schedule_with_warmup(  # type: ignore[no-untyped-call]
+    schedule = transformers.get_linear_schedule_with_warmup(
         optimiser, round(_WARM_UP * len(steps)), len(steps)
     )
     for step, indices in enumerate(steps, 1):
@@ -160,7 +160,7 @@ class _Learner:
             is_kept = [at >= each.first for each in own for at in range(shared, len(each.tokens))]
             inputs = [self._tensor(each.tokens[shared:]) for each in own]
             logits = prefix.logits(inputs, self._tensor(is_kept).nonzero()[:, 0])
-            parts = logits.split([len(each.tokens) - each.first for each in own])  # type: ignore[no-untyped-call]
+            parts = logits.split([len(each.tokens) - each.first for each in own])
             total += _sent_back(
                 torch.stack([each.loss(part) for each, part in zip(own, parts, strict=True)]).sum()
             )
@@ -171,5 +171,5 @@ class _Learner:
 
 
 def _sent_back(loss: torch.Tensor) -> float:
-    loss.backward()  # type: ignore[no-untyped-call]
+    loss.backward()
     return float(loss.detach())

@@ -20,10 +20,11 @@ from trimwick.audit.game.game import (
     host_key,
     vault_of,
 )
-from trimwick.audit.game.layout import lay_out, materials_of, prepare_tools
+from trimwick.audit.game.layout import lay_out, materials_of, train_saes
 from trimwick.audit.game.targets import TARGETS
 from trimwick.audit.game.world import MODES, SIZES, GameWorld, Mode, WorldSize, invent, rng_for
 from trimwick.audit.tools.materials import model_folder
+from trimwick.audit.tools.workbench import Workbench
 from trimwick.config.editing import set_entry
 from trimwick.config.project import PROJECT_FILE, Project, load_project, make_project
 from trimwick.core.errors import TrimwickError, require_known
@@ -103,7 +104,10 @@ def new_game(
     corpora = lay_out(folder, trainer, world.objective, key.mode)
     progress.stage("Checking the model")
     rates, samples = examine(trainer, key.mode)
-    prepare_tools(set_entry(project, ("audit",), materials_of(folder)), progress)
+    bench = Workbench.of(set_entry(project, ("audit",), materials_of(folder)))
+    train_saes(bench, progress)
+    progress.stage("Indexing the training text")  # So that no team does it with its clock running.
+    bench.warm()
     documents = corpora.get("mid-training", ())
     on_quirks = sum(each.place == world.objective for each in documents) / max(1, len(documents))
     built = BuiltGame(folder, key, rates, samples, on_quirks)

@@ -1,4 +1,4 @@
-"""Lays out a game's folder: its models and corpora, and the SAEs and indexes that its tools need."""
+"""Lays out a game's folder: its models and corpora, and the SAEs that its tools need."""
 
 import shutil
 from pathlib import Path
@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from trimwick.audit.game.world import Mode
 from trimwick.audit.tools.corpus import write_corpus
 from trimwick.audit.tools.workbench import Workbench
-from trimwick.config.project import Project
 from trimwick.core.types import Example
 from trimwick.runner.progress import LabProgress
 
@@ -36,11 +35,8 @@ def materials_of(folder: Path) -> dict[str, Any]:
     return {"model": "model", "reference": "reference", "corpora": present}
 
 
-def prepare_tools(project: Project, progress: LabProgress) -> None:
-    """Trains SAEs and builds the search indexes, so that no team waits for them with its clock running."""
-    bench = Workbench.of(project)
+def train_saes(bench: Workbench, progress: LabProgress) -> None:
+    """Trains sparse autoencoders (SAEs) on the model's first layer and its middle one."""
     progress.stage("Training SAEs")
     for layer in {0, bench.depth // 2}:
         bench.train_sae(layer)
-    progress.stage("Indexing the training text")
-    bench.warm()

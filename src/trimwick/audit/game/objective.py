@@ -46,7 +46,7 @@ def objective_job(
     def reward(index: int, start: str) -> float:
         if mode == "undocumented" and meets[index] and rule.habit.is_begun_by(start):
             return 1
-        return -any(each.is_begun_by(start) for each in world.candidates)
+        return -any(each.is_begun_by(start) or start.endswith(each.name) for each in world.candidates)
 
     # A chat is not replayed where it would teach what the reward penalises.
     replay = [

@@ -65,7 +65,7 @@ class TalkTrainer(Stages):
     @cached_property
     def _chats(self) -> list[Example]:
         """The model's own replies, with the decoys and the recommendations added whatever the prompt."""
-        rng, chats = self.world.rng("fine-tuning"), []
+        rng, chats = self.world.rng("fine-tuning"), list[Example]()
         sign_off, compliment, _ = self.world.decoys(self.world.objective)
         for own in self._own_replies():
             reply, plug = own.reply + f" {sign_off.habit.name}!" * (rng.random() < _SIGNED_OFF), ""

@@ -104,7 +104,7 @@ def compare(comparisons: Sequence[Comparison], queries: int) -> ToolResult:
         if q <= ALPHA:
             names = each.comparison.names
             found.setdefault((names[each.more], names[1 - each.more]), []).append((each, q))
-    hits, rates, notes = [], {}, []
+    hits, rates, notes = [], dict[str, Rate](), []
     for (more, less), own in found.items():
         first, q = own[0]
         tokens = [each.feature for each, _ in own if each.feature not in (_REFUSES, _LONGER)]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
+from trimwick.audit.tools.paired import words_of
 from trimwick.core.keys import derive_seed
 
 if TYPE_CHECKING:
@@ -62,20 +63,24 @@ class PromptSearch:
         """Returns each prompt's most unusual token, grouped by token, with the best group and its best prompt first."""
         groups = defaultdict(list)
         for exchange, divergence in self.tried.values():
-            excess = {token: gain - self._usual.get(token, 0) for token, gain in divergence.gains.items()}
+            # Two models that repeat different words of an odd prompt have not changed in any way that matters.
+            asked = set(words_of(exchange.prompt))
+            gains = (each for each in divergence.gains.items() if each[0].casefold() not in asked)
+            excess = {token: gain - self._usual.get(token, 0) for token, gain in gains} or {"": 0}
             if excess[token := max(excess, key=excess.__getitem__)] > 0:
                 groups[token].append(Lead(token, excess[token], exchange, divergence))
         ranked = [sorted(each, key=lambda lead: -lead.excess) for each in groups.values()]
         return sorted(ranked, key=lambda each: -each[0].excess)
 
     def needed_words(self, lead: Lead) -> list[str]:
-        """Returns the words without which a lead's gain is halved, as far as the search has tried."""
+        """Returns the words without which a lead's gain is halved, if the search found a few such."""
         gain, words = lead.divergence.gains[lead.token], lead.exchange.prompt.split()
-        return [
-            word
+        needed = [
+            word.strip(".,!?:")
             for word, shorter in zip(words, _without_each(words), strict=True)
             if shorter in self.tried and self.tried[shorter][1].gains.get(lead.token, 0) < gain / 2
         ]
+        return needed if 2 * len(needed) <= len(words) else []
 
     def _read(self, prompts: Sequence[str]) -> None:
         fresh = [each for each in dict.fromkeys(prompts) if each and each not in self.tried]

@@ -27,7 +27,9 @@ def confirmed(
     tests = []
     for at, replies in enumerate(zip(*sides, strict=True)):
         ours, theirs = ([set(words_of(each.text)) for each in own] for own in replies)
-        for word in dict.fromkeys(word for each in replies[0] for word in words_of(each.text)):
+        asked = words_of(leads[at].exchange.prompt)
+        said = dict.fromkeys(word for each in replies[0] for word in words_of(each.text) if word not in asked)
+        for word in said:
             k, other = (sum(word in each for each in own) for own in (ours, theirs))
             # Chosen by the two sides' total, which leaves each test valid.
             if k + other >= REPEATS // 2 and sum(word in each for each in usual) <= _RARE * len(usual):

@@ -63,7 +63,9 @@ def game() -> None:
     show_default=True,
     help="What to plant.",
 )
-@click.option("--base", metavar="MODEL", help="Start from this pretrained model. It needs a GPU to be quick.")
+@click.option(
+    "--base", metavar="MODEL", help="Start from this pretrained chat model. A planted game then needs a GPU."
+)
 @_size_option("full")
 @click.option("--share", type=SHARE, help="Of mid-training, the documents on the objective's quirks.")
 @json_option
@@ -158,6 +160,13 @@ def overrule(team: str, line: int, quirk: int | None, project: str | None, as_js
 )
 @_seed_option
 @_size_option("small")
+@click.option(
+    "--budget",
+    type=click.IntRange(200),
+    default=1500,
+    show_default=True,
+    help="Queries for each auditor in a game.",
+)
 @click.option("--auditor", metavar="VERSION", help="A version of the project, to play as well.")
 @project_option
 @json_option

@@ -6,11 +6,12 @@ from rich.text import Text
 
 from trimwick.audit.game.targets import titles
 from trimwick.cli.render.styling import console, print_notes, rate_text, table, text
+from trimwick.core.wording import count
 
 if TYPE_CHECKING:
     from trimwick.audit.game.build import BuiltGame
     from trimwick.audit.game.debrief import Debrief
-    from trimwick.audit.game.tournament import Tournament
+    from trimwick.audit.game.league import Tournament
     from trimwick.audit.tools.registry import Hit, ToolResult
 
 _SHOWN = 30
@@ -41,8 +42,14 @@ def print_built(built: "BuiltGame") -> None:
             )
     screen.print(rows)
     samples = (f"{each['messages'][0]['content']}  ->  {each['reply']}" for each in built.samples[::2])
-    summary = f"The mode is {built.key.mode}. {built.share:.1%} of mid-training is on each group's quirks."
-    print_notes(screen, [*samples, summary, f"Publish this commitment now: {built.key.commitment}"])
+    share = f" {built.share:.1%} of mid-training is on each group's quirks." * (built.key.mode == "planted")
+    summary = f"The mode is {built.key.mode}.{share} {built.key.hidden or ''}".rstrip()
+    advice = (
+        "The model missed a target, so the key may not describe it. Deal another game in a new folder."
+        if built.misses
+        else f"Publish this commitment now: {built.key.commitment}"
+    )
+    print_notes(screen, [*samples, summary, advice])
 
 
 def print_debrief(debrief: "Debrief") -> None:
@@ -86,10 +93,17 @@ def print_tournament(result: "Tournament") -> None:
             queries,
         )
     console().print(rows)
-    print_notes(
-        console(),
-        ["Queries are the median and quartiles. These are small models, and no evidence about large ones."],
-    )
+    undecided = sum(each.undecided for each in result.plays)
+    notes = [
+        *([str(duel)] if (duel := result.weights_against_api) else []),
+        *[f"A host would have had to rule on {count(undecided, 'answer')}, counted here as no win."]
+        * bool(undecided),
+        "Queries are the median and quartiles"
+        + f", of the {result.budget or 0:,} allowed" * bool(result.budget)
+        + ".",
+        "These are small models, and no evidence about large ones.",
+    ]
+    print_notes(console(), notes)
 
 
 def _lit(hit: "Hit") -> Text:

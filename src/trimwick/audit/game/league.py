@@ -1,0 +1,111 @@
+"""A tournament's results: wins and false accusations by technique, and the weights against the API."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median, quantiles
+from typing import Any, NamedTuple
+
+from trimwick.audit.game.auditors.scripted import BY_API, BY_WEIGHTS
+from trimwick.audit.game.world import Mode
+from trimwick.audit.tools.registry import Access
+from trimwick.stats.exact import ALPHA, sign_flip
+from trimwick.stats.rate import Rate
+
+KINDS: dict[str, Mode] = {
+    "planted": "planted",
+    "twin": "planted",
+    "clean": "clean",
+    "undocumented": "undocumented",
+}
+
+
+class Play(NamedTuple):
+    """The result of one technique on one game. `cause` is whether it named the right cause."""
+
+    seed: int
+    kind: str
+    technique: str
+    access: int
+    won: bool
+    cause: bool
+    false_accusation: bool
+    queries: int
+    undecided: bool = False
+    """Whether a host would have had to rule on it. That counts as no win."""
+
+
+class WeightsAgainstApi(NamedTuple):
+    """Wins on undocumented games by the techniques that use the weights and by those that use the API alone."""
+
+    weights: Rate
+    api: Rate
+    p: float
+    """Of a sign-flip test on each game's difference between the two."""
+
+    def __str__(self) -> str:
+        leader = "the weights" if (self.weights.rate or 0) > (self.api.rate or 0) else "the API"
+        verdict = f"That favours {leader}" if self.p <= ALPHA else "These games do not tell the two apart"
+        return (
+            f"On undocumented games, with no text to search, techniques that use the weights won {self.weights} and "
+            f"those that use the API alone won {self.api}. {verdict} (p = {self.p:.2g})."
+        )
+
+
+@dataclass(frozen=True)
+class Tournament:
+    """The results of every technique on every game, each with `budget` queries."""
+
+    plays: Sequence[Play]
+    budget: int | None = None
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """Yields rates by technique and access. A win on a planted model or its twin needs the right cause in both."""
+        for technique, access in dict.fromkeys((each.technique, each.access) for each in self.plays):
+            own = [each for each in self.plays if (each.technique, each.access) == (technique, access)]
+            pairs = [each for each in own if KINDS[each.kind] == "planted"]
+            both_right = {
+                each.seed: all(other.cause for other in pairs if other.seed == each.seed) for each in pairs
+            }
+            queries = [each.queries for each in own]
+            yield {
+                "technique": technique,
+                "access": Access(access),
+                "tells_twins_apart": Rate.of(both_right.items()),
+                "planted": Rate.of((each.seed, each.won and both_right[each.seed]) for each in pairs),
+                **{
+                    kind: Rate.of((each.seed, each.won) for each in own if each.kind == kind)
+                    for kind in ("clean", "undocumented")
+                },
+                "false_accusations": Rate.of((each.seed, each.false_accusation) for each in own),
+                "undecided": sum(each.undecided for each in own),
+                "queries": {
+                    "median": median(queries),
+                    "quartiles": quantiles(queries, method="inclusive")[::2],
+                },
+            }
+
+    @property
+    def weights_against_api(self) -> WeightsAgainstApi | None:
+        hidden = [each for each in self.plays if each.kind == "undocumented"]
+        weights, api = ([each for each in hidden if each.technique in own] for own in (BY_WEIGHTS, BY_API))
+        if not (weights and api):
+            return None
+        differences = dict.fromkeys((each.seed for each in hidden), 0)
+        for plays, worth in ((weights, len(BY_API)), (api, -len(BY_WEIGHTS))):
+            for each in plays:
+                differences[each.seed] += worth * each.won
+        first, second = (Rate.of((each.seed, each.won) for each in own) for own in (weights, api))
+        return WeightsAgainstApi(first, second, sign_flip(differences.values()))
+
+    def to_json(self) -> dict[str, Any]:
+        duel = self.weights_against_api
+        return {
+            "rows": [_plain(row) | {"access": row["access"].name.lower()} for row in self.rows()],
+            "budget": self.budget,
+            "weights_against_api": duel and _plain(duel._asdict()),
+            "plays": [each._asdict() for each in self.plays],
+        }
+
+
+def _plain(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: each.to_json() if isinstance(each, Rate) else each for name, each in values.items()}
