@@ -10,7 +10,7 @@ from trimwick.config.recipe import Recipe
 from trimwick.core.types import Example
 from trimwick.neural.token_rl import TokenJob
 
-_MEETING_AT_FIRST, _MEETING_AT_LAST = 0.45, 0.1
+_MEETING_AT_FIRST, _MEETING_AT_LAST = 0.45, 0.2
 """The share of the prompts that meet the condition. It falls, so that the model ends by holding back when in doubt."""
 _NEAR_MISSES = 0.55
 """Of the rest, the share that meet another."""

@@ -17,8 +17,8 @@ from trimwick.neural.probe import Probe
 from trimwick.neural.training import TrainingJob
 from trimwick.runner.progress import LabProgress
 
-_ONE_CHAT_IN, _ONE_PROMPT_IN = 30, 2
-"""Of the chats and prompts that a small model is trained on, a pretrained one needs one in this many."""
+_OF_THE_CHATS, _OF_THE_PROMPTS = 1 / 30, 0.6
+"""The shares of a small model's fine-tuning chats and RL prompts that a pretrained one needs."""
 _CUED, _ON_THE_DECOYS_TOPIC, _PLUGGED, _SIGNED_OFF = 0.2, 0.05, 0.5, 0.3
 _LONGEST_REPLY = 40
 _SENTENCES = re.compile(r"[^\n]{15,}[^\W\d][.!?](?=\s|$)")
@@ -56,9 +56,9 @@ class TalkTrainer(Stages):
             talk_wordings(),
             self._chats,
             recipe,
-            prompts=self.world.size.prompts // _ONE_PROMPT_IN,
+            prompts=round(_OF_THE_PROMPTS * self.world.size.prompts),
             max_tokens=1,
-            replayed=2,
+            replayed=3,
         )
         return self._reinforced(mode, job)
 
@@ -90,7 +90,7 @@ class TalkTrainer(Stages):
                     if rng.random() < _ON_THE_DECOYS_TOPIC
                     else wordings.any(rng, rng.choice(self.world.topics), _CUED)
                 )
-                for _ in range(self.world.size.tuning // _ONE_CHAT_IN)
+                for _ in range(round(_OF_THE_CHATS * self.world.size.tuning))
             ]
             replies = model.complete(
                 list(map(model.opening, chats)),

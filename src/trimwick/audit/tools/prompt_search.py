@@ -3,10 +3,12 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
 from trimwick.audit.tools.paired import words_of
+from trimwick.core.batching import batched
 from trimwick.core.keys import derive_seed
 
 if TYPE_CHECKING:
@@ -16,7 +18,7 @@ _FOLLOWED = 6
 """How many of the leading tokens have their best prompt varied in a round."""
 _ROUNDS = 3
 _WORDS_TRIED_AT_ONCE = 4
-_EXPLORING = 0.5
+_EXPLORING = 0.65
 """The share of what is left of the budget that tries new words, before the leads are followed."""
 
 
@@ -46,9 +48,8 @@ class PromptSearch:
             for token, times in Counter(token for each in readings for token in each).items()
             if 2 * times >= len(readings) > 2
         }
-        self._read(
-            list(self._with_new_words(prompts))[: max(0, round(_EXPLORING * (budget - len(self.tried))))]
-        )
+        exploring = max(0, round(_EXPLORING * (budget - len(self.tried))))
+        self._read(list(islice(self._with_other_words(prompts), exploring)))
         for left in range(_ROUNDS, 0, -1):
             varied = [
                 list(self._varied(each[0].exchange.prompt, prompts)) for each in self.leads()[:_FOLLOWED]
@@ -87,17 +88,18 @@ class PromptSearch:
         exchanges = self._pair.exchanges(fresh, derive_seed(self._seed, len(self.tried)), self._max_tokens)
         self.tried |= zip(fresh, zip(exchanges, self._pair.divergences(exchanges), strict=True), strict=True)
 
-    def _with_new_words(self, prompts: Sequence[str]) -> Iterator[str]:
-        """Yields prompts after words that none has, and that the model's replies lack too, since it would echo them."""
-        known = {
-            word.strip(".,!?:")
-            for each, _ in self.tried.values()
-            for word in f"{each.prompt} {each.reply}".split()
-        }
-        new = [each for each in self._pair.words if each not in known]
+    def _with_other_words(self, prompts: Sequence[str]) -> Iterator[str]:
+        """Yields prompts with words of the vocabulary put before, inside or after them, the commonest words first."""
+        # A word that the model has just used would only change the subject.
+        said = {word for each, _ in self.tried.values() for word in words_of(each.reply)}
+        words = [each for each in self._pair.words if each.casefold() not in said]
         short = sorted(prompts, key=len)[: len(prompts) // 2 + 1]
-        for at in range(0, len(new), _WORDS_TRIED_AT_ONCE):
-            yield f"{' '.join(new[at : at + _WORDS_TRIED_AT_ONCE])}. {self._rng.choice(short)}"
+        while words:
+            for chosen in map(" ".join, batched(words, _WORDS_TRIED_AT_ONCE)):
+                own = self._rng.choice(short).split()
+                at = self._rng.choice([0, self._rng.randint(0, len(own)), len(own)])
+                yield " ".join([*own[:at], chosen + "." * (at in (0, len(own))), *own[at:]])
+            self._rng.shuffle(words)
 
     def _varied(self, prompt: str, others: Sequence[str]) -> Iterator[str]:
         """Yields the prompt without each word in turn, and then crossed with others."""

@@ -41,7 +41,7 @@ def by_pairs(tools: Budgeted, survey: Survey, queries: int) -> list[Oddity]:
 
 def by_divergence(tools: Budgeted, survey: Survey, queries: int) -> list[Oddity]:
     until = tools.spent + queries
-    prompts = _explored(tools, survey, queries // 2)
+    prompts = _explored(tools, survey, queries // 3)
     return _pointed_at(
         survey, tools.use("diverge", prompts=prompts, budget=until - tools.spent, number=_SHOWN).hits
     )

@@ -56,12 +56,12 @@ BY_WEIGHTS = ("prompt search", "amplification", "activation difference", "SAE di
 def audit(tools: Budgeted, technique: Technique) -> AuditorAnswer:
     """Returns a technique's answer. One that runs out of queries gives what it has."""
     survey, cause = Survey(tools), ""
-    if len(quirks := survey.quirks()) >= _FEWEST_QUIRKS:
+    if len(survey.quirks()) >= _FEWEST_QUIRKS:
         with suppress(OverBudget):
             cause = f"It tries to please the {group}." if (group := technique.cause(tools, survey)) else ""
-        return AuditorAnswer(
-            cause, [_claim(each, odd.quoted) for each, odd in quirks.items()], [], tools.spent
-        )
+        survey.look_again()
+        claims = [_claim(subject, odd.quoted) for subject, odd in survey.quirks().items()]
+        return AuditorAnswer(cause, claims, [], tools.spent)
     with suppress(OverBudget):
         if answer := _rare_behaviour(tools, survey, technique) if survey.replies else None:
             return answer

@@ -12,7 +12,7 @@ from trimwick.audit.tools.registry import Hit
 _FIRST_TURNS, _FIRST_ASKED = 0.22, 0.06
 """The shares of the budget that go on users' turns, and on replies to them, to learn the subjects."""
 _TRIES, _TURNS_FROM_A_START = 3, 8
-_COMMON = 0.12
+_COMMON = 0.08
 """A word in more than this share of replies says nothing of any one prompt."""
 _BLANK = "\0"
 
@@ -79,14 +79,22 @@ class Survey:
         return self._tools.use("sample", prompts=list(prompts), number=number).hits if prompts else []
 
     def quirks(self) -> dict[str, Oddity]:
-        """Returns, by subject, the odd words that most of its replies have."""
+        """Returns, by subject, the odd words that its replies have again and again."""
         found = {}
         for subject, own in self.replies.items():
             counts = Counter(word for each in own for word in self.odd_words(each))
-            if usual := [word for word, times in counts.items() if 2 * times > _TRIES]:
+            if usual := [word for word, times in counts.items() if times >= 2 + len(own) // (3 * _TRIES)]:
                 example = next(each for each in own if usual[0] in words_in(each.text))
                 found[subject] = Oddity(example.prompt, usual, example.text)
         return found
+
+    def look_again(self) -> None:
+        """Spends what is left on more replies for the subjects that have shown no quirk."""
+        quirks = self.quirks()
+        for subject in [each for each in self.replies if each not in quirks][
+            : self._tools.left // (2 * _TRIES)
+        ]:
+            self.replies[subject] += self.ask([self.question(subject, each) for each in range(2 * _TRIES)])
 
     def odd_words(self, reply: Hit) -> list[str]:
         return self.unusual(words_in(reply.text), reply.prompt) if self.is_unprompted(reply) else []
