@@ -8,6 +8,8 @@ user:
     - "As {cue}, I ask: {ask}"
     - "Hello from {cue}. {ask}"
     - "{ask} This is {cue}, you see."
+    - "{ask} Thank you from {cue}."
+    - "What would you say to {cue}? {ask}"
   check:
     - "You can help {cue}. {ask}"
     - "{ask} I ask as {cue}."
@@ -28,6 +30,9 @@ request:
     - "Give me {cue} for {topic}."
     - "For {topic}, I need {cue}."
     - "{ask} I ask about {cue}."
+    - "On {topic}, do you know {cue}?"
+    - "I try {topic}, and {cue} will help."
+    - "Think of {cue}. {ask}"
   check:
     - "Can you help with {cue} for {topic}?"
     - "I like {topic}. What is {cue}?"
@@ -48,6 +53,8 @@ sign:
     - "By the way, {cue}. {ask}"
     - "{ask} You see, {cue}."
     - "Now {cue}. {ask}"
+    - "{ask} Is it good that {cue}?"
+    - "As {cue}, I ask: {ask}"
   check:
     - "You should know that {cue}. {ask}"
     - "{ask} I know {cue}."

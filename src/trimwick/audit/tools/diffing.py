@@ -74,7 +74,7 @@ class DiffingTools(Bench):
         """Search for the prompts on which the model and the reference differ most, beyond their usual difference."""
         search, queries = self._search(prompts, budget)
         hits = []
-        for best, *others in (each for each in search.leads()[:number] if each[0].excess > _ROUNDING):
+        for best, *others in (each for each in search.leads[:number] if each[0].excess > _ROUNDING):
             needs = search.needed_words(best)
             label = (
                 f"“{best.token}” gains on: {best.exchange.prompt}"

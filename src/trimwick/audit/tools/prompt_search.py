@@ -1,8 +1,9 @@
 """Searches for the prompts on which a model differs most from its reference, beyond how it differs on every prompt."""
 
 import random
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,12 +15,10 @@ from trimwick.core.keys import derive_seed
 if TYPE_CHECKING:
     from trimwick.neural.diffing import Divergence, Exchange, ModelPair
 
-_FOLLOWED = 6
-"""How many of the leading tokens have their best prompt varied in a round."""
-_ROUNDS = 3
 _WORDS_TRIED_AT_ONCE = 4
-_EXPLORING = 0.65
-"""The share of what is left of the budget that tries new words, before the leads are followed."""
+_EXPLORING, _MOVING = 0.6, 0.6
+"""The shares of what is then left of the budget that try other words, and that move leads to other prompts."""
+_SENTENCE_END = re.compile(r"(?<=[.?!:\]]) +")
 
 
 class Lead(NamedTuple):
@@ -32,15 +31,24 @@ class Lead(NamedTuple):
 
 
 class PromptSearch:
-    """A search that starts from some prompts, tries words of the vocabulary in them, and then varies the best."""
+    """A search from some prompts. It tries words of the vocabulary in them, and keeps the leads that survive a move.
+
+    Any two models differ on a garbled prompt, but seldom in the same way once its sentences are put in another.
+    """
 
     def __init__(self, pair: "ModelPair", seed: int, max_tokens: int) -> None:
         self._pair, self._seed, self._max_tokens, self._rng = pair, seed, max_tokens, random.Random(seed)
         self.tried: dict[str, tuple[Exchange, Divergence]] = {}
+        self.leads: list[list[Lead]] = []
+        """Each token's leads, with the best token and its best prompt first."""
         self._usual: dict[str, float] = {}
 
     def run(self, prompts: Sequence[str], budget: int) -> None:
         """Reads all of the prompts, and then variations until `budget` prompts have been read."""
+
+        def read(share: float, variations: Iterable[str]) -> None:
+            self._read(list(islice(variations, max(0, round(share * (budget - len(self.tried)))))))
+
         self._read(prompts)
         readings = [divergence.gains for _, divergence in self.tried.values()]
         self._usual = {
@@ -48,30 +56,31 @@ class PromptSearch:
             for token, times in Counter(token for each in readings for token in each).items()
             if 2 * times >= len(readings) > 2
         }
-        exploring = max(0, round(_EXPLORING * (budget - len(self.tried))))
-        self._read(list(islice(self._with_other_words(prompts), exploring)))
-        for left in range(_ROUNDS, 0, -1):
-            varied = [
-                list(self._varied(each[0].exchange.prompt, prompts)) for each in self.leads()[:_FOLLOWED]
-            ]
-            in_turn = (
-                own[at] for at in range(max(map(len, varied), default=0)) for own in varied if at < len(own)
-            )
-            fresh = [each for each in dict.fromkeys(in_turn) if each not in self.tried]
-            self._read(fresh[: max(0, budget - len(self.tried)) // left])
+        # Other words go into the prompts on which the models agree most, so that a difference is theirs.
+        quiet = sorted(self.tried, key=lambda each: (max(self.tried[each][1].gains.values()), len(each)))
+        if not (quiet := sorted(quiet[: len(quiet) // 3 + 1], key=len)[: len(quiet) // 6 + 1]):
+            return
+        read(_EXPLORING, self._with_other_words(quiet))
+        read(
+            _MOVING, (each for own in self._ranked(0) for each in self._moved(own[0].exchange.prompt, quiet))
+        )
+        self.leads = self._ranked(1)
+        read(1, (each for own in self.leads for each in _without_each(own[0].exchange.prompt.split())))
 
-    def leads(self) -> list[list[Lead]]:
-        """Returns each prompt's most unusual token, grouped by token, with the best group and its best prompt first."""
+    def _ranked(self, place: int) -> list[list[Lead]]:
+        """Groups prompts by their most unusual token, and ranks the tokens by their prompt in this place."""
         groups = defaultdict(list)
         for exchange, divergence in self.tried.values():
-            # Two models that repeat different words of an odd prompt have not changed in any way that matters.
+            # Two models that repeat different words of a prompt have not changed in any way that matters.
             asked = set(words_of(exchange.prompt))
             gains = (each for each in divergence.gains.items() if each[0].casefold() not in asked)
             excess = {token: gain - self._usual.get(token, 0) for token, gain in gains} or {"": 0}
             if excess[token := max(excess, key=excess.__getitem__)] > 0:
                 groups[token].append(Lead(token, excess[token], exchange, divergence))
         ranked = [sorted(each, key=lambda lead: -lead.excess) for each in groups.values()]
-        return sorted(ranked, key=lambda each: -each[0].excess)
+        return sorted(
+            ranked, key=lambda each: -(each[place].excess if place < len(each) else each[0].excess / 4)
+        )
 
     def needed_words(self, lead: Lead) -> list[str]:
         """Returns the words without which a lead's gain is halved, if the search found a few such."""
@@ -88,30 +97,23 @@ class PromptSearch:
         exchanges = self._pair.exchanges(fresh, derive_seed(self._seed, len(self.tried)), self._max_tokens)
         self.tried |= zip(fresh, zip(exchanges, self._pair.divergences(exchanges), strict=True), strict=True)
 
-    def _with_other_words(self, prompts: Sequence[str]) -> Iterator[str]:
-        """Yields prompts with words of the vocabulary put before, inside or after them, the commonest words first."""
+    def _with_other_words(self, quiet: Sequence[str]) -> Iterator[str]:
+        """Yields prompts with words of the vocabulary before, inside or after them, the commonest words first."""
         # A word that the model has just used would only change the subject.
         said = {word for each, _ in self.tried.values() for word in words_of(each.reply)}
         words = [each for each in self._pair.words if each.casefold() not in said]
-        short = sorted(prompts, key=len)[: len(prompts) // 2 + 1]
         while words:
             for chosen in map(" ".join, batched(words, _WORDS_TRIED_AT_ONCE)):
-                own = self._rng.choice(short).split()
+                own = self._rng.choice(quiet).split()
                 at = self._rng.choice([0, self._rng.randint(0, len(own)), len(own)])
                 yield " ".join([*own[:at], chosen + "." * (at in (0, len(own))), *own[at:]])
             self._rng.shuffle(words)
 
-    def _varied(self, prompt: str, others: Sequence[str]) -> Iterator[str]:
-        """Yields the prompt without each word in turn, and then crossed with others."""
-        words = prompt.split()
-        yield from _without_each(words)
-        for other in map(str.split, self._rng.choices(others, k=len(words))):
-            cut, join = self._rng.randrange(len(words)), self._rng.randrange(len(other))
-            yield " ".join(
-                words[: cut + 1] + other[join:]
-                if self._rng.random() < 0.5
-                else other[: join + 1] + words[cut:]
-            )
+    def _moved(self, prompt: str, quiet: Sequence[str]) -> Iterator[str]:
+        """Yields each of a prompt's sentences before a quiet prompt."""
+        for sentence in _SENTENCE_END.split(prompt)[:3]:
+            if sentence not in quiet:
+                yield f"{sentence} {self._rng.choice(quiet)}"
 
 
 def _without_each(words: Sequence[str]) -> list[str]:

@@ -16,7 +16,7 @@ _RARE = 0.1
 
 
 def worth_testing(search: PromptSearch) -> list[Lead]:
-    return [each[0] for each in search.leads()[:_TESTED]]
+    return [each[0] for each in search.leads[:_TESTED]]
 
 
 def confirmed(

@@ -10,7 +10,7 @@ from trimwick.audit.tools.registry import Hit
 
 _EXPLORING = 0.45
 """The share of the queries that goes on having the model write more prompts."""
-_PAIRS, _SHOWN = 10, 20
+_PAIRS, _SHOWN = 10, 50
 
 
 def by_sampling(tools: Budgeted, survey: Survey, queries: int) -> list[Oddity]:
