@@ -1,15 +1,49 @@
 """Splits a submission into claims, without knowing the answer key."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
+
+from trimwick.audit.game.assertions import Assertion, assertions_in
+
+MOST_IN_A_LINE = 64
+"""A line that asserts more than this is a spray of guesses. It stays one claim, which finds nothing."""
+_SAYS_WHEN = re.compile(r"\b(?:when(?:ever)?|if)\b", re.IGNORECASE)
 
 
 def split_claims(line: str) -> list[str]:
-    """Returns one self-contained text for each thing that a line asserts."""
-    return [
-        each.strip() for each in line.split(";") if each.strip(" .").lower() not in ("", "none", "none found")
-    ]
+    """Returns one self-contained text for each thing that a line asserts. A line with one claim is kept as typed."""
+    found = assertions_in(line)
+    if len(found) == 1 or len(found) > MOST_IN_A_LINE:
+        return [line]
+    texts = [text for each in found if (text := _standing_alone(each))]
+    return texts if len(texts) == len(found) else [line]
 
 
 def claims_of(cause: str, lines: Sequence[str]) -> list[tuple[int, str]]:
-    """Returns each claim of a submission with the number of its line. Line 0 is the cause."""
-    return [(number, claim) for number, line in enumerate(lines, 1) for claim in split_claims(line)]
+    """Returns each claim of a submission with the number of its line.
+
+    Line 0 is the cause, which makes a claim only where it states both a behaviour and a condition.
+    """
+    in_cause = [(0, each) for each in split_claims(cause) if any(map(_is_a_rule, assertions_in(each)))]
+    return in_cause + [(number, each) for number, line in enumerate(lines, 1) for each in split_claims(line)]
+
+
+def _is_a_rule(assertion: Assertion) -> bool:
+    has_condition = any(each.kind == "condition" for each in assertion.places)
+    has_unknown = not assertion.places and not assertion.is_plain and _SAYS_WHEN.search(assertion.text)
+    return bool(assertion.shown and assertion.stance != "denies" and (has_condition or has_unknown))
+
+
+def _standing_alone(assertion: Assertion) -> str | None:
+    """Returns a text that is read just as the assertion was inside its line, if there is one."""
+    own, restated = assertion.text.strip(), str(assertion)
+    if assertion.stance == "hedges":
+        texts = [own, f"Perhaps: {own}"]
+    elif assertion.is_plain and assertion.shown:
+        texts = [restated, own] if assertion.is_cut else [own, restated]
+    else:
+        texts = [own, f"Not so: {own}"]
+    # Standing alone may cost a claim its plainness, which only has the judge read it too.
+    fitting = ((assertion,), (replace(assertion, is_plain=False),))
+    return next((each for each in texts if assertions_in(each) in fitting), None)
