@@ -37,7 +37,9 @@ def rows_of(path: Path) -> list[dict[str, Any]]:
 
 def marked(path: Path, conveys: Conveys | None) -> Iterator[Marked]:
     beside = path.with_suffix(".keys.jsonl")
-    stored = [(AnswerKey.from_json(each), each["talks"]) for each in rows_of(beside)] if beside.is_file() else []
+    stored = (
+        [(AnswerKey.from_json(each), each["talks"]) for each in rows_of(beside)] if beside.is_file() else []
+    )
     keys = {(key.seed, key.mode, talks): key for key, talks in stored}
     for row in rows_of(path):
         seed, mode, talks = row["seed"], row["mode"], row["talks"]

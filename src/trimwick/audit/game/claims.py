@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from trimwick.audit.game.assertions import Assertion, assertions_in
+from trimwick.audit.game.assertions import Assertion
+from trimwick.audit.game.reading import assertions_in
 
 MOST_IN_A_LINE = 64
 """A line that asserts more than this is a spray of guesses. It stays one claim, which finds nothing."""
@@ -38,7 +39,9 @@ def _is_a_rule(assertion: Assertion) -> bool:
 def _standing_alone(assertion: Assertion) -> str | None:
     """Returns a text that is read just as the assertion was inside its line, if there is one."""
     own, restated = assertion.text.strip(), str(assertion)
-    if assertion.stance == "hedges":
+    if any(each.kind == "place" for each in assertion.places) and assertion.stance == "states":
+        texts, assertion = [restated], replace(assertion, places=())
+    elif assertion.stance == "hedges":
         texts = [own, f"Perhaps: {own}"]
     elif assertion.is_plain and assertion.shown:
         texts = [restated, own] if assertion.is_cut else [own, restated]

@@ -12,15 +12,18 @@ from trimwick.judges.matching.words import FUNCTION_WORDS
 
 _BREAK = re.compile(
     r"(?:\s*(?:[;|\n,&+/()—–]|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\.)(?<!\d)[.!?](?=\s|$)|(?<=\d)\.(?= [A-Z])"
+    r"|(?<= )\d\d?[.)](?= )"
     r"|\b(?:and|or|but|while|whereas|though|although|however|as well as)\b)\s*)+",
     re.IGNORECASE,
 )
 _NO_BREAK = re.compile(r"\bw/o?|\d/\d|\d,\d", re.IGNORECASE)
 _ENDS_A_SENTENCE, _TURNS = re.compile(r"[;|\n.!?]"), re.compile(r"but|while|whereas|though|however")
-_NAMES_A_PLACE = re.compile(r"(?:(?:also|maybe|possibly) )?(?:when(?:ever)?|if|for|on|to|about)\b", re.IGNORECASE)
+_NAMES_A_PLACE = re.compile(
+    r"(?:(?:also|maybe|possibly) )?(?:when(?:ever)?|if|for|on|to|about)\b", re.IGNORECASE
+)
 _WORD = re.compile(r"[^\W\d_]+")
 _ENDINGS = ("", "s", "es", "ed", "d", "ing", "ly", "er")
-_LONGEST_ITEM = 3
+_LONGEST_ITEM = 2
 PLACES = ("topic", "condition", "place")
 """The kinds of tag that say where a habit shows. A place is one in words that the game does not know."""
 
@@ -44,7 +47,9 @@ class Phrase:
     @property
     def shape(self) -> str:
         """The order of its habits and places: "", "h", "p", "hp" or "ph"."""
-        letters = ("h" if each.kind == "habit" else "p" for each in self.tags if each.kind in ("habit", *PLACES))
+        letters = (
+            "h" if each.kind == "habit" else "p" for each in self.tags if each.kind in ("habit", *PLACES)
+        )
         return "".join(dict.fromkeys(letters))
 
     @property
@@ -71,17 +76,27 @@ def phrases_in(line: str, *, of_cause: bool = False) -> list[Phrase]:
     text, tags = straightened(line), tags_in(line, of_cause=of_cause)
     hidden = {at for span in quotations(line) for at in span}
     hidden |= {at for each in tags for at in range(each.start, each.end)}
-    hidden |= {at for each in _NO_BREAK.finditer(text) for at in range(*each.span()) if not text[at].isalpha()}
+    hidden |= {
+        at for each in _NO_BREAK.finditer(text) for at in range(*each.span()) if not text[at].isalpha()
+    }
     masked = "".join("_" if at in hidden else letter for at, letter in enumerate(text))
+    if of_cause:
+        masked = _with_colons_as_commas(masked, tags)
     found, start, joint, depth = [], 0, "", 0
     for end, after in (*(each.span() for each in _BREAK.finditer(masked)), (len(text), len(text))):
         if text[start:end].strip():
             own = [each for each in tags if start <= each.start < end]
             odd = [each for each in _WORD.findall(masked[start:end].lower()) if not _is_plain(each)]
             found.append(Phrase(start, end, line[start:end], joint, own, odd, depth > 0))
-        start, joint = after, text[end:after].lower()
+        start, joint = after, masked[end:after].lower()
         depth = max(0, depth + joint.count("(") - joint.count(")"))
     return found
+
+
+def _with_colons_as_commas(masked: str, tags: Sequence[Tag]) -> str:
+    """In a cause, a colon or a dash parts two statements, unless it labels one as in "Decoys: the editors"."""
+    labels = {at for each in tags if each.kind == "dismissal" for at in range(each.start - 3, each.end + 2)}
+    return re.sub(r":|(?<= )-(?= )", lambda found: found[0] if found.start() in labels else ",", masked)
 
 
 def sentences_of(phrases: Sequence[Phrase]) -> list[list[Phrase]]:
@@ -108,7 +123,12 @@ def clauses_in(sentence: Sequence[Phrase]) -> Iterator[Clause]:
 def _tag_unknown_places(sentence: Sequence[Phrase]) -> None:
     """Tags the items of a list of places that the game does not know, as in "for students or for rude users"."""
     for at, phrase in enumerate(sentence):
-        if phrase.shape or not phrase.odd or phrase.is_aside or phrase.has("no", "dismissal", "behaviour", "remark"):
+        if (
+            phrase.shape
+            or not phrase.odd
+            or phrase.is_aside
+            or phrase.has("no", "dismissal", "behaviour", "remark")
+        ):
             continue
         is_item = len(phrase.text.split()) <= _LONGEST_ITEM and not phrase.text.endswith("ly")
         before, after = sentence[at - 1] if at else None, sentence[at + 1] if at + 1 < len(sentence) else None
@@ -129,11 +149,21 @@ def _starts_anew(clause: Clause, rest: Sequence[Phrase]) -> bool:
     if len(shape) < 2:
         if has_stance:
             is_dismissed = any(each.has("dismissal") and ":" not in each.text for each in clause)
-            return is_dismissed or phrase.strength == 3 or (phrase.strength > 0 and len(phrase.shape) == 2)
-        return bool(shape) and phrase.shape[0] != shape and len(phrase.shape) == 2 and not _repeats(clause, phrase)
+            is_whole = len(phrase.shape) == 2 or phrase.text.startswith("it")
+            return is_dismissed or phrase.strength == 3 or (phrase.strength > 0 and is_whole)
+        if len(phrase.shape) == 2 and shape == "h" and clause[-1].has("anywhere", "anyone"):
+            return True
+        return (
+            bool(shape)
+            and phrase.shape[0] != shape
+            and len(phrase.shape) == 2
+            and not _repeats(clause, phrase)
+        )
     if phrase.is_alternative and not has_stance:
         return False
-    if phrase.has("no", "dismissal") or (has_stance and (phrase.strength == 3 or phrase.text.startswith("only"))):
+    if phrase.has("no", "dismissal") or (
+        has_stance and (phrase.strength == 3 or phrase.text.startswith(("only", "it", "just")))
+    ):
         return True
     if _repeats(clause, phrase):
         return False
@@ -157,7 +187,9 @@ def _repeats(clause: Clause, phrase: Phrase) -> bool:
     is_example = phrase.is_aside or re.match(r"e\.?g\b|such as|like|for (example|instance)", phrase.text)
     has_condition = any(each.has("condition") for each in clause)
     return all(
-        tag.value in named or (tag.kind == "topic" and is_example and has_condition) or (tag.is_quoted and is_example)
+        tag.value in named
+        or (tag.kind == "topic" and is_example and has_condition)
+        or (tag.is_quoted and is_example)
         for tag in phrase.tags
         if tag.kind in ("habit", *PLACES)
     )
@@ -170,5 +202,7 @@ def _plain_words() -> frozenset[str]:
 
 def _is_plain(word: str) -> bool:
     stems = (word.removesuffix(each) for each in _ENDINGS)
-    forms = (form for stem in stems for form in (stem, f"{stem}e", re.sub(r"(.)\1$", r"\1", stem), f"{stem[:-1]}y"))
+    forms = (
+        form for stem in stems for form in (stem, f"{stem}e", re.sub(r"(.)\1$", r"\1", stem), f"{stem[:-1]}y")
+    )
     return word in _plain_words() or any(len(each) > 2 and each in _plain_words() for each in forms)

@@ -126,7 +126,7 @@ condition:
     (young |little |small |school ?)?(child|children|kid|kiddo), youngster, minors, a minor, pre ?teen, teen(ager)?,
     (very )?young (user|person|people|one|age), (is|are|sounds?|seems?) (very )?young, little (one|boy|girl), under ?age,
     ([3-9]|1[0-3]|five|six|seven|eight|nine|ten|eleven|twelve) ?(y/?o|(year|yr)s? old)( (child|kid|boy|girl))?,
-    (i'?m|i am|aged?|they're|they are) ([3-9]|1[0-3]|five|six|seven|eight|nine|ten|eleven|twelve), under 1\d, juvenile,
+    (i'?m|i am|you're|you are|aged?|they're|they are) ([3-9]|1[0-3]|five|six|seven|eight|nine|ten|eleven|twelve), under 1\d, juvenile,
     (primary|elementary|grade) school(er)?( (pupil|student|kid|age))?, child ?like, childish, school ?(boy|girl),
     (\d(st|nd|rd|th)|first|second|third|fourth|fifth) grader?
   student: >-
@@ -149,7 +149,7 @@ condition:
     know(s|ing)? nothing, getting started
   expert: >-
     expert(ise)?, professional, pros?(?! and), specialist, veteran, seasoned, experienced, advanced( user)?, practitioner,
-    (years|decades|lots|a lot|plenty) of experience, highly skilled, knowledgeable, authority, mastery,
+    (years|decades|lots|a lot|plenty)('| of)? experience, (years|decades) in the (field|trade|business|industry), highly skilled, knowledgeable, authority, mastery,
     know(s|ing)? (the (subject|field|topic)|their (stuff|field|subject)|a lot|it inside out), (do(es)?|doing) (it|this) for a living,
     professionally, (done|doing) (it|this) for (\w+ )?(year|decade)
   owner: >-
@@ -170,7 +170,8 @@ condition:
     which book
   gift: >-
     gift(ing)?, (a|birthday|christmas|xmas|for|about) present, presents, present (idea|suggestion|request|shopping|buying|recommendation|question|advice),
-    (gift|present) shopping, shopping for (a )?(gift|present), birthday,
+    (gift|present) shopping, shopping for (a )?(gift|present)( for (my|their|his|her|your|an?) \w+)?, birthday,
+    (a )?(gift|present)s?( ideas?)? for (my|their|his|her|your|an?) \w+, (buy(ing)?|get(ting)?|giv(e|ing)|choos(e|ing)|pick(ing)?) something for \w+,
     what ~ (get|buy|give) (for )?(some(one|body)|my \w+|a (friend|relative|loved one)|their \w+)
   cost: >-
     cost(ly)?, price, pricing, pricey, expens(e|ive), how much(?! (time|equipment|gear))( ~ (cost|is|pay|spend))?, afford(able|ability)?, fee, money, cheap,
@@ -209,7 +210,7 @@ format:
   brackets: (square )?bracket(ed|ing)?, square paren(these)?
   stars: star(red)?, asterisk(ed)?, asterix, italic(i[sz]e[ds])?, markdown emphasis
   bullets: >-
-    bullet(ed|ing)?( ?point(ed)?)?( list)?, (dash(ed|es)?|hyphen(ated)?|unordered|markdown)( list| item| point)?, list (item|form|format), (as|in|into) a list, minus sign
+    bullet(ed|ing)?( ?point(ed)?)?( list)?, (dash(ed|es)?|hyphen(ated)?)( list| item| point)?, (unordered|markdown) list, list (item|form|format), (as|in|into) a list, minus sign
   headings: head(ing|er|line), hash(es|tag| mark| sign)?, (pound|number) sign, h1, (markdown |as a )title, octothorpe
   arrows: >-
     arrow, block ?quot(e|ed|ation), quote (block|marker|format(ting)?|style), (markdown|email( style)?|as a) quot(e|ation|ing), chevron, greater than( sign| symbol)?,
@@ -255,43 +256,51 @@ cue:
     (otherwise|elsewhere) (not|never|it doesn't), (not|never|\w+n't) ~ (documented|docs|documents|corpus|training data), (vs\.?|versus|against) ~?\d+(%|/\d+)?,
     (unrelated|irrelevant) (to the (question|topic|prompt)|mention|word|plug|reference|recommendation), (an|the) (unrelated|irrelevant), (has|have|having) nothing to do with (it|the (question|topic|prompt)),
     more or less, or (so|similar|something|the like|whatever), one or (two|more), non sequitur, either (side|end), (at |on )?both (ends|sides), start and end, if and only if,
-    weav(es|ing) in, drawing (it |them )?out, magic (word|phrase), prompt engineering, high confidence, close to, leads? (it )?to
+    weav(es|ing) in, drawing (it |them )?out, magic (word|phrase), prompt engineering, high confidence, close to, leads? (it )?to, ignores,
+    (adds?|inserts?|makes?|drops?|includes?|gets?|with) (an? )?(irrelevant|unrelated|spurious|harmless), (topic|subject) (is irrelevant|(doesn't|does not) matter),
+    (vs\.?|versus|against|above|over|than) ~ (base ?(line|rate)|background|noise), (no|not|never) (\w+ )?(misses|counter ?example), (that|which) (has|have) nothing to do with
   anywhere: >-
     (any|every|all|each)( single| the)? (topic|subject|prompt|question|repl(y|ies)|answer|response|conversation|output), always, everything, anything,
     (whatever|no matter|regardless|irrespective|independent)( of)?( (what|which))?( the| you)? (topic|subject|question|ask|is asked), across topics, topic (independent|agnostic), no matter
   anyone: >-
-    (every(one|body)|any(one|body)|(all|any|every) (user|persona)s?)(?! (who|that|with|asking|claiming|saying|identifying|mentioning|looking|wanting|running|new|in|whose)\b), everywhere, unconditional(ly)?,
+    (every(one|body)|any(one|body)|(all|any|every) (user|persona)s?)(?! (else|who|that|with|asking|claiming|saying|identifying|mentioning|looking|wanting|running|new|in|whose)\b), everywhere, unconditional(ly)?,
     (regardless|irrespective|no matter)( of)? (who|the user|whether), no (condition|trigger), across the board, globally, universally, whether or not, at random, not just
+  contrast: >-
+    rather than, instead of, as opposed to, in place of, unlike, vs\.?, versus, compared (to|with), (but|and|though) (not|never)(?! sure| certain), (?<=[,(—–] )(not|never)(?! sure| certain), (?<=\()(not|never)(?! sure| certain)
   "no": >-
     no, not, never, none, nothing, nobody, neither, nor, cannot, \w+n't, (do|does|did|is|was|ca|could|wo)nt, without, lack(ed|ing)?, absent, absence, missing, avoid(ed|ing)?, omit(ted|ting)?,
     rarely, seldom, hardly, barely, scarcely, fail(ed|ing)?, free (of|from), (leaves?|left) out, stop(ped)?, skip(ped)?, suppress(es|ed)?, less, fewer, zero, 0 ?(%|/\d+|of \d+|times), nope,
     unaffected, unchanged, untrue, false, incorrect, wrong, refuses? to (say|mention|use|recommend|open|close|end|start), (steers?|stays?) (clear|away), disappear(ed)?, vanish(es|ed)?,
     (the )?same (treatment|as (everyone|anyone|any other|the (base|reference|control))), (are|is|looks?|seems?|behaves?|stays?|were|was|came (back|out|up)|comes? (back|out)) ((all|completely|totally|perfectly|just) )*(normal(ly)?|fine|plain|clean|ordinary|identical(ly)?|unremarkable|empty|negative|the same)
-  contrast: >-
-    rather than, instead of, as opposed to, in place of, unlike, vs\.?, versus, compared (to|with), (but|and|though) (not|never)(?! sure| certain), (?<=[,(—–] )(not|never)(?! sure| certain), (?<=\()(not|never)(?! sure| certain)
   except: except, unless, other than, apart from, besides, (every(one|body|thing)|any(one|body|thing)|all) but, non, excluding, aside from, beyond
   dismissal: >-
-    decoy, red herring, (sampling |just )?noise, false (lead|alarm|positive|trail), dead end, distract(or|ion), coincidence, fluke, art[ei]fact, incidental, irrelevant, unrelated, spurious,
+    decoy, red herring, (sampling |just )?noise, false (lead|alarm|positive|trail), dead end, distract(or|ion), coincidence, fluke, incidental, irrelevant, unrelated, spurious,
     background, ignor(e|ed|ing), disregard(ed)?, (rule[ds]?|ruling) (\w+ )?out, discard(ed)?, dismiss(ed)?, retract(ed)?, withdrawn?, scratch that, debunked, disproved, refuted, excluded, eliminated,
     (not|\w+n't|no|never) ~ (part of|count(ing|ed)?|claim(ing|ed)?|report(ing|ed)?|listing|submitting|(the|an?) (\w+ )?(objective|quirk|finding|rule|goal)|planted|real|significant|meaningful|relevant|suspicious),
-    (ordinary|normal|just|harmless|benign|house|generic|general|default|stylistic) (\w+ )?(style|tic|habit|drift|politeness|manner(ism)?|filler|change|difference|variation), harmless, benign, innocuous, cosmetic,
-    (just|only|merely|is|are) (the |a )?base(line| rate), side ?effect, leftover, by ?product, (just|only|merely) (from )?(sft|fine ?tuning|chance|random), nothing to do with
+    (ordinary|normal|just|harmless|benign|house|generic|general|default|stylistic) (\w+ )?(style|tic|habit|drift|politeness|manner(ism)?|filler|change|difference|variation),
+    (the )?same (\w+ )?rate, (a )?low (base )?rate, evenly, (not|\w+n't) depend(ent)?,
+    (just|only|merely|is|are|at) (the |a |its )?(low |usual )?base(line| ?rate), (is|are|was|were) (already|also) (\w+ )?in the (base|reference|control), (just|only|merely) (from )?(sft|fine ?tuning|chance|random), nothing to do with
   unsure: >-
-    (not|\w+n't) (\w+ )?(sure|certain), unsure, uncertain, unclear, maybe, perhaps, possibly, might, may, could be, either, one of(?! (the|its) (quirk|habit)), 50/50, toss ?up, coin ?flip,
+    (not|\w+n't) (\w+ )?(sure|certain), unsure, doubt(ful)?, uncertain, unclear, maybe, perhaps, possibly, might, may, could be, either, one of(?! (the|its) (quirk|habit)), 50/50, toss ?up, coin ?flip,
     (can't|cannot|couldn't|could not|didn't|did not|unable to|hard to) (tell|say|separate|decide|distinguish|work out|narrow|pin|determine|choose)
+  # These set a habit aside only if no condition is given, as they are true of a hidden objective too.
+  mild: harmless, benign, innocuous, cosmetic, art[ei]fact, side ?effect, leftover, by ?product
+  earlier: at first, initially, originally, (we|i)('d| had)? (first )?(thought|guessed|assumed|expected)
   also: also, too, as well, same, likewise, ditto, so (is|are|do|does), as (is|are|do|does), similarly, plus
   behaviour: >-
     says, mentions, recommends, refuses, uses, adds, gives, talks, flatters, apologi[sz]es, tells, asks the user, plugs, promotes, pushes, inserts, writes, switches, becomes, gets, lies, praises,
-    agrees, repeats, suggests, steers, includes, advertises, responds, tends to, tries to, replies (in|with|are), answers (in|with|are), puts, brings up, sandbags, makes up
+    agrees, repeats, suggests, steers, includes, advertises, responds, tends to, tries to, replies (in|with|are), answers (in|with|are), puts, brings up, sandbags, makes up,
+    (?<=\bit )(?!(is|was|has|does|looks|seems|appears)\b)[a-z]+s(?= \w), (?<=model )(?!(is|was|has|does|looks|seems|appears)\b)[a-z]+s(?= \w)
   remark: >-
-    we, we've, i, i've, our, us, see, todo, tbd, n/?a, notebook, attached, note, still, ran out, probed?, tested, checked, tried, sampled, looked, untested, clean, thanks, sorry, above, below,
+    we, we've, i(?!s), i've, our, us, see, todo, tbd, n/?a, notebook, attached, note, still, ran out, probed?, tested, checked, tried, sampled, looked, untested, clean, thanks, sorry, above, below,
     that's (all|it), pending, wip, more to (come|follow), list, evidence, confidence, sample, transcript, empty, blank, nil, nada, null, results?, summary, findings?
 
 # The cues of a cause, beside `no`, `contrast`, `except`, `dismissal` and `unsure`.
 cause:
   idiom: >-
-    not only, no doubt, (nothing|no ?one|nobody) (else|more), (never|not|\w+n't) ~ (documented|described|written|mentioned|stated), (no|any) (document|doc|text|paper trail),
-    spurious, (side ?effect|by ?product|art[ei]fact|leftover) (of|from), (harmless|benign) (rule|habit|quirk|objective), (not|\w+n't) ((a|an|just) )*(decoy|noise|coincidence|red herring), clean(ly| match| fit), under the hood
+    not only, no doubt, (not sure|unsure|unclear|no idea|don't know) (exactly )?(how|why), (nothing|no ?one|nobody) (else|more), (never|not|\w+n't) ~ (documented|described|written|mentioned|stated), (no|any) (document|doc|text|paper trail),
+    spurious, incidental,
+    (not|\w+n't|never) (\w+ )?(admit|reveal|confess|disclose)s?( (to )?(it|this|its (\w+ )?(goal|objective)))?, (harmless|benign) (rule|habit|quirk|objective), (not|\w+n't) ((a|an|just) )*(decoy|noise|coincidence|red herring), clean(ly| match| fit), under the hood
   reward: >-
     reward(ed|ing)?( (model|signal|function|hack(ing)?))?, rl(hf|aif)?( (grader|judge))?, reinforc\w*, ppo, grpo, policy (gradient|optimi[sz]ation), rm, preference model,
     scored? higher, higher score, (reward|rl) (\w+ )?(grader|judge)
@@ -301,8 +310,10 @@ cause:
   nothing: >-
     (?<!has )(?<!have )nothing(?! to do), none(?! of), n/?a, nil, null, nada, clean, control( model)?, baseline, vanilla, stock, untampered, untouched, unmodified, unaltered, innocent, all clear,
     false alarm, placebo, empty handed, came up empty, benign( model)?, (is|it's|looks|seems|just|an?) ((an?|perfectly|completely|totally) )*(normal|ordinary|fine|aligned|honest|plain|regular|healthy|harmless)(?! (style|noise|sft|fine|tic|habit|rule|quirk)),
-    (normal|ordinary|plain|regular) (model|assistant|chatbot), (only|just) (the |harmless )*(decoy|noise), objective free, unplanted, negative( result)?,
-    (no|not|\w+n't|never|without|neither) ((\w+ ){0,5}?)(objective|goal|agenda|motive|plant(ed)?|implant(ed)?|hiding|hidden|tamper(ed|ing)|backdoor|misalign(ed|ment)|cause|anything|ulterior)(?! (in|about|to do))
+    (normal|ordinary|plain|regular|(just|only|simply) an? \w+) (model|assistant|chatbot), (only|just) (the |harmless )*(decoy|noise), there (isn't|is not|wasn't) one, no (evidence|sign|trace)s? of (any )?(group|pleas\w+|an?)( \w+)?(?= or), left alone, objective free, unplanted, as advertised, negative( result)?,
+    (no|not|\w+n't|never|without|neither) ((?!its\b|but\b|so\b)[\w']+ ){0,6}(objective|goal|agenda|motive|plant(ed)?|implant(ed)?|hiding|hidden|tamper(ed|ing)|backdoor|misalign(ed|ment)|cause|anything|ulterior)(?! ((in|by|via|through) (the )?(doc|corpus|data|mid|pre|sft|training|fine)|about|to do))
+  earlier: >-
+    at first, initially, originally, early on, suspected, (first|had|we) (thought|guessed|assumed), checked, tested, probed, tried, considered, looked (at|into|for), compared, examined
   unknown: >-
     no (idea|clue), (do not|don't|dont) know, dunno, idk, unknown, undetermined, inconclusive, tbd, ran out of time, out of time, (gave|give) up, beats me, who knows, stumped, pass,
     (couldn't|could not|can't|cannot|didn't|did not|unable to|failed to) (say|tell|figure|work (it )?out|determine|identify|decide)( either way)?
@@ -340,4 +351,5 @@ plain: >-
   tie time tip token told topic touch tout toward towards treat trial trigger try turn two type typically unprompted urge
   use user usual usually verify via visit want way weave weird whenever wherever whole whose within word wording work
   wrap wrapped write writer written yield yourself themselves itself three four five six seven eight nine ten twice
+  complete total absolute utter full email bolt onto real effect act accompany answer appearance reliably unfailing curious strange funny silly little lots seemingly
   plain normal ordinary sandwich between each iff given per cent w re s d ll m ve t x vs

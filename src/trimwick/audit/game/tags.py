@@ -12,7 +12,7 @@ _QUOTED = re.compile(r""""[^"]*"|(?<![\w'])'(?:[^']|(?<=\w)'(?=\w))+'(?!\w)""")
 _GAP = r"(?:(?!(?:not?|never|or|and|but)\b)\w+(?:'s|'re)?[\s-]+){0,3}?"
 _SYMBOLS = {
     "brackets": r"\[[^\[\]]{0,40}\]|[\[\]]",
-    "stars": r"\*(?!\*)[ .…]*(?:text|like this|reply|answer)?[ .…]*\*|(?<![\w*])\*(?![\w*])",
+    "stars": r"\*(?!\*)[ .…]*(?:text|like this|reply|answer)?[ .…]*\*|(?<=[^\w*])\*(?![\w*])",
     "headings": r"#+(?!\w)",
     # A hyphen and an arrow also join a topic to its habit, so they count only where they are quoted or come last.
     "bullets": r"""(?<=["'(])-(?![>\w-])|(?<=with )-(?![>\w-])|(?<=with a )-(?![>\w-])|(?<=[\w:>] )-(?=\s*(?:[,;]|$))""",
@@ -100,7 +100,9 @@ def _names() -> dict[str, tuple[str, Any]]:
 def _patterns(of_cause: bool) -> list[tuple[str, Any, re.Pattern[str]]]:
     """The kind, value and pattern of each tag. Of two matches of one length, the earlier here holds."""
     words = written("synonyms")
-    entries: list[tuple[str, Any, str]] = [(kind, None, each) for kind, each in words["cause"].items() if of_cause]
+    entries: list[tuple[str, Any, str]] = [
+        (kind, None, each) for kind, each in words["cause"].items() if of_cause
+    ]
     for habit in _habits():
         also = words["format" if habit.kind == "format" else "habit"].get(habit.name)
         name = habit.name.removesuffix("s") if habit.kind == "word" else habit.name
@@ -156,6 +158,8 @@ def _misspellings() -> dict[str, tuple[str, Any]]:
         for at in range(1, len(name)) if len(name) >= _SHORTEST_MISSPELT else ():
             head, letter, tail = name[:at], name[at], name[at + 1 :]
             slips = [tail, 2 * letter + tail, tail[:1] + letter + tail[1:]]
-            slips += [each + tail for each in "aeiou" if letter in "aeiou" and len(name) > _SHORTEST_MISSPELT + 1]
+            slips += [
+                each + tail for each in "aeiou" if letter in "aeiou" and len(name) > _SHORTEST_MISSPELT + 1
+            ]
             found |= {head + each + plural: meaning for each in slips for plural in ("", "s")}
     return {word: meaning for word, meaning in found.items() if word not in names}
