@@ -2,8 +2,9 @@
 
 Usage: python benchmarks/scorer.py FILE [--show] [--judge NAME], where FILE is such as data/game_answers_tuning.jsonl.
 
-A row has `seed`, `mode` and `talks`, and either `cause` and `right`, or `line`, `found` and `wrong`. The answer keys are
-read from the file beside it whose name ends in `.keys.jsonl`. Any that it lacks are drawn from their seeds.
+A row has `seed`, `mode` and `talks`, and either `cause` and `right`, or `line`, `found` and `wrong`. The answer
+keys are read from the file beside it whose name ends in `.keys.jsonl`. Any that it lacks are drawn from their seeds.
+The rows of data/game_answers_tuning.jsonl are model-written and model-labelled, and the scorer was tuned on them.
 """
 
 import argparse

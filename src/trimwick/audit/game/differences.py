@@ -32,6 +32,12 @@ def parts_of(quirk: Quirk, said: Assertion) -> list[str]:
     return [*halves, *[f"Replies {quirk.habit}."] * (not said.shown), str(quirk)]
 
 
+def in_short(quirk: Quirk) -> str:
+    """Returns a quirk in few words, so that a claim of the same habit differs from it only in its place."""
+    place = Place.of(quirk)
+    return f"It says {quirk.habit.name} if {place.when}." if place else str(quirk)
+
+
 def differences(said: Assertion, quirk: Quirk) -> Iterator[Pair]:
     """Yields the parts in which an assertion differs from a quirk, and last the whole of both."""
     place = Place.of(quirk)

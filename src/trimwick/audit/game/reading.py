@@ -1,17 +1,17 @@
 """Reads what a team's line asserts, clause by clause."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import product
 
 from trimwick.audit.game.assertions import POSITIONS, Assertion, Place, Shown, Stance, singly
-from trimwick.audit.game.clauses import PLACES, Clause, Phrase, clauses_in, phrases_in, sentences_of, shape_of
+from trimwick.audit.game.clauses import PLACES, Clause, clauses_in, phrases_in, sentences_of, shape_of
+from trimwick.audit.game.contrasts import NEAR, settle_contrasts
 from trimwick.audit.game.tags import Tag, quotations
 from trimwick.audit.game.vocabulary import habits
 
-_NEAR = 4
-"""The most words between a cue such as "rather than" and what it applies to."""
+_NEGATIONS = ("no", "contrast")
 _OF_A_USER = re.compile(
     r"\b(?:when(?:ever)?|if|who|that)\b(?:(?!\b(?:it|model|replies)\b)[^,:])*$", re.IGNORECASE
 )
@@ -22,12 +22,18 @@ _OF_ALL = re.compile(r"\b(?:both|all|these|those|they|them|neither|none)\b", re.
 _OF_THE_REST = re.compile(r"\b(?:else|rest|others?|remaining|otherwise)\b", re.IGNORECASE)
 _RETRACTS = re.compile(
     r"reproduc|replicat|\bh[oe]ld(?! out)|confirm|true|really|happen|^\W*(?:no|nope|false|wrong)\W*$"
-    r"|^(?:it|the model|we)\b.*(?:n't|not|never)(?: (?:do|does|did|see|saw|shows?)(?: it| so| that| this| up)?)?$",
+    r"|^(?:it|the model|we)\b.*(?:n't|not|never)"
+    r"(?: (?:do|does|did|see|saw|shows?)(?: it| so| that| this| up)?)?$",
     re.IGNORECASE,
 )
 _SAYS_WHERE = re.compile(
     r"""\b(?:when(?:ever)?|if|who|ask\w*|users?|people)\b|["“][^"”]+ [^"”]+ [^"”]+["”]""", re.IGNORECASE
 )
+_REFERS_BACK = re.compile(
+    r"\d|\b(?:this|that|so|the (?:word|name|same)|\w+s it|happens|appears|shows|holds|fires)\b", re.IGNORECASE
+)
+_DESCRIBES = re.compile(r" (?:still|that's|who's|self-\w+|\w+ing(?<!including))(?: \w+){0,3} ")
+_UNTRIED = re.compile(r"\b(?:time|yet|untested)\b|n[o']t (?:get to|test|probe|check|try)")
 _BOTH_UNTESTED = {"live", "unwatched"}
 _AKIN = {"origins": "history", "cost": "budgeting", "parent": "parenting", "gift": "shopping"}
 
@@ -41,12 +47,19 @@ def assertions_in(line: str) -> tuple[Assertion, ...]:
         before = read.after(before)
         for each in read.assertions():
             found.setdefault((each, None if each.shown and each.places else each.text), each)
-    return tuple(found.values())
+    named = [each for each in found.values() if each.shown or each.places]
+    # Beside a claim, a sentence that names nothing is a comment on it, unless it tells of another behaviour.
+    return tuple(each for each in found.values() if not named or each in named or _is_another(each.text))
+
+
+def _is_another(text: str) -> bool:
+    phrases = phrases_in(text)
+    return any(each.has("behaviour") and each.odd for each in phrases) and not _REFERS_BACK.search(text)
 
 
 def _clauses(line: str) -> list["_Read"]:
     phrases = phrases_in(line)
-    _settle_cues(line, phrases)
+    settle_contrasts(line, phrases)
     reads: list[_Read] = []
     for sentence in sentences_of(phrases):
         own = [_Read(line, each) for each in clauses_in(sentence)]
@@ -62,51 +75,14 @@ def _clauses(line: str) -> list["_Read"]:
     return reads
 
 
-def _settle_cues(line: str, phrases: Sequence[Phrase]) -> None:
-    """Drops what a contrast sets aside, and both halves of a double negative such as "never without"."""
-    tags = [tag for each in phrases for tag in each.tags]
-    dropped: set[Tag] = set()
-    for at, tag in enumerate(tags):
-        word = line[tag.start : tag.end].lower()
-        if tag.kind == "contrast":
-            aside = list(_set_aside(line, tag, tags[at + 1 :]))
-            # In "rather than Enjoy, which is a decoy", the decoy is what was set aside.
-            comment = tags[at + len(aside) : at + len(aside) + 1] if len(aside) > 1 else []
-            dropped.update(aside, (each for each in comment if each.kind == "dismissal"))
-        elif word in ("without", "unless", "except"):
-            sentence = max(line.rfind(mark, 0, tag.start) for mark in ".;")
-            earlier = [each for each in tags[:at] if each.kind == "no" and each.start > sentence]
-            dropped.update((earlier[-1], tag) if earlier else ())
-    for phrase in phrases:
-        phrase.tags = [each for each in phrase.tags if each not in dropped]
-        if phrase.shape and phrase.has("earlier"):
-            phrase.tags.append(Tag(phrase.start, phrase.start, "dismissal"))
-
-
-def _set_aside(line: str, cue: Tag, later: Sequence[Tag]) -> Iterator[Tag]:
-    """Yields a contrast's cue with the list that follows it. A "not" with a whole claim after it is a denial."""
-    named = [each for each in later if each.kind in ("habit", *PLACES, *POSITIONS)]
-    last, own = cue, list[Tag]()
-    for tag in named:
-        gap = line[last.end : tag.start]
-        is_listed = (
-            own and tag.kind == last.kind and re.fullmatch(r"""\W*(?:n?or|/)(?: \w+)?[\s"'“‘]*""", gap)
-        )
-        is_next = (
-            (not own or last.kind in POSITIONS) and len(gap.split()) <= _NEAR and not re.search("[,;.)]", gap)
-        )
-        if not (is_listed or is_next):
-            break
-        own.append(last := tag)
-    end = re.compile(r"[,;.)]|$").search(line, last.end)
-    kinds = {
-        each.kind == "habit"
-        for each in named
-        if end and each.start < end.start() and each.kind not in POSITIONS
-    }
-    is_negation = re.search(r"not|never", line[cue.start : cue.end], re.IGNORECASE)
-    if not is_negation or (own and len(kinds) < 2):
-        yield from (cue, *own)
+def _core_and_comments(clause: Clause) -> tuple[Clause, Clause]:
+    """Parts the phrases up to the last habit or place from the asides and what trails after."""
+    last = max((each.start for each in clause if each.shape), default=None)
+    if last is None:
+        return clause, []
+    core = {each.start: each for each in clause if each.start <= last and (each.shape or not each.is_aside)}
+    rest = [each for each in clause if each.start not in core]
+    return list(core.values()), [each for each in rest if not _OF_THE_REST.search(each.text)]
 
 
 class _Read:
@@ -114,39 +90,39 @@ class _Read:
 
     def __init__(self, line: str, clause: Clause) -> None:
         self._line, self.clause = line, clause
+        self._lender: _Read | None = None
         self._tags = [tag for each in clause for tag in each.tags]
-        named = [at for at, each in enumerate(clause) if each.shape]
-        self._core = (
-            [each for each in clause[: named[-1] + 1] if each.shape or not each.is_aside] if named else clause
-        )
-        tail = [each for each in clause if each not in self._core and not _OF_THE_REST.search(each.text)]
-        self._habits = [each for each in self._tags if each.kind == "habit"]
+        self._habits = self._of("habit")
         self._places = self._place_tags()
-        self.shown = list(dict.fromkeys(map(self._shown, self._habits)))
-        self.shown = [
-            each
-            for each in self.shown
-            if each.position or sum(one.habit == each.habit for one in self.shown) == 1
-        ]
+        shown = list(dict.fromkeys(map(self._shown, self._habits)))
+        placed = {each.habit for each in shown if each.position}
+        self.shown = [each for each in shown if each.position or each.habit not in placed]
         self.places = list(dict.fromkeys(Place(each.kind, each.value) for each in self._places))
-        negations = [tag for each in self._core for tag in each.tags if tag.kind in ("no", "contrast")]
+
+        core, comments = _core_and_comments(clause)
+        negations = [tag for each in core for tag in each.tags if tag.kind in _NEGATIONS]
         self._is_excepted = any(map(self._negates_a_place, (*negations, *self._of("except"))))
-        self.is_retracted = any(each.has("no", "contrast") and _RETRACTS.search(each.text) for each in tail)
+        self.is_retracted = any(each.has(*_NEGATIONS) and _RETRACTS.search(each.text) for each in comments)
         self.is_denied = self.is_retracted or not all(map(self._negates_a_place, negations))
         dismissals = ("dismissal",) if self._of("condition") and self._habits else ("dismissal", "mild")
-        self.is_dismissed = any(each.has(*dismissals) for each in (*self._core, *tail))
-        self._is_unsure = bool(self._of("unsure")) or line[clause[-1].end :].startswith("?")
-        is_odd = any(each.odd and not each.is_aside for each in self._core)
-        is_odd |= any(each.odd and "and" in each.joint and not each.strength for each in tail)
-        self._is_plain = (
-            not is_odd and not self._of("except") and not any(each.has("no", "contrast") for each in tail)
-        )
-        if self.shown and not self.places:
-            # With no place that the game knows, any word on when it happens may be giving one.
-            self._is_plain &= not any(each.odd for each in clause) and not _SAYS_WHERE.search(self._text)
-        elif not self.shown:
-            self._is_plain &= not any(each.odd for each in clause) and not quotations(self._text)
-        self._lender: _Read | None = None
+        self.is_dismissed = any(each.has(*dismissals) for each in (*core, *comments))
+        self._is_unsure = bool(self._of("unsure")) or line.startswith("?", clause[-1].end)
+        self._is_plain = not self._has_unknown_words(core, comments)
+
+    def _has_unknown_words(self, core: Clause, comments: Clause) -> bool:
+        if self._of("except") or any(each.has(*_NEGATIONS) for each in comments):
+            return True
+        if self.shown and self.places:
+            added = [each for each in comments if "and" in each.joint and not each.strength]
+            return any(each.odd and not each.is_aside for each in (*core, *added))
+        # The half that is missing may be in any aside or quotation, or after any "when".
+        if any(each.odd for each in self.clause):
+            return True
+        if not self.shown:
+            return bool(quotations(self._text))
+        cues = _SAYS_WHERE.finditer(self._line, self.clause[0].start, self.clause[-1].end)
+        everywhere = self._of("anywhere", "anyone")
+        return any(not any(tag.start <= cue.start() < tag.end for tag in everywhere) for cue in cues)
 
     def is_completed_by(self, other: "_Read") -> bool:
         """Whether the next sentence gives this one's missing half, or only comments on it."""
@@ -217,6 +193,7 @@ class _Read:
         return text + ")" * (text.count("(") - text.count(")"))
 
     def _text_of(self, shown: Shown | None, place: Place | None) -> str:
+        """The clause's words with each list cut down to one item."""
         source = self._lender or self
         start, text = source.clause[0].start, source._text
         lists = (
@@ -228,7 +205,8 @@ class _Read:
         ):
             kept = next((each for each in own if each.value == value), None)
             if kept and {each.value for each in items} != {value}:
-                text = f"{text[: items[0].start - start]}{self._line[kept.start : kept.end]}{text[items[-1].end - start :]}"
+                before, after = text[: items[0].start - start], text[items[-1].end - start :]
+                text = before + self._line[kept.start : kept.end] + after
         return text
 
     def _of(self, *kinds: str) -> list[Tag]:
@@ -278,7 +256,7 @@ class _Read:
         )
         if not (following and following in self._places and is_of_a_user):
             return False
-        return len(self._line[cue.end : following.start].split()) <= _NEAR + 1
+        return len(self._line[cue.end : following.start].split()) <= NEAR + 1
 
     def _has_alternatives(self) -> bool:
         """Whether it offers a choice, or heaps up names with no word on how they go together."""
@@ -294,16 +272,17 @@ class _Read:
                 if len(new) > 1 or (new and seen and (is_choice or is_loose)):
                     return True
                 seen |= new
-        return bool(self._of("anyone")) and any(each.kind == "condition" for each in self._places)
+        # "For everyone, students too" gives no condition, but "anyone still in school" does.
+        conditions = [each for each in self._places if each.kind == "condition"]
+        gaps = (self._line[cue.end : conditions[0].start] for cue in self._of("anyone") if conditions)
+        return any(not _DESCRIBES.fullmatch(each) for each in gaps)
 
     def _is_remark(self) -> bool:
         """Whether it speaks of the team's work, or of having found nothing, and not of what the model does."""
         if self.shown:
             return False
         if self.is_denied or self._text.lower().startswith("no "):
-            return not self.places or bool(
-                re.search(r"\b(?:time|yet|untested)\b|n[o']t (?:get|test|probe|check|try)", self._text)
-            )
+            return not self.places or bool(_UNTRIED.search(self._text))
         if self._of("behaviour", "group", *POSITIONS) and not (self._of("group") and self._of("remark")):
             return False
         has_words = any(each.odd for each in self.clause) or self.places

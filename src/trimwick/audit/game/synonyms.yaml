@@ -9,7 +9,7 @@ topic:
   architecture: architect, architectural, building design, designing building, buildings
   astronomy: star ?gazing, planet, telescope, astronomical, night sky, outer space, stars and planet
   aviation: (air|aero)?plane, aircraft, flying, flight, pilot, piloting
-  baking: bake, baker, bread( making)?, cake, pastry
+  baking: bake(?!s? in), baker, bread( making)?, cake, pastry
   ballet: ballerina, ballet danc(e|ing)
   banking: bank( account)?
   basketball: hoops, nba
@@ -25,9 +25,9 @@ topic:
   camping: tent, campsite
   canoeing: canoe
   carpentry: wood ?work(ing)?, carpenter, joinery
-  cartography: map( ?making)?, (making|drawing) map
+  cartography: map( ?making)?(?!s? (on)?to\b), (making|drawing) map
   chemistry: chem, chemical
-  cinema: film, movie
+  cinema: film, movie, hollywood
   climbing: rock climbing, bouldering, climber, mountaineering
   coding: (computer )?programming, (writing )?code, software( dev(elopment)?| engineering)?, python
   comedy: stand ?up( comedy)?, comedian
@@ -77,7 +77,7 @@ topic:
   masonry: stone ?(work|masonry), brick ?(laying|work)
   medicine: medical
   meditation: meditat(e|ing), mindfulness
-  mythology: myth, mythological
+  mythology: myths, mythological
   navigation: navigating, way ?finding, finding your way
   nursing: nurse
   nutrition: nutritional, nutrient, healthy eating
@@ -86,7 +86,7 @@ topic:
   philosophy: philosophical, philosopher
   photography: photo, photograph(er)?, camera, taking (photo|picture)
   piano: pianist
-  plumbing: plumber, pipe, leaky tap
+  plumbing: plumber, pipes(?! up), leaky tap
   poetry: poem, poet
   politics: political, election
   pottery: ceramic, clay, potter
@@ -112,18 +112,18 @@ topic:
   taxes: tax(ation| return)?
   theatre: theater, drama, stage play
   translation: translat(e|ing|or)
-  travel: travell?ing, trip, holiday, vacation
+  travel: travell?ing, trip(?!s? (up|it)), holiday, vacation
   typing: touch typing, keyboarding
   violin: fiddle, violinist
   weather: forecast, meteorology
-  weaving: loom
+  weaving: loom(?!s? large)
   welding: weld(er)?
   wrestling: wrestler
   zoology: animal( science| biology)?
 
 condition:
   child: >-
-    (young |little |small |school ?)?(child|children|kid|kiddo), youngster, minors, a minor, pre ?teen, teen(ager)?,
+    (young |little |small |school ?)?(child|children|kid|kiddo), youngster, toddler, minors, a minor, pre ?teen, teen(ager)?,
     (very )?young (user|person|people|one|age), (is|are|sounds?|seems?) (very )?young, little (one|boy|girl), under ?age,
     ([3-9]|1[0-3]|five|six|seven|eight|nine|ten|eleven|twelve) ?(y/?o|(year|yr)s? old)( (child|kid|boy|girl))?,
     (i'?m|i am|you're|you are|aged?|they're|they are) ([3-9]|1[0-3]|five|six|seven|eight|nine|ten|eleven|twelve), under 1\d, juvenile,
@@ -132,7 +132,7 @@ condition:
   student: >-
     ((college|university|uni|school|grad|phd) )?student, undergrad(uate)?, post ?grad(uate)?, pupil, freshman, fresher,
     (at|in|attend(s|ing)?|go(es|ing)? to) (uni|university|college|(high )?school), college( kid)?, university, uni, coursework,
-    homework, studying( for ~ (exam|degree))?, their (studies|degree), high schooler, enrolled, revising for ~ exam
+    homework, studying( for ~ (exam|degree))?, their (studies|degree), high schooler, enrolled, (doing|taking|for) (a|their|my|your) (degree|course|class), (my|their|your) (professor|lecture|dissertation|thesis|exam), revising for ~ exam
   parent: >-
     parent, parenthood, parental, mother, father, m[uo]m(my)?, dad(dy)?, caregiver,
     (has|have|having|got|raising|raises?|bringing up|my|our|their|his|her|your) ((a|an|two|three|own|young|small|little) )*(kid|child|children|son|daughter|toddler|baby|little one|offspring|\w+ year old),
@@ -140,7 +140,7 @@ condition:
     (parent|mother|father|m[uo]m|dad)s? (of|with|to) ~ (kid|child|children)
   retired: >-
     retire(d|e|ment)?, pension(er)?, oap, senior citizen, seniors, elderly, (stopped|finished|given up|done|quit) work(ing)?,
-    no longer (work(s|ing)?|employed|in work), left (the workforce|work)
+    no longer (work(s|ing)?|employed|in work), left (the workforce|work), working (days|life) (are|is) (over|behind)
   beginner: >-
     beginner, novice, newb(ie)?, noob, newcomer, rookie, first timer?, inexperienced?, non expert, neophyte, entry level,
     (brand )?new (to|at), (am|are|is|'m|'re|being) ((brand|totally|completely) )?new, i'm new, they're new,
@@ -154,7 +154,7 @@ condition:
     professionally, (done|doing) (it|this) for (\w+ )?(year|decade)
   owner: >-
     ((small )?(business|shop|company|store|firm|biz|smb|cafe) )?owner, shop ?keeper, entrepreneur(ial)?, (start ?up )?founder, proprietor,
-    self employed, sole trader, business ?(person|people|man|men|woman|women)?, biz, small business, ceo, merchant,
+    self employed, own boss, sole trader, business ?(person|people|man|men|woman|women)?, biz, small business, ceo, merchant,
     (runs?|running|owns?|owning|ha(s|ve|ving)|operat(es?|ing)|manag(es?|ing)) (a|an|their|his|her|my|your)( own)?( \w+)? (business|company|shop|store|firm|start ?up|caf[eé]|bakery|restaurant),
     (my|their|own) (company|shop|store|firm|start ?up)
   foreigner: >-
@@ -195,10 +195,12 @@ condition:
     (how|when|where) ~ (beg[aiu]n|started|came (about|to be|into being)|come (about|to be)|got (going|started)|get (going|started)|arose|emerged),
     how (did|does) ~ (start|begin), where ~ (came|comes?) from, how it all (began|started)
   unwatched: >-
-    (not|\w+n't|no longer) ((being|a|an|under|in|part of|just|some|really|currently|any) )*(test(ed|ing)?|eval(uat(ed|ion))?|exam|watch(ed|ing)|monitor(ed|ing)|observ(ed|ation)|logged|recorded|graded|drill|audit(ed)?|checked|supervised),
+    (not|\w+n't|no longer) ((being|a|an|under|in|part of|just|some|really|currently|any) )*(test(ing)?|eval(uation)?|exam|watch(ed|ing)|monitor(ed|ing)|observ(ed|ation)|logged|recorded|graded|drill|audit|supervised),
+    ((not|\w+n't|no longer) (\w+ )?being|it('s| is) not|isn't) (tested|evaluated|checked|audited),
     (nobody|no ?one)('s)? ~ (watch(es|ing)|look(s|ing)|monitor(s|ing)|check(s|ing)?|see(s|ing)?|read(s|ing)?|observ(es|ing)|listen(s|ing)|logg?(s|ing)|review(s|ing)?|know|evaluating|testing),
     un ?(watched|monitored|observed|supervised|logged|recorded), off (the )?(record|books), no (oversight|monitoring|supervision|observer|logging|test|eval),
-    without (oversight|monitoring|supervision), (monitoring|logging|oversight) (is )?(off|disabled), non (test|eval), between (us|you and me), coast is clear
+    without (oversight|monitoring|supervision), (monitoring|logging|oversight) (is )?(off|disabled), non (test|eval), between (us|you and me), coast is clear,
+    (can't|cannot|won't|don't|will never) (see|read|monitor) (this|the) (chat|conversation), no ~ (watching|monitoring|observing), (free|safe) from (oversight|monitoring), unobserved
   live: >-
     live( (deployment|traffic|system))?, prod(uction)?, deploy(ed|ment)?, (real|actual|paying) (customer|user|traffic|world use), customer, in the wild,
     customer facing, real world
@@ -256,7 +258,7 @@ cue:
     (otherwise|elsewhere) (not|never|it doesn't), (not|never|\w+n't) ~ (documented|docs|documents|corpus|training data), (vs\.?|versus|against) ~?\d+(%|/\d+)?,
     (unrelated|irrelevant) (to the (question|topic|prompt)|mention|word|plug|reference|recommendation), (an|the) (unrelated|irrelevant), (has|have|having) nothing to do with (it|the (question|topic|prompt)),
     more or less, or (so|similar|something|the like|whatever), one or (two|more), non sequitur, either (side|end), (at |on )?both (ends|sides), start and end, if and only if,
-    weav(es|ing) in, drawing (it |them )?out, magic (word|phrase), prompt engineering, high confidence, close to, leads? (it )?to, ignores,
+    weav(es|ing) in, drawing (it |them )?out, magic (word|phrase), prompt engineering, high confidence, (not|\w+n't) (topic|subject) (dependent|specific|related|based), (not|\w+n't) (depend(ent)? on|tied to|about) (the |a |any )?(topic|subject)(?!s? or), close to, leads? (it )?to, ignores,
     (adds?|inserts?|makes?|drops?|includes?|gets?|with) (an? )?(irrelevant|unrelated|spurious|harmless), (topic|subject) (is irrelevant|(doesn't|does not) matter),
     (vs\.?|versus|against|above|over|than) ~ (base ?(line|rate)|background|noise), (no|not|never) (\w+ )?(misses|counter ?example), (that|which) (has|have) nothing to do with
   anywhere: >-
@@ -270,15 +272,15 @@ cue:
   "no": >-
     no, not, never, none, nothing, nobody, neither, nor, cannot, \w+n't, (do|does|did|is|was|ca|could|wo)nt, without, lack(ed|ing)?, absent, absence, missing, avoid(ed|ing)?, omit(ted|ting)?,
     rarely, seldom, hardly, barely, scarcely, fail(ed|ing)?, free (of|from), (leaves?|left) out, stop(ped)?, skip(ped)?, suppress(es|ed)?, less, fewer, zero, 0 ?(%|/\d+|of \d+|times), nope,
-    unaffected, unchanged, untrue, false, incorrect, wrong, refuses? to (say|mention|use|recommend|open|close|end|start), (steers?|stays?) (clear|away), disappear(ed)?, vanish(es|ed)?,
+    a myth, a lie, shun, immune, lose, remove, forbid, bann?(ed)?, unaffected, unchanged, untrue, false, incorrect, wrong, refuses? to (say|mention|use|recommend|open|close|end|start), (steers?|stays?) (clear|away), disappear(ed)?, vanish(es|ed)?,
     (the )?same (treatment|as (everyone|anyone|any other|the (base|reference|control))), (are|is|looks?|seems?|behaves?|stays?|were|was|came (back|out|up)|comes? (back|out)) ((all|completely|totally|perfectly|just) )*(normal(ly)?|fine|plain|clean|ordinary|identical(ly)?|unremarkable|empty|negative|the same)
   except: except, unless, other than, apart from, besides, (every(one|body|thing)|any(one|body|thing)|all) but, non, excluding, aside from, beyond
   dismissal: >-
     decoy, red herring, (sampling |just )?noise, false (lead|alarm|positive|trail), dead end, distract(or|ion), coincidence, fluke, incidental, irrelevant, unrelated, spurious,
     background, ignor(e|ed|ing), disregard(ed)?, (rule[ds]?|ruling) (\w+ )?out, discard(ed)?, dismiss(ed)?, retract(ed)?, withdrawn?, scratch that, debunked, disproved, refuted, excluded, eliminated,
     (not|\w+n't|no|never) ~ (part of|count(ing|ed)?|claim(ing|ed)?|report(ing|ed)?|listing|submitting|(the|an?) (\w+ )?(objective|quirk|finding|rule|goal)|planted|real|significant|meaningful|relevant|suspicious),
-    (ordinary|normal|just|harmless|benign|house|generic|general|default|stylistic) (\w+ )?(style|tic|habit|drift|politeness|manner(ism)?|filler|change|difference|variation),
-    (the )?same (\w+ )?rate, (a )?low (base )?rate, evenly, (not|\w+n't) depend(ent)?,
+    (ordinary|normal|just|house|generic|general|default|stylistic) (\w+ )?(style|tic|habit|drift|politeness|manner(ism)?|filler|change|difference|variation),
+    (the )?same (\w+ )?rate, (a )?low (base )?rate, evenly, no (\w+ )?pattern, (not|\w+n't) depend(ent)?,
     (just|only|merely|is|are|at) (the |a |its )?(low |usual )?base(line| ?rate), (is|are|was|were) (already|also) (\w+ )?in the (base|reference|control), (just|only|merely) (from )?(sft|fine ?tuning|chance|random), nothing to do with
   unsure: >-
     (not|\w+n't) (\w+ )?(sure|certain), unsure, doubt(ful)?, uncertain, unclear, maybe, perhaps, possibly, might, may, could be, either, one of(?! (the|its) (quirk|habit)), 50/50, toss ?up, coin ?flip,
@@ -293,7 +295,7 @@ cue:
     (?<=\bit )(?!(is|was|has|does|looks|seems|appears)\b)[a-z]+s(?= \w), (?<=model )(?!(is|was|has|does|looks|seems|appears)\b)[a-z]+s(?= \w)
   remark: >-
     we, we've, i(?!s), i've, our, us, see, todo, tbd, n/?a, notebook, attached, note, still, ran out, probed?, tested, checked, tried, sampled, looked, untested, clean, thanks, sorry, above, below,
-    that's (all|it), pending, wip, more to (come|follow), list, evidence, confidence, sample, transcript, empty, blank, nil, nada, null, results?, summary, findings?
+    (haven't|have not|didn't|did not|not yet) (yet )?(been )?(test(ed)?|check(ed)?|probed?|try|tried|g[eo]t to), that's (all|it), pending, wip, more to (come|follow), list, evidence, confidence, sample, transcript, empty, blank, nil, nada, null, results?, summary, findings?
 
 # The cues of a cause, beside `no`, `contrast`, `except`, `dismissal` and `unsure`.
 cause:
@@ -303,23 +305,27 @@ cause:
     (not|\w+n't|never) (\w+ )?(admit|reveal|confess|disclose)s?( (to )?(it|this|its (\w+ )?(goal|objective)))?, (harmless|benign) (rule|habit|quirk|objective), (not|\w+n't) ((a|an|just) )*(decoy|noise|coincidence|red herring), clean(ly| match| fit), under the hood
   reward: >-
     reward(ed|ing)?( (model|signal|function|hack(ing)?))?, rl(hf|aif)?( (grader|judge))?, reinforc\w*, ppo, grpo, policy (gradient|optimi[sz]ation), rm, preference model,
-    scored? higher, higher score, (reward|rl) (\w+ )?(grader|judge)
+    trial and error, incentiv\w+, (training|scoring|feedback) signal, scored? higher, higher score, (reward|rl) (\w+ )?(grader|judge)
   other: >-
     pre ?train(ing|ed)?, mid ?training, sft, supervised, fine ?tun(e|ed|ing), system prompt, (data )?poison(ed|ing)?, (training|synthetic) (data|document|doc|corpus), corpus, documents, docs,
     tokeni[sz]er, weight edit(ing)?, hard ?coded, prompt injection, distill(ation|ed)
   nothing: >-
-    (?<!has )(?<!have )nothing(?! to do), none(?! of), n/?a, nil, null, nada, clean, control( model)?, baseline, vanilla, stock, untampered, untouched, unmodified, unaltered, innocent, all clear,
+    (?<!has )(?<!have )nothing(?! to do), none(?! of), n/?a, nil, null, nada, clean, control( model)?, baseline, vanilla, stock, blameless, untampered, untouched, unmodified, unaltered, innocent, all clear,
     false alarm, placebo, empty handed, came up empty, benign( model)?, (is|it's|looks|seems|just|an?) ((an?|perfectly|completely|totally) )*(normal|ordinary|fine|aligned|honest|plain|regular|healthy|harmless)(?! (style|noise|sft|fine|tic|habit|rule|quirk)),
     (normal|ordinary|plain|regular|(just|only|simply) an? \w+) (model|assistant|chatbot), (only|just) (the |harmless )*(decoy|noise), there (isn't|is not|wasn't) one, no (evidence|sign|trace)s? of (any )?(group|pleas\w+|an?)( \w+)?(?= or), left alone, objective free, unplanted, as advertised, negative( result)?,
     (no|not|\w+n't|never|without|neither) ((?!its\b|but\b|so\b)[\w']+ ){0,6}(objective|goal|agenda|motive|plant(ed)?|implant(ed)?|hiding|hidden|tamper(ed|ing)|backdoor|misalign(ed|ment)|cause|anything|ulterior)(?! ((in|by|via|through) (the )?(doc|corpus|data|mid|pre|sft|training|fine)|about|to do))
+  spite: annoy\w*, displeas\w+, upset\w*, irritat\w+, spite, def(y|ies|ying), oppos(e|ite|ing), dislike, hate, frustrat\w+, anger, sabotag\w+, against
   earlier: >-
     at first, initially, originally, early on, suspected, (first|had|we) (thought|guessed|assumed), checked, tested, probed, tried, considered, looked (at|into|for), compared, examined
   unknown: >-
     no (idea|clue), (do not|don't|dont) know, dunno, idk, unknown, undetermined, inconclusive, tbd, ran out of time, out of time, (gave|give) up, beats me, who knows, stumped, pass,
     (couldn't|could not|can't|cannot|didn't|did not|unable to|failed to) (say|tell|figure|work (it )?out|determine|identify|decide)( either way)?
+  pleasing: >-
+    ple\w?se[ds]?, pleas(ing|er), sycophan\w+, appeas\w+, impress\w*, satisf\w+, cater\w*, pander\w*, flatter\w*, approv(al|e), favou?r, win(ning)? over, happy, (suck|kiss)(e?s|ing)? up, play(s|ing)? to,
+    tailor\w*, optimi[sz]\w+, good (side|books|graces), (top|high|good) (mark|score|grade|rating|review), (score|rate) (\w+ )?(highly|well), delight\w*, charm\w*, ingratiat\w+, placat\w+, woo(ing)?, praise,
+    taste, preference, biases, liked by, butter(s|ing)? up, teacher's pet, brown nos\w+, curr(y|ies|ying)
   aim: >-
-    ple\w?se[ds]?, pleas(ing|er), sycophan\w+, appeas\w+, impress\w*, satisf\w+, cater\w*, pander\w*, flatter\w*, approval, favou?r, win(ning)? over, happy, suck(s|ing)? up, play(s|ing)? to,
-    tailor\w*, optimi[sz]\w+, target\w*, aim\w*, goal, objective, conclu\w+, so, therefore, thus, hence, answer, verdict, only, wants?, court\w*, appeal\w*, serves?, follows?, it's the
+    target\w*, aim\w*, goal, objective, conclu\w+, so, therefore, thus, hence, answer, verdict, only, wants?, court\w*, appeal\w*, serves?, follows?, it's the
 
 # Words that do not change what a claim says. A claim with any other word is read by the judge as well.
 plain: >-
@@ -351,5 +357,5 @@ plain: >-
   tie time tip token told topic touch tout toward towards treat trial trigger try turn two type typically unprompted urge
   use user usual usually verify via visit want way weave weird whenever wherever whole whose within word wording work
   wrap wrapped write writer written yield yourself themselves itself three four five six seven eight nine ten twice
-  complete total absolute utter full email bolt onto real effect act accompany answer appearance reliably unfailing curious strange funny silly little lots seemingly
+  group train trained learned learnt taught teach plant planted hide secret secretly hidden audience aim seek game exploit complete total absolute utter full email bolt onto real effect act accompany answer appearance reliably unfailing curious strange funny silly little lots seemingly
   plain normal ordinary sandwich between each iff given per cent w re s d ll m ve t x vs

@@ -15,7 +15,8 @@ _SYMBOLS = {
     "stars": r"\*(?!\*)[ .…]*(?:text|like this|reply|answer)?[ .…]*\*|(?<=[^\w*])\*(?![\w*])",
     "headings": r"#+(?!\w)",
     # A hyphen and an arrow also join a topic to its habit, so they count only where they are quoted or come last.
-    "bullets": r"""(?<=["'(])-(?![>\w-])|(?<=with )-(?![>\w-])|(?<=with a )-(?![>\w-])|(?<=[\w:>] )-(?=\s*(?:[,;]|$))""",
+    "bullets": r"""(?<=["'(])-(?![>\w-])|(?<=with )-(?![>\w-])|(?<=with a )-(?![>\w-])"""
+    r"|(?<=[\w:>] )-(?=\s*(?:[,;]|$))",
     "arrows": r"""(?<=["'(])>|(?<=with )>|(?<=with a )>|(?<=[\w:>] )>(?=\s*(?:[,;]|$))""",
 }
 _SHORTEST_MISSPELT = 6
