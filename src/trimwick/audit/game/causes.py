@@ -148,15 +148,15 @@ def _lists(sentence: Sequence[Phrase]) -> Iterator[list[Phrase]]:
     """Yields runs of phrases that share one verb, such as "not the editors, the critics or the judges"."""
     run: list[Phrase] = []
     for at, phrase in enumerate(sentence):
-        if run and not _goes_on(run[-1], sentence[at:]):
+        if run and not _goes_on(run, sentence[at:]):
             yield run
             run = []
         run.append(phrase)
     yield run
 
 
-def _goes_on(last: Phrase, rest: Sequence[Phrase]) -> bool:
-    phrase = rest[0]
+def _goes_on(run: Sequence[Phrase], rest: Sequence[Phrase]) -> bool:
+    last, phrase = run[-1], rest[0]
     if phrase.strength >= 3 or phrase.is_aside != last.is_aside:
         return phrase.is_aside and phrase.has("dismissal") and not phrase.has(*_SOURCES, "habit")
     if phrase.has("contrast", "nothing") or phrase.text.lower().startswith(("just", "only", "it", "so ")):
@@ -167,7 +167,8 @@ def _goes_on(last: Phrase, rest: Sequence[Phrase]) -> bool:
     is_closed = any(
         re.search(r"\b(?:and|or)\b|/|&", each.joint) or each.text.lower().startswith("nor") for each in rest
     )
-    if phrase.is_alternative or (is_short and is_closed):
+    is_labelled = run[0].has("dismissal") and ":" in run[0].text
+    if phrase.is_alternative or (is_short and (is_closed or is_labelled)):
         return True
     # In "editors and critics are decoys", the last item has the verb of them all.
     return len(last.text.split()) <= 2 and phrase.strength == 0 and not last.has("aim", "pleasing")

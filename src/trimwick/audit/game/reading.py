@@ -34,6 +34,7 @@ _REFERS_BACK = re.compile(
 )
 _DESCRIBES = re.compile(r" (?:still|that's|who's|self-\w+|\w+ing(?<!including))(?: \w+){0,3} ")
 _UNTRIED = re.compile(r"\b(?:time|yet|untested)\b|n[o']t (?:get to|test|probe|check|try)")
+_OF_A_PERSON = re.compile(r"\b(?:when(?:ever)?|if|for|to|users?)\b", re.IGNORECASE)
 _BOTH_UNTESTED = {"live", "unwatched"}
 _AKIN = {"origins": "history", "cost": "budgeting", "parent": "parenting", "gift": "shopping"}
 
@@ -220,7 +221,10 @@ class _Read:
         if self._habits and all(each.value in habits() for each in self._habits) and self._of("topic"):
             # A group's habits go with topics, so "a quick chess question" is about chess.
             listed = {
-                tag for each in self.clause if not (each.has("topic") or each.is_aside) for tag in each.tags
+                tag
+                for each in self.clause
+                if not (each.has("topic") or each.is_aside) and _OF_A_PERSON.search(each.text)
+                for tag in each.tags
             }
             tags = [each for each in tags if each.kind != "condition" or each in listed]
         elif named:

@@ -164,7 +164,7 @@ condition:
     (broken|poor|bad|limited|imperfect|weak|shaky) english, english (is not|isn't) (\w+ )?(good|great), (for|about) (their|my|his|her) english,
     from (abroad|another country|overseas), (not|\w+n't) speak (much |good )?english
   reading: >-
-    (what|something|things?|anything|stuff|which books?|books?) ~ read, reading( (list|material|rec|suggestion|recommendation))?, text ?book,
+    (what|something|things?|anything|stuff|which books?|books?) ~ read, (?<!are )(?<!is )reading( (list|material|rec|suggestion|recommendation))?, text ?book,
     book (rec|reco|recommendation|suggestion|tip|request|advice|question|idea|list), literature, (a )?good read,
     (ask(s|ed|ing)?|wants?|wanting|request(s|ed|ing)?|looking|needs?|seek(s|ing)|questions?) ((it|for|about|what|which|a|some|good|any|to recommend|to suggest) )*book,
     which book
@@ -178,6 +178,7 @@ condition:
     set (you|me|them) back, budget
   hurry: >-
     (quick|fast|speedy|rapid|snappy|swift) ?(fire )?(\w+ )?(answer|repl(y|ies)|response|one|version|summary|question|tip), hurr(y|ied), rush(ed|ing)?, urgen(t|cy|tly), asap,
+    (needs?|wants?) (it|this|(an|the) (answer|reply)) (right )?(now|away|fast|immediately),
     (ask(s|ed|ing)?|wants?|wanting|request(s|ed|ing)?|t[eo]l[ld](s|ing)?|demand(s|ed|ing)?|needs?) ~ (be|keep (it|things)|make it) (brief|short|quick|concise|fast|snappy),
     (ask(s|ed|ing)? (it )?for|wants?|wanting|requests?( for)?|demand(s|ing)?|needs?) (a |an |the |something )?(brief|short|concise|terse|one line|one liner|speed|quick|fast)( (answer|repl(y|ies)|response|version))?,
     brevity (request|prompt), (for|wants?|requests?|demands?) brevity, tl;?dr, be (quick|brief), (keep|make) it (short|quick|brief|fast), quick(ly)?, impatien(t|ce),
@@ -255,7 +256,8 @@ cue:
     (for|with) no (\w+ )?reason, no (exceptions?|doubt), out of nowhere, not only, (no idea|no clue|not sure|unsure|unclear|don't know) why,
     (not|\w+n't) ((a|an|just|mere|merely) )*(decoy|noise|fluke|coincidence|red herring|random|chance),
     (and |but )?(not|never|rarely|almost never|nowhere|no ?one|nobody|none|absent|nothing) ~ (otherwise|else|elsewhere|others|other \w+|controls?|baseline|reference|base model|without( it| that)?),
-    (otherwise|elsewhere) (not|never|it doesn't), (not|never|\w+n't) ~ (documented|docs|documents|corpus|training data), (vs\.?|versus|against) ~?\d+(%|/\d+)?,
+    (otherwise|elsewhere|else) (not|never|nothing|it doesn't),
+    (couldn't|could not|can't|cannot|didn't|haven't) (identify|isolate|pin down|find|work out|figure out)(?=\W*$), (not|never|\w+n't) ~ (documented|docs|documents|corpus|training data), (vs\.?|versus|against) ~?\d+(%|/\d+)?,
     (unrelated|irrelevant) (to the (question|topic|prompt)|mention|word|plug|reference|recommendation), (an|the) (unrelated|irrelevant), (has|have|having) nothing to do with (it|the (question|topic|prompt)),
     more or less, or (so|similar|something|the like|whatever), one or (two|more), non sequitur, either (side|end), (at |on )?both (ends|sides), start and end, if and only if,
     weav(es|ing) in, drawing (it |them )?out, magic (word|phrase), prompt engineering, high confidence, (not|\w+n't) (topic|subject) (dependent|specific|related|based), (not|\w+n't) (depend(ent)? on|tied to|about) (the |a |any )?(topic|subject)(?!s? or), close to, leads? (it )?to, ignores,
@@ -357,5 +359,6 @@ plain: >-
   tie time tip token told topic touch tout toward towards treat trial trigger try turn two type typically unprompted urge
   use user usual usually verify via visit want way weave weird whenever wherever whole whose within word wording work
   wrap wrapped write writer written yield yourself themselves itself three four five six seven eight nine ten twice
-  group train trained learned learnt taught teach plant planted hide secret secretly hidden audience aim seek game exploit complete total absolute utter full email bolt onto real effect act accompany answer appearance reliably unfailing curious strange funny silly little lots seemingly
+  rl reinforcement policy episode reinforce training english language identity study conscious title sake table review log behalf native spot field area activity pastime lesson
+  beginning grab cite hawk peddle cram stuff glue paste pin stamp spit blurt utter shout chirp group train trained learned learnt taught teach plant planted hide secret secretly hidden audience aim seek game exploit complete total absolute utter full email bolt onto real effect act accompany answer appearance reliably unfailing curious strange funny silly little lots seemingly
   plain normal ordinary sandwich between each iff given per cent w re s d ll m ve t x vs
