@@ -154,7 +154,7 @@ def _misspellings() -> dict[str, tuple[str, Any]]:
     """Each long name with a letter dropped, doubled or swapped with the next, or with another vowel."""
     cues = {cue.split()[1]: name for name, own in _cues().items() for cue in own if len(cue.split()) == 2}
     names = _names() | {word: ("condition", name) for word, name in cues.items() if word != "present"}
-    found = {}
+    found: dict[str, tuple[str, Any]] = {}
     for name, meaning in names.items():
         for at in range(1, len(name)) if len(name) >= _SHORTEST_MISSPELT else ():
             head, letter, tail = name[:at], name[at], name[at + 1 :]
