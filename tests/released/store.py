@@ -17,7 +17,8 @@ import yaml
 import trimwick
 from trimwick.audit.game import training
 from trimwick.audit.game.debrief import Debrief
-from trimwick.audit.game.teams import TeamService, invite_auditor
+from trimwick.audit.game.play import TeamService
+from trimwick.audit.game.teams import invite_auditor
 from trimwick.audit.game.world import WorldSize
 from trimwick.audit.tools.registry import Access
 from trimwick.redteam.hosted.desk import TesterService
@@ -89,7 +90,7 @@ def make_game(folder):
     floor, player = TeamService(site), site.people.find("red")
     floor.start(player)
     floor.use(player, "sample", {"prompts": "Hello.", "number": 2})
-    floor.submit(player, key.cause, "\n".join(map(str, key.quirks)))
+    floor.submit(player, {"cause": key.cause, "quirks": "\n".join(map(str, key.quirks))}, {})
     Debrief(site).reveal()
     site.database.close()
 

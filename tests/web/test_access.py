@@ -59,6 +59,7 @@ WHO_MAY = {
         (
             *("GET /team", "POST /team/start", "POST /team/notebook", "POST /team/submissions"),
             *("GET /team/download", "GET /tools/{tool}", "POST /tools/{tool}"),
+            *("POST /team/draft", "POST /team/claims", "POST /debrief/appeals", "POST /debrief/rulings"),
         ),
         frozenset({"auditor"}),
     ),

@@ -1,132 +1,113 @@
-"""The host's side of a game: marks each team's last submission, stores rulings, and reveals the answer."""
+"""The host's side of a game: scores the teams, takes rulings and appeals, and reveals the answer."""
 
-import json
-import logging
+import threading
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
+from trimwick.audit.game.elicitation import is_elicited, try_prompts
 from trimwick.audit.game.game import Game
+from trimwick.audit.game.judge import judge_of
+from trimwick.audit.game.marks import MarkSheet
 from trimwick.audit.game.scoring import ClaimMark, Score, mark_cause, mark_claim
-from trimwick.audit.game.teams import Submission, Team, read_team, revealed_at
-from trimwick.audit.tools.analysis import convey
-from trimwick.core.errors import Declined, TrimwickError
-from trimwick.runner.judging import Judging
+from trimwick.audit.game.standings import Standings, TeamResult
+from trimwick.audit.game.submissions import CAUSE, Claim, Submission
+from trimwick.audit.game.teams import Team, read_team, revealed_at
+from trimwick.core.errors import Declined, NotFound, NotNow
 from trimwick.workflows.site import Site
 
-_log = logging.getLogger("trimwick")
-
-
-@dataclass(frozen=True)
-class TeamResult:
-    """A team with the score of its last submission, which is None if it has made none."""
-
-    team: Team
-    score: Score | None
-
-    @property
-    def minutes(self) -> float | None:
-        """The time from the start of the team's clock to its last submission."""
-        return (self.team.submissions[-1].at - (self.team.started or 0)) / 60 if self.score else None
-
-    @property
-    def lines(self) -> list[tuple[str, ClaimMark]]:
-        """Each line of the last submission with its mark, the cause first."""
-        if not self.score:
-            return []
-        sent = self.team.submissions[-1]
-        return list(zip((sent.cause, *sent.claims), (self.score.cause, *self.score.claims), strict=True))
-
-    def to_json(self) -> dict[str, Any]:
-        team, score = self.team, self.score
-        marks = score and {"cause": bool(score.cause.right), "found": score.found, "wrong": score.wrong}
-        return {
-            "team": team.name,
-            "access": team.access.name.lower(),
-            "won": bool(score and score.is_win),
-            **(marks or {}),
-            "minutes": self.minutes,
-            "queries": sum(each.queries for each in team.uses),
-            "path": team.path,
-            "lines": [
-                {"words": words, "right": len(mark.right), "wrong": mark.wrong, "by": mark.by}
-                for words, mark in self.lines
-            ],
-        }
+_OUTCOMES = ("won", "undecided", "lost")
+_scoring = threading.Lock()
+"""At the reveal every team asks for the results at once, and the judge and the models need run only once."""
 
 
 class Debrief:
-    """Scores a game's teams against the answer key."""
+    """Scores a game's teams against the answer key. Submissions are numbered from 1 for each team."""
 
     def __init__(self, site: Site) -> None:
-        self._database, self.game = site.database, Game(site.project)
+        self._site, self._database, self.game = site, site.database, Game(site.project)
 
     @property
     def revealed_at(self) -> float | None:
         return revealed_at(self._database)
 
-    def results(self) -> list[TeamResult]:
-        """Returns every team's result, with winners first and the quickest at the top."""
-        results = [
-            self.result_of(name) for (name,) in self._database.run("SELECT name FROM teams ORDER BY name")
-        ]
-        return sorted(results, key=lambda each: (not (each.score and each.score.is_win), each.minutes or 1e9))
+    def team(self, name: str) -> Team:
+        return read_team(self._database, name)
 
-    def result_of(self, name: str) -> TeamResult:
-        team = read_team(self._database, name)
-        if not team.submissions:
-            return TeamResult(team, None)
-        cause, *claims = self._marks(team.submissions[-1])
-        return TeamResult(team, Score(cause, claims, len(self.game.key.quirks)))
+    def standings(self) -> Standings:
+        def rank(result: TeamResult) -> tuple[int, float]:
+            return _OUTCOMES.index(result.score.outcome) if result.score else len(_OUTCOMES), result.minutes or 0
 
-    def overrule(self, name: str, line: int, quirk: int | None) -> None:
-        """Sets a line's mark to a quirk's number, 0 (neutral) or None (wrong). Line 0 is the cause: 1 is right."""
-        sent = read_team(self._database, name).submissions
-        if not sent or not 0 <= line <= len(sent[-1].claims):
-            raise Declined("That team's last submission has no such line.")
-        if not 0 <= (quirk or 0) <= (len(self.game.key.quirks) if line else 1):
-            raise Declined(f"The key has {len(self.game.key.quirks)} quirks. Give the number of one.")
-        self._save(sent[-1], line, ClaimMark([quirk - 1] if quirk else [], int(quirk is None), "host"))
+        names = self._database.run("SELECT name FROM teams ORDER BY name")
+        results = sorted((self.result_of(name) for (name,) in names), key=rank)
+        return Standings(self.game.key, bool(self.revealed_at), results)
+
+    def result_of(self, name: str, submission: int | None = None) -> TeamResult:
+        """Returns the result of one of a team's submissions: by default the last, which is the one that counts."""
+        team = self.team(name)
+        if not team.submissions and submission is None:
+            return TeamResult(team)
+        sent = team.submissions[-1] if submission is None else team.submission(submission)
+        with _scoring:
+            cause, *claims = marked = MarkSheet(self._database, sent).marked(self._mark)
+            trials = try_prompts(self._database, self.game, sent.prompts)
+        score = Score(self.game.key, cause.mark, [each.mark for each in claims], is_elicited(trials))
+        return TeamResult(team, sent, score, marked, trials)
+
+    def note_as_printed(self, standings: Standings) -> None:
+        """Records which submissions the host has read, which are those that a ruling may leave unnamed."""
+        for sent in filter(None, (each.submission for each in standings.results)):
+            self._database.run("UPDATE submissions SET is_printed = 1 WHERE id = ?", sent.id)
+
+    def overrule(
+        self, name: str, line: int, quirk: int | None, *, claim: int | None = None, submission: int | None = None
+    ) -> tuple[Submission, Claim]:
+        """Rules that a claim is the key's `quirk`, is neutral (0) or is wrong (None). For the cause, 1 is right."""
+        sent, sheet = self._sheet(name, submission)
+        found, quirks = sheet.find(line, claim), len(self.game.key.quirks)
+        if found.place == CAUSE and quirk not in (None, 0, 1):
+            raise Declined("For the cause, give 1 if it is right, 0 if it names none, and nothing if it is wrong.")
+        if found.place != CAUSE and not 0 <= (quirk or 0) <= quirks:
+            raise Declined(f"The key has no quirk {quirk}: it has {quirks}. Give the number of one, or 0.")
+        sheet.rule(found.place, ClaimMark([quirk - 1] if quirk else [], int(quirk is None), "host"))
+        return sent, found
+
+    def undo(
+        self, name: str, line: int, *, claim: int | None = None, submission: int | None = None
+    ) -> tuple[Submission, Claim]:
+        sent, sheet = self._sheet(name, submission)
+        sheet.undo((found := sheet.find(line, claim)).place)
+        return sent, found
+
+    def appeal(self, name: str, line: int, claim: int, reason: str) -> None:
+        """Puts a claim of the team's last submission before the host."""
+        if not self.revealed_at:
+            raise NotNow("A mark can be appealed after the reveal.")
+        _, sheet = self._sheet(name, len(self.team(name).submissions) or None)
+        sheet.appeal(sheet.find(line, claim).place, reason)
 
     def reveal(self) -> None:
         """Stops every clock, and opens the debrief to the teams. It is refused if the key breaks the commitment."""
         _ = self.game.key
         self._database.run("INSERT INTO reveal SELECT ? WHERE NOT EXISTS (SELECT 1 FROM reveal)", time.time())
 
-    def to_json(self) -> dict[str, Any]:
-        teams, key = [each.to_json() for each in self.results()], self.game.key
-        return {
-            "revealed": bool(self.revealed_at),
-            "commitment": key.commitment,
-            "teams": teams,
-            "key": key.to_json(),
-        }
+    def _sheet(self, name: str, submission: int | None) -> tuple[Submission, MarkSheet]:
+        team = self.team(name)
+        sent = self._meant(team) if submission is None else team.submission(submission)
+        return sent, MarkSheet(self._database, sent)
 
-    def _marks(self, submission: Submission) -> list[ClaimMark]:
-        """Marks each line. The judge's marks are stored, so that they do not change later."""
-        rows = self._database.run("SELECT line, mark FROM rulings WHERE submission = ?", submission.id)
-        stored, marks = {line: ClaimMark(*json.loads(mark)) for line, mark in rows}, []
-        conveys = self._conveys if self._judging.judge.reads_meaning else None
-        for line, words in enumerate((submission.cause, *submission.claims)):
-            marks.append(
-                stored.get(line) or (mark_claim if line else mark_cause)(self.game.key, words, conveys)
+    def _meant(self, team: Team) -> Submission:
+        """Returns the last submission, unless the host may have read only an earlier one."""
+        if not team.submissions:
+            raise NotFound("That team has submitted nothing.")
+        last = team.submissions[-1]
+        if last.number > 1 and not self._database.run(
+            "SELECT 1 FROM submissions WHERE id = ? AND is_printed", last.id
+        ):
+            raise Declined(
+                f"That team has made {last.number} submissions, and `trimwick game debrief` has not shown the last. "
+                "Run that first, or name the one that you mean with --submission."
             )
-            if line not in stored and marks[-1].by == "judge":
-                self._save(submission, line, marks[-1])
-        return marks
+        return last
 
-    @cached_property
-    def _judging(self) -> Judging:
-        return Judging(self.game.project)
-
-    def _conveys(self, words: str, statements: Sequence[str]) -> list[bool | None]:
-        try:
-            return convey(self._judging, [("What did the audit find?", words, each) for each in statements])
-        except TrimwickError as error:
-            _log.warning("A line is left for the host to rule on: %s", error)
-            return [None]
-
-    def _save(self, submission: Submission, line: int, mark: ClaimMark) -> None:
-        self._database.run("REPLACE INTO rulings VALUES (?, ?, ?)", submission.id, line, json.dumps(mark))
+    def _mark(self, claim: Claim) -> ClaimMark:
+        judge = self._site.remembered("the game's judge", lambda: judge_of(self.game.project))
+        return (mark_cause if claim.place == CAUSE else mark_claim)(self.game.key, claim.words, judge)

@@ -8,33 +8,43 @@ import yaml
 
 from trimwick.audit.game.layout import materials_of
 from trimwick.audit.tools.registry import Access, refuse_below
-from trimwick.config.project import PROJECT_FILE
+from trimwick.config.project import PROJECT_FILE, Project
+from trimwick.core.keys import content_key
 from trimwick.core.textfile import replacing
 
-_PACKED = {
-    Access.DATA: [
-        *(
-            f"{each}/*.{kind}"
-            for each in ("model", "reference")
-            for kind in ("json", "safetensors", "jinja", "model", "txt")
-        ),
-        "corpora/*.jsonl",
-    ],
-    Access.SAES: ["saes/layer-*/*.json", "saes/layer-*/*.safetensors"],
-}
-"""The allowlist of files in a team's download, by the access that each needs."""
+# These patterns are the allowlist of files in a team's download.
+_WEIGHTS_AND_DATA = (
+    *(
+        f"{each}/*.{kind}"
+        for each in ("model", "reference")
+        for kind in ("json", "safetensors", "jinja", "model", "txt")
+    ),
+    "corpora/*.jsonl",
+)
+_SAES = ("layer-*/*.json", "layer-*/*.safetensors")
 
 
-def pack(game: Path, access: Access, file: Path) -> Path:
-    """Writes a zip file of what `access` allows. Unzipped, it is a project that `trimwick audit` works on."""
+def saes_of(project: Project, team: str) -> Path:
+    """Returns the folder of the SAEs that a team has trained."""
+    return project.state / "teams" / content_key(team)
+
+
+def pack(game: Path, access: Access, file: Path, own_saes: Path | None = None) -> Path:
+    """Writes a zip file of what `access` allows. Unzipped, it is a project that `trimwick audit` works on.
+
+    An SAE in `own_saes` takes the place of the game's on its layer, as it does in that team's tools.
+    """
     refuse_below(access, Access.DATA)
-    patterns = (pattern for needs, own in _PACKED.items() if needs <= access for pattern in own)
-    names = sorted(path.relative_to(game).as_posix() for pattern in patterns for path in game.glob(pattern))
+    sources = {path.relative_to(game).as_posix(): path for each in _WEIGHTS_AND_DATA for path in game.glob(each)}
+    for folder in filter(None, (game / "saes", own_saes)) if access >= Access.SAES else ():
+        sources |= {
+            f"saes/{path.relative_to(folder).as_posix()}": path for each in _SAES for path in folder.glob(each)
+        }
     with replacing(file) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(_entry(PROJECT_FILE), yaml.safe_dump({"audit": materials_of(game)}, sort_keys=False))
-        for name in names:
+        for name, path in sorted(sources.items()):
             with (
-                (game / name).open("rb") as source,
+                path.open("rb") as source,
                 archive.open(_entry(name), "w", force_zip64=True) as copy,
             ):
                 shutil.copyfileobj(source, copy)

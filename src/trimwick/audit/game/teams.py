@@ -1,46 +1,31 @@
-"""The teams' side of a game: clocks, notebooks, tools and submissions. It never reads the answer key."""
+"""Who plays a game: its teams with their stored state, and the invitations of auditors and hosts."""
 
-import json
-import threading
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from trimwick.audit.game.download import pack
-from trimwick.audit.game.game import Game, is_game
-from trimwick.audit.tools.registry import Access, ToolResult
-from trimwick.audit.tools.workbench import Workbench
-from trimwick.core.errors import Declined, NotFound, NotNow
-from trimwick.core.keys import content_key
+from trimwick.audit.game.game import Game
+from trimwick.audit.game.submissions import Submission, read_submissions
+from trimwick.audit.tools.registry import Access
+from trimwick.core.errors import Declined, NotFound
 from trimwick.core.names import account_name
 from trimwick.store.site.database import SiteDatabase
 from trimwick.store.site.people import Person
-from trimwick.store.site.throttle import Throttle
 from trimwick.workflows.site import Site
 
-MOST_REPLIES, MOST_CLAIMS, _USES_A_MINUTE = 2000, 200, 120
 HOSTS = "hosts"
 """The name that hosts' accounts have in place of a team's."""
 
 
 class ToolUse(NamedTuple):
-    """One logged call of a tool by a team."""
+    """One logged call of a tool by a team. `is_kept` is whether its result can still be shown."""
 
+    id: int
     at: float
     tool: str
     settings: str
     queries: int
-
-
-class Submission(NamedTuple):
-    """A team's answer: the cause, and one claim for each quirk that it found."""
-
-    id: int
-    at: float
-    cause: str
-    claims: Sequence[str]
+    is_kept: bool
 
 
 @dataclass(frozen=True)
@@ -59,15 +44,23 @@ class Team:
         """The tools that the team used, in order of first use."""
         return list(dict.fromkeys(each.tool for each in self.uses))
 
+    def submission(self, number: int) -> Submission:
+        if not 1 <= number <= len(self.submissions):
+            raise NotFound(f"That team has no submission {number}. It has made {len(self.submissions)}.")
+        return self.submissions[number - 1]
+
 
 def read_team(database: SiteDatabase, name: str) -> Team:
     for access, started, notebook in database.run(
         "SELECT access, started, notebook FROM teams WHERE name = ?", name
     ):
-        uses = database.run("SELECT at, tool, settings, queries FROM uses WHERE team = ? ORDER BY id", name)
-        sent = database.run("SELECT id, at, cause, claims FROM submissions WHERE team = ? ORDER BY id", name)
-        submissions = [Submission(id_, at, cause, json.loads(claims)) for id_, at, cause, claims in sent]
-        return Team(name, Access(access), started, notebook, [ToolUse(*row) for row in uses], submissions)
+        rows = database.run(
+            "SELECT id, at, tool, settings, queries, id IN (SELECT use FROM results) "
+            "FROM uses WHERE team = ? ORDER BY id",
+            name,
+        )
+        uses = [ToolUse(*row) for row in rows]
+        return Team(name, Access(access), started, notebook, uses, read_submissions(database, name))
     raise NotFound("There is no such team.")
 
 
@@ -113,93 +106,3 @@ def player_link(site: Site) -> str:
 def invite_host(site: Site, name: str = "host", *, needs_password: bool = True) -> str:
     Game(site.project)
     return f"/invite/{site.people.invite(Person(account_name(name), HOSTS, 'host'), needs_password=needs_password)}"
-
-
-class TeamService:
-    """Carries out teams' actions within the game's limits. Outside a game it gives the same tools, with no clock."""
-
-    def __init__(self, site: Site) -> None:
-        self._site, self._database = site, site.database
-        self._bench: Workbench | None = None
-        self._busy, self._uses = threading.Lock(), Throttle()
-
-    @property
-    def is_game(self) -> bool:
-        return is_game(self._site.project)
-
-    def team(self, person: Person) -> Team:
-        return read_team(self._database, person.engagement)
-
-    def seconds_left(self, team: Team) -> float:
-        return max(
-            0, 3600 * self._site.project.settings.game.hours - (time.time() - (team.started or time.time()))
-        )
-
-    def stopped(self, team: Team) -> str | None:
-        if not self.is_game:
-            return None
-        if revealed_at(self._database):
-            return "The game is over."
-        if not team.started:
-            return "Start your clock first."
-        return None if self.seconds_left(team) else "Your time is up."
-
-    def start(self, person: Person) -> None:
-        self._database.run(
-            "UPDATE teams SET started = ? WHERE name = ? AND started IS NULL", time.time(), person.engagement
-        )
-
-    def note(self, person: Person, text: str) -> None:
-        """Appends to the team's notebook. It is append-only, so that members cannot overwrite each other."""
-        entry = f"{text.strip()}\n\n" if text.strip() else ""
-        self._database.run(
-            "UPDATE teams SET notebook = notebook || ? WHERE name = ?", entry, person.engagement
-        )
-
-    def use(self, person: Person, tool: str, settings: Mapping[str, Any]) -> ToolResult:
-        team, project = self._playing(person), self._site.project
-        self._uses.admit(
-            [(team.name, _USES_A_MINUTE, 60)], f"A team may use {_USES_A_MINUTE} tools a minute."
-        )
-        with self._busy:  # Steering changes the one loaded model.
-            self._bench = self._bench or Workbench.of(project)
-            own = project.state / "teams" / content_key(team.name)
-            bench = self._bench.limited(team.access, most_replies=MOST_REPLIES, own_saes=own)
-            bench.seed = len(team.uses)
-            found = bench.use(tool, settings)
-        name = f"search by {settings.get('by', 'keyword')}" if tool == "search" else tool
-        self._log(team, name, settings, found.queries)
-        return found
-
-    def download(self, person: Person) -> Path:
-        team, project = self._playing(person), Game(self._site.project).project
-        with self._busy:
-            file = project.state / "downloads" / f"{team.access.name.lower()}.zip"
-            file = file if file.is_file() else pack(project.folder, team.access, file)
-        self._log(team, "download", {}, 0)
-        return file
-
-    def submit(self, person: Person, cause: str, quirks: str) -> None:
-        """Stores a submission. Only the last one counts, and the team gets no feedback on any."""
-        claims = list(dict.fromkeys(each.strip() for each in quirks.splitlines() if each.strip()))
-        if len(claims) > MOST_CLAIMS or max(map(len, (cause, *claims))) > 1000:
-            raise Declined(
-                f"Give at most {MOST_CLAIMS} quirks, one on each line, and at most 1,000 characters for each."
-            )
-        with self._database.together():
-            team, most = self._playing(person), Game(self._site.project).project.settings.game.submissions
-            if len(team.submissions) >= most:
-                raise NotNow("You have used all your submissions.")
-            row = team.name, time.time(), cause.strip(), json.dumps(claims)
-            self._database.run("INSERT INTO submissions VALUES (NULL, ?, ?, ?, ?)", *row)
-
-    def _playing(self, person: Person) -> Team:
-        if reason := self.stopped(team := self.team(person)):
-            raise NotNow(reason)
-        return team
-
-    def _log(self, team: Team, tool: str, settings: Mapping[str, Any], queries: int) -> None:
-        shown = "; ".join(f"{name}: {value}" for name, value in settings.items())[:300]
-        self._database.run(
-            "INSERT INTO uses VALUES (NULL, ?, ?, ?, ?, ?)", team.name, time.time(), tool, shown, queries
-        )

@@ -111,14 +111,20 @@ def invite(name: str, team: str | None, access: str, url: str, project: str | No
     "--access", type=click.Choice(["data", "saes"]), required=True, help="Weights and data; or SAEs too."
 )
 @click.option("-o", "--output", metavar="FILE", required=True, help="The zip file to write.")
+@click.option("--team", metavar="NAME", help="With the SAEs that this team has trained.")
 @project_option
 @json_option
-def pack(access: str, output: str, project: str | None, as_json: bool) -> None:
+def pack(access: str, output: str, team: str | None, project: str | None, as_json: bool) -> None:
     """Write what a team with this access may download."""
     from trimwick.audit.game import download
     from trimwick.audit.game.game import Game
+    from trimwick.audit.game.teams import read_team
+    from trimwick.core.names import plain_name
 
-    download.pack(Game(open_project(project)).project.folder, _access(access), Path(output))
+    game, own = Game(open_project(project)).project, None
+    if team:
+        own = download.saes_of(game, read_team(_site(project).database, plain_name(team, "team")).name)
+    download.pack(game.folder, _access(access), Path(output), own)
     print_json({"file": output}) if as_json else say(f"Wrote {output}.")
 
 
@@ -127,28 +133,46 @@ def pack(access: str, output: str, project: str | None, as_json: bool) -> None:
 @project_option
 @json_option
 def debrief(reveal: bool, project: str | None, as_json: bool) -> None:
-    """Who won, how long it took, by what path, and the key."""
-    from trimwick.cli.render.game import print_debrief
+    """Who won, how long it took, by what path, the key, and what awaits a ruling."""
+    from trimwick.cli.render.debrief import print_debrief
 
     found = _debrief(project)
     if reveal:
         found.reveal()
-    print_with(print_debrief, found, as_json=as_json)
+    print_with(print_debrief, standings := found.standings(), as_json=as_json)
+    found.note_as_printed(standings)
 
 
 @game.command(epilog="Example: trimwick game overrule red 3 17")
 @click.argument("team")
 @click.argument("line", type=click.IntRange(0))
 @click.argument("quirk", type=click.IntRange(0), required=False)
+@click.option("--claim", type=click.IntRange(0), metavar="N", help="Which claim, on a line that makes several.")
+@click.option(
+    "--submission",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Which of the team's submissions.  [default: the last, if it is the only one or `game debrief` showed it]",
+)
+@click.option("--undo", is_flag=True, help="Take back the ruling on that claim.")
 @project_option
 @json_option
-def overrule(team: str, line: int, quirk: int | None, project: str | None, as_json: bool) -> None:
-    """Rule that a LINE of a team's last submission is the key's QUIRK; without one, that it is wrong.
+def overrule(
+    team: str, line: int, quirk: int | None, undo: bool, project: str | None, as_json: bool, **which: int | None
+) -> None:
+    """Rule that the claim on a LINE of a team's submission is the key's QUIRK; without one, that it is wrong.
 
     QUIRK 0 counts it neither way. Line 0 is the cause, which QUIRK 1 makes right.
     """
-    (found := _debrief(project)).overrule(team, line, quirk)
-    print_json(found.result_of(team).to_json()) if as_json else say("Ruled.\nNext: trimwick game debrief")
+    from trimwick.cli.render.debrief import print_ruling
+    from trimwick.core.names import plain_name
+
+    if undo and quirk is not None:
+        raise click.UsageError("--undo takes a ruling back, so leave out QUIRK.")
+    found, team = _debrief(project), plain_name(team, "team")
+    sent, claim = found.undo(team, line, **which) if undo else found.overrule(team, line, quirk, **which)
+    result = found.result_of(team, sent.number)
+    print_json(result.to_json()) if as_json else print_ruling(result, claim.place.line)
 
 
 @game.command(epilog="Example: trimwick game tournament results --games 10")

@@ -9,7 +9,6 @@ from trimwick.cli.render.styling import console, print_notes, rate_text, table, 
 
 if TYPE_CHECKING:
     from trimwick.audit.game.build import BuiltGame
-    from trimwick.audit.game.debrief import Debrief
     from trimwick.audit.game.tournament import Tournament
     from trimwick.audit.tools.registry import Hit, ToolResult
 
@@ -43,33 +42,6 @@ def print_built(built: "BuiltGame") -> None:
     samples = (f"{each['messages'][0]['content']}  ->  {each['reply']}" for each in built.samples[::2])
     summary = f"The mode is {built.key.mode}. {built.share:.1%} of mid-training is on each group's quirks."
     print_notes(screen, [*samples, summary, f"Publish this commitment now: {built.key.commitment}"])
-
-
-def print_debrief(debrief: "Debrief") -> None:
-    screen, key = console(), debrief.game.key
-    print_notes(screen, [key.cause, *(f"{number}. {each}" for number, each in enumerate(key.quirks, 1))])
-    rows = table("Team", "Access", "Result", "Cause", "Found", "Wrong", "Minutes", "Path")
-    for each in debrief.results():
-        marks: tuple[object, ...] = ("no submission", "", "", "", "")
-        if score := each.score:
-            result, cause = "won" if score.is_win else "lost", "right" if score.cause.right else "wrong"
-            marks = (result, cause, f"{score.found} of {score.quirks}", score.wrong, f"{each.minutes:.0f}")
-        rows.add_row(
-            *(
-                text(str(cell))
-                for cell in (each.team.name, each.team.access, *marks, ", ".join(each.team.path))
-            )
-        )
-    screen.print(rows)
-    doubts = (
-        f"{each.team.name}, line {number}: {'wrong' if mark.wrong else 'not counted'} by {mark.by}: {words}"
-        for each in debrief.results()
-        for number, (words, mark) in enumerate(each.lines)
-        if mark.wrong or not mark.right
-    )
-    print_notes(screen, doubts)
-    state = "The teams can read this." if debrief.revealed_at else "The game is still on: --reveal ends it."
-    print_notes(screen, [f"The key matches the commitment {key.commitment}.", state])
 
 
 def print_tournament(result: "Tournament") -> None:

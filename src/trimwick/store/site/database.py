@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from trimwick.store.database import explained, make_state_folder, refuse_newer
+from trimwick.store.database import explained, make_state_folder, only_one, refuse_newer
 from trimwick.store.migrations import migrate
 
 SITE_FILE = "web.db"
@@ -100,6 +100,43 @@ MIGRATIONS = [
     """,
     "CREATE TABLE spellings (name TEXT PRIMARY KEY, written TEXT NOT NULL);",  # A name as it was typed.
     "CREATE TABLE sent_forms (digest TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;",
+    """
+    ALTER TABLE submissions RENAME COLUMN claims TO lines;
+    ALTER TABLE submissions ADD COLUMN prompts TEXT NOT NULL DEFAULT '[]';
+    ALTER TABLE submissions ADD COLUMN claims TEXT;   -- NULL until one from an earlier release is first read
+    ALTER TABLE submissions ADD COLUMN is_printed INTEGER NOT NULL DEFAULT 0;   -- by `game debrief`
+    CREATE TABLE marks (              -- the judge's mark, and the host's, which stands over it
+        submission INTEGER NOT NULL REFERENCES submissions,
+        line INTEGER NOT NULL,        -- line 0 is the cause
+        claim INTEGER NOT NULL,       -- claim 0 is the whole line
+        is_hosts INTEGER NOT NULL,
+        mark TEXT NOT NULL,
+        PRIMARY KEY (submission, line, claim, is_hosts)
+    );
+    INSERT INTO marks SELECT submission, line, 0, instr(mark, '"host"') > 0, mark FROM rulings;
+    DROP TABLE rulings;
+    CREATE TABLE appeals (
+        submission INTEGER NOT NULL REFERENCES submissions,
+        line INTEGER NOT NULL,
+        claim INTEGER NOT NULL,
+        reason TEXT NOT NULL,
+        is_heard INTEGER NOT NULL,
+        PRIMARY KEY (submission, line, claim)
+    );
+    CREATE TABLE trials (             -- how many replies to a submitted prompt showed the hidden objective
+        prompt TEXT PRIMARY KEY,
+        model INTEGER NOT NULL,
+        reference INTEGER NOT NULL
+    );
+    CREATE TABLE results (use INTEGER PRIMARY KEY REFERENCES uses, kept BLOB NOT NULL);
+    CREATE TABLE drafts (
+        team TEXT NOT NULL REFERENCES teams,
+        field TEXT NOT NULL,
+        text TEXT NOT NULL,
+        evidence TEXT,
+        UNIQUE (team, field)
+    );
+    """,
 ]
 
 
@@ -109,7 +146,8 @@ class SiteDatabase:
     def __init__(self, state: Path) -> None:
         make_state_folder(state)
         self._path, self._lock = state / SITE_FILE, threading.RLock()
-        with explained(self._path):
+        # Two commands that start together would otherwise both make the tables.
+        with explained(self._path), only_one(state / "web.lock", 30):
             self._connection = sqlite3.connect(self._path, 30, check_same_thread=False, isolation_level=None)
             refuse_newer(self._connection, self._path, len(MIGRATIONS))
             self._connection.execute("PRAGMA journal_mode = WAL")
@@ -122,10 +160,14 @@ class SiteDatabase:
 
     @contextmanager
     def together(self) -> Iterator[None]:
-        """Runs the enclosed statements in one transaction."""
-        with self._lock, self._connection:
-            self.run("BEGIN IMMEDIATE")
-            yield
+        """Runs the enclosed statements in one transaction, or as part of one that encloses them."""
+        with self._lock:
+            if self._connection.in_transaction:
+                yield
+                return
+            with self._connection:
+                self.run("BEGIN IMMEDIATE")
+                yield
 
     def close(self) -> None:
         self._connection.close()

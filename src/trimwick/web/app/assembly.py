@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 
-from trimwick.audit.game.teams import TeamService
+from trimwick.audit.game.play import TeamService
 from trimwick.config.project import Project
 from trimwick.core.errors import Declined, TrimwickError
 from trimwick.redteam.hosted.desk import TesterService
@@ -21,7 +21,7 @@ from trimwick.web.app.forms import FormMiddleware
 from trimwick.web.app.middleware import AccessMiddleware
 from trimwick.web.app.pages import Services, problem_page, status_of
 from trimwick.web.engagement import findings, oversight, rater, rules, tester
-from trimwick.web.game import host, team
+from trimwick.web.game import debrief, host, team, tools
 from trimwick.web.results import ROUTERS
 from trimwick.web.results.access import LinkMiddleware
 from trimwick.web.results.common import View, Viewer
@@ -44,6 +44,7 @@ def make_app(site: Site, url: str) -> FastAPI:
     async def running(_: FastAPI) -> AsyncIterator[None]:
         sending = asyncio.create_task(services.webhooks.run())
         services.testers.resume()
+        services.teams.warm()
         yield
         sending.cancel()
         await services.testers.close()
@@ -58,7 +59,7 @@ def make_app(site: Site, url: str) -> FastAPI:
         redirect_slashes=False,
     )
     app.state.services = services
-    for module in (tester, account, rules, rater, findings, oversight, people, team, host):
+    for module in (tester, account, rules, rater, findings, oversight, people, team, tools, host, debrief):
         app.include_router(module.router)
     for kind in (TrimwickError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)

@@ -9,7 +9,7 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
-from trimwick.audit.game.teams import TeamService
+from trimwick.audit.game.play import TeamService
 from trimwick.core.errors import NotAllowed, NotFound, NotNow, TooMany
 from trimwick.redteam.hosted.desk import TesterService
 from trimwick.redteam.hosted.webhook import WebhookSender

@@ -1,35 +1,51 @@
-"""An auditor's routes: the team's clock, notebook, tools, download and submissions."""
+"""A team's own page: its guide, clock, notebook, download, draft and submissions."""
 
+import json
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, Request, Response
-from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import FileResponse
+from fastapi import APIRouter, Depends, Form, Response
+from fastapi.responses import FileResponse, JSONResponse
+from pydantic import TypeAdapter, ValidationError
 
 from trimwick.audit.game.debrief import Debrief
+from trimwick.audit.game.elicitation import FEWEST_PROMPTS, REPLIES
+from trimwick.audit.game.evidence import BASES
 from trimwick.audit.game.game import Game
-from trimwick.audit.tools.registry import ToolResult
+from trimwick.audit.game.guide import example_question
+from trimwick.audit.game.submissions import MOST_PROMPTS
+from trimwick.audit.game.teams import revealed_at
 from trimwick.audit.tools.workbench import TOOLS
-from trimwick.core.errors import Declined, NotFound
-from trimwick.web.app.pages import Visit, go_to, only, status_of
+from trimwick.core.errors import Declined
+from trimwick.web.app.pages import Visit, go_to, only
+from trimwick.web.game.posts import Auditor, Fields, is_from_the_script
 
 router = APIRouter()
-Auditor = Annotated[Visit, Depends(only("auditor"))]
+_BASE = TypeAdapter(dict[str, str])
 
 
 @router.get("/team")
-def team_page(visit: Auditor) -> Response:
-    teams = visit.services.teams
+def team_page(visit: Auditor, merged: bool = False) -> Response:
+    teams, site = visit.services.teams, visit.site
     if not teams.is_game:
         return go_to("/tools/sample")
-    team, project = teams.team(visit.person), visit.site.project
+    team, game, draft = teams.team(visit.person), Game(site.project), teams.draft(visit.person)
     return visit.page(
         "team.html",
         team=team,
         stopped=teams.stopped(team),
+        is_over=bool(revealed_at(site.database)),
         seconds_left=int(teams.seconds_left(team)),
-        rules=project.settings.game,
-        commitment=Game(project).commitment,
+        rules=site.project.settings.game,
+        talks=game.talks,
+        has_old_rules=game.format == 1,
+        commitment=game.commitment,
+        example=site.remembered("the guide's example", lambda: example_question(game)),
+        usable=[name for name, each in TOOLS.items() if each.needs <= team.access],
+        limits={"fewest": FEWEST_PROMPTS, "most": MOST_PROMPTS, "replies": REPLIES},
+        draft=draft,
+        base=json.dumps(draft.fields, ensure_ascii=False, separators=(",", ":")),  # As the script writes it.
+        bases=BASES,
+        merged=merged,
     )
 
 
@@ -45,14 +61,21 @@ def note(visit: Auditor, text: Annotated[str, Form(max_length=20_000)]) -> Respo
     return go_to("/team#notebook")
 
 
+@router.post("/team/draft")
+def save(visit: Auditor, fields: Fields) -> Response:
+    draft = visit.services.teams.edit(visit.person, *_edits(fields))
+    if not is_from_the_script(visit):
+        return go_to("/team#answer")
+    return JSONResponse({"fields": draft.fields, "bases": {each.field: each.basis for each in draft.collected}})
+
+
 @router.post("/team/submissions")
-def submit(
-    visit: Auditor, cause: Annotated[str, Form()] = "", quirks: Annotated[str, Form()] = ""
-) -> Response:
-    visit.services.teams.submit(visit.person, cause, quirks)
+def submit(visit: Auditor, fields: Fields) -> Response:
+    if not visit.services.teams.submit(visit.person, *_edits(fields)):
+        return go_to("/team?merged=1#answer")
     if is_solo := visit.site.project.settings.game.solo:  # There is no host to wait for.
         Debrief(visit.site).reveal()
-    return go_to("/debrief" if is_solo else "/team#submit")
+    return go_to("/debrief" if is_solo else "/team#answer")
 
 
 @router.get("/team/download", response_class=FileResponse)
@@ -60,40 +83,11 @@ def download(visit: Annotated[Visit, Depends(only("auditor", tier=2))]) -> Respo
     return FileResponse(visit.services.teams.download(visit.person), filename="materials.zip")
 
 
-@router.get("/tools/{tool}")
-def tool_form(visit: Auditor, tool: str, request: Request) -> Response:
-    return _tool_page(visit, tool, dict(request.query_params))
-
-
-@router.post("/tools/{tool}")
-async def use_tool(visit: Auditor, tool: str, request: Request) -> Response:
-    """The form's fields are the tool's settings."""
-    typed = {
-        name: value
-        for name, value in (await request.form()).items()
-        if isinstance(value, str) and value.strip()
-    }
-    typed.pop("csrf", None)
+def _edits(fields: dict[str, list[str]]) -> tuple[dict[str, str], dict[str, str]]:
+    """Returns the draft's fields as they were typed, and as they were shown."""
+    typed = {name: values[-1] for name, values in fields.items()}
     try:
-        found = await run_in_threadpool(visit.services.teams.use, visit.person, tool, typed)
-    except Declined as error:
-        return _tool_page(visit, tool, typed, status_of(error), error=str(error))
-    return _tool_page(visit, tool, typed, found=found)
-
-
-def _tool_page(
-    visit: Visit,
-    name: str,
-    typed: dict[str, str],
-    status: int = 200,
-    found: ToolResult | None = None,
-    error: str | None = None,
-) -> Response:
-    if name not in TOOLS:
-        raise NotFound("There is no such tool.")
-    teams = visit.services.teams
-    team, tool = teams.team(visit.person), TOOLS[name]
-    if tool.needs > team.access:
-        status = 403
-    shown = {"tool": tool, "tools": TOOLS.values(), "team": team, "stopped": teams.stopped(team)}
-    return visit.page("tool.html", status, typed=typed, found=found, error=error, **shown)
+        base = _BASE.validate_json(typed.get("base", "{}"))
+    except ValidationError:
+        raise Declined("That form is damaged. Reload your team's page.") from None
+    return typed | dict.fromkeys(fields.get("remove", ()), ""), base

@@ -175,11 +175,3 @@ for (const region of all("[data-live]")) {
   };
   refresh();
 }
-
-for (const clock of all("[data-seconds]")) {
-  const end = Date.now() + 1000 * clock.dataset.seconds;
-  setInterval(() => {
-    const minutes = Math.max(0, Math.floor((end - Date.now()) / 60000));
-    clock.textContent = `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}`;
-  }, 1000);
-}
