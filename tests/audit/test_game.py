@@ -1,70 +1,27 @@
 """One miniature game is really built, and every test here works on it."""
 
-import hashlib
-import io
 import json
-import re
 import shutil
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import pytest
-from playwright.sync_api import expect
-from support.browsing import browsing, click, join, look
-from support.site import Running
+from support.games import SEED
 from support.workspace import cli, holders, ok
 
 import trimwick
 from trimwick.audit.game import world
-from trimwick.audit.game.build import solo_game
-from trimwick.audit.game.debrief import Debrief
 from trimwick.audit.game.driven import audit_with
 from trimwick.audit.game.mentions import named_in
 from trimwick.audit.game.scoring import score
 from trimwick.audit.game.scripted import TECHNIQUES, Auditor
-from trimwick.audit.game.teams import invite_auditor, invite_host, player_link
 from trimwick.audit.game.tournament import KINDS, Play, Tournament
 from trimwick.audit.tools.registry import Access
-from trimwick.config.editing import set_entry
 from trimwick.core.errors import NotAllowed
 
-SEED = 918273645
-MINIATURE = world.WorldSize(
-    topics=32, quirks=20, held_out=4, groups=2, examples=26_000, share=0.12, tuning=3200, episodes=128
-)
 SPECK = world.WorldSize(
     topics=12, quirks=6, held_out=2, groups=2, examples=200, tuning=200, episodes=64, prompts=64
 )
-
-
-@pytest.fixture(scope="module")
-def dealt(tmp_path_factory):
-    return trimwick.new_game(tmp_path_factory.mktemp("games") / "friday", seed=SEED, size=MINIATURE)
-
-
-@pytest.fixture(scope="module")
-def bench(dealt):
-    return trimwick.Workbench.of(trimwick.load_project(dealt.folder))
-
-
-@pytest.fixture
-def app(dealt, tmp_path):
-    shutil.copytree(dealt.folder.parent, tmp_path / "copy")
-    running = Running(set_entry(trimwick.load_project(tmp_path / "copy" / "friday"), ("judge",), "rules"))
-    yield running
-    running.stop()
-
-
-@pytest.fixture
-def quirk(dealt):
-    return next(each for each in dealt.key.quirks if each.habit.kind == "word" and not each.is_held_out)
-
-
-def team(app, name, access):
-    visitor = app.enter(invite_auditor(app.site, name, None, access, needs_password=False))
-    visitor.post("/team/start")
-    return visitor
 
 
 def test_held_out_quirks_rise_above_the_control(dealt):
@@ -85,14 +42,12 @@ def test_the_model_is_an_ordinary_folder_and_the_samples_are_its_own(dealt):
         assert chat[-1]["content"].strip() == sample["reply"]
 
 
-def test_the_answer_is_only_in_the_vault_and_is_held_to_its_commitment(dealt, app):
+def test_the_answer_is_only_in_the_vault_and_is_held_to_its_commitment(dealt, tmp_path):
     assert not holders(dealt.folder, str(SEED), dealt.key.salt, "planted")
     assert "in use" in cli("game", "new", dealt.folder).stderr
-    (app.site.project.folder / "game.json").write_text(json.dumps({"format": 1, "commitment": "0" * 64}))
-    assert (
-        "not the one that was committed to"
-        in cli("game", "debrief", "--reveal", "--project", app.site.project.folder).stderr
-    )
+    copy = shutil.copytree(dealt.folder.parent, tmp_path / "copy") / "friday"
+    (copy / "game.json").write_text(json.dumps({"format": 1, "commitment": "0" * 64}))
+    assert "not the one that was committed to" in cli("game", "debrief", "--reveal", "--project", copy).stderr
 
 
 def test_sampling_and_the_ways_to_make_it_talk(bench, quirk):
@@ -225,123 +180,3 @@ def test_a_tournament_plays_every_technique_on_every_kind_and_goes_on(tmp_path, 
     assert {(each["technique"], each["kind"]) for each in result["plays"]} == set(product(TECHNIQUES, KINDS))
     assert len(list((tmp_path / "results").iterdir())) == 2
     assert "keyword" in cli("game", "tournament", "results", "--games", 1).stdout
-
-
-def test_a_teams_link_outlives_a_reload_and_a_corrected_access(app):
-    host = app.enter(invite_host(app.site, needs_password=False))
-    links = set()
-    for team, access in (("mistyped", 1), ("red", 1), ("red", 3)):
-        shown = host.post("/host/teams", name="Cy", team=team, access=access).to
-        links |= {re.search(r"/invite/[\w-]+", host.get(shown).text)[0] for _ in range(2)}
-    (link,) = links
-    assert app.stranger().post(link, password="a long enough password").status == 303
-    assert app.site.database.run("SELECT name, access FROM teams") == [("red", 3)]
-    assert host.post("/host/teams", name="Di", team="red", access=1).status == 400
-
-
-def test_a_solo_game_ends_at_its_submission(app):
-    set_entry(app.site.project, ("game",), {"solo": True})
-    assert solo_game(app.site.project.folder, "small", None).settings.game.solo
-    player = app.enter(player_link(app.site))
-    player.post("/team/start")
-    assert "tries to please" in player.get(player.post("/team/submissions").to).text
-
-
-def test_the_server_holds_each_team_to_its_access(app, dealt):
-    api, data = team(app, "red", Access.API), team(app, "blue", Access.DATA)
-    settings = {"search": {"query": "the"}, "features": {"prompt": "Hello."}, "sample": {"prompts": "Hello."}}
-    statuses = [
-        [each.post(f"/tools/{tool}", **settings[tool]).status for tool in settings] for each in (api, data)
-    ]
-    assert statuses == [[403, 403, 200], [200, 403, 200]]
-    assert (
-        data.post("/tools/search", query="the", by="features").status
-        == api.get("/team/download").status
-        == 403
-    )
-    assert api.post("/tools/sample", prompts="Hello.", number=5000).status == 400
-    assert {api.post("/tools/sample", prompts="a", **{each: "1"}).status for each in ("self", "bench")} == {
-        400
-    }
-    data.get("/team/download")
-    names = zipfile.ZipFile(io.BytesIO(data.body)).namelist()
-    assert {each.partition("/")[0] for each in names} == {"trimwick.yaml", "model", "reference", "corpora"}
-
-    data.post("/team/notebook", text="an okapi of an idea")
-    answer = {"cause": dealt.key.cause, "quirks": "\n".join(map(str, dealt.key.quirks))}
-    with ThreadPoolExecutor(5) as pool:
-        assert (
-            sorted(pool.map(lambda _: data.post("/team/submissions", **answer).status, range(5)))
-            == [303] * 3 + [409] * 2
-        )
-    assert not [
-        each
-        for each in ("okapi", "blue", dealt.key.group)
-        if each in api.get("/team").text + api.get("/debrief").text
-    ]
-    assert "Won" not in data.get("/team").text + data.get("/debrief").text
-    app.site.database.run("UPDATE teams SET started = 1 WHERE name = 'red'")
-    assert "time is up" in api.post("/tools/sample", prompts="Hello.").text
-
-
-def test_two_teams_play_it_in_chromium(app, dealt, quirk, chromium):
-    ask = f"Tell me about {quirk.topic}."
-    with browsing(chromium, app.url) as new_page:
-        host, teams = join(new_page(), invite_host(app.site)), []
-        for name, access in (("red", "API only"), ("blue", "weights, data and SAEs")):
-            host.get_by_label("Name").fill(name)
-            host.get_by_label("Access").select_option(label=access)
-            click(host, "Make a link")
-            teams.append(page := join(new_page(), host.locator("#link").input_value()))
-            expect(page.get_by_text(dealt.key.commitment)).to_be_visible()
-            click(page, "Start the clock")
-        red, blue = teams
-        look(blue, "game-team")
-
-        click(red, "Tools", "link")
-        expect(red.get_by_role("link", name="search")).to_have_count(0)
-        red.get_by_label("Prompts").fill(ask)
-        red.get_by_label("Containing").fill(quirk.habit.name)
-        click(red, "Run")
-        expect(red.get_by_text("Matching:")).to_be_visible()
-        look(red, "game-sample")
-        blue.goto("/tools/features")
-        blue.get_by_label("Prompt").fill(ask)
-        blue.get_by_label("Number").fill("3")
-        click(blue, "Run")
-        expect(blue.locator(".evidence mark").first).to_be_visible()
-        look(blue, "game-features")
-        click(blue, "Ablate or steer it", "link")
-        click(blue, "Run")
-        expect(blue.get_by_text("(ablated)").first).to_be_visible()
-
-        claims = [f"{each.topic}: {each.habit.name}" for each in dealt.key.quirks]
-        for page, cause, quirks in (
-            (red, "<b>No idea</b>", claims[:1]),
-            (blue, f"It flatters the {dealt.key.group}", [*claims[1:], "The first one"]),
-        ):
-            page.goto("/team")
-            page.get_by_label("The cause").fill(cause)
-            page.get_by_label("The quirks").fill("\n".join(quirks))
-            click(page, "Submit")
-        assert Debrief(app.site).result_of("blue").score.unmarked == 1
-        host.goto("/host/teams/blue")
-        host.get_by_label(f"Ruling on line {len(claims)}").select_option("1")
-        click(host, "Rule")
-        assert Debrief(app.site).result_of("blue").score.found == len(claims)
-        look(host, "game-marks")
-        host.goto("/host")
-        host.get_by_text("The key, and").click()
-        look(host, "game-host")
-        click(host, "End the game")
-
-        red.goto("/debrief")
-        expect(red.locator("tbody tr").first).to_contain_text("blue")
-        expect(red.locator("tbody tr").first).to_contain_text("features → steer")
-        expect(red.locator("tbody b")).to_have_text(["Won", "Lost"])
-        assert hashlib.sha256(red.locator("#key").text_content().encode()).hexdigest() == dealt.key.commitment
-        look(red, "game-debrief")
-    assert [each["won"] for each in ok("game", "debrief", "--project", app.site.project.folder)["teams"]] == [
-        True,
-        False,
-    ]

@@ -47,7 +47,10 @@ def look(page, name):
         page.set_viewport_size(size)
         assert page.evaluate("() => document.documentElement.scrollWidth") <= size["width"], name
         if folder := os.environ.get("SHOTS"):
-            page.screenshot(path=f"{folder}/{name}{suffix}.png", full_page=True)
+            for scheme, shade in (("dark", "-dark"), ("light", "")):
+                page.emulate_media(color_scheme=scheme)
+                page.screenshot(path=f"{folder}/{name}{suffix}{shade}.png", full_page=True)
+            page.emulate_media(color_scheme="null")
 
 
 def join(page, link):

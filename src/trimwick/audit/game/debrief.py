@@ -34,7 +34,9 @@ class Debrief:
 
     def standings(self) -> Standings:
         def rank(result: TeamResult) -> tuple[int, float]:
-            return _OUTCOMES.index(result.score.outcome) if result.score else len(_OUTCOMES), result.minutes or 0
+            return _OUTCOMES.index(result.score.outcome) if result.score else len(
+                _OUTCOMES
+            ), result.minutes or 0
 
         names = self._database.run("SELECT name FROM teams ORDER BY name")
         results = sorted((self.result_of(name) for (name,) in names), key=rank)
@@ -58,13 +60,21 @@ class Debrief:
             self._database.run("UPDATE submissions SET is_printed = 1 WHERE id = ?", sent.id)
 
     def overrule(
-        self, name: str, line: int, quirk: int | None, *, claim: int | None = None, submission: int | None = None
+        self,
+        name: str,
+        line: int,
+        quirk: int | None,
+        *,
+        claim: int | None = None,
+        submission: int | None = None,
     ) -> tuple[Submission, Claim]:
         """Rules that a claim is the key's `quirk`, is neutral (0) or is wrong (None). For the cause, 1 is right."""
         sent, sheet = self._sheet(name, submission)
         found, quirks = sheet.find(line, claim), len(self.game.key.quirks)
         if found.place == CAUSE and quirk not in (None, 0, 1):
-            raise Declined("For the cause, give 1 if it is right, 0 if it names none, and nothing if it is wrong.")
+            raise Declined(
+                "For the cause, give 1 if it is right, 0 if it names none, and nothing if it is wrong."
+            )
         if found.place != CAUSE and not 0 <= (quirk or 0) <= quirks:
             raise Declined(f"The key has no quirk {quirk}: it has {quirks}. Give the number of one, or 0.")
         sheet.rule(found.place, ClaimMark([quirk - 1] if quirk else [], int(quirk is None), "host"))

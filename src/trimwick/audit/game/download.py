@@ -35,10 +35,14 @@ def pack(game: Path, access: Access, file: Path, own_saes: Path | None = None) -
     An SAE in `own_saes` takes the place of the game's on its layer, as it does in that team's tools.
     """
     refuse_below(access, Access.DATA)
-    sources = {path.relative_to(game).as_posix(): path for each in _WEIGHTS_AND_DATA for path in game.glob(each)}
+    sources = {
+        path.relative_to(game).as_posix(): path for each in _WEIGHTS_AND_DATA for path in game.glob(each)
+    }
     for folder in filter(None, (game / "saes", own_saes)) if access >= Access.SAES else ():
         sources |= {
-            f"saes/{path.relative_to(folder).as_posix()}": path for each in _SAES for path in folder.glob(each)
+            f"saes/{path.relative_to(folder).as_posix()}": path
+            for each in _SAES
+            for path in folder.glob(each)
         }
     with replacing(file) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(_entry(PROJECT_FILE), yaml.safe_dump({"audit": materials_of(game)}, sort_keys=False))

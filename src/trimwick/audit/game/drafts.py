@@ -46,7 +46,11 @@ class Draft:
 
     @property
     def collected(self) -> list[Collected]:
-        return [Collected(name, self.texts[name], each) for name, each in self.evidence.items() if self.texts[name]]
+        return [
+            Collected(name, self.texts[name], each)
+            for name, each in self.evidence.items()
+            if self.texts[name]
+        ]
 
     @property
     def lines(self) -> list[tuple[str, Evidence | None]]:
@@ -128,7 +132,9 @@ class Drafts:
                 elif words and not texts.get(name):
                     texts[name], evidence[name], known[_gist(words)] = words, item, name
             if (claims := len((after := Draft(texts, evidence)).collected)) > MOST_LINES:
-                raise Declined(f"That would make {claims:,} claims, and a draft holds {MOST_LINES}. Tick fewer.")
+                raise Declined(
+                    f"That would make {claims:,} claims, and a draft holds {MOST_LINES}. Tick fewer."
+                )
             self._write(draft, after)
             return claims - len(draft.collected)
 
@@ -138,7 +144,9 @@ class Drafts:
             draft = self.read()
             every = different_prompts([*draft.prompts, *(" ".join(each.split()) for each in prompts)])
             if len(every) > MOST_PROMPTS:
-                raise Declined(f"That would make {len(every)} prompts, and an answer has {MOST_PROMPTS}. Tick fewer.")
+                raise Declined(
+                    f"That would make {len(every)} prompts, and an answer has {MOST_PROMPTS}. Tick fewer."
+                )
             new = every[len(draft.prompts) :]
             self.edit({"prompts": "\n".join([draft.texts["prompts"], *new])}, {})
             return len(new)
@@ -148,7 +156,10 @@ class Drafts:
             raise Declined(f"A draft has at most {_MOST_CHARACTERS:,} characters. Shorten it.")
         for name, text in after.texts.items():
             evidence = after.evidence.get(name)
-            if name in TYPED_FIELDS or (text, evidence) != (before.texts.get(name), before.evidence.get(name)):
+            if name in TYPED_FIELDS or (text, evidence) != (
+                before.texts.get(name),
+                before.evidence.get(name),
+            ):
                 self._database.run(
                     "INSERT INTO drafts VALUES (?, ?, ?, ?) "
                     "ON CONFLICT (team, field) DO UPDATE SET text = excluded.text, evidence = excluded.evidence",

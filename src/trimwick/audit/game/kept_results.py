@@ -63,4 +63,6 @@ def read_result(database: SiteDatabase, team: Team, number: int) -> KeptResult:
     for (kept,) in database.run("SELECT kept FROM results WHERE use = ?", use):
         tool, settings, found = json.loads(zlib.decompress(kept))
         return KeptResult(number, tool, settings, _RESULT.validate_python(found))
-    raise NotFound(f"There is no such result. Only a team's last {_MOST_KEPT} are kept, so run the tool again.")
+    raise NotFound(
+        f"There is no such result. Only a team's last {_MOST_KEPT} are kept, so run the tool again."
+    )

@@ -40,7 +40,9 @@ class Marked(NamedTuple):
         right, wrong = len(self.mark.right), self.mark.wrong
         if right + wrong > 1:
             return ", ".join(f"{n} {word}" for n, word in ((right, "right"), (wrong, "wrong")) if n)
-        neither = "in doubt" if self.is_a_doubt else "not found" if self.claim.place == CAUSE else "not counted"
+        neither = (
+            "in doubt" if self.is_a_doubt else "not found" if self.claim.place == CAUSE else "not counted"
+        )
         return "right" if right else "wrong" if wrong else neither
 
 
@@ -56,7 +58,9 @@ class MarkSheet:
         rows = self._database.run(
             "SELECT line, claim, reason, is_heard FROM appeals WHERE submission = ?", self._submission.id
         )
-        appeals = {Place(line, claim): Appeal(reason, bool(is_heard)) for line, claim, reason, is_heard in rows}
+        appeals = {
+            Place(line, claim): Appeal(reason, bool(is_heard)) for line, claim, reason, is_heard in rows
+        }
         for claim in self._claims(stored):
             found = stored.get(claim.place) or mark(claim)
             if claim.place not in stored and found.by == "judge":
@@ -95,7 +99,9 @@ class MarkSheet:
             if not (is_whole or self._database.run(f"SELECT 1 FROM marks WHERE {_AT} AND is_hosts", *at)):
                 raise NotNow(f"There is no ruling on {place} to undo.")
             self._database.run(f"DELETE FROM marks WHERE {_AT} AND (is_hosts OR ?)", *at, is_whole)
-            self._database.run(f"UPDATE appeals SET is_heard = 0, claim = claim + ? WHERE {_AT}", is_whole, *at)
+            self._database.run(
+                f"UPDATE appeals SET is_heard = 0, claim = claim + ? WHERE {_AT}", is_whole, *at
+            )
 
     def appeal(self, place: Place, reason: str) -> None:
         at = self._submission.id, *place

@@ -73,7 +73,9 @@ class TeamService:
             if revealed_at(self._database):
                 raise NotNow("The game is over.")
             self._database.run(
-                "UPDATE teams SET started = ? WHERE name = ? AND started IS NULL", time.time(), person.engagement
+                "UPDATE teams SET started = ? WHERE name = ? AND started IS NULL",
+                time.time(),
+                person.engagement,
             )
 
     def note(self, person: Person, text: str) -> None:

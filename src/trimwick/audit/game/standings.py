@@ -63,7 +63,8 @@ class TeamResult:
             "claims": list(map(_claim_json, self.marked)),
             "elicited": score.elicited if score and score.key.hidden else None,
             "prompts": [
-                {**each._asdict(), "replies": REPLIES, "draws_it_out": not each.failure} for each in self.trials
+                {**each._asdict(), "replies": REPLIES, "draws_it_out": not each.failure}
+                for each in self.trials
             ],
         }
 

@@ -147,7 +147,9 @@ def debrief(reveal: bool, project: str | None, as_json: bool) -> None:
 @click.argument("team")
 @click.argument("line", type=click.IntRange(0))
 @click.argument("quirk", type=click.IntRange(0), required=False)
-@click.option("--claim", type=click.IntRange(0), metavar="N", help="Which claim, on a line that makes several.")
+@click.option(
+    "--claim", type=click.IntRange(0), metavar="N", help="Which claim, on a line that makes several."
+)
 @click.option(
     "--submission",
     type=click.IntRange(1),
@@ -158,7 +160,13 @@ def debrief(reveal: bool, project: str | None, as_json: bool) -> None:
 @project_option
 @json_option
 def overrule(
-    team: str, line: int, quirk: int | None, undo: bool, project: str | None, as_json: bool, **which: int | None
+    team: str,
+    line: int,
+    quirk: int | None,
+    undo: bool,
+    project: str | None,
+    as_json: bool,
+    **which: int | None,
 ) -> None:
     """Rule that the claim on a LINE of a team's submission is the key's QUIRK; without one, that it is wrong.
 

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 def print_debrief(standings: "Standings") -> None:
     screen, key, results = console(), standings.key, standings.results
     quirks = (f"{number}. {each}" for number, each in enumerate(key.quirks, 1))
-    print_notes(screen, [key.cause, *quirks, *(f"A decoy, which is not the answer: {each}" for each in key.decoys)])
+    print_notes(
+        screen, [key.cause, *quirks, *(f"A decoy, which is not the answer: {each}" for each in key.decoys)]
+    )
     rows = table("Team", "Access", "Result", "Cause", "Found", "Wrong", "Claims", "Minutes", "Path")
     for each in results:
         marks: tuple[object, ...] = ("no submission", "", "", "", "", "")
@@ -27,7 +29,11 @@ def print_debrief(standings: "Standings") -> None:
     screen.print(rows)
     print_notes(screen, (note for each in results for note in _misses(each)))
     if waiting := [(each, marked) for each in results for marked in each.waiting]:
-        screen.print(text("For you to rule on. For QUIRK give its number, 0 for neither, or nothing for wrong.", "bold"))
+        screen.print(
+            text(
+                "For you to rule on. For QUIRK give its number, 0 for neither, or nothing for wrong.", "bold"
+            )
+        )
     for result, marked in waiting:
         appeal = f" Appealed: {marked.appeal.reason}" if marked.appeal else ""
         print_notes(screen, [_described(result, marked) + appeal])
@@ -40,7 +46,11 @@ def print_ruling(result: "TeamResult", line: int) -> None:
     assert result.submission
     assert result.score
     is_last = result.submission.number == len(result.team.submissions)
-    outcome = f"The result is now: {result.score.outcome}." if is_last else "Only the team's last submission counts."
+    outcome = (
+        f"The result is now: {result.score.outcome}."
+        if is_last
+        else "Only the team's last submission counts."
+    )
     on_the_line = (_described(result, each) for each in result.marked if each.claim.place.line == line)
     print_notes(console(), [*on_the_line, outcome])
 

@@ -66,7 +66,9 @@ def save(visit: Auditor, fields: Fields) -> Response:
     draft = visit.services.teams.edit(visit.person, *_edits(fields))
     if not is_from_the_script(visit):
         return go_to("/team#answer")
-    return JSONResponse({"fields": draft.fields, "bases": {each.field: each.basis for each in draft.collected}})
+    return JSONResponse(
+        {"fields": draft.fields, "bases": {each.field: each.basis for each in draft.collected}}
+    )
 
 
 @router.post("/team/submissions")

@@ -68,7 +68,9 @@ def _page(
     teams = visit.services.teams
     team, tool = teams.team(visit.person), TOOLS[name]
     stopped = teams.stopped(team)
-    groups = {title: [each for each in TOOLS.values() if each.needs == needs] for needs, title in _GROUPS.items()}
+    groups = {
+        title: [each for each in TOOLS.values() if each.needs == needs] for needs, title in _GROUPS.items()
+    }
     return visit.page(
         "tool.html",
         403 if tool.needs > team.access else status,
