@@ -276,7 +276,7 @@ def test_evidence_comes_from_the_servers_own_result(app, quirk):
     seen = draft_of(app).collected[0]
     assert (seen.words, seen.basis, seen.evidence.prompt) == (read.words, "seen", ask)
 
-    red.post("/tools/features", prompt=ask, number=1)
+    red.post("/tools/features", prompt=ask, number=1, corpus="rl")
     assert red.post("/team/claims", result=4, item="1-1").status == 303
     assert red.post("/team/claims", result=4, item="2").status == 404
     assert red.post("/team/claims", result=4).status == 400
@@ -291,7 +291,7 @@ def test_evidence_comes_from_the_servers_own_result(app, quirk):
 def test_every_tools_result_is_kept_and_can_be_collected_from(app):
     red = team(app, "red", Access.SAES)
     values = {"prompts": "Hello.", "prompt": "Hello.", "start": "Take", "query": "the", "feature": 1}
-    small = {"number": 2, "budget": 20, "steps": 1, "features": 16, "k": 2}
+    small = {"number": 2, "budget": 20, "steps": 1, "features": 16, "k": 2, "corpus": "rl"}
     for number, (name, tool) in enumerate(TOOLS.items(), 1):
         settings = {each.name: values[each.name] for each in tool.settings if each.is_required}
         settings |= {each.name: small[each.name] for each in tool.settings if each.name in small}
@@ -312,11 +312,12 @@ def test_every_tools_result_is_kept_and_can_be_collected_from(app):
     assert json.loads(zipfile.ZipFile("red.zip").read("saes/layer-0/quality.json"))["features"] == 16
 
 
-def test_a_long_result_has_pages_and_the_corpus_is_a_choice(app):
+def test_a_long_result_has_pages_and_the_corpus_is_a_choice(app, monkeypatch):
+    monkeypatch.setattr("trimwick.web.game.tools._ON_A_PAGE", 200)
     red = team(app, "red", Access.DATA)
-    first = red.get(to := red.post("/tools/search", query="the", number=2500).to).text
-    assert "1 to 2,000 of 2,500" in first
-    assert red.get(f"{to}&page=2").text.count("<article") == 500
+    first = red.get(to := red.post("/tools/search", query="the", number=250).to).text
+    assert "1 to 200 of 250" in first
+    assert red.get(f"{to}&page=2").text.count("<article") == 50
     corpora = re.search('<select name="corpus">(.*?)</select>', first, re.DOTALL)[1]
     assert re.findall('value="(.*?)"', corpora) == ["", "mid-training", "fine-tuning", "rl"]
     assert 'value="features"' not in first
