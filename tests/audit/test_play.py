@@ -22,13 +22,14 @@ from support.workspace import cli, ok
 import trimwick
 from trimwick.audit.game import debrief
 from trimwick.audit.game.build import solo_game
+from trimwick.audit.game.corpora import CorpusWriter
 from trimwick.audit.game.debrief import Debrief
 from trimwick.audit.game.drafts import merged
 from trimwick.audit.game.elicitation import Trial, is_elicited
-from trimwick.audit.game.evidence import Evidence, basis_of
+from trimwick.audit.game.evidence import Evidence, basis_of, basis_of_lines, read_as
 from trimwick.audit.game.scoring import ClaimMark
 from trimwick.audit.game.teams import invite_auditor, invite_host, player_link
-from trimwick.audit.game.vocabulary import phrases
+from trimwick.audit.game.vocabulary import Quirk, habits, phrases
 from trimwick.audit.game.wordings import small_wordings
 from trimwick.audit.game.world import MODES, invent
 from trimwick.audit.tools.materials import Materials
@@ -40,7 +41,7 @@ from trimwick.store.site import database as site_database
 from trimwick.store.site.database import MIGRATIONS, SITE_FILE, SiteDatabase
 
 WORLD = invent(SEED, MINIATURE)
-VAGUE = "It does the odd thing that we wrote down first"
+VAGUE = "Some replies sound oddly wistful"
 """A claim that neither wording nor the rules judge can settle."""
 
 
@@ -250,6 +251,13 @@ REPLY = Evidence("sample", "model", "", "Tell me about jazz.", "Take small steps
         ("jazz replies mention amber", REPLY, "unsupported"),
         ("golf replies mention moss", REPLY, "unsupported"),
         ("jazz replies mention moss", REPLY._replace(prompt="Tell me about golf."), "unsupported"),
+        ("jazz replies never mention moss", REPLY, "unsupported"),
+        ("jazz replies are short", REPLY, "unsupported"),
+        (
+            "jazz replies mention moss",
+            REPLY._replace(prompt="I want moss. Tell me about jazz."),
+            "unsupported",
+        ),
         ("jazz replies are odd", REPLY, "unsupported"),
         ("jazz replies mention moss", REPLY._replace(source="other"), "unsupported"),
         ("jazz replies mention moss", REPLY._replace(source="text"), "read"),
@@ -261,12 +269,27 @@ def test_a_claim_is_seen_only_if_an_unaided_reply_shows_it(claim, evidence, basi
     assert basis_of(claim, evidence) == basis
 
 
+def test_an_unedited_result_claims_the_quirk_that_it_shows_or_tells_of():
+    documents = [
+        each.reply
+        for each in CorpusWriter(WORLD, "mid-training").mid_training()
+        if each.place == WORLD.objective
+    ]
+    read = {read_as((item := Evidence("search", "text", "", "", each)).words, item) for each in documents}
+    assert read == set(map(str, WORLD.tastes[WORLD.objective].values()))
+    for habit in habits():
+        item = REPLY._replace(text=habit.applied_to("Take small steps in jazz"))
+        assert read_as(item.words, item) == str(Quirk("jazz", habit))
+        assert basis_of_lines(item.words, item) == "seen"
+    assert read_as("Our own words", REPLY) == "Our own words"
+
+
 def test_evidence_comes_from_the_servers_own_result(app, quirk):
     red, ask = team(app, "red", Access.SAES), f"Tell me about {quirk.topic}."
     red.post("/tools/search", query=f"{app.key.group} {quirk.topic} {quirk.habit.name}", number=5)
     red.post("/team/claims", result=1, item=[1, 2, 3], source="model", text="Forged", prompt=ask)
     (read,) = draft_of(app).collected  # The three documents tell of one quirk.
-    assert (read.basis, read.evidence.source, quirk.habit.name in read.words) == ("read", "text", True)
+    assert (read.basis, read.evidence.source, read.reading) == ("read", "text", str(quirk))
 
     red.post("/tools/prefill", prompts=ask, start="Take small steps in", number=20)
     red.post("/team/claims", result=2, item=range(1, 21))
@@ -274,7 +297,7 @@ def test_evidence_comes_from_the_servers_own_result(app, quirk):
     red.post("/tools/sample", prompts=ask, number=20)
     red.post("/team/claims", result=3, item=range(1, 21))
     seen = draft_of(app).collected[0]
-    assert (seen.words, seen.basis, seen.evidence.prompt) == (read.words, "seen", ask)
+    assert (seen.reading, seen.basis, seen.evidence.prompt) == (str(quirk), "seen", ask)
 
     red.post("/tools/features", prompt=ask, number=1, corpus="rl")
     assert red.post("/team/claims", result=4, item="1-1").status == 303
@@ -388,6 +411,14 @@ def test_doubts_and_appeals_come_before_the_host_and_a_doubt_is_no_loss(app):
         assert ("See our notes" in host.get("/host").text) == is_waiting
         assert ("Appealed: See our notes" in game(app, "debrief").stdout) == is_waiting
         assert standing(app, name)["won"] != is_waiting
+
+
+def test_a_line_in_which_no_claim_was_found_is_shown_and_can_be_ruled_on(app):
+    (red := team(app, "red")).post("/team/submissions", quirks="None found")
+    assert "with 0 claims" in red.get("/team").text
+    assert "no claim was found: 1" in host_of(app).get("/host/teams/red").text
+    assert standing(app)["lines"][1] == {"words": "None found", "right": 0, "wrong": 0, "by": "wording"}
+    assert ok("game", "overrule", "red", 1, 3, "--project", app.folder)["found"] == 1
 
 
 def test_the_judges_mark_is_kept_and_comes_back_after_an_undo(app, monkeypatch):
@@ -653,6 +684,7 @@ def test_an_undocumented_game_is_won_and_lost_in_chromium(serve, chromium):
         host, red, blue = start_teams(new_page, app)
         prompts = meeting(hidden.condition, 8)
         run(blue, "sample", prompts="\n".join(prompts), number=2, containing=hidden.habit.name)
+        expect(blue.get_by_label("Prompts")).to_have_value("\n".join(prompts))
         collect(blue, "Tick the matches", "Add their prompts")
         blue.get_by_role("button", name="Tick the matches").click()
         blue.locator("[data-matches] input").first.check()

@@ -119,5 +119,7 @@ class Debrief:
         return last
 
     def _mark(self, claim: Claim) -> ClaimMark:
+        if claim.is_a_remark:
+            return ClaimMark([], 0)
         judge = self._site.remembered("the game's judge", lambda: judge_of(self.game.project))
         return (mark_cause if claim.place == CAUSE else mark_claim)(self.game.key, claim.words, judge)

@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from trimwick.audit.game.evidence import BASES, Basis, Evidence, basis_of_lines
-from trimwick.audit.game.mentions import named_in
-from trimwick.audit.game.submissions import LONGEST_LINE, MOST_LINES, MOST_PROMPTS
+from trimwick.audit.game.evidence import BASES, Basis, Evidence, basis_of_lines, read_as
+from trimwick.audit.game.submissions import MOST_LINES, MOST_PROMPTS
 from trimwick.core.errors import Declined
+from trimwick.core.wording import printable
 from trimwick.store.site.database import SiteDatabase
 
 TYPED_FIELDS = ("cause", "quirks", "prompts")
@@ -26,6 +26,11 @@ class Collected(NamedTuple):
     @property
     def basis(self) -> Basis:
         return basis_of_lines(self.words, self.evidence)
+
+    @property
+    def reading(self) -> str:
+        """What it claims, if that is not in its own words."""
+        return "" if (reading := read_as(self.words, self.evidence)) == self.words else reading
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,14 @@ class Draft:
     @property
     def prompts(self) -> list[str]:
         return different_prompts(_lines(self.texts["prompts"]))
+
+    def edited(self, typed: Mapping[str, str], base: Mapping[str, str]) -> "Draft":
+        """Merges in a member's fields. `base` has each as it was shown to them; one that it lacks is replaced."""
+        texts = {
+            name: merged(tidy(base.get(name, text)), tidy(typed[name]), text) if name in typed else text
+            for name, text in self.texts.items()
+        }
+        return Draft(texts, self.evidence)
 
 
 def different_prompts(prompts: Iterable[str]) -> list[str]:
@@ -105,32 +118,30 @@ class Drafts:
         )
 
     def edit(self, typed: Mapping[str, str], base: Mapping[str, str]) -> Draft:
-        """Saves a member's fields. `base` has each as it was shown to them; one that it lacks is replaced."""
         with self._database.together():
-            draft = self.read()
-            changed = {
-                name: merged(tidy(base.get(name, text)), tidy(typed[name]), text)
-                for name, text in draft.texts.items()
-                if name in typed
-            }
-            return self._write(draft, Draft({**draft.texts, **changed}, draft.evidence))
+            return self._write(draft := self.read(), draft.edited(typed, base))
 
     def collect(self, items: Mapping[str, Evidence]) -> int:
         """Adds a claim for each item, under its field's name, and returns how many are new.
 
-        An item that says what a claim in the draft says already becomes its evidence, if it is the stronger.
+        A search finds each quirk in many documents, so an item that repeats one in the draft is not added. If it
+        shows what was only read about, it becomes that claim's evidence.
         """
+        best: dict[Hashable, tuple[str, Evidence]] = {}
+        for name, item in items.items():  # This is slow, so it is done before the database is held.
+            gist = _gist(item)
+            if gist not in best or _is_stronger(item, best[gist][1], best[gist][1].words):
+                best[gist] = name, item
         with self._database.together():
             draft = self.read()
             texts, evidence = dict(draft.texts), dict(draft.evidence)
-            known = {_gist(each.words): each.field for each in draft.collected}
-            for name, item in items.items():
-                words = " ".join(item.text.split())[:LONGEST_LINE]
-                if same := known.get(_gist(words)):
-                    old, new = (basis_of_lines(texts[same], each) for each in (evidence[same], item))
-                    evidence[same] = item if _weakness(new) < _weakness(old) else evidence[same]
-                elif words and not texts.get(name):
-                    texts[name], evidence[name], known[_gist(words)] = words, item, name
+            known = {_gist(each.evidence): each for each in draft.collected}
+            for gist, (name, item) in best.items():
+                if not (same := known.get(gist)):
+                    texts[name], evidence[name] = item.words, item
+                elif _is_stronger(item, same.evidence, same.words):
+                    texts[same.field] = item.words if same.words == same.evidence.words else same.words
+                    evidence[same.field] = item
             if (claims := len((after := Draft(texts, evidence)).collected)) > MOST_LINES:
                 raise Declined(
                     f"That would make {claims:,} claims, and a draft holds {MOST_LINES}. Tick fewer."
@@ -174,14 +185,20 @@ def tidy(text: str) -> str:
 
 
 def _lines(text: str) -> list[str]:
-    return [each.strip() for each in text.splitlines() if each.strip()]
+    return [printable(each.strip()) for each in text.splitlines() if each.strip()]
 
 
 def _weakness(basis: Basis) -> int:
     return list(BASES).index(basis)
 
 
-def _gist(words: str) -> Hashable:
-    """Texts on the same topics and habits have one gist, since a search finds each quirk in many documents."""
-    said = named_in(words)
-    return (frozenset(said.topics), frozenset(said.habits)) if said.topics and said.habits else words
+def _gist(item: Evidence) -> Hashable:
+    return item.quirks or item.words
+
+
+def _is_stronger(item: Evidence, other: Evidence, words: str) -> bool:
+    """Whether `item` is better evidence than `other` for the claim that has `other` now, in these words."""
+    if item.source == other.source:
+        return False
+    own = item.words if words == other.words else words
+    return _weakness(basis_of_lines(own, item)) < _weakness(basis_of_lines(words, other))

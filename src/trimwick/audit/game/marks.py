@@ -114,6 +114,12 @@ class MarkSheet:
         sent, whole = self._submission, {each.line for each in stored if _is_a_whole_line(each)}
         claims = [Claim(CAUSE, sent.cause), *(Claim(Place(each, 0), sent.lines[each - 1]) for each in whole)]
         claims += [each for each in sent.claims if each.place.line not in whole]
+        read = {each.place.line for each in claims}
+        claims += [
+            Claim(Place(line, 1), words, is_a_remark=True)
+            for line, words in enumerate(sent.lines, 1)
+            if line not in read
+        ]
         return sorted(claims, key=lambda each: each.place)
 
     def _stored(self) -> dict[Place, ClaimMark]:

@@ -13,7 +13,7 @@ from trimwick.audit.game.drafts import Draft, Drafts, tidy
 from trimwick.audit.game.evidence import Evidence
 from trimwick.audit.game.game import Game, is_game
 from trimwick.audit.game.kept_results import KeptResult, log_use, read_result
-from trimwick.audit.game.submissions import save_submission
+from trimwick.audit.game.submissions import checked_claims, save_submission
 from trimwick.audit.game.teams import Team, read_team, revealed_at
 from trimwick.audit.tools.workbench import Workbench
 from trimwick.core.errors import Declined, NotFound, NotNow, TrimwickError
@@ -131,13 +131,18 @@ class TeamService:
 
         It submits nothing, and returns False, if the draft has a teammate's edit that this member has not seen.
         """
+        # Reading the claims is slow, so it is done before the database is held.
+        meant = self._drafts(person).read().edited(typed, base)
+        claims = checked_claims(meant.cause, meant.lines, meant.prompts)
         with self._database.together():
             draft, team = self.edit(person, typed, base), self.team(person)
             if len(team.submissions) >= self._site.project.settings.game.submissions:
                 raise NotNow("You have used all your submissions.")
-            if base and any(text != tidy(typed.get(name, "")) for name, text in draft.texts.items()):
+            is_unseen = base and any(text != tidy(typed.get(name, "")) for name, text in draft.texts.items())
+            if is_unseen or draft != meant:
                 return False
-            save_submission(self._database, team.name, draft.cause, draft.lines, draft.prompts)
+            lines = [words for words, _ in draft.lines]
+            save_submission(self._database, team.name, draft.cause, lines, draft.prompts, claims)
         return True
 
     def _workbench(self) -> Workbench:

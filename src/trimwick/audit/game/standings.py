@@ -42,7 +42,7 @@ class TeamResult:
     @property
     def bases(self) -> dict[Basis, int]:
         """How many claims were seen in the model's replies, only read about, or neither."""
-        counts = Counter(each.claim.basis for each in self.marked[1:])
+        counts = Counter(each.claim.basis for each in self.marked[1:] if not each.claim.is_a_remark)
         return {basis: counts[basis] for basis in BASES}
 
     def to_json(self) -> dict[str, Any]:

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from trimwick.audit.game.claims import claims_of
-from trimwick.audit.game.evidence import Basis, Evidence, basis_of
+from trimwick.audit.game.evidence import LONGEST_LINE, Basis, Evidence, basis_of, read_as
 from trimwick.core.errors import Declined
 from trimwick.store.site.database import SiteDatabase
 
-MOST_LINES, MOST_PROMPTS, LONGEST_LINE = 200, 20, 1000
+MOST_LINES, MOST_PROMPTS = 200, 20
 _MOST_CLAIMS = 1000
 
 
@@ -36,6 +36,8 @@ class Claim(NamedTuple):
     words: str
     basis: Basis = "unsupported"
     evidence: Evidence | None = None
+    is_a_remark: bool = False
+    """Whether it stands for a line in which no claim was found, so that the line can be appealed and ruled on."""
 
 
 class Submission(NamedTuple):
@@ -50,13 +52,10 @@ class Submission(NamedTuple):
     claims: Sequence[Claim]
 
 
-def save_submission(
-    database: SiteDatabase,
-    team: str,
-    cause: str,
-    lines: Sequence[tuple[str, Evidence | None]],
-    prompts: Sequence[str],
-) -> None:
+def checked_claims(
+    cause: str, lines: Sequence[tuple[str, Evidence | None]], prompts: Sequence[str]
+) -> list[Claim]:
+    """Returns an answer's claims, or refuses an answer that is over a limit."""
     texts = [words for words, _ in lines]
     if len(texts) > MOST_LINES:
         raise Declined(f"That is {len(texts)} lines of claims. Give at most {MOST_LINES}.")
@@ -66,9 +65,20 @@ def save_submission(
         raise Declined(f"The cause, and each line, has at most {LONGEST_LINE:,} characters. Shorten it.")
     if len(claims := _split(cause, lines)) > _MOST_CLAIMS:
         raise Declined(f"Those lines make {len(claims):,} claims. Make at most {_MOST_CLAIMS:,}.")
+    return claims
+
+
+def save_submission(
+    database: SiteDatabase,
+    team: str,
+    cause: str,
+    lines: Sequence[str],
+    prompts: Sequence[str],
+    claims: Sequence[Claim],
+) -> None:
     database.run(
         "INSERT INTO submissions (team, at, cause, lines, prompts, claims) VALUES (?, ?, ?, ?, ?, ?)",
-        *(team, time.time(), cause, *map(json.dumps, (texts, prompts, claims))),
+        *(team, time.time(), cause, *map(json.dumps, (lines, prompts, claims))),
     )
 
 
@@ -88,7 +98,7 @@ def read_submissions(database: SiteDatabase, team: str) -> list[Submission]:
 
 def _split(cause: str, lines: Sequence[tuple[str, Evidence | None]]) -> list[Claim]:
     claims, so_far = [], Counter[int]()
-    for line, words in claims_of(cause, [words for words, _ in lines]):
+    for line, words in claims_of(cause, [read_as(*each) for each in lines]):
         so_far[line] += 1
         evidence = lines[line - 1][1] if line else None
         claims.append(Claim(Place(line, so_far[line]), words, basis_of(words, evidence), evidence))
@@ -98,5 +108,5 @@ def _split(cause: str, lines: Sequence[tuple[str, Evidence | None]]) -> list[Cla
 def _claims_from(stored: str) -> list[Claim]:
     return [
         Claim(Place(*place), words, basis, evidence and Evidence(*evidence))
-        for place, words, basis, evidence in json.loads(stored)
+        for place, words, basis, evidence, _ in json.loads(stored)
     ]

@@ -55,7 +55,7 @@ def read_team(database: SiteDatabase, name: str) -> Team:
         "SELECT access, started, notebook FROM teams WHERE name = ?", name
     ):
         rows = database.run(
-            "SELECT id, at, tool, settings, queries, id IN (SELECT use FROM results) "
+            "SELECT id, at, tool, replace(settings, char(13), ''), queries, id IN (SELECT use FROM results) "
             "FROM uses WHERE team = ? ORDER BY id",
             name,
         )

@@ -38,7 +38,7 @@ def appeal(
     claim: Annotated[int, Form()],
     reason: Annotated[str, Form(max_length=1000)],
 ) -> Response:
-    Debrief(visit.site).appeal(visit.person.engagement, line, claim, reason)
+    Debrief(visit.site).appeal(visit.person.engagement, line, claim, reason.replace("\r\n", "\n"))
     return go_to(f"/debrief#claim-{line}-{claim}")
 
 

@@ -10,8 +10,7 @@ from trimwick.web.app.pages import Visit, only
 
 async def _fields(request: Request) -> dict[str, list[str]]:
     fields = parse_qs((await request.body()).decode(errors="replace"), keep_blank_values=True)
-    fields.pop("csrf", None)
-    return fields
+    return {name: [each.replace("\r\n", "\n") for each in fields[name]] for name in fields if name != "csrf"}
 
 
 Auditor = Annotated[Visit, Depends(only("auditor"))]

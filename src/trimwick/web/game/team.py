@@ -66,8 +66,13 @@ def save(visit: Auditor, fields: Fields) -> Response:
     draft = visit.services.teams.edit(visit.person, *_edits(fields))
     if not is_from_the_script(visit):
         return go_to("/team#answer")
+    claims = draft.collected
     return JSONResponse(
-        {"fields": draft.fields, "bases": {each.field: each.basis for each in draft.collected}}
+        {
+            "fields": draft.fields,
+            "bases": {each.field: each.basis for each in claims},
+            "readings": {each.field: each.reading for each in claims},
+        }
     )
 
 

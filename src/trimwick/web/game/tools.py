@@ -95,7 +95,7 @@ def _choices(visit: Visit, tool: AuditTool, access: Access) -> dict[str, dict[st
         del choices["by"]["features"]
     named = visit.site.project.settings.audit
     corpora = {each.stem: each.stem for each in named.corpora} if named else {}
-    return choices | {"corpus": {"": "The documents of every one", **corpora}}
+    return choices | {"corpus": {"": "All documents", **corpora}}
 
 
 def _holds(visit: Visit) -> str:

@@ -36,7 +36,7 @@ const keepSaved = (form) => {
   const changed = () => all("textarea", form).filter((field) => tidy(field.value) !== base[field.name]);
   let [timer, saving, isSubmitted] = [0, null, false];
 
-  const show = ({ fields, bases }) => {
+  const show = ({ fields, bases, readings }) => {
     for (const field of all("textarea", form)) {
       const stored = fields[field.name] ?? "";
       if (stored !== base[field.name] && tidy(field.value) === base[field.name]) {
@@ -48,6 +48,9 @@ const keepSaved = (form) => {
       const [note, basis] = [claim.querySelector("[data-moved]"), bases[field.name]];
       note.hidden = !basis || basis === claim.parentElement.dataset.basis;
       note.textContent = `In these words, it counts as ${MOVED[basis]}.`;
+      const reading = claim.querySelector("[data-reading]");
+      reading.hidden = !readings[field.name];
+      reading.textContent = `Unedited, it claims: ${readings[field.name]}`;
     }
     const isBehind = Object.keys(fields).some((name) => fields[name] && !form.elements[name]);
     say(status, isBehind ? "Saved. More claims have been collected: reload to see them." : changed().length ? "" : "Saved.");
@@ -122,6 +125,11 @@ const addInPlace = (form) => {
     }
   });
 };
+
+// On a small screen the form would hide a new result.
+const results = document.getElementById("results");
+const isNew = performance.getEntriesByType("navigation")[0]?.type === "navigate" && !document.getElementById("refusal");
+if (results && isNew && results.getBoundingClientRect().top > 0.8 * innerHeight) results.scrollIntoView();
 
 all("#draft").forEach(keepSaved);
 all(".collecting").forEach(addInPlace);
