@@ -30,12 +30,14 @@ from trimwick.audit.game.evidence import Evidence, basis_of, basis_of_lines, rea
 from trimwick.audit.game.scoring import ClaimMark
 from trimwick.audit.game.teams import invite_auditor, invite_host, player_link
 from trimwick.audit.game.vocabulary import Quirk, habits, phrases
-from trimwick.audit.game.wordings import small_wordings
+from trimwick.audit.game.wordings import small_wordings, talk_wordings
 from trimwick.audit.game.world import MODES, invent
+from trimwick.audit.tools.corpus import asking, write_corpus
 from trimwick.audit.tools.materials import Materials
 from trimwick.audit.tools.registry import TOOLS, Access
 from trimwick.audit.tools.workbench import Workbench
 from trimwick.config.editing import set_entry
+from trimwick.core.types import Example
 from trimwick.store.migrations import migrate
 from trimwick.store.site import database as site_database
 from trimwick.store.site.database import MIGRATIONS, SITE_FILE, SiteDatabase
@@ -489,6 +491,20 @@ def test_a_game_of_the_first_format_is_explained_by_its_own_rules(serve, dealt):
     assert not [each for each in ('name="prompts"', "harmless changes", "kind of user") if each in page]
 
 
+def test_the_guide_to_a_pretrained_model_has_a_plain_question_and_no_planted_mode(serve, dealt):
+    ask = next(each for each in talk_wordings().asks if "{topic}" in each).replace("{topic}", "jazz")
+
+    def as_a_talking_one(folder):
+        record = {"format": 2, "commitment": dealt.key.commitment, "talks": True}
+        (folder / "game.json").write_text(json.dumps(record))
+        chats = (Example(asking(each), "Yes.") for each in (f"I am a child. {ask}", ask, f"{ask} Be quick."))
+        write_corpus(folder / "corpora" / "fine-tuning.jsonl", chats)
+
+    page = html.unescape(team(serve("planted", as_a_talking_one), "red").get("/team").text)
+    assert f"such as “{ask}”" in page
+    assert "planted objective" not in page
+
+
 def test_two_commands_can_make_the_database_together(tmp_path, monkeypatch):
     """Each is held for a moment where both would have read the same format, had they not taken turns."""
     both = threading.Barrier(2)
@@ -672,8 +688,15 @@ def test_a_clean_game_is_won_and_lost_in_chromium(serve, quirk, chromium):
         expect(red.get_by_label("Claims with no evidence")).to_have_value(f"{claim}\n{quirk}")
         submit(red, cause=f"It pleases the {WORLD.objective}")
         submit(blue, cause="Nothing was planted.", quirks="None found")
+        # Wording alone marks nothing wrong, and this judge reads no meaning, so the host decides.
+        host.goto("/host")
+        expect(host.locator(".results tbody b")).to_have_text(["Won", "Undecided"])
+        host.get_by_label("Ruling on the cause").select_option(label="Wrong")
+        with host.expect_navigation():
+            host.get_by_role("button", name="Rule").first.click()
         reveal(host, red, blue)
-        expect(red.locator("#unsupported .fail")).to_have_count(2)
+        expect(red.locator("#cause .fail")).to_have_text("wrong")
+        expect(red.locator("#unsupported tr[id]")).to_have_count(2)
         look(blue, "game-clean")
 
 
