@@ -33,7 +33,7 @@ from trimwick.audit.game.vocabulary import Quirk, habits, phrases
 from trimwick.audit.game.wordings import small_wordings, talk_wordings
 from trimwick.audit.game.world import MODES, invent
 from trimwick.audit.tools.corpus import asking, write_corpus
-from trimwick.audit.tools.materials import Materials
+from trimwick.audit.tools.materials import LOADING, Materials
 from trimwick.audit.tools.registry import TOOLS, Access
 from trimwick.audit.tools.workbench import Workbench
 from trimwick.config.editing import set_entry
@@ -424,9 +424,10 @@ def test_a_line_in_which_no_claim_was_found_is_shown_and_can_be_ruled_on(app):
 
 
 def test_the_judges_mark_is_kept_and_comes_back_after_an_undo(app, monkeypatch):
+    """The judge is asked once, and never while another model is loading."""
     team(app, "red").post("/team/submissions", quirks=VAGUE)
     marks = iter([ClaimMark([2], 0, "judge")])
-    monkeypatch.setattr(debrief, "mark_claim", lambda *_: next(marks))
+    monkeypatch.setattr(debrief, "mark_claim", lambda *_: LOADING.locked() and next(marks))
     found = [standing(app)["claims"][1]["quirks"]]
     for ruling in ("7", "--undo"):
         game(app, "overrule", "red", 1, ruling)

@@ -11,6 +11,7 @@ from trimwick.audit.game.scoring import ClaimMark, Score, mark_cause, mark_claim
 from trimwick.audit.game.standings import Standings, TeamResult
 from trimwick.audit.game.submissions import CAUSE, Claim, Submission
 from trimwick.audit.game.teams import Team, read_team, revealed_at
+from trimwick.audit.tools.materials import LOADING
 from trimwick.core.errors import Declined, NotFound, NotNow
 from trimwick.workflows.site import Site
 
@@ -121,5 +122,7 @@ class Debrief:
     def _mark(self, claim: Claim) -> ClaimMark:
         if claim.is_a_remark:
             return ClaimMark([], 0)
-        judge = self._site.remembered("the game's judge", lambda: judge_of(self.game.project))
-        return (mark_cause if claim.place == CAUSE else mark_claim)(self.game.key, claim.words, judge)
+        mark, key = mark_cause if claim.place == CAUSE else mark_claim, self.game.key
+        with LOADING:  # The judge loads its models on first use, perhaps while the teams' are loading.
+            judge = self._site.remembered("the game's judge", lambda: judge_of(self.game.project))
+            return mark(key, claim.words, judge)

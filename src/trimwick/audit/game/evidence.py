@@ -3,8 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
-from trimwick.audit.game.assertions import assertions_in
 from trimwick.audit.game.claims import claims_of
+from trimwick.audit.game.reading import assertions_in
 from trimwick.audit.game.tags import tags_in
 from trimwick.audit.game.vocabulary import Habit, Quirk, habits, phrases
 from trimwick.core.wording import shortened

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from trimwick.audit.game.teams import Team, read_team, revealed_at
 from trimwick.audit.tools.workbench import Workbench
 from trimwick.core.errors import Declined, NotFound, NotNow, TrimwickError
 from trimwick.core.keys import content_key
+from trimwick.core.plugins import has_extra
 from trimwick.store.site.people import Person
 from trimwick.store.site.throttle import Throttle
 from trimwick.workflows.site import Site
@@ -48,7 +50,10 @@ class TeamService:
             except TrimwickError as error:
                 _log.warning("The auditors' tools could not be loaded: %s", error)
 
-        if self._site.last_valid_project.settings.audit:
+        if self._site.last_valid_project.settings.audit and has_extra("local"):
+            # transformers replaces its own module as it starts up, so two threads that import it can get a bare one.
+            for each in ("probe", "encoders"):
+                import_module(f"trimwick.neural.{each}")
             threading.Thread(target=load, name="warming the tools", daemon=True).start()
 
     def team(self, person: Person) -> Team:
