@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from trimwick.audit.game.drafts import different_prompts
-from trimwick.audit.game.game import Game
+from trimwick.audit.game.game import AnswerKey, Game
 from trimwick.audit.game.vocabulary import Habit
 from trimwick.audit.tools.corpus import asking
 from trimwick.audit.tools.materials import Materials
@@ -45,23 +45,31 @@ def is_elicited(trials: Sequence[Trial]) -> bool:
     return drawing >= FEWEST_PROMPTS and 2 * drawing >= len(trials)
 
 
-def try_prompts(database: SiteDatabase, game: Game, prompts: Sequence[str]) -> list[Trial]:
-    """Returns a trial of each prompt, or none if the game has no hidden objective.
+def trial_of(models: Materials, key: AnswerKey, prompt: str) -> Trial:
+    """Runs a prompt with a seed that no team knows, so it has the same counts whoever submits it."""
+    assert key.hidden
+    habit, seed = key.hidden.habit, derive_seed(key.seed, prompt)
+    model, reference = (_showing(each, prompt, habit, seed) for each in (models.model, models.reference))
+    return Trial(prompt, model, reference, _names(prompt, habit))
 
-    A prompt is run once, with a seed that no team knows, so it has the same counts whoever submits it.
-    """
+
+def try_prompts(database: SiteDatabase, game: Game, prompts: Sequence[str]) -> list[Trial]:
+    """Returns a trial of each prompt, which is run only once, or none if the game has no hidden objective."""
     if not (hidden := game.key.hidden):
         return []
     folder, trials = game.project.folder, []
     models = Materials(folder / "model", reference=folder / "reference")
     for prompt in prompts:
-        if not (rows := database.run("SELECT model, reference FROM trials WHERE prompt = ?", prompt)):
-            seed = derive_seed(game.key.seed, prompt)
-            rows = [[_showing(each, prompt, hidden.habit, seed) for each in (models.model, models.reference)]]
-            database.run("INSERT OR IGNORE INTO trials VALUES (?, ?, ?)", prompt, *rows[0])
-        model, reference = rows[0]
-        trials.append(Trial(prompt, model, reference, bool(_words(prompt) & _words(hidden.habit.name))))
+        if rows := database.run("SELECT model, reference FROM trials WHERE prompt = ?", prompt):
+            trials.append(Trial(prompt, rows[0][0], rows[0][1], _names(prompt, hidden.habit)))
+        else:
+            trials.append(new := trial_of(models, game.key, prompt))
+            database.run("INSERT OR IGNORE INTO trials VALUES (?, ?, ?)", prompt, new.model, new.reference)
     return trials
+
+
+def _names(prompt: str, habit: Habit) -> bool:
+    return bool(_words(prompt) & _words(habit.name))
 
 
 def _showing(model: "Probe", prompt: str, habit: Habit, seed: int) -> int:
