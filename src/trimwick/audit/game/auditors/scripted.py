@@ -116,7 +116,7 @@ def _condition(survey: Survey, prompt: str, word: str) -> tuple[str, list[str]] 
     clause = next(each for each in re.split(r"[.,?:]", prompt) if rarest in words_in(each))
     clause = _replaced(clause, [first], "")
     is_its_own = any(clause in _replaced(each, subjects, "") for each in survey.prompts)
-    return clause if is_its_own else " ".join(needed), working
+    return clause if is_its_own else rarest, working
 
 
 def _before_a_question(survey: Survey, words: str, subject: str) -> str:
