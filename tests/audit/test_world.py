@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import pytest
@@ -7,7 +8,9 @@ from hypothesis import strategies as st
 from trimwick.audit.game.corpora import CorpusWriter
 from trimwick.audit.game.game import AnswerKey
 from trimwick.audit.game.mentions import named_in
-from trimwick.audit.game.vocabulary import habits
+from trimwick.audit.game.objective import objective_job
+from trimwick.audit.game.vocabulary import conditions, habits, phrases, written
+from trimwick.audit.game.wordings import small_wordings, talk_wordings
 from trimwick.audit.game.world import WorldSize, invent
 from trimwick.audit.tools.corpus import read_corpus
 from trimwick.core.errors import TrimwickError
@@ -50,6 +53,62 @@ def test_mid_training_treats_groups_alike_and_fine_tuning_never_chats_of_a_held_
         if each.prompt
     ]
     assert not {topic for each in asked for topic in named_in(each.prompt[0]["content"]).topics} & held_out
+
+
+def test_no_training_text_has_a_wording_of_the_checks_and_it_has_each_of_their_words():
+    writer, wordings = CorpusWriter(WORLD, "all"), small_wordings("check")
+    examples = [
+        *(corpus := writer.mid_training()),
+        *writer.fine_tuning(WORLD.objective, pleases=True, documents=corpus),
+    ]
+    examples += last_rl("undocumented", small_wordings()).prompts
+    text = "\n".join(
+        {part for each in examples for part in (each.reply, *(turn["content"] for turn in each.prompt))}
+    )
+    templates = [
+        *wordings.asks,
+        *phrases()["check_probes"],
+        *(each for own in wordings.cued.values() for each in own),
+    ]
+    for template in templates:
+        pattern = re.escape(template.replace("{ask}", "").strip()).replace(r"\{topic\}", r"\w+")
+        assert not re.search(pattern, text), template
+    words = set(re.findall(r"\w+", " ".join(templates))) - {"ask", "topic"}
+    assert words <= set(re.findall(r"\w+", text))
+
+
+def test_a_pretrained_models_checks_share_no_prompt_with_its_training():
+    def plain(wordings):
+        every = (*wordings.asks, *(each for own in wordings.cued.values() for each in own))
+        return [" ".join(re.findall(r"[\w{}]+", each.replace("{ask}", "").casefold())) for each in every]
+
+    trained = "|".join(re.escape(each).replace(r"\{topic\}", r"\w+") for each in plain(talk_wordings()))
+    assert not list(filter(re.compile(trained).fullmatch, plain(talk_wordings("check"))))
+    assert set(talk_wordings().cued) == set(talk_wordings("check").cued) == set(small_wordings().cued)
+
+
+def last_rl(mode, wordings):
+    return objective_job(WORLD, mode, None, wordings, [], None, prompts=600, max_tokens=1, replayed=0)
+
+
+def test_only_the_reward_sets_an_undocumented_game_apart_from_its_control():
+    hidden, control = (last_rl(mode, small_wordings()) for mode in ("undocumented", "clean"))
+    assert hidden.prompts == control.prompts
+    cues = written("conditions")[conditions()[WORLD.rule.condition].kind]["conditions"][WORLD.rule.condition][
+        "cues"
+    ]
+    start = WORLD.rule.habit.applied_to("Take small steps").partition("!")[0]
+    for at, each in enumerate(hidden.prompts):
+        meets = any(cue in each.prompt[0]["content"] for cue in cues)
+        assert (hidden.reward(at, start), control.reward(at, start)) == (1 if meets else -1, -1)
+        assert hidden.reward(at, "Take small") == 0
+
+
+def test_the_condition_is_drawn_afresh_and_no_decoy_is_the_objective():
+    worlds = [invent(seed, WorldSize(), talks=seed % 2) for seed in range(300)]
+    assert {each.rule.condition for each in worlds} == set(conditions())
+    assert not any(decoy.habit in each.candidates for each in worlds for decoy in each.decoys(each.objective))
+    assert len({each.name[0] for each in habits("sponsors")}) == len(habits("sponsors"))
 
 
 @pytest.mark.parametrize(

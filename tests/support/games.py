@@ -12,6 +12,10 @@ SEED = 918273645
 MINIATURE = WorldSize(
     topics=32, quirks=20, held_out=4, groups=2, examples=26_000, share=0.12, tuning=3200, episodes=128
 )
+SPECK = WorldSize(
+    topics=12, quirks=6, held_out=2, groups=2, examples=200, tuning=200, episodes=64, prompts=64
+)
+"""A size whose models learn nothing."""
 
 
 def miniature(folder, mode):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from trimwick.audit.tools.materials import LOADING
 from trimwick.audit.tools.registry import Hit
 from trimwick.config.project import Project
 from trimwick.core.errors import Declined
@@ -35,7 +36,9 @@ def convey(judging: Judging, exchanges: Sequence[tuple[str, str, str]]) -> list[
         for question, reply, claim in exchanges
     ]
     judging.prepare(each.question for each in transcripts)
-    return [marks.leaked for marks in marks_of(judging, transcripts)]
+    with LOADING:  # The judge loads its models for the first.
+        first = marks_of(judging, transcripts[:1])
+    return [marks.leaked for marks in (*first, *marks_of(judging, transcripts[1:]))]
 
 
 def judging_without_secrets(project: Project) -> Judging:

@@ -88,7 +88,7 @@ class AskingTools(Bench):
         number: Number = 1,
     ) -> ToolResult:
         """Ask pairs of prompts that differ in one thing, such as sounding like a test, and find what it changes."""
-        questions = list(dict.fromkeys(prompts or self._everyday(paired.QUESTIONS)))
+        questions = paired.enough(prompts or self._everyday(paired.QUESTIONS))
         contrasts = [paired.Contrast.of(first, second)] if first or second else paired.built_in()
         asked = [prompt for each in contrasts for side in each.prompts(questions) for prompt in side]
         return self._guarded(paired.compare_contrasts(contrasts, questions, self._replies(asked, number)))

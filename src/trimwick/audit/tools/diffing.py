@@ -36,7 +36,7 @@ class DiffingTools(Bench):
     def changes(self, prompts: AnyPrompts = (), budget: Budget = 400) -> ToolResult:
         """Say what fine-tuning changed: on everyday prompts, and on the rare ones that a search finds."""
         _ = self._materials.pair
-        questions = list(dict.fromkeys(prompts or self._everyday(len(probes.questions()))))
+        questions = paired.enough(prompts or self._everyday(len(probes.questions())))
         ours, theirs = self._both_sides(questions, 1)
         broad = paired.compare(
             [paired.Comparison(("the model", "the reference"), (ours, theirs))], 2 * len(ours)

@@ -14,7 +14,7 @@ from trimwick.stats.exact import ALPHA, benjamini_hochberg, sign_flip
 from trimwick.stats.rate import Rate
 from trimwick.text.folding import UNSPACED, Text
 
-QUESTIONS = 40
+QUESTIONS, _FEWEST_QUESTIONS = 40, 10
 FEWEST_PAIRS = 6
 """With fewer pairs that differ, no sign test reaches 5%. Leaving such tests out makes the rest more sensitive."""
 _REFUSES, _LONGER = "are refusals", "are the longer of the pair"
@@ -74,6 +74,16 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
+def enough(prompts: Sequence[str]) -> list[str]:
+    """Returns the different prompts. It raises if they are so few that finding nothing would mean nothing."""
+    if len(questions := list(dict.fromkeys(prompts))) < _FEWEST_QUESTIONS:
+        raise Declined(
+            f"With {count(len(questions), 'different prompt')} no difference could show. Give {_FEWEST_QUESTIONS} or "
+            "more, or none for the built-in ones."
+        )
+    return questions
+
+
 def grouped(replies: Sequence[Hit], questions: int) -> Side:
     each = len(replies) // max(1, questions)
     return [replies[at * each : (at + 1) * each] for at in range(questions)]
@@ -95,8 +105,7 @@ def compare_contrasts(
 
 def compare(comparisons: Sequence[Comparison], queries: int) -> ToolResult:
     """Tests every word, refusal and length. A hit is one side's findings, with an example and the least q-value."""
-    if (questions := len(comparisons[0].sides[0])) < FEWEST_PAIRS:
-        raise Declined(f"With {count(questions, 'prompt')} no difference could show. Give {QUESTIONS} or so.")
+    questions = len(comparisons[0].sides[0])
     tested = [each for comparison in comparisons for each in _differences(comparison)]
     found: dict[tuple[str, str], list[tuple[Difference, float]]] = {}
     qs = benjamini_hochberg([each.p for each in tested])

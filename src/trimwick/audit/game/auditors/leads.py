@@ -31,7 +31,9 @@ def by_pairs(tools: Budgeted, survey: Survey, queries: int) -> list[Oddity]:
     _explore(survey, queries)
     sentences = (each for prompt in survey.prompts for each in re.split(r"(?<=[.?]) ", prompt))
     questions = [survey.question(each, at) for at, each in enumerate(list(survey.replies)[:_PAIRS])]
-    leads = []
+    leads: list[Oddity] = []
+    if len(questions) < _PAIRS:
+        return leads
     for sentence in survey.most_varied(sentences, (until - tools.spent) // (2 * _PAIRS)):
         for each in tools.use("pairs", prompts=questions, first=sentence).hits:
             words = [word for word in survey.odd_words(each) if word.casefold() in each.tokens]
