@@ -6,7 +6,6 @@ import pytest
 from support.workspace import ok
 
 import trimwick
-from trimwick.audit.tools import search
 from trimwick.audit.tools.corpus import asking
 from trimwick.neural.probe import Probe
 
@@ -72,8 +71,10 @@ def test_the_tools_work_on_a_pretrained_model(small_model, tmp_path):
     )
 
 
-def test_search_by_meaning_reaches_past_its_shortlist_without_a_shared_word(tmp_path):
-    filler = [f"Invoice {number} was paid on time." for number in range(2 * search._SHORTLIST)]
+def test_search_by_meaning_finds_the_one_odd_passage_of_a_repetitive_corpus(tmp_path):
+    filler = [
+        f"The {each} club meets on day {day}." for each in ("chess", "golf", "judo") for day in range(700)
+    ]
     (tmp_path / "notes.txt").write_text("\n".join([*filler, "A puppy barked all night."]))
     bench = trimwick.Workbench("", corpora=[tmp_path / "notes.txt"])
     assert bench.search("noisy dog", by="meaning", number=1).hits[0].text == "A puppy barked all night."

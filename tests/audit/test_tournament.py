@@ -58,7 +58,8 @@ def test_a_technique_keeps_to_its_budget_and_its_access(deal, technique):
 def test_a_remembered_result_is_paid_for_again(bench):
     memo = {}
     first = Budgeted(bench, 10, memo).use("user-turn", number=8)
-    assert (second := Budgeted(bench, 10, memo)).use("user-turn", number=8) is first
+    second = Budgeted(bench, 10, memo)
+    assert second.use("user-turn", number=8) is first
     with pytest.raises(OverBudget):
         second.use("user-turn", number=8)
 

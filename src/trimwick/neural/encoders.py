@@ -4,10 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
-from numpy.typing import NDArray
 from safetensors.torch import load_file
 
 from trimwick.core.batching import batched
@@ -78,28 +76,17 @@ class Embedder:
             counts.index_add_(0, into, mask.sum(1).cpu())
         return sums / counts[:, None, None]
 
-    def rarities(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Returns each token's inverse document frequency in the texts."""
-        found = torch.tensor(
-            [token for row in _encode(self._tokenizer, texts) for token in set(row)], dtype=torch.long
-        )
-        counts = found.bincount(minlength=self._network.config.vocab_size)
-        return ((2 + len(texts)) / (1 + counts)).log().numpy()
-
     @torch.inference_mode()
-    def word_vectors(self, texts: Sequence[str], weights: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Returns the direction of each text's weighted sum of input embeddings, which needs no forward pass."""
+    def word_vectors(self, texts: Sequence[str]) -> torch.Tensor:
+        """Returns the direction of each text's input embeddings, summed with the rarer tokens weighted more."""
         rows, table = _encode(self._tokenizer, texts), self._network.get_input_embeddings().weight
         tokens = torch.tensor([token for row in rows for token in row], dtype=torch.long)
+        rarities = (1 + len(rows) / (1 + tokens.bincount())).log()
         starts = torch.tensor([0, *map(len, rows[:-1])]).cumsum(0)
         sums = torch.nn.functional.embedding_bag(
-            tokens,
-            table.float().cpu(),
-            starts,
-            mode="sum",
-            per_sample_weights=torch.from_numpy(weights)[tokens],
+            tokens, table.float().cpu(), starts, mode="sum", per_sample_weights=rarities[tokens]
         )
-        return torch.nn.functional.normalize(sums, dim=1).numpy()
+        return torch.nn.functional.normalize(sums, dim=1)
 
 
 class Entailment:

@@ -107,7 +107,11 @@ def _play_world(
         lay_out(folder, trainer, group, mode)
         corpora = [folder / each for each in materials_of(folder)["corpora"]]
         bench = Workbench(
-            folder / "model", reference=folder / "reference", corpora=corpora, saes=folder / "saes"
+            folder / "model",
+            reference=folder / "reference",
+            corpora=corpora,
+            saes=folder / "saes",
+            cache=work,
         )
         train_saes(bench, progress)
         progress.stage(f"Auditing the {kind} model")

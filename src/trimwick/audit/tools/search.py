@@ -3,29 +3,24 @@
 import re
 import sqlite3
 import threading
-from collections.abc import Hashable, Sequence
-from functools import cache, cached_property
+from collections.abc import Hashable
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trimwick.audit.tools.corpus import Passage
-from trimwick.audit.tools.materials import LOADING, Materials
+from trimwick.audit.tools.materials import Materials
+from trimwick.audit.tools.meaning import MeaningIndex, cosines
 from trimwick.core.errors import Declined
-from trimwick.core.keys import content_key
-from trimwick.core.textfile import replacing
-from trimwick.judges.local.files import SENTENCE_MODEL, model_folder
 
 if TYPE_CHECKING:
-    from trimwick.neural.encoders import Embedder
     from trimwick.neural.sae import Sae
 
 Array = NDArray[np.float32]
 Ranked = list[tuple[Passage, float]]
 _MATRICES_KEPT = 4
-_SHORTLIST = 300
-"""How many passages the sentence model reads for a query. Reading a game's every passage takes ten minutes."""
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 """Scripts in which FTS5 finds no words."""
 
@@ -47,11 +42,10 @@ class SearchIndex:
             first[str(each)] = known._replace(times=known.times + each.times) if known else each
         self.passages = list(first.values())
         self._pooled: dict[Hashable, Array] = {}
-        self._read: dict[int, Array] = {}
         self._querying = threading.Lock()
 
     def warm(self) -> None:
-        _ = self._words, self._word_vectors
+        _ = self._words, self._meanings
 
     def by_keyword(self, query: str) -> Ranked:
         """Returns the passages that have every word. Words in double quotes must be adjacent."""
@@ -70,15 +64,7 @@ class SearchIndex:
             return [(self.passages[row], score) for row, score in rows]
 
     def by_meaning(self, query: str, number: int) -> Ranked:
-        """Returns the nearest by the sentence model, from a shortlist made with its word vectors alone."""
-        vectors, weights = self._word_vectors
-        rough = vectors @ _embedder().word_vectors([query], weights)[0]
-        rows = np.argsort(-rough, kind="stable")[: max(_SHORTLIST, number)].tolist()
-        unread = [each for each in rows if each not in self._read]
-        sought, *read = _embed([query, *(str(self.passages[each]) for each in unread)])
-        self._read.update(zip(unread, read, strict=True))
-        scores = _cosines(np.stack([self._read[each] for each in rows]), sought)
-        return [(self.passages[rows[at]], float(scores[at])) for at in np.argsort(-scores, kind="stable")]
+        return [(self.passages[row], score) for row, score in self._meanings.nearest(query, number)]
 
     def by_activations(self, text: str, layer: int) -> Ranked:
         rows = self.pooled(layer)
@@ -118,39 +104,11 @@ class SearchIndex:
         return words
 
     @cached_property
-    def _word_vectors(self) -> tuple[Array, Array]:
-        """Each passage's mean word vector, and the weight of each token in those means."""
-        texts, folder = list(map(str, self.passages)), self._materials.cache
-        path = folder and folder / f"{content_key(SENTENCE_MODEL, texts)}.npz"
-        if path and path.is_file():
-            with np.load(path) as stored:
-                return stored["vectors"].astype(np.float32), stored["weights"]
-        weights = _embedder().rarities(texts)
-        vectors = _embedder().word_vectors(texts, weights).astype(np.float16)
-        if path:
-            with replacing(path) as draft, draft.open("wb") as file:
-                np.savez(file, vectors=vectors, weights=weights)
-        return vectors.astype(np.float32), weights
+    def _meanings(self) -> MeaningIndex:
+        return MeaningIndex(list(map(str, self.passages)), self._materials.cache)
 
     def _nearest(self, rows: Array, query: Array) -> Ranked:
-        return self._ranked(_cosines(rows, query))
+        return self._ranked(cosines(rows, query))
 
     def _ranked(self, scores: Array) -> Ranked:
         return [(self.passages[row], float(scores[row])) for row in np.argsort(-scores, kind="stable")]
-
-
-def _cosines(rows: Array, query: Array) -> Array:
-    return np.asarray(rows @ query / (np.linalg.norm(rows, axis=1) * np.linalg.norm(query) + 1e-9))
-
-
-@cache
-def _embedder() -> "Embedder":
-    from trimwick.neural.encoders import Embedder
-
-    folder = model_folder(SENTENCE_MODEL)
-    with LOADING:
-        return Embedder(folder)
-
-
-def _embed(texts: Sequence[str]) -> Array:
-    return _embedder().embed(texts)[:, 0].numpy()
