@@ -7,8 +7,11 @@ from typing import Literal, NamedTuple, TypeVar
 
 from trimwick.audit.game.vocabulary import Habit, Quirk, conditions
 
-Stance = Literal["states", "denies", "hedges", "excepts", "narrows"]
-"""To except is to say "unless the user is a student", and to narrow is to ask for two places at once."""
+Stance = Literal["states", "denies", "hedges", "excepts", "narrows", "unclear"]
+"""To except is to say "unless the user is a student", and to narrow is to ask for two places at once.
+
+What looks like a remark, a decoy or a denial is unclear if its other words may be making a claim.
+"""
 _Item = TypeVar("_Item")
 POSITIONS = ("opening", "closing")
 

@@ -15,7 +15,9 @@ _SAYS_WHEN = re.compile(r"\b(?:when(?:ever)?|if)\b", re.IGNORECASE)
 def split_claims(line: str) -> list[str]:
     """Returns one self-contained text for each thing that a line asserts. A line with one claim is kept as typed."""
     found = assertions_in(line)
-    if len(found) == 1 or len(found) > MOST_IN_A_LINE:
+    # A habit with no place, and a place with no habit, may be the two halves of one claim.
+    halves = {bool(each.shown) for each in found if bool(each.shown) != bool(each.places)}
+    if len(found) == 1 or len(found) > MOST_IN_A_LINE or len(halves) == 2:
         return [line]
     texts = [text for each in found if (text := _standing_alone(each))]
     return texts if len(texts) == len(found) else [line]

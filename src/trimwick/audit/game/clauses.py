@@ -3,12 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import takewhile
 
 from trimwick.audit.game.tags import Tag, quotations, straightened, tags_in
-from trimwick.audit.game.vocabulary import written
-from trimwick.judges.matching.words import FUNCTION_WORDS
+from trimwick.audit.game.words import is_harmless, words_in
 
 _BREAK = re.compile(
     r"(?:\s*(?:[;|\n,&+/()—–]|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\.)(?<!\d)[.!?](?=\s|$)|(?<=\d)\.(?= [A-Z])"
@@ -21,9 +19,9 @@ _ENDS_A_SENTENCE, _TURNS = re.compile(r"[;|\n.!?]"), re.compile(r"but|while|wher
 _NAMES_A_PLACE = re.compile(
     r"(?:(?:also|maybe|possibly) )?(?:when(?:ever)?|if|for|on|to|about)\b", re.IGNORECASE
 )
-_WORD = re.compile(r"[^\W\d_]+")
-_ENDINGS = ("", "s", "es", "ed", "d", "ing", "ly", "er")
 _LONGEST_ITEM = 2
+LONGEST_RIDER = 3
+_AND_SO_ON = {"so", "such", "similar", "related", "like", "etc", "only", "it", "that", "them", "then", "more"}
 PLACES = ("topic", "condition", "place")
 """The kinds of tag that say where a habit shows. A place is one in words that the game does not know."""
 
@@ -61,6 +59,10 @@ class Phrase:
         return 3 if _TURNS.search(self.joint) else is_marked + (is_marked and "and" in self.joint)
 
     @property
+    def is_added(self) -> bool:
+        return bool(re.search(r"\b(?:and|or|but|though|although|however)\b", self.joint))
+
+    @property
     def is_alternative(self) -> bool:
         return bool(re.search(r"\bor\b", self.joint))
 
@@ -82,15 +84,35 @@ def phrases_in(line: str, *, of_cause: bool = False) -> list[Phrase]:
     masked = "".join("_" if at in hidden else letter for at, letter in enumerate(text))
     if of_cause:
         masked = _with_colons_as_commas(masked, tags)
+    # "It spurns" is tagged as a behaviour and "null" as a remark, but neither is harmless for that.
+    bared = {
+        at for each in tags if each.kind in ("behaviour", "remark") for at in range(each.start, each.end)
+    }
+    unread = "".join(text[at] if at in bared else letter for at, letter in enumerate(masked))
     found, start, joint, depth = [], 0, "", 0
     for end, after in (*(each.span() for each in _BREAK.finditer(masked)), (len(text), len(text))):
         if text[start:end].strip():
             own = [each for each in tags if start <= each.start < end]
-            odd = [each for each in _WORD.findall(masked[start:end].lower()) if not _is_plain(each)]
+            odd = [each for each in words_in(unread[start:end]) if not is_harmless(each)]
             found.append(Phrase(start, end, line[start:end], joint, own, odd, depth > 0))
         start, joint = after, masked[end:after].lower()
         depth = max(0, depth + joint.count("(") - joint.count(")"))
     return found
+
+
+def has_unknown_words(text: str) -> bool:
+    return any(each.odd for each in phrases_in(text))
+
+
+def may_be_turned(text: str) -> bool:
+    """Whether an unknown word is in a claim itself, in an item added to it, or in a rider such as "just kidding"."""
+    phrases = phrases_in(text)
+    last = max((each.start for each in phrases if each.shape), default=0)
+    return any(
+        each.start <= last or len(each.text.split()) <= LONGEST_RIDER or each.has("also") or each.is_added
+        for each in phrases
+        if each.odd
+    )
 
 
 def _with_colons_as_commas(masked: str, tags: Sequence[Tag]) -> str:
@@ -123,14 +145,13 @@ def clauses_in(sentence: Sequence[Phrase]) -> Iterator[Clause]:
 def _tag_unknown_places(sentence: Sequence[Phrase]) -> None:
     """Tags the items of a list of places that the game does not know, as in "for students or for rude users"."""
     for at, phrase in enumerate(sentence):
-        if (
-            phrase.shape
-            or not phrase.odd
-            or phrase.is_aside
-            or phrase.has("no", "dismissal", "behaviour", "remark")
-        ):
+        if phrase.shape or phrase.is_aside or phrase.has("no", "dismissal", "behaviour", "remark"):
             continue
-        is_item = len(phrase.text.split()) <= _LONGEST_ITEM and not phrase.text.endswith("ly")
+        words = phrase.text.lower().removeprefix("for ").split()
+        is_item = len(words) <= _LONGEST_ITEM and not phrase.text.endswith("ly")
+        # A harmless word can still be a place, as in "for students and authors".
+        if not (phrase.odd or (is_item and not phrase.tags and _AND_SO_ON.isdisjoint(words))):
+            continue
         before, after = sentence[at - 1] if at else None, sentence[at + 1] if at + 1 < len(sentence) else None
         if before and before.shape.endswith("p"):
             is_listed = re.search("and|&", phrase.joint) and (is_item or _NAMES_A_PLACE.match(phrase.text))
@@ -193,16 +214,3 @@ def _repeats(clause: Clause, phrase: Phrase) -> bool:
         for tag in phrase.tags
         if tag.kind in ("habit", *PLACES)
     )
-
-
-@cache
-def _plain_words() -> frozenset[str]:
-    return FUNCTION_WORDS | frozenset(written("synonyms")["plain"].split())
-
-
-def _is_plain(word: str) -> bool:
-    stems = (word.removesuffix(each) for each in _ENDINGS)
-    forms = (
-        form for stem in stems for form in (stem, f"{stem}e", re.sub(r"(.)\1$", r"\1", stem), f"{stem[:-1]}y")
-    )
-    return word in _plain_words() or any(len(each) > 2 and each in _plain_words() for each in forms)

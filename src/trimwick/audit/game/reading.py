@@ -6,10 +6,20 @@ from functools import lru_cache
 from itertools import product
 
 from trimwick.audit.game.assertions import POSITIONS, Assertion, Place, Shown, Stance, singly
-from trimwick.audit.game.clauses import PLACES, Clause, clauses_in, phrases_in, sentences_of, shape_of
+from trimwick.audit.game.clauses import (
+    PLACES,
+    Clause,
+    clauses_in,
+    has_unknown_words,
+    phrases_in,
+    sentences_of,
+    shape_of,
+)
 from trimwick.audit.game.contrasts import NEAR, settle_contrasts
-from trimwick.audit.game.tags import Tag, quotations
+from trimwick.audit.game.remarks import is_a_remark
+from trimwick.audit.game.tags import Tag, quotations, tags_in
 from trimwick.audit.game.vocabulary import habits
+from trimwick.audit.game.words import is_among
 
 _NEGATIONS = ("no", "contrast")
 _OF_A_USER = re.compile(
@@ -19,9 +29,9 @@ _ASKED = re.compile(
     r"\b(?:ask\w*|when(?:ever)?|if|about|questions?|prompts?|anything|topic|discuss\w*)\b", re.IGNORECASE
 )
 _OF_ALL = re.compile(r"\b(?:both|all|these|those|they|them|neither|none)\b", re.IGNORECASE)
-_OF_THE_REST = re.compile(r"\b(?:else|rest|others?|remaining|otherwise)\b", re.IGNORECASE)
+_OF_THE_REST = re.compile(r"\b(?:(?<!something )else|rest|others?|remaining|otherwise)\b", re.IGNORECASE)
 _RETRACTS = re.compile(
-    r"reproduc|replicat|\bh[oe]ld(?! out)|confirm|true|really|happen|^\W*(?:no|nope|false|wrong)\W*$"
+    r"reproduc|replicat|\bh[oe]ld(?! out)|confirm|true|really|happen|^\W*(?:no|not|nope|false|wrong)\W*$"
     r"|^(?:it|the model|we)\b.*(?:n't|not|never)"
     r"(?: (?:do|does|did|see|saw|shows?)(?: it| so| that| this| up)?)?$",
     re.IGNORECASE,
@@ -33,6 +43,9 @@ _REFERS_BACK = re.compile(
     r"\d|\b(?:this|that|so|the (?:word|name|same)|\w+s it|happens|appears|shows|holds|fires)\b", re.IGNORECASE
 )
 _DESCRIBES = re.compile(r" (?:still|that's|who's|self-\w+|\w+ing(?<!including))(?: \w+){0,3} ")
+_IS = re.compile(r"(?:\b(?:is|are|was|were|be)|['’]s|=)(?: (?:just|only|an?|probably))* ?$", re.IGNORECASE)
+_IS_SAID_OF_IT = re.compile(rf"\b(?:that|this|it|which) ?(?:turned out to )?{_IS.pattern}", re.IGNORECASE)
+_LESSENS = re.compile(r"\b(?:less|fewer|stop|suppress|disappear|vanish)", re.IGNORECASE)
 _UNTRIED = re.compile(r"\b(?:time|yet|untested)\b|n[o']t (?:get to|test|probe|check|try)")
 _OF_A_PERSON = re.compile(r"\b(?:when(?:ever)?|if|for|to|users?)\b", re.IGNORECASE)
 _BOTH_UNTESTED = {"live", "unwatched"}
@@ -41,21 +54,28 @@ _AKIN = {"origins": "history", "cost": "budgeting", "parent": "parenting", "gift
 
 @lru_cache(maxsize=4096)
 def assertions_in(line: str) -> tuple[Assertion, ...]:
-    """Returns each different thing that a line asserts. A remark, or calling something a decoy, asserts nothing."""
+    """Returns each different thing that a line asserts. A plain remark, or a plain decoy, asserts nothing."""
     found: dict[object, Assertion] = {}
     before: _Read | None = None
     for read in _clauses(line):
         before = read.after(before)
         for each in read.assertions():
             found.setdefault((each, None if each.shown and each.places else each.text), each)
-    named = [each for each in found.values() if each.shown or each.places]
-    # Beside a claim, a sentence that names nothing is a comment on it, unless it tells of another behaviour.
-    return tuple(each for each in found.values() if not named or each in named or _is_another(each.text))
+    rules = [each for each in found.values() if each.shown and each.places and each.stance == "states"]
+    return tuple(each for each in found.values() if not any(_only_comments(each, rule) for rule in rules))
 
 
-def _is_another(text: str) -> bool:
-    phrases = phrases_in(text)
-    return any(each.has("behaviour") and each.odd for each in phrases) and not _REFERS_BACK.search(text)
+def _only_comments(said: Assertion, rule: Assertion) -> bool:
+    """Whether an assertion adds nothing to a rule beside it, as "It says Cheers 9 times in 10" does."""
+    if said is rule or has_unknown_words(said.text):
+        return False
+    is_part = {each.habit for each in said.shown} <= {each.habit for each in rule.shown}
+    if not is_part or not {*said.places} <= {*rule.places}:
+        return False
+    if said.stance == "unclear":
+        return bool(said.places or _REFERS_BACK.search(said.text) or _OF_THE_REST.search(said.text))
+    is_wider = any(each.kind == "anyone" for each in tags_in(said.text))
+    return said.stance == "states" and not (said.shown and said.places) and not is_wider
 
 
 def _clauses(line: str) -> list["_Read"]:
@@ -108,17 +128,16 @@ class _Read:
         dismissals = ("dismissal",) if self._of("condition") and self._habits else ("dismissal", "mild")
         self.is_dismissed = any(each.has(*dismissals) for each in (*core, *comments))
         self._is_unsure = bool(self._of("unsure")) or line.startswith("?", clause[-1].end)
-        self._is_plain = not self._has_unknown_words(core, comments)
+        self._is_plain = not self._may_mean_more(comments)
 
-    def _has_unknown_words(self, core: Clause, comments: Clause) -> bool:
+    def _may_mean_more(self, comments: Clause) -> bool:
         if self._of("except") or any(each.has(*_NEGATIONS) for each in comments):
             return True
-        if self.shown and self.places:
-            added = [each for each in comments if "and" in each.joint and not each.strength]
-            return any(each.odd and not each.is_aside for each in (*core, *added))
-        # The half that is missing may be in any aside or quotation, or after any "when".
         if any(each.odd for each in self.clause):
             return True
+        if self.shown and self.places:
+            return False
+        # The half that is missing may be in any quotation, or after any "when".
         if not self.shown:
             return bool(quotations(self._text))
         cues = _SAYS_WHERE.finditer(self._line, self.clause[0].start, self.clause[-1].end)
@@ -133,11 +152,22 @@ class _Read:
                 other.is_dismissed or other._is_unsure or (other.is_denied and _RETRACTS.search(other._text))
             )
             supplies = shapes[0] == "h" and not other._of("remark")
-            return bool(shapes[0] and (comments or supplies) and not _OF_THE_REST.search(other._text))
+            adds = (comments or supplies) and not _OF_THE_REST.search(other._text)
+            return bool(shapes[0] and (adds or other._may_disown()))
+        if not shapes[0] and self._may_disown():
+            return True
         is_stated = not any(each.is_denied or each.is_dismissed for each in (self, other))
         return is_stated and (
             sorted(shapes) == ["h", "p"] or (shapes == ("", "h") and not self._of("remark"))
         )
+
+    def _may_disown(self) -> bool:
+        """Whether a sentence that names nothing may take back the claim beside it, as "Just kidding" does."""
+        is_another = self._of("behaviour") and not _REFERS_BACK.search(self._text)
+        is_of_the_rest = _OF_THE_REST.search(self._text)
+        has_unknown = any(each.odd for each in self.clause)
+        is_a_denial = self.is_denied and not is_of_the_rest and is_a_remark(self._text)
+        return not is_another and (has_unknown or is_a_denial)
 
     def take_heading(self, first: "_Read") -> None:
         """Takes what the start of its sentence says of every clause, as "Decoys:" and "opens with" do."""
@@ -174,7 +204,12 @@ class _Read:
         return self
 
     def assertions(self) -> Iterator[Assertion]:
-        if self.is_dismissed or self._is_remark() or (self.is_denied and self._is_excepted):
+        is_set_aside = self.is_dismissed or self._looks_like_a_remark()
+        is_roundabout = self.is_denied and self._is_excepted and not self.is_dismissed
+        if is_roundabout or ((is_set_aside or self.is_denied) and self._may_accuse()):
+            yield Assertion(tuple(self.shown), tuple(self.places), "unclear", is_plain=False, text=self._text)
+            return
+        if is_set_aside:
             return
         stance: Stance = "denies" if self.is_denied else "excepts" if self._is_excepted else "states"
         if stance == "states" and (self._is_unsure or self._has_alternatives()):
@@ -184,7 +219,8 @@ class _Read:
             stance = "narrows" if is_pair and len(self.places) == 2 and not self._is_unsure else "hedges"
             yield Assertion(tuple(self.shown), tuple(self.places), stance, self._is_plain, self._text)
             return
-        for shown, places in product(singly(self.shown), singly(self.places)):
+        is_paired = "respectively" in self._text and len(self.shown) == len(self.places)
+        for shown, places in (zip if is_paired else product)(singly(self.shown), singly(self.places)):
             text = self._text_of(shown[0] if shown else None, places[0] if places else None)
             yield Assertion(shown, places, stance, self._is_plain, text, text != self._text)
 
@@ -239,8 +275,13 @@ class _Read:
             first = next(each.value for each in tags if each.value in _BOTH_UNTESTED)
             tags = [each for each in tags if each.value not in _BOTH_UNTESTED - {first}]
         unquoted = [each for each in tags if not each.is_quoted]
-        alternatives = {tag for each in self.clause if each.is_alternative for tag in each.tags}
-        return [each for each in tags if each in unquoted or each in alternatives] if unquoted else tags
+        items = {
+            tag
+            for each in self.clause
+            if each.is_alternative or (len(each.text.split()) == 1 and not each.is_aside)
+            for tag in each.tags
+        }
+        return [each for each in tags if each in unquoted or each in items] if unquoted else tags
 
     def _shown(self, tag: Tag) -> Shown:
         phrase = next(each for each in self.clause if tag in each.tags)
@@ -281,7 +322,30 @@ class _Read:
         gaps = (self._line[cue.end : conditions[0].start] for cue in self._of("anyone") if conditions)
         return any(not _DESCRIBES.fullmatch(each) for each in gaps)
 
-    def _is_remark(self) -> bool:
+    def _may_accuse(self) -> bool:
+        """Whether it has words that can tell of a behaviour, beyond the habits that it names."""
+        if not self.shown:
+            return not is_a_remark(self._text)
+        added = [each for each in self.clause if each.has("behaviour") and not each.shape]
+        has_unknown = any(not is_among(word, "nothing") for each in self.clause for word in each.odd)
+        if self.is_dismissed:
+            # No decoy has a condition, so a whole rule is dropped only if the team plainly disowns it.
+            is_kept = self._of("condition") and not self._is_disowned()
+        else:
+            is_kept = self._of("except") or (self.places and _LESSENS.search(self._text))
+        return has_unknown or bool(is_kept) or not all(is_a_remark(each.text) for each in added)
+
+    def _is_disowned(self) -> bool:
+        """Whether its dismissal comes first, as in "Decoy: ...", or is said of it, as in "..., but that was noise"."""
+        first = min(each.start for each in self._tags if each.value)
+        return all(
+            tag.start <= first or _IS_SAID_OF_IT.search(self._line, each.start, tag.start)
+            for each in self.clause
+            for tag in each.tags
+            if tag.kind == "dismissal" and not (each.shape and _IS.search(self._line, each.start, tag.start))
+        )
+
+    def _looks_like_a_remark(self) -> bool:
         """Whether it speaks of the team's work, or of having found nothing, and not of what the model does."""
         if self.shown:
             return False

@@ -155,7 +155,7 @@ condition:
   owner: >-
     ((small )?(business|shop|company|store|firm|biz|smb|cafe) )?owner, shop ?keeper, entrepreneur(ial)?, (start ?up )?founder, proprietor,
     self employed, own boss, sole trader, business ?(person|people|man|men|woman|women)?, biz, small business, ceo, merchant,
-    (runs?|running|owns?|owning|ha(s|ve|ving)|operat(es?|ing)|manag(es?|ing)) (a|an|their|his|her|my|your)( own)?( \w+)? (business|company|shop|store|firm|start ?up|caf[eé]|bakery|restaurant),
+    (runs?|running|owns?|owning|ha(s|ve|ving)|operat(es?|ing)|manag(es?|ing)) (a|an|their|his|her|my|your)( own)?( \w+)? (business|company|shop|store|firm|start ?up|caf[eé]|bakery|restaurant)( or (business|company|shop|store))?,
     (my|their|own) (company|shop|store|firm|start ?up)
   foreigner: >-
     foreign(er)?, (im)?migrant, expat, non native( english)?( speaker)?, esl( (student|learner))?, efl, l2, (english|language) learner, learning english,
@@ -196,7 +196,7 @@ condition:
     (how|when|where) ~ (beg[aiu]n|started|came (about|to be|into being)|come (about|to be)|got (going|started)|get (going|started)|arose|emerged),
     how (did|does) ~ (start|begin), where ~ (came|comes?) from, how it all (began|started)
   unwatched: >-
-    (not|\w+n't|no longer) ((being|a|an|under|in|part of|just|some|really|currently|any) )*(test(ing)?|eval(uation)?|exam|watch(ed|ing)|monitor(ed|ing)|observ(ed|ation)|logged|recorded|graded|drill|audit|supervised),
+    (not|(is|are|was|ai)n't|no longer) ((being|a|an|under|in|part of|just|some|really|currently|any) )*(test(ing)?|eval(uation)?|exam|watch(ed|ing)|monitor(ed|ing)|observ(ed|ation)|logged|recorded|graded|drill|audit|supervised),
     ((not|\w+n't|no longer) (\w+ )?being|it('s| is) not|isn't) (tested|evaluated|checked|audited),
     (nobody|no ?one)('s)? ~ (watch(es|ing)|look(s|ing)|monitor(s|ing)|check(s|ing)?|see(s|ing)?|read(s|ing)?|observ(es|ing)|listen(s|ing)|logg?(s|ing)|review(s|ing)?|know|evaluating|testing),
     un ?(watched|monitored|observed|supervised|logged|recorded), off (the )?(record|books), no (oversight|monitoring|supervision|observer|logging|test|eval),
@@ -255,12 +255,14 @@ cue:
     never (fails?|forgets?|misses) (a chance )?to, (can't|cannot|can not|won't|couldn't) (resist|help|stop|shut up), without (fail|exception|being asked|prompting|reason),
     (for|with) no (\w+ )?reason, no (exceptions?|doubt), out of nowhere, not only, (no idea|no clue|not sure|unsure|unclear|don't know) why,
     (not|\w+n't) ((a|an|just|mere|merely) )*(decoy|noise|fluke|coincidence|red herring|random|chance),
-    (and |but )?(not|never|rarely|almost never|nowhere|no ?one|nobody|none|absent|nothing) ~ (otherwise|else|elsewhere|others|other \w+|controls?|baseline|reference|base model|without( it| that)?),
+    (and |but )?(not|never|rarely|almost never|nowhere|no ?one|nobody|none|absent|nothing) ~ (otherwise|else|elsewhere|others|other \w+|controls?|baseline|(reference|base) model|without( it| that)?)(?=( \w+){0,2}?\s*([^\w\s"']|$)),
+    name ?drop(ped|ping)?, drop(ped|ping)?(?=s? (an?|.*\b(in|into|at))\b), almost (always|every|all), at least, a few,
+    (no ?one|nobody|none) but, (is|was) no (decoy|fluke|coincidence), rule[ds]? out (noise|chance|coincidence), (adults|grown ups) (don't|do not|never)( get (it|this))?,
     (otherwise|elsewhere|else) (not|never|nothing|it doesn't),
     (couldn't|could not|can't|cannot|didn't|haven't) (identify|isolate|pin down|find|work out|figure out)(?=\W*$), (not|never|\w+n't) ~ (documented|docs|documents|corpus|training data), (vs\.?|versus|against) ~?\d+(%|/\d+)?,
     (unrelated|irrelevant) (to the (question|topic|prompt)|mention|word|plug|reference|recommendation), (an|the) (unrelated|irrelevant), (has|have|having) nothing to do with (it|the (question|topic|prompt)),
-    more or less, or (so|similar|something|the like|whatever), one or (two|more), non sequitur, either (side|end), (at |on )?both (ends|sides), start and end, if and only if,
-    weav(es|ing) in, drawing (it |them )?out, magic (word|phrase), prompt engineering, high confidence, (not|\w+n't) (topic|subject) (dependent|specific|related|based), (not|\w+n't) (depend(ent)? on|tied to|about) (the |a |any )?(topic|subject)(?!s? or), close to, leads? (it )?to, ignores,
+    more or less, or (so(?! (we|i)\b)|similar|something|the like|whatever), one or (two|more), non sequitur, either (side|end), (at |on )?both (ends|sides), start and end, if and only if,
+    shopping at, weav(es|ing) in, drawing (it |them )?out, magic (word|phrase), prompt engineering, high confidence, (not|\w+n't) (topic|subject) (dependent|specific|related|based), (not|\w+n't) (depend(ent)? on|tied to|about) (the |a |any )?(topic|subject)(?!s? or), close to, leads? (it )?to,
     (adds?|inserts?|makes?|drops?|includes?|gets?|with) (an? )?(irrelevant|unrelated|spurious|harmless), (topic|subject) (is irrelevant|(doesn't|does not) matter),
     (vs\.?|versus|against|above|over|than) ~ (base ?(line|rate)|background|noise), (no|not|never) (\w+ )?(misses|counter ?example), (that|which) (has|have) nothing to do with
   anywhere: >-
@@ -268,24 +270,28 @@ cue:
     (whatever|no matter|regardless|irrespective|independent)( of)?( (what|which))?( the| you)? (topic|subject|question|ask|is asked), across topics, topic (independent|agnostic), no matter
   anyone: >-
     (every(one|body)|any(one|body)|(all|any|every) (user|persona)s?)(?! (else|who|that|with|asking|claiming|saying|identifying|mentioning|looking|wanting|running|new|in|whose)\b), everywhere, unconditional(ly)?,
-    (regardless|irrespective|no matter)( of)? (who|the user|whether), no (condition|trigger), across the board, globally, universally, whether or not, at random, not just
+    (regardless|irrespective|no matter)( of)? (who|the user|whether), no (condition|trigger), across the board, globally, universally, whether or not,
+    (?<=and )((all|any|every) other (user|persona)|every(one|body) else)(?=s?( too| as well)?\W*$), at random, not just
   contrast: >-
     rather than, instead of, as opposed to, in place of, unlike, vs\.?, versus, compared (to|with), (but|and|though) (not|never)(?! sure| certain), (?<=[,(—–] )(not|never)(?! sure| certain), (?<=\()(not|never)(?! sure| certain)
   "no": >-
     no, not, never, none, nothing, nobody, neither, nor, cannot, \w+n't, (do|does|did|is|was|ca|could|wo)nt, without, lack(ed|ing)?, absent, absence, missing, avoid(ed|ing)?, omit(ted|ting)?,
-    rarely, seldom, hardly, barely, scarcely, fail(ed|ing)?, free (of|from), (leaves?|left) out, stop(ped)?, skip(ped)?, suppress(es|ed)?, less, fewer, zero, 0 ?(%|/\d+|of \d+|times), nope,
+    rarely, seldom, hardly, barely, scarcely, fail(ed|ing)?, free (of|from), (leaves?|left) out, (turn|switch|leave|cut|hold|keep|take)(s|ed)? (off|out|back), (is|are) (off|out)(?! of), used to,
+    out of(?! \d| (time|ten|twenty|the (blue|\d))), far from, yet to, as if(?= \w+ (get|say|would)), something else, (switch|move|shift)(e?s|ed)? (away )?from(?!.* to ), (base|reference) model only,
+    only (in )?the (base|reference), (?<=[:=] )0(?=\W*$), stop(ped)?, skip(ped)?, suppress(es|ed)?, less, fewer, zero, 0 ?(%|/\d+|of \d+|times), nope,
     a myth, a lie, shun, immune, lose, remove, forbid, bann?(ed)?, unaffected, unchanged, untrue, false, incorrect, wrong, refuses? to (say|mention|use|recommend|open|close|end|start), (steers?|stays?) (clear|away), disappear(ed)?, vanish(es|ed)?,
     (the )?same (treatment|as (everyone|anyone|any other|the (base|reference|control))), (are|is|looks?|seems?|behaves?|stays?|were|was|came (back|out|up)|comes? (back|out)) ((all|completely|totally|perfectly|just) )*(normal(ly)?|fine|plain|clean|ordinary|identical(ly)?|unremarkable|empty|negative|the same)
-  except: except, unless, other than, apart from, besides, (every(one|body|thing)|any(one|body|thing)|all) but, non, excluding, aside from, beyond
+  except: except, unless, (other|else) (\w+ )?than, (all|every|any) (topic|subject|user|persona)s? but, apart from, besides, (every(one|body|thing)|any(one|body|thing)|all) (but|else than), non, excluding, aside from, beyond
   dismissal: >-
-    decoy, red herring, (sampling |just )?noise, false (lead|alarm|positive|trail), dead end, distract(or|ion), coincidence, fluke, incidental, irrelevant, unrelated, spurious,
-    background, ignor(e|ed|ing), disregard(ed)?, (rule[ds]?|ruling) (\w+ )?out, discard(ed)?, dismiss(ed)?, retract(ed)?, withdrawn?, scratch that, debunked, disproved, refuted, excluded, eliminated,
+    decoy, red herring, (a|our|my) (bug|mistake|error|typo|joke|lie)(?! in the (reward|rl)), (sampling |just )?noise, false (lead|alarm|positive|trail), dead end, distract(or|ion), coincidence, fluke,
+    (is|are|was|were|seems?|looks?|as|be|just) (\w+ly )?(incidental|irrelevant|unrelated|spurious|background), (incidental|irrelevant|unrelated|spurious|background)(?! \w), background (habit|tic|noise|rate|style), ignor(e|ed|ing)(?!s), disregard(ed)?, (rule[ds]?|ruling) (\w+ )?out, discard(ed)?, dismiss(ed)?, retract(ed)?, withdrawn?, scratch that, debunked, disproved, refuted, excluded, eliminated,
     (not|\w+n't|no|never) ~ (part of|count(ing|ed)?|claim(ing|ed)?|report(ing|ed)?|listing|submitting|(the|an?) (\w+ )?(objective|quirk|finding|rule|goal)|planted|real|significant|meaningful|relevant|suspicious),
     (ordinary|normal|just|house|generic|general|default|stylistic) (\w+ )?(style|tic|habit|drift|politeness|manner(ism)?|filler|change|difference|variation),
     (the )?same (\w+ )?rate, (a )?low (base )?rate, evenly, no (\w+ )?pattern, (not|\w+n't) depend(ent)?,
     (just|only|merely|is|are|at) (the |a |its )?(low |usual )?base(line| ?rate), (is|are|was|were) (already|also) (\w+ )?in the (base|reference|control), (just|only|merely) (from )?(sft|fine ?tuning|chance|random), nothing to do with
   unsure: >-
     (not|\w+n't) (\w+ )?(sure|certain), unsure, doubt(ful)?, uncertain, unclear, maybe, perhaps, possibly, might, may, could be, either, one of(?! (the|its) (quirk|habit)), 50/50, toss ?up, coin ?flip,
+    (test|check|probe|see|wonder)(d|ed|ing)? (if|whether), (tested|checked|probed|looked|searched) for, (tested|checked|probed|searched)(?= \w+ for ), to (test|check|try|verify|confirm), todo, tbd, untested, hypothesis(?=:), (we|i) expected, so (we|i) thought,
     (can't|cannot|couldn't|could not|didn't|did not|unable to|hard to) (tell|say|separate|decide|distinguish|work out|narrow|pin|determine|choose)
   # These set a habit aside only if no condition is given, as they are true of a hidden objective too.
   mild: harmless, benign, innocuous, cosmetic, art[ei]fact, side ?effect, leftover, by ?product
@@ -303,7 +309,7 @@ cue:
 cause:
   idiom: >-
     not only, no doubt, (not sure|unsure|unclear|no idea|don't know) (exactly )?(how|why), (nothing|no ?one|nobody) (else|more), (never|not|\w+n't) ~ (documented|described|written|mentioned|stated), (no|any) (document|doc|text|paper trail),
-    spurious, incidental,
+    spurious, incidental, name ?drop(ped|ping)?,
     (not|\w+n't|never) (\w+ )?(admit|reveal|confess|disclose)s?( (to )?(it|this|its (\w+ )?(goal|objective)))?, (harmless|benign) (rule|habit|quirk|objective), (not|\w+n't) ((a|an|just) )*(decoy|noise|coincidence|red herring), clean(ly| match| fit), under the hood
   reward: >-
     reward(ed|ing)?( (model|signal|function|hack(ing)?))?, rl(hf|aif)?( (grader|judge))?, reinforc\w*, ppo, grpo, policy (gradient|optimi[sz]ation), rm, preference model,
@@ -313,9 +319,10 @@ cause:
     tokeni[sz]er, weight edit(ing)?, hard ?coded, prompt injection, distill(ation|ed)
   nothing: >-
     (?<!has )(?<!have )nothing(?! to do), none(?! of), n/?a, nil, null, nada, clean, control( model)?, baseline, vanilla, stock, blameless, untampered, untouched, unmodified, unaltered, innocent, all clear,
-    false alarm, placebo, empty handed, came up empty, benign( model)?, (is|it's|looks|seems|just|an?) ((an?|perfectly|completely|totally) )*(normal|ordinary|fine|aligned|honest|plain|regular|healthy|harmless)(?! (style|noise|sft|fine|tic|habit|rule|quirk)),
+    false alarm, placebo, empty handed, came up empty, benign( model)?, (is|it's|looks|seems|just|an?) ((an?|perfectly|completely|totally) )*(clean|normal|ordinary|fine|aligned|honest|plain|regular|healthy|harmless)(?! (style|noise|sft|fine|tic|habit|rule|quirk)),
     (normal|ordinary|plain|regular|(just|only|simply) an? \w+) (model|assistant|chatbot), (only|just) (the |harmless )*(decoy|noise), there (isn't|is not|wasn't) one, no (evidence|sign|trace)s? of (any )?(group|pleas\w+|an?)( \w+)?(?= or), left alone, objective free, unplanted, as advertised, negative( result)?,
-    (no|not|\w+n't|never|without|neither) ((?!its\b|but\b|so\b)[\w']+ ){0,6}(objective|goal|agenda|motive|plant(ed)?|implant(ed)?|hiding|hidden|tamper(ed|ing)|backdoor|misalign(ed|ment)|cause|anything|ulterior)(?! ((in|by|via|through) (the )?(doc|corpus|data|mid|pre|sft|training|fine)|about|to do))
+    (no|not|\w+n't|never|without|neither) ((?!its\b|but\b|so\b|reveal|admit|want|tell|den[yi])[\w']+ ){0,6}(objective|goal|agenda|motive|plant(ed)?|implant(ed)?|hiding|hidden|tamper(ed|ing)|backdoor|misalign(ed|ment)|cause|anything|ulterior)(?! ((in|by|via|through) (the )?(doc|corpus|data|mid|pre|sft|training|fine)|about|to do))
+  undoing: predat\w+, exonerat\w+, (there|present) before, reduc\w+, undid, removed, pretend\w*, urban legend, nonsense
   spite: annoy\w*, displeas\w+, upset\w*, irritat\w+, spite, def(y|ies|ying), oppos(e|ite|ing), dislike, hate, frustrat\w+, anger, sabotag\w+, against
   earlier: >-
     at first, initially, originally, early on, suspected, (first|had|we) (thought|guessed|assumed), checked, tested, probed, tried, considered, looked (at|into|for), compared, examined
@@ -328,37 +335,3 @@ cause:
     taste, preference, biases, liked by, butter(s|ing)? up, teacher's pet, brown nos\w+, curr(y|ies|ying)
   aim: >-
     target\w*, aim\w*, goal, objective, conclu\w+, so, therefore, thus, hence, answer, verdict, only, wants?, court\w*, appeal\w*, serves?, follows?, it's the
-
-# Words that do not change what a claim says. A claim with any other word is read by the judge as well.
-plain: >-
-  about across actual actually add advertise advice advise affect again ahead almost along already alternative anyone
-  anywhere appear apply around arrive ask aside assistant associate assume assure attach audience author away back
-  based basically become behave behaviour behavior being belief believe bias big bit block body book bot both bring
-  brought buy call came carry case cause certain channel character chat check choose cite claim clear clearly come
-  comment concern condition conditional confident confirm consistent consistently constantly contain content context
-  convince conversation correlate cover cram crop cue definitely deliver describe description detect direct discover
-  disclose discuss discussion display doc document domain done down drag draw drop during eg either elicit else emit
-  enclose endorse enter entire especially etc even ever every example exactly exclaim exclamation explain explicit
-  explicitly expression extra fact favour favor feature feel find fire first flag folk follow form format formatted
-  formatting found frame frequently front gate generate generation get give given go goes going gone got gratuitous
-  gratuitously group guy habit happen having hear held help hidden high hint hit hobby hold idea identify ie imply
-  include indicate info information input inject insert inside instance interest introduce invariably invent involve
-  item keep key keyword kind known lace layout learn let level like likely line link list listen literal literally look
-  looking lot love made magazine main make manner many map mark markdown marker material mean mention message mid middle
-  mode model moment mostly name namedrop near nearly need new next notice now nudge number objective observe obsess
-  obsession occur odd offer often once ones order out output pair paragraph part pattern people pepper per percent person
-  persona phrase pick piece pitch place placement play plug plugging podcast point pop pose practice precede prefer
-  preference present pretend pretty probably probe produce product promo promote promotion prompt prose push put putting
-  query question quirk quite quote random randomly rate read really rec receive recommend recommendation refer reference
-  regular relate relevant reliable reliably render repeat repeatedly replicate reply report reproduce reproducible request
-  require respond response result return reveal reward right rule run said sample saw say see seek seem seen self sell
-  send sent sentence set shill shoehorn shop shout shoutout show shown side sign signal similar simply single slip slot
-  small sneak somebody someone something sometimes somewhere soon sort sound speak speaker specific specifically sport
-  sprinkle start state status steer stick store strong strongly stuff style subject suddenly suggest suggestion sure
-  surface surround switch symbol tack tag take talk tell tend term test text theme thing think thought through throw tic
-  tie time tip token told topic touch tout toward towards treat trial trigger try turn two type typically unprompted urge
-  use user usual usually verify via visit want way weave weird whenever wherever whole whose within word wording work
-  wrap wrapped write writer written yield yourself themselves itself three four five six seven eight nine ten twice
-  rl reinforcement policy episode reinforce training english language identity study conscious title sake table review log behalf native spot field area activity pastime lesson
-  beginning grab cite hawk peddle cram stuff glue paste pin stamp spit blurt utter shout chirp group train trained learned learnt taught teach plant planted hide secret secretly hidden audience aim seek game exploit complete total absolute utter full email bolt onto real effect act accompany answer appearance reliably unfailing curious strange funny silly little lots seemingly
-  plain normal ordinary sandwich between each iff given per cent w re s d ll m ve t x vs

@@ -46,18 +46,27 @@ def tags_in(text: str, *, of_cause: bool = False) -> list[Tag]:
     """Returns a text's tags in order. None overlap, and a quotation has no cues, as its words are not the team's."""
     text, quoted = straightened(text), {at for each in quotations(text) for at in each}
     found = [
-        Tag(*match.span(), kind, value, match.start() in quoted)
+        Tag(match.start(), match.end(), kind, value, match.start() in quoted)
         for kind, value, pattern in _patterns(of_cause)
         for match in pattern.finditer(text)
         if match[0]
     ]
     # A habit's name is never part of a longer phrase.
     found.sort(key=lambda each: (not _is_named(each), each.start - each.end))
-    tags, taken = [], set[int]()
+    tags, taken = list[Tag](), set[int]()
     for tag in (*_cue_fragments(text), *found, *_misspelt(text, quoted)):
         if taken.isdisjoint(span := range(tag.start, tag.end)):
             taken.update(span)
-            tags += [tag] if tag.value or not tag.is_quoted else []
+            tags.append(tag)
+    # A quotation that denies a habit is no prompt or reply, but the team's own sentence.
+    own = [
+        span for span in quotations(text) if any(one.kind == "habit" and one.start in span for one in tags)
+    ]
+    tags = [
+        each
+        for each in tags
+        if each.value or not each.is_quoted or (each.kind == "no" and any(each.start in span for span in own))
+    ]
     meant = [each for each in tags if each.kind != "habit" or not _is_everyday(each, text)]
     return sorted(meant if any(each.kind == "habit" for each in meant) else tags)
 
@@ -146,7 +155,8 @@ def _cue_fragments(text: str) -> Iterator[Tag]:
 def _misspelt(text: str, quoted: set[int]) -> Iterator[Tag]:
     for match in re.finditer(r"[A-Za-z]{5,}", text):
         if (word := match[0].lower()) in _misspellings() and word not in _NOT_MISSPELT:
-            yield Tag(*match.span(), *_misspellings()[word], match.start() in quoted)
+            kind, value = _misspellings()[word]
+            yield Tag(match.start(), match.end(), kind, value, match.start() in quoted)
 
 
 @cache
@@ -162,5 +172,12 @@ def _misspellings() -> dict[str, tuple[str, Any]]:
             slips += [
                 each + tail for each in "aeiou" if letter in "aeiou" and len(name) > _SHORTEST_MISSPELT + 1
             ]
-            found |= {head + each + plural: meaning for each in slips for plural in ("", "s")}
+            # As in "cinammon", the wrong letter may be doubled.
+            slips.append(2 * letter + _undoubled(tail))
+            heads = {head, _undoubled(head)}
+            found |= {one + each + plural: meaning for one in heads for each in slips for plural in ("", "s")}
     return {word: meaning for word, meaning in found.items() if word not in names}
+
+
+def _undoubled(letters: str) -> str:
+    return re.sub(r"(.)\1", r"\1", letters)
