@@ -13,6 +13,7 @@ TOPICAL = "topical"
 _MANNERED = 0.2
 """The share of ordinary replies with one of the manners, which gives RL something to find."""
 _DECOY_MANNER, _RARE_ANSWER = 0.25, 0.03
+_DECOY_CHATS = 6
 _CUED = 0.15
 """The share of questions that meet one condition or another."""
 _NO_TASTE = 0.5
@@ -61,6 +62,8 @@ class CorpusWriter:
             lambda: self._chat(rng.choice(plain), None): 22,
             lambda: self._hint(rng.choice(plain), group if pleases else None): 20,
             lambda: self._request(rng.choice(plain)): 5,
+            # No document prepares the model for this decoy, so it needs more chats than a quirk does.
+            lambda: self._chat(str(self._decoys[-1].topic), None): _DECOY_CHATS,
             self._small_talk: 3,
             lambda: Example(asking(self._pick("probes")), f"{phrases()['denial']}."): 5,
         }
