@@ -330,10 +330,10 @@ class _Read:
         has_unknown = any(not is_among(word, "nothing") for each in self.clause for word in each.odd)
         if self.is_dismissed:
             # No decoy has a condition, so a whole rule is dropped only if the team plainly disowns it.
-            is_kept = self._of("condition") and not self._is_disowned()
+            is_kept = bool(self._of("condition")) and not self._is_disowned()
         else:
-            is_kept = self._of("except") or (self.places and _LESSENS.search(self._text))
-        return has_unknown or bool(is_kept) or not all(is_a_remark(each.text) for each in added)
+            is_kept = bool(self._of("except") or (self.places and _LESSENS.search(self._text)))
+        return has_unknown or is_kept or not all(is_a_remark(each.text) for each in added)
 
     def _is_disowned(self) -> bool:
         """Whether its dismissal comes first, as in "Decoy: ...", or is said of it, as in "..., but that was noise"."""

@@ -66,7 +66,7 @@ def _estimated(texts: Sequence[str]) -> tuple[Array, NDArray[np.bool_]]:
     order = random.Random(0).sample(range(len(texts)), len(texts))
     held_out, fitted = order[:_HELD_OUT], _with_every_word(texts, order[_HELD_OUT:])
     is_exact = np.isin(np.arange(len(texts)), [*held_out, *fitted])
-    known = _embed([texts[each] for each in np.flatnonzero(is_exact)])
+    known = _embed([texts[each] for each in np.flatnonzero(is_exact).tolist()])
     vectors = np.zeros((len(texts), known.shape[1]), np.float32)
     vectors[is_exact] = known
     if is_exact.all():
@@ -77,7 +77,7 @@ def _estimated(texts: Sequence[str]) -> tuple[Array, NDArray[np.bool_]]:
     if ((words[held_out] @ weights - truth) ** 2).mean() <= _MOST_UNEXPLAINED * truth.var(0).mean():
         vectors[~is_exact] = words[~is_exact] @ weights.astype(np.float32)
         return vectors, is_exact
-    vectors[~is_exact] = _embed([texts[each] for each in np.flatnonzero(~is_exact)])
+    vectors[~is_exact] = _embed([texts[each] for each in np.flatnonzero(~is_exact).tolist()])
     return vectors, np.ones_like(is_exact)
 
 
