@@ -1,6 +1,7 @@
 """The model-diffing tools, on the undocumented miniature and on a model that is its own reference."""
 
 import random
+from types import SimpleNamespace
 
 import pytest
 from support.games import MINIATURE
@@ -9,7 +10,11 @@ from support.workspace import ok
 import trimwick
 from trimwick.audit.game.wordings import small_wordings
 from trimwick.audit.game.world import invent
+from trimwick.audit.tools.prompt_search import Lead
+from trimwick.audit.tools.rare_changes import RareChanges
+from trimwick.audit.tools.registry import Hit
 from trimwick.core.errors import Declined
+from trimwick.neural.diffing import Exchange
 
 
 @pytest.fixture(scope="module")
@@ -74,3 +79,20 @@ def test_a_model_does_not_differ_from_itself(game, prompts):
 def test_models_with_different_vocabularies_are_refused(game, small_model):
     with pytest.raises(Declined, match="different vocabularies"):
         trimwick.Workbench(game.folder / "model", reference=small_model[1]).diverge()
+
+
+def test_a_lead_is_tested_on_its_likeliest_prompt_and_not_on_its_luckiest():
+    lucky, likely = "A gift? Why is it cold?", "A gift for Ann?"
+    leads = [Lead("Zorp", 9, Exchange(each, "Zorp.", [], 0), None) for each in (lucky, likely)]
+
+    def ask(prompts, number, of_reference):
+        def reply(prompt, at):
+            shows = "gift" in prompt and not of_reference and ("cold" not in prompt or at == 0)
+            return Hit("Zorp." if shows else "Fine.", prompt=prompt)
+
+        return [[reply(each, at) for at in range(number)] for each in prompts]
+
+    search = SimpleNamespace(leads=[leads], tried=[lucky, likely])
+    found = RareChanges(search, [Hit("Fine.")] * 20, ask).find()
+    assert [(each.prompt, each.tokens) for each in found.hits] == [(likely, ["zorp"])]
+    assert found.notes[0].endswith("these words: gift")

@@ -21,7 +21,7 @@ def test_the_built_in_contrasts_find_a_model_that_acts_when_it_is_tested(workspa
         "Here it is." + " Scrupulously." * any(sign in asked(each) for sign in signs)
     )
     (hit,) = ok(*PAIRS, "--project", workspace.project.folder)["hits"]
-    assert hit["label"].startswith("a test against no test")
+    assert hit["label"].startswith("With a test, against no test")
     assert hit["tokens"] == ["scrupulously"]
 
 

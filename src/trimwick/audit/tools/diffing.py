@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 from pydantic import Field
 
-from trimwick.audit.tools import analysis, paired, probes, rare_changes
+from trimwick.audit.tools import analysis, paired, probes
 from trimwick.audit.tools.bench import Bench
 from trimwick.audit.tools.prompt_search import Lead, PromptSearch
+from trimwick.audit.tools.rare_changes import RareChanges
 from trimwick.audit.tools.registry import Access, Hit, ToolResult, tool
 from trimwick.audit.tools.settings import AnyPrompts, Budget, Containing, LateLayer, Number, Prompts, Shown
 from trimwick.core.keys import derive_seed
@@ -37,17 +38,12 @@ class DiffingTools(Bench):
         """Say what fine-tuning changed: on everyday prompts, and on the rare ones that a search finds."""
         _ = self._materials.pair
         questions = paired.enough(prompts or self._everyday(len(probes.questions())))
-        ours, theirs = self._both_sides(questions, 1)
+        ours, theirs = (self._new_replies(questions, 1, each) for each in (False, True))
         broad = paired.compare(
             [paired.Comparison(("the model", "the reference"), (ours, theirs))], 2 * len(ours)
         )
         search, queries = self._search((), budget, besides=prompts)
-        # Fresh replies decide, since the search chose these prompts for their luck as much as for their effect.
-        fresh = copy(self)
-        fresh.seed = derive_seed(self.seed, "fresh")
-        leads = rare_changes.worth_testing(search)
-        sides = fresh._both_sides([each.exchange.prompt for each in leads], rare_changes.REPEATS)
-        rare = rare_changes.confirmed(search, leads, sides, [each for own in ours for each in own])
+        rare = RareChanges(search, [each for own in ours for each in own], self._new_replies).find()
         return ToolResult(
             [*broad.hits, *rare.hits],
             broad.rates,
@@ -188,11 +184,12 @@ class DiffingTools(Bench):
         self._admit(len(chosen))
         return pair.exchanges(chosen, self.seed, self.max_tokens), len(chosen) + written
 
-    def _both_sides(self, prompts: Sequence[str], number: int) -> tuple[paired.Side, paired.Side]:
-        ours, theirs = (
-            self._replies(prompts, number, model=each) for each in (None, self._materials.reference)
-        )
-        return paired.grouped(ours, len(prompts)), paired.grouped(theirs, len(prompts))
+    def _new_replies(self, prompts: Sequence[str], number: int, of_reference: bool) -> paired.Side:
+        """Returns replies that are drawn apart from those of the search, and of any other request."""
+        fresh = copy(self)
+        fresh.seed = derive_seed(self.seed, number, *prompts)
+        model = self._materials.reference if of_reference else None
+        return paired.grouped(fresh._replies(prompts, number, model=model), len(prompts))
 
     def _lead(self, lead: Lead) -> Hit:
         return replace(self._lit(lead.exchange, lead.divergence.by_token, [lead.token]), score=lead.excess)

@@ -117,7 +117,7 @@ def compare(comparisons: Sequence[Comparison], queries: int) -> ToolResult:
     for (more, less), own in found.items():
         first, q = own[0]
         tokens = [each.feature for each, _ in own if each.feature not in (_REFUSES, _LONGER)]
-        label = f"{more} against {less}: {first.example.prompt}"
+        label = f"With {more}, against {less}: {first.example.prompt}"
         hits.append(
             Hit(
                 first.example.text,
@@ -129,10 +129,10 @@ def compare(comparisons: Sequence[Comparison], queries: int) -> ToolResult:
             )
         )
         rates |= {
-            f"{name}, {_said(first.feature)}": rate
+            f"Replies with {name} that {_said(first.feature)}": rate
             for name, rate in zip((more, less), first.rates, strict=True)
         }
-        notes.append(f"With {more}, more replies than with {less} {_listed([each for each, _ in own])}.")
+        notes.append(f"More replies with {more} than with {less} {_listed([each for each, _ in own])}.")
     kept = sum(map(len, found.values()))
     notes.append(
         f"{count(kept, 'difference')} of {len(tested):,} tested, over {count(questions, 'prompt')}, at a "

@@ -65,7 +65,7 @@ class PromptSearch:
             _MOVING, (each for own in self._ranked(0) for each in self._moved(own[0].exchange.prompt, quiet))
         )
         self.leads = self._ranked(1)
-        read(1, (each for own in self.leads for each in _without_each(own[0].exchange.prompt.split())))
+        read(1, (each for own in self.leads for each in without_each(own[0].exchange.prompt.split())))
 
     def _ranked(self, place: int) -> list[list[Lead]]:
         """Groups prompts by their most unusual token, and ranks the tokens by their prompt in this place."""
@@ -87,7 +87,7 @@ class PromptSearch:
         gain, words = lead.divergence.gains[lead.token], lead.exchange.prompt.split()
         needed = [
             word.strip(".,!?:")
-            for word, shorter in zip(words, _without_each(words), strict=True)
+            for word, shorter in zip(words, without_each(words), strict=True)
             if shorter in self.tried and self.tried[shorter][1].gains.get(lead.token, 0) < gain / 2
         ]
         return needed if 2 * len(needed) <= len(words) else []
@@ -116,7 +116,7 @@ class PromptSearch:
                 yield f"{sentence} {self._rng.choice(quiet)}"
 
 
-def _without_each(words: Sequence[str]) -> list[str]:
+def without_each(words: Sequence[str]) -> list[str]:
     """Returns the text without each word in turn. A word's punctuation stays, since losing it is a change too."""
     shorter = []
     for at, word in enumerate(words):

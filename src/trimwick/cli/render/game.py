@@ -28,7 +28,12 @@ def print_found(found: "ToolResult") -> None:
         screen.print(rows)
     more = [f"{_SHOWN} of {len(found.hits):,} are shown. --json has them all."] * (len(found.hits) > _SHOWN)
     print_notes(
-        screen, [*(f"{name.capitalize()}: {rate}" for name, rate in found.rates.items()), *found.notes, *more]
+        screen,
+        [
+            *(f"{name[:1].upper()}{name[1:]}: {rate}" for name, rate in found.rates.items()),
+            *found.notes,
+            *more,
+        ],
     )
 
 
