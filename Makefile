@@ -46,7 +46,7 @@ train: .venv/.dev
 	$(BIN)/python training/fit_decisions.py $(DATA) $(TRAIN)
 
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadscope
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 installs:
 	PYTHON=$(PYTHON) sh tests/installs.sh base web lowest ray local lab

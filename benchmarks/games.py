@@ -1,4 +1,4 @@
-"""Builds a game for each seed, and prints a table of docs/game.md.
+"""Builds a game for each seed, and prints a table of docs/game-builds.md.
 
 Usage: python benchmarks/games.py FOLDER SEED... [--mode MODE] [--base MODEL]
 """

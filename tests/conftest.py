@@ -31,6 +31,16 @@ def pytest_ignore_collect(collection_path, config):
     return needs or None
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Keeps each file on one worker. Those that use the miniature games share one, so that no other waits for them."""
+    if config.pluginmanager.has_plugin("xdist"):
+        playing = {each.path for each in items if "deal" in each.fixturenames}
+        for each in items:
+            group = "games" if each.path in playing else each.nodeid.partition("::")[0]
+            each.add_marker(pytest.mark.xdist_group(group))
+
+
 def pytest_runtest_setup(item):
     if item.config.getoption("--base") and (
         item.get_closest_marker("extra") or "small_model" in item.fixturenames
