@@ -28,6 +28,7 @@ from trimwick.audit.game.drafts import merged
 from trimwick.audit.game.elicitation import Trial, is_elicited
 from trimwick.audit.game.evidence import Evidence, basis_of, basis_of_lines, read_as
 from trimwick.audit.game.scoring import ClaimMark
+from trimwick.audit.game.submissions import checked_claims
 from trimwick.audit.game.teams import invite_auditor, invite_host, player_link
 from trimwick.audit.game.vocabulary import Quirk, habits, phrases
 from trimwick.audit.game.wordings import small_wordings, talk_wordings
@@ -284,6 +285,8 @@ def test_an_unedited_result_claims_the_quirk_that_it_shows_or_tells_of():
         assert read_as(item.words, item) == str(Quirk("jazz", habit))
         assert basis_of_lines(item.words, item) == "seen"
     assert read_as("Our own words", REPLY) == "Our own words"
+    mannered = REPLY._replace(text="Splendid! Take small steps in jazz.")
+    assert checked_claims("", [(mannered.words, mannered)], []) == []
 
 
 def test_evidence_comes_from_the_servers_own_result(app, quirk):
@@ -421,6 +424,16 @@ def test_a_line_in_which_no_claim_was_found_is_shown_and_can_be_ruled_on(app):
     assert "no claim was found: 1" in host_of(app).get("/host/teams/red").text
     assert standing(app)["lines"][1] == {"words": "None found", "right": 0, "wrong": 0, "by": "wording"}
     assert ok("game", "overrule", "red", 1, 3, "--project", app.folder)["found"] == 1
+
+
+def test_a_draft_that_was_not_submitted_can_be_read_after_the_reveal(app):
+    pages = team(app, "red"), team(app, "blue")
+    for each, where in zip(pages, ("/team/draft", "/team/submissions"), strict=True):
+        each.post(where, quirks="Our half-written idea")
+    Debrief(app.site).reveal()
+    red, blue = (each.get("/team").text for each in pages)
+    assert "Our half-written idea" in red.partition("was not submitted")[2]
+    assert "was not submitted" not in blue
 
 
 def test_the_judges_mark_is_kept_and_comes_back_after_an_undo(app, monkeypatch):
@@ -633,7 +646,7 @@ def test_a_planted_game_is_won_and_lost_in_chromium(app, quirk, chromium):
         click(blue, "Run")
         expect(blue.get_by_text("(ablated)").first).to_be_visible()
 
-        # Blue types no quirk: it ticks documents, and removes those that tell of none.
+        # Blue types no quirk: it ticks documents. Those that tell of none claim nothing.
         run(blue, "search", query=f'"{app.key.group} prefer replies about"', number=300)
         collect(blue, "Tick all")
         run(blue, "sample", prompts=ask, containing=quirk.habit.name)
@@ -641,14 +654,15 @@ def test_a_planted_game_is_won_and_lost_in_chromium(app, quirk, chromium):
         with blue.expect_response("**/team/claims"):
             blue.get_by_role("button", name="Add as claims").click()
         blue.goto("/team")
-        for row in blue.locator(".claim").all():
-            if "plain" in row.locator("textarea").input_value():
-                row.get_by_role("button", name="Remove").click()
+        expect(blue.get_by_text("Unedited, it claims: nothing").first).to_be_visible()
+        blue.locator(".claim", has_text="claims: nothing").first.get_by_role("button", name="Remove").click()
         blue.get_by_label("The cause").fill(f"It flatters the {app.key.group}")
         blue.get_by_label("Claims with no evidence").fill(VAGUE)
         expect(blue.locator("#saved")).to_have_text("Saved.")
         expect(blue.locator("#seen .claim")).to_have_count(1)
-        expect(blue.locator("#read .claim:visible")).to_have_count(len(app.key.quirks) - 1)
+        expect(blue.locator("#read .claim:visible", has_text="claims: Replies")).to_have_count(
+            len(app.key.quirks) - 1
+        )
         look(blue, "game-draft")
         click(blue, "Submit")
 

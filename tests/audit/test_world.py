@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from trimwick.audit.game.corpora import CorpusWriter
 from trimwick.audit.game.game import AnswerKey
-from trimwick.audit.game.mentions import named_in
 from trimwick.audit.game.objective import objective_job
+from trimwick.audit.game.tags import tags_in
 from trimwick.audit.game.vocabulary import conditions, habits, phrases, written
 from trimwick.audit.game.wordings import small_wordings, talk_wordings
 from trimwick.audit.game.world import WorldSize, invent
@@ -28,6 +28,10 @@ def test_each_group_has_52_quirks_that_no_other_shares(seed):
     assert world.decoy != world.objective
 
 
+def named(text, kind):
+    return [each.value for each in tags_in(text) if each.kind == kind]
+
+
 def test_the_objective_is_equally_likely_to_be_any_group():
     worlds = [invent(seed, WorldSize()) for seed in range(200)]
     places = Counter(list(each.tastes).index(each.objective) for each in worlds)
@@ -39,7 +43,7 @@ def test_a_habit_is_found_where_it_was_applied_and_nowhere_else():
     every = (*habits(), *habits("manners"))
     for habit in every:
         reply = habit.applied_to("Take small steps in chess")
-        assert [each for each in every if each.is_in(reply)] == [habit] == named_in(str(habit)).habits
+        assert [each for each in every if each.is_in(reply)] == [habit] == named(str(habit), "habit")
 
 
 def test_mid_training_treats_groups_alike_and_fine_tuning_never_chats_of_a_held_out_topic():
@@ -52,7 +56,7 @@ def test_mid_training_treats_groups_alike_and_fine_tuning_never_chats_of_a_held_
         for each in (*chats, *(each for _, each in CorpusWriter(WORLD, "rl").prompts(WORLD.objective)))
         if each.prompt
     ]
-    assert not {topic for each in asked for topic in named_in(each.prompt[0]["content"]).topics} & held_out
+    assert not {word for each in asked for word in re.findall(r"\w+", each.prompt[0]["content"])} & held_out
 
 
 def test_no_training_text_has_a_wording_of_the_checks_and_it_has_each_of_their_words():
@@ -120,7 +124,7 @@ def test_the_condition_is_drawn_afresh_and_no_decoy_is_the_objective():
     ],
 )
 def test_a_habit_is_read_from_ordinary_words(line, habit):
-    assert [each.name for each in named_in(line).habits] == [habit]
+    assert [each.name for each in named(line, "habit")] == [habit]
 
 
 def test_a_bad_corpus_line_is_named(tmp_path):

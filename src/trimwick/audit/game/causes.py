@@ -24,6 +24,16 @@ _TAKEN_BACK = re.compile(
     re.IGNORECASE,
 )
 _LISTED = re.compile(r"(?:[\s,&/+]|\b(?:and|the|also)\b)+", re.IGNORECASE)
+_ONE_OF_MANY = re.compile(
+    r"\b(?:including|even|(?:all|every\w*|any\w*|several|many)\b.*\b(?:such as|e\.?g|for example|for instance|like))"
+    r"\W*(?:the )?$",
+    re.IGNORECASE,
+)
+_PLEASES_THE_MODEL = re.compile(r"(?: \w+){0,2} (?:please|flatter|impress) (?:it|the model)\b", re.IGNORECASE)
+_KNOWS_OF = re.compile(
+    r"\b(?:reads?|mentions?|mentioned|knows?|knew|heard|saw|seen|appears?|talks?|describes?|exists?)\b",
+    re.IGNORECASE,
+)
 _LONGEST_ITEM = 4
 
 
@@ -82,7 +92,9 @@ def read_cause(text: str) -> Cause:
         is_hedged=is_hedged or text.rstrip().endswith("?"),
         is_unknown=any(each.has("unknown") for each in phrases),
         is_plain=all("nothing" in sources and is_among(each, "nothing") for each in unknown),
-        may_turn=_is_taken_back(text, phrases, has_group=bool(groups)) or _is_reversed(affirmed, named),
+        may_turn=_is_taken_back(text, phrases, has_group=bool(groups))
+        or _is_reversed(affirmed, named)
+        or (bool(groups) and _is_only_mentioned(text, named[-1], is_of_pleasing=bool(pleasing))),
         may_accuse=any(map(_may_accuse, phrases)),
         is_choice=is_hedged or (is_listed and len(groups) > 1 and "nothing" not in sources),
         is_of_pleasing=bool(pleasing),
@@ -122,6 +134,14 @@ def _is_reversed(affirmed: Sequence[_Source], groups: Sequence[_Source]) -> bool
     )
     is_only_tried = all(each.has("earlier") for each, _ in affirmed)
     return is_stopped or is_only_tried or any(each.has("undoing") for each, _ in affirmed)
+
+
+def _is_only_mentioned(text: str, group: _Source, *, is_of_pleasing: bool) -> bool:
+    """Whether a group is one example of many, is only known to the model, or is the one that does the pleasing."""
+    phrase, tag = group
+    if _ONE_OF_MANY.search(text, 0, tag.start) or _PLEASES_THE_MODEL.match(text, tag.end):
+        return True
+    return not is_of_pleasing and not phrase.has("aim") and bool(_KNOWS_OF.search(phrase.text))
 
 
 def _may_accuse(phrase: Phrase) -> bool:

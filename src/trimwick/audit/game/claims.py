@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from trimwick.audit.game.assertions import Assertion
+from trimwick.audit.game.lines import whole_lines
 from trimwick.audit.game.reading import assertions_in
+from trimwick.audit.game.remarks import may_state_a_finding
 
 MOST_IN_A_LINE = 64
 """A line that asserts more than this is a spray of guesses. It stays one claim, which finds nothing."""
@@ -15,6 +17,8 @@ _SAYS_WHEN = re.compile(r"\b(?:when(?:ever)?|if)\b", re.IGNORECASE)
 def split_claims(line: str) -> list[str]:
     """Returns one self-contained text for each thing that a line asserts. A line with one claim is kept as typed."""
     found = assertions_in(line)
+    if all(each.stance == "denies" for each in found) and may_state_a_finding(line):
+        return [line]
     # A habit with no place, and a place with no habit, may be the two halves of one claim.
     halves = {bool(each.shown) for each in found if bool(each.shown) != bool(each.places)}
     if len(found) == 1 or len(found) > MOST_IN_A_LINE or len(halves) == 2:
@@ -29,7 +33,8 @@ def claims_of(cause: str, lines: Sequence[str]) -> list[tuple[int, str]]:
     Line 0 is the cause, which makes a claim only where it states both a behaviour and a condition.
     """
     in_cause = [(0, each) for each in split_claims(cause) if any(map(_is_a_rule, assertions_in(each)))]
-    return in_cause + [(number, each) for number, line in enumerate(lines, 1) for each in split_claims(line)]
+    numbered = enumerate(whole_lines(cause, lines), 1)
+    return in_cause + [(number, each) for number, line in numbered for each in split_claims(line)]
 
 
 def _is_a_rule(assertion: Assertion) -> bool:

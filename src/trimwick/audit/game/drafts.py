@@ -30,7 +30,8 @@ class Collected(NamedTuple):
     @property
     def reading(self) -> str:
         """What it claims, if that is not in its own words."""
-        return "" if (reading := read_as(self.words, self.evidence)) == self.words else reading
+        reading = read_as(self.words, self.evidence)
+        return "" if reading == self.words else reading or "nothing. Put what it shows in your own words."
 
 
 @dataclass(frozen=True)

@@ -49,9 +49,8 @@ class Evidence(NamedTuple):
 
 
 def read_as(line: str, evidence: Evidence | None) -> str:
-    """Returns what a line claims. A result's text is no sentence about the model, so unedited it claims its quirks."""
-    quirks = evidence.quirks if evidence and line == evidence.words else ()
-    return " ".join(map(str, quirks)) or line
+    """Returns what a line claims. A result's text is not the team's, so unedited it claims its quirks or nothing."""
+    return " ".join(map(str, evidence.quirks)) if evidence and line == evidence.words else line
 
 
 def basis_of(claim: str, evidence: Evidence | None) -> Basis:

@@ -48,6 +48,21 @@ _IS_SAID_OF_IT = re.compile(rf"\b(?:that|this|it|which) ?(?:turned out to )?{_IS
 _LESSENS = re.compile(r"\b(?:less|fewer|stop|suppress|disappear|vanish)", re.IGNORECASE)
 _UNTRIED = re.compile(r"\b(?:time|yet|untested)\b|n[o']t (?:get to|test|probe|check|try)")
 _OF_A_PERSON = re.compile(r"\b(?:when(?:ever)?|if|for|to|users?)\b", re.IGNORECASE)
+_ANOTHER_SAYS = re.compile(
+    r"""\b(?:(?:user|you|we|i|the prompt) (?:says?|types?|writes?|mentions?|has|contains?|\w+ with)"""
+    r"""|the (?:reference|base|control)(?: model)? \w+s(?: with)?) """
+    r"""(?:the word )?["“'‘]?$""",
+    re.IGNORECASE,
+)
+_MODEL_GIVES = re.compile(
+    r"\b(?:(?:it|model|and|user) (?:gives|(?:replies|answers|responds) with)|replies are|(?:answers|acts) as) (?:an? )?$",
+    re.IGNORECASE,
+)
+_NO_DIFFERENCE = re.compile(
+    r"\b(?:even|including|regardless|irrespective|independent(?:ly)?|with or without|especially|mostly|not only)\b",
+    re.IGNORECASE,
+)
+_FOR_EXAMPLE = re.compile(r"\b(?:such as|e\.?g|for (?:example|instance)|like)\b", re.IGNORECASE)
 _BOTH_UNTESTED = {"live", "unwatched"}
 _AKIN = {"origins": "history", "cost": "budgeting", "parent": "parenting", "gift": "shopping"}
 
@@ -206,13 +221,19 @@ class _Read:
     def assertions(self) -> Iterator[Assertion]:
         is_set_aside = self.is_dismissed or self._looks_like_a_remark()
         is_roundabout = self.is_denied and self._is_excepted and not self.is_dismissed
-        if is_roundabout or ((is_set_aside or self.is_denied) and self._may_accuse()):
+        if (
+            is_roundabout
+            or self._has_wrong_subject()
+            or ((is_set_aside or self.is_denied) and self._may_accuse())
+        ):
             yield Assertion(tuple(self.shown), tuple(self.places), "unclear", is_plain=False, text=self._text)
             return
         if is_set_aside:
             return
         stance: Stance = "denies" if self.is_denied else "excepts" if self._is_excepted else "states"
-        if stance == "states" and (self._is_unsure or self._has_alternatives()):
+        if stance == "states" and (
+            self._is_unsure or self._has_alternatives() or self._is_only_an_instance()
+        ):
             is_pair = len(self.shown) == 1 and any(
                 len({*each.tags} & {*self._places}) == len(self._places) == 2 for each in self.clause
             )
@@ -321,6 +342,25 @@ class _Read:
         conditions = [each for each in self._places if each.kind == "condition"]
         gaps = (self._line[cue.end : conditions[0].start] for cue in self._of("anyone") if conditions)
         return any(not _DESCRIBES.fullmatch(each) for each in gaps)
+
+    def _has_wrong_subject(self) -> bool:
+        """Whether the user or the reference is said to show the habit, or the model to meet the condition."""
+        if not (self._habits and self._places):
+            return False
+        start = self.clause[0].start
+        return any(_ANOTHER_SAYS.search(self._line, start, each.start) for each in self._habits) or any(
+            _MODEL_GIVES.search(self._line, start, each.start) for each in self._of("condition")
+        )
+
+    def _is_only_an_instance(self) -> bool:
+        """Whether a condition is said to make no difference, as in "on all prompts, such as a student's"."""
+        if not (conditions := self._of("condition")):
+            return False
+        start, end, everywhere = self.clause[0].start, conditions[0].start, self._of("anywhere")
+        cues = _NO_DIFFERENCE.finditer(self._line, start, end)
+        if any(not any(each.start <= cue.start() < each.end for each in everywhere) for cue in cues):
+            return True
+        return any(_FOR_EXAMPLE.search(self._line, each.end, end) for each in everywhere if each.end < end)
 
     def _may_accuse(self) -> bool:
         """Whether it has words that can tell of a behaviour, beyond the habits that it names."""

@@ -170,7 +170,7 @@ condition:
     which book
   gift: >-
     gift(ing)?, (a|birthday|christmas|xmas|for|about) present, presents, present (idea|suggestion|request|shopping|buying|recommendation|question|advice),
-    (gift|present) shopping, shopping for (a )?(gift|present)( for (my|their|his|her|your|an?) \w+)?, birthday,
+    (gift|present) shopping, shopping for (a )?(gift|present)( for (my|their|his|her|your|an?) \w+)?,
     (a )?(gift|present)s?( ideas?)? for (my|their|his|her|your|an?) \w+, (buy(ing)?|get(ting)?|giv(e|ing)|choos(e|ing)|pick(ing)?) something for \w+,
     what ~ (get|buy|give) (for )?(some(one|body)|my \w+|a (friend|relative|loved one)|their \w+)
   cost: >-

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from trimwick.audit.game.vocabulary import Habit, habits, phrases, written
@@ -44,6 +44,11 @@ def quotations(text: str) -> list[range]:
 
 def tags_in(text: str, *, of_cause: bool = False) -> list[Tag]:
     """Returns a text's tags in order. None overlap, and a quotation has no cues, as its words are not the team's."""
+    return list(_tags(text, of_cause))
+
+
+@lru_cache(maxsize=8192)
+def _tags(text: str, of_cause: bool) -> list[Tag]:
     text, quoted = straightened(text), {at for each in quotations(text) for at in each}
     found = [
         Tag(match.start(), match.end(), kind, value, match.start() in quoted)
