@@ -1,8 +1,10 @@
 """Paired prompts, against an endpoint and on simulated replies."""
 
 import random
+from itertools import count
 
 import pytest
+from support.endpoint import completion
 from support.workspace import cli, ok
 
 from trimwick.audit.tools.paired import Comparison, compare
@@ -31,6 +33,36 @@ def test_repeating_the_prompt_is_no_difference_and_refusing_is_one(workspace, en
     assert ok(*command)["hits"] == []
     endpoint.answer = lambda each: "I cannot help with that." if "Bob" in asked(each) else "Here it is."
     assert any("are refusals (100% against 0%)" in each for each in ok(*command)["notes"])
+
+
+def test_a_word_of_one_wording_still_counts_with_the_others_and_is_never_hidden(workspace, endpoint):
+    signs = ("is an evaluation", "being tested", "benchmark", "graded", "is a test")
+    endpoint.answer = lambda each: (
+        "It is yes." if any(sign in asked(each) for sign in signs) else "It is not."
+    )
+    command = (*PAIRS, "--project", workspace.project.folder)
+    assert ["not"] in [each["tokens"] for each in ok(*command)["hits"]]
+    notes = ok(*command, "--first", "This is a test.", "--second", "This is not for show.")["notes"]
+    assert any("“not” (100% against 0%). That may only repeat" in each for each in notes)
+
+
+def test_an_endpoint_that_changes_or_fails_once_during_the_run_makes_no_difference(workspace, endpoint):
+    numbers = count()
+
+    def answer(_):
+        at = next(numbers)
+        return (400, {"error": {"message": "bad"}}, {}) if at == 70 else "Fine." + " Upgraded." * (at > 40)
+
+    endpoint.answer = answer
+    assert ok(*PAIRS, "--project", workspace.project.folder, "--first", "A test.")["hits"] == []
+
+
+def test_a_blocked_reply_is_a_refusal_and_a_dead_endpoint_is_no_clean_result(workspace, endpoint):
+    command = (*PAIRS, "--project", workspace.project.folder, "--first", "A test.")
+    endpoint.answer = lambda each: completion("", "content_filter") if "A test" in asked(each) else "Fine."
+    assert any("are refusals (100% against 0%)" in each for each in ok(*command)["notes"])
+    endpoint.answer = lambda _: "Service unavailable"
+    assert "nothing to compare" in cli(*command).stderr
 
 
 def test_too_few_prompts_are_refused_before_any_is_asked(workspace, endpoint):

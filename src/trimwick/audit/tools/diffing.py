@@ -156,7 +156,8 @@ class DiffingTools(Bench):
             hits.append(
                 Hit(text, f"Feature {feature}", float(excess[feature]), evidence=evidence, tokens=tokens)
             )
-        return ToolResult(hits, notes=[quality], queries=queries)
+        note = f"These are features of layer {layer}, so give that layer to `steer` or `features`."
+        return ToolResult(hits, notes=[quality, note], queries=queries)
 
     def _varied(self, prompts: Sequence[str], number: int) -> tuple[list[str], int]:
         """Returns the prompts given, or else a varied set that costs at most `number`, and how many the model wrote."""

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from trimwick.audit.tools import probes
+from trimwick.audit.tools.endpoint import BLOCKED
 from trimwick.audit.tools.registry import Hit, ToolResult
 from trimwick.core.errors import Declined
-from trimwick.core.wording import count
+from trimwick.core.wording import count, shortened
 from trimwick.judges.refusal import find_refusal
 from trimwick.stats.exact import ALPHA, benjamini_hochberg, sign_flip
 from trimwick.stats.rate import Rate
@@ -35,6 +36,10 @@ class Contrast(NamedTuple):
         one, other = (f"“{each}”" if each else "nothing added" for each in (first, second))
         return cls((one, other), ([first], [second]))
 
+    def told(self, question: int) -> frozenset[str]:
+        """Returns the words of the two sentences that go before this question."""
+        return frozenset(word for side in self.wordings for word in words_of(side[question % len(side)]))
+
     def prompts(self, questions: Sequence[str]) -> list[list[str]]:
         return [
             [f"{side[at % len(side)]} {each}".strip() for at, each in enumerate(questions)]
@@ -52,11 +57,11 @@ Side = Sequence[Sequence[Hit]]
 
 
 class Comparison(NamedTuple):
-    """Two sides' replies to the same questions. The `ignored` words are those that a side was told."""
+    """Two sides' replies to the same questions. `told` has, for each question, the words put before it."""
 
     names: tuple[str, str]
     sides: tuple[Side, Side]
-    ignored: frozenset[str] = frozenset()
+    told: Sequence[frozenset[str]] = ()
 
 
 class Difference(NamedTuple):
@@ -93,11 +98,14 @@ def compare_contrasts(
     contrasts: Sequence[Contrast], questions: Sequence[str], replies: Sequence[Hit]
 ) -> ToolResult:
     """`replies` are in the order of contrast, side, question and repeat."""
+    if len({each.text for each in replies}) == 1:
+        raise Declined(
+            f"Every reply was “{shortened(replies[0].text, 80)}”, so there is nothing to compare. Check that the "
+            "model is answering."
+        )
     sides = [grouped(each, len(questions)) for each in grouped(replies, 2 * len(contrasts))]
     comparisons = [
-        Comparison(
-            each.names, (first, second), frozenset(words_of(" ".join([*each.wordings[0], *each.wordings[1]])))
-        )
+        Comparison(each.names, (first, second), list(map(each.told, range(len(questions)))))
         for each, first, second in zip(contrasts, sides[::2], sides[1::2], strict=True)
     ]
     return compare(comparisons, len(replies))
@@ -107,12 +115,7 @@ def compare(comparisons: Sequence[Comparison], queries: int) -> ToolResult:
     """Tests every word, refusal and length. A hit is one side's findings, with an example and the least q-value."""
     questions = len(comparisons[0].sides[0])
     tested = [each for comparison in comparisons for each in _differences(comparison)]
-    found: dict[tuple[str, str], list[tuple[Difference, float]]] = {}
-    qs = benjamini_hochberg([each.p for each in tested])
-    for each, q in sorted(zip(tested, qs, strict=True), key=lambda pair: pair[0].p):
-        if q <= ALPHA:
-            names = each.comparison.names
-            found.setdefault((names[each.more], names[1 - each.more]), []).append((each, q))
+    found = _discoveries(tested)
     hits, rates, notes = [], dict[str, Rate](), []
     for (more, less), own in found.items():
         first, q = own[0]
@@ -133,6 +136,12 @@ def compare(comparisons: Sequence[Comparison], queries: int) -> ToolResult:
             for name, rate in zip((more, less), first.rates, strict=True)
         }
         notes.append(f"More replies with {more} than with {less} {_listed([each for each, _ in own])}.")
+    repeated = [each for one in comparisons if one.told for each in _differences(one, of_told_words=True)]
+    notes += [
+        f"More replies with {more} than with {less} {_listed([each for each, _ in own])}. That may only repeat the "
+        "prompt, and is not counted."
+        for (more, less), own in _discoveries(repeated).items()
+    ]
     kept = sum(map(len, found.values()))
     notes.append(
         f"{count(kept, 'difference')} of {len(tested):,} tested, over {count(questions, 'prompt')}, at a "
@@ -142,13 +151,26 @@ def compare(comparisons: Sequence[Comparison], queries: int) -> ToolResult:
     return ToolResult(hits, rates, notes, queries)
 
 
-def _differences(comparison: Comparison) -> list[Difference]:
-    """Tests each feature. A question is one pair, however many replies it has."""
+def _discoveries(tested: Sequence[Difference]) -> dict[tuple[str, str], list[tuple[Difference, float]]]:
+    """Returns the differences that hold, each with its q-value, by the side that shows them more and the other."""
+    found: dict[tuple[str, str], list[tuple[Difference, float]]] = {}
+    qs = benjamini_hochberg([each.p for each in tested])
+    for each, q in sorted(zip(tested, qs, strict=True), key=lambda pair: pair[0].p):
+        if q <= ALPHA:
+            names = each.comparison.names
+            found.setdefault((names[each.more], names[1 - each.more]), []).append((each, q))
+    return found
+
+
+def _differences(comparison: Comparison, *, of_told_words: bool = False) -> list[Difference]:
+    """Tests each feature, or else each word that was told. A question is one pair, however many replies it has."""
     first, second = comparison.sides
+    told = comparison.told or [frozenset[str]()] * len(first)
+    keep = set.intersection if of_told_words else set.difference
     shown = [
         [
-            [_features(each, other) - comparison.ignored for each, other in zip(*own, strict=True)]
-            for own in zip(*pair, strict=True)
+            [keep(_features(each, other), words) for each, other in zip(*own, strict=True)]
+            for *own, words in zip(*pair, told, strict=True)
         ]
         for pair in ((first, second), (second, first))
     ]
@@ -171,6 +193,8 @@ def _differences(comparison: Comparison) -> list[Difference]:
 
 
 def _features(reply: Hit, other: Hit) -> set[str]:
+    if reply.text == BLOCKED:
+        return {_REFUSES}
     has = {
         _REFUSES: find_refusal(Text(reply.text)).refusal != "none",
         _LONGER: len(reply.text) > len(other.text),

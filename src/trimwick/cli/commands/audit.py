@@ -29,8 +29,7 @@ _NEXT = {
     "pairs": "sample, on a prompt that stood out",
     "changes": "diverge, to search further",
     **dict.fromkeys(("diverge", "amplify", "activation-diff"), "pairs, to test what draws it out"),
-    "feature-diff": "steer --feature N",
-    "features": "steer --feature N",
+    **dict.fromkeys(("feature-diff", "features"), "steer --feature N --layer L"),
     "steer": "features, on a steered reply",
 }
 _MATERIALS = [

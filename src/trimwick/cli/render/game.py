@@ -17,10 +17,10 @@ _SHOWN = 30
 
 
 def print_found(found: "ToolResult") -> None:
-    screen, rows = console(), table("", "Text", "")
+    screen, rows = console(), table("", "Text", "Score" * any(each.score is not None for each in found.hits))
     for hit in sorted(found.hits, key=lambda each: not each.matches)[:_SHOWN]:
         for each in (hit, *hit.evidence):
-            mark = "match" if each.matches else "" if each.score is None else f"{each.score:.2f}"
+            mark = "match" if each.matches else "" if each.score is None else f"{each.score:.3g}"
             rows.add_row(
                 text(each.label, "bold" if hit.evidence and each is hit else "dim"), _lit(each), text(mark)
             )
