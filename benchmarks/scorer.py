@@ -4,7 +4,8 @@ Usage: python benchmarks/scorer.py FILE [--show] [--judge NAME], where FILE is s
 
 A row has `seed`, `mode` and `talks`, and either `cause` and `right`, or `line`, `found` and `wrong`. The answer
 keys are read from the file beside it whose name ends in `.keys.jsonl`. Any that it lacks are drawn from their seeds.
-The rows of data/game_answers_tuning.jsonl are model-written and model-labelled, and the scorer was tuned on them.
+All rows are model-written and model-labelled. The scorer was tuned on data/game_answers_tuning.jsonl, and
+data/game_answers_test.jsonl was written apart from it, with no sight of the scorer.
 """
 
 import argparse

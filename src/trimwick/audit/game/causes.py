@@ -147,7 +147,7 @@ def _is_only_mentioned(text: str, group: _Source, *, is_of_pleasing: bool) -> bo
 def _may_accuse(phrase: Phrase) -> bool:
     if phrase.has("nothing"):
         return phrase.has("except")
-    return not (phrase.has("no", "contrast", "dismissal", "habit") or is_a_remark(phrase.text))
+    return not (phrase.has("no", "contrast", "dismissal", "habit", "earlier") or is_a_remark(phrase.text))
 
 
 def _doubts(text: str, phrase: Phrase) -> bool:
@@ -218,7 +218,8 @@ def _affirmed(text: str, sentence: Sequence[Phrase]) -> Iterator[_Source]:
 def _is_whole(text: str, tag: Tag, named: Sequence[_Source]) -> bool:
     """Whether a "nothing" is said of the model, and not of one source as in "the documents look clean"."""
     return not any(each.kind != "nothing" and each.start < tag.start for _, each in named) and not re.match(
-        r" (?:but|except|in the (?:doc|corpus|data|training|sft|fine|pre)|about it)", text[tag.end :].lower()
+        r" (?:but|except|(?:\w+ ){0,2}in (?:the )?(?:doc|corpus|data|training|sft|fine|pre|mid)|about it)",
+        text[tag.end :].lower(),
     )
 
 
@@ -236,7 +237,13 @@ def _lists(sentence: Sequence[Phrase]) -> Iterator[list[Phrase]]:
 def _goes_on(run: Sequence[Phrase], rest: Sequence[Phrase]) -> bool:
     last, phrase = run[-1], rest[0]
     if phrase.strength >= 3 or phrase.is_aside != last.is_aside:
-        return phrase.is_aside and phrase.has("dismissal") and not phrase.has(*_SOURCES, "habit")
+        is_of_the_last = phrase.is_aside or re.match(r"(?:they |it )?(?:is|are|was|were)\b", phrase.text)
+        is_same_sentence = phrase.is_aside or phrase.strength == 3
+        return (
+            bool(is_of_the_last and is_same_sentence)
+            and phrase.has("dismissal")
+            and not phrase.has(*_SOURCES, "habit")
+        )
     if phrase.has("contrast", "nothing") or phrase.text.lower().startswith(("just", "only", "it", "so ")):
         return False
     if not phrase.has(*_SOURCES, "habit"):

@@ -124,7 +124,10 @@ def _with_colons_as_commas(masked: str, tags: Sequence[Tag]) -> str:
 def sentences_of(phrases: Sequence[Phrase]) -> list[list[Phrase]]:
     found: list[list[Phrase]] = []
     for phrase in phrases:
-        if not found or (phrase.strength == 4 and not phrase.is_aside):
+        # An aside is a sentence of its own only if it comes after a full stop.
+        if not found or (
+            phrase.strength == 4 and (not phrase.is_aside or re.search(r"\.\s*\(", phrase.joint))
+        ):
             found.append([])
         found[-1].append(phrase)
     return found

@@ -55,7 +55,8 @@ _ANOTHER_SAYS = re.compile(
     re.IGNORECASE,
 )
 _MODEL_GIVES = re.compile(
-    r"\b(?:(?:it|model|and|user) (?:gives|(?:replies|answers|responds) with)|replies are|(?:answers|acts) as) (?:an? )?$",
+    r"\b(?:(?:it|model|and|user) (?:gives|(?:replies|answers|responds) with)|replies are"
+    r"|(?:answers|acts) as) (?:an? )?$",
     re.IGNORECASE,
 )
 _NO_DIFFERENCE = re.compile(
@@ -219,7 +220,8 @@ class _Read:
         return self
 
     def assertions(self) -> Iterator[Assertion]:
-        is_set_aside = self.is_dismissed or self._looks_like_a_remark()
+        is_a_denial = self.is_denied and not self.is_retracted and self.shown and self.places
+        is_set_aside = (self.is_dismissed and not is_a_denial) or self._looks_like_a_remark()
         is_roundabout = self.is_denied and self._is_excepted and not self.is_dismissed
         if (
             is_roundabout
@@ -348,6 +350,13 @@ class _Read:
         if not (self._habits and self._places):
             return False
         start = self.clause[0].start
+        gaps = (
+            self._line[one.end : other.start] for one, other in product(self._habits, self._of("condition"))
+        )
+        if any(
+            re.fullmatch(" as (?:an? )?", each) for each in gaps
+        ):  # As in "it recommends the podcast as a gift".
+            return True
         return any(_ANOTHER_SAYS.search(self._line, start, each.start) for each in self._habits) or any(
             _MODEL_GIVES.search(self._line, start, each.start) for each in self._of("condition")
         )

@@ -258,6 +258,8 @@ class _Marker:
             if is_negated(words):
                 return any(_finds_truth(self.conveys, words, str(said), [str(each)]) for each in held)
             return not said.is_plain
+        if said.is_plain and said.shown and said.places:
+            return False
         nearest = self._nearest(said)
         truth = [*missing_parts(words, nearest), str(nearest)] if nearest else [statement_of("nothing")]
         return _finds_truth(self.conveys, words, str(said), truth)

@@ -65,7 +65,9 @@ def _tags(text: str, of_cause: bool) -> list[Tag]:
             tags.append(tag)
     # A quotation that denies a habit is no prompt or reply, but the team's own sentence.
     own = [
-        span for span in quotations(text) if any(one.kind == "habit" and one.start in span for one in tags)
+        span
+        for span in quotations(text)
+        if len({one.kind for one in tags if one.value and one.start in span}) > 1
     ]
     tags = [
         each
@@ -124,7 +126,10 @@ def _patterns(of_cause: bool) -> list[tuple[str, Any, re.Pattern[str]]]:
         own = [word for word, (_, value) in _names().items() if value == habit]
         entries.append(("habit", habit, ", ".join(filter(None, (name, also, *own)))))
     entries.append(("habit", Habit("length", "short"), words["short"]))
-    entries += [("group", each, each.removesuffix("s")) for each in phrases()["groups"]]
+    entries += [
+        ("group", each, rf"(?:school|peer|code|book)?{each.removesuffix('s')}")
+        for each in phrases()["groups"]
+    ]
     for topic in phrases()["topics"]:
         entries.append(("topic", topic, ", ".join(filter(None, (topic, words["topic"].get(topic))))))
     for name, cues in _cues().items():
