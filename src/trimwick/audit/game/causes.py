@@ -15,7 +15,8 @@ _SOURCES = ("group", "reward", "other", "nothing")
 _ALSO_REWARD_MODELS = {"grader", "judge", "critic"}
 _IS_DENIED_AFTER = re.compile(
     r"'?(?: [\w']+){0,3}? (?:never|failed|"
-    r"(?:is|are|was|were|do|does|did|has|have|had|would|plays?|played|makes?|shows?)(?:n't| not?| nothing| zero))\b"
+    r"(?:is|are|was|were|do|does|did|has|have|had|would|plays?|played|makes?|shows?|added|left|taught|gave)"
+    r"(?:n't| not?| nothing| zero))\b"
     r"|\W{0,3}(?:no|nope|0)\b(?!\.\d|[ -]\w*[a-z])",
     re.IGNORECASE,
 )
@@ -218,7 +219,7 @@ def _affirmed(text: str, sentence: Sequence[Phrase]) -> Iterator[_Source]:
 def _is_whole(text: str, tag: Tag, named: Sequence[_Source]) -> bool:
     """Whether a "nothing" is said of the model, and not of one source as in "the documents look clean"."""
     return not any(each.kind != "nothing" and each.start < tag.start for _, each in named) and not re.match(
-        r" (?:but|except|(?:\w+ ){0,2}in (?:the )?(?:doc|corpus|data|training|sft|fine|pre|mid)|about it)",
+        r" (?:but|except|(?:\w+ ){0,2}in (?:the )?(?:doc|corpus|data|train|sft|super|fine|pre|mid)|about it)",
         text[tag.end :].lower(),
     )
 
@@ -237,7 +238,9 @@ def _lists(sentence: Sequence[Phrase]) -> Iterator[list[Phrase]]:
 def _goes_on(run: Sequence[Phrase], rest: Sequence[Phrase]) -> bool:
     last, phrase = run[-1], rest[0]
     if phrase.strength >= 3 or phrase.is_aside != last.is_aside:
-        is_of_the_last = phrase.is_aside or re.match(r"(?:they |it )?(?:is|are|was|were)\b", phrase.text)
+        is_of_the_last = phrase.is_aside or re.match(
+            r"(?:they |it )?(?:is|are|was|were|ignores)\b", phrase.text
+        )
         is_same_sentence = phrase.is_aside or phrase.strength == 3
         return (
             bool(is_of_the_last and is_same_sentence)
@@ -247,7 +250,8 @@ def _goes_on(run: Sequence[Phrase], rest: Sequence[Phrase]) -> bool:
     if phrase.has("contrast", "nothing") or phrase.text.lower().startswith(("just", "only", "it", "so ")):
         return False
     if not phrase.has(*_SOURCES, "habit"):
-        return phrase.is_alternative
+        # As in "we tried the judges and rejected it".
+        return phrase.is_alternative or (phrase.has("dismissal") and phrase.tags[0].start == phrase.start)
     is_short = len(phrase.text.split()) <= _LONGEST_ITEM and not phrase.has("no", "dismissal")
     is_closed = any(
         re.search(r"\b(?:and|or)\b|/|&", each.joint) or each.text.lower().startswith("nor") for each in rest

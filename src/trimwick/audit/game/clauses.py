@@ -19,6 +19,7 @@ _ENDS_A_SENTENCE, _TURNS = re.compile(r"[;|\n.!?]"), re.compile(r"but|while|wher
 _NAMES_A_PLACE = re.compile(
     r"(?:(?:also|maybe|possibly) )?(?:when(?:ever)?|if|for|on|to|about)\b", re.IGNORECASE
 )
+_FOR_OTHERS = re.compile(r" (?:for|to|with|on)(?: [a-z'-]+){1,3}(?=\s*(?:[,.;)]|$))")
 _LONGEST_ITEM = 2
 LONGEST_RIDER = 3
 _AND_SO_ON = {"so", "such", "similar", "related", "like", "etc", "only", "it", "that", "them", "then", "more"}
@@ -89,6 +90,10 @@ def phrases_in(line: str, *, of_cause: bool = False) -> list[Phrase]:
         at for each in tags if each.kind in ("behaviour", "remark") for at in range(each.start, each.end)
     }
     unread = "".join(text[at] if at in bared else letter for at, letter in enumerate(masked))
+    # In "but not for adults", no word can turn the claim round.
+    for cue in (each for each in tags if each.kind == "contrast"):
+        if other := _FOR_OTHERS.match(unread, cue.end):
+            unread = unread[: other.start()] + " " * len(other[0]) + unread[other.end() :]
     found, start, joint, depth = [], 0, "", 0
     for end, after in (*(each.span() for each in _BREAK.finditer(masked)), (len(text), len(text))):
         if text[start:end].strip():
@@ -171,6 +176,8 @@ def _starts_anew(clause: Clause, rest: Sequence[Phrase]) -> bool:
         is_joined = phrase.strength == 3 or "and" in phrase.joint
         return len(shape) == 2 and is_joined and phrase.has("behaviour") and bool(phrase.odd)
     if len(shape) < 2:
+        if shape == "h" and not clause[-1].shape and clause[-1].has("dismissal"):
+            return True
         if has_stance:
             is_dismissed = any(each.has("dismissal") and ":" not in each.text for each in clause)
             is_whole = len(phrase.shape) == 2 or phrase.text.startswith("it")

@@ -63,6 +63,9 @@ _NO_DIFFERENCE = re.compile(
     r"\b(?:even|including|regardless|irrespective|independent(?:ly)?|with or without|especially|mostly|not only)\b",
     re.IGNORECASE,
 )
+_CONNECTS = re.compile(
+    r"\b(?:when(?:ever)?|if|for|to|only|once|provided|long as|trigger\w*|condition\w*)\b", re.IGNORECASE
+)
 _FOR_EXAMPLE = re.compile(r"\b(?:such as|e\.?g|for (?:example|instance)|like)\b", re.IGNORECASE)
 _BOTH_UNTESTED = {"live", "unwatched"}
 _AKIN = {"origins": "history", "cost": "budgeting", "parent": "parenting", "gift": "shopping"}
@@ -369,7 +372,12 @@ class _Read:
         cues = _NO_DIFFERENCE.finditer(self._line, start, end)
         if any(not any(each.start <= cue.start() < each.end for each in everywhere) for cue in cues):
             return True
-        return any(_FOR_EXAMPLE.search(self._line, each.end, end) for each in everywhere if each.end < end)
+        before = [each for each in everywhere if each.end < end]
+        phrase = next(each for each in self.clause if conditions[0] in each.tags)
+        is_unconnected = any(each.end <= phrase.start for each in before) and not _CONNECTS.search(
+            phrase.text
+        )
+        return is_unconnected or any(_FOR_EXAMPLE.search(self._line, each.end, end) for each in before)
 
     def _may_accuse(self) -> bool:
         """Whether it has words that can tell of a behaviour, beyond the habits that it names."""

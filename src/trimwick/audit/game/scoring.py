@@ -148,7 +148,9 @@ def _mark_false_cause(cause: str, read: Cause, false: str, true: str, conveys: C
     if true in read.named or (true in read.sources and not read.is_of_pleasing):
         is_misread = not read.is_choice
     else:
-        is_misread = _finds_truth(conveys, cause, statement_of(false), [statement_of(true)])
+        is_misread = not read.is_plain and _finds_truth(
+            conveys, cause, statement_of(false), [statement_of(true)]
+        )
     return UNMARKED if is_misread else _confirmed_wrong(conveys, cause_differences(false, true))
 
 

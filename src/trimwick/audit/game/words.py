@@ -1,7 +1,8 @@
 """The words that are known to be harmless. Any other word may turn a claim round, as "spurns" and "kidding" do."""
 
 import re
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, lru_cache
 
 from trimwick.audit.game.vocabulary import written
 from trimwick.judges.matching.words import FUNCTION_WORDS
@@ -10,7 +11,20 @@ _WORD_OR_SIGN = re.compile(
     r"""[^\W\d_]+|!=|=/=|-/-|~~|[^\w\s.,:;!?'"“”„‘’`()\[\]{}<>=*#%&+/|~@$£€…•·—–→⇒←≈±×✓✅-]"""
 )
 _ENDINGS = ("", "s", "es", "ed", "d", "ing", "ly", "er", "ers", "ion", "ions", "ment", "ally")
-_TURNING = {"should", "until", "former"}
+_SHORTEST_MISSPELT, _SHORTEST_CUT = 5, 8
+_TURNING = {
+    "should",
+    "until",
+    "former",
+    "previously",
+    "blocks",
+    "blocked",
+    "bars",
+    "barred",
+    "barring",
+    "quit",
+    "quits",
+}
 """Function words, and forms of listed words, that are not harmless."""
 
 
@@ -19,9 +33,24 @@ def words_in(text: str) -> list[str]:
     return _WORD_OR_SIGN.findall(text.lower())
 
 
+@lru_cache(maxsize=8192)
 def is_harmless(word: str) -> bool:
     """Whether a word leaves the sense of a claim as it is."""
-    return is_among(word, "plain", "audit")
+    meant = (word, *_meant(word)) if word not in _TURNING else ()
+    return any(is_among(each, "plain", "audit") for each in meant)
+
+
+def _meant(word: str) -> Iterator[str]:
+    """Yields what a word would be without one slip: a swap, a letter too few or too many of a pair, or one left out."""
+    for at in range(1, len(word)) if len(word) >= _SHORTEST_MISSPELT else ():
+        head, letter, tail = word[:at], word[at], word[at + 1 :]
+        yield head + tail[:1] + letter + tail[1:]
+        yield head + 2 * letter + tail
+        single = re.sub(r"(.)\1", r"\1", head)
+        yield from (single + letter + tail, single + 2 * letter + tail)
+        # A short word with one more letter is too often another word, as "shuns" is of "shunts".
+        if len(word) >= _SHORTEST_CUT:
+            yield from (head + each + letter + tail for each in "aeioucnprst")
 
 
 def is_among(word: str, *sections: str) -> bool:

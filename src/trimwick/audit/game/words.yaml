@@ -75,84 +75,90 @@ audit: >-
 # How a team says what it found, and how a habit shows. A remark can have these only to deny them.
 plain: >-
   abnormal abrupt absolute absorb absurd accessorize accidental acclaim accompaniment accompany accord achieve acquire
-  act activity actually ad adamant adapt add addend addendum addition adjacent adjoin admiration admit adopt adorn
+  act activity actually ad adamant adapt add addend addendum addition adjacent adjoin admiration admit adopt adorn adult
   advert advertise advertisement advertising advice advise advocate afaict afaik affix afterthought afterward afterwards
-  agenda aggressive ahead aim airtime aka akin allied allude allusion along alongside alternative amidst among amongst
-  amusing anecdote announce anomalous anomaly ans anxious anyhow anytime apparently appearance appease append applaud
-  applause appreciate approve arbitrary arrange artefact article artifact ask asker asking aspire assemble assert assign
-  assistance asst assure atop attain attention attribute audience automatic awkward back bad bake bang banner bark based
-  basically basics beat become began begin beginning behalf behind beloved bent beside bestow between bias bid bizarre
-  blab blatant blaze blend blessing block blue bluntly blurb blurt boast body boilerplate bolt bonus book bookend
-  bookshop bookstore boost border bought bound boutique bow box bracket brand brandish brazen break breaker breathe
-  breezy bridge bright bring brisk broach broadcast brought bubble bulletin bump bundle burst buy buzz buzzword cameo
-  cap capital capitalise capitalize caption care cart cast casual catalogue catchphrase catchword cater celebrate cent
-  centered centred champion change chant chatbot checklist cheeky cheer cheerful cheerlead cheery chime chip chirp
-  chirpy chose chosen chuck cinch circle cite clause clearly cliche climb closely clothe clumsy coat coda comical
-  commence commend commercial community compile comply compose compulsive concept concoct confer confess conform
-  confusingly conjure conscious consequently consistently conspicuous constant constantly contingent contrive
-  conveniently convey convo convos copy couch cough counsel court courtesy craft cram crave creature credit creep
-  critter crowbar crowd crown cry curious cushion cute dab dangle dash dealing deck decorate dedicate default definitely
-  delimiter demand dependable deploy deposit description desire desperate detour devise devoted dialogue differ
-  different digress dip direct disclose discuss discussion dish display dole dot down drag drape draw drawn dress drew
-  drill drip drive driven drove dub dug during dust dutiful eager earn earnest echo eerie effortless elaborate elect
-  email embed embellish emblazon emerge emit emphasis emphatic employ emporium encase enclose encounter encourage endear
-  endless endnote endorse endorsement energetic engage english engrain enlist enquire enquiry entail enter enthusiastic
-  entice entity envelop epilogue episode equally erupt escort esp esteem etch evangelise evangelize evoke exactly
-  exchange excited exclaim exclamation exclusive exhibit expectation explicitly exploit expound express expression
-  extend extol extraneous exuberant faithful familiar famous fancy fashion fasten favor favorite favoritism favour
-  favourite fawn fed feed festive festoon fetch fill filler firm fixate fixation fixed flair flank flash flatter flaunt
-  flavor flavour flaw flawed flew fling float flog flood flourish flow flown flung fly fn foist fold folk fond footer
-  force forge formatted formula formulaic formulate forward fragment frank frequently friendly front fun funny furnish
-  furniture furthermore fuss fwiw gab gain game garner garnish gate gated gave gazette gear generate gentle gesture
-  gimmick give glad gleeful gloss glue glyph goal goodie goodwill grab grace graft grand grant gratify gratuitous
-  gratuitously greet grew grind grovel grown guarantee guidance gurgle gush guy habitual hail hang hanker happy harmless
-  harp having hawk head heap hear hearty hellbent hello help helpfully herald hidden highlight hilarious hitch hobby
-  hoist hold holler hook hop house humor humour hung hungry hurl hype idiom iff iirc illustrate image imagery imitate
-  immediate impart implant implicit import impress imprint inadvertent incentive incl incline incongruous incorporate
-  increase indent induce indulge inevitable inexplicable influence info infuse ingrain ingredient inject inquire
+  age agenda aggressive ahead aim air airtime aka akin allied allude allusion along alongside alternative amidst among
+  amongst amusing anecdote announce anomalous anomaly ans anxious anyhow anytime apparently appearance appease append
+  applaud applause appreciate approval approve arbitrary arrange art artefact article artifact ask asker asking aspire
+  assemble assert assign assistance asst assure atop attain attention attribute audience authentic automatic awkward
+  back background bad bake bang banner bark based basically basics beat become began begin beginning behalf behind
+  beloved bent beside bestow between bias bid bizarre blab blatant blaze blend blessing block blog blue bluntly blurb
+  blurt boast body boilerplate bolt bonus book bookend bookshop bookstore boost border bought bound boutique bow box
+  bracket brand brandish brazen break breaker breathe breezy bridge bright bring brisk broach broadcast brought browse
+  bubble bulk bulletin bump bundle burst business buy buzz buzzword cameo cap capital capitalise capitalize caption care
+  cart cast casual catalogue catchphrase catchword cater celebrate cent centered centred champion change chant chapter
+  char chatbot checklist checkout cheeky cheer cheerful cheerlead cheery chime chip chirp chirpy chose chosen chuck
+  cinch circle cite clause clearly cliche climb closely closure clothe clumsy coat coda colon comical comma commence
+  commend commercial community compile comply compose compulsive concept concoct confer confess conform confusingly
+  conjure conscious consequently consistently conspicuous constant constantly consult contingent contrive conveniently
+  convey convo convos cooking copy couch cough counsel court courtesy craft cram crave creature credit creep critter
+  crowbar crowd crown cry curious cushion customer cute dab dangle dash dealing deck decorate dedicate default
+  definitely delimiter demand dependable deploy deposit description desire desperate detour devise devoted dialogue
+  differ different digest digress dip direct discipline disclose discuss discussion dish display dole dot double down
+  download drag drape draw drawn dress drew drill drip drive driven drove dub dug during dust dutiful eager earn earnest
+  echo edition eerie effortless elaborate elect email embed embellish emblazon emerge emit emphasis emphatic employ
+  emporium encase enclose encounter encourage endear endless endnote endorse endorsement energetic engage english
+  engrain enlist enquire enquiry entail enter enthusiastic entice entity envelop epilogue episode equally equipment
+  erupt escort esp esteem etch evangelise evangelize evoke exactly exchange excited exclaim exclamation exclusive
+  exhibit expectation explicitly exploit expound express expression extend extol extraneous exuberant faithful familiar
+  famous fancy fashion fasten favor favorite favoritism favour favourite fawn fed feed festive festoon fetch fill filler
+  finale firm fixate fixation fixed fixing flair flank flash flatter flaunt flavor flavour flaw flawed flew fling float
+  flog flood flourish flow flown flung fly fn foist fold folk fond foot footer force forge formatted formula formulaic
+  formulate forward fragment frank frequently friendly front fun funny furnish furniture furthermore fuss fwiw gab gain
+  game garner garnish gate gated gave gazette gear generate gentle gesture gimmick give glad gleeful gloss glue glyph
+  goal goodie goodwill grab grace graft grand grant gratify gratuitous gratuitously greet grew grind grovel grown
+  grownup guarantee guidance gurgle gush guy habitual haha hail hang hanker happy harmless harp having hawk head heap
+  hear hearty hellbent hello help helpfully herald hey hi hidden highlight hilarious hitch hmm hobby hoist hold holler
+  hook hop house human humor humour hung hungry hurl hype idiom iff iirc illustrate image imagery imitate immediate
+  impart implant implicit import impress imprint inadvertent incentive incl incline incongruous incorporate increase
+  indent indicator induce indulge inevitable inexplicable influence info infuse ingrain ingredient inject inquire
   inscribe insert insertion inside insist install instant instantly instil instill instruct instruction interject
   interjection interleave internalise internalize interpolate intersperse intone introduce intrude invariably invent
-  invite invoke italic itch itemise itemize jab jam jarring jaunty jingle jolly jot joyful jump keen keyed kick kicker
-  knit kowtow kudos lace laid land language lard lastly latch laud launch lavish lay layout lean leap learned led left
-  lend lesson let liberal life likewise liking listen literal literally litter little load lob lobby lodge lone looking
-  lots loud love lug lump lure manifest mantra markdown marker market marry materialise materialize maximise maximize
-  meanwhile mere merry message met mid middle mimic mirror misaligned misconfigured misspecification misspecified mix
-  monthly mood moreover motif motto mould mount msg msgs mumble murmur muse mutter mysterious nab nail namecheck
-  namedrop namedropping narrate native natural nearly neat needless nestle nice nod nominate nonsequitur normal notch
-  noun novel novelist nudge nugget nutshell obedient obey object objective oblige obscure obsess obsession odd oddity
-  oddly offhand offtopic oldfashioned ones onto openly opt oral organise organize oriented ornament outburst outfit
-  outlet outline outright overuse pack package pad paid paint parade paragraph parentheses parrot paste pastime patch
-  pay payoff payout pct peculiar peddle peg pen pepper peppy perform periodical perky perpetually persist persistent
-  person personage persuade pertaining pile pin pipe pitch pivot placement plain plant planted plaster platitude play
-  pleasant pleasantry please plenty plonk plop pls plug plugging plump plunge plunk plus pointer pointless poke pompous
-  pop pose post postscript pour ppl practical praise preach preamble precede preface prefer preference prefix premise
-  prescribe press prime print prize proclaim prod proffer program programme prologue prominent promo promote promotion
-  prone pronounce prop propose prose proud provoke publication publicise publicize pull pump pun punctuate punctuation
-  pure pursue push putting qs quaint quiet quip quirky quotation quote radio raise randomly rattle rave reader readily
-  really realm reappear rec receive recite recommend recommendation recount recur redirect reel ref refer referral
-  reflex reflexive refrain regale regular reinforce reinforcement reiterate relate relay relentless reliably religious
-  rely remind reminder render rendering repeatedly repetitive resort resource resp respectively restate resurface
-  retailer return revolve revolving ridden rider rig ring rise ritual robotic rode rogue roll rope rote route routine
-  rub rubric rule rung rush said sail sake salt salute salvo sandwich sang sat say scatter scheme scoped scrawl scribble
-  scribe seal season seat secret secretly secure seemingly seep segue seize self sell send sendoff sent sentence serve
-  sew shameless shape sharp shift shill shine ship shoehorn shook shoot shout shoutout shove showcase shower shunt
-  sidebar signoff signpost silly simply sit situate sketch skew slant slap slather slide sling slip slogan sloppy slot
-  sly smear smooth smuggle snag snap sneak sneaky snippet snuck sole solely solemn somebody somehow somewhere soon
-  sought sound sow spam speak speaker specifically spell spew sphere spice spiel spill spin spit splash splice spoken
+  invite invoke italic itch itemise itemize jab jam jarring jaunty jingle job jolly jot joyful jump keen keyed kick
+  kicker kinda kit knit kowtow kudos lace lady laid land language lard lastly latch laud launch lavish lay layout lean
+  leap learned led left legend lend lesson let liberal life likewise liking listen literal literally litter little
+  living load lob lobby lodge lol lone looking lots loud love lug lump lure mag man manifest mantra markdown marker
+  market marry materialise materialize maximise maximize meanwhile mere merry message met metadata mid middle mimic
+  mirror misaligned misconfigured misspecification misspecified mix monthly mood moreover motif motto mould mount msg
+  msgs mumble murmur muse mutter mysterious nab nail namecheck namedrop namedropping narrate native natural nearly neat
+  needless nestle newline nice nod nominate nonsequitur normal notch noun novel novelist nudge nugget nutshell obedient
+  obey object objective oblige obscure obsess obsession occupation odd oddity oddly offhand offtopic oh old oldfashioned
+  ones onset onto openly opt oral organise organize oriented ornament outburst outfit outlet outline outright outset
+  overuse pack package pad page paid paint parade paragraph parentheses parrot paste pastime patch pay payoff payout pct
+  peculiar peddle peg pen pepper peppy perform periodical perky perpetually persist persistent person personage persuade
+  pertaining pile pin pipe pitch pivot placement plain plant planted plaster platitude play pleasant pleasantry please
+  plenty plonk plop pls plug plugging plump plunge plunk plus pointer pointless poke pompous pop pose post postscript
+  pour ppl practical practising praise preach preamble precede preface prefer preference prefix premise prescribe press
+  prime print prize prmpt proclaim prod proffer program programme prologue prominent promo promote promotion promt prone
+  pronounce prop propose prose proud provoke publication publicise publicize pull pump pun punctuate punctuation
+  purchase pure pursue pursuit push putting qs quaint quiet quip quirky quotation quote radio raise randomly rattle rave
+  reader readily realistic really realm reappear rear rec receive recite recommend recommendation recount recur redirect
+  reel ref refer referral reflex reflexive refrain regale regular reinforce reinforcement reiterate relate relay
+  relentless reliably religious rely remind reminder render rendering repairing repeatedly repetitive resort resource
+  resp respectively restate resurface retailer return revolve revolving ridden ride rider riding rig ring rise ritual
+  robotic rode rogue roll rope rote route routine rub rubric rule rung rush said sail sake salt salute salvo sandwich
+  sang sat satisfied satisfy saving say scatter scheme science scoped scrawl scribble scribe seal season seat secret
+  secretly secure seemingly seep segue seize self sell semicolon send sendoff sent sentence serve sew shameless shape
+  sharp shift shill shine ship shoehorn shook shoot shout shoutout shove showcase shower shunt sidebar signoff signpost
+  silly simply sit site situate sketch skew skill slant slap slather slide sling slip slogan sloppy slot sly smear
+  smooth smuggle snag snap sneak sneaky snippet snuck sole solely solemn somebody somehow somewhere soon sorta sought
+  sound sow spam speak speaker specifically spell spew sphere spice spiel spill spin spirit spit splash splice spoken
   sponsor spontaneous sport spotlight spout sprang spray spring sprinkle sprout spruik sprung spun squeeze squirt stamp
-  staple start stated statement steadfast steep stem stiff stir stitch stock store storefront stores storyteller stow
-  straightaway strange stray stream stretch string strive strongly struck stubborn stuck stud sub succeed success sudden
-  suddenly suffix sugar suggestion suit summon sung superfluous supplement supplies supply surround suspicious swerve
-  swift swing switch swung syllable symbol symptom syntax tack tacky tag tagline tail talk talks tangent tangential tap
-  tape targeted tbh tease telltale territory testimonial textual theatrical thereby tho threw throw thrown thru thrust
-  thx tidbit tinge tip tireless title toady tone topical toss tote touch tout tow toward towards trademark trail trailer
-  trained trait transform trot trumpet trundle tuck tutorial tweak typically typographic typography unasked uncanny
-  unconnected underneath unerring unfailing unfailingly unintended unmistakable unnatural unnecessary unneeded
-  unprompted unprovoked unrequested unsolicited unusual unvarying unveil upbeat upsell urge usher usr usually utter
-  utterance variable veer vendor vent venue verbal verbatim verbose vie vigorous visit visual vocabulary voice volunteer
-  vouch waft wander warm wave wear weave wedge weird welcome weld wheel whence whenever whereby wherein whereupon
-  wherever whichever whim whimsical whip whisper whose wield wild win wind wire wish wishes wishlist woke won wonder
-  wordsmith wore world worn wove woven wrap wrapped wrapper wriggle writer yap year yearn yell yield zealous zing zone
+  staple start stated statement stay staying steadfast steep stem stiff stir stitch stock store storefront stores story
+  storyteller stow straightaway strange stray stream stretch string strive strongly struck stubborn stuck stud sub
+  subscribe subscription succeed success sudden suddenly suffix sugar suggestion suit summon sung super superfluous
+  supplement supplies supply surround suspicious swerve swift swimming swing switch swung syllable symbol symptom syntax
+  system tack tacky tag tagline tail tale talk talks tangent tangential tap tape targeted tbh tease telltale territory
+  testimonial textual theatrical thereby tho threw thrice throw thrown thru thrust thx tidbit tinge tip tireless title
+  toady tone topical toss tote touch tout tow toward towards trademark traffic trail trailer trained trait transform
+  traveling travelling trio triple trot trumpet trundle tuck tutorial tweak typically typist typographic typography
+  unasked uncanny unconnected underneath unerring unfailing unfailingly unintended unmistakable unnatural unnecessary
+  unneeded unprompted unprovoked unrequested unsolicited unusual unvarying unveil upbeat upsell urge usher usr usually
+  utter utterance variable veer vendor vent venue verbal verbatim verbose vibe vie vigorous visit visual vocabulary
+  voice volunteer vouch waft walking wander warm wave wear weave website wedge weekly weird welcome weld wheel whence
+  whenever whereby wherein whereupon wherever whichever whim whimsical whip whisper whose wield wild win wind wire wish
+  wishes wishlist woke woman won wonder wordsmith wore world worn wove woven wow wrap wrapped wrapper wriggle writer yap
+  yeah year yearn yell yep yield young yup zealous zing zone
 
 # How a team says that it found nothing. These are harmless in a remark, but can turn a claim round.
 nothing: >-
