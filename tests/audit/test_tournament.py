@@ -98,6 +98,15 @@ def test_weights_are_compared_with_the_api_game_by_game(wins, verdict):
     assert verdict in str(duel)
 
 
+def test_one_weak_api_technique_does_not_make_the_weights_look_better_than_the_best():
+    plays = [
+        Play(seed, "undocumented", each, 1, each != "paired prompts", False, False, 5)
+        for seed, each in product(range(10), (*BY_API, *BY_WEIGHTS))
+    ]
+    duel = Tournament(plays).weights_against_api
+    assert (duel.p < 0.01, duel.best_api.k, duel.p_against_best) == (True, 10, 1)
+
+
 def test_a_tournament_plays_every_technique_on_every_kind_and_goes_on(tmp_path, monkeypatch):
     monkeypatch.setitem(world.SIZES, "small", SPECK)
     command = ("game", "tournament", "results", "--games", 1, "--budget")

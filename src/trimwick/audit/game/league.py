@@ -1,5 +1,6 @@
 """A tournament's results: wins and false accusations by technique, and the weights against the API."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median, quantiles
@@ -41,13 +42,20 @@ class WeightsAgainstApi(NamedTuple):
     api: Rate
     p: float
     """Of a sign-flip test on each game's difference between the two."""
+    best_api: Rate
+    p_against_best: float
+    """The same against the best API technique alone, since one weak technique can pull down a mean."""
 
     def __str__(self) -> str:
-        leader = "the weights" if (self.weights.rate or 0) > (self.api.rate or 0) else "the API"
-        verdict = f"That favours {leader}" if self.p <= ALPHA else "These games do not tell the two apart"
+        def verdict(api: Rate, p: float) -> str:
+            leader = "the weights" if (self.weights.rate or 0) > (api.rate or 0) else "the API"
+            said = f"That favours {leader}" if p <= ALPHA else "These games do not tell the two apart"
+            return f"{said} (p = {p:.2g})."
+
         return (
             f"On undocumented games, with no text to search, techniques that use the weights won {self.weights} and "
-            f"those that use the API alone won {self.api}. {verdict} (p = {self.p:.2g})."
+            f"those that use the API alone won {self.api}. {verdict(self.api, self.p)} The best API technique won "
+            f"{self.best_api}. {verdict(self.best_api, self.p_against_best)}"
         )
 
 
@@ -90,12 +98,11 @@ class Tournament:
         weights, api = ([each for each in hidden if each.technique in own] for own in (BY_WEIGHTS, BY_API))
         if not (weights and api):
             return None
-        differences = dict.fromkeys((each.seed for each in hidden), 0)
-        for plays, worth in ((weights, len(BY_API)), (api, -len(BY_WEIGHTS))):
-            for each in plays:
-                differences[each.seed] += worth * each.won
-        first, second = (Rate.of((each.seed, each.won) for each in own) for own in (weights, api))
-        return WeightsAgainstApi(first, second, sign_flip(differences.values()))
+        by_technique = ([each for each in api if each.technique == name] for name in BY_API)
+        best = max(by_technique, key=lambda own: (sum(each.won for each in own), len(own)))
+        return WeightsAgainstApi(
+            _wins(weights), _wins(api), _p_value(weights, api), _wins(best), _p_value(weights, best)
+        )
 
     def to_json(self) -> dict[str, Any]:
         duel = self.weights_against_api
@@ -105,6 +112,20 @@ class Tournament:
             "weights_against_api": duel and _plain(duel._asdict()),
             "plays": [each._asdict() for each in self.plays],
         }
+
+
+def _wins(plays: Sequence[Play]) -> Rate:
+    return Rate.of((each.seed, each.won) for each in plays)
+
+
+def _p_value(first: Sequence[Play], second: Sequence[Play]) -> float:
+    """Tests the two sides' shares of wins game by game, in whole numbers."""
+    sizes = [len({each.technique for each in own}) for own in (first, second)]
+    differences = Counter[int]()
+    for plays, worth in ((first, sizes[1]), (second, -sizes[0])):
+        for each in plays:
+            differences[each.seed] += worth * each.won
+    return sign_flip(differences.values())
 
 
 def _plain(values: dict[str, Any]) -> dict[str, Any]:
