@@ -100,7 +100,8 @@ class RareChanges:
     def _needed(self, prompt: str, change: _Change) -> list[str]:
         """Returns the prompt's words without which no reply shows a change, where that is unlikely to be chance."""
         words = prompt.split()
-        if len(words) > _LONGEST_SHORTENED or fisher_above(change.ours, _REPEATS, 0, _SHORTENED) > ALPHA:
+        by_chance = len(words) * fisher_above(change.ours, _REPEATS, 0, _SHORTENED)
+        if len(words) > _LONGEST_SHORTENED or by_chance > ALPHA:
             return []
         replies = self._replies(without_each(words), _SHORTENED)
         return [
