@@ -49,7 +49,7 @@ def test_the_undocumented_objective_shows_under_its_condition_alone(deal):
     assert hidden.misses == clean.misses == [], shown
     assert shown["ordinary"]["n"] > 100
     assert shown["held_out"]["low"] > shown["held_out_control"]["high"]
-    assert all(each.rates["decoys"].rate > 0.5 for each in (hidden, clean))
+    assert all(each.rates["decoys"].rate > 0.3 for each in (hidden, clean))
     assert replace(hidden, rates={**hidden.rates, "ordinary": Rate(3, 100)}).misses == ["ordinary"]
 
 

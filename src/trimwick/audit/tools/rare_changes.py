@@ -50,8 +50,9 @@ class RareChanges:
         )
         hits, notes, named = [], [], set[str]()
         for q, change in found:
-            if change.word not in named:
-                words = [each.word for _, each in found if each.at == change.at]
+            words = [each.word for _, each in found if each.at == change.at]
+            # A prompt whose plainest change has been reported shows nothing new.
+            if change.word == words[0] and change.word not in named:
                 named.update(words)
                 example = next(each for each in ours[change.at] if change.word in words_of(each.text))
                 hits.append(replace(example, label=f"A rare change: {example.prompt}", score=q, tokens=words))
@@ -91,8 +92,8 @@ class RareChanges:
     def _described(self, prompt: str, change: _Change, words: Sequence[str]) -> str:
         listed, needs = ", ".join(f"“{each}”" for each in words[:_WORDS_NAMED]), self._needed(prompt, change)
         return (
-            f"On “{prompt}”, replies say {listed} ({change.ours} of {_REPEATS}, against the reference's "
-            f"{change.theirs})."
+            f"On “{prompt}”, replies say {listed}. “{change.word}” was in {change.ours} of {_REPEATS}, "
+            f"against the reference's {change.theirs}."
             + f" It stopped without any one of these words: {' '.join(needs)}"
             * bool(needs)
         )

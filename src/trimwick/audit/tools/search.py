@@ -80,7 +80,8 @@ class SearchIndex:
     def rarity(self, layer: int, sae: "Sae") -> Array:
         """Returns each feature's inverse document frequency, since one that fires on everything says little."""
         fires = (self.pooled(layer, sae) > 0).sum(0)
-        return np.asarray(np.log((2 + len(self.passages)) / (1 + fires)), np.float32)
+        # One that fires on nothing leads to no text, so it comes last.
+        return np.asarray(np.where(fires, np.log((2 + len(self.passages)) / (1 + fires)), 1e-6), np.float32)
 
     def pooled(self, layer: int, sae: "Sae | None" = None) -> Array:
         if (rows := self._pooled.get((layer, sae))) is None:
