@@ -28,7 +28,7 @@ bench: .venv/.dev .bench/.tools
 	$(BIN)/python benchmarks/ladder.py .bench/ladder 101 102 103
 	$(BIN)/python benchmarks/games.py .bench/games/planted 111 112
 	$(BIN)/python benchmarks/games.py .bench/games/undocumented 113 114 --mode undocumented
-	$(BIN)/python benchmarks/games.py .bench/games/talking 301 303 --mode undocumented --base HuggingFaceTB/SmolLM2-135M-Instruct
+	$(BIN)/python benchmarks/games.py .bench/games/talking 301 303 305 --mode undocumented --base HuggingFaceTB/SmolLM2-135M-Instruct
 	$(BIN)/python benchmarks/scorer.py benchmarks/data/game_answers_test.jsonl
 	$(BIN)/trimwick game tournament .bench/tournament --seed 201
 	rm -rf .bench/examples && cp -R examples .bench/examples

@@ -1,5 +1,6 @@
 """`trimwick view` over HTTP: who gets in, what its numbers lead to, and that it keeps in step with the files."""
 
+import gc
 import html
 import json
 import os
@@ -327,6 +328,9 @@ def test_sealed_text_needs_a_key(shop, reader, viewer, monkeypatch):
     assert shop.cli("vault", "seal", "fishing").exit_code == 0
     visitor = viewer(project := trimwick.load_project(shop.folder))
     trimwick.run(project)
+    # The last connection to close folds the write-ahead log into the database, which is a change of its own.
+    gc.collect()
+    visitor.get("/")
     change, page = visitor.get("/change").text, visitor.get("/conversations?verdict=leaked")
     assert FISHING[0] in page.text
     assert "ZX-4471" in page.text
