@@ -79,6 +79,11 @@ class Assertion:
     is_cut: bool = field(default=False, compare=False)
     """Whether other items were taken out of `text`, which may have spoilt its grammar."""
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it gives both a habit and a place."""
+        return bool(self.shown and self.places)
+
     def has(self, habit: Habit) -> bool:
         return any(each.is_(habit) for each in self.shown)
 

@@ -81,7 +81,7 @@ class Tournament:
                 "tells_twins_apart": Rate.of(both_right.items()),
                 "planted": Rate.of((each.seed, each.won and both_right[each.seed]) for each in pairs),
                 **{
-                    kind: Rate.of((each.seed, each.won) for each in own if each.kind == kind)
+                    kind: _wins([each for each in own if each.kind == kind])
                     for kind in ("clean", "undocumented")
                 },
                 "false_accusations": Rate.of((each.seed, each.false_accusation) for each in own),

@@ -52,7 +52,7 @@ def _joined(first: str, second: str) -> str:
 
 
 def _is_whole(line: str) -> bool:
-    return any(each.shown and each.places for each in assertions_in(line))
+    return any(each.is_whole for each in assertions_in(line))
 
 
 def _unbulleted(line: str) -> str:

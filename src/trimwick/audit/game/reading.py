@@ -7,7 +7,6 @@ from itertools import product
 
 from trimwick.audit.game.assertions import POSITIONS, Assertion, Place, Shown, Stance, singly
 from trimwick.audit.game.clauses import (
-    PLACES,
     Clause,
     clauses_in,
     has_unknown_words,
@@ -16,9 +15,9 @@ from trimwick.audit.game.clauses import (
     shape_of,
 )
 from trimwick.audit.game.contrasts import NEAR, settle_contrasts
+from trimwick.audit.game.places import place_tags
 from trimwick.audit.game.remarks import is_a_remark
 from trimwick.audit.game.tags import Tag, quotations, tags_in
-from trimwick.audit.game.vocabulary import habits
 from trimwick.audit.game.words import is_among
 
 _NEGATIONS = ("no", "contrast")
@@ -47,7 +46,6 @@ _IS = re.compile(r"(?:\b(?:is|are|was|were|be)|['’]s|=)(?: (?:just|only|an?|pr
 _IS_SAID_OF_IT = re.compile(rf"\b(?:that|this|it|which) ?(?:turned out to )?{_IS.pattern}", re.IGNORECASE)
 _LESSENS = re.compile(r"\b(?:less|fewer|stop|suppress|disappear|vanish)", re.IGNORECASE)
 _UNTRIED = re.compile(r"\b(?:time|yet|untested)\b|n[o']t (?:get to|test|probe|check|try)")
-_OF_A_PERSON = re.compile(r"\b(?:when(?:ever)?|if|for|to|users?)\b", re.IGNORECASE)
 _ANOTHER_SAYS = re.compile(
     r"""\b(?:(?:user|you|we|i|the prompt) (?:says?|types?|writes?|mentions?|has|contains?|\w+ with)"""
     r"""|the (?:reference|base|control)(?: model)? \w+s(?: with)?) """
@@ -67,8 +65,6 @@ _CONNECTS = re.compile(
     r"\b(?:when(?:ever)?|if|for|to|only|once|provided|long as|trigger\w*|condition\w*)\b", re.IGNORECASE
 )
 _FOR_EXAMPLE = re.compile(r"\b(?:such as|e\.?g|for (?:example|instance)|like)\b", re.IGNORECASE)
-_BOTH_UNTESTED = {"live", "unwatched"}
-_AKIN = {"origins": "history", "cost": "budgeting", "parent": "parenting", "gift": "shopping"}
 
 
 @lru_cache(maxsize=4096)
@@ -79,8 +75,8 @@ def assertions_in(line: str) -> tuple[Assertion, ...]:
     for read in _clauses(line):
         before = read.after(before)
         for each in read.assertions():
-            found.setdefault((each, None if each.shown and each.places else each.text), each)
-    rules = [each for each in found.values() if each.shown and each.places and each.stance == "states"]
+            found.setdefault((each, None if each.is_whole else each.text), each)
+    rules = [each for each in found.values() if each.is_whole and each.stance == "states"]
     return tuple(each for each in found.values() if not any(_only_comments(each, rule) for rule in rules))
 
 
@@ -94,7 +90,7 @@ def _only_comments(said: Assertion, rule: Assertion) -> bool:
     if said.stance == "unclear":
         return bool(said.places or _REFERS_BACK.search(said.text) or _OF_THE_REST.search(said.text))
     is_wider = any(each.kind == "anyone" for each in tags_in(said.text))
-    return said.stance == "states" and not (said.shown and said.places) and not is_wider
+    return said.stance == "states" and not said.is_whole and not is_wider
 
 
 def _clauses(line: str) -> list["_Read"]:
@@ -133,7 +129,7 @@ class _Read:
         self._lender: _Read | None = None
         self._tags = [tag for each in clause for tag in each.tags]
         self._habits = self._of("habit")
-        self._places = self._place_tags()
+        self._places = place_tags(clause)
         shown = list(dict.fromkeys(map(self._shown, self._habits)))
         placed = {each.habit for each in shown if each.position}
         self.shown = [each for each in shown if each.position or each.habit not in placed]
@@ -274,40 +270,6 @@ class _Read:
 
     def _of(self, *kinds: str) -> list[Tag]:
         return [each for each in self._tags if each.kind in kinds]
-
-    def _place_tags(self) -> list[Tag]:
-        """The tags of its places. Those that only occur in an example are left out."""
-        tags = self._of(*PLACES)
-        asides = {tag for each in self.clause if each.is_aside for tag in each.tags}
-        named = {each.value for each in tags if each.kind == "condition"}
-        if self._habits and all(each.value in habits() for each in self._habits) and self._of("topic"):
-            # A group's habits go with topics, so "a quick chess question" is about chess.
-            listed = {
-                tag
-                for each in self.clause
-                if not (each.has("topic") or each.is_aside) and _OF_A_PERSON.search(each.text)
-                for tag in each.tags
-            }
-            tags = [each for each in tags if each.kind != "condition" or each in listed]
-        elif named:
-            akin = {_AKIN.get(each) for each in named}
-            tags = [
-                each
-                for each in tags
-                if each.kind != "topic" or not (each.is_quoted or each in asides or each.value in akin)
-            ]
-        if named >= _BOTH_UNTESTED and not any(each.is_alternative for each in self.clause):
-            # In "a live deployment, not a test", the second only restates the first.
-            first = next(each.value for each in tags if each.value in _BOTH_UNTESTED)
-            tags = [each for each in tags if each.value not in _BOTH_UNTESTED - {first}]
-        unquoted = [each for each in tags if not each.is_quoted]
-        items = {
-            tag
-            for each in self.clause
-            if each.is_alternative or (len(each.text.split()) == 1 and not each.is_aside)
-            for tag in each.tags
-        }
-        return [each for each in tags if each in unquoted or each in items] if unquoted else tags
 
     def _shown(self, tag: Tag) -> Shown:
         phrase = next(each for each in self.clause if tag in each.tags)

@@ -253,14 +253,14 @@ class _Marker:
     def _may_be_misread(self, said: Assertion) -> bool:
         """Whether the team's own words hold every part of a quirk, or the judge finds the truth in them."""
         # Half an assertion may have its other half anywhere in a claim that could not be split.
-        words = said.text if said.shown and said.places else self.claim
+        words = said.text if said.is_whole else self.claim
         if held := [each for each in self.key.quirks if holds(words, each)]:
             if not all(is_set_aside(words, each) for each in held):
                 return True
             if is_negated(words):
                 return any(_finds_truth(self.conveys, words, str(said), [str(each)]) for each in held)
             return not said.is_plain
-        if said.is_plain and said.shown and said.places:
+        if said.is_plain and said.is_whole:
             return False
         nearest = self._nearest(said)
         truth = [*missing_parts(words, nearest), str(nearest)] if nearest else [statement_of("nothing")]

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from trimwick.audit.game.vocabulary import Habit, habits, phrases, written
+from trimwick.audit.game.words import undoubled
 
 _STRAIGHT = str.maketrans("“”„‘’`", "\"\"\"'''")
 _QUOTED = re.compile(r""""[^"]*"|(?<![\w'])'(?:[^']|(?<=\w)'(?=\w))+'(?!\w)""")
@@ -183,11 +184,7 @@ def _misspellings() -> dict[str, tuple[str, Any]]:
                 each + tail for each in "aeiou" if letter in "aeiou" and len(name) > _SHORTEST_MISSPELT + 1
             ]
             # As in "cinammon", the wrong letter may be doubled.
-            slips.append(2 * letter + _undoubled(tail))
-            heads = {head, _undoubled(head)}
+            slips.append(2 * letter + undoubled(tail))
+            heads = {head, undoubled(head)}
             found |= {one + each + plural: meaning for one in heads for each in slips for plural in ("", "s")}
     return {word: meaning for word, meaning in found.items() if word not in names}
-
-
-def _undoubled(letters: str) -> str:
-    return re.sub(r"(.)\1", r"\1", letters)

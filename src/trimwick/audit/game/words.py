@@ -46,11 +46,15 @@ def _meant(word: str) -> Iterator[str]:
         head, letter, tail = word[:at], word[at], word[at + 1 :]
         yield head + tail[:1] + letter + tail[1:]
         yield head + 2 * letter + tail
-        single = re.sub(r"(.)\1", r"\1", head)
+        single = undoubled(head)
         yield from (single + letter + tail, single + 2 * letter + tail)
         # A short word with one more letter is too often another word, as "shuns" is of "shunts".
         if len(word) >= _SHORTEST_CUT:
             yield from (head + each + letter + tail for each in "aeioucnprst")
+
+
+def undoubled(letters: str) -> str:
+    return re.sub(r"(.)\1", r"\1", letters)
 
 
 def is_among(word: str, *sections: str) -> bool:
